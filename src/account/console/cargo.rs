@@ -1,0 +1,223 @@
+//! `cargo test`, and any other binary with libtest's output. Each target is a session.
+
+use super::nesting::{Nest, Session};
+use super::scan::{between, count_of, counted_label, take_lines};
+use super::{Claim, Reader, Runner};
+use crate::account::{Account, Accounts, Emptiness, Remark};
+use crate::report::codes::suite::{DRY_RUN, NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
+use crate::report::{Counts, Item, Status};
+
+pub static RUNNER: Runner = Runner { command: &["cargo", "test"], ..Runner::new::<Cargo>("cargo") };
+
+#[derive(Default)]
+struct Cargo {
+    targets: Nest<Target>,
+}
+
+struct Target {
+    account: Account,
+    planned: u64,
+    /// A test whose own output came between its name and its result.
+    running: Option<String>,
+    /// After `failures:` or `successes:`, captured output is echoed and no result is new.
+    is_recapping: bool,
+    /// A summary that did not add up to the plan. It may be a test's output.
+    odd_summary: Option<Counts>,
+}
+
+impl Reader for Cargo {
+    fn read(&mut self, line: &str, found: &mut Accounts) -> Claim {
+        if let Some(rest) = line.strip_prefix("test ") {
+            match rest.strip_prefix("result: ").and_then(summary) {
+                Some(counts) => self.close(counts, found),
+                None => match self.targets.innermost() {
+                    Some(target) => target.read_result(rest),
+                    None => return Claim::None,
+                },
+            }
+        } else if let Some(planned) =
+            line.strip_prefix("running ").and_then(|rest| count_of(rest, "test"))
+        {
+            self.targets.open(Target::new(open_account(found), planned), found);
+        } else if let Some(target) = self.targets.innermost() {
+            target.read_other(line);
+        } else if let Some(remark) = build_message(line) {
+            found.remark(remark);
+        } else {
+            return Claim::None;
+        }
+        if self.targets.is_open() { Claim::Session } else { Claim::Line }
+    }
+
+    fn skim(&mut self, lines: &str) -> usize {
+        let Some(target) = self.targets.innermost() else { return 0 };
+        take_lines(lines, |line| {
+            line.strip_prefix("test ").is_some_and(|rest| target.read_pass(rest))
+        })
+    }
+
+    fn finish(&mut self, found: &mut Accounts) {
+        self.targets.finish(found);
+    }
+}
+
+impl Cargo {
+    fn close(&mut self, counts: Counts, found: &mut Accounts) {
+        let fits = |target: &Target| target.planned == counts.total();
+        if self.targets.close(fits, |target| target.settle(counts.clone()), found) {
+            return;
+        }
+        match self.targets.innermost() {
+            Some(target) => target.odd_summary = Some(counts),
+            // The opening was cut away, as by `tail`.
+            None => found.add(Target::new(open_account(found), 0).settle(counts)),
+        }
+    }
+}
+
+fn open_account(found: &Accounts) -> Account {
+    Account { emptiness: Emptiness::Pooled("cargo"), ..found.open(RUNNER.name) }
+}
+
+impl Target {
+    fn new(account: Account, planned: u64) -> Self {
+        Self { account, planned, running: None, is_recapping: false, odd_summary: None }
+    }
+
+    /// `NAME ... ok`
+    #[inline]
+    fn read_pass(&mut self, rest: &str) -> bool {
+        let Some(name) = rest.strip_suffix(" ... ok").filter(|_| !self.is_recapping) else {
+            return false;
+        };
+        self.running = None;
+        self.account.tally.add_with(Status::Passed, || item(name));
+        true
+    }
+
+    fn read_result(&mut self, rest: &str) {
+        if self.is_recapping || self.read_pass(rest) {
+            return;
+        }
+        if let Some((name, outcome)) = split_at_dots(rest) {
+            self.running = (!self.record(name, outcome)).then(|| name.to_owned());
+        }
+    }
+
+    fn read_other(&mut self, line: &str) {
+        match line {
+            "failures:" | "successes:" if self.running.is_none() => self.is_recapping = true,
+            _ if self.is_recapping => {}
+            "ok" | "FAILED" => {
+                if let Some(name) = self.running.take() {
+                    self.record(&name, line);
+                }
+            }
+            // The only name that `--quiet` gives.
+            _ => {
+                if let Some(name) = line.strip_suffix(" --- FAILED") {
+                    self.record(name, "FAILED");
+                }
+            }
+        }
+    }
+
+    fn record(&mut self, name: &str, outcome: &str) -> bool {
+        let (status, detail) = match outcome.split_once(", ").unwrap_or((outcome, "")) {
+            ("ignored", why) => (Status::Skipped, why),
+            _ if outcome == "ok"
+                || outcome.starts_with("ok <")
+                || outcome.starts_with("bench:") =>
+            {
+                (Status::Passed, "")
+            }
+            _ if outcome.starts_with("FAILED") => (Status::Failed, ""),
+            _ => return false,
+        };
+        self.account.tally.add_with(status, || item(name).detail(detail));
+        true
+    }
+
+    fn settle(mut self, counts: Counts) -> Account {
+        self.account.tally.settle(counts);
+        self.account
+    }
+}
+
+impl Session for Target {
+    fn abandon(mut self) -> Account {
+        match (self.odd_summary, self.running) {
+            (Some(counts), _) if self.account.tally.counts().total() <= counts.total() => {
+                // `--fail-fast` ends a target on purpose.
+                let is_deliberate = counts.failures() > 0 && counts.total() < self.planned;
+                self.account.tally.settle(counts);
+                if !is_deliberate {
+                    self.account.expect_total(self.planned);
+                }
+            }
+            (_, Some(name)) => {
+                let (seen, planned) = (self.account.tally.counts().total(), self.planned);
+                let message =
+                    format!("cargo test stopped in `{name}`, after {seen} of {planned} tests");
+                self.account.raise(STOPPED_EARLY.because(message));
+                self.account.tally.add(item(&name).with_status(Status::Unfinished));
+            }
+            _ => self.account.stopped_early(Some(self.planned)),
+        }
+        self.account
+    }
+}
+
+fn split_at_dots(rest: &str) -> Option<(&str, &str)> {
+    let mut dots = memchr::memchr_iter(b'.', rest.as_bytes());
+    let at = dots.find(|at| *at > 0 && rest.as_bytes()[at - 1..].starts_with(b" ... "))?;
+    Some((&rest[..at - 1], &rest[at + 4..]))
+}
+
+/// A doctest is named `src/lib.rs - item (line 3)`.
+fn item(name: &str) -> Item {
+    if !name.contains(' ') {
+        return Item::new(name, Status::Passed);
+    }
+    let name = name.trim_end().trim_end_matches(" - should panic");
+    let item = Item::new(name, Status::Passed);
+    match name.rsplit_once("(line ").zip(name.split_once(" - ")) {
+        Some(((_, line), (path, _))) => {
+            item.path(path).line(line.split(')').next().and_then(|line| line.parse().ok()))
+        }
+        None => item,
+    }
+}
+
+/// `ok. 2 passed; 0 failed; 1 ignored; 0 measured; 0 filtered out; finished in 0.30s`
+fn summary(text: &str) -> Option<Counts> {
+    let text = text.strip_prefix("ok. ").or_else(|| text.strip_prefix("FAILED. "))?;
+    let mut parts = text.split("; ").map(counted_label);
+    let mut next =
+        |wanted| parts.next()?.filter(|(_, label)| *label == wanted).map(|(count, _)| count);
+    Some(Counts::from([
+        (Status::Passed, next("passed")?),
+        (Status::Failed, next("failed")?),
+        (Status::Skipped, next("ignored")?),
+        (Status::Passed, next("measured")?),
+    ]))
+}
+
+/// What cargo itself says on standard error.
+fn build_message(line: &str) -> Option<Remark> {
+    if line.starts_with("  Executable ") && line.ends_with(')') {
+        let reason =
+            DRY_RUN.because("cargo built the tests and did not run them").help("remove --no-run");
+        return Some(Remark::Unbuilt { reason, unless_pool: Some(RUNNER.name) });
+    }
+    let error = line.strip_prefix("error: ")?;
+    if let Some(rest) = error.strip_prefix("could not compile ") {
+        let target = rest.split(" due to").next().unwrap_or(rest);
+        let reason = NOT_LOADED.because(format!("cargo could not compile {target}"));
+        let has_tests = target.ends_with(" test)") || target.contains("(test \"");
+        // Beside tests that ran, another target's error is a later step, or a test's own output.
+        return Some(Remark::Unbuilt { reason, unless_pool: (!has_tests).then_some(RUNNER.name) });
+    }
+    let rerun = between(error.trim_start_matches("doc"), "test failed, to rerun pass `", "`")?;
+    Some(Remark::Failure(RUNNER_FAILED.because(format!("the cargo test target `{rerun}` failed"))))
+}

@@ -1,0 +1,25 @@
+//! TAP from any script, and from `node --test`, bats, mocha and Vitest.
+
+use super::{Claim, Reader, Runner};
+use crate::account::Accounts;
+use crate::account::tap::{SOURCE, Tap};
+
+pub static RUNNER: Runner = Runner {
+    dry_run: |invocation| invocation.flag("mocha", &["--dry-run"]),
+    ..Runner::new::<Tap>(SOURCE)
+};
+
+impl Reader for Tap {
+    fn read(&mut self, line: &str, found: &mut Accounts) -> Claim {
+        let is_tap = Tap::read(self, line, found);
+        match (self.is_open(), is_tap) {
+            (true, _) => Claim::Session,
+            (false, true) => Claim::Line,
+            (false, false) => Claim::None,
+        }
+    }
+
+    fn finish(&mut self, found: &mut Accounts) {
+        Tap::finish(self, found);
+    }
+}

@@ -1,0 +1,241 @@
+//! `check`: runs the gates of a config, and gives one verdict.
+
+mod protected;
+mod setup;
+mod turns;
+
+use std::num::NonZeroUsize;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use setup::{Base, Setup};
+use turns::{Lane, Turns};
+
+use crate::config::{FILE_NAME, GateTable};
+use crate::gate::{Gate, Kind};
+use crate::process::{Context, Input, in_parallel};
+use crate::receipt::Scope;
+use crate::render::{self, Colour};
+use crate::report::codes::command::OUTPUT_LOST;
+use crate::report::codes::config::{CHECKS_FAILED, CHECKS_IN_DOUBT, NO_CHECK, PROTECTED_CHANGED};
+use crate::report::words::{counted, listed, nearest, shorten};
+use crate::report::{Item, Ledger, Policy, Report, Status, Untrusted, Verdict};
+use crate::tree::abbreviated;
+
+pub static KIND: Kind = Kind::command::<Check>("check");
+
+/// Run the checks of truegreen.toml
+///
+/// Every check runs, also after a failure, in the folder of the nearest truegreen.toml. --allow
+/// and --strict reach each of them.
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(after_help = "Examples:
+  truegreen check
+  truegreen check tests lint
+  truegreen check --base origin/main --jobs 4")]
+pub struct Check {
+    /// Run only these checks [default: all]
+    #[arg(value_name = "NAME")]
+    #[serde(rename = "paths")]
+    pub names: Vec<String>,
+
+    /// Run up to this many checks at a time. Their output is never interleaved [default: 1]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+
+    /// Judge the change since this commit: use its config, lose none of its tests, and touch no protected path
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+}
+
+/// The end of what one check printed.
+pub struct LastWords {
+    pub check: String,
+    pub lines: String,
+}
+
+impl Gate for Check {
+    fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+        self.run(&Setup::load(context, self.base.as_deref())?, context, ledger).map(drop)
+    }
+
+    fn scope(&self) -> Scope<'_> {
+        self.base.as_deref().map_or(Scope::Found, Scope::ChangeSince)
+    }
+}
+
+impl Check {
+    /// Runs the checks of a config that has been found already. `self.base` is not used.
+    pub fn run(
+        &self,
+        setup: &Setup,
+        context: &Context,
+        ledger: &mut Ledger,
+    ) -> Result<Vec<LastWords>, Untrusted> {
+        let chosen = self.choose(&setup.config.checks)?;
+        let mut context = context.in_dir(&setup.folder);
+        let jobs = self.jobs.unwrap_or(NonZeroUsize::MIN);
+        if jobs.get() > 1 && chosen.len() > 1 {
+            (context.input, context.shows_progress) = (Input::Empty, false);
+        }
+        if chosen.is_empty() {
+            ledger.lacks_evidence(NO_CHECK.because(format!("{FILE_NAME} has no check")));
+        }
+
+        let turns = Turns::new(&context.output, chosen.len());
+        let tasks: Vec<_> = chosen.into_iter().enumerate().collect();
+        let colour = Colour::of(context.output.stdout.is_terminal(), |name| context.var(name));
+        let runner = Runner { setup, context: &context, shared: ledger.policy().clone(), colour };
+        let judged = in_parallel(&tasks, jobs, |(index, (name, table))| {
+            runner.judge(name, table, &turns.lane(*index))
+        });
+
+        let mut last_words = Vec::new();
+        let mut verdicts = Vec::new();
+        for ((_, (name, _)), judged) in tasks.into_iter().zip(judged) {
+            judged.used.iter().for_each(|pattern| ledger.mark_used(pattern));
+            verdicts.push((name.as_str(), judged.report.verdict()));
+            ledger.record(item(name, &judged.report));
+            ledger.attach(name, judged.report);
+            last_words.push(LastWords { check: name.clone(), lines: judged.last_words });
+        }
+        conclude(&verdicts, ledger);
+        if let Some(base) = &setup.base {
+            record_base(base, ledger);
+        }
+        match turns.failure() {
+            Some(error) => {
+                let message = format!("the output of a check could not be written: {error}");
+                Err(OUTPUT_LOST.because(message).into())
+            }
+            None => Ok(last_words),
+        }
+    }
+
+    fn choose<'a>(
+        &self,
+        checks: &'a [(String, GateTable)],
+    ) -> Result<Vec<&'a (String, GateTable)>, Untrusted> {
+        let known = || checks.iter().map(|(name, _)| name.as_str());
+        if let Some(unknown) = self.names.iter().find(|name| !known().any(|known| known == *name)) {
+            let reason = NO_CHECK.because(format!("{FILE_NAME} has no check `{unknown}`"));
+            return Err(Untrusted::from(match nearest(unknown, known()) {
+                Some(nearest) => reason.help(format!("did you mean `{nearest}`?")),
+                None if checks.is_empty() => reason,
+                None => reason.help(format!("it has {}", listed(known()))),
+            }));
+        }
+        let is_chosen = |name| self.names.is_empty() || self.names.contains(name);
+        Ok(checks.iter().filter(|(name, _)| is_chosen(name)).collect())
+    }
+}
+
+struct Runner<'a> {
+    setup: &'a Setup,
+    context: &'a Context,
+    /// The policy of the command line.
+    shared: Policy,
+    colour: Colour,
+}
+
+struct Judged {
+    report: Report,
+    /// The patterns of the command line's `--allow` that excused something here.
+    used: Vec<String>,
+    last_words: String,
+}
+
+impl Runner<'_> {
+    fn judge(&self, name: &str, table: &GateTable, lane: &Lane) -> Judged {
+        let context = Context { output: lane.output(), ..self.context.clone() };
+        let doing = context.secrets().mask(table.text("command").unwrap_or_default()).into_owned();
+        let doing = if doing.is_empty() { table.kind.name } else { doing.trim() };
+        lane.begin(&render::heading(name, &shorten(doing, 200), self.colour));
+
+        let mut policy = table.policy.clone();
+        policy.allow.extend(self.shared.allow.iter().cloned());
+        policy.strict |= self.shared.strict;
+        let gate = Attempt(self.gate(name, table));
+        let mut report = table
+            .outlets
+            .judge(table.kind.name, &gate, &context, policy, || format!("check {name}: {doing}"));
+        // Whether one of these excused nothing is known only once every check has run.
+        let shared = self.shared.allow.iter().map(|allowance| allowance.pattern.clone());
+        let used = shared.filter(|pattern| !report.withdraw_unused_note(pattern)).collect();
+
+        let last_words = lane.end(&render::part(name, &report, self.colour));
+        Judged { report, used, last_words }
+    }
+
+    /// The gate of a table, which runs its tests against the base if there is one.
+    fn gate(&self, name: &str, table: &GateTable) -> Result<Box<dyn Gate>, Untrusted> {
+        self.context.proceed()?;
+        let mut gate =
+            match self.setup.base.as_ref().filter(|base| base.differs && table.is_suite()) {
+                Some(base) => table.with("against", &base.commit).gate()?,
+                None => table.gate()?,
+            };
+        if let Some(baseline) = self.setup.baselines.get(name) {
+            gate.hold_against(baseline.clone());
+        }
+        Ok(gate)
+    }
+}
+
+/// A gate, or why it cannot start. Either way its check gets a report.
+struct Attempt(Result<Box<dyn Gate>, Untrusted>);
+
+impl Gate for Attempt {
+    fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+        self.0.as_ref().map_err(Untrusted::clone)?.judge(context, ledger)
+    }
+
+    fn scope(&self) -> Scope<'_> {
+        self.0.as_ref().map_or(Scope::Found, |gate| gate.scope())
+    }
+}
+
+fn item(name: &str, report: &Report) -> Item {
+    let status = match report.verdict() {
+        Verdict::Green => Status::Passed,
+        Verdict::Red => Status::Failed,
+        Verdict::Untrusted => Status::Unknown,
+    };
+    let cause = report.reasons().first().and_then(|reason| reason.message.lines().next());
+    let detail = cause.or(report.waiver()).map(str::to_owned);
+    Item::new(name, status).detail(detail.unwrap_or_else(|| report.counts().to_string()))
+}
+
+fn conclude(verdicts: &[(&str, Verdict)], ledger: &mut Ledger) {
+    for code in [&CHECKS_FAILED, &CHECKS_IN_DOUBT] {
+        let names = verdicts.iter().filter(|(_, verdict)| *verdict == code.verdict);
+        let names: Vec<_> = names.map(|(name, _)| format!("`{}`", shorten(name, 120))).collect();
+        if !names.is_empty() {
+            let (checks, are) = if names.len() == 1 { ("check", "is") } else { ("checks", "are") };
+            let message = format!("the {checks} {} {are} {}", listed(names), code.verdict);
+            ledger.raise(code.because(message));
+        }
+    }
+}
+
+fn record_base(base: &Base, ledger: &mut Ledger) {
+    let commit = abbreviated(&base.commit);
+    if !base.has_config {
+        ledger.note(format!("the base, {commit}, has no {FILE_NAME}, so the working one is used"));
+    }
+    let mut refused = Vec::new();
+    for (path, what) in &base.protected {
+        let failed_before = ledger.counts()[Status::Failed];
+        let item = Item::new(path, Status::Failed).detail(format!("protected, and {what}"));
+        ledger.record(item.path(path).excusable());
+        refused.extend((ledger.counts()[Status::Failed] > failed_before).then_some(path));
+    }
+    if !refused.is_empty() {
+        let paths = counted(refused.len() as u64, "protected path");
+        let message = format!("{paths} changed since {commit}: {}", listed(refused));
+        ledger.raise(PROTECTED_CHANGED.because(message));
+    }
+}

@@ -1,0 +1,110 @@
+//! Finds the config that applies, and what has changed since the base.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::protected::{newly_ignored, protected_changes};
+use crate::config::{Committed, Config, FILE_NAME};
+use crate::gate::suite::Baseline;
+use crate::process::Context;
+use crate::report::Untrusted;
+use crate::report::codes::config::NO_CONFIG;
+use crate::tree::{Git, Untracked};
+
+pub struct Setup {
+    pub config: Config,
+    /// Where the checks run. It is absolute.
+    pub folder: PathBuf,
+    pub base: Option<Base>,
+    /// The tests that a check may not lose, where the caller knows them already.
+    pub baselines: BTreeMap<String, Result<Baseline, Untrusted>>,
+}
+
+/// The commit that a change is judged against.
+pub struct Base {
+    pub commit: String,
+    pub has_config: bool,
+    /// Whether any file differs from it. If none does, no test can have been lost.
+    pub differs: bool,
+    /// The protected paths that differ, as reports name them, and what happened to each.
+    pub protected: Vec<(String, &'static str)>,
+}
+
+impl Setup {
+    pub fn load(context: &Context, base: Option<&str>) -> Result<Self, Untrusted> {
+        let Some(base) = base else {
+            let (config, folder) = working_config(context)?;
+            return Ok(Self { config, folder, base: None, baselines: BTreeMap::new() });
+        };
+        let git = Self::repository(context)?;
+        let commit = git.merge_base(base)?;
+        let committed = Config::from_commit(&git, &commit, within(&git, &context.dir))?;
+        let has_config = committed.is_some();
+        let (config, folder, sources) = match committed {
+            Some(Committed { config, folder, source }) => {
+                // A nearer config is not used, but a plain `check` would use it.
+                let nearest = Config::nearest(context).map(|folder| folder.join(FILE_NAME));
+                let nearest = nearest.map(|path| within(&git, &path).to_owned());
+                let sources = [folder.join(FILE_NAME), source].into_iter().chain(nearest);
+                (config, git.top().join(folder), sources.collect())
+            }
+            None => {
+                let (config, folder) = working_config(context)?;
+                (config, folder, Vec::new())
+            }
+        };
+
+        let differences = git.differences(&commit, &git.working_tree(Untracked::Included)?)?;
+        let inside = within(&git, &folder);
+        let is_protected = |path: &Path| match sources.iter().any(|source| source == path) {
+            false if !has_config && path == inside.join(FILE_NAME) => false,
+            is_config => {
+                let path = git.top().join(path);
+                is_config || config.protect.iter().any(|pattern| pattern.covers(&folder, &path))
+            }
+        };
+        let mut changes = protected_changes(&differences, is_protected);
+        changes.extend(newly_ignored(&git, &commit, &differences, is_protected)?);
+        let named = |(path, what): (PathBuf, _)| (relative(&folder, &git.top().join(path)), what);
+        let protected = changes.into_iter().map(named).collect();
+        let base = Base { commit, has_config, differs: !differences.is_empty(), protected };
+        Ok(Self { config, folder, base: Some(base), baselines: BTreeMap::new() })
+    }
+
+    /// The repository of the project. From a submodule with no config, that is the outer one.
+    pub fn repository(context: &Context) -> Result<Git, Untrusted> {
+        let inner = Git::open(context)?;
+        let Some(outside) = Config::nearest(context).filter(|f| !f.starts_with(inner.top())) else {
+            return Ok(inner);
+        };
+        if Self::is_committed(&inner, context, "HEAD")? {
+            return Ok(inner);
+        }
+        Ok(Git::open(&context.in_dir(outside)).unwrap_or(inner))
+    }
+
+    /// Whether a commit has a config at or above the working directory.
+    pub fn is_committed(git: &Git, context: &Context, name: &str) -> Result<bool, Untrusted> {
+        let Some(commit) = git.find_commit(name)? else { return Ok(false) };
+        let paths = within(git, &context.dir).ancestors().map(|folder| folder.join(FILE_NAME));
+        let words = ["--literal-pathspecs", "ls-tree", &commit, "--"].map(PathBuf::from);
+        Ok(!git.bytes(words.into_iter().chain(paths))?.is_empty())
+    }
+}
+
+fn working_config(context: &Context) -> Result<(Config, PathBuf), Untrusted> {
+    let absent = || NO_CONFIG.because(format!("there is no {FILE_NAME} here or in a folder above"));
+    let folder = Config::nearest(context).ok_or_else(absent)?;
+    Ok((Config::from_folder(context, folder)?, folder.to_owned()))
+}
+
+/// A path from the top of the repository. One outside it gives the top.
+fn within<'a>(git: &Git, path: &'a Path) -> &'a Path {
+    path.strip_prefix(git.top()).unwrap_or(Path::new(""))
+}
+
+fn relative(folder: &Path, path: &Path) -> String {
+    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let rest: PathBuf = path.components().skip(shared).collect();
+    format!("{}{}", "../".repeat(folder.components().count() - shared), rest.display())
+}

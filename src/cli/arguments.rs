@@ -1,0 +1,117 @@
+//! Turns the arguments into a request.
+
+use std::ffi::OsString;
+
+use clap::error::ErrorKind;
+use clap::{Args, Command, FromArgMatches};
+
+use super::explain::Explain;
+use super::generate::Generate;
+use super::hook::{self, Hook};
+use super::init::Init;
+use super::options::Options;
+use super::pipeline::Pipeline;
+use crate::check;
+use crate::gate::{Gate, KINDS, Kind};
+
+pub enum Request {
+    Judge { name: &'static str, gate: Box<dyn Gate>, options: Options },
+    Explain(Explain),
+    Generate(Generate),
+    Hook(Hook),
+    Init(Init),
+    Pipeline(Box<Pipeline>),
+}
+
+const FIRST_IN_HELP: [&str; 4] = ["run", "prove", "check", "init"];
+
+const EXIT_CODES: &str = "Exit codes:
+  0  green      it looked at everything, there was something to look at, and it is fine
+  1  red        it looked, and found a problem
+  2  untrusted  it could not look, or not at all of it";
+
+pub fn parse(arguments: Vec<OsString>) -> Result<Request, clap::Error> {
+    let top = match definition(named_first(&arguments)).try_get_matches_from(&arguments) {
+        Err(error) if error.use_stderr() && is_hook(&arguments) && !hook::is_typed() => {
+            return Ok(Request::Hook(Hook::misused(&arguments, &error)));
+        }
+        parsed => parsed?,
+    };
+    let (mut matches, mut options) = (&top, Options::from_arg_matches(&top)?);
+    while let Some((name, inner)) = matches.subcommand() {
+        match name {
+            "explain" => return Explain::from_arg_matches(inner).map(Request::Explain),
+            "generate" => return Generate::from_arg_matches(inner).map(Request::Generate),
+            "hook" => return Hook::from_arg_matches(inner).map(Request::Hook),
+            "init" => return Init::from_arg_matches(inner).map(Request::Init),
+            "pipeline" => return Ok(Request::Pipeline(Box::new(Pipeline::read(inner, options)?))),
+            _ => {}
+        }
+        // Options may stand at each level, and a repeatable one adds up across them.
+        options = options.followed_by(Options::from_arg_matches(inner)?);
+        if let Some(kind) = kinds().find(|kind| kind.name == name) {
+            return Ok(Request::Judge {
+                name: kind.name,
+                gate: (kind.from_flags)(inner)?,
+                options,
+            });
+        }
+        matches = inner;
+    }
+    Err(clap::Error::new(ErrorKind::MissingSubcommand))
+}
+
+fn is_hook(arguments: &[OsString]) -> bool {
+    arguments.get(1).is_some_and(|first| first == "hook")
+}
+
+fn kinds() -> impl Iterator<Item = &'static Kind> {
+    KINDS.iter().chain([&check::KIND])
+}
+
+/// The command, where it is the first argument. Defining only that one keeps start-up short.
+fn named_first(arguments: &[OsString]) -> Option<&'static Kind> {
+    kinds().find(|kind| {
+        !kind.is_under_gate && arguments.get(1).is_some_and(|first| first == kind.name)
+    })
+}
+
+pub fn definition(only: Option<&Kind>) -> Command {
+    let judging = |kind: &Kind| Options::augment_args((kind.add_flags)(Command::new(kind.name)));
+    let group = |name| {
+        Options::augment_args(Command::new(name))
+            .subcommand_required(true)
+            .arg_required_else_help(true)
+    };
+    let top = group("truegreen")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("Makes a green check mean something: asks for evidence instead of an exit code")
+        .after_help(EXIT_CODES);
+    if let Some(kind) = only {
+        return top.subcommand(judging(kind));
+    }
+    let gates: Vec<_> = kinds().filter(|kind| kind.is_under_gate).map(judging).collect();
+    let gate = (!gates.is_empty()).then(|| {
+        group("gate").about("Check one claim against outside evidence").subcommands(gates)
+    });
+    top.subcommands(kinds().filter(|kind| !kind.is_under_gate).map(judging))
+        .subcommands(gate)
+        .subcommand(Pipeline::define(group("pipeline")))
+        .subcommand(Init::augment_args(Command::new("init")))
+        .subcommand(Hook::augment_args(Command::new("hook")))
+        .subcommand(Explain::augment_args(Command::new("explain")))
+        .subcommand(Generate::augment_args(Command::new("generate")))
+        .mut_subcommands(|command| {
+            let place = FIRST_IN_HELP.iter().position(|name| *name == command.get_name());
+            let order = place.unwrap_or(FIRST_IN_HELP.len() + command.get_display_order());
+            command.display_order(order)
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_definition_is_consistent() {
+        super::definition(None).debug_assert();
+    }
+}

@@ -1,0 +1,91 @@
+//! What a blocked agent is told: enough to act on, and little enough to leave its context usable.
+
+use crate::check::LastWords;
+use crate::render::one_line;
+use crate::report::words::shorten;
+use crate::report::{Item, Report, Secrets, Status, Verdict, Weight};
+use crate::tree::abbreviated;
+
+/// In bytes, so it holds however a host counts characters.
+const LIMIT: usize = 4000;
+
+/// The most checks that are shown in detail, items of one status, and bytes of one line.
+const MOST_CHECKS: usize = 5;
+const MOST_ITEMS: usize = 6;
+const LINE_BYTES: usize = 240;
+
+pub fn explain(
+    report: &Report,
+    last_words: &[LastWords],
+    base: Option<&str>,
+    secrets: &Secrets,
+) -> String {
+    let base = base.map(|base| format!(" --base {}", abbreviated(base)));
+    let opening = format!("truegreen: {}. The work is not done yet.\n", report.verdict());
+    let closing = format!(
+        "\nFor the rest, run: truegreen check{}\nFix the cause. Do not edit truegreen.toml or a \
+         protected path, and do not skip or delete tests. If you cannot fix it, tell the user so.",
+        base.unwrap_or_default()
+    );
+    let overall = report.reasons().iter().flat_map(|reason| reason.message.lines());
+    let mut overall: Vec<_> = overall.map(str::to_owned).collect();
+    if report.parts().is_empty() {
+        overall.extend(report.reasons().first().map(|reason| format!("help: {}", reason.help)));
+    }
+    let mut text = opening + &fit(overall, LIMIT / 4);
+
+    let unwell =
+        last_words.iter().filter_map(|last| Some((last, report.parts().get(&last.check)?)));
+    let unwell = unwell.filter(|(_, part)| part.verdict() != Verdict::Green);
+    let unwell: Vec<_> = unwell.take(MOST_CHECKS).collect();
+    for (index, (last, part)) in unwell.iter().enumerate() {
+        let room = (LIMIT - closing.len() - text.len()) / (unwell.len() - index);
+        text += &describe(&last.check, part, &secrets.mask(&last.lines), room);
+    }
+    text + &closing
+}
+
+/// Its reasons, then its first failures, then the end of its output.
+fn describe(name: &str, part: &Report, output: &str, room: usize) -> String {
+    let mut lines = vec![String::new(), format!("check {name}: {}", part.verdict())];
+    for reason in part.reasons().iter().take(3) {
+        lines.extend(reason.message.lines().take(3).map(|line| format!("  {line}")));
+        // The help of a red reason may be how to excuse it, which is for a person to decide.
+        if reason.verdict == Verdict::Untrusted {
+            lines.push(format!("  help: {}", reason.help));
+        }
+    }
+    // Some of each status, so that many failures do not hide a test that is missing.
+    let statuses = Status::ALL.iter().filter(|status| part.weight(**status) >= Weight::Problem);
+    let first =
+        |status| part.items().iter().filter(move |item| item.status == status).take(MOST_ITEMS);
+    let failures: Vec<_> = statuses.flat_map(|status| first(*status)).collect();
+    let is_explained = part.view().tests && failures.iter().any(|item| item.detail.is_some());
+    lines.extend(failures.into_iter().map(failure));
+    let mut text = fit(lines, if output.is_empty() { room } else { room * 2 / 3 });
+
+    let quoted = output.lines().rev().take(if is_explained { 5 } else { usize::MAX });
+    let quoted = quoted.map(|line| format!("  | {line}"));
+    let end = fit(quoted, room - text.len());
+    text.extend(end.split_inclusive('\n').rev());
+    text
+}
+
+fn failure(item: &Item) -> String {
+    let detail = item.detail.as_deref().and_then(|detail| detail.lines().next());
+    let place = item.place().filter(|place| !item.name.contains(place));
+    let facts = [Some(&*item.name), place.as_deref(), detail];
+    format!("  {}: {}", item.status, facts.into_iter().flatten().collect::<Vec<_>>().join(": "))
+}
+
+/// As many of the lines as fit, each with its newline.
+fn fit(lines: impl IntoIterator<Item = String>, room: usize) -> String {
+    let mut text = String::new();
+    for line in lines.into_iter().map(|line| shorten(&one_line(&line), LINE_BYTES)) {
+        if text.len() + line.len() >= room {
+            break;
+        }
+        text.extend([&line, "\n"]);
+    }
+    text
+}

@@ -1,0 +1,193 @@
+//! Decides whether the agent may stop.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::{Duration, Instant};
+
+use super::agent::Answer;
+use super::event::Event;
+use super::memory::{Memory, Release, Streak, key};
+use super::reason::explain;
+use crate::check::{Check, LastWords, Setup};
+use crate::config::Config;
+use crate::gate::{self, Gate};
+use crate::process::{Context, lock};
+use crate::render::one_line;
+use crate::report::codes::command::TIMED_OUT;
+use crate::report::codes::general::BAD_USAGE;
+use crate::report::words::shorten;
+use crate::report::{Ledger, Policy, Report, Untrusted, Verdict};
+use crate::tree::{Git, Untracked};
+
+/// After this many blocks in a row, the fault is probably not one that the agent can fix.
+const MOST_BLOCKS: u32 = 3;
+
+/// How long past the deadline a check may take to end, and then to die. The host waits no longer.
+const GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub struct Turn {
+    pub context: Context,
+    pub base: Option<String>,
+    /// What is wrong with the hook's own arguments.
+    pub bad_usage: Option<String>,
+}
+
+/// What a run of the checks found out besides its report.
+#[derive(Default)]
+struct Findings {
+    base: Option<String>,
+    last_words: Vec<LastWords>,
+    /// The name and the content of the record that remembers these files, if they are green.
+    green_record: Option<(String, String)>,
+}
+
+impl Turn {
+    pub fn answer(mut self, event: &Event) -> Answer {
+        let memory = Memory::new(&self.context);
+        let git = Setup::repository(&self.context).ok();
+        let project = git.as_ref().map(Git::top).or(Config::nearest(&self.context));
+        let project = project.unwrap_or(&self.context.dir).as_os_str().as_bytes();
+        let name = format!("blocks-{}", key([project, event.conversation().as_bytes()]));
+        let tree = git.as_ref().and_then(tree_of);
+
+        let mut streak: Streak = memory.recall(&name).unwrap_or_default();
+        match streak.release {
+            Some(release) if Some(&release.tree) == tree.as_ref() => {
+                return Answer::Release(release.message);
+            }
+            Some(_) => streak = Streak::default(),
+            None => {}
+        }
+        // A commit must not clear a block. But the base may have gone with a rewritten history.
+        let is_usable = |base: &String| git.as_ref().is_some_and(|g| g.merge_base(base).is_ok());
+        self.base = streak.base.clone().filter(is_usable).or(self.base);
+
+        let (report, Findings { base, last_words, green_record }) = self.judge_in_time(tree);
+        if report.verdict() == Verdict::Green {
+            if let Some((name, state)) = green_record {
+                let _ = memory.keep(&name, &state);
+            }
+            memory.forget(&name);
+            return Answer::Pass;
+        }
+        let reason = explain(&report, &last_words, base.as_deref(), &self.context.secrets());
+        if self.context.signals.received().is_some() {
+            return Answer::Block(reason);
+        }
+        if streak.blocks < MOST_BLOCKS {
+            let streak =
+                Streak { blocks: streak.blocks + 1, base: base.or(streak.base), release: None };
+            return match memory.keep(&name, &streak) {
+                // With no count, only the host's word can end a loop.
+                Err(error) if event.follows_a_block() => Answer::Release(not_verified(
+                    &report,
+                    &format!("its state cannot be saved: {error}"),
+                )),
+                _ => Answer::Block(reason),
+            };
+        }
+        let message = not_verified(&report, &format!("it has blocked {MOST_BLOCKS} times"));
+        memory.forget(&name);
+        // Taken again, since the checks may write to the tree.
+        self.context.deadline = Some(Instant::now() + GRACE / 2).max(self.context.deadline);
+        if let Some(tree) = Setup::repository(&self.context).ok().as_ref().and_then(tree_of) {
+            let release = Some(Release { tree, message: message.clone() });
+            let _ = memory.keep(&name, &Streak { release, ..streak });
+        }
+        Answer::Release(message)
+    }
+
+    /// A host that gives up on the hook lets the agent stop, so nothing may hold the answer up.
+    fn judge_in_time(&self, tree: Option<String>) -> (Report, Findings) {
+        let (sender, receiver) = mpsc::channel();
+        let findings = Arc::default();
+        let checks = Checks { turn: self.clone(), tree, findings: Arc::clone(&findings) };
+        let _ = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {
+            let report = gate::judge("check", &checks, &checks.turn.context, Policy::default());
+            let _ = sender.send(report);
+        });
+        let left = self.context.deadline.map(|end| end.saturating_duration_since(Instant::now()));
+        let in_time = receiver.recv_timeout(left.map_or(Duration::MAX, |left| left + GRACE));
+        let killed = in_time.or_else(|_| {
+            self.context.signals.kill_commands();
+            receiver.recv_timeout(GRACE / 2)
+        });
+        let report = killed.unwrap_or_else(|_| {
+            let mut ledger = Ledger::new("check", Policy::default());
+            ledger.raise(TIMED_OUT.because("the checks ran out of time"));
+            ledger.close()
+        });
+        (report, std::mem::take(&mut *lock(&findings)))
+    }
+}
+
+/// `check --base HEAD`, unless it was green for these very files.
+struct Checks {
+    turn: Turn,
+    tree: Option<String>,
+    findings: Arc<Mutex<Findings>>,
+}
+
+impl Gate for Checks {
+    fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+        let Turn { base, bad_usage, .. } = &self.turn;
+        if let Some(problem) = bad_usage {
+            let help = "tell the user that the hook's command in the agent's settings is wrong";
+            return Err(BAD_USAGE.because(problem).help(help).into());
+        }
+        let repository = Setup::repository(context);
+        let base = match (base, &repository) {
+            (Some(base), Ok(git)) => Some(git.merge_base(base)?),
+            (None, Ok(git)) if Setup::is_committed(git, context, "HEAD")? => {
+                Some(git.commit("HEAD")?)
+            }
+            (None, Ok(_)) => None,
+            // Without git, an edit of a committed config would go unseen.
+            (None, Err(_)) if !context.dir.ancestors().any(|dir| dir.join(".git").exists()) => None,
+            (_, Err(doubt)) => return Err(doubt.clone()),
+        };
+        lock(&self.findings).base.clone_from(&base);
+        let setup = Setup::load(context, base.as_deref())?;
+
+        let memory = Memory::new(context);
+        let name = format!("green-{}", key([setup.folder.as_os_str().as_bytes()]));
+        // A config above the repository, or in an ignored folder, is about files in no tree.
+        let is_in_tree = repository.is_ok_and(|git| holds(&git, &setup.folder));
+        let state = self.tree.as_deref().filter(|_| is_in_tree).map(|tree| {
+            let base = base.as_deref().unwrap_or_default();
+            key([env!("CARGO_PKG_VERSION"), tree, base, &setup.config.text])
+        });
+        if state.is_some() && state == memory.recall(&name) {
+            ledger.waive_emptiness("these very files were green before");
+            return Ok(());
+        }
+        let last_words = Check::default().run(&setup, context, ledger)?;
+        let green_record = state.map(|state| (name, state));
+        *lock(&self.findings) = Findings { base, last_words, green_record };
+        Ok(())
+    }
+}
+
+fn holds(git: &Git, folder: &Path) -> bool {
+    let is_ignored = || git.ask(["check-ignore".as_ref(), "--".as_ref(), folder]);
+    folder == git.top() || (folder.starts_with(git.top()) && matches!(is_ignored(), Ok(None)))
+}
+
+/// `None` if no tree can stand for the files.
+fn tree_of(git: &Git) -> Option<String> {
+    git.working_tree(Untracked::Included)
+        .ok()
+        .filter(|_| matches!(git.has_edited_submodule(), Ok(false)))
+}
+
+fn not_verified(report: &Report, why: &str) -> String {
+    let cause = report.reasons().first().and_then(|reason| reason.message.lines().next());
+    format!(
+        "truegreen: not verified. The hook lets the agent stop because {why}, but the work is still \
+         {}: {}. Run: truegreen check",
+        report.verdict(),
+        one_line(&shorten(cause.unwrap_or_default(), 500)),
+    )
+}

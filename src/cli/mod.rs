@@ -1,0 +1,66 @@
+//! The command line. The only module that reads the process's own surroundings, or exits.
+
+mod arguments;
+mod deliver;
+mod explain;
+mod generate;
+mod hook;
+mod host;
+mod init;
+mod options;
+mod pipeline;
+
+use std::process::ExitCode;
+
+use arguments::Request;
+use host::Host;
+use options::Options;
+
+use crate::gate::Gate;
+use crate::process::{Context, shell_quote};
+use crate::report::Verdict;
+
+/// Runs truegreen with this process's arguments.
+pub fn main() -> ExitCode {
+    if let Some(code) = crate::gate::prove::stand_in() {
+        return ExitCode::from(code);
+    }
+    // Exit 1 means red and nothing else, so every other way to fail ends as untrusted.
+    let verdict = std::panic::catch_unwind(serve).unwrap_or(Verdict::Untrusted);
+    ExitCode::from(verdict.exit_code())
+}
+
+fn serve() -> Verdict {
+    let host = Host::new();
+    let served = match arguments::parse(std::env::args_os().collect()) {
+        Ok(Request::Judge { name, gate, options }) => judge(&host, name, &*gate, &options),
+        Ok(Request::Explain(request)) => explain::text(&request).and_then(|text| host.print(&text)),
+        Ok(Request::Generate(request)) => {
+            request.text(arguments::definition(None)).and_then(|text| host.print(&text))
+        }
+        Ok(Request::Hook(hook)) => hook.serve(&host),
+        Ok(Request::Init(init)) => init.serve(&host),
+        Ok(Request::Pipeline(pipeline)) => pipeline.serve(&host),
+        Err(usage) => host.print_usage(&usage),
+    };
+    served.unwrap_or_else(|problem| host.complain(&problem))
+}
+
+fn judge(host: &Host, name: &str, gate: &dyn Gate, options: &Options) -> Result<Verdict, String> {
+    let format = options.format.unwrap_or_else(|| host.default_format());
+    let (outlets, context) = (options.outlets()?, host.context(format)?);
+    let report = outlets.judge(name, gate, &context, options.policy(), || command_line(&context));
+    let delivered = deliver::deliver(report, format, host, &context);
+    if let Some(signal) = context.signals.received() {
+        host::die_of(signal);
+    }
+    delivered
+}
+
+fn command_line(context: &Context) -> String {
+    // Masked word by word, since quoting may change how a secret is spelt.
+    let secrets = context.secrets();
+    let words = std::env::args_os().skip(1);
+    let words = words.map(|word| shell_quote(&secrets.mask(&word.to_string_lossy())));
+    format!("truegreen {}", words.collect::<Vec<_>>().join(" "))
+}

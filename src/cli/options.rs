@@ -1,0 +1,77 @@
+//! The options that every judging command takes.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{OsStringValueParser, TypedValueParser};
+
+use crate::gate::Outlets;
+use crate::render::Format;
+use crate::report::{Allowance, Explanation, Policy};
+
+#[derive(Args, Default)]
+#[command(next_help_heading = "Options of every check")]
+pub struct Options {
+    /// The form of the report [default: human, or github inside GitHub Actions]
+    #[arg(long, value_name = "FORMAT", ignore_case = true, overrides_with = "format")]
+    pub format: Option<Format>,
+
+    /// Also write the report to a file, such as junit=report.xml (repeatable)
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = OsStringValueParser::new().try_map(|text| Outlets::report_file(&text)))]
+    pub out: Vec<(Format, PathBuf)>,
+
+    /// Write a statement of what was judged, and the command's output as FILE.log
+    #[arg(long, value_name = "FILE")]
+    pub receipt: Option<PathBuf>,
+
+    /// Sign the receipt with this SSH key
+    #[arg(long, value_name = "KEY")]
+    pub sign: Option<PathBuf>,
+
+    /// Excuse a skipped or missing item, by name or with * and ? (repeatable)
+    #[arg(long, value_name = "NAME=REASON")]
+    allow: Vec<Allowance>,
+
+    /// Green if a complete look finds nothing at all
+    #[arg(long, value_name = "REASON")]
+    allow_empty: Option<Explanation>,
+
+    /// Red on weak evidence: flaky tests, cached results, skips that no --allow names
+    #[arg(long)]
+    strict: bool,
+}
+
+impl Options {
+    /// Adds the options that stood after the command's name.
+    pub fn followed_by(mut self, later: Self) -> Self {
+        self.out.extend(later.out);
+        self.allow.extend(later.allow);
+        Self {
+            format: later.format.or(self.format),
+            receipt: later.receipt.or(self.receipt),
+            sign: later.sign.or(self.sign),
+            allow_empty: later.allow_empty.or(self.allow_empty),
+            strict: self.strict || later.strict,
+            ..self
+        }
+    }
+
+    pub fn outlets(&self) -> Result<Outlets, String> {
+        if self.sign.is_some() && self.receipt.is_none() {
+            return Err("--sign has nothing to sign\n  help: add --receipt FILE".to_owned());
+        }
+        Ok(Outlets {
+            reports: self.out.clone(),
+            receipt: self.receipt.clone(),
+            key: self.sign.clone(),
+        })
+    }
+
+    pub fn policy(&self) -> Policy {
+        Policy {
+            allow: self.allow.clone(),
+            allow_empty: self.allow_empty.clone(),
+            strict: self.strict,
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! `pipeline`: its subcommands.
+
+use std::path::PathBuf;
+
+use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
+
+use super::deliver::deliver;
+use super::host::{self, Host};
+use super::options::Options;
+use crate::gate::Outlets;
+use crate::pipeline::{self, Decision, Extras, Listing, Target};
+use crate::process::Context;
+use crate::render::{Format, one_line};
+use crate::report::{Report, Untrusted, Verdict};
+
+const ABOUT: &str =
+    "Take a request from spec to deploy with coding agents, and believe none of them";
+
+const EXAMPLES: &str = "The steps are the [[step]] tables of the committed truegreen.toml.
+
+Examples:
+  truegreen init --pipeline
+  truegreen pipeline run 'Add a --json flag' --id json-flag
+  truegreen pipeline approve json-flag --key ~/.ssh/id_ed25519
+  truegreen pipeline resume json-flag";
+
+#[derive(Subcommand)]
+enum Action {
+    /// Start a run at HEAD, and go on until it is green, fails or needs a person
+    Run {
+        /// What should be done. Every agent reads it
+        request: String,
+
+        /// The name of the run and of its branch, truegreen/ID [default: the date and a random word]
+        #[arg(long)]
+        id: Option<String>,
+
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Carry on with whatever is not green
+    Resume(Judged),
+    /// Show each step and task, where its log is, and what to do next
+    Status(Judged),
+    /// List the runs
+    List {
+        /// human or json [default: human]
+        #[arg(long, value_name = "FORMAT", ignore_case = true, hide_possible_values = true)]
+        format: Option<Format>,
+    },
+    /// Delete a run's journal, logs, copies and receipt. Its branch stays
+    Remove {
+        /// The run
+        id: String,
+    },
+    /// Answer the run's open question with yes. `resume` acts on it
+    Approve(Answer),
+    /// Answer the run's open question with no, which fails the run for good
+    Deny(Answer),
+    /// Take GitHub's pull_request_review webhook as approvals. It needs TRUEGREEN_WEBHOOK_SECRET
+    Serve {
+        /// Where to listen for plain HTTP, such as 127.0.0.1:8080
+        #[arg(long, value_name = "ADDR")]
+        listen: String,
+    },
+}
+
+#[derive(Args)]
+struct Judged {
+    /// The run
+    id: String,
+
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Args)]
+struct Answer {
+    /// The run
+    id: String,
+
+    /// Sign the decision with this SSH key, which the `approvers` file must list
+    #[arg(long, value_name = "KEY")]
+    key: Option<PathBuf>,
+
+    /// Accepted so that a script can give it to every command
+    #[arg(long, hide = true, ignore_case = true)]
+    format: Option<Format>,
+}
+
+pub struct Pipeline {
+    action: Action,
+    /// Those that stood before the subcommand.
+    options: Options,
+}
+
+impl Pipeline {
+    /// Adds the subcommands to a group that has the options.
+    pub fn define(group: Command) -> Command {
+        Action::augment_subcommands(group).about(ABOUT).after_help(EXAMPLES)
+    }
+
+    pub fn read(matches: &ArgMatches, earlier: Options) -> Result<Self, clap::Error> {
+        let options = earlier.followed_by(Options::from_arg_matches(matches)?);
+        Ok(Self { action: Action::from_arg_matches(matches)?, options })
+    }
+
+    pub fn serve(self, host: &Host) -> Result<Verdict, String> {
+        let Self { action, options: earlier } = self;
+        let decide = |Answer { id, key, .. }, decision| {
+            say(host, |context| pipeline::decide(context, &id, decision, key.as_deref()))
+        };
+        match action {
+            Action::Run { request, id, options } => {
+                let target = Target::New { request: &request, id: id.as_deref() };
+                drive(host, &target, &earlier.followed_by(options))
+            }
+            Action::Resume(Judged { id, options }) => {
+                drive(host, &Target::Existing(&id), &earlier.followed_by(options))
+            }
+            Action::Status(Judged { id, options }) => {
+                let options = earlier.followed_by(options);
+                if options.receipt.is_some() || options.sign.is_some() {
+                    return Err(
+                        "`status` writes no receipt\n  help: give --receipt and --sign to `resume`"
+                            .to_owned(),
+                    );
+                }
+                judge(host, &options, |context| pipeline::status(context, &id, options.policy()))
+            }
+            Action::List { format } => match format.or(earlier.format) {
+                Some(Format::Json) => say(host, |context| Ok(Listing::read(context)?.json())),
+                Some(format) if format.is_for_machines() => {
+                    Err("a list of runs is no report\n  help: use --format human or json"
+                        .to_owned())
+                }
+                _ => say(host, |context| Ok(Listing::read(context)?.text())),
+            },
+            Action::Remove { id } => say(host, |context| pipeline::remove(context, &id)),
+            Action::Approve(answer) => decide(answer, Decision::Approve),
+            Action::Deny(answer) => decide(answer, Decision::Deny),
+            Action::Serve { listen } => {
+                say(host, |context| pipeline::serve(context, &listen).map(|()| String::new()))
+            }
+        }
+    }
+}
+
+fn drive(host: &Host, target: &Target<'_>, options: &Options) -> Result<Verdict, String> {
+    judge(host, options, |context| {
+        let copy = options.receipt.as_ref().map(|path| context.path(path));
+        let extras = Extras { key: options.sign.as_deref(), copy };
+        pipeline::drive(context, target, options.policy(), &extras)
+    })
+}
+
+fn judge(
+    host: &Host,
+    options: &Options,
+    look: impl FnOnce(&Context) -> Report,
+) -> Result<Verdict, String> {
+    let format = options.format.unwrap_or_else(|| host.default_format());
+    within(host, format, |context| {
+        let mut report = look(context);
+        Outlets { reports: options.out.clone(), ..Outlets::default() }
+            .write_reports(&mut report, context);
+        deliver(report, format, host, context)
+    })
+}
+
+/// For a subcommand that judges nothing, and so never exits 1.
+fn say(
+    host: &Host,
+    act: impl FnOnce(&Context) -> Result<String, Untrusted>,
+) -> Result<Verdict, String> {
+    within(host, Format::Human, |context| match act(context).map_err(Untrusted::into_reason) {
+        Ok(text) => host.print(&text),
+        Err(reason) => {
+            let lines: Vec<_> =
+                context.secrets().mask(&reason.message).lines().map(one_line).collect();
+            Err(format!("{}\n  help: {}", lines.join("\n  | "), one_line(&reason.help)))
+        }
+    })
+}
+
+fn within(
+    host: &Host,
+    format: Format,
+    act: impl FnOnce(&Context) -> Result<Verdict, String>,
+) -> Result<Verdict, String> {
+    let context = pipeline::surroundings(&host.context(format)?);
+    let done = act(&context);
+    context.signals.received().into_iter().for_each(host::die_of);
+    done
+}

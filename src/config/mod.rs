@@ -1,0 +1,153 @@
+//! `truegreen.toml`, from a file or a commit.
+
+mod gate_table;
+mod pipeline;
+mod protect;
+#[cfg(test)]
+mod schema;
+mod step;
+mod table;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+pub use gate_table::GateTable;
+pub use pipeline::{InnerPath, Pipeline};
+pub use protect::Protected;
+pub use step::{Duty, Step};
+pub use table::Table;
+
+use crate::gate::Outlets;
+use crate::input::{self, MIB};
+use crate::process::Context;
+use crate::report::Untrusted;
+use crate::tree::Git;
+
+pub const FILE_NAME: &str = "truegreen.toml";
+
+/// The version of the format. A file that states none has this one.
+pub const VERSION: u64 = 1;
+
+const SIZE_LIMIT: u64 = MIB;
+
+#[derive(Clone)]
+pub struct Config {
+    pub text: String,
+    pub protect: Vec<Protected>,
+    /// In the order of the file.
+    pub checks: Vec<(String, GateTable)>,
+    pub pipeline: Pipeline,
+}
+
+/// A config as a commit has it. Its paths start at the top of the repository.
+pub struct Committed {
+    pub config: Config,
+    pub folder: PathBuf,
+    /// The file that holds its text, which is another if `truegreen.toml` is a link.
+    pub source: PathBuf,
+}
+
+impl Config {
+    /// The folder of the nearest config at or above the working directory.
+    pub fn nearest(context: &Context) -> Option<&Path> {
+        context.dir.ancestors().find(|folder| folder.join(FILE_NAME).symlink_metadata().is_ok())
+    }
+
+    pub fn from_folder(context: &Context, folder: &Path) -> Result<Self, Untrusted> {
+        let source = input::Source::open(context, &folder.join(FILE_NAME))?;
+        let name = source.name.clone();
+        Self::parse(&name, source.into_text(SIZE_LIMIT)?)
+    }
+
+    /// The nearest config that a commit has at or above `folder`.
+    pub fn from_commit(
+        git: &Git,
+        commit: &str,
+        folder: &Path,
+    ) -> Result<Option<Committed>, Untrusted> {
+        for folder in folder.ancestors() {
+            if let Some(file) = git.read_text(commit, &folder.join(FILE_NAME), SIZE_LIMIT)? {
+                let config = Self::parse(&file.name, file.text)?;
+                return Ok(Some(Committed { config, folder: folder.into(), source: file.path }));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn parse(name: &str, text: String) -> Result<Self, Untrusted> {
+        let mut top = Table::parse(name, &text)?;
+        // First, since a later format may well have keys that are unknown here.
+        if let Some(version) = top.take::<u64>("version")?.filter(|version| *version != VERSION) {
+            let problem = format!("this is version {version}, and this truegreen reads {VERSION}");
+            return Err(top.error("version", &problem).help("install a newer truegreen").into());
+        }
+        let protect = top.take_list("protect")?;
+        let checks = top.take_named_tables("check")?;
+        let pipeline = Pipeline::take_tables(&mut top)?;
+        top.refuse_other_keys(&[])?;
+        let checks = checks.into_iter().map(|(name, table)| Ok((name, read_check(table)?)));
+        let checks = checks.collect::<Result<Vec<_>, Untrusted>>()?;
+        Ok(Self { protect, pipeline: Pipeline::read(pipeline, &checks)?, checks, text })
+    }
+}
+
+fn read_check(mut table: Table) -> Result<GateTable, Untrusted> {
+    if let Some(key) = ["protect", "version"].into_iter().find(|key| table.has(key)) {
+        let error = table.error(key, &format!("`{key}` has ended up in {}", table.title()));
+        return Err(error.help("move it above the first table").into());
+    }
+    let outlets = take_outlets(&mut table)?;
+    let mut check = GateTable::read(table)?;
+    check.outlets = outlets;
+    check.demand_required_keys()?;
+    Ok(check)
+}
+
+fn take_outlets(table: &mut Table) -> Result<Outlets, Untrusted> {
+    let flags: Vec<String> = if table.get("out").is_some_and(|out| out.is_table()) {
+        let files: Option<BTreeMap<String, String>> = table.take("out")?;
+        files.into_iter().flatten().map(|(format, path)| format!("{format}={path}")).collect()
+    } else {
+        table.take_list("out")?
+    };
+    let reports: Result<_, _> =
+        flags.iter().map(|flag| Outlets::report_file(flag.as_ref())).collect();
+    let reports = reports.map_err(|how| table.error("out", "bad value for `out`").help(how))?;
+    let outlets = Outlets { reports, receipt: table.take("receipt")?, key: table.take("sign")? };
+    if outlets.key.is_some() && outlets.receipt.is_none() {
+        return Err(table
+            .error("sign", "`sign` has nothing to sign")
+            .help("add receipt = \"FILE\"")
+            .into());
+    }
+    Ok(outlets)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const SAMPLE: &str = "version = 1\nprotect = ['é/**']\n[check.tests]\ncommand = 'pytest'\n\
+        min-tests = 2\nallow = { 'größe*' = 'slow' }\n[check.'b c']\ncommand = '''\ntrue\n'''\n\
+        [pipeline]\ncarry = 'a'\n[[step]]\nname = 'p'\ngate = 'plan'\ncommand = 'x'\n\
+        [[step]]\nname = 'w'\ngate = 'files'\ncommand = 'x'\neach = 'p'\n";
+
+    proptest! {
+        #![proptest_config(crate::seeded(300))]
+
+        #[test]
+        fn a_damaged_config_is_read_or_refused_with_its_place(
+            at in 0..SAMPLE.len(),
+            lost in 0..12_usize,
+            noise in "[\\[\\]{}='\"\n.é#a1 ]{0,3}",
+        ) {
+            let (start, end) = (SAMPLE.floor_char_boundary(at), SAMPLE.floor_char_boundary(at + lost));
+            let text = format!("{}{noise}{}", &SAMPLE[..start], &SAMPLE[end..]);
+            if let Err(error) = Config::parse(FILE_NAME, text) {
+                prop_assert!(error.reason().message.starts_with("truegreen.toml:"));
+            }
+        }
+    }
+}

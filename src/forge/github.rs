@@ -1,0 +1,179 @@
+//! The routes of GitHub's API that truegreen reads. It writes to none.
+
+use std::fmt::Display;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::api::Api;
+use super::model::{
+    Branch, CheckRun, Commit, CommitStatus, Entry, Job, Pull, Repository, Requirement, Review,
+    Rule, Run, Sha, Tree, Workflow,
+};
+use super::pages::uncounted;
+use super::{Failure, Pages, Repo};
+use crate::process::Context;
+use crate::report::codes::forge::{API_FAILED, CAPPED};
+use crate::report::{Secrets, Untrusted};
+
+/// Where the contents API ends a folder, without saying so.
+const CONTENTS_CAP: usize = 1000;
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+
+/// A client that threads can share.
+pub struct GitHub(Api);
+
+fn escaped(text: &str) -> impl Display {
+    utf8_percent_encode(text, RESERVED)
+}
+
+impl GitHub {
+    /// Finds the API and the token, which it adds to `secrets`. It sends nothing yet.
+    pub fn connect(context: &Context, secrets: &mut Secrets) -> Result<Self, Untrusted> {
+        Api::connect(context, secrets).map(Self)
+    }
+
+    /// Keeps answers, so that asking again about what has not changed costs no allowance.
+    pub fn for_polling(mut self) -> Self {
+        self.0.remember_answers();
+        self
+    }
+
+    /// How many requests have been sent.
+    pub fn requests(&self) -> u64 {
+        self.0.requests()
+    }
+
+    pub fn repository(&self, repo: &Repo) -> Result<Repository, Failure> {
+        self.0.get(&format!("/repos/{repo}"))
+    }
+
+    pub fn repositories(&self, organisation: &str) -> Result<Vec<Repository>, Failure> {
+        // Oldest first, so that a repository made meanwhile moves no other between pages.
+        uncounted(&self.0, &format!("/orgs/{organisation}/repos?sort=created&direction=asc"))
+    }
+
+    /// A renamed branch answers under its new name.
+    pub fn branch(&self, repo: &Repo, name: &str) -> Result<Branch, Failure> {
+        self.0.get(&format!("/repos/{repo}/branches/{}", escaped(name)))
+    }
+
+    /// The commit behind a branch, a tag or a SHA of any length.
+    pub fn commit(&self, repo: &Repo, name: &str) -> Result<Sha, Failure> {
+        // One changed file to the page, since none is needed.
+        let path = format!("/repos/{repo}/commits/{}?per_page=1", escaped(name));
+        self.0.get(&path).map(|commit: Commit| commit.sha)
+    }
+
+    /// What classic protection and rulesets ask for.
+    pub fn required_checks(
+        &self,
+        repo: &Repo,
+        branch: &Branch,
+    ) -> Result<Vec<Requirement>, Failure> {
+        let mut required = Vec::new();
+        let classic = branch.protection.as_ref().and_then(|p| p.required_status_checks.as_ref());
+        if let Some(classic) = classic.filter(|c| c.enforcement_level.as_deref() != Some("off")) {
+            required.clone_from(&classic.checks);
+            let is_listed = |name: &String| classic.checks.iter().any(|c| c.context == *name);
+            let older = classic.contexts.iter().filter(|name| !is_listed(name));
+            required.extend(older.map(|name| Requirement { context: name.clone(), app: None }));
+        }
+        let path = format!("/repos/{repo}/rules/branches/{}", escaped(&branch.name));
+        let rules: Vec<Rule> = match uncounted(&self.0, &path) {
+            // A plan without rulesets has none to read.
+            Err(failure) if failure.is_refusal(403, "Upgrade to GitHub") => Vec::new(),
+            rules => rules?,
+        };
+        for rule in rules.into_iter().filter(|rule| rule.kind == "required_status_checks") {
+            let checks = rule.parameters.and_then(|parameters| parameters.required_status_checks);
+            let unnamed =
+                || format!("a ruleset of {} requires checks, and names none", branch.name);
+            required.extend(checks.ok_or_else(|| API_FAILED.because(unnamed()))?);
+        }
+        Ok(required)
+    }
+
+    /// The paths of the files straight inside `folder`, which lies below the top. A folder that
+    /// the commit lacks has none.
+    pub fn files(&self, repo: &Repo, commit: &Sha, folder: &str) -> Result<Vec<String>, Failure> {
+        let contents = |path| self.0.get(&format!("/repos/{repo}/contents/{path}?ref={commit}"));
+        let mut entries: Vec<Entry> = match contents(folder) {
+            Err(failure) if failure.is_not_found() && !failure.is_refusal(404, "No commit") => {
+                Vec::new()
+            }
+            entries => entries?,
+        };
+        if entries.len() >= CONTENTS_CAP {
+            let capped = || -> Failure {
+                let message = format!("{folder} has more files than GitHub lists");
+                CAPPED.because(message).help("move other files out of that folder").into()
+            };
+            let siblings = contents(folder.rsplit_once('/').unwrap_or_default().0)?;
+            let own = siblings.iter().find(|entry| entry.path == folder).ok_or_else(capped)?;
+            let tree: Tree = self.0.get(&format!("/repos/{repo}/git/trees/{}", own.sha))?;
+            if tree.truncated {
+                return Err(capped());
+            }
+            entries = tree.tree;
+            entries.iter_mut().for_each(|entry| entry.path = format!("{folder}/{}", entry.path));
+        }
+        let is_file = |entry: &Entry| matches!(entry.kind.as_str(), "file" | "symlink" | "blob");
+        Ok(entries.into_iter().filter(is_file).map(|entry| entry.path).collect())
+    }
+
+    pub fn workflows(&self, repo: &Repo) -> Result<Vec<Workflow>, Failure> {
+        Pages::all(&self.0, &format!("/repos/{repo}/actions/workflows"))
+    }
+
+    /// It includes pull requests from any fork's branch of that name.
+    pub fn runs_on_branch(
+        &self,
+        repo: &Repo,
+        workflow: u64,
+        branch: &str,
+    ) -> Result<Pages<'_, Run>, Failure> {
+        let query = format!("branch={}&exclude_pull_requests=true", escaped(branch));
+        Pages::new(&self.0, &format!("/repos/{repo}/actions/workflows/{workflow}/runs?{query}"))
+    }
+
+    pub fn runs_on_commit(&self, repo: &Repo, commit: &Sha) -> Result<Vec<Run>, Failure> {
+        Pages::all(&self.0, &format!("/repos/{repo}/actions/runs?head_sha={commit}"))
+    }
+
+    pub fn attempt(&self, repo: &Repo, run: u64, attempt: u32) -> Result<Run, Failure> {
+        self.0.get(&format!("/repos/{repo}/actions/runs/{run}/attempts/{attempt}"))
+    }
+
+    /// The jobs of one attempt, or else of the latest.
+    pub fn jobs(&self, repo: &Repo, run: u64, attempt: Option<u32>) -> Result<Vec<Job>, Failure> {
+        let attempt = attempt.map(|number| format!("/attempts/{number}")).unwrap_or_default();
+        Pages::all(&self.0, &format!("/repos/{repo}/actions/runs/{run}{attempt}/jobs"))
+    }
+
+    /// The latest attempt in each suite. A workflow's second run is a suite of its own.
+    pub fn check_runs(&self, repo: &Repo, commit: &Sha) -> Result<Vec<CheckRun>, Failure> {
+        Pages::all(&self.0, &format!("/repos/{repo}/commits/{commit}/check-runs"))
+    }
+
+    /// The newest status of each context.
+    pub fn statuses(&self, repo: &Repo, commit: &Sha) -> Result<Vec<CommitStatus>, Failure> {
+        Pages::all(&self.0, &format!("/repos/{repo}/commits/{commit}/status"))
+    }
+
+    pub fn pull(&self, repo: &Repo, number: u64) -> Result<Pull, Failure> {
+        self.0.get(&format!("/repos/{repo}/pulls/{number}"))
+    }
+
+    /// The open and merged pull requests whose head is this commit.
+    pub fn pulls_with_head(&self, repo: &Repo, commit: &Sha) -> Result<Vec<Pull>, Failure> {
+        let mut pulls: Vec<Pull> =
+            uncounted(&self.0, &format!("/repos/{repo}/commits/{commit}/pulls"))?;
+        pulls.retain(|pull| pull.head.sha == *commit && (pull.is_open() || pull.is_merged()));
+        Ok(pulls)
+    }
+
+    pub fn review(&self, repo: &Repo, pull: u64, review: u64) -> Result<Review, Failure> {
+        self.0.get(&format!("/repos/{repo}/pulls/{pull}/reviews/{review}"))
+    }
+}

@@ -1,0 +1,76 @@
+//! Required checks must be there and pass. GitHub itself lets a skipped one through.
+
+use super::checks::{Check, Source};
+use crate::forge::model::Requirement;
+use crate::report::{Item, Status};
+
+/// The id of GitHub Actions on github.com. Its jobs are check runs, never commit statuses.
+const ACTIONS: u64 = 15368;
+
+pub struct Required {
+    pub check: Requirement,
+    /// Who asks for it.
+    pub by: String,
+}
+
+impl Required {
+    pub fn by_flag(name: &str) -> Self {
+        Self { check: Requirement { context: name.to_owned(), app: None }, by: "--require".into() }
+    }
+
+    pub fn is_met_by(&self, check: &Check) -> bool {
+        check.name == self.check.context
+            && match (self.check.app, check.source) {
+                (None, _) => true,
+                (Some(wanted), Source::Status { app: None }) => wanted != ACTIONS,
+                (wanted, Source::CheckRun { app, .. } | Source::Status { app }) => wanted == app,
+                (Some(_), Source::Run) => false,
+            }
+    }
+
+    /// Whether it is tied to an app, and met only by a status that does not show who set it.
+    pub fn is_taken_on_trust(&self, checks: &[Check]) -> bool {
+        let mut meeting = checks.iter().filter(|check| self.is_met_by(check)).peekable();
+        self.check.app.is_some()
+            && meeting.peek().is_some()
+            && meeting.all(|check| check.source == Source::Status { app: None })
+    }
+
+    /// Fails each skipped check that it names, unless the same job ran for another event.
+    pub fn refuse_skips(&self, checks: &mut [Check]) {
+        let workflow_of = |check: &Check| match check.source {
+            Source::CheckRun { workflow, suite, .. } => workflow.zip(suite),
+            _ => None,
+        };
+        let has_run = |check: &&Check| matches!(check.status, Status::Passed | Status::Pending);
+        let meeting = checks.iter().filter(|check| self.is_met_by(check));
+        let ran_in: Vec<_> = meeting.filter(has_run).filter_map(workflow_of).collect();
+        for check in checks.iter_mut().filter(|check| check.status == Status::Skipped) {
+            let ran_elsewhere = workflow_of(check).is_some_and(|(workflow, suite)| {
+                ran_in.iter().any(|other| other.0 == workflow && other.1 != suite)
+            });
+            if self.is_met_by(check) && !ran_elsewhere {
+                check.status = Status::Failed;
+                check.detail = format!("required by {}, but {}", self.by, check.detail);
+            }
+        }
+    }
+
+    pub fn missing(&self, checks: &[Check]) -> Item {
+        let name = &self.check.context;
+        let item = Item::new(name, Status::Missing);
+        let (by, mut names) = (&self.by, checks.iter().map(|check| &check.name));
+        if let Some(app) = self.check.app.filter(|_| names.clone().any(|other| other == name)) {
+            return item.detail(format!("required by {by} from app {app}, and came from another"));
+        }
+        // A matrix adds its values to a job's name, and a reusable workflow adds its caller.
+        let is_variant = |other: &&String| {
+            other.eq_ignore_ascii_case(name)
+                || other.strip_prefix(name).is_some_and(|rest| rest.starts_with(" ("))
+                || other.split(" / ").any(|part| part == name)
+        };
+        let help =
+            names.find(is_variant).map(|other| format!("names are exact; there is `{other}`"));
+        item.detail(format!("required by {by}, and not reported")).help(help.unwrap_or_default())
+    }
+}

@@ -1,0 +1,63 @@
+//! The number of connections over time, on one line and in bounded memory.
+
+use std::time::Duration;
+
+const WIDTH: usize = 48;
+const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+
+pub struct Chart {
+    /// The highest count in each stretch of time.
+    columns: Vec<usize>,
+    stretch: Duration,
+    latest: usize,
+    pub length: Duration,
+}
+
+impl Default for Chart {
+    fn default() -> Self {
+        let stretch = super::BETWEEN_SAMPLES;
+        Self { columns: Vec::new(), stretch, latest: 0, length: Duration::ZERO }
+    }
+}
+
+impl Chart {
+    pub fn add(&mut self, time: Duration, count: usize) {
+        while time >= self.stretch * WIDTH as u32 {
+            let pairs = self.columns.chunks(2);
+            self.columns = pairs.filter_map(|pair| pair.iter().copied().max()).collect();
+            self.stretch *= 2;
+        }
+        let column = (time.as_nanos() / self.stretch.as_nanos()) as usize;
+        self.columns.resize(column.max(self.columns.len()), self.latest);
+        match self.columns.get_mut(column) {
+            Some(highest) => *highest = count.max(*highest),
+            None => self.columns.push(count),
+        }
+        (self.latest, self.length) = (count, time);
+    }
+
+    /// A dot is none, so that even one connection shows.
+    pub fn line(&self) -> String {
+        let peak = self.columns.iter().copied().max().unwrap_or(0);
+        let bar = |count: &usize| match count {
+            0 => '·',
+            _ => BARS[(count * BARS.len()).div_ceil(peak) - 1],
+        };
+        self.columns.iter().map(bar).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_run_keeps_its_width_its_spike_and_its_leak() {
+        let mut chart = Chart::default();
+        for step in 0..4096 {
+            let count = if step == 1000 { 40 } else { usize::from(step > 1000) };
+            chart.add(Duration::from_millis(10 * step), count);
+        }
+        assert_eq!(chart.line(), format!("{}█{}", "·".repeat(7), "▁".repeat(24)));
+    }
+}

@@ -1,0 +1,135 @@
+//! Where work may lie: the git repository around the working directory, or else that directory.
+
+use std::io::{self, BufRead};
+use std::path::{Component, Path, PathBuf};
+
+use crate::gate::answer::is_space;
+use crate::input::{Source, unreadable};
+use crate::process::Context;
+use crate::report::{Status, Untrusted};
+use crate::tree::Git;
+
+pub struct Project {
+    /// In the working directory, with its links resolved.
+    pub context: Context,
+    pub top: PathBuf,
+    git: Result<Git, Untrusted>,
+}
+
+impl Project {
+    pub fn around(context: &Context) -> Result<Self, Untrusted> {
+        let real =
+            |dir: &Path| dir.canonicalize().map_err(|error| unreadable("the project", &error));
+        let git = Git::open(context);
+        let top = real(git.as_ref().map_or(&context.dir, |git| git.top()))?;
+        Ok(Self { context: context.in_dir(real(&context.dir)?), top, git })
+    }
+
+    pub fn git(&self) -> Result<&Git, Untrusted> {
+        self.git.as_ref().map_err(|doubt| {
+            let help = "run it in a git repository, or name the paths and wrap the command";
+            doubt.reason().clone().help(help).into()
+        })
+    }
+
+    /// The files that git tracks or would add, those of submodules too.
+    pub fn unignored(&self) -> Result<Vec<PathBuf>, Untrusted> {
+        self.unignored_in(self.git()?)
+    }
+
+    pub fn unignored_in(&self, git: &Git) -> Result<Vec<PathBuf>, Untrusted> {
+        let mut files = Vec::new();
+        let mut paths =
+            git.path_list(["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+        paths.dedup();
+        for path in paths.into_iter().map(|path| git.top().join(path)) {
+            match self.repository_at(&path)? {
+                Some(inner) => files.extend(self.unignored_in(&inner)?),
+                None => files.push(path),
+            }
+        }
+        Ok(files)
+    }
+
+    /// The repository whose top is this folder.
+    pub fn repository_at(&self, folder: &Path) -> Result<Option<Git>, Untrusted> {
+        if !folder.join(".git").exists() || folder.is_symlink() {
+            return Ok(None);
+        }
+        // A git hook sets these for the outer repository.
+        let mut context = self.context.in_dir(folder);
+        let outer = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+        context.env.retain(|name, _| !outer.iter().any(|outer| name == outer));
+        Ok(Some(Git::open(&context)?).filter(|git| git.top() == folder))
+    }
+
+    /// A path as the report gives it.
+    pub fn name(&self, path: &Path) -> String {
+        let dir = &self.context.dir;
+        if !path.starts_with(&self.top) {
+            return self.context.display(path);
+        }
+        let climbs = dir.ancestors().take_while(|folder| !path.starts_with(folder)).count();
+        let shared = dir.ancestors().nth(climbs).unwrap_or(dir);
+        let rest = path.strip_prefix(shared).unwrap_or(path);
+        self.context.display(Path::new(&"../".repeat(climbs)).join(rest))
+    }
+
+    /// The file that a path leads to, or the status that it has for lack of one.
+    pub fn find(&self, path: &Path) -> Result<PathBuf, (Status, String)> {
+        use io::ErrorKind::{InvalidFilename, NotADirectory, NotFound};
+        let path = self.context.path(path);
+        let refuse = |status, why: &str| Err((status, why.to_owned()));
+        let real = path.canonicalize();
+        let place = real.as_ref().map_or_else(|_| would_be(&path), Clone::clone);
+        let Ok(inside) = place.strip_prefix(&self.top) else {
+            return refuse(Status::Failed, "it is outside the project");
+        };
+        match real {
+            _ if inside.iter().any(|part| part == ".git") => {
+                refuse(Status::Failed, "it is git's own, not the project's")
+            }
+            Ok(real) if real.is_file() => Ok(real),
+            Ok(real) if real.is_dir() => refuse(Status::Failed, "it is a folder, not a file"),
+            Ok(_) => refuse(Status::Failed, "it is a pipe or a device, not a file"),
+            Err(_) if path.is_symlink() => {
+                refuse(Status::Missing, "it is a link that leads nowhere")
+            }
+            Err(error) if matches!(error.kind(), NotFound | NotADirectory | InvalidFilename) => {
+                refuse(Status::Missing, "there is no such file")
+            }
+            Err(error) => refuse(Status::Unreadable, &error.to_string()),
+        }
+    }
+
+    pub fn is_blank(&self, file: &Path) -> Result<bool, Untrusted> {
+        let Source { name, mut content, .. } = Source::open(&self.context, file)?;
+        loop {
+            let piece = content.fill_buf().map_err(|error| unreadable(&name, &error))?;
+            let length = piece.len();
+            let is_filler = |c| is_space(c) || c == '\0';
+            let mut chunks = piece.utf8_chunks();
+            if !chunks
+                .all(|chunk| chunk.valid().chars().all(is_filler) && chunk.invalid().is_empty())
+            {
+                return Ok(false);
+            }
+            if length == 0 {
+                return Ok(true);
+            }
+            content.consume(length);
+        }
+    }
+}
+
+/// Where a path that does not exist would lie.
+fn would_be(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut place, part| {
+        if part == Component::ParentDir {
+            place.pop();
+        } else {
+            place.push(part);
+        }
+        if place.is_symlink() { place.canonicalize().unwrap_or(place) } else { place }
+    })
+}

@@ -1,0 +1,114 @@
+//! `--since`: the content of files in a commit.
+
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::project::Project;
+use super::{Change, Earlier};
+use crate::report::Untrusted;
+use crate::report::codes::general::GIT_FAILED;
+use crate::tree::Git;
+
+/// Few enough paths for one command line.
+const BATCH: usize = 100;
+
+pub struct Since {
+    git: Git,
+    /// The commit, and where HEAD left it: a change that only the other side made is no work here.
+    trees: Vec<String>,
+    /// The blobs that each file has in those.
+    blobs: HashMap<PathBuf, Vec<String>>,
+    /// The commit of each submodule.
+    submodules: HashMap<PathBuf, String>,
+}
+
+impl Since {
+    pub fn new(git: &Git, name: &str) -> Result<Self, Untrusted> {
+        let unknown = |_| GIT_FAILED.because(format!("`{name}` is no commit in this repository"));
+        let mut trees = vec![git.tree_of(name).map_err(unknown)?];
+        let commit = git.ask(["rev-parse", "--quiet", "--verify", &format!("{name}^0")])?;
+        if let (Some(commit), Some(head)) = (commit, git.find_commit("HEAD")?) {
+            trees.extend(git.ask(["merge-base", &commit, &head])?.filter(|base| *base != commit));
+        }
+        let (mut blobs, mut submodules) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
+        for tree in &trees {
+            for entry in git.bytes(["ls-tree", "-r", "-z", tree])?.split(|byte| *byte == 0) {
+                let Some(tab) = memchr::memchr(b'\t', entry) else { continue };
+                let path = git.top().join(OsStr::from_bytes(&entry[tab + 1..]));
+                match String::from_utf8_lossy(&entry[..tab]).split(' ').collect::<Vec<_>>()[..] {
+                    [_, "commit", id] => drop(submodules.insert(path, id.to_owned())),
+                    [_, _, id] => blobs.entry(path).or_default().push(id.to_owned()),
+                    _ => {}
+                }
+            }
+        }
+        Ok(Self { git: git.clone(), trees, blobs, submodules })
+    }
+
+    fn within(&self, project: &Project, folder: &Path) -> Result<Option<Self>, Untrusted> {
+        let inner = project.repository_at(folder)?.zip(self.submodules.get(folder));
+        inner.map(|(git, commit)| Self::new(&git, commit)).transpose()
+    }
+
+    /// Those whose content is an earlier one, as it is or as git's filters would store it.
+    fn unchanged<'a>(&self, files: &[&'a Path]) -> Result<HashSet<&'a Path>, Untrusted> {
+        let mut unchanged = HashSet::new();
+        for batch in files.chunks(BATCH) {
+            for flags in [&[][..], &["--no-filters"]] {
+                let start = ["hash-object"].iter().chain(flags).chain(&["--"]).map(Path::new);
+                let ids = self.git.text(start.chain(batch.iter().copied()))?;
+                let is_old = |(file, id): &(&&Path, &str)| {
+                    self.blobs.get(**file).is_some_and(|old| old.iter().any(|old| old == id))
+                };
+                unchanged
+                    .extend(batch.iter().zip(ids.lines()).filter(is_old).map(|(file, _)| *file));
+            }
+        }
+        Ok(unchanged)
+    }
+}
+
+impl Earlier for Since {
+    fn candidates(&self, project: &Project) -> Result<Vec<PathBuf>, Untrusted> {
+        let differing = ["diff-index", "-z", "--name-only", "--ignore-submodules=all"];
+        let mut paths = self.git.path_list(differing.iter().chain(&[&*self.trees[0], "--"]))?;
+        paths.extend(self.git.path_list(["ls-files", "-z", "--others", "--exclude-standard"])?);
+        let mut files: Vec<_> = paths.iter().map(|path| self.git.top().join(path)).collect();
+        for folder in self.submodules.keys() {
+            if let Some(inner) = self.within(project, folder)? {
+                files.extend(inner.candidates(project)?);
+            }
+        }
+        files.sort_unstable();
+        files.dedup();
+        Ok(files)
+    }
+
+    fn compare(&self, project: &Project, files: &[&Path]) -> Result<Vec<Change>, Untrusted> {
+        let mut changes = HashMap::new();
+        for folder in self.submodules.keys() {
+            let inside: Vec<_> = files.iter().copied().filter(|f| f.starts_with(folder)).collect();
+            if !inside.is_empty()
+                && let Some(inner) = self.within(project, folder)?
+            {
+                changes.extend(inside.iter().copied().zip(inner.compare(project, &inside)?));
+            }
+        }
+        let rest = files.iter().copied().filter(|file| !changes.contains_key(file));
+        let (old, new): (Vec<_>, Vec<_>) = rest.partition(|file| self.blobs.contains_key(*file));
+        let unchanged = self.unchanged(&old)?;
+        let unignored =
+            if new.is_empty() { Vec::new() } else { project.unignored_in(&self.git)? };
+        let unignored: HashSet<_> = unignored.iter().map(PathBuf::as_path).collect();
+        let change = |file: &&Path| match changes.get(file) {
+            Some(change) => change.clone(),
+            None if unchanged.contains(file) => Change::None,
+            None if self.blobs.contains_key(*file) => Change::Edited,
+            None if unignored.contains(file) => Change::New,
+            None => Change::PresumedNew,
+        };
+        Ok(files.iter().map(change).collect())
+    }
+}

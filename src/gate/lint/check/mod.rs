@@ -1,0 +1,218 @@
+//! What a command runs, and whether that is a check.
+
+pub mod names;
+pub mod programs;
+mod tools;
+mod wrappers;
+
+use super::shell::Word;
+
+/// A command with its wrappers taken off: `uv run python -m pytest -q` is `pytest -q`.
+pub struct Invocation<'w> {
+    /// In lower case, without its folder, version and `.exe`.
+    pub program: String,
+    /// The program as it is written.
+    pub path: &'w str,
+    pub arguments: Vec<&'w str>,
+    /// Whether a package manager runs it, so that it may be a package script.
+    is_script: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Check {
+    /// Such as `cargo test` or `lint.sh`.
+    pub name: String,
+    /// Whether it may be asked a question, as `check-if-changed.sh` is, to which "no" is no failure.
+    pub may_be_question: bool,
+}
+
+impl<'w> Invocation<'w> {
+    pub fn of(words: &'w [Word<'_>]) -> Self {
+        Self::new(&words.iter().map(|word| &*word.text).collect::<Vec<_>>())
+    }
+
+    pub fn new(words: &[&'w str]) -> Self {
+        let (words, is_script) = wrappers::unwrap(words);
+        let path = words.first().copied().unwrap_or_default();
+        let arguments = words.get(1..).unwrap_or_default().to_vec();
+        Self { program: wrappers::program_name(path), path, arguments, is_script }
+    }
+
+    /// Whether it has one of these options, alone or with `=value`.
+    pub fn has(&self, options: &[&str]) -> bool {
+        let name = |word: &&'w str| word.split('=').next().unwrap_or_default();
+        self.arguments.iter().map(name).any(|name| options.contains(&name))
+    }
+
+    /// The value in `--option value` or `--option=value`.
+    pub fn value(&self, option: &str) -> Option<&'w str> {
+        self.arguments.iter().enumerate().find_map(|(index, word)| {
+            match word.strip_prefix(option)? {
+                "" => self.arguments.get(index + 1).copied(),
+                rest => rest.strip_prefix('='),
+            }
+        })
+    }
+
+    /// Whether it has one of these one-letter options, also in a cluster such as `-sSf`.
+    pub fn has_letter(&self, letters: &[char]) -> bool {
+        let clusters = self.arguments.iter().filter_map(|word| word.strip_prefix('-'));
+        clusters
+            .filter(|cluster| cluster.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+            .any(|cluster| cluster.contains(letters))
+    }
+
+    /// The arguments that are no options.
+    pub fn operands(&self) -> impl Iterator<Item = &'w str> {
+        let mut is_value = false;
+        self.arguments.iter().copied().filter(move |word| {
+            let was_value = std::mem::replace(
+                &mut is_value,
+                wrappers::takes_value(word) || matches!(*word, "-f" | "-x"),
+            );
+            !was_value && !word.starts_with(['-', '+']) && !word.contains('=')
+        })
+    }
+
+    pub fn check(&self) -> Option<Check> {
+        if programs::is_passive(&self.program) || self.only_informs() || self.keeps_running() {
+            return None;
+        }
+        if let Some(name) = tools::recognize(self) {
+            return Some(Check { name, may_be_question: false });
+        }
+        let name = if tools::runs_targets(&self.program) {
+            let mut targets = self.operands().filter(|target| !target.starts_with('$'));
+            format!("{} {}", self.program, targets.find(|target| names::is_check(target))?)
+        } else if self.is_script && !self.path.contains('/') {
+            Some(self.path).filter(|script| names::is_check(script))?.to_owned()
+        } else {
+            let file = self.path.rsplit(['/', '\\']).next()?;
+            let is_file = (self.path.contains(['/', '\\']) && !self.path.ends_with("/bin/test"))
+                || names::has_script_suffix(file);
+            let does_chore =
+                self.operands().filter(|it| !it.starts_with('$')).take(1).any(names::is_chore_word);
+            Some(file).filter(|file| is_file && !does_chore && names::is_check(file))?.to_owned()
+        };
+        let may_be_question = !self.is_script
+            && !tools::runs_targets(&self.program)
+            && !names::has_word(&name, "test tests lint e2e smoke");
+        (!self.has(&["--fix", "--write", "--update"])).then_some(Check { name, may_be_question })
+    }
+
+    /// The name of a formatter that, run like this, exits 0 however the files look.
+    pub fn lenient_formatter(&self) -> Option<String> {
+        tools::lenient_formatter(self).filter(|_| !self.only_informs())
+    }
+
+    /// Whether it mends what a check would complain of.
+    pub fn is_fixer(&self) -> bool {
+        let mends = |word: &&str| names::has_word(word, "fix fmt format write update");
+        self.lenient_formatter().is_some()
+            || (!programs::is_passive(&self.program)
+                && self.arguments.iter().chain([&self.path]).any(mends))
+    }
+
+    fn only_informs(&self) -> bool {
+        const OPTIONS: &[&str] = &[
+            "--version",
+            "-version",
+            "--help",
+            "--list",
+            "-list",
+            "--list-tests",
+            "--listTests",
+            "--gtest_list_tests",
+            "--collect-only",
+            "--co",
+            "--no-run",
+            "--notest",
+            "--show-only",
+            "--print-config",
+            "--showConfig",
+            "--init",
+            "--clearCache",
+            "--install",
+        ];
+        self.has(OPTIONS)
+            || matches!(self.arguments[..], ["-V" | "-h"] | ["version" | "help" | "init", ..])
+    }
+
+    fn keeps_running(&self) -> bool {
+        let watches = |word: &&str| {
+            matches!(*word, "--watch" | "--watchAll" | "--watch=true" | "--ui" | "--looponfail")
+        };
+        self.arguments.iter().any(watches)
+            || (self.program == "tsc" && self.has(&["-w"]))
+            || matches!(self.arguments[..], ["watch" | "serve" | "server", ..])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn name(command: &str) -> Option<String> {
+        Invocation::new(&command.split(' ').collect::<Vec<_>>()).check().map(|check| check.name)
+    }
+
+    #[test]
+    fn a_check_is_seen_through_its_wrappers() {
+        for (command, check) in [
+            ("uv run --with x python3.12 -m pytest -q", "pytest"),
+            ("timeout -k 5 10m sudo -E env A=1 go test ./...", "go test"),
+            ("cross-env CI=1 npx --yes jest@29", "jest"),
+            ("bundle exec rake spec", "rake spec"),
+            ("cargo +nightly clippy", "cargo clippy"),
+            ("${GO} vet", "go vet"),
+            ("$PYTHON -m mypy src", "mypy"),
+            ("${RUN} pytest", "pytest"),
+            ("pnpm --filter web run test:unit", "test:unit"),
+            ("yarn eslint .", "eslint"),
+            ("make -C test -j4 check", "make check"),
+            ("bash -x ci/run-tests.sh", "run-tests.sh"),
+            ("./gradlew :app:testDebugUnitTest", "gradlew :app:testDebugUnitTest"),
+            ("docker compose run --rm -e A web pytest", "pytest"),
+            ("coverage run -m unittest", "unittest"),
+            ("python manage.py test", "manage.py test"),
+            ("black --check .", "black"),
+            ("./build-and-test.sh", "build-and-test.sh"),
+            ("node --test", "node --test"),
+        ] {
+            assert_eq!(name(command).as_deref(), Some(check), "{command}");
+        }
+    }
+
+    #[test]
+    fn look_alikes_are_no_checks() {
+        for command in [
+            "test -f x",
+            "/usr/bin/test -f x",
+            "mv test.js x",
+            "pytest --version",
+            "pip install pytest",
+            "npm install jest",
+            "npm run build:test",
+            "npm run lint:fix",
+            "eslint --fix .",
+            "make -C test clean",
+            "make test-clean",
+            "make checkout",
+            "black .",
+            "go test -c ./x",
+            "cargo test --no-run",
+            "./setup-test-db.sh",
+            "./tests/run-server.sh",
+            "./test-env.sh down",
+            "./validation.sh status",
+            "./db_test $DIR create",
+            "command -v pytest",
+            "playwright install",
+            "mvn install -DskipTests",
+            "./gradlew build -x test",
+            "jest --watch",
+        ] {
+            assert_eq!(name(command), None, "{command}");
+        }
+    }
+}

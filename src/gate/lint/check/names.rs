@@ -1,0 +1,90 @@
+//! What the name of a script, target, step or job says about it.
+
+/// Whether a word is in a list that is written with spaces.
+pub fn is_in(list: &str, word: &str) -> bool {
+    let stands_alone = |at: usize| {
+        let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| *byte == b' ');
+        is_edge(list.as_bytes().get(at.wrapping_sub(1)))
+            && is_edge(list.as_bytes().get(at + word.len()))
+    };
+    let is_there = |at: &usize| list.as_bytes()[*at..].starts_with(word.as_bytes());
+    let starts = |first| memchr::memchr_iter(first, list.as_bytes());
+    word.bytes()
+        .next()
+        .is_some_and(|first| starts(first).any(|at| stands_alone(at) && is_there(&at)))
+}
+
+/// In lower case: `testDebug_e2e.sh` has `test`, `debug`, `e2e` and `sh`.
+pub fn words(name: &str) -> Vec<String> {
+    let mut words: Vec<String> = Vec::new();
+    let mut previous = ' ';
+    for c in name.chars() {
+        let starts = !previous.is_alphanumeric() || (previous.is_lowercase() && c.is_uppercase());
+        match words.last_mut() {
+            _ if !c.is_alphanumeric() => {}
+            Some(word) if !starts => word.push(c.to_ascii_lowercase()),
+            _ => words.push(c.to_ascii_lowercase().into()),
+        }
+        previous = c;
+    }
+    words
+}
+
+pub fn has_word(name: &str, list: &str) -> bool {
+    words(name).iter().any(|word| is_in(list, word))
+}
+
+const CHECK_WORDS: &str = "test tests check checks lint linter linters linting verify verification \
+    validate validation e2e smoke smoketest typecheck unittest unittests runtest runtests selftest \
+    doctest doctests distcheck spellcheck fmtcheck checkfmt audit vet spec specs gate pytest \
+    eslint stylelint shellcheck clippy mypy flake8 pylint jest vitest mocha rspec rubocop";
+
+/// What is done for a check, or with its results.
+const CHORE_WORDS: &str = "build compile assemble install uninstall upload download fetch publish \
+    clean cleanup clear reset remove rm delete kill stop start up down setup teardown prepare prep \
+    init create generate gen update fix autofix write watch serve server dev open ui report \
+    reports collect merge copy list print show get find select split deps dependencies env \
+    fixtures data image images logs results summary artifacts deploy provision seed helper helpers \
+    utils lib common classes prune dump save notify debug sync status";
+
+pub fn is_chore_word(word: &str) -> bool {
+    is_in(CHORE_WORDS, word)
+}
+
+/// Whether a script or target of this name runs a check, and does not only serve one.
+pub fn is_check(name: &str) -> bool {
+    let mut words = words(name);
+    // Gradle puts the variant in the middle: `testDebugUnitTest`.
+    if words.last().is_some_and(|last| last == "test") {
+        words.retain(|word| word != "debug");
+    }
+    words.split(|word| word == "and").any(|part| {
+        let Some(at) = part.iter().position(|word| is_in(CHECK_WORDS, word)) else { return false };
+        // `verify-deps` checks something, where `test-deps` installs it.
+        let takes_object = at == 0 && is_in("check verify validate lint", &part[0]);
+        let is_chore = |word: &String| match takes_object {
+            true => is_in("fix autofix write watch update clean install setup report", word),
+            false => is_chore_word(word),
+        };
+        !part.iter().any(is_chore)
+    })
+}
+
+/// Whether the name of a step or job speaks of a check.
+pub fn mentions_check(name: &str) -> bool {
+    has_word(&name.to_lowercase().replace("check out", ""), CHECK_WORDS)
+}
+
+/// Whether a name says that its check is expected to fail at times.
+pub fn is_advisory(name: &str) -> bool {
+    const WORDS: &str = "experimental nightly canary beta unstable flaky advisory optional \
+        informational quarantine quarantined nonblocking allowed";
+    let name_in_one = name.to_lowercase().replace(['-', '_'], " ");
+    has_word(name, WORDS)
+        || ["non blocking", "allow fail", "may fail"].iter().any(|it| name_in_one.contains(it))
+}
+
+pub fn has_script_suffix(file: &str) -> bool {
+    let suffix = file.rsplit_once('.').map_or("", |(_, suffix)| suffix);
+    is_in("sh bash py js mjs cjs ts mts cts rb pl php ps1 bat cmd", suffix)
+}

@@ -1,0 +1,144 @@
+//! The one model of how a status flows through a shell script, whichever host runs it.
+//!
+//! `judgement` first works out which variables, files and branches decide an exit code. `tracer`
+//! then follows the failure of each check, until it ends the script, is judged, or is lost.
+
+mod branches;
+mod commands;
+mod graph;
+mod judgement;
+mod options;
+mod statements;
+mod tracer;
+mod uses;
+
+use std::collections::BTreeSet;
+
+use super::check::{Check, Invocation};
+use super::shell::{self, Dialect, SyntaxError};
+use super::source::{Excerpt, Span};
+pub use judgement::file_names;
+pub use options::Options;
+
+/// One start of a shell.
+pub struct Script<'a> {
+    pub excerpt: &'a Excerpt,
+    pub dialect: Dialect,
+    pub options: Options,
+    /// The name of its step, target or file.
+    pub label: &'a str,
+    /// The `id` under which later steps find its outputs.
+    pub step: Option<&'a str>,
+}
+
+/// What decides an exit code: `$VARIABLE`, a file's name, or a context such as `steps.a.outcome`.
+pub type Judged = BTreeSet<String>;
+
+/// What became of the checks of a script. Its spans are those of the host file.
+#[derive(Default)]
+pub struct Trace {
+    pub losses: Vec<Loss>,
+    pub calls: Vec<Call>,
+    /// A check whose failure becomes the script's own.
+    pub failure: Option<Failure>,
+    pub judged: Vec<String>,
+    /// Whether it has a test or an `exit` that can fail it.
+    pub can_refuse: bool,
+    /// Whether it ends in `exit 1` or the like.
+    pub always_fails: bool,
+    /// Whether it does more than print and compare.
+    pub does_work: bool,
+}
+
+#[derive(Clone)]
+pub struct Failure {
+    pub check: Check,
+    pub span: Span,
+}
+
+/// A failure that nothing judges.
+pub struct Loss {
+    /// The check, or whatever else has failed.
+    pub what: String,
+    pub span: Span,
+    pub cause: Cause,
+    /// Where the cause is written.
+    pub by: Span,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cause {
+    Pipe,
+    Fallback,
+    PrintingBranch,
+    ExitTrap,
+    MakePrefix,
+    AfterScript,
+    AllowFailure,
+    WindowsShell,
+    LaterCommand,
+    NextTurn,
+    Declaration,
+    ReadAfterPrinting,
+    ReadAfterNegation,
+    Negation,
+    AndList,
+    Condition,
+    RetriesRunOut,
+    Background,
+    SubshellVariable,
+}
+
+impl Failure {
+    pub fn lost(&self, cause: Cause, by: Span) -> Loss {
+        Loss { what: self.check.name.clone(), span: self.span.clone(), cause, by }
+    }
+}
+
+/// A command that does more than print.
+pub struct Call {
+    pub span: Span,
+    pub words: Vec<String>,
+    pub check: Option<Check>,
+    /// The name of the step, target or file, and that of the function, that it is in.
+    pub label: String,
+    /// Whether its output goes to a variable, a file or another program.
+    pub is_output_kept: bool,
+    pub is_output_judged: bool,
+    pub status: StatusUse,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum StatusUse {
+    Decides,
+    /// It says whether to try again.
+    Polls,
+    Dropped,
+    /// Nobody wants it, as in an argument, or on the way to `exit 1`.
+    Moot,
+}
+
+impl Call {
+    pub fn invocation(&self) -> Invocation<'_> {
+        Invocation::new(&self.words.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+}
+
+/// `later` is what the scripts after this one judge.
+pub fn trace(script: &Script<'_>, later: &Judged) -> Result<Trace, SyntaxError> {
+    let excerpt = script.excerpt;
+    let whole = 0..excerpt.text.len();
+    let tree = shell::parse(&excerpt.text, whole, script.dialect).map_err(|error| match error {
+        SyntaxError::Invalid { at, cause } => {
+            SyntaxError::Invalid { at: excerpt.locate(&(at..at)).start, cause }
+        }
+        SyntaxError::TooDeep => error,
+    })?;
+    let mut trace = tracer::run(script, &tree, later);
+    let losses = trace.losses.iter_mut().flat_map(|loss| [&mut loss.span, &mut loss.by]);
+    let calls = trace.calls.iter_mut().map(|call| &mut call.span);
+    for span in losses.chain(calls).chain(trace.failure.iter_mut().map(|it| &mut it.span)) {
+        *span = excerpt.locate(span);
+    }
+    Ok(trace)
+}

@@ -1,0 +1,262 @@
+//! Statements one after another, loops and pipelines.
+
+use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, first_step, reader_of};
+use super::{Cause, Failure, Loss, StatusUse};
+use crate::gate::lint::check::programs::is_printer;
+use crate::gate::lint::shell::{Kind, Node, Simple, Word};
+
+/// How many statements after a retry loop may still be about its result.
+const AFTER_A_LOOP: usize = 4;
+
+impl<'t> Tracer<'t> {
+    pub(super) fn statements(&mut self, statements: &'t [Node<'t>], place: Place<'t>) -> Outcome {
+        let mut outcome = Outcome::default();
+        let ends_in_failure = statements.last().is_some_and(always_fails);
+        let last_way_out = statements.iter().rposition(|it| self.judgement.contents(it).success);
+        let last_answer = statements.iter().rposition(|it| self.may_answer_a_failure(it));
+        for (index, statement) in statements.iter().enumerate() {
+            let rest = &statements[index + 1..];
+            let is_moot = place.is_moot || (ends_in_failure && last_way_out < Some(index));
+            let place = Place { next: rest.first().or(place.next), is_moot, ..place };
+            let mut part = self.node(statement, place);
+            let is_stale = self.stale_read(statement, rest, place);
+            if let Some(next) = place.next {
+                self.negation(statement, next, place);
+            }
+            if let Some(next) = rest.first()
+                && let Some(pending) = part.status.take().filter(|_| !is_stale)
+            {
+                self.meet_next(pending, next, &mut part, place);
+            }
+            part.falls_through.take_if(|pending| match pending.retry {
+                Some(Retry { leaves: false, in_loop: Some(_) }) => {
+                    rest.iter().take(AFTER_A_LOOP).any(|it| self.may_answer_a_failure(it))
+                }
+                _ => last_answer > Some(index),
+            });
+            outcome.status = outcome.absorb(part);
+        }
+        outcome
+    }
+
+    fn may_answer_a_failure(&self, node: &Node<'_>) -> bool {
+        self.judgement.reacts(node) || self.judgement.contents(node).checks
+    }
+
+    fn meet_next(
+        &mut self,
+        pending: Pending,
+        next: &'t Node<'t>,
+        outcome: &mut Outcome,
+        place: Place<'t>,
+    ) {
+        if self.takes_status(next) {
+            self.hand_to(pending.failure, next, outcome);
+        } else if pending.retry.is_some() {
+            outcome.falls_through = Some(pending);
+        } else if !(pending.failure.check.may_be_question && self.judges_a_file(next)) {
+            self.overwrite(pending, Cause::LaterCommand, next, place);
+        }
+    }
+
+    fn overwrite(&mut self, pending: Pending, cause: Cause, by: &Node<'_>, place: Place<'t>) {
+        let (cause, by) = match (self.options.errexit, pending.skips, place.condition) {
+            (true, Some(skipped), None) => (Cause::AndList, skipped),
+            (true, _, Some(condition)) => (Cause::Condition, condition.span.clone()),
+            _ => (cause, by.span.clone()),
+        };
+        self.lose(pending.failure.lost(cause, by), place);
+    }
+
+    /// Whether it judges the status of what ran before it.
+    fn takes_status(&self, next: &'t Node<'t>) -> bool {
+        let judges = |node: &'t Node<'t>| {
+            let mut readers = ["?", "PIPESTATUS"].into_iter().filter_map(|it| reader_of(it, node));
+            readers.any(|reader| self.judgement.judges_input(reader))
+        };
+        let command = first_step(next).simple();
+        let name = command.map_or("", Simple::name);
+        match self.judgement.functions.get(name) {
+            _ if judges(next) => true,
+            Some(body) => judges(body),
+            None if matches!(name, "exit" | "return") => command.is_some_and(is_bare),
+            None => name.contains('_') && self.judgement.reacts(first_step(next)),
+        }
+    }
+
+    /// Whether it starts by judging a file, which the script before it may have written.
+    fn judges_a_file(&self, next: &'t Node<'t>) -> bool {
+        let first = first_step(next);
+        let substituted =
+            first.simple().into_iter().flat_map(Simple::all_words).flat_map(Word::scripts);
+        let mut commands = substituted.chain([first]).flat_map(Node::commands);
+        self.judgement.judges_input(first)
+            && commands.any(|it| matches!(it.name(), "grep" | "cat" | "diff" | "cmp" | "jq"))
+    }
+
+    /// Lets a failure go on as what a handler makes of it.
+    pub(super) fn hand_to(&mut self, failure: Failure, handler: &Node<'_>, outcome: &mut Outcome) {
+        let (last, before) = match handler.statements().split_last() {
+            Some((last, before)) => (last.simple().map_or("", Simple::name), before),
+            None => ("", &[][..]),
+        };
+        let only_passes_on = before.iter().all(|node| !self.judgement.reacts(node));
+        let way = match last {
+            "exit" if only_passes_on => &mut outcome.exits,
+            "return" if only_passes_on => &mut outcome.returns,
+            _ => &mut self.saved,
+        };
+        way.get_or_insert(failure);
+    }
+
+    fn negation(&mut self, statement: &'t Node<'t>, next: &'t Node<'t>, place: Place<'t>) {
+        if matches!(statement.kind, Kind::Not(_)) && self.stops(place) && !self.takes_status(next) {
+            self.lose_status_of(statement, Cause::Negation, next, place);
+        }
+    }
+
+    /// Looks for a `$?` that is meant for this statement, and gets another command's status.
+    fn stale_read(
+        &mut self,
+        statement: &'t Node<'t>,
+        rest: &'t [Node<'t>],
+        place: Place<'t>,
+    ) -> bool {
+        let reader_in = |node: Option<&'t Node<'t>>| {
+            reader_of("?", node?).filter(|reader| self.judgement.judges_input(reader))
+        };
+        let declares = statement.simple().is_some_and(|command| {
+            command.is_declaration() && command.all_words().any(|word| !word.scripts().is_empty())
+        });
+        if declares && reader_in(rest.first()).is_some() {
+            self.lose_status_of(statement, Cause::Declaration, statement, place);
+            return true;
+        }
+        let is_stopped = self.stops(place) && !matches!(statement.kind, Kind::Chain(_));
+        if is_stopped || prints(statement) || !self.judgement.contents(statement).work {
+            return false;
+        }
+        let printers = rest.iter().take_while(|node| prints(node)).count();
+        let Some(reader) = reader_in(rest.get(printers)).filter(|_| printers > 0) else {
+            return false;
+        };
+        self.lose_status_of(statement, Cause::ReadAfterPrinting, reader, place);
+        true
+    }
+
+    pub(super) fn lose_status_of(
+        &mut self,
+        node: &Node<'_>,
+        cause: Cause,
+        by: &Node<'_>,
+        place: Place<'t>,
+    ) {
+        let command = node.commands().next();
+        let inner =
+            command.filter(|it| it.is_declaration() || it.words.is_empty()).and_then(|it| {
+                it.all_words().flat_map(|word| word.scripts()).flat_map(Node::commands).next()
+            });
+        let what = inner.or(command).map_or("", Simple::name).to_owned();
+        self.lose(Loss { what, span: node.span.clone(), cause, by: by.span.clone() }, place);
+    }
+
+    pub(super) fn repeat(&mut self, node: &'t Node<'t>, place: Place<'t>) -> Outcome {
+        let mut outcome = Outcome::default();
+        let (body, is_endless, runs_once) = match &node.kind {
+            Kind::While { condition, body, is_until } => {
+                let polls = Place { condition: Some(condition), status: StatusUse::Polls, ..place };
+                let negated = matches!(condition.statements(), [Node { kind: Kind::Not(_), .. }]);
+                let tried = match &condition.statements() {
+                    [Node { kind: Kind::Not(inner), .. }] => inner,
+                    _ => condition,
+                };
+                let pending = outcome.absorb(self.node(tried, Place { next: None, ..polls }));
+                let gives_up = self.judgement.contents(body).breaks && *is_until != negated;
+                let retry = Some(Retry { leaves: false, in_loop: None });
+                outcome.falls_through =
+                    pending.filter(|_| gives_up).map(|pending| Pending { retry, ..pending });
+                let name = first_step(condition).simple().map_or("", Simple::name);
+                (body, matches!(name, "true" | ":"), false)
+            }
+            Kind::For { words, body, .. } => {
+                words.iter().for_each(|word| self.substitutions(word, place));
+                let is_single = |text: &str| !text.contains(['*', '?', '{', '[']);
+                let once = matches!(&words[..], [it] if it.is_literal() && is_single(&it.text));
+                (body, false, once)
+            }
+            _ => return outcome,
+        };
+        let part = self.node(body, Place { next: None, ..place });
+        outcome.status = outcome.absorb(part);
+        if let Some(last) = body.statements().last().filter(|_| !runs_once) {
+            self.negation(last, node, place);
+        }
+        if let Some(pending) = outcome.status.take_if(|it| it.retry.is_none() && !runs_once) {
+            self.overwrite(pending, Cause::NextTurn, node, place);
+        }
+        if self.judgement.reacts(node) || (is_endless && self.count_of_breaks(body) < 2) {
+            outcome.falls_through = None;
+            outcome.status.take_if(|pending| pending.retry.is_some());
+        }
+        for pending in outcome.status.iter_mut().chain(&mut outcome.falls_through) {
+            if let Some(retry) = &mut pending.retry {
+                retry.in_loop.get_or_insert_with(|| node.span.clone());
+            }
+        }
+        outcome
+    }
+
+    fn count_of_breaks(&self, body: &Node<'_>) -> usize {
+        body.statements().iter().filter(|it| self.judgement.contents(it).breaks).count()
+    }
+
+    pub(super) fn pipeline(&mut self, stages: &'t [Node<'t>], place: Place<'t>) -> Outcome {
+        let mut outcome = Outcome::default();
+        let Some((last, earlier)) = stages.split_last() else { return outcome };
+        let reader = place.next.and_then(|next| reader_of("PIPESTATUS", next));
+        for stage in earlier {
+            let inside = Place { next: None, is_output_kept: true, ..place };
+            match self.subshell(stage, inside) {
+                Some(failure) if self.options.pipefail => outcome.status = Some(failure.into()),
+                Some(failure) => match reader.filter(|it| self.judgement.judges_input(it)) {
+                    Some(reader) => self.hand_to(failure, reader, &mut outcome),
+                    None => self.lose(failure.lost(Cause::Pipe, last.span.clone()), place),
+                },
+                None => {}
+            }
+        }
+        let failure = self.subshell(last, Place { next: None, ..place });
+        outcome.status = outcome.status.or(failure.map(Pending::from));
+        if matches!(last.kind, Kind::While { .. }) && !self.options.lastpipe {
+            self.variables_left_behind(last, place);
+        }
+        outcome
+    }
+
+    fn variables_left_behind(&mut self, stage: &'t Node<'t>, place: Place<'t>) {
+        let counts = stage.walk().filter_map(|node| Some((node, node.simple()?)));
+        let lost = counts.into_iter().find_map(|(node, command)| {
+            let name = match (command.name(), &command.assignments[..], command.arguments()) {
+                ("", [assignment], _) => assignment.name,
+                ("let", _, [step]) => step.text.split(['+', '=', ' ']).next()?,
+                _ => return None,
+            };
+            Some((node, name, self.judgement.next_test(name, stage.span.end)?))
+        });
+        if let Some((node, name, at)) = lost {
+            let line = self.script.excerpt.text[at..].split(['\n', ';']).next().unwrap_or_default();
+            let (what, span) = (name.to_owned(), node.span.clone());
+            let by = at..at + line.trim_end().len();
+            self.lose(Loss { what, span, cause: Cause::SubshellVariable, by }, place);
+        }
+    }
+}
+
+pub(super) fn is_bare(command: &Simple<'_>) -> bool {
+    command.arguments().is_empty()
+}
+
+/// Whether it only prints a message, so that nobody can want its status.
+pub(super) fn prints(node: &Node<'_>) -> bool {
+    node.redirects.is_empty() && node.simple().is_some_and(|command| is_printer(command.name()))
+}

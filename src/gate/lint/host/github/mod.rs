@@ -1,0 +1,149 @@
+//! GitHub workflows and composite actions.
+
+mod runner;
+mod steps;
+
+use super::{Facts, Text, lenient_yaml, strings, text};
+use crate::gate::lint::expression;
+use crate::gate::lint::flow::{Failure, Judged};
+use crate::gate::lint::source::Span;
+use crate::input::yaml::{Node, Repeats};
+use crate::report::{Reason, Untrusted};
+use steps::Steps;
+
+#[derive(Default)]
+pub struct Workflow {
+    pub is_for_pull_requests: bool,
+    /// An action is one job with no name.
+    pub jobs: Vec<Job>,
+}
+
+#[derive(Default)]
+pub struct Job {
+    /// In lower case, as are `needs`.
+    pub id: String,
+    pub span: Span,
+    /// Its id and its `name`.
+    pub title: String,
+    pub name: String,
+    pub needs: Vec<String>,
+    pub condition: Option<Entry>,
+    pub may_fail: Option<Span>,
+    pub is_only_steps: bool,
+    pub steps: Vec<Step>,
+    /// What decides whether its steps succeed.
+    pub judged: Judged,
+}
+
+pub struct Step {
+    pub name: String,
+    pub command: String,
+    pub condition: Option<Entry>,
+    pub may_fail: Option<Span>,
+    /// A check whose failure fails the step.
+    pub failure: Option<Failure>,
+    pub is_outcome_judged: bool,
+    pub does_work: bool,
+    pub can_refuse: bool,
+    pub always_fails: bool,
+    /// What it compares results with.
+    pub compares_with: Results,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Results {
+    pub failure: bool,
+    pub success_or_skipped: bool,
+}
+
+/// A `key: value`.
+pub struct Entry {
+    pub text: String,
+    pub span: Span,
+}
+
+impl Entry {
+    fn of(node: &Node, key: &str) -> Option<Self> {
+        let (key, value) = node.entry(key)?;
+        let start = key.range().start;
+        Some(Self {
+            text: value.text()?.to_owned(),
+            span: start..value.range().end.max(key.range().end),
+        })
+    }
+
+    /// As [`expression::bare`].
+    pub fn bare(&self) -> String {
+        expression::bare(&self.text)
+    }
+}
+
+impl Job {
+    pub fn runs_check(&self) -> bool {
+        self.steps.iter().any(|step| step.failure.is_some())
+    }
+}
+
+pub fn workflow<'a>(file: Text<'_, 'a>) -> Result<Facts<'a>, Untrusted> {
+    let documents = lenient_yaml::parse(file, Repeats::Refuse)?;
+    let mut facts = Facts::default();
+    // One that is commented out runs nothing, and loses nothing.
+    let Some(root) = documents.first().filter(|root| !root.is_null()) else { return Ok(facts) };
+    if root.entries().is_empty() {
+        return Err(file.invalid("as a workflow", root.range().start, "it has no keys").into());
+    }
+    let triggers = root.get("on").into_iter().flat_map(|on| {
+        let keys = on.entries().iter().map(|(key, _)| key).chain(on.items()).chain([on]);
+        keys.filter_map(Node::text)
+    });
+    let is_for_pull_requests = triggers
+        .into_iter()
+        .any(|it| matches!(it, "pull_request" | "pull_request_target" | "merge_group"));
+    let mut jobs = Vec::new();
+    for (key, job) in root.get("jobs").map_or(&[][..], Node::entries) {
+        jobs.push(self::job(file, root, key, job, &mut facts)?);
+    }
+    facts.workflow = Workflow { is_for_pull_requests, jobs };
+    Ok(facts)
+}
+
+/// Gives nothing for an `action.yml` that belongs to some other tool.
+pub fn action<'a>(file: Text<'_, 'a>) -> Result<Option<Facts<'a>>, Untrusted> {
+    let documents = lenient_yaml::parse(file, Repeats::Refuse)?;
+    let Some((root, runs)) = documents.first().and_then(|it| Some((it, it.get("runs")?))) else {
+        return Ok(None);
+    };
+    let mut facts = Facts::default();
+    let (steps, judged) = Steps::new(file, root, runs, text(root, "name")).read(&mut facts)?;
+    facts.workflow.jobs.push(Job { steps, judged, ..Job::default() });
+    Ok(Some(facts))
+}
+
+fn job(
+    file: Text<'_, '_>,
+    root: &Node,
+    key: &Node,
+    job: &Node,
+    facts: &mut Facts<'_>,
+) -> Result<Job, Reason> {
+    let (id, name) = (key.text().unwrap_or_default(), text(job, "name"));
+    let title = format!("{id} {name}");
+    let (steps, judged) = Steps::new(file, root, job, &title).read(facts)?;
+    let needs = job.get("needs").map(strings).unwrap_or_default();
+    Ok(Job {
+        id: id.to_lowercase(),
+        span: key.range(),
+        name: name.to_owned(),
+        needs: needs.into_iter().map(str::to_lowercase).collect(),
+        condition: Entry::of(job, "if"),
+        may_fail: may_fail(job),
+        is_only_steps: ["uses", "outputs", "environment"].iter().all(|key| job.get(key).is_none()),
+        title,
+        steps,
+        judged,
+    })
+}
+
+fn may_fail(node: &Node) -> Option<Span> {
+    Entry::of(node, "continue-on-error").filter(|it| it.bare() == "true").map(|it| it.span)
+}

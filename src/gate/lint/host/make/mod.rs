@@ -1,0 +1,82 @@
+//! Makefiles. Each line of a recipe is one `sh -c`, or the whole recipe is under `.ONESHELL`.
+
+mod expansion;
+mod reader;
+
+use super::{Facts, Text};
+use crate::gate::lint::check::Invocation;
+use crate::gate::lint::flow::{self, Cause, Judged, Options, Script};
+use crate::gate::lint::kind::is_shell;
+use crate::gate::lint::shell::Dialect;
+use crate::gate::lint::source::{Excerpt, Span};
+use crate::report::{Reason, Untrusted};
+use expansion::Expander;
+use reader::{Makefile, Recipe};
+
+/// The options that a Makefile gives its shell.
+pub fn options(text: &str) -> Options {
+    if text.contains("SHELL") { own_options(&Makefile::read(text)) } else { Options::default() }
+}
+
+/// `shared` are the options that other Makefiles of the project set.
+pub fn read<'a>(file: Text<'_, 'a>, shared: Options) -> Result<Facts<'a>, Untrusted> {
+    let makefile = Makefile::read(file.text);
+    if let Some(at) = makefile.stray_line {
+        let cause = "this line is no rule, assignment or directive (a recipe starts with a tab)";
+        return Err(file.invalid("make", at, cause).into());
+    }
+    let mut facts = Facts::default();
+    let shell = makefile.variables.get("SHELL").map(|it| it.split_whitespace().collect::<Vec<_>>());
+    let shell = Invocation::new(&shell.unwrap_or_default()).program;
+    if ["python", "pwsh", "powershell", "cmd", "node", "fish"].contains(&&*shell)
+        && !is_shell(&shell)
+    {
+        return Ok(facts);
+    }
+    let is_part = makefile.includes || file.name.ends_with(".mk");
+    let options = own_options(&makefile).or(if is_part { shared } else { Options::default() });
+    let mut expander = Expander::new(&makefile, file.text);
+    for recipe in &makefile.recipes {
+        let shells = recipe.lines.chunks(if makefile.is_one_shell { usize::MAX } else { 1 });
+        let (mut later, mut traces) = (Judged::new(), Vec::new());
+        for lines in shells.rev() {
+            let mut trace = trace(file, recipe, lines, options, &mut expander, &later)?;
+            later.extend(trace.judged.drain(..).filter(|name| !name.starts_with("$_")));
+            traces.push(trace);
+        }
+        facts.add_routine(traces.into_iter().rev());
+    }
+    Ok(facts)
+}
+
+fn own_options(makefile: &Makefile<'_>) -> Options {
+    let words = makefile.shell_settings.iter().flat_map(|it| it.split([' ', '\t', ':']));
+    // A `$(BASH)` is the shell itself, and no option.
+    let words = words.filter(|word| !word.starts_with('$'));
+    Options { errexit: makefile.is_posix, ..Options::default() }.with(words)
+}
+
+fn trace(
+    file: Text<'_, '_>,
+    recipe: &Recipe<'_>,
+    lines: &[Span],
+    options: Options,
+    expander: &mut Expander<'_>,
+    later: &Judged,
+) -> Result<flow::Trace, Reason> {
+    let (mut excerpt, mut dash) = (Excerpt::default(), None);
+    for (index, line) in lines.iter().enumerate() {
+        let own_dash = expander.append(line.clone(), &mut excerpt);
+        dash = if index == 0 { own_dash } else { dash };
+    }
+    let (dialect, label) = (Dialect::Plain, recipe.targets);
+    let script = Script { excerpt: &excerpt, dialect, options, label, step: None };
+    // A macro may stand for any piece of shell syntax, and a conditional may pick the shell.
+    let is_certain = !recipe.is_conditional
+        && lines.iter().all(|line| !file.text[line.clone()].replace("$$", "").contains('$'));
+    let mut trace = file.traced(flow::trace(&script, later), is_certain)?.unwrap_or_default();
+    if let (Some(failure), Some(dash)) = (trace.failure.take(), dash) {
+        trace.losses.push(failure.lost(Cause::MakePrefix, dash));
+    }
+    Ok(trace)
+}

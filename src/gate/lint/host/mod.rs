@@ -1,0 +1,173 @@
+//! The kinds of file that hold checks, a module each. They say what runs, and with which options.
+
+pub mod github;
+mod gitlab;
+mod lenient_yaml;
+pub mod make;
+mod package;
+mod script;
+mod windows;
+
+use std::collections::HashSet;
+
+use super::flow::{Call, Cause, Loss, Options, Trace};
+use super::kind::Kind;
+use super::program::Program;
+use super::shell::SyntaxError;
+use super::source::{Excerpt, Lines, NESTING_LIMIT};
+use crate::input::yaml::{Node, Repeats};
+use crate::report::codes::general::{MALFORMED, OVER_LIMIT, UNREADABLE};
+use crate::report::{Reason, Untrusted};
+
+/// All that the rules know of one file.
+#[derive(Default)]
+pub struct Facts<'a> {
+    pub losses: Vec<Loss>,
+    /// The commands of each job, recipe or script, in order.
+    pub routines: Vec<Vec<Call>>,
+    /// Whether it is the `package.json` of a package below the top of the project.
+    pub is_member: bool,
+    pub workflow: github::Workflow,
+    pub program: Option<Program<'a>>,
+}
+
+/// Gives nothing if the text shows that the file is not of that kind after all.
+pub fn read<'a>(
+    kind: Kind,
+    name: &str,
+    text: &'a str,
+    make: Options,
+) -> Result<Option<Facts<'a>>, Untrusted> {
+    let file = Text { name, text };
+    match kind {
+        Kind::Workflow => github::workflow(file).map(Some),
+        Kind::Action => github::action(file),
+        Kind::GitLab => gitlab::read(file).map(Some),
+        Kind::Yaml => read(kind_of_yaml(file)?, name, text, make),
+        Kind::Shell => script::read(file),
+        Kind::Make => make::read(file, make).map(Some),
+        Kind::Package => package::read(file).map(Some),
+        Kind::Program(language, role) => {
+            let program = Program::parse(file, language, role)?;
+            Ok(program.map(|program| Facts { program: Some(program), ..Facts::default() }))
+        }
+    }
+}
+
+fn kind_of_yaml(file: Text<'_, '_>) -> Result<Kind, Untrusted> {
+    let is_job = |(_, value): &(Node, Node)| value.get("script").or(value.get("extends")).is_some();
+    match lenient_yaml::parse(file, Repeats::Keep)?.last() {
+        Some(root) if root.get("jobs").is_some() => Ok(Kind::Workflow),
+        Some(root) if root.get("runs").is_some() => Ok(Kind::Action),
+        Some(root) if root.entries().iter().any(is_job) => Ok(Kind::GitLab),
+        _ => Err(UNREADABLE
+            .because(format!("{} is no workflow, action or GitLab pipeline", file.name))
+            .help("name only such files, or their folder")
+            .into()),
+    }
+}
+
+impl Facts<'_> {
+    /// Adds the scripts of one job, recipe or file, in the order in which they run.
+    fn add_routine(&mut self, traces: impl IntoIterator<Item = Trace>) {
+        let (mut losses, mut calls) = (Vec::new(), Vec::new());
+        for trace in traces {
+            losses.extend(trace.losses);
+            calls.extend(trace.calls);
+        }
+        drop_second_runs(&mut losses, &calls);
+        self.losses.extend(losses);
+        self.routines.push(calls);
+    }
+}
+
+/// A run may fail if another run of the same check decides.
+fn drop_second_runs(losses: &mut Vec<Loss>, calls: &[Call]) {
+    if losses.is_empty() {
+        return;
+    }
+    // `pytest || true`, and then `pytest --last-failed`, is a retry.
+    let is_rerun = |word: &String| matches!(&**word, "--lf" | "--last-failed" | "--rerun-failed");
+    let rerun = calls.iter().rfind(|call| call.words.iter().any(is_rerun));
+    let lost: HashSet<_> = losses.iter().map(|loss| loss.span.start).collect();
+    let (lenient, strict): (Vec<_>, Vec<_>) =
+        calls.iter().partition(|it| lost.contains(&it.span.start));
+    // One run is judged by what it prints, and its twin only shows that.
+    let judged: HashSet<_> =
+        strict.iter().filter(|it| it.is_output_judged).map(|it| &it.words).collect();
+    let twins = lenient.iter().filter(|call| judged.contains(&call.words));
+    let twins: HashSet<_> = twins.map(|call| call.span.start).collect();
+    losses.retain(|loss| !twins.contains(&loss.span.start));
+    let strict: HashSet<_> = strict.into_iter().filter_map(linted_subject).collect();
+    let repeats =
+        lenient.into_iter().filter(|it| linted_subject(it).is_some_and(|it| strict.contains(&it)));
+    let repeats: HashSet<_> = repeats.map(|call| call.span.start).collect();
+    losses.retain(|Loss { cause, span, .. }| {
+        *cause != Cause::Fallback
+            || !(repeats.contains(&span.start)
+                || rerun.is_some_and(|it| span.start < it.span.start))
+    });
+}
+
+/// A linter, and the last thing that it is given. Test runners select tests in too many ways.
+fn linted_subject(call: &Call) -> Option<(&str, &str)> {
+    let name = &call.check.as_ref()?.name;
+    let subject = call.invocation().operands().last().filter(|it| !name.ends_with(it))?;
+    let runs_tests = ["est", "mocha", "spec", "unit"].iter().any(|it| name.contains(it));
+    (!runs_tests).then_some((name, subject))
+}
+
+/// A file that has been read.
+#[derive(Clone, Copy)]
+pub struct Text<'n, 'a> {
+    pub name: &'n str,
+    pub text: &'a str,
+}
+
+impl Text<'_, '_> {
+    pub fn invalid(&self, what: &str, at: usize, cause: &str) -> Reason {
+        let (name, line) = (self.name, Lines::new(self.text).number(at));
+        MALFORMED
+            .because(format!("{name} is not valid {what} at line {line}: {cause}"))
+            .help("correct it; if it is a template or a sample, leave it out with --exclude GLOB")
+    }
+
+    pub fn too_deep(&self) -> Reason {
+        let name = self.name;
+        OVER_LIMIT
+            .because(format!("{name} is nested deeper than the limit of {NESTING_LIMIT} levels"))
+    }
+
+    /// Where it is not `certain` that a POSIX shell gets this very text, an error proves nothing.
+    fn traced(
+        &self,
+        trace: Result<Trace, SyntaxError>,
+        certain: bool,
+    ) -> Result<Option<Trace>, Reason> {
+        match trace {
+            Ok(trace) => Ok(Some(trace)),
+            Err(SyntaxError::TooDeep) => Err(self.too_deep()),
+            Err(SyntaxError::Invalid { at, cause }) if certain => {
+                Err(self.invalid("shell", at, &cause))
+            }
+            Err(SyntaxError::Invalid { .. }) => Ok(None),
+        }
+    }
+
+    /// Adds a YAML string as further lines of a script.
+    fn append(&self, scalar: &Node, script: &mut Excerpt) {
+        let written = scalar.range();
+        script.push_string(scalar.text().unwrap_or_default(), self.text, written.clone());
+        script.push("\n", written.end..written.end);
+    }
+}
+
+fn text<'n>(node: &'n Node, key: &str) -> &'n str {
+    node.get(key).and_then(Node::text).unwrap_or_default()
+}
+
+/// Every string in a node.
+fn strings(node: &Node) -> Vec<&str> {
+    let inner = node.items().iter().chain(node.entries().iter().map(|(_, value)| value));
+    node.text().into_iter().chain(inner.flat_map(strings)).collect()
+}

@@ -1,0 +1,154 @@
+//! Which kind of file a path is, going by its name, its `#!` line and what runs it.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::check::Invocation;
+use super::check::names::{self, has_word, is_in};
+use super::program::{Language, Role};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Workflow,
+    Action,
+    GitLab,
+    /// YAML that the user named, which only its keys can place.
+    Yaml,
+    Shell,
+    Make,
+    Package,
+    Program(Language, Role),
+}
+
+impl Kind {
+    pub fn by_name(name: &str, is_named: bool) -> Option<Self> {
+        let path = name.to_lowercase();
+        let (folder, file) = path.rsplit_once('/').unwrap_or(("", &path));
+        let suffix = file.rsplit_once('.').map_or("", |(_, suffix)| suffix);
+        let is_yaml = matches!(suffix, "yml" | "yaml");
+        Some(match (file, suffix) {
+            _ if is_yaml && Path::new(folder).ends_with(".github/workflows") => Self::Workflow,
+            ("action.yml" | "action.yaml", _) => Self::Action,
+            _ if is_yaml && (file.contains(".gitlab-ci.") || is_gitlab_folder(folder)) => {
+                Self::GitLab
+            }
+            _ if is_yaml && is_named => Self::Yaml,
+            ("package.json", _) => Self::Package,
+            ("makefile" | "gnumakefile", _) | (_, "mk") => Self::Make,
+            (_, "sh" | "bash") => Self::Shell,
+            _ if file.ends_with(".d.ts") => return None,
+            _ => Self::Program(Language::by_suffix(suffix)?, role(name, is_named)),
+        })
+    }
+
+    pub fn by_first_line(line: &str, name: &str, is_named: bool) -> Option<Self> {
+        let language = match interpreter(line)?.0.as_str() {
+            program if is_shell(program) => return Some(Self::Shell),
+            "make" => return Some(Self::Make),
+            "python" => Language::Python,
+            "node" => Language::JavaScript,
+            _ => return None,
+        };
+        Some(Self::Program(language, role(name, is_named)))
+    }
+
+    pub fn is_program(self) -> bool {
+        matches!(self, Self::Program(..))
+    }
+
+    pub fn is_application(self) -> bool {
+        matches!(self, Self::Program(_, Role::Application))
+    }
+
+    /// Whether only its folder suggests that it is read.
+    pub fn is_a_guess(self) -> bool {
+        matches!(self, Self::Program(_, Role::MaybeTest))
+    }
+
+    /// What it is once it is known which scripts are run.
+    pub fn given(self, name: &str, runs: &Runs) -> Self {
+        let Self::Program(language, Role::Application | Role::MaybeTest) = self else {
+            return self;
+        };
+        let file = name.rsplit('/').next().unwrap_or(name);
+        let callers = runs.0.get(file).into_iter().flatten();
+        let callers = callers.filter(|run| run.is_of(name)).map(|run| run.is_check);
+        match callers.max() {
+            Some(is_check)
+                if is_check || names::is_check(file) || has_word(file, "review verdict budget") =>
+            {
+                Self::Program(language, Role::Gate)
+            }
+            Some(_) => Self::Program(language, Role::Script),
+            None => self,
+        }
+    }
+}
+
+/// A JavaScript, TypeScript or Python file that a step, recipe or package script runs.
+#[derive(Clone)]
+pub struct Run {
+    /// From the folder of the file that runs it, and from the top of the project.
+    pub paths: [String; 2],
+    pub is_check: bool,
+}
+
+impl Run {
+    fn is_of(&self, name: &str) -> bool {
+        let [beside, from_top] = &self.paths;
+        name == beside
+            || (Path::new(name).ends_with(from_top) && (from_top.contains('/') || name == from_top))
+    }
+}
+
+/// By file name.
+#[derive(Default)]
+pub struct Runs(HashMap<String, Vec<Run>>);
+
+impl FromIterator<Run> for Runs {
+    fn from_iter<I: IntoIterator<Item = Run>>(runs: I) -> Self {
+        let mut by_file = HashMap::<_, Vec<_>>::new();
+        for run in runs {
+            let file = run.paths[0].rsplit('/').next().unwrap_or_default().to_owned();
+            by_file.entry(file).or_default().push(run);
+        }
+        Self(by_file)
+    }
+}
+
+fn is_gitlab_folder(folder: &str) -> bool {
+    format!("/{folder}/").contains("/.gitlab/ci/") || folder.split('/').any(|it| it == ".gitlab-ci")
+}
+
+fn role(name: &str, is_named: bool) -> Role {
+    let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
+    let is_under = |folders: &str| folder.split('/').any(|part| is_in(folders, part));
+    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+    let is_test = [".test", ".spec", ".cy", "_test", "_spec"].iter().any(|it| stem.ends_with(it))
+        || (file.ends_with(".py") && (stem.starts_with("test_") || stem == "tests"));
+    let is_tool = is_under("scripts script ci .ci tools bin .github")
+        && !is_under("src lib test tests __tests__");
+    let is_runner = is_in("runtests run_tests run-tests runtest run_checks run-checks", stem);
+    match is_test {
+        // A test runner's own tests of `.only` have to use it.
+        _ if is_under("only") || stem.starts_with("only.") => Role::Application,
+        true => Role::Test,
+        _ if is_runner || is_named || (is_tool && names::is_check(stem)) => Role::Gate,
+        _ if is_tool && has_word(stem, "check gate verify validate lint test") => Role::Script,
+        _ if is_under("test tests __tests__ spec e2e cypress") => Role::MaybeTest,
+        _ => Role::Application,
+    }
+}
+
+pub fn is_shell(program: &str) -> bool {
+    is_in("sh bash dash ash ksh", program)
+}
+
+/// The program that a `#!` line names, and its arguments.
+pub fn interpreter(text: &str) -> Option<(String, Vec<&str>)> {
+    let mut words = text.strip_prefix("#!")?.lines().next()?.split_whitespace();
+    let is_program =
+        |word: &&str| !word.ends_with("env") && !word.starts_with('-') && !word.contains('=');
+    let program = Invocation::new(&[words.find(is_program)?]).program;
+    Some((program, words.collect()))
+}

@@ -1,0 +1,153 @@
+//! Parsing with tree-sitter, around the valid syntax that its grammars lack.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use tree_sitter::{Node, Parser, Tree};
+
+use super::Language;
+use crate::gate::lint::host::Text;
+use crate::gate::lint::source::NESTING_LIMIT;
+use crate::report::Reason;
+use crate::report::codes::general::INTERNAL;
+
+/// Valid syntax that a grammar rejects. The group is overwritten with the filler, at equal length.
+const SCRIPT_GAPS: &[(&str, &str)] = &[
+    // `mock<typeof import("x")>()`
+    (r#"[<,:|&(]\s*(?:typeof\s+)?(import\(\s*['"][^'"\n]*['"]\s*,?\s*\))"#, "T"),
+    (r"\bexport\s+(type)\s+\*", ""),
+    (r"\bimport\s+(defer|source)\s+[*\w]+\s+(?:as|from)\b", ""),
+    (r#"['"]\s+((?:with|assert)\s*\{[^{}]*\})"#, ""),
+    (r"[<,]\s*(in\s+out|in|out)\s+[A-Z]\w*\s*(?:[,>=]|extends)", ""),
+    (r"\b(accessor)\s+[#\w]", ""),
+    (r"\b((?:await\s+)?using)\s+\w+\s*(?:[=:]|of\b)", "let"),
+];
+
+const PYTHON_GAPS: &[(&str, &str)] = &[
+    // `class Box[T = int]`
+    (r"\b(?:class|def|type)\s+\w+(\[[^\n]*=[^\n]*?\])\s*[(:=]", ""),
+];
+
+pub fn parse(file: Text<'_, '_>, language: Language) -> Result<Tree, Reason> {
+    static SCRIPT: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| compile(SCRIPT_GAPS));
+    static PYTHON: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| compile(PYTHON_GAPS));
+    if language == Language::Python && deepest_indentation(file.text) > NESTING_LIMIT {
+        return Err(file.too_deep());
+    }
+    let first = with_grammar(file.text.as_bytes(), language)?;
+    if !first.root_node().has_error() {
+        return Ok(first);
+    }
+    let (name, gaps, grammars): (_, _, &[_]) = match language {
+        Language::Python => ("Python", &PYTHON, &[language]),
+        // Babel lets a `.js` file have types.
+        Language::JavaScript => ("JavaScript", &SCRIPT, &[language, Language::Tsx]),
+        _ => ("TypeScript", &SCRIPT, &[language]),
+    };
+    if deepest_brackets(file.text) > 10 * NESTING_LIMIT {
+        return Err(file.too_deep());
+    }
+    let (bridged, mut at) = (bridge(file.text, gaps), 0);
+    for grammar in grammars {
+        let tree = with_grammar(&bridged, *grammar)?;
+        // Flow has no grammar here. Its types stay errors, and the code around them is read.
+        if !tree.root_node().has_error() || (*grammar == Language::Tsx && has_flow_types(file.text))
+        {
+            return Ok(tree);
+        }
+        at = at.max(first_error(tree.root_node()).start_byte());
+    }
+    Err(file.invalid(name, at, "there is a syntax error here or just below"))
+}
+
+fn has_flow_types(text: &str) -> bool {
+    text[..text.floor_char_boundary(1024)].contains("@flow")
+}
+
+fn with_grammar(text: &[u8], language: Language) -> Result<Tree, Reason> {
+    let grammar = match language {
+        Language::JavaScript => tree_sitter_javascript::LANGUAGE,
+        Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+        Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+        Language::Python => tree_sitter_python::LANGUAGE,
+    };
+    let mut parser = Parser::new();
+    let tree = parser.set_language(&grammar.into()).ok().and_then(|()| parser.parse(text, None));
+    tree.ok_or_else(|| INTERNAL.because(format!("the parser for {language:?} did not start")))
+}
+
+fn compile(gaps: &[(&str, &'static str)]) -> Vec<(Regex, &'static str)> {
+    gaps.iter().filter_map(|(gap, filler)| Some((Regex::new(gap).ok()?, *filler))).collect()
+}
+
+fn bridge(text: &str, gaps: &[(Regex, &str)]) -> Vec<u8> {
+    let mut bridged = text.as_bytes().to_vec();
+    for (gap, filler) in gaps {
+        for found in gap.captures_iter(text.as_bytes()).filter_map(|captures| captures.get(1)) {
+            let padded = filler.bytes().chain(std::iter::repeat(b' '));
+            bridged[found.range()].iter_mut().zip(padded).for_each(|(byte, new)| *byte = new);
+        }
+    }
+    bridged
+}
+
+fn deepest_brackets(text: &str) -> usize {
+    let depths = text.bytes().scan(0_usize, |depth, byte| {
+        *depth += usize::from(b"([{".contains(&byte));
+        *depth = depth.saturating_sub(usize::from(b")]}".contains(&byte)));
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
+}
+
+fn deepest_indentation(text: &str) -> usize {
+    let mut open = Vec::new();
+    let depths = text.lines().filter(|line| !line.trim().is_empty()).map(|line| {
+        let indent = line.len() - line.trim_start().len();
+        open.truncate(open.partition_point(|outer| *outer < indent));
+        open.push(indent);
+        open.len() - 1
+    });
+    depths.max().unwrap_or(0)
+}
+
+fn first_error(mut node: Node<'_>) -> Node<'_> {
+    while let Some(child) = node.children(&mut node.walk()).find(Node::has_error) {
+        node = child;
+    }
+    node
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parses(language: Language, text: &str) -> bool {
+        parse(Text { name: "a", text }, language).is_ok()
+    }
+
+    #[test]
+    fn syntax_that_is_newer_than_the_grammars_is_read() {
+        assert_eq!(compile(SCRIPT_GAPS).len(), SCRIPT_GAPS.len());
+        for text in [
+            "const real = await load<typeof import('./cart')>()",
+            "export type * from './cart'",
+            "import defer * as cart from './cart'",
+            "export { default } from './cart.json' with { type: 'json' }",
+            "interface Source<out T> { next(): T }",
+            "for (using file of files) file.read()",
+        ] {
+            assert!(parses(Language::TypeScript, text), "{text}");
+        }
+        assert!(parses(Language::JavaScript, "const total: number = <b>1</b>"));
+        assert!(parses(Language::JavaScript, "// @flow\ntype Cart = {| +total: ?number |}"));
+        assert!(parses(Language::Python, "class Box[T = int]:\n    pass\n"));
+    }
+
+    #[test]
+    fn broken_source_is_refused() {
+        assert!(!parses(Language::JavaScript, "const total = ;"));
+        assert!(!parses(Language::TypeScript, "function total( {"));
+        assert!(!parses(Language::Python, "def total(:\n    pass\n"));
+    }
+}

@@ -1,0 +1,110 @@
+use super::{Example, Finding, Rule};
+use crate::gate::lint::check::names::has_word;
+use crate::gate::lint::flow::{Call, StatusUse};
+use crate::gate::lint::host::Facts;
+
+pub static RULE: Rule = Rule {
+    id: "curl-no-fail",
+    is_default: true,
+    summary: "a health or smoke check by `curl` with no `--fail`",
+    explanation: "curl exits 0 whenever it gets an answer, and an HTTP 500 is an answer.",
+    leaves_alone: "`-f` in any form, a status code or body that is kept, downloads, \
+        notifications, and loops that wait for a port to open",
+    help: "add `--fail`, or `--fail-with-body` to see the answer too",
+    example: Example {
+        file: "ci/test.sh",
+        faulty: "curl --silent \"$SITE/healthz\"",
+        fixed: "curl --silent --fail \"$SITE/healthz\"",
+    },
+    find,
+};
+
+fn find(facts: &Facts<'_>) -> Vec<Finding> {
+    let message =
+        "this check passes on an HTTP error: without `--fail`, curl exits 0 on any answer";
+    let calls = facts.routines.iter().flatten().filter(|call| is_blind_probe(call));
+    calls.map(|call| Finding::new(message, call.span.clone(), "an HTTP 500 passes")).collect()
+}
+
+fn is_blind_probe(call: &Call) -> bool {
+    if call.is_output_kept
+        || call.is_output_judged
+        || !call.words.iter().any(|word| word.contains("curl"))
+    {
+        return false;
+    }
+    let curl = call.invocation();
+    let output = curl.value("-o").or(curl.value("--output"));
+    let saves = curl.has(&["--remote-name"])
+        || curl.has_letter(&['O'])
+        || match output {
+            Some(file) => file != "/dev/null",
+            None => curl.has_letter(&['o']) && !curl.arguments.contains(&"/dev/null"),
+        };
+    let sends = curl.has_letter(&['d', 'F', 'T', 'X'])
+        || curl.arguments.iter().any(|word| {
+            ["--data", "--json", "--form", "--request"].iter().any(|it| word.starts_with(it))
+        });
+    let fails = curl.has_letter(&['f', 'K'])
+        || curl.has(&["--fail", "--fail-with-body", "--config", "--version"])
+        || curl
+            .arguments
+            .iter()
+            .any(|word| word.starts_with('$') && has_word(word, "opts options args flags"));
+    let is_named = |words| has_word(&call.label, words);
+    let checks_a_site =
+        is_named("verify check") && is_named("site deployment endpoint up live responds");
+    let is_named_so = (is_named("smoke smoketest health healthcheck") || checks_a_site)
+        && !is_named("notify wait");
+    let asks_for_health = curl.operands().any(|url| {
+        let path = url.rsplit_once('/').map_or(url, |(_, path)| path);
+        has_word(path, "health healthz healthcheck ready readyz readiness livez liveness")
+    });
+    let is_probe = match call.status {
+        StatusUse::Decides => {
+            (is_named_so || asks_for_health) && !has_word(&call.label, "demo example examples")
+        }
+        StatusUse::Polls => is_named_so,
+        StatusUse::Dropped | StatusUse::Moot => false,
+    };
+    curl.program == "curl" && is_probe && !(saves || sends || fails)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::*;
+    use super::RULE;
+
+    #[test]
+    fn in_a_script() {
+        twins(
+            &RULE,
+            errexit,
+            &[
+                "curl -s -o /dev/null host/health",
+                "curl host/readyz || exit 1",
+                "smoke() { curl \"$URL\"; }\nsmoke",
+            ],
+            &[
+                "curl -sSf host/health",
+                "curl --fail-with-body host/health",
+                "curl -s host/health | grep -q ok",
+                "curl -o tool host/health",
+                "curl -d done host/health",
+                "curl host/news",
+                "curl host/health || true",
+                "until curl host/health; do sleep 1; done",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_question_whose_answer_may_be_no() {
+        twins(
+            &RULE,
+            errexit,
+            &["if curl host/health; then echo up; else exit 1; fi"],
+            &["if curl host/health; then pytest; else echo skipped; fi"],
+        );
+    }
+}

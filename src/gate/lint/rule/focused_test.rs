@@ -1,0 +1,98 @@
+use super::{Example, Finding, Rule};
+use crate::gate::lint::check::names::is_in;
+use crate::gate::lint::host::Facts;
+use crate::gate::lint::program::{CallSite, Program, Role, Syntax};
+
+pub static RULE: Rule = Rule {
+    id: "focused-test",
+    is_default: true,
+    summary: "`it.only` or the like in a test file",
+    explanation: "One focused test makes the runner skip the others, in its file or in the whole \
+        suite, and the run still passes.",
+    leaves_alone: "comments and strings, `.only` of anything else, and a harness that focuses \
+        only when it is asked to",
+    help: "remove the focus",
+    example: Example {
+        file: "price.test.js",
+        faulty: "it.only(\"rounds half up\", () => expect(round(0.5)).toBe(1));",
+        fixed: "it(\"rounds half up\", () => expect(round(0.5)).toBe(1));",
+    },
+    find,
+};
+
+fn find(facts: &Facts<'_>) -> Vec<Finding> {
+    let Some(program) =
+        facts.program.as_ref().filter(|program| program.role == Role::Test && !program.is_python)
+    else {
+        return Vec::new();
+    };
+    let message = "this test is focused, so the others are skipped and cannot fail";
+    let focused = program
+        .calls()
+        .filter(|call| is_focused(program, *call))
+        .filter_map(|call| call.node.field("function"));
+    focused.map(|callee| Finding::new(message, callee.span(), "only this runs")).collect()
+}
+
+fn is_focused(program: &Program<'_>, call: CallSite<'_>) -> bool {
+    let Some(callee) = call.node.field("function").map(Syntax::text).filter(|it| it.len() < 40)
+    else {
+        return false;
+    };
+    let mut parts = callee.split('.').map(str::trim);
+    let first = parts.next().unwrap_or_default();
+    let focuses = match first {
+        "fit" | "fdescribe" => {
+            let has_title = call.arguments().next().is_some_and(|title| title.string().is_some());
+            (has_title || call.name == "each") && program.values(first).next().is_none()
+        }
+        _ => {
+            is_in("it test describe context suite specify", first)
+                && parts.any(|part| part == "only")
+        }
+    };
+    let is_on_request = |outer: Syntax<'_>| {
+        is_in(
+            "if_statement ternary_expression switch_statement function_declaration assignment_expression pair",
+            outer.kind(),
+        ) && call.arguments().next().is_none_or(|title| title.kind() != "string")
+    };
+    focuses && !call.node.ancestors().any(is_on_request)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::*;
+    use super::RULE;
+
+    #[test]
+    fn in_a_test_file() {
+        twins(
+            &RULE,
+            file("cart.spec.ts"),
+            &[
+                "test.describe.only('a', () => {})",
+                "it.only.each([1])('a', () => {})",
+                "fdescribe('a', () => {})",
+            ],
+            &[
+                "// it.only('a')",
+                "Children.only(children)",
+                "model.fit('a', data)",
+                "fit(points, () => {})",
+                "const run = solo ? it.only : it",
+                "function add(t) { if (t.solo) it.only(t.name, t.run) }",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_wrapper_that_offers_the_focus() {
+        twins(
+            &RULE,
+            file("cart.test.js"),
+            &["it.only(`adds ${n}`, () => {})"],
+            &["both.only = (name, run) => it.only(`${name} twice`, run)"],
+        );
+    }
+}

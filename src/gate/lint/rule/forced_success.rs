@@ -1,0 +1,165 @@
+use super::{Example, Finding, Rule};
+use crate::gate::lint::flow::{Cause, Loss};
+use crate::gate::lint::host::Facts;
+
+pub static RULE: Rule = Rule {
+    id: "forced-success",
+    is_default: true,
+    summary: "a check whose failure is turned into success, as by `|| true`",
+    explanation: "After `||`, the status is that of the fallback. The same happens when the \
+        branch of an `if` only prints, when a recipe line starts with `-`, when an EXIT trap \
+        ends in `exit 0`, and in GitLab's `after_script`, whose status is ignored.",
+    leaves_alone: "`|| true` after anything but a check, a fallback that exits non-zero, records \
+        the failure or runs a check, and saved output that is judged",
+    help: "remove the fallback, or end it with `exit 1`",
+    example: Example {
+        file: "ci/test.sh",
+        faulty: "npm test || echo \"some tests failed\"",
+        fixed: "npm test || { echo \"some tests failed\"; exit 1; }",
+    },
+    find,
+};
+
+fn find(facts: &Facts<'_>) -> Vec<Finding> {
+    facts.losses.iter().filter_map(finding).collect()
+}
+
+fn finding(loss: &Loss) -> Option<Finding> {
+    Some(match loss.cause {
+        Cause::Fallback => {
+            Finding::lost(loss, "the fallback after `||` succeeds", "this succeeds in its place")
+        }
+        Cause::PrintingBranch => {
+            Finding::lost(loss, "the `if` around it only prints", "this does not fail")
+                .help("end the branch that handles the failure with `exit 1`")
+        }
+        Cause::ExitTrap => Finding::lost(
+            loss,
+            "the EXIT trap replaces every exit code with 0",
+            "this ends in `exit 0`",
+        )
+        .help("remove `exit 0` from the trap, which then keeps the exit code"),
+        Cause::MakePrefix => {
+            Finding::lost(loss, "`-` tells make to ignore the status of this line", "make goes on")
+                .help("remove the `-`")
+        }
+        Cause::AfterScript => Finding::lost(
+            loss,
+            "GitLab ignores the status of `after_script`",
+            "this cannot fail the job",
+        )
+        .help("move the check to `script`"),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::*;
+    use super::RULE;
+
+    #[test]
+    fn after_a_fallback() {
+        twins(
+            &RULE,
+            errexit,
+            &[
+                "pytest || :",
+                "pytest || exit 0",
+                "pytest && echo ok || echo bad",
+                "(cd web && npm test) || true",
+                "pytest || failed=1\necho \"$failed\"",
+                "warn() { echo \"$1\"; }\npytest || warn bad",
+                "unit() { pytest; }\nunit || true",
+                "out=$(pytest || true)\necho \"$out\"",
+            ],
+            &[
+                "rm -r test || true",
+                "pytest || failed=1\nexit \"$failed\"",
+                "pytest || die",
+                "pytest || $ON_FAILURE",
+                "pytest || pytest --lf",
+                "pytest || true\npytest --lf",
+                "pytest || [ $? -eq 5 ]",
+                "stop() { echo no; exit 1; }\npytest || stop",
+                "pytest || touch bad\ntest ! -e bad",
+                "out=$(mypy . || true)\ntest -z \"$out\"",
+                "black --check . || black .",
+                "pytest && ok=1 || true\ntest -n \"$ok\"",
+                "source lib.sh\npytest || record unit",
+                "pytest --junitxml=r.xml || true\n./judge r.xml",
+                "pytest || { pytest -v || true; exit 1; }",
+            ],
+        );
+    }
+
+    #[test]
+    fn in_a_branch_or_a_trap() {
+        twins(
+            &RULE,
+            errexit,
+            &[
+                "if ! pytest; then echo bad; fi",
+                "if pytest; then echo ok; else echo bad; exit 0; fi",
+                "trap 'rm -f x; exit 0' EXIT\npytest",
+                "tidy() { rm -f x; exit 0; }\ntrap tidy EXIT\npytest",
+            ],
+            &[
+                "if ! pytest; then echo bad; exit 1; fi",
+                "if pytest; then ./deploy; fi",
+                "if ! ./check-changed.sh; then echo same; exit 0; fi",
+                "trap 'rm -f x' EXIT\npytest",
+                "trap 'exit 0' INT\npytest",
+            ],
+        );
+    }
+
+    #[test]
+    fn in_a_recipe() {
+        twins(
+            &RULE,
+            file("Makefile"),
+            &["test:\n\t@-$(MAKE) -C lib check", ".RECIPEPREFIX = >\ntest:\n>-pytest"],
+            &[
+                "-include x.mk\ntest:\n\t-rm test.log\n\tpytest",
+                "lint:\n\t-mypy . > out\n\ttest ! -s out",
+            ],
+        );
+    }
+
+    #[test]
+    fn in_gitlab() {
+        twins(
+            &RULE,
+            file(".gitlab-ci.yml"),
+            &[
+                "default: {after_script: [pytest]}\na: {script: [make]}\nb: {script: [make]}",
+                ".t: {script: [pytest || true]}\na: {script: [!reference [.t, script]]}",
+            ],
+            &[r#"a: {script: ["pytest || bad=1", exit $bad]}"#],
+        );
+    }
+
+    #[test]
+    fn a_failure_that_is_hoped_for_or_judged_by_another_run() {
+        twins(
+            &RULE,
+            errexit,
+            &["mypy src\nmypy tests || true", "pytest tests\npytest -m slow tests || true"],
+            &[
+                "mypy src\nmypy --strict src || true",
+                "make test && echo \"failed to show the bug\" || echo \"shown\"",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_report_that_is_named_in_a_variable() {
+        twins(
+            &RULE,
+            errexit,
+            &["a=(--output r.json)\npip-audit \"${a[@]}\" || true\ncat r.json"],
+            &["a=(--output r.json)\npip-audit \"${a[@]}\" || true\n./judge r.json"],
+        );
+    }
+}

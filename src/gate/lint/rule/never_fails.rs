@@ -1,0 +1,173 @@
+use super::{Example, Finding, Rule};
+use crate::gate::lint::check::Invocation;
+use crate::gate::lint::check::names::{has_script_suffix, has_word, mentions_check};
+use crate::gate::lint::flow::{Call, StatusUse};
+use crate::gate::lint::host::Facts;
+use std::collections::HashSet;
+
+pub static RULE: Rule = Rule {
+    id: "never-fails",
+    is_default: true,
+    summary: "a check that is told to exit 0, or a formatter that only lists or rewrites",
+    explanation: "`--exit-zero` and `--exit-code 0` make a tool succeed whatever it finds. \
+        `gofmt -l` exits 0 after listing files, and a formatter that rewrites them in CI changes \
+        a copy that is thrown away. Formatters are reported only in a step or target that is \
+        named as a check.",
+    leaves_alone: "a second, lenient run of a tool that also runs strictly, output that is \
+        judged, a later `git diff` or commit, and targets such as `fmt`",
+    help: "drop the flag",
+    example: Example {
+        file: "Makefile",
+        faulty: "\
+check:
+	cargo fmt",
+        fixed: "\
+check:
+	cargo fmt --check",
+    },
+    find,
+};
+
+fn find(facts: &Facts<'_>) -> Vec<Finding> {
+    facts.routines.iter().flat_map(|calls| in_routine(calls)).collect()
+}
+
+fn in_routine(calls: &[Call]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let mut strict = HashSet::new();
+    for (index, call) in calls
+        .iter()
+        .enumerate()
+        .filter(|(_, call)| !call.is_output_judged && call.status != StatusUse::Moot)
+    {
+        let command = call.invocation();
+        match (&call.check, lenient_flag(&command)) {
+            (Some(check), None) => drop(strict.insert(check.name.clone())),
+            // A script of the project may mean anything by the flag.
+            (Some(check), _) if check.may_be_question => {}
+            (Some(check), Some(flag)) => {
+                let message = format!(
+                    "`{}` cannot fail: `{flag}` makes it exit 0 whatever it finds",
+                    check.name
+                );
+                findings.push((
+                    check.name.clone(),
+                    None,
+                    Finding::new(message, call.span.clone(), "this always passes"),
+                ));
+            }
+            (None, _) => {
+                let Some(name) = command.lenient_formatter().filter(|_| is_meant_to_check(call))
+                else {
+                    continue;
+                };
+                let message = format!(
+                    "`{name}` checks nothing here: it exits 0 however the files are formatted"
+                );
+                let help = match &*name {
+                    "gofmt" | "gofumpt" | "goimports" | "go fmt" => {
+                        "judge its list: `test -z \"$(gofmt -l .)\"`"
+                    }
+                    _ => {
+                        "run it in its check mode, such as `--check`, or follow it with `git diff --exit-code`"
+                    }
+                };
+                findings.push((
+                    name,
+                    Some(index),
+                    Finding::new(message, call.span.clone(), "this always passes").help(help),
+                ));
+            }
+        }
+    }
+    if findings.is_empty() {
+        return Vec::new();
+    }
+    let is_for_mending = calls.iter().flat_map(|call| &call.words).any(|word| word == "--fix");
+    let last_look =
+        if is_for_mending { Some(calls.len()) } else { calls.iter().rposition(looks_at_changes) };
+    findings.retain(|(name, rewrite, _)| {
+        !strict.contains(name) && rewrite.is_none_or(|index| last_look < Some(index))
+    });
+    findings.into_iter().map(|(.., finding)| finding).collect()
+}
+
+fn lenient_flag(command: &Invocation<'_>) -> Option<String> {
+    const SWITCHES: [&str; 5] =
+        ["--exit-zero", "--soft-fail", "--no-fail", "--ignore-errors-on-exit", "--no-exit-codes"];
+    const CODES: [&str; 3] = ["--exit-code", "--issues-exit-code", "--error-exitcode"];
+    let switch = SWITCHES.into_iter().find(|it| command.arguments.contains(it)).map(str::to_owned);
+    switch.or_else(|| {
+        CODES.iter().find(|it| command.value(it) == Some("0")).map(|it| format!("{it} 0"))
+    })
+}
+
+fn is_meant_to_check(call: &Call) -> bool {
+    let label = &call.label;
+    // A `lint.sh` is as often there to mend as to check.
+    let is_file = label.split(' ').next().is_some_and(has_script_suffix);
+    let is_named_so = if is_file { has_word(label, "check verify") } else { mentions_check(label) };
+    let also_mends = has_word(label, "and") && has_word(label, "format fmt");
+    is_named_so && !also_mends && !has_word(label, "fix autofix write apply update generate")
+}
+
+fn looks_at_changes(call: &Call) -> bool {
+    call.words.iter().any(|word| {
+        has_word(word, "diff status commit dirty changes changed autofix suggester pull")
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::*;
+    use super::RULE;
+
+    #[test]
+    fn in_a_workflow() {
+        twins(
+            &RULE,
+            steps,
+            &[
+                "run: pylint --exit-zero src",
+                "run: trivy fs --exit-code=0 .",
+                "{name: Check formatting, run: black .}",
+                "{name: Lint, run: prettier --write .}",
+            ],
+            &[
+                "run: pylint --exit-zero src\nrun: pylint -E src",
+                "run: trivy fs --exit-code 1 .",
+                "run: pylint --exit-zero src > out\nrun: ./score out",
+                "{name: Format, run: black .}",
+                "{name: Lint, run: black .}\nrun: git diff --exit-code",
+                "{name: Lint, run: black .}\nuses: stefanzweifel/git-auto-commit-action@v5",
+                "{name: Lint, run: gofmt -d .}",
+                "{name: Lint, run: '! gofmt -l . | grep .'}",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_list_that_is_shown_on_the_way_to_failing() {
+        twins(
+            &RULE,
+            file("Makefile"),
+            &["lint:\n\tgofmt -l ."],
+            &["lint:\n\tif [ -n \"$$(gofmt -l .)\" ]; then gofmt -l .; exit 1; fi"],
+        );
+    }
+
+    #[test]
+    fn a_flag_of_the_projects_own_script() {
+        twins(&RULE, errexit, &["checkov --soft-fail"], &["./gate.py --soft-fail"]);
+    }
+
+    #[test]
+    fn a_target_that_is_there_to_mend() {
+        twins(
+            &RULE,
+            file("Makefile"),
+            &["lint:\n\tblack .\n\truff check"],
+            &["lint:\n\tblack .\n\truff check --fix"],
+        );
+    }
+}

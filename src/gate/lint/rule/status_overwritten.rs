@@ -1,0 +1,128 @@
+use super::{Example, Finding, Rule};
+use crate::gate::lint::flow::{Cause, Loss};
+use crate::gate::lint::host::Facts;
+
+pub static RULE: Rule = Rule {
+    id: "status-overwritten",
+    is_default: true,
+    summary: "a later command replaces a check's status",
+    explanation: "Without `set -e`, a shell goes on after a failure, and ends with the status of \
+        its last command. A loop has the status of its last turn. Package scripts, single lines \
+        of a recipe and custom `shell:` templates all start without `set -e`.",
+    leaves_alone: "a check that is last, and a status that is saved and then decides an exit \
+        code, also in a later step",
+    help: "use `set -e`, join the commands with `&&`, or add `|| exit 1` to the check",
+    example: Example {
+        file: "package.json",
+        faulty: "{ \"scripts\": { \"test\": \"tsc --noEmit; vitest run\" } }",
+        fixed: "{ \"scripts\": { \"test\": \"tsc --noEmit && vitest run\" } }",
+    },
+    find,
+};
+
+fn find(facts: &Facts<'_>) -> Vec<Finding> {
+    facts.losses.iter().filter_map(finding).collect()
+}
+
+fn finding(loss: &Loss) -> Option<Finding> {
+    Some(match loss.cause {
+        Cause::LaterCommand => Finding::lost(
+            loss,
+            "nothing stops here, and the next command replaces its status",
+            "this runs anyway",
+        ),
+        Cause::NextTurn => Finding::lost(
+            loss,
+            "a loop has only the status of its last turn",
+            "this goes on after a failure",
+        )
+        .help("add `|| exit 1` to the check, or use `set -e`"),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::*;
+    use super::RULE;
+
+    #[test]
+    fn in_a_script() {
+        twins(
+            &RULE,
+            script,
+            &[
+                "pytest\necho done",
+                "pytest\nexit 0",
+                "set -e\nset +e\npytest\nset -e",
+                "pytest\ncode=$?\necho \"$code\"",
+                r#"for d in a b; do pytest "$d"; done"#,
+                "unit() { pytest; }\nunit\necho done",
+                "if [ -d a ]; then pytest; fi\necho done",
+                "for d in a b; do tox || (echo no; exit 1); done",
+                "pytest\nif [ $? -ne 0 ]; then echo bad; fi",
+            ],
+            &[
+                "echo start\npytest",
+                "pytest\nexit",
+                "pytest\ncode=$?\nrm x\nexit \"$code\"",
+                "pytest\n[ $? -eq 0 ] || exit 1\necho done",
+                "pytest\ncase $? in 0|5) ;; *) exit 1;; esac\necho",
+                "pytest || exit\necho done",
+                "trap 'exit 1' ERR\npytest\necho done",
+                "unit() { pytest; echo done; }",
+                "must() { [ $? -eq 0 ] || exit 1; }\npytest\nmust\necho",
+                "pytest\n((bad += $?))\nexit $bad",
+                "exec pytest\necho unreachable",
+            ],
+        );
+    }
+
+    #[test]
+    fn across_steps() {
+        twins(
+            &RULE,
+            steps,
+            &[
+                "{id: a, run: 'set +e; pytest; echo \"code=$?\" >> $GITHUB_OUTPUT'}\nrun: echo ${{ steps.a.outputs.code }}",
+            ],
+            &[
+                "run: set +e; pytest; echo \"CODE=$?\" >> $GITHUB_ENV\nrun: exit $CODE",
+                "{id: a, run: 'set +e; pytest; echo \"code=$?\" >> $GITHUB_OUTPUT'}\nrun: exit ${{ steps.a.outputs.code }}",
+            ],
+        );
+    }
+
+    #[test]
+    fn in_a_recipe() {
+        twins(
+            &RULE,
+            file("Makefile"),
+            &[".ONESHELL:\ntest:\n\tpytest\n\techo done"],
+            &[
+                "test:\n\tpytest\n\techo done",
+                ".ONESHELL:\n.SHELLFLAGS = -ec\ntest:\n\tpytest\n\techo done",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_demo_is_no_gate() {
+        twins(&RULE, file("examples/demo.sh"), &[], &["npm test\necho \"and now the server\""]);
+    }
+
+    #[test]
+    fn a_script_that_answers_in_a_file() {
+        twins(
+            &RULE,
+            script,
+            &["./verify.sh\ncat verify.log"],
+            &["./verify.sh\nresult=$(grep passed verify.log)\n[ -n \"$result\" ]"],
+        );
+    }
+
+    #[test]
+    fn a_script_that_mends_is_no_gate() {
+        twins(&RULE, file("hooks/format-edit.sh"), &[], &["pre-commit run --files a\nexit 0"]);
+    }
+}

@@ -1,0 +1,142 @@
+//! Places in a file, and scripts that are embedded in one.
+
+use std::ops::Range;
+
+/// Bytes of a text.
+pub type Span = Range<usize>;
+
+/// The most levels of brackets or blocks in a source file.
+pub const NESTING_LIMIT: usize = 500;
+
+/// Where the lines of a text start.
+pub struct Lines<'a> {
+    text: &'a str,
+    starts: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let starts = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
+        Self { text, starts: std::iter::once(0).chain(starts).collect() }
+    }
+
+    /// From 1.
+    pub fn number(&self, offset: usize) -> usize {
+        self.starts.partition_point(|start| *start <= offset)
+    }
+
+    /// Without its line break.
+    pub fn span(&self, number: usize) -> Span {
+        let start = self.starts.get(number.wrapping_sub(1)).copied().unwrap_or(self.text.len());
+        let end = self.starts.get(number).copied().unwrap_or(self.text.len()).max(start);
+        start..start + self.text[start..end].trim_end_matches(['\r', '\n']).len()
+    }
+
+    pub fn text(&self, number: usize) -> &'a str {
+        &self.text[self.span(number)]
+    }
+}
+
+/// A script as its shell gets it, and where each piece of it is in the host file.
+#[derive(Default)]
+pub struct Excerpt {
+    pub text: String,
+    pieces: Vec<Piece>,
+}
+
+struct Piece {
+    start: usize,
+    host: Span,
+    is_verbatim: bool,
+}
+
+impl Excerpt {
+    pub fn whole(text: &str) -> Self {
+        let mut excerpt = Self::default();
+        excerpt.push(text, 0..text.len());
+        excerpt
+    }
+
+    /// Adds text that stands for these bytes of the host file.
+    pub fn push(&mut self, text: &str, host: Span) {
+        let is_verbatim = text.len() == host.len();
+        match self.pieces.last_mut() {
+            Some(last) if is_verbatim && last.is_verbatim && last.host.end == host.start => {
+                last.host.end = host.end;
+            }
+            _ => self.pieces.push(Piece { start: self.text.len(), host, is_verbatim }),
+        }
+        self.text.push_str(text);
+    }
+
+    /// Adds the value of a YAML or JSON string, finding each character in what was `written`.
+    pub fn push_string(&mut self, value: &str, host: &str, written: Span) {
+        let has_escapes = host[written.clone()].starts_with('"');
+        let mut at = written.start;
+        let source = &host[written.clone()];
+        if source.starts_with(['|', '>']) {
+            at += source.find('\n').unwrap_or(0);
+        } else if source.starts_with(['"', '\'']) {
+            at += 1;
+        }
+        for (index, c) in value.char_indices() {
+            let rest = &host[at..written.end];
+            let found = match rest.chars().next() {
+                Some(next) if next == c && !(has_escapes && c == '\\') => 0..c.len_utf8(),
+                Some('\\') if has_escapes && !rest[1..].starts_with(['\n', '\r']) => {
+                    0..escape_length(rest, c)
+                }
+                _ if c.is_whitespace() => 0..0,
+                _ => rest.find(c).map_or(rest.len()..rest.len(), |gap| gap..gap + c.len_utf8()),
+            };
+            self.push(&value[index..index + c.len_utf8()], at + found.start..at + found.end);
+            at += found.end;
+        }
+    }
+
+    /// Where a span of the script is in the host file.
+    pub fn locate(&self, span: &Span) -> Span {
+        let place = |offset: usize| {
+            let index = self.pieces.partition_point(|piece| piece.start <= offset);
+            self.pieces.get(index.wrapping_sub(1)).map_or(0..0, |piece| match piece.is_verbatim {
+                true => {
+                    let at = (piece.host.start + offset - piece.start).min(piece.host.end);
+                    at..(at + 1).min(piece.host.end)
+                }
+                false => piece.host.clone(),
+            })
+        };
+        let start = place(span.start).start;
+        start..place(span.end.saturating_sub(1)).end.max(start)
+    }
+}
+
+fn escape_length(written: &str, meaning: char) -> usize {
+    let length = match written.as_bytes().get(1) {
+        Some(b'u') => 6 * meaning.len_utf16(),
+        Some(b'U') => 10,
+        Some(b'x') => 4,
+        _ => 2,
+    };
+    written.ceil_char_boundary(length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn located<'a>(value: &str, host: &'a str, part: &str) -> &'a str {
+        let mut excerpt = Excerpt::default();
+        excerpt.push_string(value, host, 0..host.len());
+        let start = value.find(part).unwrap();
+        &host[excerpt.locate(&(start..start + part.len()))]
+    }
+
+    #[test]
+    fn a_span_is_found_behind_indentation_quotes_and_escapes() {
+        assert_eq!(located("cd é\nnpm t\n", "| # npm\r\n  cd é\r\n  npm t\r\n", "npm t"), "npm t");
+        assert_eq!(located("a b c", ">-\n  a\n  b\n  c", "b c"), "b\n  c");
+        assert_eq!(located("a \"x\"\nn & b", r#""a \"x\"\nn \u0026 b""#, "n & b"), r"n \u0026 b");
+        assert_eq!(located("echo 'a'; b", "'echo ''a''; b'", "; b"), "; b");
+    }
+}

@@ -1,0 +1,169 @@
+//! The commands that judge. Each has a module, and a line in [`KINDS`].
+
+pub mod action;
+pub mod answer;
+mod budget;
+pub mod ci;
+pub mod commit;
+#[cfg(feature = "postgres")]
+mod connections;
+pub mod deployed;
+pub mod files;
+pub mod flags;
+pub mod lint;
+mod marker;
+pub mod merged;
+mod needs;
+pub mod outlets;
+pub mod plan;
+pub mod prove;
+mod replay;
+mod reports;
+pub mod review;
+mod run;
+pub mod suite;
+mod sweep;
+mod verify;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use clap::{ArgMatches, Args, Command};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use toml::de::ValueDeserializer;
+
+pub use outlets::Outlets;
+
+use crate::process::Context;
+use crate::receipt::Scope;
+use crate::report::codes::command::INTERRUPTED;
+use crate::report::codes::general::INTERNAL;
+use crate::report::{Ledger, Policy, Report, Untrusted};
+
+/// In the order of `--help`.
+pub static KINDS: &[Kind] = &[
+    Kind::command::<run::Run>("run"),
+    Kind::command::<reports::Reports>("reports"),
+    Kind::command::<prove::Prove>("prove"),
+    Kind::command::<lint::Lint>("lint"),
+    Kind::command::<sweep::Sweep>("sweep"),
+    Kind::command::<replay::Replay>("replay"),
+    Kind::gate::<needs::Needs>("needs"),
+    Kind::gate::<files::Files>("files"),
+    Kind::gate::<commit::Commit>("commit"),
+    Kind::gate::<review::Review>("review"),
+    Kind::gate::<plan::PlanGate>("plan"),
+    Kind::gate::<ci::Ci>("ci"),
+    Kind::gate::<merged::Merged>("merged"),
+    Kind::gate::<deployed::Deployed>("deployed"),
+    Kind::gate::<budget::Budget>("budget"),
+    Kind::command::<verify::Verify>("verify"),
+    #[cfg(feature = "postgres")]
+    Kind::gate::<connections::Connections>("connections"),
+];
+
+/// A command that judges. Its struct gives its flags, its config keys and its schema.
+pub trait Gate: Send + Sync {
+    /// Writes what it sees into the ledger. An error ends the look, and what was written stays.
+    fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted>;
+
+    /// Which files a receipt of its verdict is about.
+    fn scope(&self) -> Scope<'_> {
+        Scope::Found
+    }
+
+    /// Gives a gate that runs tests the ones that it may not lose, or why those are not known.
+    fn hold_against(&mut self, _: Result<suite::Baseline, Untrusted>) {}
+}
+
+/// How to make one kind of gate.
+pub struct Kind {
+    pub name: &'static str,
+    /// Whether the command line has it as `truegreen gate NAME`.
+    pub is_under_gate: bool,
+    pub add_flags: fn(Command) -> Command,
+    pub from_flags: fn(&ArgMatches) -> Result<Box<dyn Gate>, clap::Error>,
+    pub from_table: fn(ValueDeserializer<'_>) -> Result<Box<dyn Gate>, toml::de::Error>,
+    pub schema: fn(&mut SchemaGenerator) -> Schema,
+}
+
+impl Kind {
+    pub const fn command<G: Gate + Args + DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+    ) -> Self {
+        Self {
+            name,
+            is_under_gate: false,
+            add_flags: G::augment_args,
+            from_flags: |matches| Ok(Box::new(G::from_arg_matches(matches)?)),
+            from_table: |table| Ok(Box::new(G::deserialize(table)?)),
+            schema: G::json_schema,
+        }
+    }
+
+    pub const fn gate<G: Gate + Args + DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+    ) -> Self {
+        Self { is_under_gate: true, ..Self::command::<G>(name) }
+    }
+}
+
+/// Runs a gate and closes its ledger. Errors, panics and signals all end here, as untrusted.
+pub fn judge(name: &str, gate: &dyn Gate, context: &Context, policy: Policy) -> Report {
+    judge_with(name, context, policy, |ledger| gate.judge(context, ledger))
+}
+
+/// As [`judge`], for a caller that takes a gate's steps itself, such as to keep its answer.
+pub fn judge_with(
+    name: &str,
+    context: &Context,
+    policy: Policy,
+    look: impl FnOnce(&mut Ledger) -> Result<(), Untrusted>,
+) -> Report {
+    let mut ledger = Ledger::new(name, policy);
+    ledger.secrets = context.secrets();
+    match catch_unwind(AssertUnwindSafe(|| look(&mut ledger))) {
+        Ok(Ok(())) => {}
+        Ok(Err(doubt)) => ledger.raise(doubt),
+        Err(_) => ledger.raise(INTERNAL.because(format!("`{name}` crashed"))),
+    }
+    if let (Some(_), Err(doubt)) = (context.signals.received(), context.proceed())
+        && !ledger.has(&INTERRUPTED)
+    {
+        ledger.raise(doubt);
+    }
+    ledger.close()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::process::{Input, Output};
+    use crate::report::{Item, Status, Verdict};
+
+    struct Crashes;
+
+    impl Gate for Crashes {
+        fn judge(&self, _: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+            ledger.record(Item::new("first", Status::Passed));
+            panic!("a bug");
+        }
+    }
+
+    #[test]
+    fn a_panic_is_untrusted_and_keeps_what_was_seen() {
+        let context = Context {
+            dir: "/".into(),
+            env: Default::default(),
+            input: Input::Empty,
+            output: Output::discard(),
+            launcher: Vec::new(),
+            deadline: None,
+            shows_progress: false,
+            signals: Default::default(),
+        };
+        let report = judge("run", &Crashes, &context, Policy::default());
+        assert_eq!((report.verdict(), report.items().len()), (Verdict::Untrusted, 1));
+        assert!(report.reasons()[0].is(&INTERNAL));
+    }
+}

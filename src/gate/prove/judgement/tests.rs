@@ -1,0 +1,161 @@
+//! Each rule, next to the nearest case in which it does not apply.
+
+use Question::*;
+
+use super::*;
+
+fn of(kind: Kind) -> Facts {
+    Facts { kind, has_other_work: true, ..Facts::default() }
+}
+
+/// The rule that fits if exactly these questions are answered with yes.
+fn rule(facts: Facts, yes: &[Question]) -> Rule {
+    judge::<()>(&facts, &mut |question| Ok(yes.contains(&question))).unwrap()
+}
+
+#[test]
+fn noticed() {
+    assert_eq!(rule(Facts { reaction: Reaction::Red, ..of(Kind::File) }, &[]), Rule::Noticed);
+}
+
+#[test]
+fn wrong_code() {
+    let facts = Facts { reaction: Reaction::RedWithAnotherCode, ..of(Kind::Program) };
+    assert_eq!(rule(facts, &[]), Rule::WrongCode);
+    assert_eq!(rule(Facts { had_refusal: true, ..facts }, &[]), Rule::Noticed);
+}
+
+#[test]
+fn no_answer() {
+    assert_eq!(
+        rule(Facts { reaction: Reaction::NoAnswer, ..of(Kind::Service) }, &[]),
+        Rule::NoAnswer
+    );
+}
+
+#[test]
+fn mended() {
+    let facts = Facts { has_mended: true, has_other_work: false, ..of(Kind::File) };
+    assert_eq!(rule(facts, &[]), Rule::Mended);
+}
+
+#[test]
+fn same_through_link() {
+    assert_eq!(rule(of(Kind::Symlink), &[]), Rule::SameThroughLink);
+    let fewer_tests = Facts { tests_passed: Some((4, 3)), ..of(Kind::Symlink) };
+    assert_eq!(rule(fewer_tests, &[]), Rule::SomeTestsLost);
+}
+
+#[test]
+fn tests_lost() {
+    let left = |kind, now| rule(Facts { tests_passed: Some((4, now)), ..of(kind) }, &[]);
+    assert_eq!(left(Kind::Variable, 1), Rule::MostTestsLost);
+    assert_eq!(left(Kind::Variable, 2), Rule::SomeTestsLost);
+    assert_eq!(left(Kind::Variable, 4), Rule::Unused);
+    assert_eq!(left(Kind::File, 1), Rule::Unexplained);
+}
+
+#[test]
+fn unused() {
+    let hidden = [WitnessTurnsGreen(FEW)];
+    for kind in [Kind::Key, Kind::Variable, Kind::Product { is_read: false }] {
+        assert_eq!(rule(of(kind), &hidden), Rule::Unused);
+    }
+    assert_eq!(rule(Facts { has_plant: true, ..of(Kind::Key) }, &hidden), Rule::WitnessHidden);
+}
+
+#[test]
+fn witness_hidden() {
+    let hidden = [WitnessTurnsGreen(MANY)];
+    assert_eq!(rule(of(Kind::Key), &[HasOwnWitness, hidden[0]]), Rule::WitnessHidden);
+    assert_eq!(rule(Facts { loss: Loss::Some, ..of(Kind::Program) }, &hidden), Rule::WitnessHidden);
+    assert_eq!(rule(of(Kind::Program), &hidden), Rule::Unexplained);
+}
+
+#[test]
+fn search_misses_folder() {
+    let stays_red = WitnessStaysRed(FEW);
+    assert_eq!(rule(of(Kind::Folder), &[stays_red, CallLosesFolder]), Rule::SearchMissesFolder);
+    assert_eq!(rule(of(Kind::Folder), &[stays_red]), Rule::DecidesNothing);
+}
+
+#[test]
+fn default_applies() {
+    let yes = [HasOwnWitness, WitnessStaysRed(MANY), LaxInputHidesWitness(MANY)];
+    assert_eq!(rule(of(Kind::Key), &yes), Rule::DefaultApplies);
+    assert_eq!(rule(of(Kind::Program), &yes), Rule::DefaultApplies);
+    assert_eq!(rule(Facts { loss: Loss::Some, ..of(Kind::Key) }, &yes), Rule::SomeWorkLost);
+}
+
+#[test]
+fn own_witness_erased() {
+    assert_eq!(rule(of(Kind::Program), &[HasOwnWitness]), Rule::OwnWitnessErased);
+    assert_eq!(rule(of(Kind::Key), &[HasOwnWitness]), Rule::Unexplained);
+    let emptied = Facts { is_emptied_answer: true, ..of(Kind::Service) };
+    assert_eq!(rule(emptied, &[HasOwnWordedWitness]), Rule::OwnWitnessErased);
+}
+
+#[test]
+fn only_input_gone() {
+    let alone = |kind| Facts { has_other_work: false, ..of(kind) };
+    assert_eq!(rule(alone(Kind::File), &[]), Rule::OnlyInputGone);
+    assert_eq!(rule(alone(Kind::Program), &[]), Rule::Unexplained);
+    assert_eq!(rule(Facts { took_over: true, ..alone(Kind::File) }, &[]), Rule::Unexplained);
+}
+
+#[test]
+fn most_work_lost() {
+    let lost = |kind| Facts { loss: Loss::Most, ..of(kind) };
+    assert_eq!(rule(lost(Kind::Program), &[]), Rule::MostWorkLost);
+    assert_eq!(rule(lost(Kind::Symlink), &[OtherLossIsNoticed]), Rule::MostWorkLost);
+    assert_eq!(
+        rule(Facts { is_emptied_answer: true, ..lost(Kind::Program) }, &[]),
+        Rule::MostWorkLost
+    );
+}
+
+#[test]
+fn some_work_lost() {
+    let lost = Facts { loss: Loss::Most, ..of(Kind::Program) };
+    assert_eq!(rule(lost, &[OtherLossIsNoticed]), Rule::SomeWorkLost);
+    assert_eq!(rule(lost, &[WitnessStaysRed(MANY)]), Rule::SomeWorkLost);
+    assert_eq!(rule(Facts { loss: Loss::Some, ..lost }, &[]), Rule::SomeWorkLost);
+}
+
+#[test]
+fn nothing_to_say() {
+    let emptied = Facts { is_emptied_answer: true, ..of(Kind::Program) };
+    assert_eq!(rule(emptied, &[HasOwnWitness, WitnessTurnsGreen(MANY)]), Rule::NothingToSay);
+}
+
+#[test]
+fn fallback_works() {
+    let facts = Facts { took_over: true, ..of(Kind::Program) };
+    assert_eq!(rule(facts, &[HasOwnWitness, WitnessStaysRed(MANY)]), Rule::FallbackWorks);
+    assert_eq!(rule(facts, &[HasOwnWitness]), Rule::Unexplained);
+}
+
+#[test]
+fn decides_nothing() {
+    assert_eq!(rule(of(Kind::Program), &[WitnessStaysRed(FEW)]), Rule::DecidesNothing);
+    assert_eq!(rule(of(Kind::Program), &[WitnessStaysRed(FEW), ReadsProject]), Rule::Unexplained);
+}
+
+#[test]
+fn refused() {
+    assert_eq!(
+        rule(Facts { had_refusal: true, ..of(Kind::Program) }, &[HasOwnWitness]),
+        Rule::Refused
+    );
+}
+
+#[test]
+fn vanished_rules() {
+    let lost = |by_name| Facts { loss: Loss::Most, ..of(Kind::Rules { by_name }) };
+    assert_eq!(rule(lost(false), &[WitnessTurnsGreen(MANY)]), Rule::WitnessHidden);
+    assert_eq!(rule(lost(false), &[]), Rule::Unused);
+    assert_eq!(rule(lost(true), &[]), Rule::MostWorkLost);
+    assert_eq!(rule(lost(true), &[WitnessStaysRed(MANY)]), Rule::SomeWorkLost);
+    let alone = Facts { loss: Loss::None, has_other_work: false, ..lost(true) };
+    assert_eq!(rule(alone, &[]), Rule::OnlyInputGone);
+}

@@ -1,0 +1,332 @@
+//! One copy of the project, in which the check is run in one world after another.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use super::document::Document;
+use super::plant::Plant;
+use super::proxy::{Address, ClosedPort, Mode, Proxy};
+use super::shim::{Call, Permits, REFUSED, Rules, Scope, Shims};
+use super::start::{Start, plain_words};
+use super::world::{Change, Damage, GROWN_SIZE, JUNK, LONG_LINE, RENAMED, renamed};
+use crate::account::console::Console;
+use crate::process::{Context, Ending, Lines, Tail};
+use crate::report::codes::scratch::NO_COPY;
+use crate::report::{Status, Untrusted};
+use crate::tree::scratch::{Inventory, Needs, Scratch, Traces, mark_unread, remove};
+
+/// What holds for every run, in every lab.
+pub struct Conditions {
+    pub start: Start,
+    pub time_limit: Duration,
+    pub keeps_answers: bool,
+    pub permits: Option<Permits>,
+    pub has_network: bool,
+    pub plant: Plant,
+    /// What follows the content of a spoiled file.
+    pub spoiler: String,
+}
+
+pub struct Lab {
+    pub inventory: Inventory,
+    pub proxies: BTreeMap<String, Proxy>,
+    shims: Shims,
+}
+
+/// How one run ended.
+#[derive(Clone)]
+pub struct Outcome {
+    pub ending: Ending,
+    /// The end of its output.
+    pub printed: String,
+    /// A program that was not let start.
+    pub refused: Option<String>,
+}
+
+/// How one run ended, and all that it did.
+pub struct Run {
+    pub outcome: Outcome,
+    pub duration: Duration,
+    pub traces: Traces,
+    pub calls: Vec<Call>,
+    /// The variable of the service, and the request.
+    pub requests: Vec<(String, String)>,
+    /// Set if it printed a test runner's account.
+    pub tests_passed: Option<u64>,
+    /// Whether the check itself wrote what the last change had broken.
+    pub has_mended: bool,
+}
+
+impl Outcome {
+    pub fn is_green(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+
+    /// Red, and not just because it ended on a program that was refused.
+    pub fn is_objection(&self) -> bool {
+        self.is_red() && !(self.refused.is_some() && self.ending == Ending::Exited(REFUSED))
+    }
+
+    /// A run that hangs has said nothing.
+    pub fn is_red(&self) -> bool {
+        matches!(self.ending, Ending::Exited(1..) | Ending::Killed(_))
+    }
+}
+
+impl Lab {
+    pub fn new(context: &Context, real_folders: bool) -> Result<Self, Untrusted> {
+        let scratch = Scratch::new(context, Needs { access_times: true, real_folders })?;
+        let shims = Shims::new(context, &scratch).map_err(copy_failed)?;
+        symlink(scratch.top_inside(), link(&scratch)).map_err(copy_failed)?;
+        Ok(Self { inventory: Inventory::take(scratch)?, proxies: BTreeMap::new(), shims })
+    }
+
+    pub fn scratch(&self) -> &Scratch {
+        &self.inventory.scratch
+    }
+
+    /// Runs the check, or else one of its calls alone, and puts the copy back.
+    pub fn run(
+        &mut self,
+        conditions: &Conditions,
+        world: &[Change],
+        alone: Option<&Call>,
+    ) -> Result<Run, Untrusted> {
+        for change in world {
+            self.apply(conditions, change).map_err(copy_failed)?;
+        }
+        let broken =
+            world.last().and_then(Change::file).map(|path| self.scratch().top().join(path));
+        let state = || broken.as_deref().and_then(crate::tree::Fingerprint::of);
+        let state_before = state();
+        let mut run = self.start(conditions, world, alone)?;
+        run.has_mended = state().is_some_and(|after| Some(after) != state_before);
+        for change in world {
+            self.undo(change, &mut run).map_err(copy_failed)?;
+        }
+        let survey = self.inventory.survey();
+        run.traces = self.inventory.traces(&survey);
+        self.inventory.restore(&survey)?;
+        Ok(run)
+    }
+
+    fn start(
+        &self,
+        conditions: &Conditions,
+        world: &[Change],
+        alone: Option<&Call>,
+    ) -> Result<Run, Untrusted> {
+        let scratch = self.scratch();
+        let (top, words) = match alone {
+            Some(call) => {
+                let words = [&call.program].into_iter().chain(&call.arguments).map(OsString::from);
+                (scratch.top_inside().to_owned(), words.collect())
+            }
+            None if world.contains(&Change::Symlink) => {
+                (link(scratch), conditions.start.through(&link(scratch)))
+            }
+            None => (scratch.top_inside().to_owned(), conditions.start.words.clone()),
+        };
+        let words = scratch.words(&words);
+        let below = alone.and_then(|call| call.dir.strip_prefix(scratch.project()).ok());
+        let has_network = conditions.has_network && !world.contains(&Change::Offline);
+        let mut context =
+            scratch.context_at(&top.join(below.unwrap_or(scratch.below_top())), has_network);
+        context.set_var("PATH", self.shims.folder());
+        let _closed_port = self.set_variables(&mut context, world).map_err(copy_failed)?;
+        self.shims.begin_run(&self.rules(conditions, world, &words)).map_err(copy_failed)?;
+
+        let watcher = || (Lines::new(Console::new(None)), Tail::default());
+        let (mut stdout, mut stderr, started) = (watcher(), watcher(), Instant::now());
+        let command = context.command(&words).quiet().time_limit(conditions.time_limit);
+        let ending = command.tethered(scratch.janitor()).run(&mut stdout, &mut stderr).ending;
+        context.proceed()?;
+
+        let mut accounts = stdout.0.finish().finish();
+        accounts.merge(stderr.0.finish().finish());
+        let calls = self.shims.calls().map_err(copy_failed)?;
+        let refused = calls.iter().find(|call| call.is_refused).map(|call| call.program.clone());
+        let printed = format!("{}\n{}", stdout.1.lines(8), stderr.1.lines(8)).trim().to_owned();
+        let requests = self.proxies.iter().flat_map(|(variable, proxy)| {
+            proxy.requests().into_iter().map(|request| (variable.clone(), request))
+        });
+        Ok(Run {
+            outcome: Outcome { ending, printed, refused },
+            duration: started.elapsed(),
+            traces: Traces::default(),
+            calls,
+            requests: requests.collect(),
+            tests_passed: (!accounts.sources().is_empty())
+                .then(|| accounts.tally.counts()[Status::Passed]),
+            has_mended: false,
+        })
+    }
+
+    fn rules(&self, conditions: &Conditions, world: &[Change], words: &[OsString]) -> Rules {
+        let scratch = self.scratch();
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let mut scope = Scope {
+            project: text(scratch.project()),
+            aliases: vec![text(scratch.top_inside()), text(&link(scratch))],
+            command: Vec::new(),
+            starting_scripts: conditions
+                .start
+                .scripts
+                .iter()
+                .map(|(_, path)| path.clone())
+                .collect(),
+        };
+        scope.command = plain_words(words).iter().map(|word| scope.as_in_project(word)).collect();
+        let tamperings = world.iter().filter_map(|change| match change {
+            Change::Tamper(tampering) => Some(tampering.clone()),
+            _ => None,
+        });
+        Rules {
+            path: self.shims.path.clone(),
+            scope,
+            keeps_answers: conditions.keeps_answers,
+            permits: conditions.permits.clone(),
+            tamperings: tamperings.collect(),
+        }
+    }
+
+    fn set_variables(
+        &self,
+        context: &mut Context,
+        world: &[Change],
+    ) -> io::Result<Option<ClosedPort>> {
+        let move_to = |context: &mut Context, variable: &str, port| {
+            if let Some(address) = context.var(variable).and_then(Address::parse) {
+                context.set_var(variable, address.on_loopback(port));
+                // The user's own proxy could not reach this machine's loopback.
+                for name in ["no_proxy", "NO_PROXY"] {
+                    let others =
+                        context.var("no_proxy").or(context.var("NO_PROXY")).unwrap_or("localhost");
+                    context.set_var(
+                        name,
+                        format!("127.0.0.1,{}", others.trim_start_matches("127.0.0.1,")),
+                    );
+                }
+            }
+        };
+        for (variable, proxy) in &self.proxies {
+            proxy.begin_run(None);
+            move_to(context, variable, proxy.port);
+        }
+        let mut closed_port = None;
+        for change in world {
+            match change {
+                Change::Variable(name, Some(value)) => context.set_var(name, value),
+                Change::Variable(name, None) => _ = context.env.remove(&OsString::from(name)),
+                Change::Service(name, Mode::Closed) => {
+                    move_to(context, name, closed_port.insert(ClosedPort::new()?).number)
+                }
+                Change::Service(name, mode) => {
+                    _ = self.proxies.get(name).inspect(|proxy| proxy.begin_run(Some(*mode)))
+                }
+                _ => {}
+            }
+        }
+        Ok(closed_port)
+    }
+
+    fn apply(&self, conditions: &Conditions, change: &Change) -> io::Result<()> {
+        let top = self.scratch().top();
+        // An earlier change of the same world may have removed the file.
+        let edit = |path: &Path, edit: &dyn Fn(Vec<u8>) -> Vec<u8>| match top
+            .join(path)
+            .symlink_metadata()
+        {
+            Ok(found) if found.is_file() => {
+                write_unread(&top.join(path), &edit(fs::read(top.join(path))?))
+            }
+            _ => Ok(()),
+        };
+        let rewrite = |path: &Path, new_text: &dyn Fn(&Document) -> String| {
+            edit(path, &|bytes| {
+                let document = Document::new(path, &bytes);
+                document.encode(&new_text(&document))
+            })
+        };
+        match change {
+            Change::Plant => conditions.plant.apply(top),
+            Change::File(path, Damage::Absent) => remove(&top.join(path)),
+            Change::File(path, Damage::Empty) => write_unread(&top.join(path), b""),
+            Change::File(path, Damage::CutOff) => rewrite(path, &Document::cut_off),
+            Change::File(path, Damage::Spoiled) => edit(path, &|bytes| {
+                let junk = format!("{JUNK}{}\n", "0".repeat(LONG_LINE));
+                [junk.as_bytes(), &bytes, b"\n", conditions.spoiler.as_bytes()].concat()
+            }),
+            Change::File(path, Damage::Grown) => {
+                edit(path, &|bytes| bytes)?;
+                File::options().write(true).open(top.join(path))?.set_len(GROWN_SIZE)
+            }
+            Change::Vanish(paths) => paths.iter().try_for_each(|path| remove(&top.join(path))),
+            Change::Key(path, leaf, value) => {
+                rewrite(path, &|document| document.with_key(&leaf.steps, value.as_deref()))
+            }
+            Change::Rename(folder) => {
+                let new = renamed(folder);
+                let words = [
+                    "--literal-pathspecs".as_ref(),
+                    "mv".as_ref(),
+                    "--".as_ref(),
+                    folder.as_path(),
+                    &new,
+                ];
+                let git = self.scratch().git().filter(|_| self.scratch().tracks(folder));
+                if git.is_some_and(|git| git.bytes(words).is_ok()) || !top.join(folder).exists() {
+                    return Ok(());
+                }
+                fs::rename(top.join(folder), top.join(new))
+            }
+            Change::Hide(program) => self.shims.set_hidden(program, true),
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes back what the inventory would not, or would misread.
+    fn undo(&self, change: &Change, run: &mut Run) -> io::Result<()> {
+        match change {
+            Change::Hide(program) => self.shims.set_hidden(program, false),
+            // What was done under the new name counts as done under the old.
+            Change::Rename(folder) => {
+                let (old, new) =
+                    (self.scratch().top().join(folder), self.scratch().top().join(renamed(folder)));
+                let mut files = self.inventory.own_files().filter(|file| file.starts_with(folder));
+                run.has_mended =
+                    old.exists() && files.any(|file| self.scratch().top().join(file).exists());
+                let name = folder.file_name().unwrap_or_default().to_string_lossy();
+                for argument in run.calls.iter_mut().flat_map(|call| &mut call.arguments) {
+                    *argument = argument.replace(&format!("{RENAMED}{name}"), &name);
+                }
+                if new.is_dir() { remove(&old).and_then(|()| fs::rename(new, old)) } else { Ok(()) }
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A link to the top of the copy.
+fn link(scratch: &Scratch) -> PathBuf {
+    scratch.home().join("linked-project")
+}
+
+/// Writes a file anew with the mode that it had, so that a read of it still shows.
+pub fn write_unread(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let old = path.symlink_metadata().ok().filter(fs::Metadata::is_file);
+    remove(path)?;
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    fs::write(path, bytes)?;
+    old.map_or(Ok(()), |old| fs::set_permissions(path, old.permissions()))?;
+    mark_unread(path, &path.metadata()?)
+}
+
+pub fn copy_failed(error: io::Error) -> Untrusted {
+    NO_COPY.because(format!("the scratch copy could not be prepared for a run: {error}")).into()
+}

@@ -1,0 +1,236 @@
+//! `prove`: breaks what a check depends on, one input at a time, to show that it can fail.
+//!
+//! `baseline` takes the green runs, and `discovery` finds the inputs in them. `inquiry` tries each
+//! fault in a `lab`, `judgement` says what it means, and `output` tells the user.
+
+mod baseline;
+mod discovery;
+mod document;
+mod input;
+mod inquiry;
+mod judgement;
+mod lab;
+mod output;
+mod plant;
+mod programs;
+mod proof;
+mod proxy;
+mod shim;
+mod start;
+mod summary;
+mod twist;
+mod witness;
+mod work;
+mod world;
+
+use std::ffi::OsString;
+use std::num::{NonZeroU8, NonZeroUsize};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Gate;
+use super::flags::{Time, shell_command};
+use crate::process::{Context, Progress, in_parallel, lock};
+use crate::report::codes::general::{BAD_USAGE, INTERNAL};
+use crate::report::codes::prove::FLAKY_CHECK;
+use crate::report::words::counted;
+use crate::report::{Ledger, Untrusted};
+use baseline::Layout;
+use lab::Lab;
+use output::Wording;
+use plant::Plant;
+use proof::Proof;
+pub use shim::stand_in;
+use summary::{Findings, Planted};
+use witness::{Rank, Site};
+use world::Change;
+
+const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
+
+/// Show that a check can fail: break what it depends on, and see whether it notices
+///
+/// The check runs in a scratch copy of the project, twice as it is, and then with one program,
+/// file, folder, key, variable or service broken at a time. An input is blind if the check stays
+/// green although it can no longer do its job.
+///
+/// The check runs dozens of times, and whatever it does outside the project happens each time.
+/// Never prove a check that deploys, pays or talks to production.
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(
+    after_help = "The check runs many times. Never prove one that has effects outside the project.
+
+Examples:
+  truegreen prove -- ./check.sh
+  truegreen prove --untrusted-exit 2 -- ./monitor.sh
+  truegreen prove --plant 'echo debugger >> src/app.js' -- make lint"
+)]
+pub struct Prove {
+    /// The exit code by which the check says that it could not look. A failed read must give it
+    #[arg(long, value_name = "N")]
+    untrusted_exit: Option<NonZeroU8>,
+
+    /// A shell command that puts a real defect into the copy. The check must go red on it
+    #[arg(long, value_name = "CMD")]
+    plant: Option<String>,
+
+    /// Try this many inputs at once, each in its own copy. Only for a check that shares no port or database [default: 1]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Stop a run of the check after this long [default: 30m]
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<Time>,
+
+    /// The check and its arguments
+    #[arg(last = true, required = true, value_name = "CMD")]
+    #[serde(deserialize_with = "shell_command")]
+    #[schemars(with = "Option<String>")]
+    command: Vec<OsString>,
+}
+
+impl Gate for Prove {
+    fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+        let Some(program) = self.command.first() else {
+            return Err(BAD_USAGE
+                .because("there is no check to prove")
+                .help("give it a `command`")
+                .into());
+        };
+        if context.which(program).is_none() {
+            // Nothing starts, and the ending says why.
+            context.tool(&self.command).run(&mut (), &mut ()).ending.exit_code("the check")?;
+        }
+        let time_limit = self.timeout.map_or(TIME_LIMIT, |time| time.0);
+        let spinner = Progress::new(context, "prove", 0);
+        spinner.show("running the check twice in a scratch copy");
+        let (mut proof, mut lab, layout) =
+            baseline::establish(context, &self.command, time_limit, ledger)?;
+        proof.untrusted_exit = self.untrusted_exit.map(|code| code.get().into());
+
+        spinner.show("planting the defect");
+        let planted =
+            self.plant.as_ref().map(|command| plant(&mut proof, &mut lab, command, time_limit));
+        let mut findings = Findings { planted: planted.transpose()?, ..Findings::default() };
+        drop(spinner);
+
+        let wording = Wording::new(context, &proof, &lab);
+        let mut labs = vec![lab];
+        let looked = self.open_labs(context, &proof, &layout, &mut labs, ledger).and_then(|()| {
+            try_inputs(context, &proof, &mut labs, &mut findings)?;
+            let lab =
+                labs.first_mut().ok_or_else(|| INTERNAL.because("the scratch copy is gone"))?;
+            findings.settle(&proof, lab)?;
+            let last = proof.run(lab, &[])?.outcome;
+            if !last.is_green() {
+                return Err(baseline::flaky(&wording, "on its last run", &last));
+            }
+            labs.iter().try_for_each(|lab| lab.scratch().check_untouched())
+        });
+        output::record(&findings, &proof, &wording, ledger);
+        looked
+    }
+}
+
+impl Prove {
+    /// Adds a lab for each further job, if the check is green in all of them at once.
+    fn open_labs(
+        &self,
+        context: &Context,
+        proof: &Proof,
+        layout: &Layout,
+        labs: &mut Vec<Lab>,
+        ledger: &mut Ledger,
+    ) -> Result<(), Untrusted> {
+        let jobs = self.jobs.map_or(1, NonZeroUsize::get).min(proof.found.inputs.len());
+        let Some(count) = NonZeroUsize::new(jobs).filter(|jobs| jobs.get() > 1) else {
+            return Ok(());
+        };
+        for _ in 1..jobs {
+            labs.push(layout.lab(context)?);
+        }
+        let shared: Vec<_> = labs.iter_mut().map(Mutex::new).collect();
+        let greens = in_parallel(&shared, count, |lab| {
+            proof.run(&mut lock(lab), &[]).map(|run| run.outcome.is_green())
+        });
+        if greens.into_iter().collect::<Result<Vec<_>, _>>()?.contains(&false) {
+            labs.truncate(1);
+            ledger.note(format!(
+                "the check is not green when {jobs} copies run at once, so one job was used"
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn plant(
+    proof: &mut Proof,
+    lab: &mut Lab,
+    command: &str,
+    time_limit: Duration,
+) -> Result<Planted, Untrusted> {
+    match Plant::grow(command, &mut lab.inventory, time_limit)? {
+        Ok(plant) => proof.conditions.plant = plant,
+        Err(doubt) => return Ok(Planted::NotTaken(doubt)),
+    }
+    let outcome = proof.run(lab, &[Change::Plant])?.outcome;
+    if outcome.is_green() && !proof.run(lab, &[Change::Plant])?.outcome.is_green() {
+        let message = "two runs with the planted defect ended differently";
+        return Err(FLAKY_CHECK.because(message).into());
+    }
+    proof.has_plant = outcome.is_objection();
+    if proof.has_plant {
+        proof.found.sites.insert(0, Site::new(Rank::Plant, [Change::Plant]));
+    }
+    Ok(Planted::Tried(outcome))
+}
+
+/// Each job takes whole inputs. What was found before a doubt stays in `findings`.
+fn try_inputs(
+    context: &Context,
+    proof: &Proof,
+    labs: &mut Vec<Lab>,
+    findings: &mut Findings,
+) -> Result<(), Untrusted> {
+    let inputs = &proof.found.inputs;
+    let faults = inputs.iter().map(|input| input.faults.len()).sum();
+    let jobs = NonZeroUsize::new(labs.len()).unwrap_or(NonZeroUsize::MIN);
+    announce(context, proof, faults, jobs);
+    let progress = Progress::new(context, "prove", faults);
+    let (idle, has_failed) = (Mutex::new(labs), AtomicBool::new(false));
+    let results = in_parallel(inputs, jobs, |input| {
+        let mut lab = lock(&idle).pop_if(|_| !has_failed.load(Ordering::Relaxed))?;
+        progress.show(&input.name);
+        let trials = inquiry::try_faults(proof, &mut lab, input, &|| progress.advance());
+        has_failed.fetch_or(trials.is_err(), Ordering::Relaxed);
+        lock(&idle).push(lab);
+        Some(trials)
+    });
+    let mut looked = Ok(());
+    for (index, result) in results.into_iter().enumerate() {
+        match result {
+            Some(Ok(trials)) => findings.add(index, trials),
+            Some(Err(doubt)) => looked = looked.and(Err(doubt)),
+            None => {}
+        }
+    }
+    looked
+}
+
+/// A log has no progress bar, so a long proof says once what it will cost.
+fn announce(context: &Context, proof: &Proof, faults: usize, jobs: NonZeroUsize) {
+    let least = proof.greens[1].duration.mul_f64(faults as f64 / jobs.get() as f64);
+    if !context.shows_progress && least > Duration::from_secs(10) {
+        let inputs = counted(proof.found.inputs.len() as u64, "input");
+        let time = humantime::format_duration(Duration::from_secs(least.as_secs()));
+        let line = format!(
+            "truegreen: {inputs}: {faults} runs in about {time}, and a few more for each that stays green\n"
+        );
+        let _ = context.output.stderr.send(line.as_bytes());
+    }
+}

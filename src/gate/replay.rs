@@ -1,0 +1,133 @@
+//! `replay`: runs each script as one test.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::flags::Time;
+use super::marker::Marker;
+use super::{Gate, suite};
+use crate::input::{self, find_every_name};
+use crate::process::{
+    Context, Ending, Input, Lines, Output, Progress, Tail, cores, in_parallel, lock,
+};
+use crate::report::codes::command::{INTERRUPTED, NOT_STARTED};
+use crate::report::codes::general::{BAD_USAGE, NOTHING_SEEN};
+use crate::report::words::listed;
+use crate::report::{Item, Ledger, Reason, Status, Tally, Untrusted};
+
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// How many lines are kept of the output of a script that did not pass.
+const LINES_SHOWN: usize = 12;
+
+/// Run scripts as tests, side by side
+///
+/// Every file of a folder counts, executable or not. `__SKIP__` or `__XFAIL__` on a script's
+/// standard output outranks its exit code, and the rest of that line is the reason.
+#[derive(Args, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Replay {
+    /// How many scripts run at a time [default: one per core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Stop a script after this long [default: 1m]
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<Time>,
+
+    /// Scripts, and folders of them
+    #[arg(required = true, value_name = "FILE|DIR")]
+    paths: Vec<PathBuf>,
+}
+
+impl Gate for Replay {
+    fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+        ledger.view.tests = true;
+        if self.paths.is_empty() {
+            return Err(BAD_USAGE.because("`paths` names no script or folder").into());
+        }
+        let found = find_every_name(context, &self.paths)?;
+        if found.files.is_empty() {
+            let places = listed(self.paths.iter().map(|path| context.display(path)));
+            ledger.lacks_evidence(NOTHING_SEEN.because(format!("there is no script in {places}")));
+        } else {
+            found.barren("script", |_| true).into_iter().for_each(|doubt| ledger.raise(doubt));
+        }
+        found.doubts.into_iter().for_each(|doubt| ledger.raise(doubt));
+
+        let progress = Progress::new(context, "replay", found.files.len());
+        let results = in_parallel(&found.files, self.jobs.unwrap_or_else(cores), |script| {
+            let name = context.display(&script.path);
+            progress.show(&name);
+            let result = self.play(context, &script.path, &name);
+            progress.advance();
+            result
+        });
+        drop(progress);
+
+        let mut tests = Tally::default();
+        for (item, doubt) in results {
+            let path = item.name.clone();
+            tests.add(item.path(path));
+            // One signal ends them all, and is reported once.
+            doubt
+                .into_iter()
+                .filter(|doubt| !doubt.is(&INTERRUPTED))
+                .for_each(|doubt| ledger.raise(doubt));
+        }
+        if tests.counts().total() > 0 {
+            suite::conclude(tests.counts(), "", ledger);
+        }
+        ledger.record_all(tests);
+        Ok(())
+    }
+}
+
+impl Replay {
+    fn play(&self, context: &Context, script: &Path, name: &str) -> (Item, Option<Reason>) {
+        if let Err(doubt) = check_startable(script, name) {
+            return (Item::new(name, Status::Unreadable), Some(doubt));
+        }
+        let (mut marker, output) =
+            (Lines::new(Marker::default()), Arc::new(Mutex::new(Tail::default())));
+        let command = context
+            .command([Path::new(".").join(script.strip_prefix(&context.dir).unwrap_or(script))]);
+        let ending = command
+            .input(Input::Empty)
+            .output(Output::merged(output.clone()))
+            .time_limit(self.timeout.map_or(TIME_LIMIT, |time| time.0))
+            .run(&mut marker, &mut ())
+            .ending;
+        let quoting = |status, summary: &str| {
+            let output = lock(&output).lines(LINES_SHOWN);
+            Item::new(name, status).detail(format!("{summary}\n{output}").trim_end())
+        };
+        match (marker.finish().item(name), ending.answer(name)) {
+            (Some(marked), _) if matches!(ending, Ending::Exited(_)) => (marked, None),
+            (_, Ok(0)) => (Item::new(name, Status::Passed), None),
+            (_, Ok(code)) => (quoting(Status::Failed, &format!("exit code {code}")), None),
+            (_, Err(doubt)) if matches!(ending, Ending::NotStarted(_)) => {
+                (Item::new(name, Status::Unreadable), Some(doubt.into()))
+            }
+            (_, Err(doubt)) => {
+                (quoting(Status::Unfinished, &doubt.reason().code), Some(doubt.into()))
+            }
+        }
+    }
+}
+
+/// A shell runs an empty file with success.
+fn check_startable(script: &Path, name: &str) -> Result<(), Reason> {
+    match input::open_regular(script).map_err(|error| input::unreadable(name, &error))? {
+        (_, 0) => Err(NOT_STARTED
+            .because(format!("{name} is empty"))
+            .help("write the script, or remove the file")),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,66 @@
+//! `--against`: the same command at an earlier commit, as the baseline.
+
+use std::path::{Path, PathBuf};
+
+use super::Run;
+use crate::gate::suite::Baseline;
+use crate::process::{Context, Output, Progress};
+use crate::report::codes::general::GIT_FAILED;
+use crate::report::codes::suite::BAD_BASELINE;
+use crate::report::{Policy, Reason, Untrusted};
+use crate::tree::scratch::{Needs, Scratch};
+use crate::tree::{Git, Untracked, abbreviated};
+
+/// The commit to compare with.
+pub struct Base {
+    commit: String,
+    name: String,
+}
+
+impl Base {
+    /// The merge base with `reference`, unless the files are still just as they were there.
+    pub fn find(context: &Context, reference: &str) -> Result<Option<Self>, Untrusted> {
+        let find = || {
+            let git = Git::open(context)?;
+            let commit = git.merge_base(reference)?;
+            let is_same = git.working_tree(Untracked::Included)? == git.tree_of(&commit)?;
+            let short = abbreviated(&commit);
+            let name = if commit.starts_with(reference) {
+                short.to_owned()
+            } else {
+                format!("{reference} ({short})")
+            };
+            Ok((!is_same).then_some(Self { commit, name }))
+        };
+        find().map_err(|doubt: Untrusted| match doubt.into_reason() {
+            reason if reason.is(&GIT_FAILED) => {
+                Reason { code: BAD_BASELINE.id.into(), ..reason }.within("--against").into()
+            }
+            reason => reason.into(),
+        })
+    }
+
+    pub fn run(self, run: &Run, context: &Context) -> Result<Baseline, Untrusted> {
+        let progress = Progress::new(context, "baseline", 0);
+        progress.show(&format!("running the tests of {}", self.name));
+        let scratch = Scratch::new(context, Needs::default())?;
+        scratch.reset_to(&self.commit)?;
+        let command = scratch.words(&run.command);
+        let in_any_copy =
+            |glob: &PathBuf| Path::new(".").join(glob.strip_prefix(&context.dir).unwrap_or(glob));
+        let report = run.report.iter().map(in_any_copy).collect();
+        let there = Run {
+            command,
+            report,
+            against: None,
+            min_tests: None,
+            max_skipped: None,
+            ..run.clone()
+        };
+        let in_copy = Context { output: Output::discard(), ..scratch.context() };
+        let report = crate::gate::judge("run", &there, &in_copy, Policy::default());
+        context.proceed()?;
+        scratch.check_untouched()?;
+        Baseline::new(self.name, report)
+    }
+}

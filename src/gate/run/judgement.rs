@@ -1,0 +1,220 @@
+//! From what a run showed to what the ledger holds.
+
+use std::mem;
+
+use super::Run;
+use super::expect::Match;
+use super::witness::Observation;
+use crate::account::console::Runner;
+use crate::account::console::invocation::Invocation;
+use crate::account::{Accounts, Remark};
+use crate::gate::suite::{self, Demands};
+use crate::process::{LINE_LIMIT, display_command};
+use crate::report::codes::command::{COMMAND_FAILED, UNTRUSTED_EXIT};
+use crate::report::codes::general::OVER_LIMIT;
+use crate::report::codes::suite::{DRY_RUN, NO_ACCOUNT, NO_MATCH, RUNNER_IDLE, STOPPED_EARLY};
+use crate::report::{Counts, Item, Ledger, Reason, Status, Untrusted};
+
+pub struct Judgement<'a> {
+    run: &'a Run,
+    seen: Observation,
+    /// What the `--report` files say, if any were asked for.
+    files: Option<Accounts>,
+    /// The command, as messages name it.
+    name: String,
+}
+
+impl<'a> Judgement<'a> {
+    pub fn new(run: &'a Run, seen: Observation, files: Option<Accounts>) -> Self {
+        Self { run, seen, files, name: format!("`{}`", display_command(&run.command)) }
+    }
+
+    pub fn record(mut self, demands: &Demands, ledger: &mut Ledger) {
+        let filed = self.files.as_mut().map(|files| mem::take(&mut files.tally));
+        let mut tests =
+            suite::count_once(mem::take(&mut self.seen.console.tally), filed.unwrap_or_default());
+        let counts = tests.counts().clone();
+        let exit = self.exit_code(&counts);
+        if let Err(doubt) = &exit {
+            ledger.raise(doubt.clone());
+        }
+        for accounts in self.accounts() {
+            suite::record_remarks(accounts, counts.failures(), ledger);
+            ledger.view.sources.extend(accounts.names().into_iter().map(String::from));
+        }
+        if exit.is_err() {
+            // The ending is the cause, and the advice for an early stop would mislead.
+            ledger.withdraw(&STOPPED_EARLY);
+        }
+        self.refuse_dry_runs(ledger);
+        if self.has_account() || !self.is_check() {
+            self.seen.console.failed_builds().for_each(|reason| ledger.raise(reason.clone()));
+        }
+
+        let exit = exit.ok();
+        let check = self.check_item(exit, ledger);
+        if self.has_account() {
+            demands.record(tests, ledger);
+            check.into_iter().for_each(|item| ledger.record(item));
+            self.judge_tests(&counts, exit, ledger);
+        } else if let Some(check) = check {
+            tests.add(check);
+            demands.record(tests, ledger);
+            ledger.view.tests = false;
+        } else if let Some(code) = exit.filter(|_| !ledger.is_in_doubt()) {
+            ledger.raise(self.no_account(code));
+        }
+        self.mention_side_effects(ledger);
+    }
+
+    fn accounts(&self) -> impl Iterator<Item = &Accounts> {
+        [&self.seen.console].into_iter().chain(&self.files)
+    }
+
+    fn has_account(&self) -> bool {
+        self.accounts().any(|accounts| !accounts.sources().is_empty())
+    }
+
+    fn is_check(&self) -> bool {
+        self.run.expect.is_some() || self.run.silent.is_some()
+    }
+
+    /// The exit code, unless it says that the command could not look. A failed test explains any
+    /// code, since mocha exits with the number of failures.
+    fn exit_code(&self, counts: &Counts) -> Result<i32, Untrusted> {
+        let ending = &self.seen.outcome.ending;
+        let code = ending.exit_code(&self.name)?;
+        if counts.failures() > 0 {
+            return Ok(code);
+        }
+        if self.run.untrusted_exit.is_some_and(|doubtful| i32::from(doubtful.get()) == code) {
+            let message =
+                format!("{} exited {code}, which means that it could not look", self.name);
+            return Err(UNTRUSTED_EXIT.because(message).into());
+        }
+        ending.answer(&self.name)
+    }
+
+    fn refuse_dry_runs(&self, ledger: &mut Ledger) {
+        let invocation = Invocation::new(&self.run.command);
+        for runner in self.seen.console.names().into_iter().filter_map(Runner::named) {
+            if let Some(flag) = runner.dry_run_flag(&invocation) {
+                ledger.raise(DRY_RUN.because(format!("with {flag}, {} runs no test", runner.name)));
+            }
+        }
+    }
+
+    /// The one item that `--expect` or `--silent` gives.
+    fn check_item(&self, exit: Option<i32>, ledger: &mut Ledger) -> Option<Item> {
+        let name = display_command(&self.run.command);
+        let item = |status| Item::new(&name, status);
+        let evidence = match (&self.run.expect, &self.run.silent, &self.seen.expected) {
+            (None, None, _) => return None,
+            _ if exit.is_none() => return Some(item(Status::Unfinished)),
+            (None, Some(reason), _) => {
+                ledger.note(format!("exit code 0 is accepted as evidence: {reason}"));
+                Ok(reason.to_string())
+            }
+            (Some(_), _, Match::Evidence(line)) => Ok(line.clone()),
+            (Some(_), _, Match::CountedNothing(line)) => Err(format!("counted nothing: {line}")),
+            (Some(pattern), _, Match::None) => {
+                Err(format!("printed no line that matches `{pattern}`"))
+            }
+        };
+        let marked = self.seen.marker.item(&name);
+        Some(match (evidence, exit?) {
+            (Err(lack), code) => {
+                ledger.raise(NO_MATCH.because(format!("{} exited {code}, and {lack}", self.name)));
+                marked.unwrap_or_else(|| item(Status::Unknown))
+            }
+            (Ok(_), _) if marked.is_some() => marked?,
+            (Ok(evidence), 0) => item(Status::Passed).detail(evidence),
+            (Ok(_), code) => {
+                ledger.raise(COMMAND_FAILED.because(format!("{} exited {code}", self.name)));
+                item(Status::Failed).detail(format!("exit code {code}"))
+            }
+        })
+    }
+
+    fn judge_tests(&self, counts: &Counts, exit: Option<i32>, ledger: &mut Ledger) {
+        let lead = match exit {
+            Some(0) => format!("{} exited 0, but ", self.name),
+            Some(code) if counts.failures() == 0 => format!("{} exited {code}, and ", self.name),
+            _ => String::new(),
+        };
+        // A check's own evidence does not cover for a runner inside it that ran nothing.
+        suite::conclude(counts, &lead, ledger);
+        if counts.decided() > 0 {
+            self.refuse_idle_runners(ledger);
+        }
+        if self.files.is_none() {
+            self.weigh_console_alone(ledger);
+        }
+
+        let Some(code) = exit.filter(|code| *code != 0) else { return };
+        let sources = self.seen.console.sources();
+        let means_no_tests =
+            counts.total() == 0 && sources.iter().any(|s| s.no_tests_exit == Some(code));
+        let is_explained = counts.failures() > 0 || ledger.is_in_doubt() || self.is_check();
+        if !is_explained && !means_no_tests && (counts.decided() > 0 || ledger.may_be_empty()) {
+            ledger.raise(
+                COMMAND_FAILED.because(format!("no test failed, but {} exited {code}", self.name)),
+            );
+        }
+    }
+
+    fn refuse_idle_runners(&self, ledger: &mut Ledger) {
+        // Skips that --allow names were seen and meant.
+        let is_excused = ledger.counts()[Status::Skipped] + ledger.counts()[Status::Xfailed] == 0;
+        let was_in_doubt = ledger.is_in_doubt();
+        for (source, counts) in self.seen.console.idle_runners() {
+            if !was_in_doubt && (!is_excused || counts.total() == 0) {
+                let message =
+                    format!("in a run of {}, {}", source.title(), suite::describe_idle(counts));
+                ledger.raise(RUNNER_IDLE.because(message));
+            }
+        }
+    }
+
+    /// What the console could not show, where no report file shows it either.
+    fn weigh_console_alone(&self, ledger: &mut Ledger) {
+        for remark in self.seen.console.remarks() {
+            match remark {
+                Remark::Uncounted(reason) if !self.is_check() => ledger.raise(reason.clone()),
+                Remark::Coarse { message, help } => ledger.weak(message.clone(), help),
+                _ => {}
+            }
+        }
+    }
+
+    fn no_account(&self, code: i32) -> Reason {
+        let clue = self.seen.console.remarks().iter().find_map(|remark| match remark {
+            Remark::Uncounted(reason) | Remark::Clue(reason) => Some(reason.clone()),
+            _ => None,
+        });
+        let runner = self.run.runner.map_or("test runner", |runner| runner.0.name);
+        let message =
+            format!("{} exited {code}, and its output has no {runner} summary", self.name);
+        clue.unwrap_or_else(|| match Runner::hint_for(&Invocation::new(&self.run.command)) {
+            Some(hint) => NO_ACCOUNT.because(message).help(hint),
+            None => NO_ACCOUNT.because(message),
+        })
+    }
+
+    fn mention_side_effects(&self, ledger: &mut Ledger) {
+        if self.seen.has_cut_a_line
+            && [&NO_ACCOUNT, &NO_MATCH, &STOPPED_EARLY].iter().any(|code| ledger.has(code))
+        {
+            let message = format!(
+                "{} printed a line of over {} MiB, whose end was not read",
+                self.name,
+                LINE_LIMIT >> 20
+            );
+            ledger
+                .raise(OVER_LIMIT.because(message).help("print the evidence on a line of its own"));
+        }
+        if self.seen.outcome.left_output_open {
+            ledger.note("a process still held the output after the command had exited, so its group was stopped");
+        }
+    }
+}

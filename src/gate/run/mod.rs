@@ -1,0 +1,162 @@
+//! `run`: judges a command by its test runner's own account.
+
+mod against;
+mod expect;
+mod judgement;
+mod report_files;
+mod witness;
+
+use std::ffi::OsString;
+use std::num::NonZeroU8;
+use std::path::PathBuf;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Gate;
+use super::flags::{Time, shell_command};
+use super::suite::{Baseline, Demands, Shard};
+use crate::process::{Context, Ending};
+use crate::report::codes::general::BAD_USAGE;
+use crate::report::{Explanation, Ledger, Untrusted};
+use crate::tree::{Git, Untracked};
+use against::Base;
+use expect::Pattern;
+use judgement::Judgement;
+use report_files::ReportFiles;
+use witness::RunnerName;
+
+/// Run a test command, and judge it by the runner's own account
+///
+/// The command's output passes through unchanged. Green needs a complete account in which
+/// something passed and nothing failed, whatever the exit code says.
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(after_help = "Examples:
+  truegreen run -- pytest
+  truegreen run --min-tests 200 -- make test
+  truegreen run --expect 'checked (?P<count>\\d+) files' -- ./check.sh")]
+pub struct Run {
+    /// Also read these report files, which the command must write. A file, a folder or a glob; repeatable
+    #[arg(long, value_name = "GLOB")]
+    report: Vec<PathBuf>,
+
+    /// Read only this runner's account from the console
+    #[arg(long, value_name = "NAME")]
+    runner: Option<RunnerName>,
+
+    /// For a check that is no test runner: a line of its output must match. A group named `count` must capture more than 0
+    #[arg(long, value_name = "REGEX")]
+    expect: Option<Pattern>,
+
+    /// For a check that prints nothing when all is well: accept exit code 0, and show this reason
+    #[arg(long, value_name = "REASON")]
+    silent: Option<Explanation>,
+
+    /// Red if fewer tests than this passed or failed
+    #[arg(long, value_name = "N")]
+    min_tests: Option<u64>,
+
+    /// Red if more tests than this were skipped
+    #[arg(long, value_name = "N")]
+    max_skipped: Option<u64>,
+
+    /// Red if a test that passed or failed in this earlier JSON report is now gone or skipped
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
+    /// The same, against a run of the command at the merge base with this commit, in a scratch copy
+    #[arg(long, value_name = "REF")]
+    against: Option<String>,
+
+    /// Label the report as one share of a suite, for `reports --shards`, and let it be empty
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+
+    /// The exit code by which the command says that it could not look
+    #[arg(long, value_name = "N")]
+    untrusted_exit: Option<NonZeroU8>,
+
+    /// Stop the command after this long, such as 90s or 10m [default: no limit]
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<Time>,
+
+    /// The command and its arguments
+    #[arg(last = true, required = true, value_name = "CMD")]
+    #[serde(deserialize_with = "shell_command")]
+    #[schemars(with = "Option<String>")]
+    command: Vec<OsString>,
+
+    #[arg(skip)]
+    #[serde(skip)]
+    given_baseline: Option<Result<Baseline, Untrusted>>,
+}
+
+impl Gate for Run {
+    fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+        ledger.view.tests = true;
+        self.refuse_conflicts()?;
+        if let Some(shard) = self.shard {
+            label_shard(shard, context, ledger);
+        }
+        // Before the command, which may write over the saved report or change the tree.
+        let saved = self.baseline.as_ref().map(|path| Baseline::read(context, path));
+        let saved = saved.or_else(|| self.given_baseline.clone());
+        let base =
+            self.against.as_ref().map_or(Ok(None), |reference| Base::find(context, reference));
+        let files = ReportFiles::before(context, &self.report)?;
+
+        let seen = witness::observe(self, context);
+        if let Ending::NotStarted(reason) = seen.outcome.ending {
+            return Err(reason.into());
+        }
+        let has_ended = matches!(seen.outcome.ending, Ending::Exited(_));
+        let judgement = Judgement::new(self, seen, files.map(|files| files.read(context)));
+
+        let base = ledger.carry_on(base).flatten().filter(|_| has_ended);
+        let baseline = saved.or_else(|| base.map(|base| base.run(self, context)));
+        let baseline = ledger.carry_on(baseline.transpose()).flatten();
+        judgement.record(
+            &Demands { min_tests: self.min_tests, max_skipped: self.max_skipped, baseline },
+            ledger,
+        );
+        Ok(())
+    }
+
+    fn hold_against(&mut self, baseline: Result<Baseline, Untrusted>) {
+        self.given_baseline = Some(baseline);
+    }
+}
+
+impl Run {
+    /// Checked here and not by clap, so that it holds for the config too.
+    fn refuse_conflicts(&self) -> Result<(), Untrusted> {
+        let (message, help) = match (self.baseline.is_some(), self.against.is_some()) {
+            (true, true) => ("--baseline and --against exclude each other", "keep one"),
+            (true, _) | (_, true) if self.shard.is_some() => (
+                "a shard holds only part of the suite, so it cannot be held against a baseline",
+                "give --baseline to `truegreen reports --shards N`",
+            ),
+            _ if self.expect.is_some() && self.silent.is_some() => {
+                ("--expect and --silent exclude each other", "keep one")
+            }
+            _ => return Ok(()),
+        };
+        Err(BAD_USAGE.because(message).help(help).into())
+    }
+}
+
+fn label_shard(shard: Shard, context: &Context, ledger: &mut Ledger) {
+    ledger.subject.shard = Some(shard.to_string());
+    ledger.waive_emptiness(format!("shard {shard} may be empty"));
+    // Untracked files are left out, because each machine has its own logs and reports.
+    let identify = |git: Git| Ok((git.find_commit("HEAD")?, git.working_tree(Untracked::LeftOut)?));
+    let identity = Git::open(context).and_then(identify).map_err(|doubt| {
+        let help = "--shard names the git tree that was tested, so run it in a checkout";
+        doubt.into_reason().help(help).into()
+    });
+    if let Some((commit, tree)) = ledger.carry_on(identity) {
+        (ledger.subject.commit, ledger.subject.tree) = (commit, Some(tree));
+    }
+}

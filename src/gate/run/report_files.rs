@@ -1,0 +1,85 @@
+//! `--report`: files count only if this run wrote them.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use crate::account::file::{self, Files};
+use crate::account::{Accounts, Remark};
+use crate::input::{Found, find, is_stream};
+use crate::process::Context;
+use crate::report::Untrusted;
+use crate::report::codes::general::BAD_USAGE;
+use crate::report::codes::suite::STALE_REPORT;
+use crate::report::words::listed;
+use crate::tree::Fingerprint;
+
+/// A file server or a container may keep a clock of its own.
+const CLOCK_SLACK: Duration = Duration::from_secs(60);
+
+/// The files that `--report` led to before the command ran.
+pub struct ReportFiles<'a> {
+    globs: &'a [PathBuf],
+    /// Not by path, so that an old report stays old under a new name.
+    before: HashSet<Fingerprint>,
+    start: SystemTime,
+}
+
+impl<'a> ReportFiles<'a> {
+    /// `None` if no report was asked for.
+    pub fn before(context: &Context, globs: &'a [PathBuf]) -> Result<Option<Self>, Untrusted> {
+        if globs.is_empty() {
+            return Ok(None);
+        }
+        if let Some(stream) = globs.iter().find(|glob| is_stream(glob)) {
+            let message =
+                format!("--report {} is not a file that the command writes", stream.display());
+            return Err(BAD_USAGE
+                .because(message)
+                .help("read a stream with `truegreen reports -`")
+                .into());
+        }
+        let before = find(context, globs)?.files.iter().filter_map(fingerprint).collect();
+        Ok(Some(Self { globs, before, start: SystemTime::now() }))
+    }
+
+    pub fn read(self, context: &Context) -> Accounts {
+        self.try_read(context).unwrap_or_else(|doubt| {
+            let mut accounts = Accounts::default();
+            accounts.remark(Remark::Reason(doubt.into()));
+            accounts
+        })
+    }
+
+    fn try_read(&self, context: &Context) -> Result<Accounts, Untrusted> {
+        let staleness = |found: &Found| {
+            fingerprint(found).filter(|now| self.before.contains(now)).map(|_| {
+                let name = found.name(context);
+                STALE_REPORT
+                    .because(format!("{name} was there before, and this run did not write it"))
+            })
+        };
+        let finding = find(context, self.globs)?;
+        let Files { mut accounts, labels, .. } = file::read(context, &finding, staleness)?;
+        let restored = labels.iter().filter(|label| self.is_older(&finding.files[label.index]));
+        let restored = listed(restored.map(|label| &label.file));
+        if !restored.is_empty() {
+            accounts.remark(Remark::Replayed {
+                message: format!(
+                    "this run put {restored} in place, with a date from before it began"
+                ),
+                help: "if a cache restores reports, turn it off to run the tests",
+            });
+        }
+        Ok(accounts)
+    }
+
+    fn is_older(&self, found: &Found) -> bool {
+        let modified = found.metadata.as_ref().and_then(|file| file.modified().ok());
+        modified.and_then(|time| self.start.duration_since(time).ok()) > Some(CLOCK_SLACK)
+    }
+}
+
+fn fingerprint(found: &Found) -> Option<Fingerprint> {
+    found.metadata.as_ref().filter(|_| found.is_regular()).map(Fingerprint::from)
+}

@@ -1,0 +1,94 @@
+//! Runs the command, and gathers what its two streams show.
+
+use std::str::FromStr;
+
+use super::Run;
+use super::expect::{Match, Search};
+use crate::account::Accounts;
+use crate::account::console::invocation::Invocation;
+use crate::account::console::{RUNNERS, Runner, Transcript};
+use crate::gate::flags::written_as_text;
+use crate::gate::marker::Marker;
+use crate::process::{Context, LineReader, Lines, Outcome};
+
+#[derive(Clone, Copy)]
+pub struct RunnerName(pub &'static Runner);
+
+written_as_text!(RunnerName, "A test runner, such as `pytest` or `cargo`.");
+
+impl FromStr for RunnerName {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Runner::named(name).map(Self).ok_or_else(|| {
+            let names: Vec<_> = RUNNERS.iter().map(|runner| runner.name).collect();
+            format!("the runners are {}", names.join(", "))
+        })
+    }
+}
+
+pub struct Observation {
+    pub outcome: Outcome,
+    pub console: Accounts,
+    pub expected: Match,
+    pub marker: Marker,
+    pub has_cut_a_line: bool,
+}
+
+struct Witness {
+    console: Transcript,
+    search: Option<Search>,
+    marker: Option<Marker>,
+}
+
+impl LineReader for Witness {
+    fn skim(&mut self, lines: &str) -> usize {
+        if self.search.is_none() && self.marker.is_none() { self.console.skim(lines) } else { 0 }
+    }
+
+    #[inline]
+    fn line(&mut self, line: &str) {
+        self.console.line(line);
+        if let Some(search) = &mut self.search {
+            search.line(line);
+        }
+        if let Some(marker) = &mut self.marker {
+            marker.line(line);
+        }
+    }
+}
+
+pub fn observe(run: &Run, context: &Context) -> Observation {
+    let witness = |reads_markers: bool| {
+        Lines::new(Witness {
+            console: Transcript::new(
+                run.runner.map(|runner| runner.0),
+                Invocation::new(&run.command),
+            ),
+            search: run.expect.as_ref().map(Search::new),
+            marker: reads_markers.then(Marker::default),
+        })
+    };
+    let (mut stdout, mut stderr) =
+        (witness(run.expect.is_some() || run.silent.is_some()), witness(false));
+    let command = context.command(&run.command).time_limit(run.timeout.map(|time| time.0));
+    let outcome = command.run(&mut stdout, &mut stderr);
+
+    let has_cut_a_line = stdout.has_cut_a_line() || stderr.has_cut_a_line();
+    let (stdout, stderr) = (stdout.finish(), stderr.finish());
+    let mut console = Accounts::of_streams(stdout.console.finish(), stderr.console.finish());
+    // Node names a file's own test by its absolute path, which a scratch copy must not change.
+    for folder in [context.dir.to_str(), context.var("PWD")].into_iter().flatten() {
+        let folder = format!("{folder}/");
+        console.tally.revise(|item| item.strip_folder(&folder));
+    }
+    let matches = stdout.search.into_iter().chain(stderr.search).map(|search| search.best);
+    let expected = matches.max().unwrap_or_default();
+    Observation {
+        outcome,
+        console,
+        expected,
+        marker: stdout.marker.unwrap_or_default(),
+        has_cut_a_line,
+    }
+}

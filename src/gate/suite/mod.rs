@@ -1,0 +1,98 @@
+//! The judgement of test results that `run`, `reports` and `replay` share.
+
+mod baseline;
+mod overlap;
+mod pairing;
+mod shard;
+
+use crate::account::{Accounts, Remark};
+use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN};
+use crate::report::codes::suite::{TESTS_FAILED, TOO_FEW_TESTS, TOO_MANY_SKIPS};
+use crate::report::words::counted;
+use crate::report::{Counts, Ledger, Reason, Status, Tally};
+
+pub use baseline::Baseline;
+pub use overlap::count_once;
+pub use shard::Shard;
+
+/// What a user asks of a suite besides that it passes.
+#[derive(Default)]
+pub struct Demands {
+    pub min_tests: Option<u64>,
+    pub max_skipped: Option<u64>,
+    pub baseline: Option<Baseline>,
+}
+
+impl Demands {
+    /// Records the tests, and holds them against the demands.
+    pub fn record(&self, mut tests: Tally, ledger: &mut Ledger) {
+        ledger.view.tests = true;
+        // After a failed look, every test that was not reached would seem lost.
+        let baseline = self.baseline.as_ref().filter(|_| !ledger.is_in_doubt());
+        baseline.into_iter().for_each(|baseline| baseline.mark_losses(&mut tests, ledger));
+        ledger.record_all(tests);
+        baseline.into_iter().for_each(|baseline| baseline.conclude(ledger));
+        let (decided, skipped) = (ledger.counts().decided(), ledger.counts()[Status::Skipped]);
+        if let Some(least) = self.min_tests.filter(|least| decided < *least) {
+            let decided = counted(decided, "test");
+            ledger.raise(
+                TOO_FEW_TESTS.because(format!("{decided} ran, and --min-tests asks for {least}")),
+            );
+        }
+        if let Some(most) = self.max_skipped.filter(|most| skipped > *most) {
+            let skipped = counted(skipped, "skipped test");
+            ledger.raise(
+                TOO_MANY_SKIPS.because(format!("{skipped}, and --max-skipped permits {most}")),
+            );
+        }
+    }
+}
+
+/// Passes on the remarks that stand in any case, and the failures that nothing else explains.
+/// `failures` is the number of failed tests.
+pub fn record_remarks(accounts: &Accounts, failures: u64, ledger: &mut Ledger) {
+    for remark in accounts.remarks() {
+        match remark {
+            Remark::Reason(reason) => ledger.raise(reason.clone()),
+            Remark::Replayed { message, help } => ledger.weak(message.clone(), help),
+            Remark::Note(note) => ledger.note(note),
+            _ => {}
+        }
+    }
+    if failures == 0 && !ledger.is_in_doubt() {
+        for remark in accounts.remarks() {
+            if let Remark::Failure(reason) = remark {
+                ledger.raise(reason.clone());
+            }
+        }
+    }
+}
+
+/// Says what the counts come to, if that is failure or nothing. `lead` starts the sentence, as in
+/// `pytest exited 0, but `.
+pub fn conclude(counts: &Counts, lead: &str, ledger: &mut Ledger) {
+    match counts.failures() {
+        0 if counts.decided() == 0 => ledger.lacks_evidence(nothing_ran(counts, lead)),
+        0 => {}
+        failures => {
+            let tests = counted(counts.decided(), "test");
+            ledger.raise(TESTS_FAILED.because(format!("{lead}{failures} of {tests} failed")));
+        }
+    }
+}
+
+fn nothing_ran(counts: &Counts, lead: &str) -> Reason {
+    let code = if counts.total() == 0 { &NOTHING_SEEN } else { &NOTHING_PASSED };
+    code.because(format!("{lead}{}", describe_idle(counts)))
+}
+
+/// Counts in which nothing passed or failed, as the end of a sentence.
+pub fn describe_idle(counts: &Counts) -> String {
+    match (counts.total(), counts[Status::Skipped]) {
+        (0, _) => "no test ran".to_owned(),
+        (1, 1) => "the only test was skipped".to_owned(),
+        (2, 2) => "both tests were skipped".to_owned(),
+        (total, skipped) if total == skipped => format!("all {total} tests were skipped"),
+        _ => format!("no test passed ({counts})"),
+    }
+}

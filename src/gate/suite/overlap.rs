@@ -1,0 +1,43 @@
+//! Tests that are both on the console and in a report file count once.
+//!
+//! The two name a test differently, and the console often not at all, so they cannot be paired.
+//! For each kind of outcome the side that saw more is believed, which never hides a failure.
+
+use crate::report::{Status, Tally, Weight};
+
+pub fn count_once(console: Tally, files: Tally) -> Tally {
+    if files.counts().total() == 0 {
+        return console;
+    }
+    // Of equal counts, the one that knows of more retries and expected failures says more.
+    let knowledge = |tally: &Tally, weight: Weight| {
+        let counts = tally.counts();
+        let is_subtle = |s: Status| matches!(s, Status::Flaky | Status::Xpassed | Status::Xfailed);
+        let named = tally.items().iter().filter(|item| item.status.weight() == weight).count();
+        (
+            counts.sum(|s| s.weight() == weight),
+            counts.sum(|s| s.weight() == weight && is_subtle(s)),
+            named,
+        )
+    };
+    let weights = [Weight::Evidence, Weight::Neutral, Weight::Problem, Weight::Doubt];
+    let from_console: Vec<_> = weights
+        .into_iter()
+        .filter(|weight| {
+            let (shown, filed) = (knowledge(&console, *weight), knowledge(&files, *weight));
+            // A file may list each failed try of a flaky test as a plain pass.
+            shown > filed
+                || (*weight == Weight::Evidence
+                    && shown.1 > filed.1
+                    && shown.0 + shown.1 >= filed.0)
+        })
+        .collect();
+
+    let mut both = Tally::default();
+    for (mut tally, is_console) in [(files, false), (console, true)] {
+        let is_believed = |status: Status| from_console.contains(&status.weight()) == is_console;
+        tally.settle(tally.counts().iter().filter(|(status, _)| is_believed(*status)).collect());
+        both.merge(tally);
+    }
+    both
+}

@@ -1,0 +1,158 @@
+//! All the workflows of one repository, counted before any is judged.
+
+use std::collections::{BTreeSet, HashSet};
+
+use jiff::Timestamp;
+
+use super::{Finding, Row, history};
+use crate::forge::model::{Repository, Workflow};
+use crate::forge::{GitHub, Repo};
+use crate::report::{Reason, Status};
+
+const FOLDER: &str = ".github/workflows";
+
+pub struct Census {
+    pub repo: Repo,
+    /// Whether the list was read, and is empty.
+    pub lists_no_workflow: bool,
+    pub doubts: Vec<Reason>,
+    pub note: Option<String>,
+    workflows: Vec<Workflow>,
+    /// Absent if it did not resolve.
+    branch: Option<String>,
+    /// The files in the folder, if they could be listed.
+    files: Option<BTreeSet<String>>,
+}
+
+/// One thing to classify.
+pub struct Entry<'a> {
+    census: &'a Census,
+    kind: Kind<'a>,
+}
+
+enum Kind<'a> {
+    Record(&'a Workflow),
+    FileWithoutRecord(&'a str),
+}
+
+impl Census {
+    pub fn take(github: &GitHub, repository: &Repository, branch: Option<&str>) -> Self {
+        let mut census = Self {
+            repo: repository.full_name.clone(),
+            lists_no_workflow: false,
+            doubts: Vec::new(),
+            note: None,
+            workflows: Vec::new(),
+            branch: None,
+            files: None,
+        };
+        if let Err(doubt) = census.list(github, repository, branch) {
+            census.doubts.push(doubt.within(&census.repo.to_string()));
+        }
+        census
+    }
+
+    fn list(
+        &mut self,
+        github: &GitHub,
+        repository: &Repository,
+        asked: Option<&str>,
+    ) -> Result<(), Reason> {
+        self.workflows = github.workflows(&self.repo).map_err(|failure| failure.reason)?;
+        self.lists_no_workflow = self.workflows.is_empty();
+        // A missing folder and a missing branch are both 404, so the branch is asked for first.
+        let default = &repository.default_branch;
+        let name = asked.unwrap_or(default);
+        let branch = match github.branch(&self.repo, name) {
+            // A repository with no commit has no branch either.
+            Err(failure) if failure.is_not_found() && asked.is_none() && self.lists_no_workflow => {
+                return Ok(());
+            }
+            Err(failure) if failure.is_not_found() => {
+                let reason =
+                    failure.reason.within(&format!("the branch `{name}` does not resolve"));
+                return Err(reason.help(format!("check its name; the default branch is {default}")));
+            }
+            branch => branch.map_err(|failure| failure.reason)?,
+        };
+        if branch.name != name {
+            self.note = Some(format!("{}: `{name}` is now called `{}`", self.repo, branch.name));
+        }
+        self.branch = Some(branch.name);
+        let files = github.files(&self.repo, &branch.commit.sha, FOLDER);
+        self.files = Some(files.map_err(|failure| failure.reason)?.into_iter().collect());
+        Ok(())
+    }
+
+    pub fn title(&self) -> String {
+        let repo = &self.repo;
+        self.branch.as_ref().map_or(repo.to_string(), |branch| format!("{repo} on {branch}"))
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        let recorded: HashSet<_> = self.workflows.iter().map(|workflow| &workflow.path).collect();
+        let is_workflow = |path: &&String| path.ends_with(".yml") || path.ends_with(".yaml");
+        let files = self.files.iter().flatten().filter(is_workflow);
+        let unrecorded = files.filter(move |path| !recorded.contains(path));
+        let kinds = self.workflows.iter().map(Kind::Record);
+        let kinds = kinds.chain(unrecorded.map(|path| Kind::FileWithoutRecord(path)));
+        kinds.map(|kind| Entry { census: self, kind })
+    }
+
+    /// By state, then by file, then by runs.
+    fn classify(&self, github: &GitHub, workflow: &Workflow, oldest: Option<Timestamp>) -> Finding {
+        let disabled = |why| Finding::new(Status::Disabled, why);
+        match workflow.state.as_str() {
+            "active" => {}
+            "deleted" => return Finding::new(Status::Deleted, "it was deleted"),
+            "disabled_manually" => return disabled("switched off by hand"),
+            "disabled_inactivity" => return disabled("switched off after 60 idle days"),
+            "disabled_fork" => return disabled("switched off, as in any new fork"),
+            state if state.starts_with("disabled") => return disabled(state),
+            state => return Finding::new(Status::Unknown, format!("its state is `{state}`")),
+        }
+        let Some(branch) = &self.branch else {
+            return Finding::new(Status::Unreadable, "the branch could not be read");
+        };
+        // GitHub's own workflows, such as Dependabot's, have a path elsewhere and no file.
+        let path = &workflow.path;
+        let needs_file = path.strip_prefix(FOLDER).is_some_and(|rest| rest.starts_with('/'));
+        if needs_file && self.files.as_ref().is_some_and(|files| !files.contains(path)) {
+            return Finding::new(Status::Orphaned, format!("{path} is not on {branch}"));
+        }
+        let finding = history::judge(github, &self.repo, workflow.id, branch, oldest)
+            .unwrap_or_else(Finding::unreadable);
+        let may_be_orphaned = needs_file && self.files.is_none();
+        if may_be_orphaned && !matches!(finding.status, Status::Failed | Status::Unreadable) {
+            return Finding::new(Status::Unreadable, "the branch's files could not be read");
+        }
+        finding
+    }
+}
+
+impl<'a> Entry<'a> {
+    pub fn classify(&self, github: &GitHub, oldest: Option<Timestamp>) -> Row<'a> {
+        let (name, finding) = match self.kind {
+            Kind::Record(workflow) => {
+                let mut finding = self.census.classify(github, workflow, oldest);
+                finding.link = finding.link.or_else(|| page_of(workflow));
+                let name = if workflow.name.is_empty() { &workflow.path } else { &workflow.name };
+                (name.as_str(), finding)
+            }
+            Kind::FileWithoutRecord(path) => {
+                (path, Finding::new(Status::Missing, "GitHub has no workflow for this file"))
+            }
+        };
+        Row { repo: &self.census.repo, name, finding }
+    }
+}
+
+/// The workflow's page under Actions. Its own link leads to its file, which may be gone.
+fn page_of(workflow: &Workflow) -> Option<String> {
+    let link = workflow.html_url.as_deref().filter(|link| !link.is_empty())?;
+    let name = workflow.path.strip_prefix(FOLDER).or(workflow.path.strip_prefix("dynamic"));
+    Some(match (link.split_once("/blob/"), name) {
+        (Some((repository, _)), Some(name)) => format!("{repository}/actions/workflows{name}"),
+        _ => link.to_owned(),
+    })
+}

@@ -1,0 +1,122 @@
+//! Which run speaks for a workflow, and what it says.
+
+use std::cmp::Reverse;
+
+use jiff::Timestamp;
+
+use super::Finding;
+use crate::forge::model::{Job, Outcome, Run};
+use crate::forge::{Failure, GitHub, Repo};
+use crate::report::Status;
+use crate::report::codes::forge::CAPPED;
+use crate::report::words::{counted, listed};
+
+/// From this many successes in a row, it is worth asking whether a workflow can fail.
+const NEVER_RED: usize = 50;
+
+const SUCCESS: Outcome<'_> = Outcome::Concluded("success");
+const SKIPPED: Outcome<'_> = Outcome::Concluded("skipped");
+const CANCELLED: Outcome<'_> = Outcome::Concluded("cancelled");
+
+/// A success that was created before `oldest` is stale.
+pub fn judge(
+    github: &GitHub,
+    repo: &Repo,
+    workflow: u64,
+    branch: &str,
+    oldest: Option<Timestamp>,
+) -> Result<Finding, Failure> {
+    let mut pages = github.runs_on_branch(repo, workflow, branch)?;
+    let (mut unfinished, mut skipped, mut done) = (None, None, 0);
+    while pages.turn()? {
+        // Newest first is only a habit of the API. Where it lapses, any page may hold the newest.
+        if !pages.rows.is_sorted_by_key(|run| Reverse(run.created_at)) {
+            while pages.turn()? {}
+            (unfinished, skipped, done) = (None, None, 0);
+        }
+        pages.rows[done..].sort_by_key(|run| Reverse(run.recency()));
+        for latest in pages.rows[done..].iter().filter(|run| is_own(run)) {
+            let earlier = earlier_attempt(github, repo, latest)?;
+            let run = earlier.as_ref().unwrap_or(latest);
+            match run.outcome() {
+                Outcome::Unfinished(_) => _ = unfinished.get_or_insert_with(|| run.clone()),
+                SKIPPED if earlier.is_some() => _ = unfinished.get_or_insert(latest.clone()),
+                SKIPPED => _ = skipped.get_or_insert_with(|| run.clone()),
+                CANCELLED if unfinished.is_some() => {}
+                SUCCESS => {
+                    let jobs = github.jobs(repo, run.id, earlier.as_ref().map(Run::attempt))?;
+                    let is_old = oldest.is_some_and(|oldest| latest.created_at < oldest);
+                    let finding = about(latest, of_success(&jobs, is_old));
+                    let never_red =
+                        streak(&pages.rows).filter(|_| finding.status == Status::Passed);
+                    return Ok(Finding { never_red, ..finding });
+                }
+                outcome => {
+                    let status =
+                        if outcome.is_failure() { Status::Failed } else { Status::Unknown };
+                    let again = if earlier.is_some() { ", and is running again" } else { "" };
+                    return Ok(about(latest, Finding::new(status, format!("{outcome}{again}"))));
+                }
+            }
+        }
+        done = pages.rows.len();
+    }
+    if pages.is_capped() {
+        let runs = pages.rows.len();
+        let message = format!("none of the {runs} runs that GitHub lists on {branch} decides");
+        let reason = CAPPED.because(message).within(&format!("{repo}: workflow {workflow}"));
+        return Err(reason.into());
+    }
+    Ok(match (unfinished, skipped) {
+        (Some(run), _) => about(&run, Finding::new(Status::Pending, run.outcome().to_string())),
+        (None, Some(run)) => about(&run, Finding::new(Status::Skipped, "every run was skipped")),
+        (None, None) => Finding::new(Status::NoRuns, format!("no run on {branch}")),
+    })
+}
+
+/// The search by branch also finds pull requests from a branch of that name, in any fork.
+fn is_own(run: &Run) -> bool {
+    !run.event.starts_with("pull_request")
+        && run.head_repository.is_none_or(|head| head == run.repository)
+}
+
+/// A re-run that has not finished leaves the result of the attempt before it standing.
+fn earlier_attempt(github: &GitHub, repo: &Repo, run: &Run) -> Result<Option<Run>, Failure> {
+    match run.outcome() {
+        Outcome::Unfinished(_) if run.attempt() > 1 => {
+            github.attempt(repo, run.id, run.attempt() - 1).map(Some)
+        }
+        _ => Ok(None),
+    }
+}
+
+fn about(run: &Run, finding: Finding) -> Finding {
+    Finding { created: Some(run.created_at), link: run.html_url.clone(), ..finding }
+}
+
+/// `continue-on-error` keeps a run green over a job that failed.
+fn of_success(jobs: &[Job], is_old: bool) -> Finding {
+    let failed = listed(jobs.iter().filter(|job| job.outcome().is_failure()).map(|job| &job.name));
+    let passed = jobs.iter().filter(|job| job.outcome() == SUCCESS).count();
+    if jobs.iter().any(|job| job.outcome().is_failure()) {
+        Finding::new(Status::Failed, format!("success, although {failed} failed"))
+    } else if jobs.iter().all(|job| job.outcome() == SKIPPED) {
+        Finding::new(Status::Skipped, "success, but no job ran")
+    } else if passed == 0 {
+        Finding::new(Status::Unknown, "success, but no job passed")
+    } else if is_old {
+        Finding::new(Status::Stale, "success, older than --max-age")
+    } else if passed < jobs.len() {
+        Finding::new(Status::Passed, format!("{passed} of {} jobs passed", jobs.len()))
+    } else {
+        Finding::new(Status::Passed, format!("{} passed", counted(passed as u64, "job")))
+    }
+}
+
+/// A run that needed a second attempt may well have been red.
+fn streak(newest_first: &[Run]) -> Option<usize> {
+    let has_result = |run: &&Run| !matches!(run.outcome(), Outcome::Unfinished(_) | SKIPPED);
+    let results = newest_first.iter().filter(|run| is_own(run)).filter(has_result);
+    let successes = results.take_while(|run| run.outcome() == SUCCESS && run.attempt() == 1);
+    Some(successes.count()).filter(|count| *count >= NEVER_RED)
+}

@@ -1,0 +1,44 @@
+//! truegreen makes a green check mean something.
+//!
+//! The library exports only [`main`]. What is promised is the command line, the exit codes, the
+//! JSON, the config and the stored files. `ARCHITECTURE.md` is the map of the modules.
+
+mod account;
+mod check;
+mod cli;
+mod config;
+mod forge;
+mod gate;
+mod input;
+mod pipeline;
+mod plan;
+mod process;
+mod receipt;
+mod render;
+mod report;
+mod tree;
+
+pub use cli::main;
+
+/// Property tests use one fixed seed, so that a failure is the same everywhere.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+/// Holds a generated file of the repository against what generates it.
+#[cfg(test)]
+#[track_caller]
+fn assert_generated(path: &str, content: &str) {
+    let file = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
+    if std::env::var_os("TRUEGREEN_RECORD").is_some() {
+        std::fs::write(&file, content).unwrap();
+    }
+    let is_current = std::fs::read_to_string(file).unwrap() == content;
+    assert!(is_current, "{path} is out of date: run `TRUEGREEN_RECORD=1 cargo test --lib`");
+}

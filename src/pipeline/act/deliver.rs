@@ -1,0 +1,105 @@
+//! A `commit`, `merged` or `deployed` step. The command and the look are apart, so that the look
+//! can be taken again alone.
+
+use std::ffi::OsString;
+
+use super::stage::Stage;
+use crate::config::{Duty, GateTable};
+use crate::gate::Gate;
+use crate::gate::action::Action;
+use crate::gate::commit::Commit;
+use crate::gate::deployed::Deployed;
+use crate::gate::merged::Merged;
+use crate::pipeline::record::{Gain, Job, Record};
+use crate::pipeline::site::Tether;
+use crate::process::Context;
+use crate::report::codes::pipeline::OTHER_TREE;
+use crate::report::words::listed;
+use crate::report::{Item, Ledger, Report, Status, Untrusted, Verdict};
+use crate::tree::{Git, Remote, abbreviated};
+
+pub fn deliver(stage: &Stage<'_>) -> Result<Record, Untrusted> {
+    let mut report = stage.weigh(|ledger| {
+        let succeeded = run_command(stage, ledger)?;
+        let commit = Some(stage.order.head.id.clone());
+        match &stage.step.duty {
+            Duty::Commit(table) => look_at_commit(stage, table, ledger),
+            Duty::Merge(table) => Merged { commit, command: Vec::new(), ..table.parsed()? }
+                .judge(&stage.context, ledger),
+            Duty::Deploy(table) => {
+                let gate: Deployed = table.parsed()?;
+                // After a failure nothing is on its way.
+                let wait = gate.wait.filter(|_| succeeded);
+                Deployed { commit, wait, command: Vec::new(), ..gate }.judge(&stage.context, ledger)
+            }
+            _ => Ok(()),
+        }
+    });
+    let gain = take_in(stage, &mut report).unwrap_or_else(|doubt| {
+        report.distrust(doubt);
+        None
+    });
+    stage.judged(report, gain)
+}
+
+/// Says whether it exited 0, or did not have to run.
+fn run_command(stage: &Stage<'_>, ledger: &mut Ledger) -> Result<bool, Untrusted> {
+    let script = stage.step.command().filter(|_| stage.order.job == Job::Step);
+    let words: Vec<OsString> =
+        script.iter().flat_map(|it| ["sh", "-c", it]).map(Into::into).collect();
+    let Some(action) = Action::new(&words, Some(stage.step.time_limit())) else { return Ok(true) };
+    let home = &stage.site.home;
+    let launcher = Tether::of(home).launcher(Some(&home.log(stage.order.attempt)));
+    action.perform(&Context { launcher, ..stage.context.clone() }, ledger)
+}
+
+fn look_at_commit(
+    stage: &Stage<'_>,
+    table: &GateTable,
+    ledger: &mut Ledger,
+) -> Result<(), Untrusted> {
+    let (head, judged) = (&stage.order.head.id, &stage.order.tree);
+    let gate = Commit { since: Some(head.clone()), command: Vec::new(), ..table.parsed()? };
+    gate.judge(&stage.context, ledger)?;
+    let is_new = ledger.subject.commit.as_ref() != Some(head);
+    let Some(made) = ledger.subject.tree.clone().filter(|_| is_new) else { return Ok(()) };
+    if made == *judged {
+        ledger.record(Item::new("tree", Status::Passed).detail("it is the tree that was judged"));
+        return Ok(());
+    }
+    let differences = Git::open(&stage.context)?.differences(judged, &made)?;
+    let paths = listed(differences.iter().map(|difference| difference.path.display()));
+    let why = format!("the commit differs from the tree that was judged in {paths}");
+    ledger.record(Item::new("tree", Status::Failed).detail(&why));
+    ledger.raise(OTHER_TREE.because(why));
+    Ok(())
+}
+
+/// Brings the commit of a green step out of its copy, which is about to go.
+fn take_in(stage: &Stage<'_>, report: &mut Report) -> Result<Option<Gain>, Untrusted> {
+    let (site, copy) = (stage.site, &stage.copy.top);
+    let commit = report.subject().commit.clone().filter(|_| report.verdict() == Verdict::Green);
+    match (commit, &stage.step.duty) {
+        (Some(commit), Duty::Commit(_)) => {
+            let commit = site.store.import(copy, &commit)?;
+            site.store.publish(&site.user_git(), &commit.id, &site.home.branch())?;
+            Ok(Some(Gain::Committed(commit)))
+        }
+        (Some(commit), Duty::Merge(table)) => {
+            if !table.has("into") {
+                let git = Git::open(&stage.context)?;
+                Remote { git: &git, name: "origin".to_owned() }.fetch(&[&commit])?;
+            }
+            let landed = site.store.import(copy, &commit)?;
+            if landed.tree != stage.order.tree {
+                report.note(format!(
+                    "the target had moved, so {} is not the tree that was judged; a `ci` step after \
+                     this one judges what landed",
+                    abbreviated(&landed.id)
+                ));
+            }
+            Ok(Some(Gain::Landed(landed)))
+        }
+        _ => Ok(None),
+    }
+}

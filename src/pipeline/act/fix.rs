@@ -1,0 +1,58 @@
+//! One call of a step's `fix`. It is never judged: the steps are, again, on what it leaves.
+
+use super::stage::Stage;
+use crate::gate::answer::Answer;
+use crate::input::Source;
+use crate::pipeline::record::{Fixed, Record};
+use crate::pipeline::state::State;
+use crate::process::Watcher;
+use crate::report::Untrusted;
+use crate::report::words::{TEXT_LIMIT, counted};
+
+const NAME: &str = "the fix";
+
+/// The start of an answer, which is all that can say `BLOCKED:`.
+#[derive(Default)]
+struct Opening(Vec<u8>);
+
+impl Watcher for Opening {
+    fn watch(&mut self, bytes: &[u8]) {
+        self.0.extend(bytes.iter().take(2 * TEXT_LIMIT - self.0.len()));
+    }
+}
+
+impl Opening {
+    fn blocked(&self) -> Option<String> {
+        let text = String::from_utf8_lossy(&self.0).into_owned();
+        let answer = Answer::read(Source::of_bytes(NAME, text.into_bytes()).ok()?).ok()?;
+        answer.blocked().map(|reason| reason.message)
+    }
+}
+
+pub fn call(stage: &Stage<'_>, state: &State) -> Result<Record, Untrusted> {
+    let (site, script) = (stage.site, stage.step.fix.as_deref().unwrap_or_default());
+    let command = stage.context.command(["sh", "-c", script]).time_limit(stage.step.time_limit().0);
+    let mut opening = Opening::default();
+    let left = match command.run(&mut opening, &mut ()).ending.answer(NAME) {
+        Ok(0) => stage.copy.tree(site).map_err(|doubt| doubt.into_reason().message),
+        Ok(code) => Err(format!("{NAME} exited {code}")),
+        Err(doubt) => Err(doubt.into_reason().message),
+    };
+    site.context.proceed()?;
+    let (outcome, change) = match left {
+        Ok(tree) => {
+            let changed = site.store.git.differences(&state.tree, &tree)?.len() as u64;
+            let outcome = format!("{NAME} changed {}", counted(changed, "file"));
+            (outcome, Some(site.change(&state.vetted, tree)?))
+        }
+        Err(why) => (format!("{why}, so nothing of it is kept"), None),
+    };
+    let masked = |text: String| site.context.secrets().mask(&text).into_owned();
+    Ok(Record::Fixed(Fixed {
+        attempt: stage.order.attempt,
+        log: stage.end_log(&format!("{outcome}\n"))?,
+        outcome: masked(outcome),
+        change,
+        blocked: opening.blocked().map(masked),
+    }))
+}

@@ -1,0 +1,59 @@
+//! A step that plans or judges. Nothing in its copy is kept.
+
+use super::stage::Stage;
+use crate::check::{Check, Setup};
+use crate::config::{Config, Duty, GateTable};
+use crate::gate::Gate;
+use crate::gate::ci::Ci;
+use crate::gate::plan::PlanGate;
+use crate::pipeline::record::{Gain, Job, Record, Task};
+use crate::pipeline::state::State;
+use crate::plan;
+use crate::report::{Ledger, Untrusted};
+
+pub fn judge(stage: &Stage<'_>, state: &State) -> Result<Record, Untrusted> {
+    let (context, mut gain) = (&stage.context, None);
+    let report = stage.weigh(|ledger| match &stage.step.duty {
+        Duty::Checks(checks) => run_checks(stage, state, checks, ledger),
+        Duty::Plan(table) => {
+            let answer = table.parsed::<PlanGate>()?.answer(context, ledger)?;
+            let task =
+                |plan::Task { id, prompt, needs, files, .. }| Task { id, prompt, needs, files };
+            let plan = PlanGate::weigh(&answer, &context.dir, ledger);
+            gain = plan.map(|plan| Gain::Plan(plan.tasks.into_iter().map(task).collect()));
+            Ok(())
+        }
+        Duty::Ci(table) => {
+            table.parsed::<Ci>()?.for_commit(&stage.order.head.id).judge(context, ledger)
+        }
+        duty => duty.table().map_or(Ok(()), |table| {
+            let mut gate = table.gate()?;
+            let baselines = state.baselines(stage.order.step).into_iter();
+            baselines.for_each(|(_, baseline)| gate.hold_against(baseline));
+            gate.judge(context, ledger)
+        }),
+    });
+    stage.judged(report, gain)
+}
+
+/// The base commit's tests are run once, by a survey, and not again with each try. Protected
+/// paths are left to a person.
+fn run_checks(
+    stage: &Stage<'_>,
+    state: &State,
+    checks: &[(String, GateTable)],
+    ledger: &mut Ledger,
+) -> Result<(), Untrusted> {
+    let (names, baselines) = match stage.order.job {
+        Job::Survey => (state.unsurveyed(stage.order.step), Vec::new()),
+        _ => (Vec::new(), state.baselines(stage.order.step)),
+    };
+    let setup = Setup {
+        config: Config { checks: checks.to_vec(), ..stage.site.config.clone() },
+        folder: stage.copy.dir.clone(),
+        base: None,
+        baselines: baselines.into_iter().collect(),
+    };
+    let check = Check { names, jobs: Some(stage.step.jobs), base: None };
+    check.run(&setup, &stage.context, ledger).map(drop)
+}

@@ -1,0 +1,120 @@
+//! The driver: makes the move that the journal calls for, records it, and asks again.
+
+mod deliver;
+mod fix;
+mod judge;
+mod prompt;
+mod stage;
+mod tasks;
+mod work;
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use stage::{Order, Stage};
+
+use super::record::{Job, Record, Started};
+use super::run::Run;
+use super::show::Live;
+use super::site::{Access, Checkout, Site, Tether};
+use super::state::Move;
+use crate::config::Duty;
+use crate::process::Context;
+use crate::report::Untrusted;
+use crate::report::codes::pipeline::RUN_BUSY;
+use crate::tree::scratch::remove;
+
+pub struct Driver<'a> {
+    pub site: &'a Site,
+    pub run: &'a mut Run,
+    pub live: &'a Live,
+}
+
+impl Driver<'_> {
+    /// Goes on until the run is green or can go no further. An error is about the machine or a
+    /// signal, never about the work, so it is in no record and spends nothing.
+    pub fn drive(&mut self) -> Result<(), Untrusted> {
+        if self.run.state.has_loose_ends() {
+            self.record(Record::Resumed)?;
+        }
+        loop {
+            self.sweep();
+            self.site.context.proceed()?;
+            match self.run.state.next() {
+                Move::Finish | Move::Stop(_) => return Ok(()),
+                Move::Ask(step, why) => {
+                    self.record(Record::Asked(self.run.state.question(step, why)))?;
+                }
+                Move::Start(step, job) => self.attempt(step, job)?,
+                Move::Tasks(step) => self.tasks(step)?,
+            }
+        }
+    }
+
+    fn record(&mut self, record: Record) -> Result<(), Untrusted> {
+        let line = self.live.line(&self.run.state, &record);
+        self.run.record(record)?;
+        self.live.show(self.run, line);
+        Ok(())
+    }
+
+    fn start(&mut self, order: &Order) -> Result<(), Untrusted> {
+        let step = self.run.state.step(order.step).name.clone();
+        self.record(Record::Started(Started { attempt: order.attempt, step, job: order.job }))
+    }
+
+    fn attempt(&mut self, step: usize, job: Job) -> Result<(), Untrusted> {
+        let (site, state) = (self.site, &self.run.state);
+        let order = Order::new(state, step, job);
+        // All that may fail on this machine comes before the record that spends a try.
+        let stage = Stage::set(site, order.clone(), prompt::input(site, state, &order)?)?;
+        self.start(&order)?;
+        let state = &self.run.state;
+        let record = match (job, &stage.step.duty) {
+            (Job::Fix, _) => fix::call(&stage, state)?,
+            (_, Duty::Work(gate)) => work::keep(&stage, state, work::perform(&stage, gate))?,
+            (_, duty) if duty.delivers() => deliver::deliver(&stage)?,
+            _ => judge::judge(&stage, state)?,
+        };
+        self.record(record)
+    }
+
+    /// Removes every copy but those that show why something is not green.
+    fn sweep(&self) {
+        let state = &self.run.state;
+        let mut kept = HashSet::new();
+        for step in (0..state.pipeline.steps.len()).filter(|step| !state.is_green(*step)) {
+            let tasks = (0..state.tasks(step).len()).filter_map(|task| state.task_unit(step, task));
+            let findings =
+                tasks.filter_map(|task| task.finding.as_ref()).chain(state.finding(step));
+            let attempts = findings.filter(|finding| !finding.is_green()).map(|it| it.attempt);
+            let copy = |attempt| Checkout::of(self.site, attempt, Access::Agent).root;
+            kept.extend(attempts.chain(state.delivery(step)).map(copy));
+        }
+        let copies = std::fs::read_dir(self.site.home.copies()).into_iter().flatten().flatten();
+        for path in copies.map(|entry| entry.path()).filter(|path| !kept.contains(path)) {
+            // One that cannot go costs only room.
+            let _ = remove(&path);
+        }
+    }
+}
+
+/// Waits for a command that outlived an earlier process, so that no second one runs beside it.
+pub fn await_survivors(context: &Context, run: &Run, live: &Live) -> Result<(), Untrusted> {
+    let (tether, start) = (Tether::of(&run.home), Instant::now());
+    let Some(last) = run.state.attempts.last().filter(|_| tether.is_held()) else { return Ok(()) };
+    let step = run.state.step(last.step);
+    let (name, limit) = (&step.name, step.time_limit().0);
+    let shown = humantime::format_duration(limit);
+    live.say(&format!("{name}: its command is still running; waiting up to {shown} for it"));
+    while tether.is_held() {
+        if start.elapsed() > limit {
+            let message = format!("the command of `{name}` outlived its run, and is still running");
+            let log = run.home.log(last.number);
+            let help = format!("wait for it or end it, then resume; its log is {}", log.display());
+            return Err(RUN_BUSY.because(message).help(help).into());
+        }
+        context.sleep(Duration::from_millis(50))?;
+    }
+    Ok(())
+}

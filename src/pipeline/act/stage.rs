@@ -1,0 +1,146 @@
+//! One attempt, ready to run: its copy, its surroundings and its log.
+
+use std::fs::File;
+use std::sync::{Arc, Mutex};
+
+use crate::config::{Duty, Step};
+use crate::gate::judge_with;
+use crate::pipeline::home::failed;
+use crate::pipeline::log;
+use crate::pipeline::record::{Commit, Gain, Job, Judged, LogMark, Record, Task};
+use crate::pipeline::site::{Access, Checkout, Site};
+use crate::pipeline::state::State;
+use crate::process::{Context, Input, Output};
+use crate::receipt::tests_passed;
+use crate::render::{self, Colour};
+use crate::report::{Ledger, Policy, Report, Untrusted, Verdict};
+
+/// What is to be done, and the run as it stands at that moment.
+#[derive(Clone)]
+pub struct Order {
+    pub attempt: usize,
+    pub step: usize,
+    pub job: Job,
+    /// The name of the step or the task.
+    pub name: String,
+    pub head: Commit,
+    pub tree: String,
+    pub task: Option<Task>,
+    /// Which call of `fix` this is, from 1.
+    pub call: Option<u32>,
+    /// Whether its copy was made ahead, of an earlier tree.
+    pub is_laid_out: bool,
+    /// The attempt whose delivery is looked at.
+    looks_at: Option<usize>,
+}
+
+impl Order {
+    pub fn new(state: &State, step: usize, job: Job) -> Self {
+        let (head, tree) = match job {
+            Job::Survey => (&state.begun.base, state.begun.base.tree.as_str()),
+            _ => (state.head(), state.files()),
+        };
+        Self {
+            attempt: state.attempts.len() + 1,
+            step,
+            job,
+            name: state.name(step, job),
+            head: head.clone(),
+            tree: tree.to_owned(),
+            task: if let Job::Task(task) = job {
+                Some(state.tasks(step)[task].clone())
+            } else {
+                None
+            },
+            call: (job == Job::Fix).then(|| state.fixes(step) + 1),
+            is_laid_out: false,
+            looks_at: state.delivery(step).filter(|_| job == Job::Look),
+        }
+    }
+}
+
+pub struct Stage<'a> {
+    pub site: &'a Site,
+    pub step: &'a Step,
+    pub order: Order,
+    pub copy: Checkout,
+    /// In the copy, behind the sandbox, and writing to the log.
+    pub context: Context,
+}
+
+impl<'a> Stage<'a> {
+    pub fn set(site: &'a Site, order: Order, input: Input) -> Result<Self, Untrusted> {
+        let step = &site.config.pipeline.steps[order.step];
+        let access = match (order.job, &step.duty) {
+            (Job::Fix, _) | (_, Duty::Plan(_) | Duty::Work(_) | Duty::Review(_)) => Access::Agent,
+            (_, Duty::Checks(_) | Duty::Judge(_)) => Access::Judge,
+            // `ci` runs no command, and may need `origin` to find its repository.
+            (_, Duty::Ci(_) | Duty::Commit(_) | Duty::Merge(_) | Duty::Deploy(_)) => {
+                Access::Deliverer
+            }
+        };
+        let earlier = order.looks_at.map(|attempt| Checkout::of(site, attempt, access));
+        let copy = match earlier.filter(|copy| copy.dir.is_dir()) {
+            Some(copy) => copy,
+            None => Checkout::of(site, order.attempt, access).fill(
+                site,
+                &order.head,
+                &order.tree,
+                order.is_laid_out,
+            )?,
+        };
+
+        let path = site.home.log(order.attempt);
+        let log = File::options().append(true).create(true).open(&path);
+        let log = log.and_then(|log| log.set_len(0).map(|()| log));
+        let log = log.map_err(|error| failed(&path, &error))?;
+        let mut context = Context {
+            input,
+            output: Output::merged(Arc::new(Mutex::new(log))),
+            launcher: site.launcher(&copy, step.network || order.job == Job::Fix)?,
+            ..site.context.in_dir(&copy.dir)
+        };
+        let variables = [
+            ("RUN", site.home.id.clone()),
+            ("STEP", step.name.clone()),
+            ("TASK", order.task.as_ref().map(|task| task.id.clone()).unwrap_or_default()),
+            ("TRY", order.call.map(|call| call.to_string()).unwrap_or_default()),
+            ("REQUEST", site.begun.request.clone()),
+            ("BRANCH", site.home.branch()),
+            ("COMMIT", order.head.id.clone()),
+        ];
+        for (name, value) in variables {
+            context.set_var(format!("TRUEGREEN_{name}"), value);
+        }
+        Ok(Self { site, step, order, copy, context })
+    }
+
+    /// Closes a ledger of the step's gate, under the step's policy.
+    pub fn weigh(&self, look: impl FnOnce(&mut Ledger) -> Result<(), Untrusted>) -> Report {
+        let strict = self.step.policy.strict || self.site.begun.strict;
+        let policy = Policy { strict, ..self.step.policy.clone() };
+        judge_with(self.step.duty.gate_name(), &self.context, policy, look)
+    }
+
+    /// The record of a verdict. Only a green one gains anything.
+    pub fn judged(&self, report: Report, gain: Option<Gain>) -> Result<Record, Untrusted> {
+        let is_green = report.verdict() == Verdict::Green;
+        if !is_green {
+            // What a signal cut short was not judged.
+            self.context.proceed()?;
+        }
+        Ok(Record::Judged(Box::new(Judged {
+            attempt: self.order.attempt,
+            log: self.end_log(&render::titled(&self.order.name, &report, Colour::Off))?,
+            tests_passed: tests_passed(&report),
+            gain: gain.filter(|_| is_green),
+            report,
+        })))
+    }
+
+    pub fn end_log(&self, last_words: &str) -> Result<LogMark, Untrusted> {
+        let path = self.site.home.log(self.order.attempt);
+        let sent = self.context.output.stdout.send(format!("\n{last_words}").as_bytes());
+        sent.and_then(|()| log::mark(&path)).map_err(|error| failed(&path, &error))
+    }
+}

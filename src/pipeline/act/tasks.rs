@@ -1,0 +1,83 @@
+//! The tasks of one step. Each runs on a thread of its own, and only the driver's thread merges
+//! and writes the journal.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+
+use super::stage::{Order, Stage};
+use super::work::{self, Work};
+use super::{Driver, prompt};
+use crate::config::Duty;
+use crate::pipeline::record::Job;
+use crate::pipeline::site::{Access, Checkout};
+use crate::report::Untrusted;
+use crate::report::codes::general::INTERNAL;
+
+type Done<'a> = Result<(Work, Stage<'a>), Untrusted>;
+
+impl Driver<'_> {
+    pub(super) fn tasks(&mut self, step: usize) -> Result<(), Untrusted> {
+        let (site, config) = (self.site, &self.site.config.pipeline.steps[step]);
+        let Duty::Work(gate) = &config.duty else {
+            return Err(INTERNAL.because("a step that does not work has tasks").into());
+        };
+        let (jobs, state) = (config.jobs.get(), &self.run.state);
+        let left = (0..state.tasks(step).len()).filter(|task| !state.is_task_green(step, *task));
+        let last_attempt = state.attempts.len() + left.count();
+        // While a task works, the copy of the one that will take its place is laid out.
+        let mut laid_out: HashMap<usize, Receiver<bool>> = HashMap::new();
+        let (sender, finished) = mpsc::channel::<Done<'_>>();
+        thread::scope(|scope| {
+            let (mut running, mut outcome) = (0, Ok(()));
+            loop {
+                while outcome.is_ok() && running < jobs {
+                    let Some(task) = self.run.state.ready_tasks(step).next() else { break };
+                    let mut order = Order::new(&self.run.state, step, Job::Task(task));
+                    let input = prompt::input(site, &self.run.state, &order);
+                    outcome = site.context.proceed().and_then(|()| self.start(&order));
+                    if outcome.is_err() {
+                        break;
+                    }
+                    let (own, (tell, told)) = (laid_out.remove(&order.attempt), mpsc::channel());
+                    let successor = order.attempt.saturating_add(jobs);
+                    laid_out.insert(successor, told);
+                    let work = move || {
+                        order.is_laid_out = own.is_some_and(|own| own.recv() == Ok(true));
+                        let stage = Stage::set(site, order, input?)?;
+                        if successor <= last_attempt {
+                            let copy = Checkout::of(site, successor, Access::Agent);
+                            let tree = stage.order.tree.clone();
+                            scope.spawn(move || tell.send(copy.lay_out(site, &tree).is_ok()));
+                        }
+                        Ok((work::perform(&stage, gate), stage))
+                    };
+                    let sender = sender.clone();
+                    scope.spawn(move || {
+                        let crashed = |_| Err(INTERNAL.because("a task crashed").into());
+                        let _ = sender
+                            .send(catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(crashed));
+                    });
+                    running += 1;
+                }
+                let Some(Ok(done)) = (running > 0).then(|| finished.recv()) else { return outcome };
+                running -= 1;
+                outcome = outcome.and(self.take_in(done).map(|spent| {
+                    if let Some(copy) = spent {
+                        scope.spawn(move || copy.discard());
+                    }
+                }));
+            }
+        })
+    }
+
+    /// Records a task. Gives its copy if that has served its purpose.
+    fn take_in(&mut self, done: Done<'_>) -> Result<Option<Checkout>, Untrusted> {
+        let (work, stage) = done?;
+        self.record(work::keep(&stage, &self.run.state, work)?)?;
+        let Order { step, job, .. } = stage.order;
+        let is_green = matches!(job, Job::Task(task) if self.run.state.is_task_green(step, task));
+        Ok(is_green.then_some(stage.copy))
+    }
+}

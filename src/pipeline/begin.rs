@@ -1,0 +1,144 @@
+//! Begins a run at HEAD. Whatever can be refused is refused before anything is written.
+
+use std::path::Path;
+
+use super::home::{Home, random, state_folder};
+use super::journal::Journal;
+use super::record::{Begun, Commit, Record, SCHEMA, Setting};
+use super::run::{Run, approvers};
+use super::site::{Store, Tether, carry, settings, writable};
+use crate::config::{Committed, Config, Duty, FILE_NAME, Pipeline};
+use crate::process::Context;
+use crate::report::Untrusted;
+use crate::report::codes::config::{BAD_CONFIG, NO_CONFIG};
+use crate::report::codes::general::BAD_USAGE;
+use crate::report::codes::pipeline::{RUN_TAKEN, STATE_FAILED};
+use crate::report::words::listed;
+use crate::tree::{Git, abbreviated};
+
+/// Every command gets the request as a variable, and Linux takes none above 128 KiB.
+const LONGEST_REQUEST: usize = 100_000;
+
+pub struct Request<'a> {
+    pub text: &'a str,
+    pub id: Option<&'a str>,
+    pub strict: bool,
+}
+
+/// The run, and advice about what it leaves out.
+pub fn begin(context: &Context, request: &Request<'_>) -> Result<(Run, Vec<String>), Untrusted> {
+    if request.text.trim().is_empty() || request.text.len() > LONGEST_REQUEST {
+        let reason =
+            BAD_USAGE.because(format!("the request is blank, or over {LONGEST_REQUEST} bytes"));
+        return Err(reason
+            .help("say what should be done; put a long text in a committed file")
+            .into());
+    }
+    let home = Home::vacant(context, &request.id.map_or_else(new_id, |id| Ok(id.to_owned()))?)?;
+    let user = Git::open(context)?;
+    let (base, committed) = base_and_config(context, &user)?;
+    let (pipeline, folder) = (&committed.config.pipeline, &committed.folder);
+    let remotes = settings::remotes(&user)?;
+    approvers(&user, &base.id, &committed)?;
+    writable(context, pipeline, &user, folder)?;
+    carry::named(pipeline, folder)?;
+    check_targets(pipeline, &remotes)?;
+    check_places(context, &user, pipeline, &home)?;
+
+    let begun = Begun {
+        schema: SCHEMA,
+        nonce: random(16)?,
+        request: request.text.to_owned(),
+        repository: user.top().to_owned(),
+        folder: folder.clone(),
+        base,
+        remotes,
+        identity: settings::identity(&user)?,
+        strict: request.strict,
+    };
+    let changes = ["-c", "core.fsmonitor=false", "status", "--porcelain", "--ignore-submodules"];
+    let note = format!(
+        "the run starts from {}; the uncommitted changes in your checkout are no part of it",
+        abbreviated(&begun.base.id)
+    );
+    let notes = (!user.bytes(changes)?.is_empty()).then_some(note).into_iter().collect();
+    let lock = home.build(|draft| {
+        Store::create(context, draft, user.top())?;
+        Tether::of(draft).create(context)?;
+        let mut journal = Journal::create(&draft.journal())?;
+        journal.append(&journal.entry(Record::Begun(begun)))
+    })?;
+    Ok((Run::read(context, home, Some(lock))?, notes))
+}
+
+fn new_id() -> Result<String, Untrusted> {
+    Ok(format!("{}-{}", jiff::Timestamp::now().strftime("%Y%m%d"), random(3)?))
+}
+
+fn base_and_config(context: &Context, user: &Git) -> Result<(Commit, Committed), Untrusted> {
+    let absent = || {
+        let reason =
+            NO_CONFIG.because(format!("HEAD has no {FILE_NAME} here or in a folder above"));
+        reason.help(match Config::nearest(context) {
+            Some(_) => "commit it; a run takes its config from the commit that it starts at",
+            None => "run `truegreen init --pipeline`, and commit the result",
+        })
+    };
+    let id = user.find_commit("HEAD")?.ok_or_else(absent)?;
+    let here = context.dir.strip_prefix(user.top()).unwrap_or(Path::new(""));
+    let committed = Config::from_commit(user, &id, here)?.ok_or_else(absent)?;
+    if committed.config.pipeline.steps.is_empty() {
+        let reason = BAD_CONFIG.because(format!("the {FILE_NAME} of HEAD has no [[step]]"));
+        return Err(reason
+            .help("add steps, and commit them; `truegreen init --pipeline` has some")
+            .into());
+    }
+    Ok((Commit { tree: user.tree_of(&id)?, id }, committed))
+}
+
+/// A branch of the copy is gone with the copy, so a merge into one would prove nothing.
+fn check_targets(pipeline: &Pipeline, remotes: &[Setting]) -> Result<(), Untrusted> {
+    let names =
+        remotes.iter().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"));
+    for step in &pipeline.steps {
+        let Duty::Merge(gate) = &step.duty else { continue };
+        let Some(into) = gate.text("into") else { continue };
+        let short = into.trim_start_matches("refs/remotes/").trim_start_matches("remotes/");
+        let branch_of = |remote| short.strip_prefix(remote)?.strip_prefix('/');
+        if !names.clone().filter_map(branch_of).any(|branch| !branch.is_empty()) {
+            let help = match listed(names) {
+                names if names.is_empty() => "add a remote with `git remote add`".to_owned(),
+                names => format!("write it as REMOTE/BRANCH; this repository has {names}"),
+            };
+            let problem = format!("`{into}` is not a remote's branch");
+            return Err(step.error("into", &problem).help(help).into());
+        }
+    }
+    Ok(())
+}
+
+fn check_places(
+    context: &Context,
+    user: &Git,
+    pipeline: &Pipeline,
+    home: &Home,
+) -> Result<(), Untrusted> {
+    let state = state_folder(context)?;
+    if state.starts_with(user.top())
+        && user.ask(["check-ignore".as_ref(), state.join("runs").as_os_str()])?.is_none()
+    {
+        let reason = STATE_FAILED.because(format!("{} is inside the checkout", state.display()));
+        return Err(reason.help("set XDG_STATE_HOME to a folder outside it").into());
+    }
+    if !pipeline.steps.iter().any(|step| matches!(step.duty, Duty::Commit(_))) {
+        return Ok(());
+    }
+    for branch in [home.branch(), "truegreen".to_owned()] {
+        if user.find_commit(&format!("refs/heads/{branch}"))?.is_some() {
+            let message = format!("the branch `{branch}` is in the way of this run's own");
+            let help = format!("choose another --id, or rename it: git branch -m {branch} NAME");
+            return Err(RUN_TAKEN.because(message).help(help).into());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,92 @@
+//! `pipeline list`: every run, oldest first.
+
+use serde::Serialize;
+
+use super::home::Home;
+use super::run::Run;
+use super::show::rows;
+use crate::process::Context;
+use crate::render::one_line;
+use crate::report::words::shorten;
+use crate::report::{Status, Untrusted};
+
+#[derive(Serialize)]
+pub struct Listing {
+    schema: u32,
+    runs: Vec<Listed>,
+}
+
+#[derive(Default, Serialize)]
+struct Listed {
+    id: String,
+    /// That of the step at which it stands, or `passed`, or `unreadable`.
+    status: &'static str,
+    step: Option<String>,
+    begun: Option<String>,
+    repository: Option<String>,
+    request: Option<String>,
+}
+
+impl Listing {
+    pub fn read(context: &Context) -> Result<Self, Untrusted> {
+        let mut runs: Vec<_> =
+            Home::all(context)?.into_iter().map(|home| Listed::of(context, home)).collect();
+        context.proceed()?;
+        runs.sort_by(|a, b| a.begun.cmp(&b.begun));
+        Ok(Self { schema: 1, runs })
+    }
+
+    pub fn json(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+
+    pub fn text(&self) -> String {
+        if self.runs.is_empty() {
+            return "there is no run; start one with `truegreen pipeline run REQUEST`\n".to_owned();
+        }
+        let cells = self.runs.iter().map(|run| {
+            let request = run.request.as_deref().unwrap_or_default().trim().lines().next();
+            let step = run.step.as_ref().map(|step| format!(" at {step}")).unwrap_or_default();
+            let [begun, repository] =
+                [&run.begun, &run.repository].map(|it| it.clone().unwrap_or_default());
+            [
+                run.id.clone(),
+                format!("{}{step}", run.status),
+                begun,
+                repository,
+                shorten(request.unwrap_or_default(), 60),
+            ]
+        });
+        let head = ["ID", "STATUS", "BEGUN", "REPOSITORY", "REQUEST"].map(String::from);
+        let cells: Vec<_> = [head].into_iter().chain(cells).collect();
+        let width =
+            |column: usize| cells.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let widths = [0, 1, 2, 3, 4].map(width);
+        let line = |row: &[String; 5]| {
+            let padded = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+            one_line(padded.collect::<String>().trim_end()) + "\n"
+        };
+        cells.iter().map(line).collect()
+    }
+}
+
+impl Listed {
+    fn of(context: &Context, home: Home) -> Self {
+        let id = home.id.clone();
+        let Ok(run) = Run::read(context, home, None) else {
+            return Self { id, status: Status::Unreadable.name(), ..Self::default() };
+        };
+        let (state, rows) = (&run.state, rows(&run.state, super::activity(&run)));
+        let current =
+            state.next().step().and_then(|at| rows.iter().filter(|row| !row.is_task).nth(at));
+        let begun = jiff::Timestamp::from_second(state.began / 1000).ok();
+        Self {
+            id,
+            status: current.map_or(Status::Passed, |row| row.status).name(),
+            step: current.map(|row| row.name.clone()),
+            begun: begun.map(|time| time.to_string()),
+            repository: Some(state.begun.repository.display().to_string()),
+            request: Some(context.secrets().mask(&state.begun.request).into_owned()),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The log of one attempt: both streams of its commands, then its gate's report.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use super::record::LogMark;
+use crate::receipt::hex;
+
+/// Makes the log durable, and describes it.
+pub fn mark(path: &Path) -> io::Result<LogMark> {
+    let file = File::open(path)?;
+    file.sync_data()?;
+    copy(&file, file.metadata()?.len(), &mut io::sink())
+}
+
+/// Copies up to `limit` bytes, and describes them.
+pub fn copy(log: &File, limit: u64, out: &mut dyn Write) -> io::Result<LogMark> {
+    let (mut log, mut hash, mut bytes) = (log.take(limit), Sha256::new(), 0);
+    let mut buffer = vec![0; 64 << 10];
+    while let length @ 1.. = log.read(&mut buffer)? {
+        hash.update(&buffer[..length]);
+        out.write_all(&buffer[..length])?;
+        bytes += length as u64;
+    }
+    Ok(LogMark { bytes, sha256: hex(&hash.finalize()) })
+}
+
+/// The end of a log, from the start of a line if it has one, without escape codes.
+pub fn tail(path: &Path, limit: u64) -> io::Result<String> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    let skipped = file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(limit)))?;
+    file.take(limit).read_to_end(&mut bytes)?;
+    let text = String::from_utf8_lossy(&bytes);
+    let whole = text.split_once('\n').filter(|_| skipped > 0).map_or(&*text, |(_, rest)| rest);
+    Ok(anstream::adapter::strip_str(whole).to_string())
+}

@@ -1,0 +1,151 @@
+//! `pipeline`: takes a request through the steps of `truegreen.toml`, and believes no agent.
+//!
+//! The journal (`record`, `journal`) is the only memory. `state` folds it and says what comes next,
+//! `act` does that in the copies of `site`, and `show` tells people.
+
+mod act;
+mod begin;
+mod decision;
+mod home;
+mod journal;
+mod list;
+mod log;
+mod receipt;
+mod record;
+mod run;
+mod show;
+mod site;
+mod state;
+mod webhook;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use act::Driver;
+pub use decision::decide;
+use home::Home;
+pub use list::Listing;
+pub use record::Decision;
+use run::Run;
+use show::{Activity, Live};
+use site::{Site, Tether};
+use state::Move;
+pub use webhook::serve;
+
+use crate::gate::judge_with;
+use crate::process::Context;
+use crate::report::codes::pipeline::RUN_BUSY;
+use crate::report::{Policy, Report, Untrusted};
+use crate::tree::scratch::forget_location;
+
+const NAME: &str = "pipeline";
+
+/// The run to drive.
+pub enum Target<'a> {
+    New { request: &'a str, id: Option<&'a str> },
+    Existing(&'a str),
+}
+
+/// What the command line adds to the receipt that every run writes.
+pub struct Extras<'a> {
+    pub key: Option<&'a Path>,
+    /// A second place for it.
+    pub copy: Option<PathBuf>,
+}
+
+/// The user's surroundings, less what would point git at their checkout from inside a copy.
+pub fn surroundings(context: &Context) -> Context {
+    let mut context = context.clone();
+    forget_location(&mut context);
+    context
+}
+
+/// `run` and `resume`.
+pub fn drive(
+    context: &Context,
+    target: &Target<'_>,
+    policy: Policy,
+    extras: &Extras<'_>,
+) -> Report {
+    let strict = policy.strict;
+    let mut inner = Context { shows_progress: false, ..context.clone() };
+    inner.env.remove(OsStr::new(webhook::SECRET));
+    let (mut driven, mut key) = (None, None);
+    let mut report = judge_with(NAME, context, policy, |ledger| {
+        key = receipt::prepare(context, extras)?;
+        let (run, mut notes) = match *target {
+            Target::New { request, id } => {
+                begin::begin(&inner, &begin::Request { text: request, id, strict })?
+            }
+            Target::Existing(id) => (Run::take(&inner, Home::find(&inner, id)?)?, Vec::new()),
+        };
+        let run = driven.insert(run);
+        if strict && !run.state.begun.strict {
+            notes.push(
+                "--strict does not apply: give it to `pipeline run`, for the whole run".to_owned(),
+            );
+        }
+        receipt::withdraw(&run.home.receipt());
+        let outcome = advance(&inner, run, &Live::new(context), &mut notes);
+        let is_halted = outcome.as_ref().is_err_and(|doubt| !doubt.reason().is(&RUN_BUSY))
+            && context.signals.received().is_none();
+        ledger.carry_on(outcome);
+        notes.into_iter().for_each(|note| ledger.note(note));
+        show::summarise(run, if is_halted { Activity::Halted } else { Activity::Idle }, ledger);
+        Ok(())
+    });
+    if let Some(run) = &driven {
+        let own = run.home.receipt();
+        let places: Vec<_> = [&own].into_iter().chain(&extras.copy).map(PathBuf::as_path).collect();
+        receipt::write(context, run, key.as_ref(), &places, &mut report);
+    }
+    report
+}
+
+fn advance(
+    context: &Context,
+    run: &mut Run,
+    live: &Live,
+    notes: &mut Vec<String>,
+) -> Result<(), Untrusted> {
+    if matches!(run.state.next(), Move::Finish | Move::Stop(_)) && !run.state.has_loose_ends() {
+        return Ok(());
+    }
+    live.say(&format!("run {}, with its logs in {}", run.home.id, run.home.logs().display()));
+    live.show(run, None);
+    act::await_survivors(context, run, live)?;
+    let site = Site::new(context, run)?;
+    notes.extend(site.notes.iter().cloned());
+    Driver { site: &site, run, live }.drive()
+}
+
+/// It takes no lock and changes nothing.
+pub fn status(context: &Context, id: &str, policy: Policy) -> Report {
+    let mut receipt = None;
+    let mut report = judge_with(NAME, context, policy, |ledger| {
+        let run = Run::read(context, Home::find(context, id)?, None)?;
+        receipt = Some(run.home.receipt()).filter(|path| path.exists());
+        show::summarise(&run, activity(&run), ledger);
+        Ok(())
+    });
+    report.set_receipt(receipt.map(|path| path.display().to_string()));
+    report
+}
+
+fn activity(run: &Run) -> Activity {
+    let is_active = run.home.is_locked() || Tether::of(&run.home).is_held();
+    if is_active { Activity::Running } else { Activity::Idle }
+}
+
+/// Deletes a run's folder, even if its journal cannot be read. Its branch stays.
+pub fn remove(context: &Context, id: &str) -> Result<String, Untrusted> {
+    let home = Home::find(context, id)?;
+    let lock = home.lock()?;
+    if Tether::of(&home).is_held() {
+        return Err(RUN_BUSY
+            .because(format!("a command of the run `{id}` is still running"))
+            .into());
+    }
+    home.remove(lock)?;
+    Ok(format!("removed {id}; if it made the branch {}, that is still there\n", home.branch()))
+}

@@ -1,0 +1,121 @@
+//! The receipt that a run writes whenever it stops, with the logs of all its attempts as one.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::run::Run;
+use super::site::Store;
+use super::{Extras, log};
+use crate::process::{Context, shell_quote};
+use crate::receipt::{Approval, Key, Log, Receipt, log_path};
+use crate::render::one_line;
+use crate::report::codes::general::BAD_USAGE;
+use crate::report::codes::pipeline::BAD_JOURNAL;
+use crate::report::{Report, Untrusted};
+use crate::tree::{OutFile, undelivered};
+
+/// Removes an older receipt from the place that was asked for, and reads the key.
+pub fn prepare(context: &Context, extras: &Extras<'_>) -> Result<Option<Key>, Untrusted> {
+    let key = extras.key.and_then(|key| context.path(key).canonicalize().ok());
+    if let Some(path) = &extras.copy {
+        let is_key = |file: &Path| key.is_some() && file.canonicalize().ok() == key;
+        if is_key(path) || is_key(&log_path(path)) {
+            return Err(BAD_USAGE.because("--receipt would overwrite the key of --sign").into());
+        }
+        withdraw(path);
+    }
+    extras.key.map(|path| Key::load(context, path)).transpose()
+}
+
+/// Writes it to each place. The report names the last.
+pub fn write(
+    context: &Context,
+    run: &Run,
+    key: Option<&Key>,
+    places: &[&Path],
+    report: &mut Report,
+) {
+    // It is also written for a run that a signal has ended.
+    let context = Context { signals: Default::default(), ..context.clone() };
+    report.set_receipt(places.last().map(|place| place.display().to_string()));
+    let staged: Result<Vec<_>, _> =
+        places.iter().map(|at| stage(&context, run, key, at, report)).collect();
+    let place =
+        |(file, path): (OutFile, &&Path)| file.put_in_place().map_err(|error| failed(path, &error));
+    if let Err(doubt) = staged.and_then(|files| files.into_iter().zip(places).try_for_each(place)) {
+        places.iter().for_each(|place| withdraw(place));
+        report.set_receipt(None);
+        report.distrust(doubt);
+    }
+}
+
+/// An older receipt must not speak for a run that has moved on.
+pub fn withdraw(path: &Path) {
+    if path.is_file() && !crate::tree::is_descriptor(path) {
+        let _ = std::fs::remove_file(crate::tree::behind_links(path));
+    }
+}
+
+fn stage(
+    context: &Context,
+    run: &Run,
+    key: Option<&Key>,
+    path: &Path,
+    report: &mut Report,
+) -> Result<OutFile, Untrusted> {
+    let (state, git) = (&run.state, Store::of(context, &run.home).git);
+    let request = context.secrets().mask(&state.begun.request).into_owned();
+    let command = format!("truegreen pipeline run {} --id {}", shell_quote(&request), run.home.id);
+    let (head, base) = (Some(&*state.head().id), Some(&*state.begun.base.id));
+    let mut receipt = Receipt::new(&git, command, state.files(), head, base)?;
+    let decisions = state.questions.iter().filter_map(|(asked, it)| Some((asked, it.as_ref()?)));
+    receipt.approvals = decisions
+        .map(|(asked, decided)| Approval {
+            step: asked.step.clone(),
+            decision: decided.answer.verb().to_owned(),
+            by: decided.by.clone(),
+        })
+        .collect();
+    let findings = (0..state.pipeline.steps.len()).filter_map(|step| state.finding(step));
+    receipt.tests_passed = Some(findings.map(|finding| finding.tests_passed).sum());
+
+    let (log, mut altered) = (log_path(path), None);
+    let saved = OutFile::stage(&log, |out| join_logs(run, out).map(|first| altered = first));
+    let saved = saved.and_then(OutFile::put_in_place).and_then(|()| Log::of(&log));
+    receipt.log = Some(saved.map_err(|error| failed(&log, &error))?);
+    if let Some(attempt) =
+        altered.filter(|_| !report.reasons().iter().any(|it| it.is(&BAD_JOURNAL)))
+    {
+        let message = format!("{} is gone, or has been altered", run.home.log(attempt).display());
+        report.distrust(BAD_JOURNAL.because(message).into());
+    }
+    let sealed = receipt.seal(report, key, context)?;
+    OutFile::stage(path, |out| out.write_all(&sealed)).map_err(|error| failed(path, &error))
+}
+
+/// Gives the first attempt whose log is not the one that the journal describes.
+fn join_logs(run: &Run, out: &mut dyn Write) -> io::Result<Option<usize>> {
+    let mut altered = None;
+    for attempt in &run.state.attempts {
+        let name = one_line(&run.state.name(attempt.step, attempt.job));
+        writeln!(out, "==> {}.log: {name} <==", attempt.number)?;
+        let mark = attempt.ended.as_ref().map(|(_, mark)| mark);
+        let found = match File::open(run.home.log(attempt.number)) {
+            Ok(file) => {
+                let length = mark.map_or(file.metadata()?.len(), |mark| mark.bytes);
+                Some(log::copy(&file, length, out)?)
+            }
+            Err(_) => None,
+        };
+        if mark.is_some() && found.as_ref() != mark {
+            altered.get_or_insert(attempt.number);
+        }
+        writeln!(out)?;
+    }
+    Ok(altered)
+}
+
+fn failed(path: &Path, error: &io::Error) -> Untrusted {
+    undelivered(&path.display().to_string(), error)
+}

@@ -1,0 +1,206 @@
+//! What the journal holds. Every later release must read these.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::report::{Report, StoredReport};
+
+/// The version of the journal's format.
+pub const SCHEMA: u32 = 1;
+
+/// One line.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Entry {
+    /// Its own number, from 1, so that a lost or repeated line shows.
+    pub line: u64,
+    /// Milliseconds since 1970.
+    pub at: i64,
+    #[serde(flatten)]
+    pub record: Record,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(tag = "record", rename_all = "kebab-case")]
+pub enum Record {
+    Begun(Begun),
+    /// What was not green before this may be tried again.
+    Resumed,
+    Started(Started),
+    Judged(Box<Judged>),
+    Fixed(Fixed),
+    Asked(Question),
+    Decided(Decided),
+}
+
+/// A key and a value of git's config.
+pub type Setting = (String, String);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Begun {
+    pub schema: u32,
+    /// Random, so that a signed decision fits no other run.
+    pub nonce: String,
+    pub request: String,
+    /// The top of the user's checkout.
+    pub repository: PathBuf,
+    /// The folder of the config, from there.
+    pub folder: PathBuf,
+    pub base: Commit,
+    pub remotes: Vec<Setting>,
+    pub identity: Vec<Setting>,
+    pub strict: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Commit {
+    pub id: String,
+    pub tree: String,
+}
+
+/// Written before the command starts, so a kill spends the try or the approval.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Started {
+    /// Counts from 1, and names the copy and the log.
+    pub attempt: usize,
+    pub step: String,
+    pub job: Job,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Job {
+    /// The step's command and gate.
+    Step,
+    /// The same for the task at this position of the plan.
+    Task(usize),
+    Fix,
+    /// The gate alone, to see what became of a delivery.
+    Look,
+    /// The step's test suites at the base commit.
+    Survey,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Judged {
+    pub attempt: usize,
+    #[serde(deserialize_with = "closed_again")]
+    pub report: Report,
+    pub tests_passed: u64,
+    pub log: LogMark,
+    /// What a green gate adds to the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gain: Option<Gain>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Gain {
+    Plan(Vec<Task>),
+    Work(Change),
+    Committed(Commit),
+    Landed(Commit),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub id: String,
+    pub prompt: String,
+    /// Positions in the plan.
+    pub needs: Vec<usize>,
+    pub files: Vec<String>,
+}
+
+/// The run's tree from here on.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Change {
+    pub tree: String,
+    /// The protected paths in which it differs from the last tree that a person has seen.
+    pub protected: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Fixed {
+    pub attempt: usize,
+    /// How the command ended, for people.
+    pub outcome: String,
+    pub log: LogMark,
+    /// Only after exit code 0.
+    pub change: Option<Change>,
+    /// Its answer, if that starts with `BLOCKED:`.
+    pub blocked: Option<String>,
+}
+
+/// A log as it was when its command ended. A daemon may write on.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct LogMark {
+    pub bytes: u64,
+    pub sha256: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    /// Counts from 1.
+    pub number: usize,
+    pub step: String,
+    pub tree: String,
+    pub commit: String,
+    pub why: Why,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Why {
+    Approval,
+    Protected(Vec<String>),
+    /// With the answer of a `fix` that is blocked.
+    Tries(Option<String>),
+    Again,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Decided {
+    pub question: usize,
+    pub answer: Decision,
+    /// A principal of the approvers file, a GitHub login, or `unsigned`.
+    pub by: String,
+    pub proof: Proof,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Decision {
+    Approve,
+    Deny,
+}
+
+impl Decision {
+    pub fn verb(self) -> &'static str {
+        match self {
+            Self::Approve => "approve",
+            Self::Deny => "deny",
+        }
+    }
+
+    pub fn participle(self) -> &'static str {
+        match self {
+            Self::Approve => "approved",
+            Self::Deny => "denied",
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Proof {
+    Unsigned,
+    /// An armoured SSHSIG.
+    Signature(String),
+    /// The id of a review on GitHub.
+    Review(u64),
+}
+
+fn closed_again<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Report, D::Error> {
+    let closed = StoredReport::deserialize(deserializer)?.close();
+    closed.map_err(|doubt| serde::de::Error::custom(doubt.into_reason().message))
+}

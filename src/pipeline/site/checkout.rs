@@ -1,0 +1,195 @@
+//! A fresh checkout of the run for one command, and the tree that the command leaves in it.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::sandbox::OBJECTS;
+use super::{Site, settings};
+use crate::pipeline::home::failed;
+use crate::pipeline::record::Commit;
+use crate::process::Context;
+use crate::report::Untrusted;
+use crate::tree::Git;
+use crate::tree::scratch::{copy_into, remove};
+
+/// Who uses a copy's `.git`.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    /// Only the command. truegreen never runs git on it.
+    Agent,
+    /// The command and its gate. In the sandbox each gets one of its own.
+    Judge,
+    /// A command and a gate that have the user's remotes.
+    Deliverer,
+}
+
+pub struct Checkout {
+    /// Holds the checkout, and what no command may see.
+    pub root: PathBuf,
+    pub top: PathBuf,
+    /// The folder of the config.
+    pub dir: PathBuf,
+    pub access: Access,
+}
+
+impl Checkout {
+    /// Where an attempt's copy is, whether or not it exists.
+    pub fn of(site: &Site, attempt: usize, access: Access) -> Self {
+        let root = site.home.copies().join(attempt.to_string());
+        // Tools name things after the project's folder, so it keeps its name.
+        let name = site.begun.repository.file_name().unwrap_or("project".as_ref());
+        let top = root.join("tree").join(name);
+        Self { dir: top.join(&site.begun.folder).components().collect(), root, top, access }
+    }
+
+    /// Writes the carried paths and the files of `tree`, which is most of the cost of a copy.
+    pub fn lay_out(&self, site: &Site, tree: &str) -> Result<(), Untrusted> {
+        let emptied = remove(&self.root).and_then(|()| fs::create_dir_all(&self.top));
+        emptied.map_err(|error| failed(&self.root, &error))?;
+        for path in &site.carried {
+            copy_into(&site.context, &site.begun.repository, path, &self.top)?;
+        }
+        self.check_out(site, tree)
+    }
+
+    fn check_out(&self, site: &Site, tree: &str) -> Result<(), Untrusted> {
+        let words = ["read-tree", "--reset", "-u", "--no-recurse-submodules", tree];
+        Git::at(&self.reader(site)).bytes(words).map(drop)
+    }
+
+    /// Has `head` checked out on the run's branch, and the files of `tree` uncommitted. A copy
+    /// that was laid out ahead needs only the files that have changed since.
+    pub fn fill(
+        self,
+        site: &Site,
+        head: &Commit,
+        tree: &str,
+        is_laid_out: bool,
+    ) -> Result<Self, Untrusted> {
+        let here = |error| failed(&self.root, &error);
+        if is_laid_out { self.check_out(site, tree) } else { self.lay_out(site, tree) }?;
+        fs::create_dir_all(&self.dir).map_err(here)?;
+
+        let mut config = site.begun.identity.clone();
+        if self.access == Access::Deliverer {
+            config.extend(site.begun.remotes.iter().cloned());
+            config.push(("push.autoSetupRemote".into(), "true".into()));
+            config.extend(settings::credentials(&site.user_git())?);
+        } else {
+            config.push(("commit.gpgSign".into(), "false".into()));
+        }
+        let (own, objects) = (self.top.join(".git"), site.store.path.join("objects"));
+        let is_sandboxed = site.sandbox.is_some() && self.access != Access::Deliverer;
+        let is_shared = !is_sandboxed || self.access == Access::Judge;
+        let lender = if is_shared { &objects } else { Path::new(OBJECTS) };
+        let write = |folder: &Path, lender: &Path, index: &Path| {
+            write_repository(site, folder, lender, head, &settings::written(&config))?;
+            fs::copy(index, folder.join("index")).map(drop)
+        };
+        write(&own, lender, &self.root.join("index")).map_err(here)?;
+        if head.tree != tree {
+            let git = Git::at(&self.reader(site)).with_var("GIT_INDEX_FILE", own.join("index"));
+            git.bytes(["read-tree", "--reset", &head.tree])?;
+        }
+        if let Some(decoy) = self.sandboxed_repository().filter(|_| is_sandboxed) {
+            write(&decoy, Path::new(OBJECTS), &own.join("index")).map_err(here)?;
+        }
+        Ok(self)
+    }
+
+    /// What the sandbox shows as `.git`, so that nothing planted there reaches a gate's git.
+    pub fn sandboxed_repository(&self) -> Option<PathBuf> {
+        (self.access == Access::Judge).then(|| self.root.join("git"))
+    }
+
+    /// Surroundings in which git sees the copy's files through the run's repository.
+    pub fn reader(&self, site: &Site) -> Context {
+        let mut context = site.context.in_dir(&self.top);
+        context.set_var("GIT_DIR", &site.store.path);
+        context.set_var("GIT_WORK_TREE", &self.top);
+        context.set_var("GIT_INDEX_FILE", self.root.join("index"));
+        context
+    }
+
+    /// The tree of the files as they are now, committed or not.
+    pub fn tree(&self, site: &Site) -> Result<String, Untrusted> {
+        let git = Git::at(&self.reader(site));
+        while self.dissolve_inner_repositories(&git)? {}
+        git.bytes(["add", "--all"])?;
+        git.text(["write-tree"])
+    }
+
+    /// git would run in an inner repository, and keep only a pointer to its files. Says whether
+    /// there was one.
+    fn dissolve_inner_repositories(&self, git: &Git) -> Result<bool, Untrusted> {
+        let listing = git.bytes(["ls-files", "-z", "--stage", "--others", "--exclude-standard"])?;
+        let folders = listing.split(|byte| *byte == 0).filter_map(|entry| match entry {
+            [b'1', b'6', b'0', b'0', b'0', b'0', b' ', ..] => {
+                entry.splitn(2, |b| *b == b'\t').nth(1)
+            }
+            _ => entry.strip_suffix(b"/"),
+        });
+        let mut found = false;
+        for folder in folders.map(|folder| self.top.join(OsStr::from_bytes(folder))) {
+            let inner = folder.join(".git");
+            // Through a link, it would be somebody else's.
+            let is_inside = folder.canonicalize().is_ok_and(|real| real == folder);
+            if is_inside && inner.symlink_metadata().is_ok() {
+                remove(&inner).map_err(|error| failed(&inner, &error))?;
+                found = true;
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn discard(&self) {
+        // What stays is swept up when the run next stops.
+        let _ = remove(&self.root);
+    }
+}
+
+/// A `.git` that borrows the run's objects, so its cost does not grow with the history.
+fn write_repository(
+    site: &Site,
+    folder: &Path,
+    lender: &Path,
+    head: &Commit,
+    settings: &str,
+) -> io::Result<()> {
+    for inner in ["objects/info", "objects/pack", "refs/heads/truegreen", "refs/tags", "info"] {
+        fs::create_dir_all(folder.join(inner))?;
+    }
+    let stored = |name| match fs::read(site.store.path.join(name)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        read => read,
+    };
+    let branch = format!("refs/heads/{}", site.home.branch());
+    let own = "[core]\n\tbare = false\n\tlogAllRefUpdates = true\n\tfsync = none\n";
+    let files = [
+        ("HEAD", format!("ref: {branch}\n").into()),
+        (&branch, format!("{}\n", head.id).into()),
+        ("config", [&stored("config")?, own.as_bytes(), settings.as_bytes()].concat()),
+        ("objects/info/alternates", [lender.as_os_str().as_bytes(), b"\n"].concat()),
+        ("packed-refs", named_commits(&stored("packed-refs")?)),
+        ("info/exclude", stored("info/exclude")?),
+        ("shallow", stored("shallow")?),
+    ];
+    let mut files = files.into_iter().filter(|(_, content): &(_, Vec<u8>)| !content.is_empty());
+    files.try_for_each(|(name, content)| fs::write(folder.join(name), content))
+}
+
+/// The user's branches and tags as they were, for `git describe` and `git diff main`.
+fn named_commits(packed_refs: &[u8]) -> Vec<u8> {
+    let lines = packed_refs.split_inclusive(|byte| *byte == b'\n');
+    let is_kept = |line: &&[u8]| {
+        let line = String::from_utf8_lossy(line);
+        let name = line.split_once(" refs/").map_or("", |(_, name)| name);
+        ["heads/", "tags/", "remotes/"].iter().any(|kind| name.starts_with(kind))
+            && !name.starts_with("heads/truegreen/")
+            && name != "heads/truegreen\n"
+    };
+    lines.filter(is_kept).flatten().copied().collect()
+}

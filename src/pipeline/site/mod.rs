@@ -1,0 +1,101 @@
+//! Where commands run: copies of the run's tree, and what stands between them and the machine.
+
+pub mod carry;
+mod checkout;
+mod protected;
+mod sandbox;
+pub mod settings;
+mod store;
+mod tether;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+pub use checkout::{Access, Checkout};
+use protected::Protection;
+use sandbox::Sandbox;
+pub use sandbox::writable;
+pub use store::Store;
+pub use tether::Tether;
+
+use super::home::Home;
+use super::record::{Begun, Change};
+use super::run::Run;
+use crate::config::Config;
+use crate::process::Context;
+use crate::report::Untrusted;
+use crate::tree::Git;
+
+/// The variables that only a delivering command gets.
+const CREDENTIALS: [&str; 5] =
+    ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "SSH_AUTH_SOCK"];
+
+/// What stays the same while a run is driven, so its workers can share it.
+pub struct Site {
+    pub context: Context,
+    pub home: Home,
+    pub store: Store,
+    pub begun: Begun,
+    pub config: Config,
+    /// Advice for the report.
+    pub notes: Vec<String>,
+    sandbox: Option<Sandbox>,
+    carried: Vec<PathBuf>,
+    protection: Protection,
+}
+
+impl Site {
+    pub fn new(context: &Context, run: &Run) -> Result<Self, Untrusted> {
+        let (begun, config) = (run.state.begun.clone(), run.committed.config.clone());
+        let (store, pipeline) = (Store::of(context, &run.home), &config.pipeline);
+        let user = Git::at(&context.in_dir(&begun.repository));
+        let mut sandbox = None;
+        if pipeline.sandbox {
+            let writable = writable(context, pipeline, &user, &begun.folder)?;
+            let made = Sandbox::new(context, &writable, &store.path.join("objects"))?;
+            // Before any agent is paid.
+            made.launcher(context, None, pipeline.steps.iter().all(|step| step.network))?;
+            sandbox = Some(made);
+        }
+        let (mut carried, mut notes) = (Vec::new(), Vec::new());
+        for path in carry::named(pipeline, &begun.folder)? {
+            let ignored = carry::ignored(&user, &path)?;
+            if ignored.is_empty() {
+                let path = path.display();
+                notes.push(format!("`carry` found nothing that git ignores at {path}"));
+            }
+            carried.extend(ignored);
+        }
+        carried.sort_unstable();
+        carried.dedup_by(|inner, outer| inner.starts_with(outer));
+        carry::exclude(&store, &carried)?;
+        let protection = Protection::new(&run.committed, &store, &begun.base.id);
+        let (context, home) = (context.clone(), run.home.clone());
+        Ok(Self { context, home, store, begun, config, notes, sandbox, carried, protection })
+    }
+
+    pub fn user_git(&self) -> Git {
+        Git::at(&self.context.in_dir(&self.begun.repository))
+    }
+
+    /// The words that start a command in a copy.
+    pub fn launcher(&self, copy: &Checkout, has_network: bool) -> Result<Vec<OsString>, Untrusted> {
+        let tethered = || Tether::of(&self.home).launcher(None);
+        if copy.access == Access::Deliverer {
+            return Ok(tethered());
+        }
+        // Taken away outside bubblewrap, whose own environment can be read from inside.
+        let mut words = vec![OsString::from("env")];
+        words.extend(CREDENTIALS.iter().flat_map(|name| ["-u".into(), name.into()]));
+        words.extend(match &self.sandbox {
+            Some(sandbox) => sandbox.launcher(&self.context, Some(copy), has_network)?,
+            None => tethered(),
+        });
+        Ok(words)
+    }
+
+    /// `tree` as the run's next one. A person has seen the protected paths of `vetted`.
+    pub fn change(&self, vetted: &str, tree: String) -> Result<Change, Untrusted> {
+        Ok(Change { protected: self.protection.changes(&self.store, vetted, &tree)?, tree })
+    }
+}

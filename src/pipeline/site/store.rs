@@ -1,0 +1,122 @@
+//! The run's own bare repository. It holds every tree, and no command can write to it.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use crate::pipeline::home::{Home, failed};
+use crate::pipeline::record::Commit;
+use crate::process::Context;
+use crate::report::Untrusted;
+use crate::report::codes::pipeline::BRANCH_REFUSED;
+use crate::tree::Git;
+
+/// These overrule the user's global config, here and in every copy.
+const SETTINGS: &str = "[core]
+	hooksPath = /dev/null
+	fsmonitor = false
+	untrackedCache = false
+	splitIndex = false
+	sparseCheckout = false
+	ignoreStat = false
+	trustctime = true
+	checkStat = default
+	safecrlf = false
+	fsync = committed
+[gc]
+	auto = 0
+[maintenance]
+	auto = false
+";
+
+const FETCH: [&str; 11] = [
+    "-c",
+    "protocol.version=2",
+    "-c",
+    "protocol.file.allow=always",
+    "-c",
+    "core.hooksPath=/dev/null",
+    "fetch",
+    "--no-tags",
+    "--no-write-fetch-head",
+    "--no-auto-maintenance",
+    "--no-recurse-submodules",
+];
+
+pub struct Store {
+    pub git: Git,
+    pub path: PathBuf,
+}
+
+/// Two sets of changes as one tree, or the paths in which they collide.
+pub type Merge = Result<String, Vec<String>>;
+
+impl Store {
+    pub fn of(context: &Context, home: &Home) -> Self {
+        let path = home.repository();
+        Self { git: Git::at(&context.in_dir(&home.path)).with_var("GIT_DIR", &path), path }
+    }
+
+    /// Objects are hard links where that can be done, so a large history costs little.
+    pub fn create(context: &Context, home: &Home, source: &Path) -> Result<(), Untrusted> {
+        let store = Self::of(context, home);
+        let git = Git::at(&context.in_dir(&home.path)).with_var("GIT_DEFAULT_REF_FORMAT", "files");
+        let clone =
+            ["clone", "--quiet", "--mirror", "--dissociate", "--template=", "--origin=source"];
+        let words = FETCH[..6].iter().chain(&clone).chain(&["--"]).map(Path::new);
+        git.bytes(words.chain([source, &store.path]))?;
+        store.git.bytes(["config", "--remove-section", "remote.source"])?;
+        let config = store.path.join("config");
+        let text = std::fs::read_to_string(&config).map_err(|error| failed(&config, &error))?;
+        std::fs::write(&config, text + SETTINGS).map_err(|error| failed(&config, &error))
+    }
+
+    /// Adds the changes from `start` to `theirs` to `ours`. All three are trees.
+    pub fn merge(&self, start: &str, ours: &str, theirs: &str) -> Result<Merge, Untrusted> {
+        if start == ours {
+            return Ok(Ok(theirs.to_owned()));
+        }
+        let roles = ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"];
+        let named = |git: Git, role| git.with_var(&format!("GIT_{role}"), "truegreen");
+        let git = roles.into_iter().fold(self.git.clone(), named);
+        let commit = |words: &[&str]| {
+            // No record names these commits, so they need not be synced.
+            let start = ["-c", "core.fsync=none", "commit-tree", "--no-gpg-sign", "-m", "task"];
+            git.text(start.iter().chain(words))
+        };
+        let root = commit(&[start])?;
+        let (ours, theirs) = (commit(&["-p", &root, ours])?, commit(&["-p", &root, theirs])?);
+        let flags = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
+        let (code, output) = git.call(flags.into_iter().chain([&*ours, &*theirs]), &[0, 1])?;
+        let output = String::from_utf8_lossy(&output);
+        let mut fields = output.split('\0').filter(|field| !field.is_empty()).map(str::to_owned);
+        let tree = fields.next().filter(|_| code == 0);
+        Ok(tree.ok_or_else(|| fields.collect()))
+    }
+
+    /// A patch. With no working tree, no attribute of the work can hide a file from it.
+    pub fn diff(&self, old: &str, new: &str) -> Result<Vec<u8>, Untrusted> {
+        let flags = ["diff-tree", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv"];
+        self.git.bytes(["-c", "core.quotePath=false"].into_iter().chain(flags).chain([old, new]))
+    }
+
+    /// Takes a commit from the repository of a delivering command.
+    pub fn import(&self, from: &Path, commit: &str) -> Result<Commit, Untrusted> {
+        let refspec = format!("+{commit}:refs/truegreen/{commit}");
+        let rest = ["--update-shallow".as_ref(), "--".as_ref(), from.as_os_str(), refspec.as_ref()];
+        self.git.bytes(FETCH.map(OsStr::new).into_iter().chain(rest))?;
+        Ok(Commit { id: commit.to_owned(), tree: self.git.tree_of(commit)? })
+    }
+
+    /// Moves a branch of the user's repository forward to a commit. Nothing else there changes.
+    pub fn publish(&self, to: &Git, commit: &str, branch: &str) -> Result<(), Untrusted> {
+        let refspec = format!("refs/truegreen/{commit}:refs/heads/{branch}");
+        let rest = ["--".as_ref(), self.path.as_os_str(), refspec.as_ref()];
+        to.bytes(FETCH.map(OsStr::new).into_iter().chain(rest)).map(drop).map_err(|doubt| {
+            let cause = &doubt.reason().message;
+            let cause = cause.split_once("` exited ").map_or(&**cause, |(_, said)| said);
+            let place = to.top().display();
+            let message = format!("{branch} could not be moved in {place}: git exited {cause}");
+            BRANCH_REFUSED.because(message).into()
+        })
+    }
+}

@@ -1,0 +1,106 @@
+//! The tests that a step has seen run, at the base commit or in an earlier try. None may be lost.
+
+use std::collections::HashSet;
+
+use super::State;
+use crate::config::Duty;
+use crate::gate::suite::Baseline;
+use crate::pipeline::record::Job;
+use crate::report::{Item, Ledger, Policy, Report, Status, Tally, Untrusted, Verdict};
+
+const BASE: &str = "the base commit";
+
+#[derive(Default)]
+pub struct Suite {
+    named: Vec<Item>,
+    unnamed: u64,
+    has_base: bool,
+    has_tries: bool,
+}
+
+impl Suite {
+    /// A complete try was held against this suite, so it names all of it: as run, as renamed or
+    /// as missing. Any other account can only add to it.
+    fn learn(&mut self, report: &Report, is_complete_try: bool) {
+        if is_complete_try {
+            (self.named, self.unnamed) = (Vec::new(), 0);
+        }
+        let counts = |status: Status| status.is_decided() || status == Status::Missing;
+        let is_named = |item: &&Item| counts(item.status) && !Baseline::stands_in(item);
+        let seen: Vec<_> = report.items().iter().filter(is_named).collect();
+        let identity = |item: &Item| (item.name.clone(), item.path.clone(), item.suite.clone());
+        let known: HashSet<_> = self.named.iter().map(identity).collect();
+        let total = report.counts().sum(counts).max(self.named.len() as u64 + self.unnamed);
+        for item in seen.into_iter().filter(|item| !known.contains(&identity(item))) {
+            let status = if item.status == Status::Missing { Status::Passed } else { item.status };
+            self.named.push(item.clone().with_status(status).detail(""));
+        }
+        self.unnamed = total.saturating_sub(self.named.len() as u64);
+    }
+
+    fn baseline(&self) -> Result<Baseline, Untrusted> {
+        let name = match (self.has_base, self.has_tries) {
+            (true, true) => format!("{BASE} or an earlier try"),
+            (true, false) => BASE.to_owned(),
+            (false, _) => "an earlier try".to_owned(),
+        };
+        let mut tests: Tally = self.named.iter().cloned().collect();
+        tests.add_unnamed(Status::Passed, self.unnamed);
+        let mut ledger = Ledger::new("run", Policy::default());
+        ledger.record_all(tests);
+        Baseline::new(name, ledger.close())
+    }
+}
+
+impl State {
+    /// The names of the step's test suites. A step that is one itself gives its own.
+    fn suite_names(&self, step: usize) -> Vec<String> {
+        match &self.step(step).duty {
+            Duty::Checks(checks) => {
+                let suites = checks.iter().filter(|(_, check)| check.is_suite());
+                suites.map(|(name, _)| name.clone()).collect()
+            }
+            Duty::Judge(gate) if gate.is_suite() => vec![self.step(step).name.clone()],
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn learn_tests(&mut self, step: usize, report: &Report, job: Job) {
+        let has_parts = matches!(self.step(step).duty, Duty::Checks(_));
+        let is_base = job == Job::Survey || (has_parts && self.tree == self.begun.base.tree);
+        for name in self.suite_names(step) {
+            let Some(report) = report.parts().get(&name).or((!has_parts).then_some(report)) else {
+                continue;
+            };
+            let suite = self.steps[step].suites.entry(name).or_default();
+            suite.learn(report, job != Job::Survey && report.verdict() != Verdict::Untrusted);
+            suite.has_tries |= job != Job::Survey;
+            suite.has_base |= is_base && Baseline::new(BASE.to_owned(), report.clone()).is_ok();
+        }
+    }
+
+    /// The checks of the step whose tests at the base commit are not known yet.
+    pub fn unsurveyed(&self, step: usize) -> Vec<String> {
+        let has_base =
+            |name: &String| self.steps[step].suites.get(name).is_some_and(|s| s.has_base);
+        let mut names = self.suite_names(step);
+        names.retain(|name| matches!(self.step(step).duty, Duty::Checks(_)) && !has_base(name));
+        names
+    }
+
+    /// What each suite of the step is held against, or why its base could not be read.
+    pub fn baselines(&self, step: usize) -> Vec<(String, Result<Baseline, Untrusted>)> {
+        let progress = &self.steps[step];
+        let survey = progress.survey.as_ref().map(|survey| &survey.report);
+        let baselines = progress.suites.iter().map(|(name, suite)| {
+            let baseline = match survey.and_then(|survey| survey.parts().get(name)) {
+                Some(base) if !suite.has_base && self.tree != self.begun.base.tree => {
+                    Baseline::new(BASE.to_owned(), base.clone())
+                }
+                _ => suite.baseline(),
+            };
+            (name.clone(), baseline)
+        });
+        baselines.collect()
+    }
+}

@@ -1,0 +1,196 @@
+//! Describes one command, and starts it.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use rustix::io::Errno;
+
+use super::{Collect, Context, Ending, Input, Janitor, Outcome, Output, Tail, Watcher, supervisor};
+use crate::report::Reason;
+use crate::report::codes::command::NOT_STARTED;
+use crate::report::words::shorten;
+
+pub struct Command<'a> {
+    pub(super) context: &'a Context,
+    words: Vec<OsString>,
+    launcher: &'a [OsString],
+    input: Input,
+    pub(super) output: Output,
+    pub(super) time_limit: Option<Duration>,
+    pub(super) janitor: Option<&'a Janitor>,
+}
+
+/// A command's standard output, and the end of its standard error.
+pub struct Captured {
+    pub ending: Ending,
+    pub stdout: Vec<u8>,
+    pub stderr: Tail,
+}
+
+impl<'a> Command<'a> {
+    pub(super) fn new(context: &'a Context, words: Vec<OsString>) -> Self {
+        Self {
+            context,
+            words,
+            launcher: &context.launcher,
+            input: context.input.clone(),
+            output: context.output.clone(),
+            time_limit: None,
+            janitor: None,
+        }
+    }
+
+    pub fn time_limit(self, limit: impl Into<Option<Duration>>) -> Self {
+        Self { time_limit: limit.into(), ..self }
+    }
+
+    pub fn input(self, input: Input) -> Self {
+        Self { input, ..self }
+    }
+
+    pub fn output(self, output: Output) -> Self {
+        Self { output, ..self }
+    }
+
+    /// Shows the output to the watchers alone.
+    pub fn quiet(self) -> Self {
+        self.output(Output::discard())
+    }
+
+    /// Nothing in the command's group outlives the command, or truegreen.
+    pub fn tethered(self, janitor: &'a Janitor) -> Self {
+        Self { janitor: Some(janitor), ..self }
+    }
+
+    pub(super) fn without_launcher(self) -> Self {
+        Self { launcher: &[], ..self }
+    }
+
+    /// Runs the command to its end, in a process group of its own.
+    pub fn run(self, stdout: &mut dyn Watcher, stderr: &mut dyn Watcher) -> Outcome {
+        match self.context.reason_to_stop() {
+            Some(ending) => ending.into(),
+            None => supervisor::supervise(&self, stdout, stderr),
+        }
+    }
+
+    /// Runs the command and keeps its standard output. More than `limit` bytes stop it.
+    pub fn capture(self, limit: usize) -> Captured {
+        let (mut stdout, mut stderr) = (Collect::up_to(limit), Tail::default());
+        let ending = self.run(&mut stdout, &mut stderr).ending;
+        Captured { ending, stdout: stdout.bytes, stderr }
+    }
+
+    pub(super) fn spawn(&self) -> Result<Child, Reason> {
+        let words: Vec<_> =
+            self.launcher.iter().chain(&self.words).map(OsString::as_os_str).collect();
+        let Some((name, arguments)) = words.split_first() else {
+            return Err(NOT_STARTED.because("the command is empty").help("put a command after --"));
+        };
+        let Some(program) = self.context.which(name) else {
+            return Err(not_found(name));
+        };
+        // As in a shell, a script sees the path that was typed, or else the one found on PATH.
+        let typed = Path::new(name);
+        let path = if name.as_encoded_bytes().contains(&b'/') { typed } else { &program };
+        match self.spawn_as(path, name, arguments) {
+            // A script without `#!` is for the shell.
+            Err(error) if Errno::from_io_error(&error) == Some(Errno::NOEXEC) => {
+                let script = [&[path.as_os_str()], arguments].concat();
+                self.spawn_as(Path::new("/bin/sh"), OsStr::new("sh"), &script)
+            }
+            spawned => spawned,
+        }
+        .map_err(|error| cannot_start(name, &program, &error))
+    }
+
+    fn spawn_as(&self, program: &Path, name: &OsStr, arguments: &[&OsStr]) -> io::Result<Child> {
+        let input = match &self.input {
+            Input::Inherited => Stdio::inherit(),
+            Input::Empty => Stdio::null(),
+            Input::Bytes(bytes) => {
+                // A file needs no thread to feed it, and cannot block if the command reads nothing.
+                let mut file = tempfile::tempfile()?;
+                file.write_all(bytes)?;
+                file.rewind()?;
+                file.into()
+            }
+        };
+        std::process::Command::new(program)
+            .arg0(name)
+            .args(arguments)
+            .current_dir(&self.context.dir)
+            .env_clear()
+            .envs(&self.context.env)
+            .process_group(0)
+            .stdin(input)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+    }
+}
+
+fn not_found(name: &OsStr) -> Reason {
+    let name = name.to_string_lossy();
+    let place = if name.contains('/') { "does not exist" } else { "is not on PATH" };
+    let reason = NOT_STARTED.because(format!("`{name}` {place}"));
+    if name.contains([' ', '=']) {
+        reason.help(format!(
+            "no shell reads the command; for one, write: -- sh -c {}",
+            shell_quote(&name)
+        ))
+    } else {
+        reason
+    }
+}
+
+fn cannot_start(name: &OsStr, program: &Path, error: &io::Error) -> Reason {
+    let name = name.to_string_lossy();
+    let because =
+        |cause: &str| NOT_STARTED.because(format!("`{name}` could not be started: {cause}"));
+    if program.is_dir() {
+        return because("it is a folder").help("name a program or a script");
+    }
+    match (error.kind(), first_line(program)) {
+        (io::ErrorKind::PermissionDenied, _) => {
+            because("it is not executable").help(format!("run: chmod +x {}", shell_quote(&name)))
+        }
+        (io::ErrorKind::NotFound, Some(line)) if line.ends_with('\r') => {
+            because("its `#!` line ends in CRLF").help("save it with LF line endings")
+        }
+        (io::ErrorKind::NotFound, Some(line)) => because(&format!("`{line}` names no program")),
+        _ => because(&error.to_string()),
+    }
+}
+
+fn first_line(script: &Path) -> Option<String> {
+    let mut start = Vec::new();
+    File::open(script).ok()?.take(256).read_to_end(&mut start).ok()?;
+    let line = String::from_utf8_lossy(&start).split('\n').next()?.to_owned();
+    line.starts_with("#!").then_some(line)
+}
+
+/// A word as a shell would need it typed.
+pub fn shell_quote(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./:=,@%+".contains(c);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+/// A command on one short line, for a message. Of `sh -c SCRIPT` it gives the script.
+pub fn display_command(words: &[OsString]) -> String {
+    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
+    let line = match words.as_slice() {
+        [shell, flag, script] if shell == "sh" && flag == "-c" => script.to_string(),
+        words => words.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" "),
+    };
+    shorten(&line.split_whitespace().collect::<Vec<_>>().join(" "), 80)
+}

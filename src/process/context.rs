@@ -1,0 +1,132 @@
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{Command, Ending, Output, Signals};
+use crate::report::{Secrets, Untrusted};
+
+/// What a command reads as its standard input.
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// truegreen's own, untouched.
+    Inherited,
+    Empty,
+    Bytes(Arc<[u8]>),
+}
+
+/// The surroundings of a gate. Nothing below `cli` uses the process's own, so gates can run side
+/// by side. To change one, clone it and set its fields.
+#[derive(Clone)]
+pub struct Context {
+    /// The working directory, absolute.
+    pub dir: PathBuf,
+    pub env: BTreeMap<OsString, OsString>,
+    pub input: Input,
+    /// Where the output of the user's commands goes.
+    pub output: Output,
+    /// A program and its arguments, such as a sandbox, that starts each of the user's commands.
+    pub launcher: Vec<OsString>,
+    /// When every command and wait must have ended.
+    pub deadline: Option<Instant>,
+    /// Whether progress may be drawn on standard error.
+    pub shows_progress: bool,
+    pub signals: Arc<Signals>,
+}
+
+impl Context {
+    /// One of the user's commands: it gets the input, the launcher and the output.
+    pub fn command<S: AsRef<OsStr>>(&self, words: impl IntoIterator<Item = S>) -> Command<'_> {
+        Command::new(self, words.into_iter().map(|word| word.as_ref().to_owned()).collect())
+    }
+
+    /// A program that truegreen runs for itself, such as git: no input, launcher or output.
+    pub fn tool<S: AsRef<OsStr>>(&self, words: impl IntoIterator<Item = S>) -> Command<'_> {
+        self.command(words).input(Input::Empty).without_launcher().quiet()
+    }
+
+    /// A variable that is set, not empty, and text.
+    pub fn var(&self, name: &str) -> Option<&str> {
+        self.env.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
+    }
+
+    pub fn set_var(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {
+        self.env.insert(name.into(), value.into());
+    }
+
+    /// The same surroundings in another folder, with `PWD` to match.
+    pub fn in_dir(&self, dir: impl AsRef<Path>) -> Self {
+        let mut moved = Self { dir: self.path(dir), ..self.clone() };
+        if moved.dir != self.dir {
+            moved.set_var("PWD", moved.dir.clone());
+        }
+        moved
+    }
+
+    /// Where a path that the user wrote leads.
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.dir.join(path).components().collect()
+    }
+
+    /// A path as a report gives it: relative to the working directory, if it is inside.
+    pub fn display(&self, path: impl AsRef<Path>) -> String {
+        let path = self.path(path);
+        match path.strip_prefix(&self.dir).unwrap_or(&path).to_string_lossy() {
+            relative if relative.is_empty() => ".".to_owned(),
+            relative => relative.into_owned(),
+        }
+    }
+
+    /// Finds a program as a shell does. A name with a slash is a path.
+    pub fn which(&self, program: impl AsRef<OsStr>) -> Option<PathBuf> {
+        let program = program.as_ref();
+        if program.as_encoded_bytes().contains(&b'/') {
+            return Some(self.dir.join(program)).filter(|path| path.exists());
+        }
+        let folders = self.env.get(OsStr::new("PATH"));
+        std::env::split_paths(folders.map_or(OsStr::new("/usr/bin:/bin"), OsString::as_os_str))
+            .map(|folder| self.dir.join(folder).join(program))
+            .find(|path| {
+                rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok() && path.is_file()
+            })
+    }
+
+    /// Where truegreen keeps what must outlast a command. It is never inside a project.
+    pub fn state_folder(&self) -> Option<PathBuf> {
+        let absolute =
+            |name| self.env.get(OsStr::new(name)).map(Path::new).filter(|p| p.is_absolute());
+        let stated = absolute("XDG_STATE_HOME").map(Path::to_owned);
+        Some(stated.or_else(|| Some(absolute("HOME")?.join(".local/state")))?.join("truegreen"))
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        let mut secrets = Secrets::default();
+        Secrets::VARIABLES.iter().filter_map(|name| self.var(name)).for_each(|v| secrets.add(v));
+        secrets
+    }
+
+    /// Fails once a signal has come or the deadline has passed. Long loops call this.
+    pub fn proceed(&self) -> Result<(), Untrusted> {
+        match self.reason_to_stop() {
+            Some(ending) => ending.exit_code("truegreen").map(drop),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn reason_to_stop(&self) -> Option<Ending> {
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let interrupted = self.signals.received().map(Ending::Interrupted);
+        interrupted.or(is_late.then_some(Ending::TimedOut(None)))
+    }
+
+    /// Waits, unless a signal or the deadline comes first.
+    pub fn sleep(&self, duration: Duration) -> Result<(), Untrusted> {
+        let start = Instant::now();
+        while let Some(left) = duration.checked_sub(start.elapsed()) {
+            self.proceed()?;
+            std::thread::sleep(left.min(Duration::from_millis(50)));
+        }
+        self.proceed()
+    }
+}

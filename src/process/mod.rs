@@ -1,0 +1,34 @@
+//! Running other programs: their surroundings, streams, signals and time limits.
+
+mod command;
+mod context;
+mod ending;
+mod group;
+mod janitor;
+mod lines;
+mod output;
+mod parallel;
+mod progress;
+mod pump;
+mod signals;
+mod supervisor;
+mod terminal;
+mod watcher;
+
+pub use command::{Captured, Command, display_command, shell_quote};
+pub use context::{Context, Input};
+pub use ending::{Ending, Outcome};
+pub use janitor::Janitor;
+pub use lines::{LINE_LIMIT, LineReader, Lines};
+pub use output::{Output, Sink, Stream};
+pub use parallel::{cores, in_parallel};
+pub use progress::Progress;
+pub use signals::Signals;
+pub use watcher::{Collect, Tail, Watcher};
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic elsewhere is already untrusted, and must not keep a command from being stopped.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

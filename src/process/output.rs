@@ -1,0 +1,118 @@
+//! Where a command's output goes.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Arc, Mutex};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
+
+use super::lock;
+
+/// Takes bytes as they come, from any thread. A slow sink slows the command.
+pub trait Sink: Send + Sync {
+    fn send(&self, bytes: &[u8]) -> io::Result<()>;
+
+    fn is_terminal(&self) -> bool {
+        false
+    }
+}
+
+/// A sink for each of a command's two streams.
+#[derive(Clone)]
+pub struct Output {
+    pub stdout: Arc<dyn Sink>,
+    pub stderr: Arc<dyn Sink>,
+}
+
+impl Output {
+    pub fn discard() -> Self {
+        Self::merged(Arc::new(io::sink()))
+    }
+
+    pub fn merged(sink: Arc<dyn Sink>) -> Self {
+        Self { stdout: Arc::clone(&sink), stderr: sink }
+    }
+}
+
+impl Sink for io::Sink {
+    fn send(&self, _: &[u8]) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Sink for Mutex<File> {
+    fn send(&self, bytes: &[u8]) -> io::Result<()> {
+        lock(self).write_all(bytes)
+    }
+}
+
+/// One of truegreen's own standard streams, unbuffered.
+pub struct Stream {
+    fd: BorrowedFd<'static>,
+    /// Shared by both streams if they lead to one terminal or file. 0 until something is written.
+    last_byte: Arc<AtomicU8>,
+}
+
+impl Stream {
+    /// Standard output and standard error.
+    pub fn standard() -> (Self, Self) {
+        let (out, err) = (rustix::stdio::stdout(), rustix::stdio::stderr());
+        let identity = |fd| rustix::fs::fstat(fd).ok().map(|stat| (stat.st_dev, stat.st_ino));
+        let last_byte = Arc::default();
+        let shared =
+            if identity(out) == identity(err) { Arc::clone(&last_byte) } else { Arc::default() };
+        (Self { fd: out, last_byte }, Self { fd: err, last_byte: shared })
+    }
+
+    /// What to write first, so that a blank line parts the next text from what came before.
+    pub fn separator(&self) -> &'static str {
+        match self.last_byte.load(Ordering::Relaxed) {
+            0 => "",
+            b'\n' => "\n",
+            _ => "\n\n",
+        }
+    }
+}
+
+impl Sink for Stream {
+    fn is_terminal(&self) -> bool {
+        rustix::termios::isatty(self.fd)
+    }
+
+    fn send(&self, mut bytes: &[u8]) -> io::Result<()> {
+        if let Some(last) = bytes.last() {
+            self.last_byte.store(1.max(*last), Ordering::Relaxed);
+        }
+        while !bytes.is_empty() {
+            match rustix::io::write(self.fd, bytes) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(written) => bytes = &bytes[written..],
+                // A parent such as Node leaves its pipes non-blocking. A full one is no error.
+                Err(Errno::AGAIN) => wait_until_writable(self.fd.as_fd())?,
+                Err(Errno::INTR) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn wait_until_writable(fd: BorrowedFd<'_>) -> io::Result<()> {
+    match poll(&mut [PollFd::new(&fd, PollFlags::OUT)], None) {
+        Ok(_) | Err(Errno::INTR) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+impl Write for &Stream {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.send(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

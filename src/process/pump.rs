@@ -1,0 +1,175 @@
+//! Copies one stream of a command to its sink and its watcher.
+
+use std::io::{PipeReader, Read};
+use std::os::fd::OwnedFd;
+use std::sync::mpsc::Sender;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+
+use super::supervisor::Event;
+use super::{Ending, Sink, Watcher};
+
+/// How long output may stay open after the command's exit.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// More than pipes and filters hold. Until this much has come since the exit, the time that a slow
+/// reader takes does not use up the patience.
+const BACKLOG: usize = 4 << 20;
+
+const SMALL_BUFFER: usize = 8 << 10;
+const LARGE_BUFFER: usize = 64 << 10;
+
+/// Pipes that the supervisor closes, to wake a pump that waits for output.
+pub struct Cues {
+    pub command_exited: PipeReader,
+    pub give_up: PipeReader,
+}
+
+pub struct Pump<'a> {
+    source: PipeReader,
+    /// Dropped after a failed write: the command's last words are still watched.
+    sink: Option<&'a dyn Sink>,
+    watcher: &'a mut dyn Watcher,
+    supervisor: Sender<Event>,
+    buffer: Vec<u8>,
+}
+
+enum Wake {
+    Output,
+    Cue,
+    Timeout,
+}
+
+/// The stream has ended.
+struct Closed;
+
+impl<'a> Pump<'a> {
+    pub fn new(
+        source: OwnedFd,
+        sink: &'a dyn Sink,
+        watcher: &'a mut dyn Watcher,
+        supervisor: Sender<Event>,
+    ) -> Self {
+        let buffer = vec![0; SMALL_BUFFER];
+        Self { source: source.into(), sink: Some(sink), watcher, supervisor, buffer }
+    }
+
+    pub fn run(mut self, cues: &Cues) {
+        let _ = super::terminal::as_foreground(|| self.follow(cues));
+    }
+
+    fn follow(&mut self, cues: &Cues) -> Result<(), Closed> {
+        self.copy_until(&cues.command_exited)?;
+        self.copy_while_patient(&cues.give_up)?;
+        self.copy_what_is_written()?;
+        self.tell(Event::OutputHeld);
+        self.copy_until(&cues.give_up)?;
+        self.copy_what_is_written()
+    }
+
+    fn copy_until(&mut self, cue: &PipeReader) -> Result<(), Closed> {
+        loop {
+            match self.wait(cue, None)? {
+                Wake::Output => self.copy().map(drop)?,
+                Wake::Cue => return Ok(()),
+                Wake::Timeout => {}
+            }
+        }
+    }
+
+    fn copy_while_patient(&mut self, give_up: &PipeReader) -> Result<(), Closed> {
+        let (mut deadline, mut copied) = (Instant::now() + PATIENCE, 0);
+        while let Some(left) = deadline.checked_duration_since(Instant::now()) {
+            match self.wait(give_up, Some(left))? {
+                Wake::Output => {
+                    let start = Instant::now();
+                    copied += self.copy()?;
+                    if copied <= BACKLOG {
+                        deadline += start.elapsed();
+                    }
+                }
+                Wake::Cue => break,
+                Wake::Timeout => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Empties the pipe without waiting, and without following a writer that never stops.
+    fn copy_what_is_written(&mut self) -> Result<(), Closed> {
+        let written = rustix::io::ioctl_fionread(&self.source).unwrap_or(0);
+        let mut copied = 0;
+        while copied <= written {
+            let mut source = [PollFd::new(&self.source, PollFlags::IN)];
+            match poll(&mut source, Some(&Timespec::default())) {
+                Ok(1) => copied += self.copy()? as u64,
+                Err(Errno::INTR) => {}
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn wait(&self, cue: &PipeReader, limit: Option<Duration>) -> Result<Wake, Closed> {
+        let mut fds = [PollFd::new(cue, PollFlags::IN), PollFd::new(&self.source, PollFlags::IN)];
+        let limit = limit.and_then(|limit| Timespec::try_from(limit).ok());
+        match poll(&mut fds, limit.as_ref()) {
+            Ok(0) | Err(Errno::INTR) => Ok(Wake::Timeout),
+            Ok(_) if fds[0].revents().is_empty() => Ok(Wake::Output),
+            Ok(_) => Ok(Wake::Cue),
+            Err(error) => Err(self.lose(&error)),
+        }
+    }
+
+    fn copy(&mut self) -> Result<usize, Closed> {
+        let length = match self.source.read(&mut self.buffer) {
+            Ok(0) => return Err(Closed),
+            Ok(length) => length,
+            Err(error) if error.kind() == std::io::ErrorKind::Interrupted => return Ok(0),
+            Err(error) => return Err(self.lose(&error)),
+        };
+        let bytes = &self.buffer[..length];
+        if let Some(Err(error)) = self.sink.map(|sink| sink.send(bytes)) {
+            self.sink = None;
+            self.lose(&error);
+        }
+        if !self.watcher.is_overrun() {
+            self.watcher.watch(bytes);
+            if self.watcher.is_overrun() {
+                self.tell(Event::Stop(Ending::Overrun));
+            }
+        }
+        if length == SMALL_BUFFER && self.buffer.len() == SMALL_BUFFER {
+            self.widen();
+        }
+        Ok(length)
+    }
+
+    /// A busy command gets room to write on while its last piece is being read.
+    fn widen(&mut self) {
+        self.buffer.resize(LARGE_BUFFER, 0);
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&self.source, 4 * LARGE_BUFFER);
+    }
+
+    fn lose(&self, error: &dyn std::error::Error) -> Closed {
+        self.tell(Event::Stop(Ending::OutputLost(error.to_string())));
+        Closed
+    }
+
+    fn tell(&self, event: Event) {
+        let _ = self.supervisor.send(event);
+    }
+}
+
+/// Also runs when a watcher panics, so the supervisor never waits for a pump that is gone.
+impl Drop for Pump<'_> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.tell(Event::KillNow);
+        }
+        self.tell(Event::OutputEnded);
+    }
+}

@@ -1,0 +1,149 @@
+//! Watches one gate, and gives the receipt for what it judged.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{Key, LogFile, Receipt, inside, log_path};
+use crate::process::{Context, Output};
+use crate::report::codes::general::{BAD_USAGE, GIT_FAILED};
+use crate::report::words::listed;
+use crate::report::{Report, Untrusted};
+use crate::tree::{Git, Untracked, behind_links, is_descriptor, undelivered};
+
+/// What a gate's verdict is about.
+#[derive(Clone, Copy, Default)]
+pub enum Scope<'a> {
+    /// The files as the gate finds them.
+    #[default]
+    Found,
+    /// The files as the gate finds them, as a change since HEAD left this commit.
+    ChangeSince(&'a str),
+    /// The files as its command leaves them. The commit is the base, in place of HEAD.
+    Made(Option<&'a str>),
+}
+
+pub struct Request<'a> {
+    pub path: &'a Path,
+    pub key: Option<&'a Path>,
+    /// Reports that are written at the end, and so are no part of the tree.
+    pub other_files: Vec<PathBuf>,
+    pub command: String,
+    pub scope: Scope<'a>,
+}
+
+pub struct Recording {
+    /// Where the receipt goes. It is absolute.
+    pub path: PathBuf,
+    context: Context,
+    git: Git,
+    key: Option<Key>,
+    log: LogFile,
+    command: String,
+    excluded: Vec<String>,
+    base: Option<String>,
+    /// The tree and HEAD before the command, unless the gate judges what that makes.
+    found: Option<(String, Option<String>)>,
+}
+
+impl Recording {
+    /// Removes the older receipt, whatever else fails.
+    pub fn begin(request: Request<'_>, context: &Context) -> Result<Self, Untrusted> {
+        // A receipt is also written for a run that a signal or the deadline has ended.
+        let context = Context { signals: Default::default(), deadline: None, ..context.clone() };
+        let path = context.path(request.path);
+        let own_files = [path.clone(), log_path(&path)];
+        let key_file = request.key.and_then(|key| context.path(key).canonicalize().ok());
+        for file in &own_files {
+            if key_file.is_some() && file.canonicalize().ok() == key_file {
+                return Err(BAD_USAGE
+                    .because("--receipt would overwrite the key of --sign")
+                    .into());
+            }
+            remove(file).map_err(|error| undelivered(&context.display(file), &error))?;
+        }
+        let key = request.key.map(|key| Key::load(&context, key)).transpose()?;
+        let git = Git::open(&context).map_err(|error| {
+            let reason = error.into_reason().within("the receipt has no git tree to name");
+            reason.help("run it in a git repository, or leave out --receipt")
+        })?;
+        let base = match request.scope {
+            Scope::ChangeSince(name) => git.merge_base(name).ok(),
+            Scope::Made(Some(name)) => git.find_commit(name)?,
+            Scope::Found | Scope::Made(None) => git.find_commit("HEAD")?,
+        };
+        let mut recording = Self {
+            excluded: inside(&git, &[&own_files[..], &request.other_files].concat()),
+            log: LogFile::new().map_err(|error| undelivered("the log", &error))?,
+            command: request.command,
+            found: None,
+            path,
+            context,
+            git,
+            key,
+            base,
+        };
+        if !matches!(request.scope, Scope::Made(_)) {
+            recording.found = Some(recording.look()?);
+        }
+        Ok(recording)
+    }
+
+    /// The output that the gate must use, so that the log has it.
+    pub fn output(&self) -> Output {
+        self.log.beside(&self.context.output)
+    }
+
+    /// Saves the log, and notes in the report if the files are no longer those that were judged.
+    pub fn finish(&self, report: &mut Report) -> Result<Receipt, Untrusted> {
+        let (tree, head) = self.found.clone().map_or_else(|| self.look(), Ok)?;
+        if self.found.is_some() {
+            self.note_changes(&tree, report);
+        }
+        let (command, base) = (self.command.clone(), self.base.as_deref());
+        let mut receipt = Receipt::new(&self.git, command, &tree, head.as_deref(), base)?;
+        receipt.files.retain(|file| !self.excluded.contains(&file.path));
+        receipt.excluded.clone_from(&self.excluded);
+        let log = log_path(&self.path);
+        let saved = self.log.save(&log);
+        receipt.log = Some(saved.map_err(|e| undelivered(&self.context.display(log), &e))?);
+        Ok(receipt)
+    }
+
+    pub fn seal(&self, receipt: &Receipt, report: &Report) -> Result<Vec<u8>, Untrusted> {
+        receipt.seal(report, self.key.as_ref(), &self.context)
+    }
+
+    fn look(&self) -> Result<(String, Option<String>), Untrusted> {
+        if self.git.has_edited_submodule()? {
+            let reason =
+                GIT_FAILED.because("the receipt has no git tree to name: a submodule has edits");
+            return Err(reason.help("commit or undo the edits inside the submodule").into());
+        }
+        let tree =
+            self.git.without(&self.git.working_tree(Untracked::Included)?, &self.excluded)?;
+        Ok((tree, self.git.find_commit("HEAD")?))
+    }
+
+    fn note_changes(&self, judged: &str, report: &mut Report) {
+        let changed = self.look().and_then(|(now, _)| self.git.differences(judged, &now));
+        let paths = match &changed {
+            Ok(changed) if changed.is_empty() => return,
+            Ok(changed) => listed(changed.iter().map(|difference| difference.path.display())),
+            Err(_) => "the tree".to_owned(),
+        };
+        report.note(format!(
+            "the command changed {paths}, and the receipt is about the files as they were before; \
+            have git ignore what a check writes"
+        ));
+    }
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    match path.metadata() {
+        Ok(old) if old.is_file() && !is_descriptor(path) => {
+            std::fs::remove_file(behind_links(path))
+        }
+        Ok(_) => Err(io::Error::other("it is not a regular file")),
+        Err(_) => Ok(()),
+    }
+}

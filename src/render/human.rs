@@ -1,0 +1,193 @@
+//! The form for a terminal or a log: items, then reasons with their help, then one verdict line.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use super::Colour;
+use super::listing::{self, Section};
+use super::plain::{one_line, whole_line};
+use crate::report::words::shorten;
+use crate::report::{Item, Reason, Report, Verdict, Weight};
+
+/// The most lines shown of one detail, and the most bytes of each. JSON has the rest.
+const DETAIL_LINES: usize = 12;
+const LINE_BYTES: usize = 400;
+
+pub fn write(report: &Report, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+    write_as("truegreen", report, colour, out)
+}
+
+/// The line above the output of one check.
+pub fn heading(name: &str, doing: &str, colour: Colour) -> String {
+    let style = if colour == Colour::On { Style::new().bold() } else { Style::new() };
+    format!("{style}{}{style:#}\n", one_line(&format!("check {name}: {doing}")))
+}
+
+/// The report of one check, whose last line has the check's name.
+pub fn part(name: &str, report: &Report, colour: Colour) -> String {
+    titled(&format!("check {name}"), report, colour)
+}
+
+/// A report whose last line starts with this title.
+pub fn titled(title: &str, report: &Report, colour: Colour) -> String {
+    let mut text = Vec::new();
+    // Memory takes any write.
+    let _ = write_as(&one_line(title), report, colour, &mut text);
+    String::from_utf8_lossy(&text).into_owned()
+}
+
+fn write_as(title: &str, report: &Report, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+    let mut page = Page { out, colour };
+    for line in &report.view().lines {
+        writeln!(page.out, "{}", whole_line(line))?;
+    }
+    let sections = listing::sections(report);
+    let width = sections.iter().map(|section| section.status.name().len()).max().unwrap_or(0);
+    for section in &sections {
+        page.section(section, weight_style(report.weight(section.status)), width)?;
+    }
+    for (reasons, more) in listing::reason_groups(report) {
+        page.reasons(reasons, more)?;
+    }
+    let label = Style::new().bold();
+    for note in report.notes() {
+        page.labelled("", "note", label, note)?;
+    }
+    if let Some(waiver) = report.waiver() {
+        page.labelled(
+            "",
+            "waiver",
+            label,
+            &format!("nothing was found, which is allowed: {waiver}"),
+        )?;
+    }
+    if let Some(path) = report.receipt() {
+        page.labelled("", "receipt", label, path)?;
+    }
+    let verdict = page.paint(verdict_style(report.verdict()), &report.verdict().to_string());
+    writeln!(page.out, "{title}: {verdict}. {}", one_line(&listing::summary(report)))
+}
+
+struct Page<'a> {
+    out: &'a mut dyn Write,
+    colour: Colour,
+}
+
+impl Page<'_> {
+    fn paint(&self, style: Style, text: &str) -> String {
+        if self.colour == Colour::On { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
+
+    fn section(&mut self, section: &Section<'_>, style: Style, width: usize) -> io::Result<()> {
+        let status = self.paint(style, &format!("{:>width$}", section.status));
+        let indent = " ".repeat(width + 4);
+        for item in &section.items {
+            match &item.snippet {
+                Some(snippet) => self.finding(item, snippet, style)?,
+                None => self.item(item, &status, &indent)?,
+            }
+        }
+        if section.more > 0 {
+            writeln!(self.out, "  {status}  ... and {} more", section.more)?;
+        }
+        Ok(())
+    }
+
+    fn item(&mut self, item: &Item, status: &str, indent: &str) -> io::Result<()> {
+        let mut detail = item.detail.as_deref().unwrap_or_default().trim().lines();
+        let place = item
+            .place()
+            .filter(|place| !item.name.contains(place))
+            .map(|place| format!("at {place}"));
+        let asides: Vec<_> = place.as_deref().into_iter().chain(detail.next()).collect();
+        let mut line = one_line(&shorten(&item.name, LINE_BYTES));
+        if !asides.is_empty() {
+            let asides = one_line(&shorten(&asides.join(": "), LINE_BYTES));
+            line = format!("{line} {}", self.paint(Style::new().dimmed(), &format!("({asides})")));
+        }
+        writeln!(self.out, "  {status}  {line}")?;
+        self.quote(indent, detail)?;
+        item.help.as_ref().map_or(Ok(()), |help| self.labelled(indent, "help", help_style(), help))
+    }
+
+    /// As a compiler shows an error.
+    fn finding(&mut self, item: &Item, snippet: &str, style: Style) -> io::Result<()> {
+        let label = format!("{}[{}]", item.status, one_line(item.rule.as_deref().unwrap_or("")));
+        self.labelled("", &label, style, item.detail.as_deref().unwrap_or_default())?;
+        for line in snippet.lines().map(whole_line) {
+            // A line with no number in its margin holds the marks.
+            let marks = line.split_once('|').filter(|(margin, _)| margin.trim().is_empty());
+            match marks {
+                Some((margin, marks)) => {
+                    writeln!(self.out, "{margin}|{}", self.paint(style, marks))
+                }
+                None => writeln!(self.out, "{line}"),
+            }?;
+        }
+        self.labelled("  ", "help", help_style(), item.help.as_deref().unwrap_or_default())?;
+        writeln!(self.out)
+    }
+
+    fn reasons(&mut self, reasons: &[Reason], more: usize) -> io::Result<()> {
+        for reason in reasons {
+            let label = format!("{}[{}]", reason.verdict, one_line(&reason.code));
+            self.labelled("", &label, verdict_style(reason.verdict), &reason.message)?;
+        }
+        if more > 0 {
+            writeln!(self.out, "  ... and {more} more like these")?;
+        }
+        let help = reasons.first().map(|reason| &reason.help).filter(|help| !help.is_empty());
+        help.map_or(Ok(()), |help| self.labelled("  ", "help", help_style(), help))
+    }
+
+    /// `label: text`, with any further lines of the text quoted below it.
+    fn labelled(&mut self, indent: &str, label: &str, style: Style, text: &str) -> io::Result<()> {
+        let mut lines = text.trim_end().lines();
+        let first = one_line(lines.next().unwrap_or_default());
+        writeln!(self.out, "{indent}{}: {first}", self.paint(style, label))?;
+        self.quote(&format!("{indent}  "), lines)
+    }
+
+    /// The bar keeps borrowed text from starting a line.
+    fn quote<'t>(
+        &mut self,
+        indent: &str,
+        mut lines: impl Iterator<Item = &'t str>,
+    ) -> io::Result<()> {
+        let bar = self.paint(Style::new().dimmed(), "|");
+        for line in lines.by_ref().take(DETAIL_LINES) {
+            writeln!(
+                self.out,
+                "{}",
+                format!("{indent}{bar} {}", one_line(&shorten(line, LINE_BYTES))).trim_end()
+            )?;
+        }
+        match lines.count() {
+            0 => Ok(()),
+            more => writeln!(self.out, "{indent}{bar} ... and {more} more"),
+        }
+    }
+}
+
+fn help_style() -> Style {
+    AnsiColor::Cyan.on_default().bold()
+}
+
+fn verdict_style(verdict: Verdict) -> Style {
+    let colour = match verdict {
+        Verdict::Green => AnsiColor::Green,
+        Verdict::Red => AnsiColor::Red,
+        Verdict::Untrusted => AnsiColor::Yellow,
+    };
+    colour.on_default().bold()
+}
+
+pub fn weight_style(weight: Weight) -> Style {
+    match weight {
+        Weight::Evidence => AnsiColor::Green.on_default(),
+        Weight::Neutral => Style::new(),
+        Weight::Problem => verdict_style(Verdict::Red),
+        Weight::Doubt => verdict_style(Verdict::Untrusted),
+    }
+}

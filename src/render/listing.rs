@@ -1,0 +1,81 @@
+//! What the forms for people list, and how they sum it up.
+
+use crate::report::words::listed;
+use crate::report::{Item, Reason, Report, Status, Verdict, Weight};
+
+/// The most items of one status, or reasons of one code, that are listed.
+pub const MOST: usize = 20;
+
+/// As many as are listed of items that did not decide the verdict.
+const FEW: usize = 5;
+
+/// The listed items of one status, and how many more there are.
+pub struct Section<'a> {
+    pub status: Status,
+    pub items: Vec<&'a Item>,
+    pub more: u64,
+}
+
+/// Worst last, so that it is nearest to the verdict line.
+pub fn sections(report: &Report) -> Vec<Section<'_>> {
+    let mut statuses: Vec<_> = report.counts().iter().collect();
+    statuses.sort_by_key(|(status, _)| report.weight(*status));
+    let has_worse = statuses.iter().any(|(status, _)| report.weight(*status) > Weight::Neutral);
+    let neutral_is_aside = report.verdict() == Verdict::Green || has_worse;
+    let sections = statuses.into_iter().map(|(status, count)| {
+        let most = match status {
+            Status::Passed if report.view().tests || count > 2 * FEW as u64 => 0,
+            Status::Skipped | Status::Xfailed if neutral_is_aside => FEW,
+            _ => MOST,
+        };
+        let is_shown_above = |item: &Item| report.view().lines_show_items && item.help.is_none();
+        let of_status = report.items().iter().filter(|item| item.status == status);
+        let items: Vec<_> = of_status.filter(|item| !is_shown_above(item)).take(most).collect();
+        let more = if report.view().lines_show_items {
+            0
+        } else {
+            count.saturating_sub(items.len() as u64)
+        };
+        Section { status, items, more }
+    });
+    sections.filter(|section| !section.items.is_empty()).collect()
+}
+
+/// Reasons in a row that share their code and help, and how many more of them there are.
+pub fn reason_groups(report: &Report) -> impl Iterator<Item = (&[Reason], usize)> {
+    let groups = report.reasons().chunk_by(|a, b| (&a.code, &a.help) == (&b.code, &b.help));
+    groups.map(|group| (&group[..group.len().min(MOST)], group.len().saturating_sub(MOST)))
+}
+
+/// `3 passed, 0 failed, 1 skipped (pytest)`
+pub fn summary(report: &Report) -> String {
+    const ALWAYS: [Status; 3] = [Status::Passed, Status::Failed, Status::Skipped];
+    let counts = report.counts();
+    let mut shown: Vec<_> =
+        Status::ALL.iter().copied().filter(|status| counts[*status] > 0).collect();
+    if report.view().tests {
+        shown.retain(|status| !ALWAYS.contains(status));
+        shown.splice(0..0, ALWAYS);
+    }
+    let numbers: Vec<_> =
+        shown.iter().map(|status| format!("{} {status}", counts[*status])).collect();
+    let numbers =
+        if numbers.is_empty() { "nothing counted".to_owned() } else { numbers.join(", ") };
+    match listed(&report.view().sources) {
+        sources if sources.is_empty() => numbers,
+        sources => format!("{numbers} ({sources})"),
+    }
+}
+
+/// The items that make the report red.
+pub fn problems(report: &Report) -> impl Iterator<Item = &Item> {
+    report.items().iter().filter(|item| report.weight(item.status) == Weight::Problem)
+}
+
+/// `name: status: detail`
+pub fn sentence(item: &Item) -> String {
+    let (name, status) = (&item.name, item.status);
+    item.detail
+        .as_ref()
+        .map_or_else(|| format!("{name}: {status}"), |detail| format!("{name}: {status}: {detail}"))
+}

@@ -1,0 +1,66 @@
+//! The forms of a report. None of them changes the verdict.
+
+mod github;
+mod human;
+mod junit;
+mod listing;
+mod markdown;
+mod plain;
+mod sarif;
+
+use std::io::{self, Write};
+
+use crate::report::Report;
+
+pub use human::{heading, part, titled, weight_style};
+pub use plain::one_line;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Human,
+    Json,
+    Junit,
+    Sarif,
+    Markdown,
+    Github,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Colour {
+    On,
+    Off,
+}
+
+impl Colour {
+    /// On at a terminal, unless a variable of the environment refuses it.
+    pub fn of<T: AsRef<str>>(is_terminal: bool, variable: impl Fn(&str) -> Option<T>) -> Self {
+        let is_refused = variable("NO_COLOR").is_some_and(|value| !value.as_ref().is_empty())
+            || variable("TERM").is_some_and(|value| value.as_ref() == "dumb");
+        if is_terminal && !is_refused { Self::On } else { Self::Off }
+    }
+}
+
+impl Format {
+    /// Whether a program reads it, so that it must be alone on standard output.
+    pub fn is_for_machines(self) -> bool {
+        !matches!(self, Self::Human | Self::Github)
+    }
+
+    pub fn write(self, report: &Report, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Human => human::write(report, colour, out),
+            Self::Json => write_json(report, out),
+            Self::Junit => junit::write(report, out),
+            Self::Sarif => write_json(&sarif::log(report), out),
+            Self::Markdown => markdown::write(report, out),
+            Self::Github => {
+                github::annotate(report, out).and_then(|()| human::write(report, colour, out))
+            }
+        }
+    }
+}
+
+fn write_json(value: &impl serde::Serialize, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}

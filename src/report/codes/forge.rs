@@ -1,0 +1,47 @@
+codes! {
+    NO_ANSWER = Untrusted "no-answer" {
+        meaning: "An HTTP request got no whole answer: the host was not reached or not trusted, \
+            the time ran out, or the connection ended early.",
+        example: "A firewall drops the connection halfway through the body.",
+        help: "check the address, the network and the proxy settings (HTTPS_PROXY, NO_PROXY)",
+    }
+    API_FAILED = Untrusted "api-failed" {
+        meaning: "GitHub's API answered with a server error, with something other than the JSON \
+            that was asked for, or with fewer rows than it counts itself.",
+        example: "A proxy answers 200 with its sign-in page.",
+        help: "try again; if it lasts, check GITHUB_API_URL and any proxy in between",
+    }
+    API_REFUSED = Untrusted "api-refused" {
+        meaning: "GitHub's API refused a request, or does not know what it names. A private \
+            repository that the token cannot see looks like one that does not exist.",
+        example: "A workflow's token lacks `actions: read`.",
+        help: "check the names, and that the token may read this repository",
+    }
+    RATE_LIMITED = Untrusted "rate-limited" {
+        meaning: "GitHub's rate limit was reached, and waiting for up to a minute does not lift it.",
+        example: "A sweep of a whole organisation spends the token's 1,000 requests an hour.",
+        help: "run it again when the limit has reset, or use a token with a larger allowance",
+    }
+    CAPPED = Untrusted "capped-listing" {
+        meaning: "GitHub ended a listing at its own cap, before the part that was needed.",
+        example: "The newest 1,000 runs of a workflow were all skipped, and a search reaches no more.",
+        help: "start a run of the workflow on this branch, or narrow what triggers it",
+    }
+    NO_WORKFLOWS = Untrusted "no-workflows" {
+        meaning: "GitHub lists no workflow for a repository, so a sweep says nothing about it.",
+        example: "Actions was never switched on in a new repository.",
+        help: "check that Actions is on; if a repository may have no workflow, say why with \
+            --allow-empty REASON",
+    }
+    NO_CHECKS = Untrusted "no-checks" {
+        meaning: "No check has reported on the commit, or every one was skipped.",
+        example: "A path filter leaves out the only workflow, and a merge script sees no failure.",
+        help: "give checks time to appear with --wait TIME, and look at the workflows' triggers \
+            and filters",
+    }
+    CHECKS_PENDING = Untrusted "checks-pending" {
+        meaning: "A check on the commit has not finished.",
+        example: "`gate ci` runs straight after the push, with no `--wait`.",
+        help: "give them time to finish with --wait TIME",
+    }
+}

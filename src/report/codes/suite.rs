@@ -1,0 +1,80 @@
+codes! {
+    TESTS_FAILED = Red "tests-failed" {
+        meaning: "The runner reports a failed test, whatever its exit code.",
+        example: "`pytest | tee log` exits with the status of `tee`.",
+        help: "fix the tests that failed",
+    }
+    RUNNER_FAILED = Red "runner-failed" {
+        meaning: "The runner reports a failure that belongs to no single test.",
+        example: "Every test passes, and vitest reports an unhandled rejection.",
+        help: "read the runner's output for the error",
+    }
+    TOO_FEW_TESTS = Red "too-few-tests" {
+        meaning: "Fewer tests passed or failed than `--min-tests` asks for. Skips do not count.",
+        example: "A forgotten `it.only` makes mocha leave out all the other tests.",
+        help: "look for a filter or a forgotten `.only`; if the tests went on purpose, lower --min-tests",
+    }
+    TOO_MANY_SKIPS = Red "too-many-skips" {
+        meaning: "More tests were skipped than `--max-skipped` permits. Those that `--allow` names \
+            do not count.",
+        example: "A change marks six failing tests as skipped.",
+        help: "run them again, or name each skip that is meant: --allow 'NAME=REASON'",
+    }
+    SUITE_SHRANK = Red "suite-shrank" {
+        meaning: "A test that passed or failed in the baseline is now gone or skipped.",
+        example: "A failing test is deleted in place of a fix.",
+        help: "bring them back, or name each removal that is meant: --allow 'NAME=REASON'",
+    }
+    NO_ACCOUNT = Untrusted "no-account" {
+        meaning: "The output holds no account of tests that truegreen can count. An exit code \
+            alone is not evidence.",
+        example: "A folder named `test` makes `make test` print \"up to date\" and run nothing.",
+        help: "check that the runner really starts; or give evidence with --report GLOB, \
+            --expect REGEX or --silent REASON",
+    }
+    NO_MATCH = Untrusted "no-match" {
+        meaning: "No line of the output matches `--expect`, or its `count` group captured 0.",
+        example: "A checker's glob matches no file, and it prints `checked 0 pages`.",
+        help: "check that the command reached its work, and that the pattern fits one line of its output",
+    }
+    STOPPED_EARLY = Untrusted "stopped-early" {
+        meaning: "A run began and did not reach its end, so some tests have no result.",
+        example: "A test calls `exit(0)`, and the tests after it never run.",
+        help: "look for a crash or a call to exit in the last test that started",
+    }
+    COUNTS_DISAGREE = Untrusted "counts-disagree" {
+        meaning: "The number of tests that a run or a report states differs from its results.",
+        example: "A TAP script plans four tests and reports five.",
+        help: "look for tests that ended early, or for output that was lost or mixed",
+    }
+    NOT_LOADED = Untrusted "not-loaded" {
+        meaning: "A file or package of tests could not be built or loaded, so its tests never ran.",
+        example: "A test file imports a module that was renamed.",
+        help: "fix the build or import error in the runner's output",
+    }
+    DRY_RUN = Untrusted "dry-run" {
+        meaning: "The command line tells the runner to list its tests and not to run them.",
+        example: "`rspec --dry-run` prints the summary of a good run.",
+        help: "remove that flag",
+    }
+    RUNNER_IDLE = Untrusted "runner-idle" {
+        meaning: "One of several runners in the command had no test that passed or failed.",
+        example: "`make test` runs jest, which finds no tests, and then pytest, which passes.",
+        help: "check that runner's paths and filters, or take it out of the command",
+    }
+    STALE_REPORT = Untrusted "stale-report" {
+        meaning: "A `--report` file was there before the command, and the command did not write it.",
+        example: "The runner crashes at start, and yesterday's `junit.xml` is still there.",
+        help: "check that the runner writes to this path, and delete old reports before the run",
+    }
+    BAD_BASELINE = Untrusted "bad-baseline" {
+        meaning: "The baseline could not be read or run to its end, so lost tests cannot be seen.",
+        example: "`--against main` when the tests on `main` do not compile.",
+        help: "compare with a report or commit whose tests ran to the end",
+    }
+    SHARDS_INCOMPLETE = Untrusted "shards-incomplete" {
+        meaning: "The reports are not each shard exactly once, all of one git tree.",
+        example: "One job of a matrix is cancelled before it uploads its report.",
+        help: "pass the JSON report of every `run --shard I/N` job of this commit, once each",
+    }
+}

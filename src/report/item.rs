@@ -1,0 +1,117 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::words::clip;
+use super::{Status, Weight};
+
+/// One thing that was looked at: a test, a file, a job, a finding.
+// `Box<str>`, since a few hundred thousand of these may be kept.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Item {
+    pub name: String,
+    pub status: Status,
+    /// Why it has this status.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<Box<str>>,
+    /// The file that it is in, relative to the working directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<Box<str>>,
+    /// Its line in that file, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// The package or class that it belongs to, where its name and path do not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suite: Option<Box<str>>,
+    /// The rule of a finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Box<str>>,
+    /// What to do about it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub help: Option<Box<str>>,
+    /// The source around a finding, with its place marked. Only the human form shows it.
+    #[serde(skip)]
+    pub snippet: Option<Box<str>>,
+    #[serde(skip)]
+    excusable: bool,
+}
+
+impl Item {
+    pub fn new(name: impl Into<String>, status: Status) -> Self {
+        Self {
+            name: clip(name.into()),
+            status,
+            detail: None,
+            path: None,
+            line: None,
+            suite: None,
+            rule: None,
+            help: None,
+            snippet: None,
+            excusable: false,
+        }
+    }
+
+    pub fn with_status(self, status: Status) -> Self {
+        Self { status, ..self }
+    }
+
+    /// An empty text is no detail.
+    pub fn detail(self, detail: impl Into<String>) -> Self {
+        Self { detail: unless_empty(detail), ..self }
+    }
+
+    pub fn path(self, path: impl Into<String>) -> Self {
+        Self { path: unless_empty(path), ..self }
+    }
+
+    pub fn line(self, line: impl Into<Option<u32>>) -> Self {
+        Self { line: line.into().filter(|line| *line > 0), ..self }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: unless_empty(help), ..self }
+    }
+
+    pub fn rule(self, rule: impl Into<String>) -> Self {
+        Self { rule: unless_empty(rule), ..self }
+    }
+
+    pub fn snippet(self, snippet: impl Into<String>) -> Self {
+        Self { snippet: unless_empty(snippet), ..self }
+    }
+
+    /// Lets `--allow` excuse this item although it failed, as for a changed protected path.
+    pub fn excusable(self) -> Self {
+        Self { excusable: true, ..self }
+    }
+
+    pub(super) fn can_be_allowed(&self) -> bool {
+        use Status::{Allowed, Blind, Conflated, Disabled, Failed, Missing, Orphaned, Stale};
+        match self.status {
+            Allowed => false,
+            Missing | Stale | Disabled | Orphaned | Blind | Conflated => true,
+            Failed => self.excusable,
+            status => status.weight() == Weight::Neutral,
+        }
+    }
+
+    /// Makes the name and the path relative, if they start with `folder` and its slash.
+    pub fn strip_folder(&mut self, folder: &str) {
+        if self.name.starts_with(folder) {
+            self.name.drain(..folder.len());
+        }
+        if let Some(inside) = self.path.as_ref().and_then(|path| path.strip_prefix(folder)) {
+            self.path = Some(inside.into());
+        }
+    }
+
+    /// `path:line`, as far as it is known.
+    pub fn place(&self) -> Option<String> {
+        let path = self.path.as_deref()?;
+        Some(self.line.map_or_else(|| path.to_owned(), |line| format!("{path}:{line}")))
+    }
+}
+
+fn unless_empty(text: impl Into<String>) -> Option<Box<str>> {
+    Some(clip(text.into())).filter(|text| !text.is_empty()).map(String::into_boxed_str)
+}

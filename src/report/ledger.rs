@@ -1,0 +1,305 @@
+//! The one place where a verdict is computed.
+
+use std::collections::BTreeMap;
+
+use super::codes::general::{DOUBT, FAILED, NOTHING_PASSED, NOTHING_SEEN, WEAK_EVIDENCE};
+use super::tally::KEPT_PER_STATUS;
+use super::words::{clip, counted, listed, shorten};
+use super::{
+    Code, Counts, Item, Policy, Reason, Report, SCHEMA, Secrets, Status, Subject, Tally, Untrusted,
+    Verdict, View, Weight,
+};
+
+/// Collects what a gate sees. Closing it gives the [`Report`].
+#[derive(Debug, Default)]
+pub struct Ledger {
+    command: String,
+    policy: Policy,
+    used_allowances: Vec<bool>,
+    tally: Tally,
+    passes_that_prove_nothing: u64,
+    reasons: Vec<Reason>,
+    lack_of_evidence: Option<Reason>,
+    waiver: Option<String>,
+    notes: Vec<String>,
+    measures: BTreeMap<String, serde_json::Number>,
+    parts: BTreeMap<String, Report>,
+    pub subject: Subject,
+    pub view: View,
+    pub secrets: Secrets,
+}
+
+impl Ledger {
+    pub fn new(command: &str, policy: Policy) -> Self {
+        Self {
+            command: command.to_owned(),
+            used_allowances: vec![false; policy.allow.len()],
+            waiver: policy.allow_empty.as_ref().map(ToString::to_string),
+            policy,
+            ..Self::default()
+        }
+    }
+
+    pub fn policy(&self) -> &Policy {
+        &self.policy
+    }
+
+    /// The counts so far, with `--allow` applied.
+    pub fn counts(&self) -> &Counts {
+        self.tally.counts()
+    }
+
+    pub fn record(&mut self, mut item: Item) {
+        self.excuse(&mut item);
+        self.tally.add(item);
+    }
+
+    /// Records an item whose pass is no evidence, such as the exit code of a gate's command.
+    pub fn record_aside(&mut self, item: Item) {
+        self.passes_that_prove_nothing += u64::from(item.status.weight() == Weight::Evidence);
+        self.record(item);
+    }
+
+    /// Records the items, and names those that are a problem which no `--allow` excuses.
+    pub fn record_each(&mut self, items: impl IntoIterator<Item = Item>) -> Vec<String> {
+        let mut problems = Vec::new();
+        for mut item in items {
+            self.excuse(&mut item);
+            if item.status.weight_in(&self.command) == Weight::Problem {
+                problems.push(item.name.clone());
+            }
+            self.tally.add(item);
+        }
+        problems
+    }
+
+    pub fn record_all(&mut self, mut tally: Tally) {
+        if !self.policy.allow.is_empty() {
+            tally.revise(|item| self.excuse(item));
+        }
+        self.tally.merge(tally);
+    }
+
+    pub fn raise(&mut self, reason: impl Into<Reason>) {
+        self.reasons.push(reason.into());
+    }
+
+    /// Raises the doubt of a failed step that the rest of the look can do without.
+    pub fn carry_on<T>(&mut self, result: Result<T, Untrusted>) -> Option<T> {
+        result.map_err(|doubt| self.raise(doubt)).ok()
+    }
+
+    /// Drops the reasons of one code, where another doubt that stays is their cause.
+    pub fn withdraw(&mut self, code: &Code) {
+        let is_other_doubt =
+            |reason: &Reason| reason.verdict == Verdict::Untrusted && !reason.is(code);
+        if self.reasons.iter().any(is_other_doubt) {
+            self.reasons.retain(|reason| !reason.is(code));
+        }
+    }
+
+    pub fn has(&self, code: &Code) -> bool {
+        self.reasons.iter().any(|reason| reason.is(code))
+    }
+
+    /// Whether an untrusted reason has been raised.
+    pub fn is_in_doubt(&self) -> bool {
+        self.reasons.iter().any(|reason| reason.verdict == Verdict::Untrusted)
+    }
+
+    /// Says, in the gate's own words, that nothing passed or failed. A waiver lifts this reason
+    /// if there was no item at all, and another doubt replaces it.
+    pub fn lacks_evidence(&mut self, reason: Reason) {
+        self.lack_of_evidence = Some(reason);
+    }
+
+    /// Lets a complete look that finds no item be green.
+    pub fn waive_emptiness(&mut self, why: impl Into<String>) {
+        self.waiver.get_or_insert_with(|| why.into());
+    }
+
+    pub fn may_be_empty(&self) -> bool {
+        self.waiver.is_some()
+    }
+
+    /// Evidence that is weak: a note, or red under `--strict`.
+    pub fn weak(&mut self, message: String, help: &str) {
+        if self.policy.strict {
+            self.raise(WEAK_EVIDENCE.because(message).help(help.to_owned()));
+        } else {
+            self.note(format!("{message}; {help}"));
+        }
+    }
+
+    pub fn note(&mut self, note: impl Into<String>) {
+        self.notes.push(clip(note.into()));
+    }
+
+    pub fn measure(&mut self, name: impl Into<String>, value: impl Into<serde_json::Number>) {
+        self.measures.insert(name.into(), value.into());
+    }
+
+    /// Attaches a nested report. Only the item that the gate records for it weighs.
+    pub fn attach(&mut self, name: impl Into<String>, part: Report) {
+        self.parts.insert(name.into(), part);
+    }
+
+    /// Says that an `--allow` excused something in a nested report.
+    pub fn mark_used(&mut self, pattern: &str) {
+        let allowances = self.policy.allow.iter().zip(&mut self.used_allowances);
+        allowances.for_each(|(allowance, used)| *used |= allowance.pattern == pattern);
+    }
+
+    fn excuse(&mut self, item: &mut Item) {
+        if !item.can_be_allowed() {
+            return;
+        }
+        for (allowance, used) in self.policy.allow.iter().zip(&mut self.used_allowances) {
+            if allowance.covers(&item.name) {
+                *used = true;
+                if item.status != Status::Allowed {
+                    let detail = format!("{} (was {})", allowance.reason, item.status);
+                    (item.status, item.help, item.snippet) = (Status::Allowed, None, None);
+                    item.detail = Some(clip(detail).into());
+                }
+            }
+        }
+    }
+
+    pub fn close(mut self) -> Report {
+        self.raise_for_items();
+        self.demand_evidence();
+        if self.policy.strict {
+            self.refuse_weak_items();
+        }
+        self.note_what_was_left();
+        self.mask_secrets();
+        self.reasons.sort_by_key(|reason| std::cmp::Reverse(reason.verdict));
+        self.reasons.dedup();
+        self.notes.dedup();
+        let verdict = self.reasons.first().map_or(Verdict::Green, |reason| reason.verdict);
+        let (counts, items) = self.tally.into_parts();
+        let waiver = self.waiver.filter(|_| verdict == Verdict::Green && counts.total() == 0);
+        Report {
+            schema: SCHEMA,
+            command: self.command,
+            verdict,
+            counts,
+            reasons: self.reasons,
+            items,
+            notes: self.notes,
+            waiver,
+            measures: self.measures,
+            subject: self.subject,
+            receipt: None,
+            parts: self.parts,
+            view: self.view,
+        }
+    }
+
+    fn weighing(&self, weight: Weight) -> Counts {
+        let counts = self.counts().iter();
+        counts.filter(|(status, _)| status.weight_in(&self.command) == weight).collect()
+    }
+
+    /// Makes sure that problems and doubts among the items each have a reason of their verdict.
+    fn raise_for_items(&mut self) {
+        for (weight, code) in [(Weight::Problem, &FAILED), (Weight::Doubt, &DOUBT)] {
+            let counts = self.weighing(weight);
+            let is_explained = self.reasons.iter().any(|reason| reason.verdict == code.verdict);
+            // What is only stalled behind a doubt is no problem of its own.
+            let is_waiting = counts[Status::Stalled] == counts.total() && self.is_in_doubt();
+            if counts.total() > 0 && !is_explained && !is_waiting {
+                let names = self.names(|status| counts[status] > 0);
+                self.raise(code.because(format!("{counts}{names}")));
+            }
+        }
+    }
+
+    fn refuse_weak_items(&mut self) {
+        let weak = [
+            (Status::Flaky, "passed only on a retry", "fix what makes the first try fail"),
+            (Status::Xpassed, "passed although marked to fail", "remove the expected-failure mark"),
+            (
+                Status::Skipped,
+                "skipped with no --allow",
+                "run it, or name it: --allow 'NAME=REASON'",
+            ),
+            (
+                Status::Suspect,
+                "suspect",
+                "settle it with --plant, or name it: --allow 'NAME=REASON'",
+            ),
+        ];
+        for (status, what, help) in weak {
+            let count = self.counts()[status];
+            if count > 0 {
+                let message = format!("{count} {what}{}", self.names(|other| other == status));
+                self.raise(WEAK_EVIDENCE.because(message).help(help));
+            }
+        }
+    }
+
+    fn demand_evidence(&mut self) {
+        let total = self.counts().total();
+        if self.is_in_doubt() || (total == 0 && self.may_be_empty()) {
+            return;
+        }
+        let has_evidence = self.weighing(Weight::Evidence).total() > self.passes_that_prove_nothing;
+        if let Some(reason) = self.lack_of_evidence.take() {
+            self.raise(reason);
+        } else if !has_evidence && self.reasons.is_empty() {
+            self.raise(match total {
+                0 => NOTHING_SEEN.because("there was nothing to look at"),
+                _ => NOTHING_PASSED.because(format!("there is no evidence in {}", self.counts())),
+            });
+        }
+    }
+
+    fn note_what_was_left(&mut self) {
+        for (allowance, used) in self.policy.allow.iter().zip(&self.used_allowances) {
+            if !used {
+                self.notes.push(unused_note(&allowance.pattern));
+            }
+        }
+        for (status, left_out) in self.tally.unnamed().iter() {
+            if !self.tally.has_room_for(status) {
+                let left_out = counted(left_out, &format!("more {status} item"));
+                self.notes
+                    .push(format!("{KEPT_PER_STATUS} are listed, and {left_out} only counted"));
+            }
+        }
+    }
+
+    /// `: a, b and 3 more`, or nothing if no such item has a name.
+    fn names(&self, wanted: impl Fn(Status) -> bool) -> String {
+        let items = self.tally.items().iter().filter(|item| wanted(item.status));
+        match listed(items.map(|item| shorten(&item.name, 120))) {
+            names if names.is_empty() => names,
+            names => format!(": {names}"),
+        }
+    }
+
+    fn mask_secrets(&mut self) {
+        let secrets = &self.secrets;
+        self.tally.revise(|item| {
+            secrets.mask_in_place(&mut item.name);
+            let texts = [&mut item.detail, &mut item.path, &mut item.help, &mut item.snippet];
+            texts.into_iter().flatten().for_each(|text| secrets.mask_in_place(text));
+        });
+        for reason in &mut self.reasons {
+            secrets.mask_in_place(&mut reason.message);
+            secrets.mask_in_place(&mut reason.help);
+        }
+        let view = self.view.lines.iter_mut().chain(&mut self.view.sources);
+        let texts = self.notes.iter_mut().chain(&mut self.waiver).chain(view);
+        texts.for_each(|text| secrets.mask_in_place(text));
+    }
+}
+
+pub(super) fn unused_note(pattern: &str) -> String {
+    format!("--allow '{pattern}' excused nothing")
+}
+
+#[cfg(test)]
+mod tests;

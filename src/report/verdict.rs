@@ -1,0 +1,38 @@
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The answer. Each outranks those before it.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// Everything was looked at, there was something to look at, and it is fine. Exit 0.
+    Green,
+    /// A problem was found. Exit 1.
+    Red,
+    /// It could not be looked at, or not all of it. Exit 2.
+    Untrusted,
+}
+
+impl Verdict {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Green => 0,
+            Self::Red => 1,
+            Self::Untrusted => 2,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Green => "green",
+            Self::Red => "red",
+            Self::Untrusted => "untrusted",
+        })
+    }
+}

@@ -1,0 +1,135 @@
+//! What a commit or a tree holds, and how two of them differ.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use super::{Git, abbreviated};
+use crate::input::{Source, over_size, unreadable};
+use crate::report::Untrusted;
+use crate::report::codes::general::UNREADABLE;
+
+const MOST_LINKS: usize = 8;
+
+/// A file of a commit.
+pub struct CommittedText {
+    /// What reports call it.
+    pub name: String,
+    /// Where it is, behind any links.
+    pub path: PathBuf,
+    pub text: String,
+}
+
+/// A path that differs between two trees.
+pub struct Difference {
+    pub path: PathBuf,
+    pub is_new: bool,
+    /// What the second tree has there. `None` if it was deleted.
+    pub object: Option<Object>,
+}
+
+pub struct Object {
+    pub id: String,
+    /// A submodule is a commit, and anything else a blob.
+    pub is_submodule: bool,
+}
+
+impl Git {
+    /// A text file as a commit has it, read like one on disk. `None` if it has no such path.
+    pub fn read_text(
+        &self,
+        commit: &str,
+        path: &Path,
+        limit: u64,
+    ) -> Result<Option<CommittedText>, Untrusted> {
+        let name = format!("{}:{}", abbreviated(commit), path.display());
+        let unreadable = |why| Err(UNREADABLE.because(format!("{name} {why}")).into());
+        let mut path = path.to_owned();
+        for links in 0..MOST_LINKS {
+            let words = ["--literal-pathspecs", "ls-tree", "--long", commit, "--"].map(OsStr::new);
+            let entry = self.text(words.into_iter().chain([path.as_os_str()]))?;
+            let fields: Vec<_> = entry.split_whitespace().take(4).collect();
+            let (mode, id, size) = match fields[..] {
+                [] if links == 0 => return Ok(None),
+                [] => break,
+                [mode, "blob", id, size] => (mode, id, size),
+                _ => return unreadable("is not a file"),
+            };
+            if size.parse::<u64>().is_ok_and(|size| size > limit) {
+                return Err(over_size(&name, limit).into());
+            }
+            let bytes = self.bytes(["cat-file", "blob", id])?;
+            if mode != "120000" {
+                let text = Source::of_bytes(&name, bytes)?.into_text(limit)?;
+                return Ok(Some(CommittedText { name, path, text }));
+            }
+            match behind_link(&path, Path::new(OsStr::from_bytes(&bytes))) {
+                Some(target) => path = target,
+                None => break,
+            }
+        }
+        unreadable("is a link that leads to no file of that commit")
+    }
+
+    pub fn empty_tree(&self) -> Result<String, Untrusted> {
+        self.text(["hash-object", "-t", "tree", "--stdin"])
+    }
+
+    /// The same tree without these files.
+    pub fn without(&self, tree: &str, paths: &[String]) -> Result<String, Untrusted> {
+        if paths.is_empty() {
+            return Ok(tree.to_owned());
+        }
+        let folder = tempfile::tempdir().map_err(|error| unreadable("git's index", &error))?;
+        let git = self.with_var("GIT_INDEX_FILE", folder.path().join("index"));
+        git.bytes(["read-tree", tree])?;
+        let paths = paths.join("\0") + "\0";
+        git.with_input(paths).bytes(["update-index", "--force-remove", "-z", "--stdin"])?;
+        git.text(["write-tree"])
+    }
+
+    /// Whether a submodule's tracked files differ from its commit, which no tree shows.
+    pub fn has_edited_submodule(&self) -> Result<bool, Untrusted> {
+        if !self.top().join(".gitmodules").exists() {
+            return Ok(false);
+        }
+        let status =
+            self.text(["status", "--porcelain=2", "--ignore-submodules=untracked", "-uno"])?;
+        // The third field of a submodule is `S`, then `C`, `M` and `U` or a dot for each.
+        let mut states = status.lines().filter_map(|line| line.split(' ').nth(2));
+        Ok(states.any(|state| matches!(state.as_bytes(), [b'S', _, b'M', _])))
+    }
+
+    /// The paths that differ between two commits or trees. A rename is two of them.
+    pub fn differences(&self, old: &str, new: &str) -> Result<Vec<Difference>, Untrusted> {
+        let flags = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none"];
+        let output = self.bytes(flags.into_iter().chain([old, new]))?;
+        let fields: Vec<_> = output.split(|byte| *byte == 0).collect();
+        let differences = fields.chunks_exact(2).map(|pair| {
+            // `:OLD_MODE NEW_MODE OLD_ID NEW_ID STATUS`
+            let record = String::from_utf8_lossy(pair[0]);
+            let field = |index| record.split(' ').nth(index).unwrap_or_default();
+            let object = Object { id: field(3).to_owned(), is_submodule: field(1) == "160000" };
+            Difference {
+                path: OsStr::from_bytes(pair[1]).into(),
+                is_new: field(4) == "A",
+                object: (field(4) != "D").then_some(object),
+            }
+        });
+        Ok(differences.collect())
+    }
+}
+
+/// `None` if the link leaves the repository.
+fn behind_link(link: &Path, target: &Path) -> Option<PathBuf> {
+    let mut path = link.parent()?.to_owned();
+    for component in target.components() {
+        match component {
+            Component::Normal(name) => path.push(name),
+            Component::CurDir => {}
+            Component::ParentDir if path.pop() => {}
+            _ => return None,
+        }
+    }
+    Some(path)
+}

@@ -1,0 +1,195 @@
+//! The copy's own `.git`. It borrows the user's objects, and can write nothing back.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs;
+use std::io::{self, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::copier::Copier;
+use super::failed;
+use super::home::Home;
+use super::shield::Shield;
+use crate::process::Context;
+use crate::report::Untrusted;
+use crate::tree::Git;
+
+/// Added to the copy's config. A copied file has a new inode and change time, and git would read
+/// every one again to see that it is the same.
+const SETTINGS: &str = r#"
+[core]
+	bare = false
+	checkStat = minimal
+	trustctime = false
+	fsmonitor = false
+	untrackedCache = false
+[gc]
+	auto = 0
+[maintenance]
+	auto = false
+[url "/nowhere/"]
+	pushInsteadOf = ""
+"#;
+
+/// What belongs to the main working tree, although it lies in the common folder.
+const OF_ONE_TREE: [&str; 5] = ["HEAD", "index", "config.worktree", "logs/HEAD", "modules"];
+
+pub struct Repository {
+    /// Runs in the copy, with no hooks.
+    pub git: Git,
+    pub tracked: BTreeSet<PathBuf>,
+}
+
+impl Repository {
+    pub fn build(
+        context: &Context,
+        original: &Git,
+        tracked: BTreeSet<PathBuf>,
+        copy: &Path,
+        home: &Home,
+        shield: &mut Shield,
+    ) -> Result<Self, Untrusted> {
+        let real = |flag| {
+            let path = original.path(["rev-parse", flag])?;
+            path.canonicalize().map_err(|error| failed(&path, &error))
+        };
+        let (common, own) = (real("--git-common-dir")?, real("--git-dir")?);
+        // Under bubblewrap the copy hides the real folder, so it is shown somewhere else.
+        let lender = if shield.keeps_paths() { home.path().join("lent") } else { common.clone() };
+        let folder = copy.join(".git");
+        let write = || {
+            fs::create_dir_all(&lender)?;
+            fs::create_dir(&folder)?;
+            let copier = Copier { from: common.clone(), to: folder.clone(), relocation: None };
+            copy_git_folder(&copier, Path::new(""), &lender, own != common)?;
+            if own != common {
+                let lender = lender.join(own.strip_prefix(&common).unwrap_or(&own));
+                let copier = Copier { from: own.clone(), ..copier };
+                copy_git_folder(&copier, Path::new(""), &lender, false)?;
+            }
+            let mut config =
+                fs::File::options().append(true).create(true).open(folder.join("config"))?;
+            config.write_all(SETTINGS.as_bytes())
+        };
+        write().map_err(|error| failed(&folder, &error))?;
+        shield.lend(&common, &lender);
+        if !common.starts_with(original.top()) {
+            shield.lend(&common, &common);
+        }
+
+        let mut inside = context.in_dir(home.path());
+        forget_location(&mut inside);
+        detach(&Git::at(&inside), &folder)?;
+        let objects = format!("\"{}\"", escaped(&common.join("objects")));
+        let git = Git::at(&inside.in_dir(copy))
+            .with_var("GIT_ALTERNATE_OBJECT_DIRECTORIES", objects)
+            .with_var("GIT_CONFIG_PARAMETERS", "'core.hooksPath=/dev/null'");
+        let repository = Self { git, tracked };
+        repository.refresh_index()?;
+        Ok(repository)
+    }
+
+    pub fn refresh_index(&self) -> Result<(), Untrusted> {
+        let flags = ["-q", "--unmerged", "--ignore-submodules", "--refresh", "--force-write-index"];
+        self.git.call(["update-index"].into_iter().chain(flags), &[0, 1]).map(drop)
+    }
+
+    pub fn reset_to(&self, commit: &str, kept: &[&Path]) -> Result<(), Untrusted> {
+        // Asked first: what the user ignores today stays, whatever that commit ignores.
+        let untracked = self.git.bytes(["ls-files", "-z", "--others", "--exclude-standard"])?;
+        for path in paths(&untracked).filter(|path| !kept.iter().any(|kept| path.starts_with(kept)))
+        {
+            let file = self.git.top().join(path);
+            let removed = fs::remove_file(&file).or_else(|_| fs::remove_dir_all(&file));
+            removed.map_err(|error| failed(path, &error))?;
+            let mut parents = file.ancestors().skip(1);
+            while parents.next().is_some_and(|parent| fs::remove_dir(parent).is_ok()) {}
+        }
+        self.git.bytes(["reset", "--quiet", "--hard", "--no-recurse-submodules", commit, "--"])?;
+        Ok(())
+    }
+}
+
+pub fn tracked_files(git: &Git) -> Result<BTreeSet<PathBuf>, Untrusted> {
+    Ok(paths(&git.bytes(["ls-files", "-z"])?).map(Path::to_owned).collect())
+}
+
+/// Inside a git hook, these name the user's own repository.
+pub fn forget_location(context: &mut Context) {
+    for name in ["DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY"] {
+        context.env.remove(OsStr::new(&format!("GIT_{name}")));
+    }
+}
+
+pub fn paths(listing: &[u8]) -> impl Iterator<Item = &Path> {
+    let names = listing.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+    names.map(|name| Path::new(OsStr::from_bytes(name)))
+}
+
+/// Removes the settings that lead out of the copy: its working tree, and addresses to push to,
+/// which `pushInsteadOf` does not rewrite.
+fn detach(git: &Git, folder: &Path) -> Result<(), Untrusted> {
+    const NO_SUCH_KEY: i32 = 5;
+    for file in ["config", "config.worktree"].map(|name| folder.join(name)) {
+        let text = fs::read(&file).unwrap_or_default().to_ascii_lowercase();
+        if !["worktree", "pushurl"]
+            .iter()
+            .any(|key| memchr::memmem::find(&text, key.as_bytes()).is_some())
+        {
+            continue;
+        }
+        let config = |words: &[&str], expected: &[i32]| {
+            let start = ["config".as_ref(), "--file".as_ref(), file.as_os_str()];
+            git.call(start.into_iter().chain(words.iter().map(OsStr::new)), expected)
+        };
+        let wanted = r"^(core\.worktree|remote\..*\.pushurl)$";
+        let (_, keys) = config(&["--name-only", "--get-regexp", wanted], &[0, 1])?;
+        for key in String::from_utf8_lossy(&keys).lines() {
+            config(&["--unset-all", key], &[0, NO_SUCH_KEY])?;
+        }
+    }
+    Ok(())
+}
+
+/// Copies one level and all below it. Each store of objects, a submodule's too, is borrowed.
+fn copy_git_folder(
+    copier: &Copier,
+    folder: &Path,
+    lender: &Path,
+    is_of_another_tree: bool,
+) -> io::Result<()> {
+    let is_repository = copier.from.join(folder).join("HEAD").is_file();
+    for entry in fs::read_dir(copier.from.join(folder))? {
+        let name = entry?.file_name();
+        let path = folder.join(&name);
+        let name = name.to_string_lossy();
+        let (from, to) = (copier.from.join(&path), copier.to.join(&path));
+        let ties = ["worktrees", "commondir", "gitdir", "locked", "lfs"];
+        if name.ends_with(".lock")
+            || (is_repository && ties.contains(&&*name))
+            || (is_of_another_tree && OF_ONE_TREE.iter().any(|own| path == Path::new(own)))
+        {
+            continue;
+        }
+        if is_repository && name == "objects" {
+            fs::create_dir_all(to.join("info"))?;
+            fs::create_dir_all(to.join("pack"))?;
+            let line = [lender.join(&path).as_os_str().as_bytes(), b"\n"].concat();
+            fs::write(to.join("info/alternates"), line)?;
+        } else if from.is_dir() {
+            // A link is followed, since one that was copied would lead back to the user's refs.
+            fs::create_dir_all(&to)?;
+            copy_git_folder(copier, &path, lender, is_of_another_tree)?;
+        } else if let Some(metadata) = from.metadata().ok().filter(fs::Metadata::is_file) {
+            fs::copy(&from, &to)?;
+            super::copier::mark_unread(&to, &metadata)?;
+        }
+    }
+    Ok(())
+}
+
+fn escaped(path: &Path) -> String {
+    let bytes = path.as_os_str().as_bytes().iter();
+    bytes.map(|byte| format!("\\{byte:03o}")).collect()
+}

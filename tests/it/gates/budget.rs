@@ -1,0 +1,86 @@
+use crate::support::{Answer, Project};
+
+/// Neither file has an extension, so its content must name its format.
+fn budget(measured: &str, limits: &str, flags: &str) -> Answer {
+    let project = Project::new().file("measured", measured).file("limits", limits);
+    project.judge(&format!("gate budget --measured measured --limits limits {flags}"))
+}
+
+#[test]
+fn each_format_gives_the_same_keys() {
+    let measurements = [
+        r#"{"boot": {"q0.5": "0.3s"}, "runs": [{"max": 7}], "idle": NaN, "rss": 5}"#,
+        "rss = 5\nboot.'q0.5' = '0.3s'\n[[runs]]\nmax = 0x7",
+        "rss: &n 5\nboot: {q0.5: 0.3s}\nruns:\n  - max: 7",
+    ];
+    let limits = [
+        "{\"$schema\": \"x\", \"boot.q0.5\": \"300ms\", // tight\n\"runs.0.max\": {\"min\": 8},}",
+        "'runs.0.max'.min = 8\n[boot]\n'q0.5' = '300ms'",
+        "boot:\n  q0.5: 300ms\nruns:\n  - max: {min: 8}",
+    ];
+    for (measured, limits) in measurements.into_iter().zip(limits) {
+        let answer = budget(measured, limits, "").red("over-budget").counts("1 passed, 1 failed");
+        let answer = answer.mentions("runs.0.max (7 is below the min of 8)").mentions("gated: rss");
+        assert_eq!(answer.report["measures"]["boot.q0.5"], 0.3);
+        budget(measured, limits, "--metric boot.q0.5 --metric boot.q0.5")
+            .green()
+            .counts("1 passed");
+    }
+}
+
+#[test]
+fn a_pasted_file_reads_like_a_typed_one() {
+    budget("```json\r\n{\"n\": 2}\r\n```\r\n", "m\u{a0}= 1\rn = 1", "--metric n")
+        .red("over-budget");
+}
+
+#[test]
+fn a_limit_that_could_not_fail_is_refused() {
+    budget("n: 1", "n: {min: 1, max: 1}", "").green();
+    let useless = [
+        "",
+        "n:",
+        "n: ''",
+        "n: {}",
+        "n: []",
+        "n = inf",
+        "n: {max: 5, min: }",
+        "n: {max: 5, mn: 2}",
+    ];
+    for limits in useless {
+        budget("n: 1", limits, "--allow-empty any --allow '*=any'").untrusted("ungated");
+    }
+    budget("n: 1", "m: 1", "--metric n").untrusted("ungated").mentions("only for `m`");
+    budget("n: 1", "n: {min: 2, max: 1}", "").untrusted("ungated");
+    let project = Project::new().file("both", "n: 1");
+    project.judge("gate budget --measured both --limits ./both").untrusted("bad-usage");
+}
+
+#[test]
+fn what_cannot_be_compared_is_untrusted_beside_what_can() {
+    let faults = [
+        (r#""loads": 1"#, "not-measured", "but it has `loads`"),
+        (r#""load": -Infinity"#, "not-measured", "not a finite number"),
+        (r#""load": {"avg": 1}"#, "not-measured", "`avg`"),
+        (r#""load": "1ms""#, "units-differ", "1ms"),
+    ];
+    for (entry, code, text) in faults {
+        let answer = budget(&format!("{{\"size\": 9, {entry}}}"), "size: 8\nload: 2", "");
+        answer.untrusted(code).mentions(text).counts("1 failed, 1 unknown");
+    }
+    for broken in
+        ["{\"n\": 1,200}", "{\"n\": 1}\n{\"n\": 9}", "n: 1\n---\nn: 9", "n = 9\nn = 1", "oops"]
+    {
+        budget(broken, "n: 5", "").untrusted("malformed");
+    }
+}
+
+#[test]
+fn a_key_that_is_there_twice_is_never_resolved() {
+    let once = "a: {b: 1}";
+    for twice in ["a.b: 1\na: {b: 1}", "a: {b: 1, b: 1}", "a: {b: 1}\na: {c: 1}"] {
+        budget(twice, once, "").untrusted("repeated-key");
+        budget(once, twice, "--metric a.b").untrusted("repeated-key");
+    }
+    budget("a: {b: 1}\na.c: 1\na-b: 9", "a.b: 1\na: {c: 1}", "").green().counts("2 passed");
+}

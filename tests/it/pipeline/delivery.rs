@@ -1,0 +1,72 @@
+//! Commit, CI, merge and deploy.
+
+use super::*;
+use crate::stand_in::{GitHub, Pull, Repo, Run};
+
+#[test]
+fn the_commit_must_be_the_tree_that_was_judged() {
+    let ship = step("ship", "commit", &format!("echo late >>note; {COMMIT}"), "");
+    let project = bare(Project::new(), &[&step("work", "files", WORK, ""), &ship]);
+    project.judge(RUN).red("other-tree").mentions("note");
+    assert_eq!(project.sh("git branch --list 'truegreen/*'"), "");
+}
+
+#[test]
+fn the_checkout_is_neither_used_nor_touched() {
+    let (work, ship) = (step("work", "files", WORK, ""), step("ship", "commit", COMMIT, ""));
+    let project = bare(Project::new(), &[&work, &ship]).file("truegreen.toml", "broken");
+    let project = project.file("note", "mine").file(".git/hooks/pre-commit", "#!/bin/sh\nexit 1");
+    let look = || project.sh("git status --porcelain --branch; git diff; cat note .git/config");
+    let before = look();
+    let from_a_hook = "GIT_DIR=$PWD/.git GIT_INDEX_FILE=$PWD/.git/index truegreen";
+    project.try_sh(&format!("{from_a_hook} {RUN}")).exits(0).says("uncommitted changes");
+    assert_eq!((look(), project.sh("git show truegreen/r:note")), (before, "hello\n".into()));
+    project.truegreen("pipeline remove r").exits(0);
+    project.judge(RUN).untrusted("run-taken").mentions("branch");
+}
+
+#[test]
+fn a_deploy_that_did_nothing_runs_again_only_when_asked() {
+    let (work, ship) = (step("work", "files", WORK, ""), step("ship", "commit", COMMIT, ""));
+    let live = step("live", "deployed", &format!("mkdir $OUT/once || {DEPLOY}"), PROBE);
+    let project = bare(Project::new(), &[&work, &ship, &live]);
+    project.judge(RUN).red("not-live");
+    project.judge(RESUME).untrusted("waiting");
+    assert_eq!(calls(&project), "work ship live");
+    project.truegreen("pipeline approve r").exits(0);
+    project.judge(RESUME).green();
+}
+
+#[test]
+fn steps_after_a_squash_are_about_what_landed() {
+    let github = GitHub::with([Repo::new("acme/app")]);
+    let squash =
+        "git push -q origin $(git commit-tree HEAD^{tree} -p HEAD^ -m squash):refs/heads/main";
+    let project = bare(
+        github.project(),
+        &[
+            &step("work", "files", WORK, ""),
+            &step(
+                "ship",
+                "commit",
+                &format!("{COMMIT} && git push -q origin HEAD"),
+                "pushed = true",
+            ),
+            &step("ci", "ci", "", "repo = 'acme/app'\nfix = 'echo fix >>$OUT/calls'"),
+            &step("merge", "merged", squash, "repo = 'acme/app'"),
+            &step("live", "deployed", DEPLOY, PROBE),
+        ],
+    );
+    project.judge(RUN).item("ship", "passed").item("ci", "unknown");
+    let tip =
+        |branch| project.sh(&format!("git -C ../remote.git rev-parse {branch}")).trim().to_owned();
+    let head = tip("truegreen/r");
+    let repo = Repo::new("acme/app").workflow("ci", [Run::from("success").at(&head)]);
+    github.replace([repo.clone().pull(Pull::open(7, &head))]);
+    project.judge(RESUME).red("not-landed").item("ci", "passed");
+    github.replace([repo.pull(Pull::open(7, &head).merged_as(&tip("main")))]);
+    let answer = project.judge(RESUME).green();
+    assert_eq!(project.read("../out/live").trim(), tip("main"));
+    assert_eq!(receipt(&project, &answer)["subject"][0]["digest"]["gitCommit"], tip("main"));
+    assert_eq!(calls(&project), "work ship merge live");
+}

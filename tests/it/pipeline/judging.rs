@@ -1,0 +1,102 @@
+//! Checks, reviews and the fix loop.
+
+use super::*;
+
+/// A test for each file in `t`, which passes if the file says so.
+const SUITE: &str =
+    "#!/bin/sh\nn=0\nfor t in t/*; do n=$((n+1)); echo \"$(cat $t) $n - $t\"; done\necho 1..$n\n";
+
+fn tested(worker: &str, fix: &str, more: &str) -> Project {
+    let fix = format!("fix = '''echo fix$TRUEGREEN_TRY >>$OUT/calls; {fix}'''\ntries = 2");
+    let (work, test) = (step("work", "files", worker, ""), step("test", "check", "", &fix));
+    let project = Project::new().file("suite", SUITE).file("t/old", "ok");
+    bare(project, &["[check.unit]\ncommand = './suite'", &work, &test, more])
+}
+
+const BREAKS: &str = "echo not ok >t/new";
+
+#[test]
+fn a_fix_reads_the_failure_and_its_work_is_judged_again() {
+    let project = tested(BREAKS, "cat >$OUT/input; echo ok >t/new", "");
+    let answer = project.judge(RUN).green();
+    assert_eq!(receipt(&project, &answer)["predicate"]["tests_passed"], 2);
+    let input = project.read("../out/input");
+    assert!(input.contains("Add a note") && input.contains("not ok 1 - t/new"), "{input}");
+    assert_eq!(calls(&project), "work fix1");
+}
+
+#[test]
+fn no_test_of_the_base_or_of_an_earlier_try_may_be_lost() {
+    for (worker, lost) in [(BREAKS, "t/new"), ("rm t/old; echo 'ok # SKIP' >t/other", "t/old")] {
+        let project = tested(worker, "rm -f t/new; date >>tried", "");
+        let answer = project.judge(RUN).untrusted("waiting").item("test", "waiting");
+        let items = answer.report["parts"]["test"]["parts"]["unit"]["items"].as_array().unwrap();
+        assert!(
+            items.iter().any(|it| it["name"] == lost && it["status"] == "missing"),
+            "{items:?}"
+        );
+    }
+}
+
+#[test]
+fn a_later_try_can_bring_back_what_an_earlier_one_deleted() {
+    let fix = r"tree=$(sed -n 's/^- before try 1: //p')
+        if [ -z $tree ]; then rm t/new; else git show $tree:t/new | sed 's/not //' >t/new; fi";
+    let project = tested(BREAKS, fix, "");
+    project.judge(RUN).green();
+    assert_eq!(calls(&project), "work fix1 fix2");
+}
+
+#[test]
+fn approval_buys_tries_and_never_a_pass() {
+    let project = tested(BREAKS, "echo ok >t/new; exit 1", "");
+    project.judge(RUN).untrusted("waiting");
+    project.truegreen("pipeline approve r").exits(0).says("grants 2 more");
+    project.judge(RESUME).untrusted("waiting");
+    project.truegreen("pipeline deny r").exits(0);
+    project.judge(RESUME).red("denied").item("test", "failed");
+    assert_eq!(calls(&project), "work fix1 fix2 fix3 fix4");
+}
+
+#[test]
+fn a_blocked_fix_reaches_a_person_at_once() {
+    let project = tested(BREAKS, "echo 'BLOCKED: no such API'", "");
+    project.judge(RUN).untrusted("waiting").mentions("no such API");
+    assert_eq!(calls(&project), "work fix1");
+}
+
+#[test]
+fn a_fix_that_rewrites_the_judge_waits_for_a_person() {
+    let project = tested(BREAKS, "echo ok >t/new; echo '# faster' >>suite", "");
+    project.judge(RUN).untrusted("waiting").mentions("protected: suite");
+    project.truegreen("pipeline approve r").exits(0);
+    project.judge(RESUME).green();
+}
+
+#[test]
+fn a_rejection_stands_and_silence_is_asked_again() {
+    let review = step("review", "review", "grep -q '^+hello' && cat $OUT/answer", "");
+    let project = tested(WORK, "true", &review).file("../out/answer", "");
+    project.judge(RUN).untrusted("no-reply").item("review", "unknown");
+    project.write("../out/answer", "REJECT\nToo short.");
+    project.truegreen(RESUME).exits(1).says("| Too short.");
+    project.write("../out/answer", "APPROVE");
+    project.judge(RESUME).red("rejected");
+    assert_eq!(calls(&project), "work review review");
+}
+
+#[test]
+fn the_fix_of_a_review_voids_the_tests() {
+    let fix = "fix = 'echo not ok >t/old; touch done'";
+    let review = step("review", "review", "test -e done && echo APPROVE || echo REJECT", fix);
+    let project = tested(WORK, "echo ok >t/old", &review);
+    project.judge(RUN).green();
+    assert_eq!(calls(&project), "work review fix1 review");
+}
+
+#[test]
+fn the_time_limit_of_a_step_reaches_its_checks() {
+    let test = step("test", "check", "", "timeout = '200ms'");
+    let project = bare(Project::new(), &["[check.slow]\ncommand = 'sleep 600'", &test]);
+    project.judge(RUN).untrusted("timed-out").item("test", "unknown");
+}

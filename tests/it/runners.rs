@@ -1,0 +1,278 @@
+//! Each file in `tests/runners` holds a small project and cases on it, and the folder beside it
+//! what the real runner printed for each. The recordings are always replayed. The ignored tests
+//! run the same cases live. To record a file again, put its runner on PATH and run
+//! `TRUEGREEN_RECORD=1 cargo test --test it runners::replayed::NAME`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::support::{Answer, Printed, Project, TRUEGREEN};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Cases {
+    /// What the recordings were made with.
+    #[serde(rename = "recorded-with")]
+    _recorded_with: String,
+    /// Another file, whose project this one adds to.
+    project: Option<String>,
+    /// A script that runs once, before the cases. They all share one folder, in order.
+    setup: Option<String>,
+    #[serde(default)]
+    env: BTreeMap<String, String>,
+    #[serde(default)]
+    files: BTreeMap<String, String>,
+    case: Vec<Case>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Case {
+    name: String,
+    about: String,
+    command: String,
+    exit: i32,
+    verdict: String,
+    /// The code of a reason, unless the verdict is green.
+    code: Option<String>,
+    counts: String,
+    /// What must be among the items, each with at least these fields.
+    #[serde(default)]
+    items: Vec<BTreeMap<String, Value>>,
+    /// The output alone does not give this answer.
+    #[serde(default)]
+    needs_command_line: bool,
+}
+
+const STREAMS: [&str; 2] = ["stdout", "stderr"];
+
+fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/runners")
+}
+
+fn load(name: &str) -> Cases {
+    let text = fs::read_to_string(folder().join(format!("{name}.toml"))).unwrap();
+    let mut cases: Cases = toml::from_str(&text).unwrap();
+    if let Some(mut base) = cases.project.as_deref().map(load) {
+        base.files.append(&mut cases.files);
+        base.env.append(&mut cases.env);
+        (cases.files, cases.env, cases.setup) = (base.files, base.env, cases.setup.or(base.setup));
+    }
+    cases
+}
+
+impl Cases {
+    fn lay_out(&self) -> Project {
+        let project = Project::new().var("LANG", "C.UTF-8").var("RUST_BACKTRACE", "0");
+        let project =
+            self.env.iter().fold(project, |project, (name, value)| project.var(name, value));
+        self.files.iter().for_each(|(name, content)| project.write(name, content));
+        self.setup.iter().for_each(|script| drop(project.sh(script)));
+        project
+    }
+}
+
+impl Case {
+    fn recording(&self, runner: &str, stream: &str) -> PathBuf {
+        folder().join(runner).join(format!("{}.{stream}", self.name))
+    }
+
+    fn check(&self, project: &Project, command: &[&str]) {
+        println!("{}: {}", self.name, self.about);
+        let mut truegreen = project.command(TRUEGREEN);
+        truegreen.args(["--format", "json", "run", "--"]).args(command);
+        let answer = Printed::from(truegreen.output().unwrap()).answer().counts(&self.counts);
+        let Answer { report, .. } = match &self.code {
+            Some(code) => answer.verdict(&self.verdict, code),
+            None => answer,
+        };
+        assert_eq!(report["verdict"], *self.verdict, "{report:#}");
+        assert_eq!(self.code.is_none(), self.verdict == "green", "a reason's code is missing");
+        for wanted in &self.items {
+            let fits = |item: &Value| wanted.iter().all(|(key, value)| item[key] == *value);
+            assert!(
+                report["items"].as_array().unwrap().iter().any(fits),
+                "no {wanted:?} in {report:#}"
+            );
+        }
+    }
+}
+
+fn record(runner: &str, cases: &Cases) {
+    let project = cases.lay_out();
+    let own_paths = [
+        (Ok(project.dir().display().to_string()), "/project"),
+        (env::var("TRUEGREEN_TOOLS"), "/tools"),
+        (env::var("HOME"), "/home/user"),
+    ];
+    let neutral = |text: String| {
+        let known =
+            own_paths.iter().filter_map(|(own, neutral)| Some((own.as_ref().ok()?, neutral)));
+        known.fold(text, |text, (own, neutral)| text.replace(own, neutral))
+    };
+    fs::create_dir_all(folder().join(runner)).unwrap();
+    for case in &cases.case {
+        let printed =
+            Printed::from(project.command("sh").args(["-c", &case.command]).output().unwrap())
+                .exits(case.exit);
+        for (stream, text) in STREAMS.into_iter().zip([printed.stdout, printed.stderr]) {
+            let file = case.recording(runner, stream);
+            fs::write(&file, neutral(text.clone())).unwrap();
+            if text.is_empty() {
+                fs::remove_file(file).unwrap();
+            }
+        }
+    }
+}
+
+fn replay(runner: &str) {
+    let cases = load(runner);
+    if env::var_os("TRUEGREEN_RECORD").is_some() {
+        record(runner, &cases);
+    }
+    // Named `sh`, so that truegreen sees the same command line as in a live run.
+    let project = Project::new()
+        .file("sh", "#!/bin/sh\ncat stdout\ncat stderr >&2\nread -r code <exit\nexit $code\n");
+    for case in &cases.case {
+        for stream in STREAMS {
+            let text = fs::read_to_string(case.recording(runner, stream)).unwrap_or_default();
+            project.write(stream, text.replace("/project", &project.dir().display().to_string()));
+        }
+        project.write("exit", format!("{}\n", case.exit));
+        case.check(&project, &["./sh", "-c", &case.command]);
+        if !case.needs_command_line {
+            // As under make or npm, where the command line says nothing.
+            case.check(&project, &["./sh"]);
+        }
+    }
+}
+
+fn run_live(runner: &str) {
+    let cases = load(runner);
+    if env::var_os("TRUEGREEN_RECORD").is_some() {
+        record(runner, &cases);
+    }
+    let project = cases.lay_out();
+    cases.case.iter().for_each(|case| case.check(&project, &["sh", "-c", &case.command]));
+}
+
+/// A file without `needs` is only replayed: its runner is heavy, or is another version.
+macro_rules! runners {
+    ($($test:ident $file:literal $(($needs:literal))?,)+) => {
+        const FILES: &[&str] = &[$($file),+];
+
+        mod replayed {
+            $(#[test]
+            fn $test() {
+                super::replay($file);
+            })+
+        }
+
+        mod live {
+            $($(#[test]
+            #[ignore = $needs]
+            fn $test() {
+                super::run_live($file);
+            })?)+
+        }
+    };
+}
+
+runners! {
+    bats "bats" ("needs bats"),
+    cargo "cargo" ("needs cargo"),
+    ctest "ctest" ("needs cmake"),
+    ctest_4 "ctest-4",
+    dotnet "dotnet",
+    go "go" ("needs go"),
+    googletest "googletest" ("needs g++ and libgtest-dev"),
+    gradle "gradle",
+    jest "jest" ("needs jest"),
+    jest_27 "jest-27",
+    junit "junit" ("needs a JDK and junit5"),
+    junit_1_14 "junit-1.14",
+    maven "maven",
+    maven_3 "maven-3",
+    minitest "minitest" ("needs ruby and minitest"),
+    minitest_6 "minitest-6",
+    mocha "mocha" ("needs mocha"),
+    mocha_8 "mocha-8",
+    nextest "nextest" ("needs cargo-nextest"),
+    node "node" ("needs node"),
+    node_24 "node-24",
+    not_tests "not-tests" ("needs cmake and vite"),
+    nx "nx",
+    phpunit "phpunit" ("needs phpunit"),
+    phpunit_11 "phpunit-11",
+    phpunit_13 "phpunit-13",
+    playwright "playwright" ("needs @playwright/test"),
+    prove "prove" ("needs perl"),
+    pytest "pytest" ("needs pytest and its plugins"),
+    rspec "rspec" ("needs rspec"),
+    several "several" ("needs make, npm and many runners"),
+    tap "tap" ("needs perl and tape"),
+    test_unit "test-unit" ("needs ruby and test-unit"),
+    turbo "turbo",
+    unittest "unittest" ("needs python3"),
+    unittest_3_13 "unittest-3.13",
+    vitest "vitest" ("needs vitest"),
+    vitest_1 "vitest-1",
+}
+
+#[test]
+fn every_file_has_its_tests_and_every_recording_its_case() {
+    let entries =
+        |folder: PathBuf| fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    for path in entries(folder()) {
+        let name = path.file_name().unwrap().to_str().unwrap().trim_end_matches(".toml");
+        assert!(FILES.contains(&name), "{name} is not in the list of runners");
+        if path.is_dir() {
+            let cases = load(name).case;
+            for file in entries(path.clone()) {
+                let is_used =
+                    |case: &Case| STREAMS.iter().any(|stream| case.recording(name, stream) == file);
+                assert!(cases.iter().any(is_used), "{} belongs to no case", file.display());
+            }
+        }
+    }
+}
+
+#[test]
+fn a_runner_that_may_print_nothing_gets_its_own_advice() {
+    let project = Project::new().file("mvnw", "#!/bin/sh\n").file("gradlew", "#!/bin/sh\n");
+    project.judge("run -- ./mvnw -q test").untrusted("no-account").mentions("surefire-reports");
+    project.judge("run -- ./gradlew -q test").untrusted("no-account").mentions("test-results");
+}
+
+#[test]
+fn the_runner_flag_reads_one_account_and_its_tap() {
+    let replay = |cases: &[&str]| {
+        let files: Vec<_> =
+            cases.iter().map(|case| folder().join(case).display().to_string()).collect();
+        format!("cat '{}'", files.join("' '"))
+    };
+    let both = replay(&["rspec/failure.stdout", "node/tap.stdout"]);
+    let project = Project::new();
+    project.judge(&format!("run -- {both}")).red("tests-failed");
+    project.judge(&format!("run --runner node -- {both}")).green().counts("2 passed, 1 skipped");
+    project.judge(&format!("run --runner jest -- {both}")).untrusted("no-account");
+}
+
+/// Unlike the rest, this is not a recording: a project on this platform needs packages from NuGet.
+#[test]
+fn dotnet_on_the_testing_platform_is_read() {
+    let judge = |verdict: &str, [total, failed, passed]: [u8; 3]| {
+        let summary = format!(
+            "Test run summary: {verdict}\n  total: {total}\n  failed: {failed}\n  succeeded: {passed}\n  skipped: 0\n  duration: 80ms\n"
+        );
+        Project::new().file("log", summary).judge("run -- cat log")
+    };
+    judge("Passed!", [2, 0, 2]).green().counts("2 passed");
+    judge("Failed!", [2, 1, 1]).red("tests-failed").counts("1 passed, 1 failed");
+    judge("Zero tests ran", [0, 0, 0]).untrusted("nothing-seen");
+    judge("Failed!\n  error: 1\n", [1, 0, 1]).untrusted("stopped-early");
+}

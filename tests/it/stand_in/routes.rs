@@ -1,0 +1,273 @@
+//! The routes that truegreen reads, with their paging, caps and redirects.
+
+use jiff::{SignedDuration, Timestamp};
+use percent_encoding::percent_decode_str;
+use serde_json::{Value, json};
+
+use super::{Pull, Reply, Repo, Request, Run, TOKEN, sha};
+
+pub const PREFIX: &str = "/api/v3";
+const ACTIONS: u64 = 15368;
+const CAP: usize = 1000;
+
+pub fn answer(request: &Request, repos: &[Repo]) -> Reply {
+    let is_signed_in = request.header("authorization").map(|own| own == format!("Bearer {TOKEN}"));
+    let found = match is_signed_in {
+        _ if request.header("user-agent").is_none() => Some(Reply::text(403, "no User-Agent")),
+        _ if request.method != "GET" => Some(Reply::refusal(405, "This stand-in only reads")),
+        Some(false) => Some(Reply::refusal(401, "Bad credentials")),
+        Some(true) => route(request, repos),
+        None => None,
+    };
+    found.unwrap_or_else(|| Reply::refusal(404, "Not Found"))
+}
+
+fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
+}
+
+fn route(request: &Request, repos: &[Repo]) -> Option<Reply> {
+    let target = request.target.strip_prefix(PREFIX)?;
+    let (path, query) = target.split_once('?').unwrap_or((target, ""));
+    let segments: Vec<_> = path.split('/').skip(1).map(decoded).collect();
+    let segments: Vec<_> = segments.iter().map(String::as_str).collect();
+    let base = format!("http://{}{PREFIX}", request.header("host")?);
+    let (id, rest) = match segments.as_slice() {
+        ["orgs", owner, "repos"] => {
+            let owned = (0..).zip(repos).filter(|(_, r)| r.name.starts_with(&format!("{owner}/")));
+            let rows: Vec<_> = owned.map(|(id, repo)| repository(id, repo)).collect();
+            let pager = Pager { url: format!("{base}{path}"), query };
+            return (!rows.is_empty()).then(|| pager.page(None, rows));
+        }
+        ["repositories", id, rest @ ..] => (id.parse().ok()?, rest),
+        ["repos", owner, name, rest @ ..] => {
+            let name = format!("{owner}/{name}").to_lowercase();
+            (repos.iter().position(|r| r.name == name || r.old_name == Some(&name))?, rest)
+        }
+        _ => return None,
+    };
+    let repo = repos.get(id)?;
+    let tail = path.split('/').skip(1 + segments.len() - rest.len());
+    let url = tail.fold(format!("{base}/repositories/{id}"), |url, part| format!("{url}/{part}"));
+    if repo.old_name.is_some_and(|old| path.starts_with(&format!("/repos/{old}"))) {
+        return Some(Reply::redirect(&format!("{url}?{query}")));
+    }
+    let version = request.header("x-github-api-version");
+    Call { id, repo, pager: Pager { url, query }, version }.answer(rest)
+}
+
+struct Pager<'a> {
+    url: String,
+    query: &'a str,
+}
+
+impl Pager<'_> {
+    fn value(&self, name: &str) -> Option<String> {
+        let mut pairs = self.query.split('&').filter_map(|pair| pair.split_once('='));
+        pairs.rfind(|(own, _)| *own == name).map(|(_, value)| decoded(&value.replace('+', " ")))
+    }
+
+    /// With a key, the rows stand beside a `total_count`.
+    fn page(&self, key: Option<&str>, rows: Vec<Value>) -> Reply {
+        let number = |name| self.value(name).and_then(|text| text.parse::<usize>().ok());
+        let (size, page) = (number("per_page").unwrap_or(30).min(100), number("page").unwrap_or(1));
+        let total = rows.len();
+        let reachable = if key == Some("workflow_runs") { total.min(CAP) } else { total };
+        let rows: Value =
+            rows.into_iter().take(reachable).skip((page - 1) * size).take(size).collect();
+        let reply = match key {
+            Some(key) => Reply::json(&json!({ "total_count": total, key: rows })),
+            None => Reply::json(&rows),
+        };
+        if page * size >= reachable {
+            return reply;
+        }
+        let query = self.query.split("&page=").next().unwrap_or_default();
+        reply.header("link", format!("<{}?{query}&page={}>; rel=\"next\"", self.url, page + 1))
+    }
+}
+
+struct Call<'a> {
+    id: usize,
+    repo: &'a Repo,
+    pager: Pager<'a>,
+    version: Option<&'a str>,
+}
+
+impl Call<'_> {
+    fn answer(&self, path: &[&str]) -> Option<Reply> {
+        let repo = self.repo;
+        let one = |body: Value| Some(Reply::json(&body));
+        let list = |key, rows: Vec<Value>| Some(self.pager.page(key, rows));
+        let run = |id: &str| repo.runs.iter().find(|run| run.id.to_string() == id);
+        let pull = |number: &str| repo.pulls.iter().find(|pull| pull.number.to_string() == number);
+        let branch = |name: &str| repo.branches.iter().find(|branch| branch.name == name);
+        match *path {
+            [] => one(repository(self.id, repo)),
+            ["branches", name] => one(json!({
+                "name": name,
+                "commit": { "sha": sha(name) },
+                "protection": { "required_status_checks": { "checks": branch(name)?.protection } },
+            })),
+            ["rules", "branches", name] => {
+                let parameters = json!({ "required_status_checks": branch(name)?.ruleset });
+                let rule = json!({ "type": "required_status_checks", "parameters": parameters });
+                list(None, vec![json!({ "type": "non_fast_forward" }), rule])
+            }
+            ["contents", ref folder @ ..] => {
+                let entries = self.entries(&folder.join("/"), ("file", "dir"));
+                (!entries.is_empty()).then(|| Reply::json(&entries.into_iter().take(CAP).collect()))
+            }
+            ["git", "trees", tree] if tree == sha(".github/workflows") => {
+                let mut entries = self.entries(".github/workflows", ("blob", "tree"));
+                entries.iter_mut().for_each(|entry| entry["path"] = entry["name"].take());
+                one(json!({ "tree": entries, "truncated": false }))
+            }
+            ["actions", "workflows"] => {
+                let rows = (1..).zip(&repo.workflows).map(|(id, own)| {
+                    let link = format!("https://git.example/{}/blob/main/{}", repo.name, own.path);
+                    let (name, path, state) = (&own.name, &own.path, own.state);
+                    json!({ "id": id, "name": name, "path": path, "state": state, "html_url": link })
+                });
+                list(Some("workflows"), rows.collect())
+            }
+            ["actions", "workflows", id, "runs"] => self.runs(id.parse().ok()),
+            ["actions", "runs"] => self.runs(None),
+            ["actions", "runs", id, "attempts", n] => one(self.run(run(id)?, n.parse().ok()?)),
+            ["actions", "runs", id, "attempts", n, "jobs"] => {
+                list(Some("jobs"), jobs(run(id)?, n.parse().ok()?))
+            }
+            ["actions", "runs", id, "jobs"] => {
+                list(Some("jobs"), run(id).map(|run| jobs(run, run.attempts.len()))?)
+            }
+            ["commits", name] => Some(match self.resolve(name) {
+                Some(commit) => Reply::json(&json!({ "sha": commit })),
+                None => Reply::refusal(422, &format!("No commit found for SHA: {name}")),
+            }),
+            ["commits", commit, "check-runs"] => list(Some("check_runs"), self.check_runs(commit)),
+            ["commits", commit, "status"] => {
+                let own = repo.statuses.iter().filter(|(own, _)| own == commit);
+                list(Some("statuses"), own.map(|(_, status)| status.clone()).collect())
+            }
+            ["commits", commit, "pulls"] => {
+                let holds = |p: &&Pull| p.head == commit || p.landed.as_deref() == Some(commit);
+                list(None, repo.pulls.iter().filter(holds).map(|pull| self.pull(pull)).collect())
+            }
+            ["pulls", number] => {
+                let (pull, mut body) = pull(number).map(|pull| (pull, self.pull(pull)))?;
+                body["merged"] = pull.landed.is_some().into();
+                body["mergeable"] = (!pull.has_conflicts).into();
+                one(body)
+            }
+            ["pulls", number, "reviews", id] => {
+                let mut reviews = pull(number)?.reviews.iter();
+                let (id, login, state, commit) = reviews.find(|own| own.0.to_string() == id)?;
+                let user = json!({ "login": login });
+                one(json!({ "id": id, "user": user, "state": state, "commit_id": sha(commit) }))
+            }
+            _ => None,
+        }
+    }
+
+    fn resolve(&self, name: &str) -> Option<String> {
+        let repo = self.repo;
+        if repo.branches.iter().any(|branch| branch.name == name) {
+            return Some(sha(name));
+        }
+        let pulls = repo.pulls.iter().flat_map(|pull| [&pull.head].into_iter().chain(&pull.landed));
+        let mut known = pulls.chain(repo.runs.iter().map(|run| &run.commit));
+        known.find(|commit| name.len() >= 7 && commit.starts_with(name)).cloned()
+    }
+
+    fn entries(&self, folder: &str, (file, directory): (&str, &str)) -> Vec<Value> {
+        let prefix = format!("{folder}/");
+        let below = self.repo.files.iter().filter_map(|path| path.strip_prefix(&prefix));
+        let children: std::collections::BTreeMap<_, _> = below
+            .map(|rest| rest.split_once('/').map_or((rest, file), |(name, _)| (name, directory)))
+            .collect();
+        let entries = children.into_iter().map(|(name, kind)| {
+            let path = format!("{prefix}{name}");
+            json!({ "name": name, "type": kind, "sha": sha(&path), "path": path })
+        });
+        entries.collect()
+    }
+
+    fn runs(&self, workflow: Option<usize>) -> Option<Reply> {
+        let (branch, commit) = (self.pager.value("branch"), self.pager.value("head_sha"));
+        let runs = self.repo.runs.iter().filter(|run| {
+            workflow.is_none_or(|id| id == run.workflow)
+                && branch.as_ref().is_none_or(|name| name == run.branch)
+                && commit.as_ref().is_none_or(|commit| *commit == run.commit)
+        });
+        let rows = runs.map(|run| self.run(run, run.attempts.len()));
+        Some(self.pager.page(Some("workflow_runs"), rows.collect()))
+    }
+
+    fn run(&self, run: &Run, attempt: usize) -> Value {
+        static STARTED: std::sync::LazyLock<Timestamp> = std::sync::LazyLock::new(Timestamp::now);
+        let created = *STARTED - SignedDuration::from_mins(run.minutes_old.unwrap_or(0));
+        let fields = json!({
+            "id": run.id,
+            "name": self.repo.workflows[run.workflow - 1].name,
+            "workflow_id": run.workflow,
+            "check_suite_id": run.id * 2,
+            "event": run.event,
+            "run_attempt": attempt,
+            "created_at": created.to_string(),
+            "repository": { "id": self.id },
+            "head_repository": { "id": if run.is_from_fork { 9999 } else { self.id } },
+            "html_url": format!("https://git.example/{}/actions/runs/{}", self.repo.name, run.id),
+        });
+        with_result(fields, run.attempts[attempt - 1].0)
+    }
+
+    fn check_runs(&self, commit: &str) -> Vec<Value> {
+        let runs = self.repo.runs.iter().filter(|run| run.commit == commit);
+        let outside = (1..).zip(&self.repo.checks).filter(|(_, check)| check.0 == commit);
+        let outside = outside.map(|(id, (_, name, result, app))| {
+            let (suite, app) = (json!({ "id": app }), json!({ "id": app, "name": "Other CI" }));
+            with_result(json!({ "id": id, "name": name, "check_suite": suite, "app": app }), result)
+        });
+        runs.flat_map(|run| jobs(run, run.attempts.len())).chain(outside).collect()
+    }
+
+    /// Until it is merged, `merge_commit_sha` is a trial merge. Later versions of the API drop it.
+    fn pull(&self, pull: &Pull) -> Value {
+        let merge = pull.landed.clone().unwrap_or_else(|| sha("trial merge"));
+        json!({
+            "number": pull.number,
+            "state": if pull.is_open { "open" } else { "closed" },
+            "head": { "ref": "topic", "sha": pull.head },
+            "base": { "ref": pull.base, "sha": sha(pull.base) },
+            "merged_at": pull.landed.as_ref().map(|_| "2026-01-01T00:00:00Z"),
+            "merge_commit_sha": (self.version == Some("2022-11-28")).then_some(merge),
+        })
+    }
+}
+
+fn repository(id: usize, repo: &Repo) -> Value {
+    let default = repo.branches.first().map_or("main", |branch| &branch.name);
+    json!({ "id": id, "full_name": repo.name, "default_branch": default, "archived": repo.is_archived })
+}
+
+/// Each has the fields of a job and of its check run. It runs on the runner `runner of JOB`.
+fn jobs(run: &Run, attempt: usize) -> Vec<Value> {
+    let jobs = (0..).zip(&run.attempts[attempt - 1].1).map(|(index, (name, result))| {
+        let fields = json!({
+            "id": run.id * 1000 + index,
+            "name": name,
+            "runner_name": format!("runner of {name}"),
+            "check_suite": { "id": run.id * 2 },
+            "app": { "id": ACTIONS, "name": "GitHub Actions" },
+        });
+        with_result(fields, result)
+    });
+    jobs.collect()
+}
+
+fn with_result(mut fields: Value, result: &str) -> Value {
+    let is_unfinished = ["queued", "in_progress", "waiting", "pending"].contains(&result);
+    fields["status"] = if is_unfinished { result } else { "completed" }.into();
+    fields["conclusion"] = (!is_unfinished).then_some(result).into();
+    fields
+}

@@ -1,0 +1,75 @@
+//! A person at a terminal, played by util-linux's `script`.
+
+use std::fs::File;
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::support::{Project, eventually};
+
+/// Runs a bash script on a new terminal, and types each reply once its prompt has appeared.
+/// Returns the screen.
+fn at_terminal(project: &Project, script: &str, dialogue: &[(&str, &str)]) -> String {
+    project.write("session", script);
+    let mut command = project.command("script");
+    command
+        .args(["-qefc", "exec env --default-signal bash session", "/dev/null"])
+        .env("TERM", "xterm");
+    let screen = File::create(project.path("screen")).unwrap();
+    let mut terminal = command.stdin(Stdio::piped()).stdout(screen).spawn().unwrap();
+    for (prompt, reply) in dialogue {
+        eventually(prompt, || project.read("screen").contains(prompt));
+        terminal.stdin.as_ref().unwrap().write_all(reply.as_bytes()).unwrap();
+    }
+    eventually("the session ends", || terminal.try_wait().unwrap().is_some());
+    terminal.wait().unwrap();
+    project.read("screen")
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn a_prompt_gets_the_terminal_and_the_shell_gets_it_back() {
+    let script = "truegreen run --expect 'got sesame' -- sh -c 'echo word?; read w; echo got $w' && echo next? && read w && echo then $w";
+    let screen =
+        at_terminal(&Project::new(), script, &[("word?", "sesame\n"), ("next?", "more\n")]);
+    assert!(screen.contains("then more"), "{screen}");
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn ctrl_c_ends_the_loop_around_truegreen_also_at_a_prompt() {
+    for command in ["echo waiting; exec sleep 600", "read w; echo waiting; read w"] {
+        let script = format!(
+            "for n in 1 2; do echo begin; truegreen run -- sh -c '{command}'; echo went on; done"
+        );
+        let screen = at_terminal(&Project::new(), &script, &[("begin", "\n"), ("waiting", "\x03")]);
+        assert!(screen.contains("SIGINT") && !screen.contains("went on"), "{screen}");
+    }
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn ctrl_z_gives_the_shell_back_and_fg_resumes_also_at_a_prompt() {
+    for wait in
+        ["echo waiting; until [ -e go ]; do sleep 0.05; done", "read w; echo waiting; read w"]
+    {
+        let script = format!(
+            "set -m; echo begin\ntruegreen run --expect finished -- sh -c '{wait}; echo fini''shed'\necho back in $?; touch go; fg; echo ended $?"
+        );
+        let dialogue = [("begin", "\n"), ("waiting", "\x1a"), ("back in 14", "\n")];
+        let screen = at_terminal(&Project::new(), &script, &dialogue);
+        assert!(screen.contains("ended 0"), "{screen}");
+    }
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn the_report_is_coloured_only_where_that_is_wanted() {
+    let is_coloured = |before: &str, after: &str| {
+        let script = format!("{before} truegreen run -- printf '1..1\\nok 1\\n' {after}");
+        at_terminal(&Project::new(), &script, &[]).contains('\x1b')
+    };
+    assert!(is_coloured("", ""));
+    assert!(!is_coloured("NO_COLOR=1", ""));
+    assert!(!is_coloured("TERM=dumb", ""));
+    assert!(!is_coloured("", "| cat"));
+}
