@@ -38,7 +38,7 @@ fn the_human_form_says_what_why_and_what_next() {
         "  skipped  boils (no water)
   skipped  pours (no water)
 untrusted[nothing-passed]: `cat skips` exited 0, but both tests were skipped
-  help: give them what they need to run; a skip is not a pass
+  help: find out why nothing ran, such as a missing variable or service; a skip is not a pass
 truegreen: untrusted. 0 passed, 0 failed, 2 skipped (tap)
 "
     );

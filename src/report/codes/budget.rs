@@ -17,7 +17,7 @@ codes! {
     REPEATED_KEY = Untrusted "repeated-key" {
         meaning: "A key that is gated is in a file twice, and nothing says which value is meant.",
         example: "A merge keeps both sides' limit for `p95`.",
-        help: "keep one of them",
+        help: "remove all but one of the values",
     }
     UNITS_DIFFER = Untrusted "units-differ" {
         meaning: "A measurement and its limit have units that do not convert, or only one has a unit.",

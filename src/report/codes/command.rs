@@ -28,11 +28,11 @@ codes! {
     OUTPUT_LOST = Untrusted "output-lost" {
         meaning: "The command's output could not be passed on, so truegreen stopped the command.",
         example: "`truegreen run -- pytest | head` closes the pipe after ten lines.",
-        help: "let the reader take all of the output, and check the free space",
+        help: "do not pipe it into a program that stops reading, such as `head`; for a file, check the free space",
     }
     UNTRUSTED_EXIT = Untrusted "untrusted-exit" {
         meaning: "The command gave the exit code that `--untrusted-exit` names as \"I could not look\".",
         example: "A scanner exits 2 when its database cannot be reached.",
-        help: "read the command's output for what it could not reach",
+        help: "read the command's output for what it could not reach, and run again",
     }
 }

@@ -27,7 +27,7 @@ codes! {
         help: "correct that line; a check's keys are the flags of its gate",
     }
     NO_CHECK = Untrusted "no-check" {
-        meaning: "`truegreen.toml` has no check, or none of the name that was asked for.",
+        meaning: "`truegreen.toml` has no check, or none with the name that was asked for.",
         example: "`truegreen check test`, where the table is `[check.tests]`.",
         help: "add a table such as [check.tests], with command = \"pytest -v\"",
     }

@@ -10,7 +10,7 @@ codes! {
         help: "share a pool, or bound how much runs at once",
     }
     WRONG_COUNT = Red "barrier-count" {
-        meaning: "The connections at the barrier were not exactly `--units`.",
+        meaning: "While the tables of `--lock` held the work up, the number of connections was not exactly `--units`.",
         example: "A pool of 10 lets only 10 of 40 units run at once.",
         help: "check that all units run at once and use a locked table, or raise --wait",
     }
@@ -21,8 +21,8 @@ codes! {
         help: "connect with $DATABASE_URL, and start any application_name with $PGAPPNAME",
     }
     NOT_SETTLED = Untrusted "not-settled" {
-        meaning: "The workload did not stand still to be counted after its work. An exit closes \
-            leaked connections, so a count after it shows none.",
+        meaning: "The workload did not pause after its work, so leaks could not be counted. An exit \
+            closes leaked connections, so a count after it shows none.",
         example: "A load script exits without running the statement in `TRUEGREEN_SETTLED`.",
         help: "run the SQL in $TRUEGREEN_SETTLED on this database after the work and before the \
             exit, or say why not with --no-leak-check REASON",

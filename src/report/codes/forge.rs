@@ -20,7 +20,7 @@ codes! {
     RATE_LIMITED = Untrusted "rate-limited" {
         meaning: "GitHub's rate limit was reached, and waiting for up to a minute does not lift it.",
         example: "A sweep of a whole organisation spends the token's 1,000 requests an hour.",
-        help: "run it again when the limit has reset, or use a token with a larger allowance",
+        help: "run it again when the limit has reset, or use a token with a higher limit",
     }
     CAPPED = Untrusted "capped-listing" {
         meaning: "GitHub ended a listing at its own cap, before the part that was needed.",
@@ -42,6 +42,6 @@ codes! {
     CHECKS_PENDING = Untrusted "checks-pending" {
         meaning: "A check on the commit has not finished.",
         example: "`gate ci` runs straight after the push, with no `--wait`.",
-        help: "give them time to finish with --wait TIME",
+        help: "give the checks time to finish with --wait TIME",
     }
 }

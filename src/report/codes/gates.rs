@@ -2,7 +2,7 @@ codes! {
     BLOCKED = Red "blocked" {
         meaning: "An answer starts with `BLOCKED:`: its author says that it cannot go on, and why.",
         example: "A planner answers `BLOCKED: which of the two databases?`.",
-        help: "give it what it asks for, and run again",
+        help: "answer its question in the prompt, and run again",
     }
     NO_REPLY = Untrusted "no-reply" {
         meaning: "A reviewer or planner left an empty answer, or exited with a code other than 0.",
@@ -12,7 +12,7 @@ codes! {
     JOBS_FAILED = Red "jobs-failed" {
         meaning: "A needed job failed, was cancelled, or was skipped with nothing to say that it may be.",
         example: "`build` fails, so GitHub skips `test`, and a skipped job counts as a success there.",
-        help: "open those jobs; for one that may be skipped, add --when JOB=DETECTOR.outputs.KEY or --allow 'JOB=REASON'",
+        help: "read the logs of those jobs; for one that may be skipped, add --when JOB=DETECTOR.outputs.KEY or --allow 'JOB=REASON'",
     }
     NOT_NEEDED = Untrusted "job-not-needed" {
         meaning: "A `--when` names a job that is not among the needs, so its result cannot be read.",
@@ -22,7 +22,7 @@ codes! {
     NO_WORK = Red "no-work" {
         meaning: "A file that should hold new work is missing, blank, unchanged or outside the project.",
         example: "An agent reports that it wrote `SPEC.md`, and only touched it.",
-        help: "have the work done; if a file may be absent, blank or unchanged, say why with --allow 'PATH=REASON'",
+        help: "run the work again; if a file may be absent, blank or unchanged, say why with --allow 'PATH=REASON'",
     }
     NO_CLAIMS = Untrusted "no-claims" {
         meaning: "The file that `--claims` names lists no path.",
@@ -40,7 +40,7 @@ codes! {
         help: "run `git push`, and read its answer",
     }
     REMOTE_UNREADABLE = Untrusted "remote-unreadable" {
-        meaning: "A git remote could not be asked, or has no such branch. What an earlier fetch left is no evidence.",
+        meaning: "A git remote could not be asked, or has no such branch. What an earlier fetch left is not evidence.",
         example: "The job's token has expired.",
         help: "check `git remote -v`, the network and the credentials",
     }
@@ -51,13 +51,13 @@ codes! {
     }
     REJECTED = Red "rejected" {
         meaning: "The review starts with `REJECT`.",
-        example: "`REJECT: the migration drops a column`.",
+        example: "The review is `REJECT: the migration drops a column`.",
         help: "deal with what the review says, and ask again",
     }
     NO_DECISION = Red "no-decision" {
         meaning: "The review does not start with a plain `APPROVE` or `REJECT`, or takes its approval back. Prose is never searched.",
-        example: "`I would approve this if it had tests.`",
-        help: "put this in the reviewer's prompt: \"Start your answer with APPROVE or REJECT, in capitals and alone on the first line, and give your reasons below it.\"",
+        example: "The review is `I would approve this if it had tests`.",
+        help: "put this in the reviewer's prompt: \"Start your answer with APPROVE or REJECT, in capitals and alone on the first line, and give your reasons below it\"",
     }
     NO_PLAN = Red "no-plan" {
         meaning: "The answer is not one JSON plan, bare or in a code fence, or the plan has no task.",
@@ -83,7 +83,7 @@ codes! {
     NO_COMMIT_NAMED = Untrusted "no-commit-named" {
         meaning: "The live system answered, and its answer names no commit.",
         example: "The health page says only `ok`.",
-        help: "build the commit into the service, and show 7 or more of its digits in this answer",
+        help: "build the commit into the service, and show at least its first 7 digits in this answer",
     }
     PROBE_FAILED = Untrusted "probe-failed" {
         meaning: "The live system could not be asked. What a failed probe printed is not read.",

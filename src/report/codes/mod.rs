@@ -58,6 +58,8 @@ pub fn all() -> impl Iterator<Item = &'static Code> {
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
+    use std::fs;
+    use std::path::Path;
 
     use crate::report::Verdict;
 
@@ -68,7 +70,38 @@ mod tests {
             assert!(seen.insert(code.id), "{} is defined twice", code.id);
             assert!(code.id.bytes().all(|b| b.is_ascii_lowercase() || b == b'-'), "{}", code.id);
             assert_ne!(code.verdict, Verdict::Green, "{}", code.id);
-            assert!([code.meaning, code.example, code.help].iter().all(|text| !text.is_empty()));
+        }
+    }
+
+    /// A report prints the help after `help:`, and `explain` ends it with a full stop.
+    #[test]
+    fn meanings_and_examples_are_sentences_and_the_help_is_a_clause() {
+        for code in super::all() {
+            assert!(code.meaning.ends_with('.') && code.example.ends_with('.'), "{}", code.id);
+            let starts_low = code.help.starts_with(|c: char| c.is_lowercase() || c == '`');
+            assert!(starts_low && !code.help.trim_end_matches('"').ends_with('.'), "{}", code.id);
+        }
+    }
+
+    /// The lists use every code, so the compiler cannot tell.
+    #[test]
+    fn no_code_is_dead() {
+        let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+        let (mut definitions, mut uses) = (String::new(), String::new());
+        for entry in walkdir::WalkDir::new(&src) {
+            let path = entry.unwrap().into_path();
+            if path.extension().is_some_and(|ending| ending == "rs") {
+                let is_here = path.starts_with(src.join("report/codes"));
+                let all = if is_here { &mut definitions } else { &mut uses };
+                all.push_str(&fs::read_to_string(path).unwrap());
+            }
+        }
+        let used: HashSet<_> = uses.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        for code in super::all() {
+            let ending = format!("\"{}\" {{", code.id);
+            let line = definitions.lines().find(|line| line.ends_with(&ending)).unwrap();
+            let name = line.split_whitespace().next().unwrap();
+            assert!(used.contains(name), "nothing raises {}", code.id);
         }
     }
 }

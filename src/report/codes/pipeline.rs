@@ -2,7 +2,7 @@ codes! {
     TASK_CONFLICT = Red "task-conflict" {
         meaning: "A task's work cannot be merged with what other tasks did in the meantime.",
         example: "Two tasks that do not need each other rewrite the same line.",
-        help: "resume the run; the task starts again from the others' work",
+        help: "run `truegreen pipeline resume ID`; the task starts again from the others' work",
     }
     OTHER_TREE = Red "other-tree" {
         meaning: "A `commit` step committed files other than those that the steps before it judged.",
@@ -12,7 +12,7 @@ codes! {
     DENIED = Red "denied" {
         meaning: "A person answered the run's question with no. That is final.",
         example: "`truegreen pipeline deny ID`, while the deploy waits.",
-        help: "start another run",
+        help: "start another run with `truegreen pipeline run REQUEST`",
     }
     WAITING = Untrusted "waiting" {
         meaning: "The run cannot go on until a person decides.",
@@ -20,7 +20,7 @@ codes! {
         help: "run `truegreen pipeline approve ID` or `deny ID`, then `resume ID`",
     }
     RUN_UNFINISHED = Untrusted "run-unfinished" {
-        meaning: "The run has not come to a stop of its own: it is running, or was cut off.",
+        meaning: "The run is still going, or was cut off.",
         example: "The machine restarted while a worker ran.",
         help: "run `truegreen pipeline resume ID`",
     }

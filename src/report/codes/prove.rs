@@ -8,7 +8,7 @@ codes! {
         meaning: "With one input broken, the check failed, but not with the `--untrusted-exit` code \
             by which it says that it could not look.",
         example: "A monitor exits 1 both when a job is red and when the API is down.",
-        help: "give a failed read its own exit code, so that nobody takes it for a finding",
+        help: "have the check exit with its --untrusted-exit code there, so that nobody takes it for a finding",
     }
     NOT_GREEN = Untrusted "not-green" {
         meaning: "The check fails with nothing broken, so it would seem to notice every fault.",
@@ -27,8 +27,8 @@ codes! {
         help: "try the plant in a throwaway copy; it runs by `sh -c` in the working directory",
     }
     NEVER_RED = Untrusted "never-red" {
-        meaning: "Nothing that `prove` could break or spoil turned the check red, so it was never \
-            seen to fail.",
+        meaning: "No broken input and no junk in a file turned the check red, so it was never seen \
+            to fail.",
         example: "The check ends in `|| true`, or looks only at things that `prove` cannot see.",
         help: "give it a real defect to find with --plant CMD",
     }

@@ -1,7 +1,7 @@
 codes! {
     TESTS_FAILED = Red "tests-failed" {
         meaning: "The runner reports a failed test, whatever its exit code.",
-        example: "`pytest | tee log` exits with the status of `tee`.",
+        example: "A test fails in `pytest | tee log`, which exits 0 because `tee` does.",
         help: "fix the tests that failed",
     }
     RUNNER_FAILED = Red "runner-failed" {
@@ -18,19 +18,19 @@ codes! {
         meaning: "More tests were skipped than `--max-skipped` permits. Those that `--allow` names \
             do not count.",
         example: "A change marks six failing tests as skipped.",
-        help: "run them again, or name each skip that is meant: --allow 'NAME=REASON'",
+        help: "remove the skips, or name each one that is meant: --allow 'NAME=REASON'",
     }
     SUITE_SHRANK = Red "suite-shrank" {
         meaning: "A test that passed or failed in the baseline is now gone or skipped.",
         example: "A failing test is deleted in place of a fix.",
-        help: "bring them back, or name each removal that is meant: --allow 'NAME=REASON'",
+        help: "bring the tests back, or name each removal that is meant: --allow 'NAME=REASON'",
     }
     NO_ACCOUNT = Untrusted "no-account" {
-        meaning: "The output holds no account of tests that truegreen can count. An exit code \
-            alone is not evidence.",
+        meaning: "The output holds no test results that truegreen can count. An exit code alone is \
+            not evidence.",
         example: "A folder named `test` makes `make test` print \"up to date\" and run nothing.",
-        help: "check that the runner really starts; or give evidence with --report GLOB, \
-            --expect REGEX or --silent REASON",
+        help: "check that the tests really start, or name their result files with --report GLOB; \
+            for a check that is not a test runner, add --expect REGEX or --silent REASON",
     }
     NO_MATCH = Untrusted "no-match" {
         meaning: "No line of the output matches `--expect`, or its `count` group captured 0.",
@@ -55,7 +55,7 @@ codes! {
     DRY_RUN = Untrusted "dry-run" {
         meaning: "The command line tells the runner to list its tests and not to run them.",
         example: "`rspec --dry-run` prints the summary of a good run.",
-        help: "remove that flag",
+        help: "remove the flag that only lists or builds the tests",
     }
     RUNNER_IDLE = Untrusted "runner-idle" {
         meaning: "One of several runners in the command had no test that passed or failed.",
