@@ -6,8 +6,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::api::Api;
 use super::model::{
-    Branch, CheckRun, Commit, CommitStatus, Entry, Job, Pull, Repository, Requirement, Review,
-    Rule, Run, Sha, Tree, Workflow,
+    Branch, CheckRun, Commit, CommitStatus, Entry, Job, Pull, Repository, Requirement,
+    Requirements, Review, Rule, Run, Sha, Tree, Workflow,
 };
 use super::pages::uncounted;
 use super::{Failure, Pages, Repo};
@@ -66,18 +66,15 @@ impl GitHub {
     }
 
     /// What classic protection and rulesets ask for.
-    pub fn required_checks(
-        &self,
-        repo: &Repo,
-        branch: &Branch,
-    ) -> Result<Vec<Requirement>, Failure> {
-        let mut required = Vec::new();
+    pub fn requirements(&self, repo: &Repo, branch: &Branch) -> Result<Requirements, Failure> {
+        let mut required = Requirements::default();
         let classic = branch.protection.as_ref().and_then(|p| p.required_status_checks.as_ref());
         if let Some(classic) = classic.filter(|c| c.enforcement_level.as_deref() != Some("off")) {
-            required.clone_from(&classic.checks);
+            required.checks.clone_from(&classic.checks);
             let is_listed = |name: &String| classic.checks.iter().any(|c| c.context == *name);
             let older = classic.contexts.iter().filter(|name| !is_listed(name));
-            required.extend(older.map(|name| Requirement { context: name.clone(), app: None }));
+            let older = older.map(|name| Requirement { context: name.clone(), app: None });
+            required.checks.extend(older);
         }
         let path = format!("/repos/{repo}/rules/branches/{}", escaped(&branch.name));
         let rules: Vec<Rule> = match uncounted(&self.0, &path) {
@@ -85,11 +82,20 @@ impl GitHub {
             Err(failure) if failure.is_refusal(403, "Upgrade to GitHub") => Vec::new(),
             rules => rules?,
         };
-        for rule in rules.into_iter().filter(|rule| rule.kind == "required_status_checks") {
-            let checks = rule.parameters.and_then(|parameters| parameters.required_status_checks);
-            let unnamed =
-                || format!("a ruleset of {} requires checks, and names none", branch.name);
-            required.extend(checks.ok_or_else(|| API_FAILED.because(unnamed()))?);
+        for Rule { kind, parameters } in rules {
+            let unnamed = || {
+                let name = &branch.name;
+                API_FAILED.because(format!("the rule `{kind}` of {name} names nothing (HTTP 200)"))
+            };
+            match kind.as_str() {
+                "required_status_checks" => required
+                    .checks
+                    .extend(parameters.and_then(|p| p.required_status_checks).ok_or_else(unnamed)?),
+                "workflows" => required
+                    .workflows
+                    .extend(parameters.and_then(|p| p.workflows).ok_or_else(unnamed)?),
+                _ => {}
+            }
         }
         Ok(required)
     }

@@ -88,6 +88,21 @@ pub(super) struct Rule {
 #[derive(Debug, Deserialize)]
 pub(super) struct RuleParameters {
     pub required_status_checks: Option<Vec<Requirement>>,
+    pub workflows: Option<Vec<RequiredWorkflow>>,
+}
+
+/// What a branch's protection and rulesets ask for.
+#[derive(Debug, Default)]
+pub struct Requirements {
+    pub checks: Vec<Requirement>,
+    pub workflows: Vec<RequiredWorkflow>,
+}
+
+/// A workflow that a ruleset starts on each pull request, often from another repository.
+#[derive(Debug, Deserialize)]
+pub struct RequiredWorkflow {
+    pub path: String,
+    repository_id: u64,
 }
 
 /// A check that must pass.
@@ -128,6 +143,8 @@ pub struct Run {
     pub id: u64,
     pub name: Option<String>,
     pub workflow_id: u64,
+    path: Option<String>,
+    workflow_url: Option<String>,
     pub event: String,
     pub status: Option<String>,
     pub conclusion: Option<String>,
@@ -147,6 +164,16 @@ impl Run {
 
     pub fn attempt(&self) -> u32 {
         self.run_attempt.unwrap_or(1)
+    }
+
+    /// A repository's own file at the same path is another workflow.
+    pub fn is_of(&self, required: &RequiredWorkflow) -> bool {
+        let is_imposed =
+            self.workflow_url.as_ref().is_some_and(|url| url.contains("/required_workflows/"));
+        // The path may come as `OWNER/REPO/PATH@REF`.
+        let path = self.path.as_deref().and_then(|path| path.split('@').next());
+        path.is_some_and(|path| path.ends_with(&required.path))
+            && (is_imposed || self.repository.id == required.repository_id)
     }
 
     /// Greater is newer. The API promises no order of its own.

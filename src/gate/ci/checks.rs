@@ -12,6 +12,8 @@ pub struct Check {
     pub detail: String,
     pub link: Option<String>,
     pub source: Source,
+    /// The id of the workflow that it belongs to.
+    pub workflow: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -19,7 +21,6 @@ pub enum Source {
     CheckRun {
         id: u64,
         app: Option<u64>,
-        workflow: Option<u64>,
         suite: Option<u64>,
     },
     /// The app is known only if the status shows its picture.
@@ -115,10 +116,10 @@ fn of_check_run(check_run: &CheckRun, run: Option<&Run>) -> Check {
         status: status_of(outcome),
         detail: format!("{outcome}{place}"),
         link: check_run.html_url.clone(),
+        workflow: run.map(|run| run.workflow_id),
         source: Source::CheckRun {
             id: check_run.id,
             app: app.map(|app| app.id),
-            workflow: run.map(|run| run.workflow_id),
             suite: check_run.check_suite.map(|suite| suite.id),
         },
     }
@@ -141,8 +142,8 @@ fn of_run(run: &Run, shown: Option<&HashSet<Status>>) -> Option<Check> {
         (Status::Pending, Some(_)) => (status, format!("{outcome}; more jobs may follow")),
         (_, Some(_)) => (status, format!("{outcome}, although none of its jobs says so")),
     };
-    let link = run.html_url.clone();
-    Some(Check { name: name_of(run), status, detail, link, source: Source::Run })
+    let (link, workflow) = (run.html_url.clone(), Some(run.workflow_id));
+    Some(Check { name: name_of(run), status, detail, link, workflow, source: Source::Run })
 }
 
 pub fn of_status(status: CommitStatus) -> Check {
@@ -162,6 +163,7 @@ pub fn of_status(status: CommitStatus) -> Check {
         detail: description
             .map_or(status.state.clone(), |text| format!("{}: {text}", status.state)),
         link: status.target_url,
+        workflow: None,
         source: Source::Status { app },
     }
 }

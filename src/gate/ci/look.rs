@@ -51,10 +51,13 @@ impl Look {
         }
         look.has_evidence = look.checks.iter().any(|check| check.status != Status::Skipped);
 
-        let mut required: Vec<_> = by_flag.iter().map(|name| Required::by_flag(name)).collect();
-        required.extend(look.keep(target.required(github, repo, &head)).unwrap_or_default());
+        let demands = look.keep(target.demands(github, repo, &head)).unwrap_or_default();
         if is_whole {
-            required.iter().for_each(|required| look.demand(required));
+            let by_flag = by_flag.iter().map(|name| Required::by_flag(name));
+            by_flag.chain(demands.checks).for_each(|required| look.demand(&required));
+            for required in &demands.runs {
+                look.miss(required.missing(&runs, look.checks.iter().chain(&look.own)));
+            }
         }
         for workflow in current.failures_behind_skips() {
             let message = format!("{workflow} failed on this commit, and its next run was skipped");
@@ -76,14 +79,18 @@ impl Look {
         let name = &required.check.context;
         required.refuse_skips(&mut self.checks);
         let is_there = self.checks.iter().chain(&self.own).any(|check| required.is_met_by(check));
-        if !is_there && !self.missing.iter().any(|item| item.name == *name) {
-            self.missing.push(required.missing(&self.checks));
-        }
+        self.miss((!is_there).then(|| required.missing(&self.checks)));
         if required.is_taken_on_trust(&self.checks) {
             let message =
                 format!("{name} must come from one app, and its status does not name one");
             self.weaknesses.push((message, "have the app report it as a check run"));
         }
+    }
+
+    /// Several rules may ask for one thing.
+    fn miss(&mut self, item: Option<Item>) {
+        let item = item.filter(|new| self.missing.iter().all(|known| known.name != new.name));
+        self.missing.extend(item);
     }
 
     fn named(&self, status: Status) -> Vec<&str> {

@@ -1,11 +1,17 @@
 //! Required checks must be there and pass. GitHub itself lets a skipped one through.
 
 use super::checks::{Check, Source};
-use crate::forge::model::Requirement;
+use crate::forge::model::{RequiredWorkflow, Requirement, Run};
 use crate::report::{Item, Status};
 
 /// The id of GitHub Actions on github.com. Its jobs are check runs, never commit statuses.
 const ACTIONS: u64 = 15368;
+
+#[derive(Default)]
+pub struct Demands {
+    pub checks: Vec<Required>,
+    pub runs: Vec<RequiredRun>,
+}
 
 pub struct Required {
     pub check: Requirement,
@@ -39,7 +45,7 @@ impl Required {
     /// Fails each skipped check that it names, unless the same job ran for another event.
     pub fn refuse_skips(&self, checks: &mut [Check]) {
         let workflow_of = |check: &Check| match check.source {
-            Source::CheckRun { workflow, suite, .. } => workflow.zip(suite),
+            Source::CheckRun { suite, .. } => check.workflow.zip(suite),
             _ => None,
         };
         let has_run = |check: &&Check| matches!(check.status, Status::Passed | Status::Pending);
@@ -72,5 +78,28 @@ impl Required {
         let help =
             names.find(is_variant).map(|other| format!("names are exact; there is `{other}`"));
         item.detail(format!("required by {by}, and not reported")).help(help.unwrap_or_default())
+    }
+}
+
+/// A whole workflow that must have run. Its jobs are judged like any others.
+pub struct RequiredRun {
+    pub workflow: RequiredWorkflow,
+    pub by: String,
+}
+
+impl RequiredRun {
+    pub fn missing<'a>(
+        &self,
+        runs: &[Run],
+        mut checks: impl Iterator<Item = &'a Check>,
+    ) -> Option<Item> {
+        let own = runs.iter().filter(|run| run.is_of(&self.workflow));
+        let ids: Vec<_> = own.map(|run| Some(run.workflow_id)).collect();
+        if checks.any(|check| ids.contains(&check.workflow) && check.status != Status::Skipped) {
+            return None;
+        }
+        let what = if ids.is_empty() { "and it has no run" } else { "but none of its jobs ran" };
+        let detail = format!("a workflow required by {}, {what}", self.by);
+        Some(Item::new(&self.workflow.path, Status::Missing).detail(detail))
     }
 }

@@ -1,7 +1,7 @@
 //! Which commit is judged, and which branches say what it needs.
 
 use super::Ci;
-use super::required::Required;
+use super::required::{Demands, Required, RequiredRun};
 use crate::forge::model::{Branch, Sha};
 use crate::forge::{Failure, GitHub, Repo};
 use crate::process::Context;
@@ -19,6 +19,13 @@ pub struct Head {
     pub commit: Sha,
     pub has_conflicts: bool,
     base: Option<String>,
+}
+
+/// A branch whose rules the commit is held to.
+struct Base {
+    branch: Branch,
+    /// Whether a pull request brings the commit there.
+    has_pull: bool,
 }
 
 impl Target {
@@ -53,44 +60,47 @@ impl Target {
         }
     }
 
-    pub fn required(
-        &self,
-        github: &GitHub,
-        repo: &Repo,
-        head: &Head,
-    ) -> Result<Vec<Required>, Failure> {
-        let mut required = Vec::new();
-        for branch in self.bases(github, repo, head)? {
-            let wanted = github.required_checks(repo, &branch)?.into_iter();
-            let by = format!("the branch {}", branch.name);
-            required.extend(wanted.map(|check| Required { check, by: by.clone() }));
+    pub fn demands(&self, github: &GitHub, repo: &Repo, head: &Head) -> Result<Demands, Failure> {
+        let mut demands = Demands::default();
+        for Base { branch, has_pull } in self.bases(github, repo, head)? {
+            let wanted = github.requirements(repo, &branch)?;
+            let by = || format!("the branch {}", branch.name);
+            let checks = wanted.checks.into_iter();
+            demands.checks.extend(checks.map(|check| Required { check, by: by() }));
+            // A ruleset starts no workflow on a push.
+            let workflows = wanted.workflows.into_iter().filter(|_| has_pull);
+            demands.runs.extend(workflows.map(|workflow| RequiredRun { workflow, by: by() }));
         }
-        Ok(required)
+        Ok(demands)
     }
 
     /// The base of each pull request with this head, and the ref itself if it is a branch.
     /// A commit that has neither is held to the default branch.
-    fn bases(&self, github: &GitHub, repo: &Repo, head: &Head) -> Result<Vec<Branch>, Failure> {
-        if let Some(base) = &head.base {
-            return Ok(vec![github.branch(repo, base)?]);
+    fn bases(&self, github: &GitHub, repo: &Repo, head: &Head) -> Result<Vec<Base>, Failure> {
+        let base = |name: &str, has_pull| {
+            github.branch(repo, name).map(|branch| Base { branch, has_pull })
+        };
+        if let Some(name) = &head.base {
+            return Ok(vec![base(name, true)?]);
         }
         let mut bases = Vec::new();
         if let Self::Ref(name) = self
             && !head.commit.as_str().starts_with(&name.to_lowercase())
         {
             let name = name.strip_prefix("refs/").unwrap_or(name);
-            match github.branch(repo, name.strip_prefix("heads/").unwrap_or(name)) {
+            match base(name.strip_prefix("heads/").unwrap_or(name), false) {
                 Err(failure) if failure.is_not_found() => {}
-                branch => bases.push(branch?),
+                own => bases.push(own?),
             }
         }
         for pull in github.pulls_with_head(repo, &head.commit)? {
-            if !bases.iter().any(|base| base.name == pull.base.branch) {
-                bases.push(github.branch(repo, &pull.base.branch)?);
+            match bases.iter_mut().find(|base| base.branch.name == pull.base.branch) {
+                Some(known) => known.has_pull = true,
+                None => bases.push(base(&pull.base.branch, true)?),
             }
         }
         if bases.is_empty() {
-            bases.push(github.branch(repo, &github.repository(repo)?.default_branch)?);
+            bases.push(base(&github.repository(repo)?.default_branch, false)?);
         }
         Ok(bases)
     }

@@ -118,6 +118,26 @@ fn the_base_branch_adds_its_protection_and_its_rulesets() {
 }
 
 #[test]
+fn a_workflow_that_a_ruleset_requires_must_have_run() {
+    const SCAN: &str = ".github/workflows/scan.yml";
+    let ruled = || passing().requiring_workflow(SCAN);
+    let scanned = |path, result| ruled().record("Scan", path, "active", [run(result)]);
+    ci(ruled(), "").red("failed").item(SCAN, "missing");
+    ci(ruled().workflow("scan", [run("success")]), "").item(SCAN, "missing");
+    ci(scanned(SCAN, "skipped"), "").item(SCAN, "missing").mentions("none of its jobs ran");
+    ci(scanned(SCAN, "failure"), "").counts("1 passed, 1 failed");
+    ci(scanned(SCAN, "success"), "").green();
+    ci(scanned("acme/rules/.github/workflows/scan.yml@main", "success"), "").green();
+    wait(&changing([ruled(), scanned(SCAN, "success")]), "--wait 5m").green().counts("2 passed");
+
+    let github = GitHub::with([ruled().workflow("Nightly", ["success"])]);
+    let by_ref =
+        |name: &str| github.project().judge(&format!("gate ci --repo acme/app --ref {name}"));
+    by_ref(&sha("head")).item(SCAN, "missing");
+    by_ref("main").green();
+}
+
+#[test]
 fn a_requirement_may_be_tied_to_an_app() {
     let tied = |app_id| app().protected_by("scan", Some(app_id)).workflow("CI", [run("success")]);
     ci(tied(5).check("head", "scan", "success", 5), "").green();

@@ -112,7 +112,9 @@ impl Call<'_> {
             ["rules", "branches", name] => {
                 let parameters = json!({ "required_status_checks": branch(name)?.ruleset });
                 let rule = json!({ "type": "required_status_checks", "parameters": parameters });
-                list(None, vec![json!({ "type": "non_fast_forward" }), rule])
+                let parameters = json!({ "workflows": branch(name)?.required_workflows });
+                let workflows = json!({ "type": "workflows", "parameters": parameters });
+                list(None, vec![json!({ "type": "non_fast_forward" }), rule, workflows])
             }
             ["contents", ref folder @ ..] => {
                 let entries = self.entries(&folder.join("/"), ("file", "dir"));
@@ -206,9 +208,14 @@ impl Call<'_> {
     fn run(&self, run: &Run, attempt: usize) -> Value {
         static STARTED: std::sync::LazyLock<Timestamp> = std::sync::LazyLock::new(Timestamp::now);
         let created = *STARTED - SignedDuration::from_mins(run.minutes_old.unwrap_or(0));
+        let workflow = &self.repo.workflows[run.workflow - 1];
+        let is_own = self.repo.files.contains(&workflow.path);
+        let kind = if is_own { "workflows" } else { "required_workflows" };
         let fields = json!({
             "id": run.id,
-            "name": self.repo.workflows[run.workflow - 1].name,
+            "name": workflow.name,
+            "path": workflow.path,
+            "workflow_url": format!("https://api.example/actions/{kind}/{}", run.workflow),
             "workflow_id": run.workflow,
             "check_suite_id": run.id * 2,
             "event": run.event,

@@ -34,6 +34,7 @@ pub struct Branch {
     pub name: String,
     pub protection: Vec<Value>,
     pub ruleset: Vec<Value>,
+    pub required_workflows: Vec<Value>,
 }
 
 #[derive(Clone)]
@@ -62,6 +63,13 @@ impl Repo {
     /// Has a ruleset of the latest branch require a check.
     pub fn ruled_by(mut self, check: &str) -> Self {
         self.branches.last_mut().unwrap().ruleset.push(json!({ "context": check }));
+        self
+    }
+
+    /// Has a ruleset of the latest branch require a workflow of another repository.
+    pub fn requiring_workflow(mut self, path: &str) -> Self {
+        let workflow = json!({ "path": path, "repository_id": 9998 });
+        self.branches.last_mut().unwrap().required_workflows.push(workflow);
         self
     }
 
