@@ -48,6 +48,14 @@ impl FromStr for Scope {
     }
 }
 
+impl Scope {
+    /// Whether this is the `OWNER/*` that finds the repository.
+    pub fn is_owner_of(&self, repo: &Repo) -> bool {
+        let owner = repo.0.split('/').next().unwrap_or_default();
+        matches!(self, Self::Organisation(name) if name.eq_ignore_ascii_case(owner))
+    }
+}
+
 impl fmt::Display for Repo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.0)

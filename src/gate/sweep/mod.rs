@@ -99,7 +99,7 @@ impl Gate for Sweep {
         let oldest = self.max_age.and_then(|age| now.checked_sub(age.0).ok());
         let rows = each(context, "workflows", &entries, |entry| entry.classify(&github, oldest));
 
-        record_listings(&censuses, ledger);
+        record_listings(&censuses, &scopes, ledger);
         record_rows(rows, now, ledger);
         ledger.view.sources.extend(match censuses.as_slice() {
             [] => None,
@@ -171,7 +171,7 @@ fn resolve(
     repositories
 }
 
-fn record_listings(censuses: &[Census], ledger: &mut Ledger) {
+fn record_listings(censuses: &[Census], scopes: &[Scope], ledger: &mut Ledger) {
     let waiver = ledger.policy().allow_empty.clone();
     let has_items = censuses.iter().any(|census| census.entries().next().is_some());
     for census in censuses {
@@ -182,9 +182,14 @@ fn record_listings(censuses: &[Census], ledger: &mut Ledger) {
             continue;
         }
         let reason = NO_WORKFLOWS.because(format!("GitHub lists no workflow for {repo}"));
+        // Nobody chose what `OWNER/*` finds, but a repository that was named can be left out.
+        let was_named = !scopes.iter().any(|scope| scope.is_owner_of(repo));
         match &waiver {
             _ if census.entries().next().is_some() => {
                 ledger.raise(reason.help("it has workflow files, so check that Actions is on"));
+            }
+            _ if has_items && was_named => {
+                ledger.raise(reason.help("leave it out, or check that Actions is on"));
             }
             Some(why) if has_items => ledger.note(format!("{repo} may have no workflow: {why}")),
             Some(_) => {}

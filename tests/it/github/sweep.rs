@@ -135,6 +135,7 @@ fn an_organisation_is_its_live_repositories_and_each_needs_a_workflow() {
     project.judge("sweep 'acme/*'").untrusted("no-workflows").mentions("acme/new");
     project.judge("sweep 'acme/*' --allow-empty 'docs only'").green().mentions("docs only");
     project.judge("sweep acme/new --allow-empty 'docs only'").green();
+    project.judge("sweep acme/app acme/new --allow-empty 'docs only'").untrusted("no-workflows");
 
     github.replace([Repo::new("acme/app").file(".github/workflows/ci.yml")]);
     project.judge("sweep acme/app --allow-empty why").untrusted("no-workflows").counts("1 missing");
