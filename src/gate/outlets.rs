@@ -11,7 +11,7 @@ use super::Gate;
 use crate::process::Context;
 use crate::receipt::{Receipt, Recording, Request};
 use crate::render::{Colour, Format};
-use crate::report::{Policy, Report, Untrusted};
+use crate::report::{Policy, Report, Secrets, Untrusted};
 use crate::tree::{OutFile, undelivered};
 
 /// `--out`, `--receipt` and `--sign`.
@@ -66,28 +66,34 @@ impl Outlets {
         let recording = self.receipt.as_deref().map(|path| {
             let other_files = reports.clone().map(|(_, path)| path).collect();
             let (key, scope) = (self.key.as_deref(), gate.scope());
-            Recording::begin(Request { path, key, other_files, command: command(), scope }, context)
+            Recording::begin(Request { path, key, other_files, scope }, context)
         });
         // If there can be no receipt the gate still runs, since what it finds is worth having.
-        let mut report = match &recording {
-            Some(Ok(recording)) => {
-                let logged = Context { output: recording.output(), ..context.clone() };
-                super::judge(name, gate, &logged, policy)
-            }
-            _ => super::judge(name, gate, context, policy),
+        let logged = match &recording {
+            Some(Ok(recording)) => &Context { output: recording.output(), ..context.clone() },
+            _ => context,
         };
+        // Only the gate knows which of its arguments are passwords.
+        let mut secrets = Secrets::default();
+        let mut report = super::judge_with(name, logged, policy, |ledger| {
+            let looked = gate.judge(logged, ledger);
+            secrets = ledger.secrets.clone();
+            looked
+        });
 
         let mut wanted: Vec<_> =
             reports.map(|(format, path)| Wanted::Report(format, path)).collect();
         // The receipt comes last, so it is never put in place while another file can still fail.
         match &recording {
-            Some(Ok(recording)) => match recording.finish(&mut report) {
-                Ok(receipt) => {
-                    report.set_receipt(Some(context.display(&recording.path)));
-                    wanted.push(Wanted::Receipt(recording, Box::new(receipt)));
+            Some(Ok(recording)) => {
+                match recording.finish(secrets.mask(&command()).into(), &mut report) {
+                    Ok(receipt) => {
+                        report.set_receipt(Some(context.display(&recording.path)));
+                        wanted.push(Wanted::Receipt(recording, Box::new(receipt)));
+                    }
+                    Err(doubt) => report.distrust(doubt),
                 }
-                Err(doubt) => report.distrust(doubt),
-            },
+            }
             Some(Err(doubt)) => report.distrust(doubt.clone()),
             None => {}
         }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::Gate;
 use crate::input::unreadable;
 use crate::process::Context;
-use crate::receipt::{self, ChangedFile, Claim, Log, Signed, Signers, StoredReceipt};
+use crate::receipt::{self, ChangedFile, Claim, Log, Scope, Signed, Signers, StoredReceipt};
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::codes::receipt::{
     BAD_SIGNATURE, RECEIPT_IN_DOUBT, RECEIPT_OUTDATED, RECEIPT_RED,
@@ -40,6 +40,10 @@ pub struct Verify {
 }
 
 impl Gate for Verify {
+    fn scope(&self) -> Scope<'_> {
+        self.commit.as_deref().map_or(Scope::Found, |name| Scope::Commit(Some(name)))
+    }
+
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         let [path] = self.paths.as_slice() else {
             return Err(BAD_USAGE.because("`paths` must name exactly one receipt").into());

@@ -20,6 +20,23 @@ pub enum Scope<'a> {
     ChangeSince(&'a str),
     /// The files as its command leaves them. The commit is the base, in place of HEAD.
     Made(Option<&'a str>),
+    /// One commit, whatever is checked out: this one, or else the subject of the report.
+    Commit(Option<&'a str>),
+}
+
+/// A tree, and the commit that may have it.
+#[derive(Clone)]
+struct State {
+    tree: String,
+    commit: Option<String>,
+}
+
+/// What a receipt will name, as far as that is known before the command.
+enum Judged {
+    Found(State),
+    Made,
+    Commit(State),
+    Subject,
 }
 
 pub struct Request<'a> {
@@ -27,7 +44,6 @@ pub struct Request<'a> {
     pub key: Option<&'a Path>,
     /// Reports that are written at the end, and so are no part of the tree.
     pub other_files: Vec<PathBuf>,
-    pub command: String,
     pub scope: Scope<'a>,
 }
 
@@ -38,11 +54,9 @@ pub struct Recording {
     git: Git,
     key: Option<Key>,
     log: LogFile,
-    command: String,
     excluded: Vec<String>,
     base: Option<String>,
-    /// The tree and HEAD before the command, unless the gate judges what that makes.
-    found: Option<(String, Option<String>)>,
+    judged: Judged,
 }
 
 impl Recording {
@@ -62,29 +76,30 @@ impl Recording {
             remove(file).map_err(|error| undelivered(&context.display(file), &error))?;
         }
         let key = request.key.map(|key| Key::load(&context, key)).transpose()?;
-        let git = Git::open(&context).map_err(|error| {
-            let reason = error.into_reason().within("the receipt has no git tree to name");
-            reason.help("run it in a git repository, or leave out --receipt")
+        let git = Git::open(&context).map_err(|doubt| {
+            no_tree(doubt, "run it in a git repository, or leave out --receipt")
         })?;
         let base = match request.scope {
             Scope::ChangeSince(name) => git.merge_base(name).ok(),
             Scope::Made(Some(name)) => git.find_commit(name)?,
-            Scope::Found | Scope::Made(None) => git.find_commit("HEAD")?,
+            Scope::Found | Scope::Made(None) | Scope::Commit(_) => git.find_commit("HEAD")?,
         };
         let mut recording = Self {
             excluded: inside(&git, &[&own_files[..], &request.other_files].concat()),
             log: LogFile::new().map_err(|error| undelivered("the log", &error))?,
-            command: request.command,
-            found: None,
+            judged: Judged::Made,
             path,
             context,
             git,
             key,
             base,
         };
-        if !matches!(request.scope, Scope::Made(_)) {
-            recording.found = Some(recording.look()?);
-        }
+        recording.judged = match request.scope {
+            Scope::Found | Scope::ChangeSince(_) => Judged::Found(recording.working_tree()?),
+            Scope::Made(_) => Judged::Made,
+            Scope::Commit(Some(name)) => Judged::Commit(recording.commit(name)?),
+            Scope::Commit(None) => Judged::Subject,
+        };
         Ok(recording)
     }
 
@@ -94,13 +109,19 @@ impl Recording {
     }
 
     /// Saves the log, and notes in the report if the files are no longer those that were judged.
-    pub fn finish(&self, report: &mut Report) -> Result<Receipt, Untrusted> {
-        let (tree, head) = self.found.clone().map_or_else(|| self.look(), Ok)?;
-        if self.found.is_some() {
-            self.note_changes(&tree, report);
-        }
-        let (command, base) = (self.command.clone(), self.base.as_deref());
-        let mut receipt = Receipt::new(&self.git, command, &tree, head.as_deref(), base)?;
+    pub fn finish(&self, command: String, report: &mut Report) -> Result<Receipt, Untrusted> {
+        let State { tree, commit } = match (&self.judged, &report.subject().commit) {
+            (Judged::Found(found), _) => {
+                self.note_changes(&found.tree, report);
+                found.clone()
+            }
+            (Judged::Commit(named), _) => named.clone(),
+            (Judged::Subject, Some(subject)) => self.commit(subject)?,
+            // A gate that did not get as far as its commit is not green.
+            (Judged::Subject, None) | (Judged::Made, _) => self.working_tree()?,
+        };
+        let (commit, base) = (commit.as_deref(), self.base.as_deref());
+        let mut receipt = Receipt::new(&self.git, command, &tree, commit, base)?;
         receipt.files.retain(|file| !self.excluded.contains(&file.path));
         receipt.excluded.clone_from(&self.excluded);
         let log = log_path(&self.path);
@@ -113,19 +134,25 @@ impl Recording {
         receipt.seal(report, self.key.as_ref(), &self.context)
     }
 
-    fn look(&self) -> Result<(String, Option<String>), Untrusted> {
+    fn working_tree(&self) -> Result<State, Untrusted> {
         if self.git.has_edited_submodule()? {
-            let reason =
-                GIT_FAILED.because("the receipt has no git tree to name: a submodule has edits");
-            return Err(reason.help("commit or undo the edits inside the submodule").into());
+            let doubt = GIT_FAILED.because("a submodule has edits").into();
+            return Err(no_tree(doubt, "commit or undo the edits inside the submodule"));
         }
         let tree =
             self.git.without(&self.git.working_tree(Untracked::Included)?, &self.excluded)?;
-        Ok((tree, self.git.find_commit("HEAD")?))
+        Ok(State { tree, commit: self.git.find_commit("HEAD")? })
+    }
+
+    fn commit(&self, name: &str) -> Result<State, Untrusted> {
+        let help = "fetch the commit that is judged, or leave out --receipt";
+        let commit = self.git.commit(name).map_err(|doubt| no_tree(doubt, help))?;
+        let tree = self.git.without(&self.git.tree_of(&commit)?, &self.excluded)?;
+        Ok(State { tree, commit: Some(commit) })
     }
 
     fn note_changes(&self, judged: &str, report: &mut Report) {
-        let changed = self.look().and_then(|(now, _)| self.git.differences(judged, &now));
+        let changed = self.working_tree().and_then(|now| self.git.differences(judged, &now.tree));
         let paths = match &changed {
             Ok(changed) if changed.is_empty() => return,
             Ok(changed) => listed(changed.iter().map(|difference| difference.path.display())),
@@ -136,6 +163,10 @@ impl Recording {
             have git ignore what a check writes"
         ));
     }
+}
+
+fn no_tree(doubt: Untrusted, help: &'static str) -> Untrusted {
+    doubt.into_reason().within("the receipt has no git tree to name").help(help).into()
 }
 
 fn remove(path: &Path) -> io::Result<()> {

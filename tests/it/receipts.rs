@@ -59,6 +59,42 @@ fn a_receipt_names_the_commit_the_tests_and_the_log() {
 }
 
 #[test]
+fn a_verdict_on_one_commit_does_not_vouch_for_the_checkout() {
+    let project = project();
+    project.judge("run --receipt ../first.json -- ./tests").green();
+    project.sh("git switch -qc topic; echo 2 >old; git commit -qam unjudged");
+    let main = git(&project, "main");
+    for gate in [
+        "gate deployed --commit main --probe 'git rev-parse main'",
+        "gate merged --commit main --into main",
+        "verify ../first.json --commit main",
+    ] {
+        project.judge(&format!("{gate} --receipt ../r.json")).green();
+        assert_eq!(receipt(&project)["subject"][0]["digest"]["gitCommit"], main, "{gate}");
+        project.judge("verify ../r.json --commit main").green();
+        project.judge("verify ../r.json").red("receipt-outdated");
+    }
+    let absent = "c0ffee".repeat(7)[..40].to_owned();
+    project
+        .judge(&format!(
+            "gate deployed --commit {absent} --probe 'echo c0ffeec' --receipt ../r.json"
+        ))
+        .untrusted("git-failed")
+        .mentions("fetch the commit");
+}
+
+#[test]
+#[cfg(feature = "postgres")]
+fn a_password_that_only_the_gate_knows_is_masked() {
+    let project = project();
+    let url = format!("host={} password=hush-hush", project.dir().display());
+    project
+        .truegreen(&format!("gate connections --url '{url}' --receipt ../r.json -- true"))
+        .exits(2);
+    assert!(receipt(&project)["predicate"]["command"].as_str().unwrap().contains("password=***"));
+}
+
+#[test]
 fn only_tests_count_as_tests_passed() {
     let config = "[check.a]\ncommand = './tests'\n[check.b]\ncommand = 'true'\nsilent = 'quiet'";
     let project = project().file("truegreen.toml", config);

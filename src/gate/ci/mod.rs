@@ -16,6 +16,7 @@ use super::Gate;
 use super::flags::Time;
 use crate::forge::{GitHub, Repo};
 use crate::process::{Context, Progress};
+use crate::receipt::Scope;
 use crate::report::{Ledger, Untrusted};
 use look::Look;
 use target::Target;
@@ -65,6 +66,10 @@ impl Ci {
 }
 
 impl Gate for Ci {
+    fn scope(&self) -> Scope<'_> {
+        Scope::Commit(None)
+    }
+
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         let target = Target::new(self, context)?;
         let repo = self.repo.clone().map_or_else(|| Repo::here(context), Ok)?;

@@ -13,7 +13,9 @@ use serde::Deserialize;
 use super::Gate;
 use super::action::{Action, DEFAULT_TIME_LIMIT};
 use super::flags::{Time, shell_command};
+use crate::forge::model::Sha;
 use crate::process::{Context, Progress};
+use crate::receipt::Scope;
 use crate::report::codes::gates::{NO_COMMIT_NAMED, NOT_LIVE};
 use crate::report::words::counted;
 use crate::report::{Item, Ledger, Status, Untrusted};
@@ -65,16 +67,21 @@ pub struct Deployed {
 }
 
 impl Gate for Deployed {
+    fn scope(&self) -> Scope<'_> {
+        Scope::Commit(None)
+    }
+
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         let probe = Probe::new(self.probe.as_deref(), self.url.as_deref())?;
         let git = Git::open(context);
-        let commit = match self.commit.as_deref().unwrap_or("HEAD") {
+        let name = self.commit.as_deref().unwrap_or("HEAD");
+        let commit = match Sha::try_from(name.to_owned()) {
             // A deploy job often has the id and no checkout.
-            id if matches!(id.len(), 40 | 64) && id.bytes().all(|b| b.is_ascii_hexdigit()) => {
-                let known = git.as_ref().ok().map(|git| git.find_commit(id)).transpose()?;
-                known.flatten().unwrap_or_else(|| id.to_ascii_lowercase())
+            Ok(id) => {
+                let known = git.as_ref().ok().map(|git| git.find_commit(name)).transpose()?;
+                known.flatten().unwrap_or_else(|| id.to_string())
             }
-            name => git.clone()?.commit(name)?,
+            Err(_) => git.clone()?.commit(name)?,
         };
         ledger.subject.commit = Some(commit.clone());
         let mut wait = self.wait.map(|time| time.0);

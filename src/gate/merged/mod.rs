@@ -16,6 +16,7 @@ use super::action::Action;
 use super::flags::{Time, shell_command};
 use crate::forge::Repo;
 use crate::process::Context;
+use crate::receipt::Scope;
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::{Ledger, Untrusted};
 use crate::tree::Git;
@@ -60,9 +61,19 @@ pub struct Merged {
     pub command: Vec<OsString>,
 }
 
+impl Merged {
+    fn commit(&self) -> &str {
+        self.commit.as_deref().unwrap_or("HEAD")
+    }
+}
+
 impl Gate for Merged {
+    fn scope(&self) -> Scope<'_> {
+        Scope::Commit(Some(self.commit()))
+    }
+
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        let commit = self.commit.as_deref().unwrap_or("HEAD");
+        let commit = self.commit();
         let action = Action::new(&self.command, self.timeout);
         let act = |ledger: &mut Ledger| action.map(|it| it.perform(context, ledger)).transpose();
         // Names are resolved before the command, which may switch or delete a branch.

@@ -187,6 +187,8 @@ fn head_is_the_commit_that_is_checked_out() {
     let head = project.sh("git rev-parse HEAD");
     github.replace([app().workflow("CI", ["success".into(), run("failure").at(head.trim())])]);
     project.judge("gate ci --repo acme/app --ref HEAD").red("failed");
+    let elsewhere = project.judge("gate ci --repo acme/app --ref main --receipt ../r.json");
+    elsewhere.untrusted("git-failed").item("build", "passed").mentions("no git tree to name");
 }
 
 #[test]
