@@ -34,6 +34,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Gate;
+use super::action::DEFAULT_TIME_LIMIT;
 use super::flags::{Time, shell_command};
 use crate::process::{Context, Progress, in_parallel, lock};
 use crate::report::codes::general::{BAD_USAGE, INTERNAL};
@@ -41,7 +42,7 @@ use crate::report::codes::prove::FLAKY_CHECK;
 use crate::report::words::counted;
 use crate::report::{Ledger, Untrusted};
 use baseline::Layout;
-use lab::Lab;
+use lab::{Lab, Run};
 use output::Wording;
 use plant::Plant;
 use proof::Proof;
@@ -49,8 +50,6 @@ pub use shim::stand_in;
 use summary::{Findings, Planted};
 use witness::{Rank, Site};
 use world::Change;
-
-const TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
 
 /// Show that a check can fail: break what it depends on, and see whether it notices
 ///
@@ -106,7 +105,7 @@ impl Gate for Prove {
             // Nothing starts, and the ending says why.
             context.tool(&self.command).run(&mut (), &mut ()).ending.exit_code("the check")?;
         }
-        let time_limit = self.timeout.map_or(TIME_LIMIT, |time| time.0);
+        let time_limit = self.timeout.map_or(DEFAULT_TIME_LIMIT, |time| time.0);
         let spinner = Progress::new(context, "prove", 0);
         spinner.show("running the check twice in a scratch copy");
         let (mut proof, mut lab, layout) =
@@ -178,7 +177,16 @@ fn plant(
         Ok(plant) => proof.conditions.plant = plant,
         Err(doubt) => return Ok(Planted::NotTaken(doubt)),
     }
-    let outcome = proof.run(lab, &[Change::Plant])?.outcome;
+    // A planted source file may need a build, where the green runs had a warm cache.
+    let usual = std::mem::replace(&mut proof.conditions.time_limit, time_limit);
+    let Run { outcome, duration, .. } = proof.run(lab, &[Change::Plant])?;
+    proof.conditions.time_limit = usual;
+    if !outcome.is_red()
+        && let Err(doubt) = outcome.ending.exit_code("with the planted defect, the check")
+    {
+        return Ok(Planted::NotTaken(doubt));
+    }
+    proof.conditions.time_limit = time_limit.min(usual.max(2 * duration));
     if outcome.is_green() && !proof.run(lab, &[Change::Plant])?.outcome.is_green() {
         let message = "two runs with the planted defect ended differently";
         return Err(FLAKY_CHECK.because(message).into());

@@ -54,6 +54,18 @@ fn a_plant_must_change_something() {
 }
 
 #[test]
+fn a_plant_that_is_not_seen_to_turn_it_red_is_untrusted() {
+    let project = ready().file("../bin/scan", "#!/bin/sh\nexit 1\n");
+    let on_defect = |flags: &str, step: &str| {
+        let script = format!("if [ -e defect ]; then {step}; fi; {HONEST}");
+        prove(&project, &format!("--plant 'touch defect' {flags}"), &script)
+    };
+    on_defect("--timeout 3s", "sleep 60").untrusted("timed-out").item("plant", "unknown");
+    on_defect("", "scan || true").untrusted("in-doubt").item("plant", "suspect");
+    on_defect("", "scan || exit 1").green().item("plant", "passed");
+}
+
+#[test]
 fn jobs_that_get_in_each_others_way_become_one() {
     // The second copy is never green, as if it had lost the race for a port.
     let script = format!(

@@ -14,6 +14,7 @@ use super::lab::Outcome;
 use super::proof::Proof;
 use super::summary::{Finding, Findings, PRECEDENCE, Planted};
 use super::world::Change;
+use crate::report::codes::general::DOUBT;
 use crate::report::codes::prove::{BLIND, CONFLATED, NEVER_RED};
 use crate::report::words::{counted, listed, shorten};
 use crate::report::{Item, Ledger, Status};
@@ -112,6 +113,11 @@ fn raise(findings: &Findings, rows: &[Row], ledger: &mut Ledger) {
             CONFLATED.because(format!("the check reports a failed look as a finding: {conflated}")),
         );
     }
+    let is_plant_open = rows.iter().any(|row| row.0 == Status::Suspect && row.1 == "plant");
+    if is_plant_open && matches!(&findings.planted, Some(Planted::Tried(run)) if run.is_green()) {
+        let reason = DOUBT.because("the check is green with the planted defect, after a refusal");
+        ledger.raise(reason.help("run the commands that the item `plant` gives"));
+    }
     if findings.is_never_red && blind.is_empty() {
         ledger.raise(NEVER_RED.because("no broken input and no spoiled file turned the check red"));
     }
@@ -135,8 +141,7 @@ fn plant_item(outcome: &Outcome, wording: &Wording) -> Item {
             Status::Suspect,
             format!("with the planted defect it needs `{program}`, which was refused"),
         ),
-        None if outcome.is_green() => (Status::Blind, "green with the planted defect".to_owned()),
-        None => (Status::Suspect, "no answer with the planted defect".to_owned()),
+        None => (Status::Blind, "green with the planted defect".to_owned()),
     };
     let item = Item::new("plant", status).detail(summary + &wording.printed(outcome));
     item.help(reproduction::help(wording, &[&Change::Plant], outcome))
