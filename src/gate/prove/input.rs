@@ -11,8 +11,9 @@ pub struct Input {
     pub name: String,
     pub kind: Kind,
     pub faults: Vec<Change>,
-    /// An interpreter, or a script that is started. A check that cannot start proves nothing.
-    pub only_starts: bool,
+    /// An interpreter, a script that is started, or files that are probably the subject. That the
+    /// check fails without them proves nothing.
+    pub is_pass_trivial: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -26,10 +27,7 @@ pub enum Kind {
         is_read: bool,
     },
     /// The files that a glob finds, where they may say what to check.
-    Rules {
-        /// Whether the glob itself calls them that, as `*.rules` does.
-        by_name: bool,
-    },
+    Rules(Sign),
     Key,
     Folder,
     Variable,
@@ -37,15 +35,26 @@ pub enum Kind {
     Symlink,
 }
 
+/// What suggests that the files of a glob are rules, and not the subject.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sign {
+    /// The glob calls them that, as `*.rules` does.
+    Name,
+    /// A word such as `schema`, or that they are the lesser part of the members.
+    Hint,
+    /// Only that they are no source files, and other members are.
+    Faint,
+}
+
 impl Kind {
     pub fn is_file(self) -> bool {
-        matches!(self, Self::File | Self::Script | Self::Product { .. } | Self::Rules { .. })
+        matches!(self, Self::File | Self::Script | Self::Product { .. } | Self::Rules(_))
     }
 }
 
 impl Input {
     pub fn new(name: String, kind: Kind, faults: Vec<Change>) -> Self {
-        Self { name, kind, faults, only_starts: false }
+        Self { name, kind, faults, is_pass_trivial: false }
     }
 
     /// Whether the fault is a failed look, which a check owes its `--untrusted-exit` code.

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::discovery::is_source;
 use super::input::{Input, Kind, breaks_use, erases, is_emptied_answer};
 use super::judgement::{Facts, Loss, Question, Reaction, Rule, judge};
 use super::lab::{Lab, Outcome, Run};
@@ -150,6 +151,7 @@ impl Inquiry<'_> {
             Question::LaxInputHidesWitness(most) => {
                 self.other_witness(most, Self::is_hidden_by_laxness)?
             }
+            Question::DefectInSourceTurnsGreen => self.hidden_defect_in_source()?,
             Question::CallLosesFolder => self.call_that_loses_folder()?,
             Question::OtherLossIsNoticed => return self.other_loss_is_noticed(),
             Question::ReadsProject => return reads_project(self.proof, self.lab, self.fault),
@@ -210,10 +212,7 @@ impl Inquiry<'_> {
     /// A member that the fault leaves unread, or moves.
     fn touched_member(&self) -> Option<&Path> {
         let members = &self.proof.found.members;
-        let unread =
-            self.work.lost_files.iter().rfind(|path| {
-                members.binary_search_by(|member| member.as_path().cmp(path)).is_ok()
-            });
+        let unread = self.work.lost_files.iter().rfind(|path| self.proof.found.is_member(path));
         let moved = || match self.fault {
             Change::Rename(folder) => members.iter().rfind(|member| member.starts_with(folder)),
             _ => None,
@@ -234,8 +233,7 @@ impl Inquiry<'_> {
             && witness.file().is_some_and(|file| self.work.lost_files.contains(&file));
         // Without the files of a glob, the calls on them are gone too, whether or not they were rules.
         if is_redirected
-            || (is_replayed
-                && (self.work.took_over || matches!(self.input.kind, Kind::Rules { .. })))
+            || (is_replayed && (self.work.took_over || matches!(self.input.kind, Kind::Rules(_))))
         {
             return Ok(false);
         }
@@ -313,6 +311,27 @@ impl Inquiry<'_> {
         numbers.into_iter().chain([replays]).filter(|world| !world.is_empty()).collect()
     }
 
+    fn hidden_defect_in_source(&mut self) -> Result<Option<Change>, Untrusted> {
+        let proof = self.proof;
+        for site in &proof.found.sites {
+            let files: Vec<_> = match site.place() {
+                Some(Change::Plant) => proof.conditions.plant.paths().collect(),
+                place => place.and_then(Change::file).into_iter().collect(),
+            };
+            let junk: Vec<_> =
+                files.iter().map(|file| Change::File(file.into(), Damage::Junk)).collect();
+            if !files.is_empty()
+                && files.iter().all(|file| proof.found.is_member(file) && is_source(file))
+                && let Some(witness) = proof.witness_at(self.lab, site)?
+                && self.turns_green(&witness)?
+                && proof.outcome(self.lab, &junk)?.is_green()
+            {
+                return Ok(Some(witness));
+            }
+        }
+        Ok(None)
+    }
+
     fn call_that_loses_folder(&mut self) -> Result<Option<Change>, Untrusted> {
         let Change::Rename(folder) = self.fault else { return Ok(None) };
         let (proof, project) = (self.proof, self.lab.scratch().project().to_owned());
@@ -350,7 +369,7 @@ impl Inquiry<'_> {
             .found
             .inputs
             .iter()
-            .filter(|other| other.name != self.input.name && !other.only_starts);
+            .filter(|other| other.name != self.input.name && !other.is_pass_trivial);
         let losses = others.filter_map(|other| other.faults.first()).filter(|loss| {
             matches!(
                 loss,

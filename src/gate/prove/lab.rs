@@ -258,9 +258,9 @@ impl Lab {
             Change::File(path, Damage::Absent) => remove(&top.join(path)),
             Change::File(path, Damage::Empty) => write_unread(&top.join(path), b""),
             Change::File(path, Damage::CutOff) => rewrite(path, &Document::cut_off),
+            Change::File(path, Damage::Junk) => edit(path, &behind_junk),
             Change::File(path, Damage::Spoiled) => edit(path, &|bytes| {
-                let junk = format!("{JUNK}{}\n", "0".repeat(LONG_LINE));
-                [junk.as_bytes(), &bytes, b"\n", conditions.spoiler.as_bytes()].concat()
+                [&behind_junk(bytes)[..], b"\n", conditions.spoiler.as_bytes()].concat()
             }),
             Change::File(path, Damage::Grown) => {
                 edit(path, &|bytes| bytes)?;
@@ -315,6 +315,10 @@ impl Lab {
 /// A link to the top of the copy.
 fn link(scratch: &Scratch) -> PathBuf {
     scratch.home().join("linked-project")
+}
+
+fn behind_junk(bytes: Vec<u8>) -> Vec<u8> {
+    [format!("{JUNK}{}\n", "0".repeat(LONG_LINE)).into_bytes(), bytes].concat()
 }
 
 /// Writes a file anew with the mode that it had, so that a read of it still shows.

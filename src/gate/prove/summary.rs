@@ -51,8 +51,9 @@ impl Findings {
     pub fn settle(&mut self, proof: &Proof, lab: &mut Lab) -> Result<(), Untrusted> {
         let input = |finding: &Finding| &proof.found.inputs[finding.index];
         self.misses_listings = !lab.inventory.shows_listings();
-        self.inputs
-            .retain(|finding| !(input(finding).only_starts && finding.status == Status::Passed));
+        self.inputs.retain(|finding| {
+            !(input(finding).is_pass_trivial && finding.status == Status::Passed)
+        });
         self.drop_rules_of_blind_folders(proof);
 
         let breakable =

@@ -31,6 +31,8 @@ pub enum Damage {
     Absent,
     Empty,
     CutOff,
+    /// With junk before it.
+    Junk,
     /// With junk before it, and the check's own text after it, which holds the words it forbids.
     Spoiled,
     Grown,

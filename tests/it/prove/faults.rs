@@ -174,6 +174,41 @@ fn rules_that_a_glob_finds() {
     check("[ $n -gt 0 ] || exit 2").green().item("file:*.rule", "passed");
 }
 
+/// Holds each source against each of three lists, which outnumber the sources.
+fn with_lists(test: &str, ending: &str) -> (Project, String) {
+    let project = with_sources();
+    for word in ["gets", "strcpy", "sprintf"] {
+        project.write(&format!("{word}.lst"), format!("{word}\n"));
+    }
+    let script = format!(
+        "n=0; for list in *.lst; do [ -f \"$list\" ] || continue; read -r word <\"$list\"
+            for file in */*.c; do n=$((n + 1)); case $(cat \"$file\") in {test}) exit 1; esac; done
+        done; echo \"$n verified\"; {ending}"
+    );
+    (project, script)
+}
+
+#[test]
+fn rules_that_outnumber_the_subject_and_have_no_telling_name() {
+    let (project, script) = with_lists("*\"$word\"*", ":");
+    let blind = prove(&project, "", &script).red("blind").item("file:*.lst", "blind");
+    reproduce(&project, &blind, "file:*.lst");
+    let (project, script) = with_lists("*\"$word\"*", "[ $n -gt 0 ]");
+    prove(&project, "", &script).green();
+}
+
+#[test]
+fn rules_that_only_a_plant_shows_to_be_rules() {
+    let (project, script) = with_lists("*\"$word(\"*", ":");
+    prove(&project, "--plant 'echo \"gets(a);\" >>src/a.c'", &script).item("file:*.lst", "blind");
+}
+
+#[test]
+fn a_subject_that_outnumbers_its_templates_is_no_input() {
+    let (project, script) = with_lists("'<<<'*", ":");
+    prove(&project, "", &script).green();
+}
+
 #[test]
 fn of_many_similar_files_a_sample_is_tried() {
     let project = project();

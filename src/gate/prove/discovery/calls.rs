@@ -94,9 +94,8 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
                 .extend(usage.calls.last().map(|call| Site::of_call(usage.target_of(call), call)));
             found.usages.push(usage);
         }
-        let only_starts = is_interpreter(&program);
         found.inputs.push(Input {
-            only_starts,
+            is_pass_trivial: is_interpreter(&program),
             ..Input::new(format!("program:{program}"), Kind::Program, faults)
         });
     }

@@ -105,7 +105,7 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
             seen.inventory.own(&path).is_some_and(is_executable) || started.contains(&path);
         let faults = damages.into_iter().map(|damage| Change::File(path.clone(), damage)).collect();
         found.inputs.push(Input {
-            only_starts: kind == Kind::Script && is_run,
+            is_pass_trivial: kind == Kind::Script && is_run,
             ..Input::new(name(&path), kind, faults)
         });
     }

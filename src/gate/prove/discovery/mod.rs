@@ -4,6 +4,7 @@ mod calls;
 mod files;
 mod folders;
 mod keys;
+mod rules;
 mod text;
 mod variables;
 
@@ -11,6 +12,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub use calls::Usage;
+pub use rules::is_source;
 pub use text::Text;
 
 use super::document::{Document, SIZE_LIMIT};
@@ -73,7 +75,8 @@ impl Discovery {
         variables::find(&mut found, context, lab);
         calls::find(&mut found, &seen);
         files::find(&mut found, &seen);
-        folders::find(&mut found, &seen);
+        let folders = folders::find(&mut found, &seen);
+        rules::find(&mut found, &seen, &folders);
         found.inputs.push(Input::new("path:symlink".into(), Kind::Symlink, vec![Change::Symlink]));
         let lists = found
             .word_lists
@@ -95,6 +98,10 @@ impl Discovery {
             things.into_iter().enumerate().partition(|(index, _)| is_kept(*index));
         self.skipped.extend(rest.iter().map(|(_, thing)| name(thing)));
         kept.into_iter().map(|(_, thing)| thing).collect()
+    }
+
+    pub fn is_member(&self, file: &Path) -> bool {
+        self.members.binary_search_by(|member| member.as_path().cmp(file)).is_ok()
     }
 
     /// Whether a read of this file is part of the check's job.

@@ -3,7 +3,7 @@
 //!
 //! A fault that leaves a check green is often harmless, so `blind` needs proof.
 
-use super::input::Kind;
+use super::input::{Kind, Sign};
 use crate::report::Status;
 
 /// How many witnesses a fault is tried on, and how many if nothing hints that it matters.
@@ -57,6 +57,8 @@ pub enum Question {
     WitnessStaysRed(usize),
     /// Does a witness that stays red turn green if the input is made lax in place of broken?
     LaxInputHidesWitness(usize),
+    /// Does a witness turn green that lies in a source file in which junk alone is no fault?
+    DefectInSourceTurnsGreen,
     /// Does a call that names the folder, and has a witness, read there only before the rename?
     CallLosesFolder,
     /// With this fault, is the loss of another file, folder or service still noticed?
@@ -145,8 +147,8 @@ fn by_witnesses<E>(
     ask: &mut dyn FnMut(Question) -> Result<bool, E>,
 ) -> Result<Rule, E> {
     let Facts { kind, loss, took_over, .. } = *facts;
-    if let Kind::Rules { by_name } = kind {
-        return vanished_rules(facts, by_name, ask);
+    if let Kind::Rules(sign) = kind {
+        return vanished_rules(facts, sign, ask);
     }
     if facts.is_emptied_answer {
         return emptied_answer(facts, ask);
@@ -196,12 +198,18 @@ fn by_witnesses<E>(
 /// were the rules.
 fn vanished_rules<E>(
     facts: &Facts,
-    by_name: bool,
+    sign: Sign,
     ask: &mut dyn FnMut(Question) -> Result<bool, E>,
 ) -> Result<Rule, E> {
-    if ask(Question::WitnessTurnsGreen(MANY))? {
+    let hidden = match sign {
+        // Without its subject a check loads no template or plug-in either, and those mind junk.
+        Sign::Faint => Question::DefectInSourceTurnsGreen,
+        Sign::Name | Sign::Hint => Question::WitnessTurnsGreen(MANY),
+    };
+    if ask(hidden)? {
         return Ok(Rule::WitnessHidden);
     }
+    let by_name = sign == Sign::Name;
     let is_helpless = by_name && !facts.took_over && !ask(Question::WitnessStaysRed(MANY))?;
     Ok(match facts.loss {
         _ if is_helpless && !facts.has_other_work => Rule::OnlyInputGone,

@@ -151,11 +151,13 @@ fn refused() {
 
 #[test]
 fn vanished_rules() {
-    let lost = |by_name| Facts { loss: Loss::Most, ..of(Kind::Rules { by_name }) };
-    assert_eq!(rule(lost(false), &[WitnessTurnsGreen(MANY)]), Rule::WitnessHidden);
-    assert_eq!(rule(lost(false), &[]), Rule::Unused);
-    assert_eq!(rule(lost(true), &[]), Rule::MostWorkLost);
-    assert_eq!(rule(lost(true), &[WitnessStaysRed(MANY)]), Rule::SomeWorkLost);
-    let alone = Facts { loss: Loss::None, has_other_work: false, ..lost(true) };
+    let lost = |sign| Facts { loss: Loss::Most, ..of(Kind::Rules(sign)) };
+    assert_eq!(rule(lost(Sign::Faint), &[DefectInSourceTurnsGreen]), Rule::WitnessHidden);
+    assert_eq!(rule(lost(Sign::Faint), &[WitnessTurnsGreen(MANY)]), Rule::Unused);
+    assert_eq!(rule(lost(Sign::Hint), &[WitnessTurnsGreen(MANY)]), Rule::WitnessHidden);
+    assert_eq!(rule(lost(Sign::Hint), &[]), Rule::Unused);
+    assert_eq!(rule(lost(Sign::Name), &[]), Rule::MostWorkLost);
+    assert_eq!(rule(lost(Sign::Name), &[WitnessStaysRed(MANY)]), Rule::SomeWorkLost);
+    let alone = Facts { loss: Loss::None, has_other_work: false, ..lost(Sign::Name) };
     assert_eq!(rule(alone, &[]), Rule::OnlyInputGone);
 }

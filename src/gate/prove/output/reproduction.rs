@@ -97,13 +97,14 @@ fn command(wording: &Wording, change: &Change, tamperings: &[&Tampering]) -> Str
 fn damaged(wording: &Wording, file: &str, damage: Damage) -> String {
     let replaced_by =
         |command: &str| format!("{command} >{file}.new; cat {file}.new >{file}; rm {file}.new");
+    let junk = format!(r#"printf '<<<<<<< ours\n\t"open quote é \r\n%0{LONG_LINE}d\n' 0"#);
     match damage {
         Damage::Absent => format!("rm {file}"),
         Damage::Empty => format!(": >{file}"),
         Damage::CutOff => replaced_by(&format!("head -c $(($(wc -c <{file}) / 2)) {file}")),
         Damage::Grown => format!("head -c {GROWN_SIZE} /dev/zero >>{file}"),
+        Damage::Junk => replaced_by(&format!("{{ {junk}; cat {file}; }}")),
         Damage::Spoiled => {
-            let junk = format!(r#"printf '<<<<<<< ours\n\t"open quote é \r\n%0{LONG_LINE}d\n' 0"#);
             let scripts = wording.scripts.iter().take(8).map(|script| shell_quote(script));
             let text = match scripts.collect::<Vec<_>>().join(" ") {
                 scripts if scripts.is_empty() => {

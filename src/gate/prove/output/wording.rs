@@ -159,7 +159,7 @@ fn label(change: &Change) -> String {
         Change::File(_, Damage::Absent) | Change::Vanish(_) | Change::Hide(_) => "absent",
         Change::File(_, Damage::Empty) => "empty",
         Change::File(_, Damage::CutOff) => "cut off",
-        Change::File(_, Damage::Spoiled) => "spoiled",
+        Change::File(_, Damage::Junk | Damage::Spoiled) => "spoiled",
         Change::File(_, Damage::Grown) => "grown to 64 MB",
         Change::Key(.., None) => "removed",
         Change::Variable(_, None) => "unset",
