@@ -29,11 +29,14 @@ impl<'a> Action<'a> {
 
     /// Runs it, and says whether it exited 0. Another exit code is red, and the look goes on.
     pub fn perform(&self, context: &Context, ledger: &mut Ledger) -> Result<bool, Untrusted> {
-        let ending = self.command(context).run(&mut (), &mut ()).ending;
-        self.record(&ending, ledger)
+        self.record(&self.run(context), ledger)
     }
 
-    /// As [`Self::perform`], for a command that the caller has run.
+    pub fn run(&self, context: &Context) -> Ending {
+        self.command(context).run(&mut (), &mut ()).ending
+    }
+
+    /// The rest of [`Self::perform`], for a caller that has something to record first.
     pub fn record(&self, ending: &Ending, ledger: &mut Ledger) -> Result<bool, Untrusted> {
         let code = self.exit_code(ending, ledger)?;
         if code != 0 {

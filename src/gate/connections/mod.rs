@@ -21,7 +21,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Gate;
-use super::action::{Action, DEFAULT_TIME_LIMIT};
+use super::action::Action;
 use super::flags::{Time, shell_command};
 use crate::process::{Context, Ending};
 use crate::report::codes::general::BAD_USAGE;
@@ -129,13 +129,11 @@ impl Gate for Connections {
         tagged.set_var("DATABASE_URL", address.with_name(server.tag()));
         tagged.set_var("PGAPPNAME", server.tag());
         tagged.set_var("TRUEGREEN_SETTLED", server.marker());
-        let time_limit = self.timeout.map_or(DEFAULT_TIME_LIMIT, |time| time.0);
         let ended = OnceLock::new();
         let (ending, (watch, note)) = std::thread::scope(|scope| {
             // The sampler owns the locks, so that even its panic lets the command go on.
             let sampler = scope.spawn(|| observe(context, server, limits, &ended));
-            let command = tagged.command(&self.command).time_limit(time_limit);
-            let run = std::panic::AssertUnwindSafe(|| command.run(&mut (), &mut ()).ending);
+            let run = std::panic::AssertUnwindSafe(|| action.run(&tagged));
             let ending = std::panic::catch_unwind(run);
             // After a panic too, or the sampler would never stop.
             ended.get_or_init(|| ending.as_ref().cloned().unwrap_or(Ending::TimedOut(None)));

@@ -1,7 +1,8 @@
 //! `prove`: breaks what a check depends on, one input at a time, to show that it can fail.
 //!
-//! `baseline` takes the green runs, and `discovery` finds the inputs in them. `inquiry` tries each
-//! fault in a `lab`, `judgement` says what it means, and `output` tells the user.
+//! `baseline` takes the green runs, and `discovery` finds the inputs in them. Each fault has a
+//! `trial` in a `lab`. `judgement` says what it means, with the answers that `inquiry` gets from
+//! further runs, and `output` tells the user.
 
 mod baseline;
 mod discovery;
@@ -18,6 +19,7 @@ mod proxy;
 mod shim;
 mod start;
 mod summary;
+mod trial;
 mod twist;
 mod witness;
 mod work;
@@ -214,7 +216,7 @@ fn try_inputs(
     let results = in_parallel(inputs, jobs, |input| {
         let mut lab = lock(&idle).pop_if(|_| !has_failed.load(Ordering::Relaxed))?;
         progress.show(&input.name);
-        let trials = inquiry::try_faults(proof, &mut lab, input, &|| progress.advance());
+        let trials = trial::try_faults(proof, &mut lab, input, &|| progress.advance());
         has_failed.fetch_or(trials.is_err(), Ordering::Relaxed);
         lock(&idle).push(lab);
         Some(trials)

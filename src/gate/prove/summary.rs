@@ -1,10 +1,11 @@
 //! From the trials of each input to the one that speaks for it.
 
 use super::input::Kind;
-use super::inquiry::{Trial, reads_project};
+use super::inquiry::reads_project;
 use super::judgement::Rule;
 use super::lab::{Lab, Outcome};
 use super::proof::Proof;
+use super::trial::Trial;
 use super::witness::Rank;
 use super::world::Change;
 use crate::report::{Status, Untrusted};

@@ -83,9 +83,9 @@ pub fn compare<'a>(
     let [first, second, now] =
         [&greens[0], &greens[1], run].map(|run| Work::of(run, fault, found, inventory));
     let (files, listed) = (&first.files & &second.files, &first.listed & &second.listed);
-    let (places, kept) =
-        // Listing a folder is how a glob finds that its files are gone.
- if files.is_empty() && !matches!(fault, Change::Vanish(_)) { (&listed, &now.listed) } else { (&files, &now.files) };
+    // Listing a folder is how a glob finds that its files are gone.
+    let only_lists = files.is_empty() && !matches!(fault, Change::Vanish(_));
+    let (places, kept) = if only_lists { (&listed, &now.listed) } else { (&files, &now.files) };
     let lost_files: Vec<_> = places.difference(kept).copied().collect();
 
     let count = |work: &Work<'a>, deed| work.deeds.get(deed).copied().unwrap_or(0);

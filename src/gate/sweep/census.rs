@@ -15,7 +15,7 @@ pub struct Census {
     pub repo: Repo,
     /// Whether the list was read, and is empty.
     pub lists_no_workflow: bool,
-    pub doubts: Vec<Reason>,
+    pub doubt: Option<Reason>,
     pub note: Option<String>,
     workflows: Vec<Workflow>,
     /// Absent if it did not resolve.
@@ -40,15 +40,14 @@ impl Census {
         let mut census = Self {
             repo: repository.full_name.clone(),
             lists_no_workflow: false,
-            doubts: Vec::new(),
+            doubt: None,
             note: None,
             workflows: Vec::new(),
             branch: None,
             files: None,
         };
-        if let Err(doubt) = census.list(github, repository, branch) {
-            census.doubts.push(doubt.within(&census.repo.to_string()));
-        }
+        let listed = census.list(github, repository, branch);
+        census.doubt = listed.err().map(|doubt| doubt.within(&census.repo.to_string()));
         census
     }
 

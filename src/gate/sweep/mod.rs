@@ -176,7 +176,7 @@ fn record_listings(censuses: &[Census], scopes: &[Scope], ledger: &mut Ledger) {
     let has_items = censuses.iter().any(|census| census.entries().next().is_some());
     for census in censuses {
         let repo = &census.repo;
-        census.doubts.iter().for_each(|doubt| ledger.raise(doubt.clone()));
+        census.doubt.iter().for_each(|doubt| ledger.raise(doubt.clone()));
         census.note.iter().for_each(|note| ledger.note(note));
         if !census.lists_no_workflow {
             continue;

@@ -8,11 +8,11 @@ use std::sync::atomic::Ordering;
 pub use wording::{Wording, ending};
 
 use super::input::Input;
-use super::inquiry::Trial;
 use super::judgement::Rule;
 use super::lab::Outcome;
 use super::proof::Proof;
 use super::summary::{Finding, Findings, PRECEDENCE, Planted};
+use super::trial::Trial;
 use super::world::Change;
 use crate::report::codes::general::DOUBT;
 use crate::report::codes::prove::{BLIND, CONFLATED, NEVER_RED};
