@@ -37,6 +37,8 @@ fn a_check_must_stay_green() {
 #[test]
 fn a_check_must_be_seen_to_fail() {
     prove(&project(), "", "echo fine").untrusted("never-red").counts("1 tolerated");
+    let advice = ready().file("../bin/advice", "#!/bin/sh\ncat ./*.txt\n");
+    prove(&advice, "", "advice; true").red("blind").mentions("anything but 0");
     prove(&project(), "--plant 'touch defect'", "[ ! -e defect ]").green().item("plant", "passed");
 }
 

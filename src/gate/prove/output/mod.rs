@@ -19,7 +19,7 @@ use crate::report::codes::prove::{BLIND, CONFLATED, NEVER_RED};
 use crate::report::words::{counted, listed, shorten};
 use crate::report::{Item, Ledger, Status};
 
-const NAME_WIDTH: usize = 40;
+const NAME_WIDTH: usize = 60;
 
 pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mut Ledger) {
     let mut items = Vec::new();
@@ -118,8 +118,11 @@ fn raise(findings: &Findings, rows: &[Row], ledger: &mut Ledger) {
         let reason = DOUBT.because("the check is green with the planted defect, after a refusal");
         ledger.raise(reason.help("run the commands that the item `plant` gives"));
     }
-    if findings.is_never_red && blind.is_empty() {
-        ledger.raise(NEVER_RED.because("no broken input and no spoiled file turned the check red"));
+    let never_red = "no broken input and no spoiled file turned the check red";
+    match findings.is_never_red {
+        true if blind.is_empty() => ledger.raise(NEVER_RED.because(never_red)),
+        true => ledger.note(format!("{never_red}; see whether it can exit with anything but 0")),
+        false => {}
     }
 }
 
@@ -172,8 +175,12 @@ fn item(finding: &Finding, input: &Input, proof: &Proof, wording: &Wording) -> I
                 if trial.outcome.is_green() { "green".to_owned() } else { ending(&trial.outcome) };
             let shown = trial.witness.as_ref().filter(|_| trial.rule == Rule::WitnessHidden);
             let world: Vec<_> = shown.into_iter().chain([&trial.fault]).collect();
-            let detail =
-                format!("{reaction} when {fault}\n{why}{}", wording.printed(&trial.outcome));
+            let is_as_usual = trial.outcome.printed == proof.greens[0].outcome.printed;
+            let printed = match finding.status {
+                Status::Suspect if is_as_usual => String::new(),
+                _ => wording.printed(&trial.outcome),
+            };
+            let detail = format!("{reaction} when {fault}\n{why}{printed}");
             item.detail(detail).help(reproduction::help(wording, &world, &trial.outcome))
         }
     }

@@ -73,7 +73,8 @@ impl Wording {
     /// The end of a run's output, as further lines of a message.
     pub fn printed(&self, outcome: &Outcome) -> String {
         let printed = self.mask(&outcome.printed);
-        let lines: Vec<_> = printed.lines().collect();
+        let mut lines: Vec<_> = printed.lines().collect();
+        lines.dedup();
         match &lines[lines.len().saturating_sub(8)..] {
             [] => "\nit printed nothing".to_owned(),
             [line] => format!("\nit printed: {line}"),
