@@ -52,6 +52,14 @@ impl<'a> Data<'a> {
         }))
     }
 
+    pub fn is_list(self) -> bool {
+        match self {
+            Self::Json(raw) => raw.get().starts_with('['),
+            Self::Toml(value) => matches!(value, DeValue::Array(_)),
+            Self::Yaml(node) => matches!(node.value(), Value::Sequence(_)),
+        }
+    }
+
     /// The entries of a table, or the items of a list with their positions as keys.
     pub fn children(self, visit: &mut dyn FnMut(&str, Self)) {
         let mut items = |items: &mut dyn Iterator<Item = Self>| {
@@ -74,7 +82,7 @@ impl<'a> Data<'a> {
                     visit(key.get_ref(), Self::Toml(value.get_ref()));
                 }
             }
-            Self::Yaml(node) if matches!(node.value(), Value::Sequence(_)) => {
+            Self::Yaml(node) if self.is_list() => {
                 items(&mut node.items().iter().map(Self::Yaml));
             }
             Self::Yaml(node) => {

@@ -7,8 +7,14 @@ use super::data::Data;
 use super::quantity::Quantity;
 
 /// How many measurements without a limit are kept to suggest one, and how many the note names.
-const OTHERS_KEPT: usize = 100;
+const OTHERS_KEPT: usize = 5000;
 const OTHERS_SHOWN: usize = 10;
+
+/// With more keys absent than this, the cause is the wrong file and no slip of the pen.
+const MOST_HINTS: usize = 10;
+
+/// Where benchmark tools say what a result in their list is of, the likeliest first.
+const LABELS: [&str; 3] = ["name", "benchmark", "command"];
 
 #[derive(Clone)]
 pub enum Found {
@@ -21,6 +27,7 @@ pub struct Measured {
     /// One for each key that was asked for.
     pub found: Vec<Found>,
     others: Vec<String>,
+    absent: usize,
 }
 
 /// What is left of a key, and its position among those asked for.
@@ -30,8 +37,10 @@ impl Measured {
     pub fn find(keys: &[&str], top: Data<'_>) -> Self {
         let mut wanted: Vec<_> = keys.iter().copied().zip(0..).collect();
         wanted.sort_unstable();
-        let mut measured = Self { found: vec![Found::Absent; keys.len()], others: Vec::new() };
+        let mut measured =
+            Self { found: vec![Found::Absent; keys.len()], others: Vec::new(), absent: 0 };
         measured.walk("", top, &wanted);
+        measured.absent = measured.found.iter().filter(|it| matches!(it, Found::Absent)).count();
         measured
     }
 
@@ -42,49 +51,73 @@ impl Measured {
         (!shown.is_empty()).then(|| shown + more)
     }
 
-    /// What a key that is absent may have been renamed to.
+    /// What a key that is absent may have been renamed or moved to.
     pub fn nearest(&self, key: &str) -> Option<&str> {
-        // A report lists only so many reasons, so a flood of them gets no hints.
-        if self.found.len() > 1000 || key.len() > 200 {
+        if self.absent > MOST_HINTS || key.len() > 200 {
             return None;
         }
         let key = key.to_lowercase();
-        let distance = |other: &str| strsim::damerau_levenshtein(&key, &other.to_lowercase());
-        let others = self.others.iter().filter(|other| other.len() <= 200);
-        let scored =
-            others.map(|other| (if other.ends_with(&key) { 1 } else { distance(other) }, other));
-        scored.min().filter(|(distance, _)| *distance <= 2).map(|(_, other)| other.as_str())
+        let scored = self.others.iter().filter(|other| other.len() <= 200).filter_map(|other| {
+            let spelling = other.to_lowercase();
+            let is_moved = spelling.rsplit('.').next() == key.rsplit('.').next();
+            let may_be_typo = spelling.len().abs_diff(key.len()) <= 2;
+            let distance =
+                (is_moved || may_be_typo).then(|| strsim::osa_distance(&key, &spelling))?;
+            (is_moved || distance <= 2).then_some((distance, other.as_str()))
+        });
+        scored.min().map(|(_, other)| other)
     }
 
     /// `wanted` is sorted.
     fn walk(&mut self, prefix: &str, data: Data<'_>, wanted: &[Wanted<'_>]) {
         let mut seen = HashSet::new();
+        let is_position = |rest: &str| rest.split('.').next().is_some_and(is_digits);
+        let wants_labels = data.is_list() && !wanted.iter().all(|(rest, _)| is_position(rest));
         data.children(&mut |key, child| {
-            let from_key = &wanted[wanted.partition_point(|(rest, _)| *rest < key)..];
-            let exact = from_key.first().filter(|(rest, _)| *rest == key);
-            let below = below(key, from_key);
-            if exact.is_none() && below.is_empty() {
-                return self.keep_other(prefix, key, child);
+            let label = wants_labels.then(|| label(child)).flatten();
+            let mut is_wanted = false;
+            for key in [key].into_iter().chain(label.as_deref()) {
+                is_wanted |= self.enter(prefix, key, child, wanted, &mut seen);
             }
-            if !seen.insert(key.to_owned()) {
-                exact
-                    .into_iter()
-                    .chain(below)
-                    .for_each(|(_, at)| self.found[*at] = Found::Repeated);
-                return;
-            }
-            if let Some((_, at)) = exact {
-                self.found[*at] = match self.found[*at] {
-                    Found::Absent => Found::Once(child.quantity()),
-                    _ => Found::Repeated,
-                };
-            }
-            if !below.is_empty() {
-                let inner: Vec<_> =
-                    below.iter().map(|(rest, at)| (&rest[key.len() + 1..], *at)).collect();
-                self.walk(&format!("{prefix}{key}."), child, &inner);
+            // Of a list of samples, the first shows how a key is spelled.
+            let is_later_sample = data.is_list() && key != "0" && child.text().is_some();
+            if !is_wanted && !is_later_sample {
+                self.keep_other(prefix, label.as_deref().unwrap_or(key), child);
             }
         });
+    }
+
+    /// Says whether this entry, or anything below it, is wanted.
+    fn enter(
+        &mut self,
+        prefix: &str,
+        key: &str,
+        data: Data<'_>,
+        wanted: &[Wanted<'_>],
+        seen: &mut HashSet<String>,
+    ) -> bool {
+        let from_key = &wanted[wanted.partition_point(|(rest, _)| *rest < key)..];
+        let exact = from_key.first().filter(|(rest, _)| *rest == key);
+        let below = below(key, from_key);
+        if exact.is_none() && below.is_empty() {
+            return false;
+        }
+        if !seen.insert(key.to_owned()) {
+            exact.into_iter().chain(below).for_each(|(_, at)| self.found[*at] = Found::Repeated);
+            return true;
+        }
+        if let Some((_, at)) = exact {
+            self.found[*at] = match self.found[*at] {
+                Found::Absent => Found::Once(data.quantity()),
+                _ => Found::Repeated,
+            };
+        }
+        if !below.is_empty() {
+            let inner: Vec<_> =
+                below.iter().map(|(rest, at)| (&rest[key.len() + 1..], *at)).collect();
+            self.walk(&format!("{prefix}{key}."), data, &inner);
+        }
+        true
     }
 
     fn keep_other(&mut self, prefix: &str, key: &str, data: Data<'_>) {
@@ -99,6 +132,20 @@ impl Measured {
             None => self.walk(&format!("{prefix}{key}."), data, &[]),
         }
     }
+}
+
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// What an item of a list calls itself. Unlike its position, that stays when another is added.
+fn label(item: Data<'_>) -> Option<String> {
+    let mut labels = Vec::new();
+    item.children(&mut |key, value| {
+        let rank = LABELS.iter().position(|label| *label == key);
+        labels.extend(rank.and_then(|rank| Some((rank, value.text()?))));
+    });
+    labels.into_iter().min().map(|(_, label)| label).filter(|label| !is_digits(label))
 }
 
 /// Those that go on after `key` and a dot.

@@ -29,6 +29,25 @@ fn each_format_gives_the_same_keys() {
 }
 
 #[test]
+fn a_result_in_a_list_is_found_by_its_name() {
+    let results =
+        r#"{"runs": [{"name": "new", "t": 1, "all": [1, 2]}, {"command": "ls a.b", "t": 9}]}"#;
+    budget(results, "runs.0.t: 5", "").green().mentions("gated: runs.0.all.0, runs.1.t");
+    budget(results, "runs.ls a.b.t: 5\nruns.new.t: 5\nruns.0.all.1: 2", "")
+        .counts("2 passed, 1 failed")
+        .item("runs.ls a.b.t", "failed");
+    budget(results, "runs.nwe.t: 5", "").untrusted("not-measured").mentions("has `runs.new.t`");
+    budget(r#"[{"name": "a", "t": 1}, {"name": "a", "t": 9}]"#, "a.t: 5", "")
+        .untrusted("repeated-key");
+}
+
+#[test]
+fn a_key_that_has_moved_is_pointed_out() {
+    let report = "files: {a: {summary: {share: 1}}}\ntotals: {share: 1}";
+    budget(report, "share: 5", "").untrusted("not-measured").mentions("has `totals.share`");
+}
+
+#[test]
 fn a_pasted_file_reads_like_a_typed_one() {
     budget("```json\r\n{\"n\": 2}\r\n```\r\n", "m\u{a0}= 1\rn = 1", "--metric n")
         .red("over-budget");
