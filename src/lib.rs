@@ -3,11 +3,16 @@
 //! The library exports only [`main`]. What is promised is the command line, the exit codes, the
 //! JSON, the config and the stored files. `ARCHITECTURE.md` is the map of the modules.
 
+#![cfg_attr(fuzzing, no_main)]
+
 mod account;
 mod check;
 mod cli;
 mod config;
 mod forge;
+#[cfg(any(test, fuzzing))]
+#[path = "../fuzz/mod.rs"]
+mod fuzz;
 mod gate;
 mod input;
 mod pipeline;

@@ -32,6 +32,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use toml::de::ValueDeserializer;
 
+#[cfg(all(feature = "postgres", any(test, fuzzing)))]
+pub use connections::address::Address;
 pub use outlets::Outlets;
 
 use crate::process::Context;

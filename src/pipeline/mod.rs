@@ -38,6 +38,14 @@ use crate::report::codes::pipeline::RUN_BUSY;
 use crate::report::{Policy, Report, Untrusted};
 use crate::tree::scratch::forget_location;
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzed {
+    pub use super::journal::Journal;
+    pub use super::record::{Entry, Record};
+    pub use super::show::{Activity, rows};
+    pub use super::state::State;
+}
+
 const NAME: &str = "pipeline";
 
 /// The run to drive.

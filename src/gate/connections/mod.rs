@@ -3,7 +3,7 @@
 //! `server` does what touches the database, `watch` makes sense of its samples, and `findings`
 //! turns that into items.
 
-mod address;
+pub mod address;
 mod chart;
 mod findings;
 mod server;

@@ -52,6 +52,8 @@ pub use shim::stand_in;
 use summary::{Findings, Planted};
 use witness::{Rank, Site};
 use world::Change;
+#[cfg(any(test, fuzzing))]
+pub use {document::Document, twist::Twist};
 
 /// Show that a check can fail: break what it depends on, and see whether it notices
 ///
