@@ -50,7 +50,7 @@ fn an_exception_needs_its_rule_its_place_and_a_reason() {
         (format!("tox || true {allow}"), "needs a reason"),
         (format!("{allow} -- slow\n\ntox || true"), "excused nothing"),
         (format!("ls {allow} -- slow\ntox || true"), "excused nothing"),
-        (format!("tox || true {allow}es -- slow"), "which is no rule"),
+        (format!("tox || true {allow}es -- slow"), "which is not a rule"),
     ] {
         let notes = judge(&script).red("lost-failure").report["notes"].to_string();
         assert!(notes.contains(note), "{script}: {notes}");

@@ -62,7 +62,7 @@ impl<'a> Exceptions<'a> {
         let unused = self.0.iter().filter(|(_, exception)| !exception.is_used);
         let notes = unused.filter_map(|(line, Exception { rules: named, reason, .. })| {
             let fault = match named.iter().find(|id| !rule::all().any(|rule| rule.id == **id)) {
-                Some(unknown) => format!("names `{unknown}`, which is no rule"),
+                Some(unknown) => format!("names `{unknown}`, which is not a rule"),
                 None if reason.is_empty() => "needs a reason, after `--`".to_owned(),
                 None if rules.iter().any(|it| named.contains(&it.id)) => {
                     "excused nothing".to_owned()

@@ -74,7 +74,7 @@ mod tests {
         page += HEADING;
         page += "\n`truegreen explain RULE` prints the same text.\n";
         for (title, rules) in GROUPS {
-            page += &format!("\n| for {title} | on | finds |\n| --- | --- | --- |\n");
+            page += &format!("\n| for {title} | on by default | finds |\n| --- | --- | --- |\n");
             for Rule { id, summary, is_default, .. } in *rules {
                 let (on, summary) =
                     (if *is_default { "yes" } else { "no" }, summary.replace('|', "\\|"));

@@ -39,7 +39,7 @@ use rule::Rule;
 
 const SIZE_LIMIT: u64 = 8 * MIB;
 
-/// Find the places where a failing check is lost, without running anything
+/// Find the places in CI and scripts where a failure is lost, without running anything
 ///
 /// Reads GitHub workflows and actions, GitLab CI, shell scripts, Makefiles, package scripts, and
 /// gate scripts and tests in JavaScript, TypeScript and Python.
@@ -51,11 +51,11 @@ const SIZE_LIMIT: u64 = 8 * MIB;
   truegreen lint --enable gate-omits-job .github/workflows
   truegreen explain pipe-status")]
 pub struct Lint {
-    /// Also apply a rule that is off by default. `truegreen explain` lists the rules
+    /// Also apply a rule that is off by default. `truegreen explain` lists the rules (repeatable)
     #[arg(long, value_name = "RULE")]
     enable: Vec<String>,
 
-    /// Leave out the files and folders that match. A glob with no slash matches at any depth
+    /// Leave out the files and folders that match. A glob with no slash matches at any depth (repeatable)
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
 

@@ -61,7 +61,7 @@ fn kind_of_yaml(file: Text<'_, '_>) -> Result<Kind, Untrusted> {
         Some(root) if root.get("runs").is_some() => Ok(Kind::Action),
         Some(root) if root.entries().iter().any(is_job) => Ok(Kind::GitLab),
         _ => Err(UNREADABLE
-            .because(format!("{} is no workflow, action or GitLab pipeline", file.name))
+            .because(format!("{} is not a workflow, action or GitLab pipeline", file.name))
             .help("name only such files, or their folder")
             .into()),
     }

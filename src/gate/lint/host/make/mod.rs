@@ -22,7 +22,7 @@ pub fn options(text: &str) -> Options {
 pub fn read<'a>(file: Text<'_, 'a>, shared: Options) -> Result<Facts<'a>, Untrusted> {
     let makefile = Makefile::read(file.text);
     if let Some(at) = makefile.stray_line {
-        let cause = "this line is no rule, assignment or directive (a recipe starts with a tab)";
+        let cause = "this line is not a rule, assignment or directive (a recipe starts with a tab)";
         return Err(file.invalid("make", at, cause).into());
     }
     let mut facts = Facts::default();
