@@ -41,7 +41,7 @@ pub fn find(
         let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
         ignored.contains(path)
             || is_excluded(path)
-            || (is_in(FOREIGN_FOLDERS, name) && path.is_dir())
+            || ((is_in(FOREIGN_FOLDERS, name) || is_template(name)) && path.is_dir())
     };
     let here = [PathBuf::from(".")];
     let found = find_except(context, if paths.is_empty() { &here } else { paths }, &is_left_out)?;
@@ -65,6 +65,11 @@ pub fn find(
         }
     }
     Ok((files, doubts))
+}
+
+/// As in `{{cookiecutter.project}}`. What it holds is code only once it is filled in.
+fn is_template(folder: &str) -> bool {
+    folder.contains("{{")
 }
 
 fn kind(context: &Context, found: &Found) -> Option<Kind> {

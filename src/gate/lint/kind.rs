@@ -135,7 +135,9 @@ fn role(name: &str, is_named: bool) -> Role {
         true => Role::Test,
         _ if is_runner || is_named || (is_tool && names::is_check(stem)) => Role::Gate,
         _ if is_tool && has_word(stem, "check gate verify validate lint test") => Role::Script,
-        _ if is_under("test tests __tests__ spec e2e cypress") => Role::MaybeTest,
+        _ if is_under("test tests __tests__ spec e2e cypress") && !has_word(stem, "only") => {
+            Role::MaybeTest
+        }
         _ => Role::Application,
     }
 }

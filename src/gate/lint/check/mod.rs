@@ -84,6 +84,8 @@ impl<'w> Invocation<'w> {
         let name = if tools::runs_targets(&self.program) {
             let mut targets = self.operands().filter(|target| !target.starts_with('$'));
             format!("{} {}", self.program, targets.find(|target| names::is_check(target))?)
+        } else if tools::is_known(&self.program) {
+            return None;
         } else if self.is_script && !self.path.contains('/') {
             Some(self.path).filter(|script| names::is_check(script))?.to_owned()
         } else {
@@ -103,6 +105,18 @@ impl<'w> Invocation<'w> {
     /// The name of a formatter that, run like this, exits 0 however the files look.
     pub fn lenient_formatter(&self) -> Option<String> {
         tools::lenient_formatter(self).filter(|_| !self.only_informs())
+    }
+
+    /// Whether it picks the tests that are known to fail at times, as `-m flaky` does.
+    pub fn picks_flaky_tests(&self) -> bool {
+        let values = self.arguments.iter().filter_map(|word| match word.strip_prefix('-') {
+            Some(option) => Some(option.split_once('=')?.1),
+            None => Some(*word),
+        });
+        values.chain([self.path]).any(|it| names::has_word(it, "flaky quarantine quarantined"))
+            && !self.arguments.iter().any(|word| {
+                names::has_word(word, "not no non skip exclude without ignore invert deselect")
+            })
     }
 
     /// Whether it mends what a check would complain of.
@@ -133,6 +147,8 @@ impl<'w> Invocation<'w> {
             "--init",
             "--clearCache",
             "--install",
+            "--download-db-only",
+            "--download-java-db-only",
         ];
         self.has(OPTIONS)
             || matches!(self.arguments[..], ["-V" | "-h"] | ["version" | "help" | "init", ..])
@@ -177,6 +193,8 @@ mod tests {
             ("python manage.py test", "manage.py test"),
             ("black --check .", "black"),
             ("./build-and-test.sh", "build-and-test.sh"),
+            ("./ci-test-linux.sh", "ci-test-linux.sh"),
+            ("./security-audit.sh", "security-audit.sh"),
             ("node --test", "node --test"),
         ] {
             assert_eq!(name(command).as_deref(), Some(check), "{command}");
@@ -202,6 +220,11 @@ mod tests {
             "go test -c ./x",
             "cargo test --no-run",
             "./setup-test-db.sh",
+            "./post-e2e.sh",
+            "./convert_test_models.py",
+            "./check-disk-space.sh",
+            "./audit_workspace.sh",
+            "bin/golangci-lint cache clean",
             "./tests/run-server.sh",
             "./test-env.sh down",
             "./validation.sh status",
@@ -211,6 +234,7 @@ mod tests {
             "mvn install -DskipTests",
             "./gradlew build -x test",
             "jest --watch",
+            "trivy image --download-db-only",
         ] {
             assert_eq!(name(command), None, "{command}");
         }

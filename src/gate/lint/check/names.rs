@@ -45,7 +45,7 @@ const CHORE_WORDS: &str = "build compile assemble install uninstall upload downl
     init create generate gen update fix autofix write watch serve server dev open ui report \
     reports collect merge copy list print show get find select split deps dependencies env \
     fixtures data image images logs results summary artifacts deploy provision seed helper helpers \
-    utils lib common classes prune dump save notify debug sync status";
+    utils lib common classes prune dump save notify debug sync status post";
 
 pub fn is_chore_word(word: &str) -> bool {
     is_in(CHORE_WORDS, word)
@@ -54,6 +54,9 @@ pub fn is_chore_word(word: &str) -> bool {
 /// Whether a script or target of this name runs a check, and does not only serve one.
 pub fn is_check(name: &str) -> bool {
     let mut words = words(name);
+    if has_script_suffix(name) {
+        words.pop();
+    }
     // Gradle puts the variant in the middle: `testDebugUnitTest`.
     if words.last().is_some_and(|last| last == "test") {
         words.retain(|word| word != "debug");
@@ -66,8 +69,44 @@ pub fn is_check(name: &str) -> bool {
             true => is_in("fix autofix write watch update clean install setup report", word),
             false => is_chore_word(word),
         };
-        !part.iter().any(is_chore)
+        !part.iter().any(is_chore) && (name.contains(':') || !has_another_sense(part, at))
     })
+}
+
+/// Whether the check word at this place in a name means something else there.
+fn has_another_sense(words: &[String], at: usize) -> bool {
+    const KINDS_OF_TEST: &str = "run ci do all unit integration regression functional system \
+        runner suite quick fast full coverage race go cargo npm py python rust js docker make";
+    const MACHINE: &str = "dependency dependencies deps prereqs prerequisites requirements env \
+        environment disk space gpu tools installed if";
+    const AUDITED: &str = "run ci all prod security deps dependencies dependency licenses npm \
+        cargo pip";
+    let mut others = words[..at].iter().chain(&words[at + 1..]);
+    match &*words[at] {
+        // `convert-test-models`
+        "test" if at > 0 && at + 1 < words.len() => ![&words[at - 1], &words[at + 1]]
+            .iter()
+            .any(|word| is_in(KINDS_OF_TEST, word) || is_in(CHECK_WORDS, word)),
+        // `check-disk-space` asks about the machine, and not about the project.
+        "check" => others.any(|word| is_in(MACHINE, word)),
+        // `audit-workspace` writes a log.
+        "audit" => !others.all(|word| is_in(AUDITED, word) || is_in(CHECK_WORDS, word)),
+        _ => false,
+    }
+}
+
+/// Whether a script, target or step of this name runs checks to show or record what they say.
+pub fn only_observes(name: &str) -> bool {
+    const VERBS: &str = "diagnose diagnostics show print display dump collect record rebuild \
+        regenerate";
+    const PRODUCTS: &str = "report reports stats statistics flakiness flakyness";
+    let mut words = words(name);
+    if has_script_suffix(name) {
+        words.pop();
+    }
+    // A step's name is a sentence, which may end in anything: "Run tests with a report".
+    let names_a_product = !name.contains(' ') && words.last().is_some_and(|it| is_in(PRODUCTS, it));
+    (names_a_product || words.first().is_some_and(|it| is_in(VERBS, it))) && !has_word(name, "and")
 }
 
 /// Whether the name of a step or job speaks of a check.

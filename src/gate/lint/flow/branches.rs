@@ -102,12 +102,11 @@ impl<'t> Tracer<'t> {
         place: Place<'t>,
     ) {
         let contents = self.judgement.contents(fallback);
-        let mends = fallback.commands().any(|it| Invocation::of(&it.words).is_fixer());
         let is_answer =
             pending.failure.check.may_be_question && (contents.work || contents.jumps());
         if pending.retry.is_some() {
             outcome.falls_through = Some(pending);
-        } else if !mends && !is_answer && !contents.breaks && !contents.continues {
+        } else if !mends(fallback) && !is_answer && !contents.breaks && !contents.continues {
             self.lose(pending.failure.lost(Cause::Fallback, fallback.span.clone()), place);
         }
     }
@@ -134,7 +133,7 @@ impl<'t> Tracer<'t> {
             let has_effect =
                 on_failure.map_or(reacts || success.work, |it| self.judgement.reacts(it));
             let status = match has_effect || success.success {
-                _ if success.breaks => StatusUse::Polls,
+                _ if success.breaks || (success.success && place.is_in_loop) => StatusUse::Polls,
                 true => StatusUse::Decides,
                 false => StatusUse::Dropped,
             };
@@ -198,6 +197,10 @@ impl<'t> Tracer<'t> {
             self.lose_status_of(tested, Cause::ReadAfterNegation, reader, place);
         }
     }
+}
+
+pub(super) fn mends(node: &Node<'_>) -> bool {
+    node.commands().any(|command| Invocation::of(&command.words).is_fixer())
 }
 
 fn retry(on_success: Contents) -> Option<Retry> {

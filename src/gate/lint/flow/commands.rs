@@ -2,7 +2,8 @@
 
 use super::judgement::sources_code;
 use super::tracer::{self, Outcome, Pending, Place, Tracer, has_code, reader_of};
-use super::{Call, Cause, Failure, Options, Script, StatusUse};
+use super::{Call, Cause, Failure, Options, Output, Script, StatusUse};
+use crate::gate::lint::check::names::has_word;
 use crate::gate::lint::check::programs::is_passive;
 use crate::gate::lint::check::{Check, Invocation};
 use crate::gate::lint::shell::{self, Node, Redirect, Simple, Word};
@@ -80,7 +81,9 @@ impl<'t> Tracer<'t> {
             check: Check { name: name.to_owned(), ..failure.check },
             span: node.span.clone(),
         };
-        let status = returns.or(status.map(|pending| pending.failure)).map(at_the_call);
+        // A clean-up may be written as a test, and is no check for that.
+        let status = returns.or(status.map(|pending| pending.failure));
+        let status = status.filter(|_| !has_word(name, "cleanup teardown")).map(at_the_call);
         let exits = exits.map(at_the_call);
         Outcome { status: status.map(Pending::from), exits, ..Outcome::default() }
     }
@@ -153,14 +156,12 @@ impl<'t> Tracer<'t> {
         }
         let invocation = Invocation::of(&command.words);
         let check = invocation.check();
-        let is_saved =
-            |it: &Redirect<'_>| matches!(it, Redirect::Write(to) if !to.text.starts_with("/dev/"));
         self.trace.calls.push(Call {
             span: node.span.clone(),
             words: command.words.iter().map(|word| word.text.to_string()).collect(),
             check: check.clone(),
             label: [self.script.label, place.function].join(" "),
-            is_output_kept: place.is_output_kept || node.redirects.iter().any(is_saved),
+            output: output(node, place),
             is_output_judged: self.judgement.is_output_judged(node),
             status: if place.is_moot { StatusUse::Moot } else { place.status },
         });
@@ -192,5 +193,19 @@ impl<'t> Tracer<'t> {
         self.trace.losses.extend(trace.losses);
         self.trace.calls.extend(trace.calls);
         trace.failure
+    }
+}
+
+fn output(node: &Node<'_>, place: Place<'_>) -> Output {
+    let mut targets = node.redirects.iter().filter_map(|redirect| match redirect {
+        Redirect::Write(target) => Some(&target.text),
+        _ => None,
+    });
+    if place.is_output_kept || targets.clone().any(|target| !target.starts_with("/dev/")) {
+        Output::Kept
+    } else if targets.any(|target| target == "/dev/null") {
+        Output::Discarded
+    } else {
+        Output::Shown
     }
 }

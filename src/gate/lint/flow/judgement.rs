@@ -215,6 +215,9 @@ impl<'t> Judgement<'t> {
             match redirect {
                 Redirect::Write(target) => {
                     self.write(output(node), &target.text);
+                    if hands_on_a_status(node, &target.text) {
+                        self.graph.link(output(node), EXIT);
+                    }
                     // `> >(tee log)`
                     for script in target.scripts() {
                         self.visit(script, NOWHERE);
@@ -256,6 +259,14 @@ impl<'t> Judgement<'t> {
             self.graph.link(writer, file);
         }
     }
+}
+
+/// `echo $? > exit-code` is there for some other script to judge.
+fn hands_on_a_status(node: &Node<'_>, file: &str) -> bool {
+    let is_one_value =
+        |it: &Simple<'_>| matches!(it.arguments(), [word] if word.text.starts_with('$'));
+    node.simple().is_some_and(|command| command.name() == "echo" && is_one_value(command))
+        && has_word(file.rsplit('/').next().unwrap_or_default(), "exitcode exit code status rc")
 }
 
 fn is_condition(arms: &[(Node<'_>, Node<'_>)], child: &Node<'_>) -> bool {

@@ -6,6 +6,7 @@
 mod branches;
 mod commands;
 mod graph;
+mod jobs;
 mod judgement;
 mod options;
 mod statements;
@@ -14,6 +15,7 @@ mod uses;
 
 use std::collections::BTreeSet;
 
+use super::check::names::{has_word, only_observes};
 use super::check::{Check, Invocation};
 use super::shell::{self, Dialect, SyntaxError};
 use super::source::{Excerpt, Span};
@@ -102,10 +104,17 @@ pub struct Call {
     pub check: Option<Check>,
     /// The name of the step, target or file, and that of the function, that it is in.
     pub label: String,
-    /// Whether its output goes to a variable, a file or another program.
-    pub is_output_kept: bool,
+    pub output: Output,
     pub is_output_judged: bool,
     pub status: StatusUse,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Output {
+    Shown,
+    Discarded,
+    /// It goes to a variable, a file or another program.
+    Kept,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -122,6 +131,18 @@ impl Call {
     pub fn invocation(&self) -> Invocation<'_> {
         Invocation::new(&self.words.iter().map(String::as_str).collect::<Vec<_>>())
     }
+
+    /// Whether it runs hooks that rewrite files, and that fail to say that they did.
+    pub fn runs_hooks(&self) -> bool {
+        let name = self.check.as_ref().map_or("", |check| &check.name);
+        name.starts_with("pre-commit") || name.starts_with("prek")
+    }
+
+    /// Whether it compares, commits or proposes what has changed in the work tree.
+    pub fn takes_up_changes(&self) -> bool {
+        const WORDS: &str = "diff status commit dirty changes changed autofix suggester pull";
+        !self.runs_hooks() && self.words.iter().any(|word| has_word(word, WORDS))
+    }
 }
 
 /// `later` is what the scripts after this one judge.
@@ -135,6 +156,9 @@ pub fn trace(script: &Script<'_>, later: &Judged) -> Result<Trace, SyntaxError> 
         SyntaxError::TooDeep => error,
     })?;
     let mut trace = tracer::run(script, &tree, later);
+    if only_observes(script.label) {
+        trace.losses.clear();
+    }
     let losses = trace.losses.iter_mut().flat_map(|loss| [&mut loss.span, &mut loss.by]);
     let calls = trace.calls.iter_mut().map(|call| &mut call.span);
     for span in losses.chain(calls).chain(trace.failure.iter_mut().map(|it| &mut it.span)) {

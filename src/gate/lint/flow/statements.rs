@@ -1,7 +1,9 @@
 //! Statements one after another, loops and pipelines.
 
+use super::branches::mends;
 use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, first_step, reader_of};
 use super::{Cause, Failure, Loss, StatusUse};
+use crate::gate::lint::check::names::has_word;
 use crate::gate::lint::check::programs::is_printer;
 use crate::gate::lint::shell::{Kind, Node, Simple, Word};
 
@@ -54,8 +56,12 @@ impl<'t> Tracer<'t> {
             self.hand_to(pending.failure, next, outcome);
         } else if pending.retry.is_some() {
             outcome.falls_through = Some(pending);
-        } else if !(pending.failure.check.may_be_question && self.judges_a_file(next)) {
-            self.overwrite(pending, Cause::LaterCommand, next, place);
+        } else {
+            let is_answer = pending.failure.check.may_be_question && self.judges_a_file(next);
+            let is_mended = reader_of("?", next).is_some() && mends(next);
+            if !is_answer && !is_mended {
+                self.overwrite(pending, Cause::LaterCommand, next, place);
+            }
         }
     }
 
@@ -186,7 +192,7 @@ impl<'t> Tracer<'t> {
             }
             _ => return outcome,
         };
-        let part = self.node(body, Place { next: None, ..place });
+        let part = self.node(body, Place { next: None, is_in_loop: true, ..place });
         outcome.status = outcome.absorb(part);
         if let Some(last) = body.statements().last().filter(|_| !runs_once) {
             self.negation(last, node, place);
@@ -234,6 +240,13 @@ impl<'t> Tracer<'t> {
     }
 
     fn variables_left_behind(&mut self, stage: &'t Node<'t>, place: Place<'t>) {
+        const OF_FAILURES: &str = "fail fails failed failure failures err errs error errors bad \
+            broken missing invalid problems issues violations ok rc ret code status exit";
+        let refuses_next = place.next.is_some_and(|next| {
+            next.simple().is_some()
+                || next.commands().any(|it| matches!(it.name(), "exit" | "return" | "false"))
+        });
+        let is_about_failures = refuses_next || self.judgement.contents(stage).checks;
         let counts = stage.walk().filter_map(|node| Some((node, node.simple()?)));
         let lost = counts.into_iter().find_map(|(node, command)| {
             let name = match (command.name(), &command.assignments[..], command.arguments()) {
@@ -241,7 +254,8 @@ impl<'t> Tracer<'t> {
                 ("let", _, [step]) => step.text.split(['+', '=', ' ']).next()?,
                 _ => return None,
             };
-            Some((node, name, self.judgement.next_test(name, stage.span.end)?))
+            let tested_at = self.judgement.next_test(name, stage.span.end)?;
+            (is_about_failures || has_word(name, OF_FAILURES)).then_some((node, name, tested_at))
         });
         if let Some((node, name, at)) = lost {
             let line = self.script.excerpt.text[at..].split(['\n', ';']).next().unwrap_or_default();

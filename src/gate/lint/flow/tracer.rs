@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::jobs::Job;
 use super::judgement::Judgement;
 use super::{Cause, Failure, Judged, Loss, Options, Script, StatusUse, Trace};
-use crate::gate::lint::shell::{Kind, Node, Simple, Tree};
+use crate::gate::lint::shell::{Kind, Node, Redirect, Simple, Tree};
 use crate::gate::lint::source::Span;
 
 /// The ways in which a failure leaves a node. One check stands for all that go the same way.
@@ -61,6 +62,7 @@ pub struct Place<'t> {
     /// The condition that it is part of, in which `set -e` does nothing.
     pub condition: Option<&'t Node<'t>>,
     pub function: &'t str,
+    pub is_in_loop: bool,
     pub is_output_kept: bool,
     /// Whether a loss here is of no account, as on the way to `exit 1`.
     pub is_moot: bool,
@@ -76,7 +78,7 @@ pub struct Tracer<'t> {
     /// A failure that the script has saved and goes on to judge.
     pub saved: Option<Failure>,
     pub exit_trap: Option<Span>,
-    pub jobs: Vec<(Failure, bool)>,
+    pub jobs: Vec<Job>,
     pub depth: usize,
     /// What a function does, by its body, its options and whether it is a condition.
     pub summaries: HashMap<(usize, Options, bool), (Outcome, Options)>,
@@ -99,6 +101,7 @@ pub fn run<'t>(script: &'t Script<'t>, tree: &'t Tree<'t>, later: &'t Judged) ->
         next: None,
         condition: None,
         function: "",
+        is_in_loop: false,
         is_output_kept: false,
         is_moot: false,
         status: StatusUse::Decides,
@@ -130,6 +133,11 @@ pub fn run<'t>(script: &'t Script<'t>, tree: &'t Tree<'t>, later: &'t Judged) ->
 impl<'t> Tracer<'t> {
     pub fn node(&mut self, node: &'t Node<'t>, place: Place<'t>) -> Outcome {
         self.depth += 1;
+        for redirect in &node.redirects {
+            if let Redirect::Read(source) = redirect {
+                self.substitutions(source, place);
+            }
+        }
         let mut outcome = match &node.kind {
             Kind::Simple(command) => self.command(node, command, place),
             Kind::List(statements) => self.statements(statements, place),
@@ -173,11 +181,7 @@ impl<'t> Tracer<'t> {
                 outcome.status =
                     self.subshell(body, Place { next: None, ..place }).map(Pending::from);
             }
-            Kind::Background(job) => {
-                let failure = self.subshell(job, Place { next: None, ..place });
-                let keeps_id = place.next.is_some_and(|next| reader_of("!", next).is_some());
-                self.jobs.extend(failure.filter(|_| !place.is_moot).map(|it| (it, keeps_id)));
-            }
+            Kind::Background(job) => self.start_job(job, place),
             _ => {}
         }
         outcome
@@ -212,38 +216,6 @@ impl<'t> Tracer<'t> {
         for (name, body) in functions.into_iter().filter(|(_, body)| !called.contains(&body.id)) {
             self.options = Options::STRICT;
             self.call(name, body, top);
-        }
-    }
-
-    fn uncollected_jobs(&mut self, root: &Node<'_>) {
-        if self.jobs.is_empty() {
-            return;
-        }
-        let (mut last_wait, mut collects_last) = (None, false);
-        for (node, wait) in root.walk().filter_map(|node| Some((node, node.simple()?))) {
-            let is_all = |id: &str| id.contains("[@]") || id.contains("[*]") || id.contains("jobs");
-            match (wait.name(), wait.arguments()) {
-                ("wait", []) => {}
-                ("wait", ids) if ids.len() == 1 && !is_all(&ids[0].text) => return,
-                ("wait", [_]) if self.jobs.len() == 1 => {}
-                ("wait", [first, ..]) if !first.text.starts_with('-') => collects_last = true,
-                ("wait" | "fg", _) => return,
-                _ => continue,
-            }
-            last_wait = Some(node.span.clone());
-        }
-        let has_other_use_for_id = self.judgement.is_open
-            || (last_wait.is_none() && self.script.excerpt.text.contains("kill"));
-        let mut jobs = std::mem::take(&mut self.jobs);
-        if collects_last {
-            jobs.pop();
-        }
-        for (failure, keeps_id) in jobs {
-            if !(keeps_id && has_other_use_for_id) {
-                let by = last_wait.clone().filter(|wait| wait.start > failure.span.start);
-                let by = by.unwrap_or_else(|| failure.span.clone());
-                self.trace.losses.push(failure.lost(Cause::Background, by));
-            }
         }
     }
 }

@@ -5,12 +5,11 @@ mod gitlab;
 mod lenient_yaml;
 pub mod make;
 mod package;
+mod routine;
 mod script;
 mod windows;
 
-use std::collections::HashSet;
-
-use super::flow::{Call, Cause, Loss, Options, Trace};
+use super::flow::{Call, Loss, Options, Trace};
 use super::kind::Kind;
 use super::program::Program;
 use super::shell::SyntaxError;
@@ -75,46 +74,10 @@ impl Facts<'_> {
             losses.extend(trace.losses);
             calls.extend(trace.calls);
         }
-        drop_second_runs(&mut losses, &calls);
+        routine::drop_harmless(&mut losses, &calls);
         self.losses.extend(losses);
         self.routines.push(calls);
     }
-}
-
-/// A run may fail if another run of the same check decides.
-fn drop_second_runs(losses: &mut Vec<Loss>, calls: &[Call]) {
-    if losses.is_empty() {
-        return;
-    }
-    // `pytest || true`, and then `pytest --last-failed`, is a retry.
-    let is_rerun = |word: &String| matches!(&**word, "--lf" | "--last-failed" | "--rerun-failed");
-    let rerun = calls.iter().rfind(|call| call.words.iter().any(is_rerun));
-    let lost: HashSet<_> = losses.iter().map(|loss| loss.span.start).collect();
-    let (lenient, strict): (Vec<_>, Vec<_>) =
-        calls.iter().partition(|it| lost.contains(&it.span.start));
-    // One run is judged by what it prints, and its twin only shows that.
-    let judged: HashSet<_> =
-        strict.iter().filter(|it| it.is_output_judged).map(|it| &it.words).collect();
-    let twins = lenient.iter().filter(|call| judged.contains(&call.words));
-    let twins: HashSet<_> = twins.map(|call| call.span.start).collect();
-    losses.retain(|loss| !twins.contains(&loss.span.start));
-    let strict: HashSet<_> = strict.into_iter().filter_map(linted_subject).collect();
-    let repeats =
-        lenient.into_iter().filter(|it| linted_subject(it).is_some_and(|it| strict.contains(&it)));
-    let repeats: HashSet<_> = repeats.map(|call| call.span.start).collect();
-    losses.retain(|Loss { cause, span, .. }| {
-        *cause != Cause::Fallback
-            || !(repeats.contains(&span.start)
-                || rerun.is_some_and(|it| span.start < it.span.start))
-    });
-}
-
-/// A linter, and the last thing that it is given. Test runners select tests in too many ways.
-fn linted_subject(call: &Call) -> Option<(&str, &str)> {
-    let name = &call.check.as_ref()?.name;
-    let subject = call.invocation().operands().last().filter(|it| !name.ends_with(it))?;
-    let runs_tests = ["est", "mocha", "spec", "unit"].iter().any(|it| name.contains(it));
-    (!runs_tests).then_some((name, subject))
 }
 
 /// A file that has been read.

@@ -3,7 +3,7 @@
 use crate::gate::lint::check::Invocation;
 use crate::gate::lint::check::names::is_in;
 use crate::gate::lint::check::programs::is_passive;
-use crate::gate::lint::flow::{Call, Cause, Failure, StatusUse, Trace};
+use crate::gate::lint::flow::{Call, Cause, Failure, Output, StatusUse, Trace};
 use crate::gate::lint::source::{Excerpt, Span};
 
 /// Keywords, aliases and the built-ins of cmd, none of which is a program.
@@ -45,7 +45,7 @@ pub fn trace(script: &Excerpt, label: &str) -> Trace {
                 words: words.iter().map(|word| (*word).to_owned()).collect(),
                 check,
                 label: label.to_owned(),
-                is_output_kept,
+                output: if is_output_kept { Output::Kept } else { Output::Shown },
                 is_output_judged: is_output_kept,
                 status: StatusUse::Decides,
             });

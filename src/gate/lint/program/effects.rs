@@ -56,8 +56,9 @@ pub fn returns_success(statement: Syntax<'_>) -> bool {
         "dictionary" | "object" => {
             let values = || value.children().filter_map(|pair| pair.field("value"));
             let is_good = |pair: Syntax<'_>| {
-                let is_bad = |key: Syntax<'_>| has_word(key.text(), "error failed skipped skip");
-                pair.field("value").is_some_and(is_true) && !pair.field("key").is_some_and(is_bad)
+                const OTHER_NEWS: &str = "error failed skipped skip exists missing continue";
+                let is_other = |key: Syntax<'_>| has_word(key.text(), OTHER_NEWS);
+                pair.field("value").is_some_and(is_true) && !pair.field("key").is_some_and(is_other)
             };
             value.children().any(is_good) && values().all(|it| it.kind() != "false")
         }

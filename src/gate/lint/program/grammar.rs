@@ -14,13 +14,18 @@ use crate::report::codes::general::INTERNAL;
 /// Valid syntax that a grammar rejects. The group is overwritten with the filler, at equal length.
 const SCRIPT_GAPS: &[(&str, &str)] = &[
     // `mock<typeof import("x")>()`
-    (r#"[<,:|&(]\s*(?:typeof\s+)?(import\(\s*['"][^'"\n]*['"]\s*,?\s*\))"#, "T"),
+    (
+        r#"(?:[<,:|&(]|\bas|\bsatisfies)\s*(?:typeof\s+)?(import\(\s*['"][^'"\n]*['"]\s*,?\s*\))"#,
+        "T",
+    ),
     (r"\bexport\s+(type)\s+\*", ""),
     (r"\bimport\s+(defer|source)\s+[*\w]+\s+(?:as|from)\b", ""),
     (r#"['"]\s+((?:with|assert)\s*\{[^{}]*\})"#, ""),
     (r"[<,]\s*(in\s+out|in|out)\s+[A-Z]\w*\s*(?:[,>=]|extends)", ""),
     (r"\b(accessor)\s+[#\w]", ""),
     (r"\b((?:await\s+)?using)\s+\w+\s*(?:[=:]|of\b)", "let"),
+    // A tagged template may hold any escape, and any string a NUL.
+    (r"(\\[ux]|\x00)", "__"),
 ];
 
 const PYTHON_GAPS: &[(&str, &str)] = &[
@@ -131,11 +136,14 @@ mod tests {
         assert_eq!(compile(SCRIPT_GAPS).len(), SCRIPT_GAPS.len());
         for text in [
             "const real = await load<typeof import('./cart')>()",
+            "const carts = rows as import('./cart').Cart[]",
             "export type * from './cart'",
             "import defer * as cart from './cart'",
             "export { default } from './cart.json' with { type: 'json' }",
             "interface Source<out T> { next(): T }",
             "for (using file of files) file.read()",
+            r"const home = String.raw`C:\users\xavier`",
+            "const parted = `a\0b`",
         ] {
             assert!(parses(Language::TypeScript, text), "{text}");
         }

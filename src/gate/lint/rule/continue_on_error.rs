@@ -93,6 +93,7 @@ mod tests {
                 "{id: a, run: pytest, continue-on-error: true}\n{if: steps.a.outcome == 'failure', uses: actions/upload-artifact@v4}",
             ],
             &[
+                "{run: pre-commit run -a, continue-on-error: true}\nrun: git commit -am tidy",
                 "{run: npm ci, continue-on-error: true}",
                 "{name: Nightly, run: pytest, continue-on-error: true}",
                 "{id: a, run: pytest, continue-on-error: true}\n{env: {A: \"${{ steps.a.outcome }}\"}, run: test $A = success}",

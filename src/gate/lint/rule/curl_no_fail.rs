@@ -1,6 +1,6 @@
 use super::{Example, Finding, Rule};
 use crate::gate::lint::check::names::has_word;
-use crate::gate::lint::flow::{Call, StatusUse};
+use crate::gate::lint::flow::{Call, Output, StatusUse};
 use crate::gate::lint::host::Facts;
 
 pub static RULE: Rule = Rule {
@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     summary: "a health or smoke check by `curl` with no `--fail`",
     explanation: "curl exits 0 whenever it gets an answer, and an HTTP 500 is an answer.",
     leaves_alone: "`-f` in any form, a status code or body that is kept, downloads, \
-        notifications, and loops that wait for a port to open",
+        notifications, and calls that only wait for a port to open, or try one",
     help: "add `--fail`, or `--fail-with-body` to see the answer too",
     example: Example {
         file: "ci/test.sh",
@@ -27,7 +27,7 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
 }
 
 fn is_blind_probe(call: &Call) -> bool {
-    if call.is_output_kept
+    if call.output == Output::Kept
         || call.is_output_judged
         || !call.words.iter().any(|word| word.contains("curl"))
     {
@@ -60,6 +60,14 @@ fn is_blind_probe(call: &Call) -> bool {
         let path = url.rsplit_once('/').map_or(url, |(_, path)| path);
         has_word(path, "health healthz healthcheck ready readyz readiness livez liveness")
     });
+    // The front page of a local server need not exist, so only the connection is tried.
+    let tries_a_port = call.output == Output::Discarded
+        && !is_named("smoke smoketest")
+        && curl.operands().any(|url| {
+            let address = url.trim_start_matches("http://").trim_end_matches('/');
+            ["localhost:", "127.0.0.1:"].iter().any(|it| address.starts_with(it))
+                && !address.contains('/')
+        });
     let is_probe = match call.status {
         StatusUse::Decides => {
             (is_named_so || asks_for_health) && !has_word(&call.label, "demo example examples")
@@ -67,7 +75,7 @@ fn is_blind_probe(call: &Call) -> bool {
         StatusUse::Polls => is_named_so,
         StatusUse::Dropped | StatusUse::Moot => false,
     };
-    curl.program == "curl" && is_probe && !(saves || sends || fails)
+    curl.program == "curl" && is_probe && !(saves || sends || fails || tries_a_port)
 }
 
 #[cfg(test)]
@@ -83,6 +91,7 @@ mod tests {
             &[
                 "curl -s -o /dev/null host/health",
                 "curl host/readyz || exit 1",
+                "health() { curl -s localhost:80/a >/dev/null; }\nhealth",
                 "smoke() { curl \"$URL\"; }\nsmoke",
             ],
             &[
@@ -93,6 +102,8 @@ mod tests {
                 "curl -d done host/health",
                 "curl host/news",
                 "curl host/health || true",
+                "health() { curl -s localhost:80 >/dev/null; }\nhealth",
+                "for i in 1 2; do if curl host/health; then exit 0; fi; done\nexit 1",
                 "until curl host/health; do sleep 1; done",
             ],
         );

@@ -10,7 +10,8 @@ pub static RULE: Rule = Rule {
         branch of an `if` only prints, when a recipe line starts with `-`, when an EXIT trap \
         ends in `exit 0`, and in GitLab's `after_script`, whose status is ignored.",
     leaves_alone: "`|| true` after anything but a check, a fallback that exits non-zero, records \
-        the failure or runs a check, and saved output that is judged",
+        the failure or runs a check, saved output that is judged, a run of only the flaky tests, \
+        and hooks whose changes are then committed",
     help: "remove the fallback, or end it with `exit 1`",
     example: Example {
         file: "ci/test.sh",
@@ -151,6 +152,37 @@ mod tests {
                 "make test && echo \"failed to show the bug\" || echo \"shown\"",
             ],
         );
+    }
+
+    #[test]
+    fn a_run_that_is_there_to_show_or_to_mend() {
+        twins(
+            &RULE,
+            steps,
+            &[
+                "{name: Run tests with a report, run: pytest || true}",
+                "{if: always(), run: pytest || true}",
+                "run: pre-commit run -a || true",
+                "run: pytest -m 'not flaky' || true",
+                "run: npm audit --json > a.json || true",
+            ],
+            &[
+                "{name: Diagnose the tests, run: pytest || true}",
+                "{if: failure(), run: pytest -v || true}",
+                "run: pre-commit run -a || true\nuses: peter-evans/create-pull-request@v7",
+                "run: pytest -m flaky || true",
+                "run: npm audit --json > a.json || true\nrun: npm audit",
+                "run: mypy . || true; while read l; do exit 1; done < <(mypy .)",
+            ],
+        );
+        twins(&RULE, file("Makefile"), &["test:\n\t-pytest"], &["test-report:\n\t-pytest"]);
+    }
+
+    #[test]
+    fn a_question_in_a_script_that_is_no_gate() {
+        let asks = "./check-server.sh || true";
+        twins(&RULE, file("start.sh"), &["./verify.sh || true", "./smoke-api.sh || :"], &[asks]);
+        twins(&RULE, script, &[asks], &[]);
     }
 
     #[test]

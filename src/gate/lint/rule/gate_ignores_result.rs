@@ -61,8 +61,7 @@ fn finding(workflow: &Workflow, gate: &Job) -> Option<Finding> {
     let requires_success = gate.steps.iter().any(|step| step.compares_with.success_or_skipped);
     let judged = gate.needs.iter().filter(|need| requires_success && judges(gate, need));
     let mut implied = upstream(workflow, judged);
-    // A stand-in that only prints has no failure to lose.
-    implied.extend(workflow.jobs.iter().filter(|job| is_stand_in(job)).map(|job| &job.id));
+    implied.extend(workflow.jobs.iter().filter(|job| job.is_stand_in()).map(|job| &job.id));
     let ignored = gate.needs.iter().filter(|need| !judges(gate, need) && !implied.contains(need));
     let ignored =
         Some(listed(ignored.map(|need| format!("`{need}`")))).filter(|it| !it.is_empty())?;
@@ -71,10 +70,6 @@ fn finding(workflow: &Workflow, gate: &Job) -> Option<Finding> {
         Finding::new(message, gate.span.clone(), "no step here fails on that result")
             .cause(condition.span.clone(), "it runs after a failure too"),
     )
-}
-
-fn is_stand_in(job: &Job) -> bool {
-    !job.steps.is_empty() && job.steps.iter().all(|step| !step.does_work && !step.can_refuse)
 }
 
 #[cfg(test)]
@@ -98,6 +93,7 @@ mod tests {
                 r#"{env: {NEEDS: "${{ toJSON(needs) }}"}, run: truegreen gate needs}"#,
                 r#"run: "for r in ${{ join(needs.*.result, ' ') }}; do [ $r = success ] || exit 1; done""#,
                 "run: exit 1",
+                r#"{env: {A: "${{ needs.unit.result }}"}, run: "n=A; [ ${!n} = success ]"}"#,
             ],
         );
     }

@@ -9,8 +9,8 @@ pub static RULE: Rule = Rule {
     explanation: "A job with `needs` is skipped when one of them fails, and branch protection \
         counts a skipped check as passed. So a job that is there to stand for the others lets \
         the merge through just when it should not.",
-    leaves_alone: "a barrier that other jobs need, jobs that do work of their own, and jobs that \
-        deploy, release or notify",
+    leaves_alone: "a barrier that other jobs need, jobs that do work of their own or only read \
+        outputs, and jobs that deploy, release or notify",
     help: "give it `if: always()`, and fail it unless each job that it needs succeeded, as \
         `truegreen gate needs` does",
     example: Example {
@@ -77,6 +77,8 @@ mod tests {
             &[
                 "notify: {needs: unit, steps: [run: echo ok]}",
                 "image: {needs: unit, steps: [run: docker build .]}",
+                "tag: {needs: unit, steps: [run: \"echo ${{ needs.unit.outputs.tag }}\"]}",
+                "docs: {steps: [run: echo no code]}\ndone: {needs: docs, steps: [run: echo ok]}",
                 "call: {needs: unit, uses: ./other.yml}",
                 "done: {needs: unit, if: github.event_name == 'push', steps: [run: echo ok]}",
                 "good: {name: CI, needs: unit, steps: [run: exit 0]}\nbad: {name: CI, needs: unit, if: failure(), steps: [run: exit 1]}",

@@ -8,9 +8,14 @@ use crate::gate::lint::host::github::{Job, Workflow};
 /// The final jobs of a pull request workflow that have `needs` and no work of their own.
 pub fn gates(workflow: &Workflow) -> Vec<&Job> {
     const OTHER_PURPOSES: &str = "deploy deployment release publish automerge notify notification \
-        slack discord report summary summarize teardown cleanup comment announce";
+        slack discord report summary summarize teardown cleanup comment announce skip skipped info";
     let needed: HashSet<_> = workflow.jobs.iter().flat_map(|job| &job.needs).collect();
+    let stand_ins = workflow.jobs.iter().filter(|job| job.is_stand_in()).map(|job| &job.id);
+    let stand_ins: HashSet<_> = stand_ins.collect();
     let is_gate = |job: &&Job| {
+        let stands_for = |need: &String| {
+            judges(job, need) || !(stand_ins.contains(need) || job.suppliers.contains(need))
+        };
         let is_named_so =
             has_word(&job.title, "gate required ok passed success green status ready");
         let only_judges = job.steps.iter().all(|step| !step.does_work)
@@ -20,7 +25,7 @@ pub fn gates(workflow: &Workflow) -> Vec<&Job> {
                 && !it.contains("=='pull_request")
                 || it.contains("!='pull_request")
         });
-        !job.needs.is_empty()
+        job.needs.iter().any(stands_for)
             && !job.steps.is_empty()
             && !needed.contains(&job.id)
             && job.is_only_steps

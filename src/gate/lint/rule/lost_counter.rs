@@ -55,6 +55,7 @@ mod tests {
                 "shopt -s lastpipe\nls | while read f; do bad=1; done\nexit $bad",
                 "ls | { while read f; do bad=1; done; exit $bad; }",
                 "ls | while read f; do n=1; done\necho $n",
+                "ls | while read f; do new=1; done\nif [ $new = 0 ]; then ./tell; fi\n[ $new = 0 ] || $SAY",
                 "ls | while read f; do n=1; done\nn=$(wc -l < x)\nexit $n",
             ],
         );

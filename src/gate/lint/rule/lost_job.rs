@@ -52,6 +52,7 @@ mod tests {
             &[
                 "pytest &\necho started",
                 "(cd a && pytest) &\nwait",
+                "pytest &\nsleep 5\nwait",
                 "mypy . & a=$!\npytest & b=$!\nwait $a $b",
             ],
             &[
@@ -59,6 +60,7 @@ mod tests {
                 "pytest &> log",
                 "npm run test:server &\npytest",
                 "jest --watch &",
+                "./test_memory.py &\nsleep 5\npsql -f load.sql",
                 "pytest &\nwait $!",
                 "pytest &\nwait -n",
                 "./e2e.sh & id=$!\nkill $id",

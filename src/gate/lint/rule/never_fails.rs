@@ -84,8 +84,11 @@ fn in_routine(calls: &[Call]) -> Vec<Finding> {
         return Vec::new();
     }
     let is_for_mending = calls.iter().flat_map(|call| &call.words).any(|word| word == "--fix");
-    let last_look =
-        if is_for_mending { Some(calls.len()) } else { calls.iter().rposition(looks_at_changes) };
+    let last_look = if is_for_mending {
+        Some(calls.len())
+    } else {
+        calls.iter().rposition(Call::takes_up_changes)
+    };
     findings.retain(|(name, rewrite, _)| {
         !strict.contains(name) && rewrite.is_none_or(|index| last_look < Some(index))
     });
@@ -106,15 +109,14 @@ fn is_meant_to_check(call: &Call) -> bool {
     let label = &call.label;
     // A `lint.sh` is as often there to mend as to check.
     let is_file = label.split(' ').next().is_some_and(has_script_suffix);
-    let is_named_so = if is_file { has_word(label, "check verify") } else { mentions_check(label) };
+    // Before tests, a formatter is a convenience.
+    let is_for_tests = has_word(label, "test tests") && !has_word(label, "format formatting fmt");
+    let is_named_so = match is_file {
+        true => has_word(label, "check verify"),
+        false => mentions_check(label) && !is_for_tests,
+    };
     let also_mends = has_word(label, "and") && has_word(label, "format fmt");
     is_named_so && !also_mends && !has_word(label, "fix autofix write apply update generate")
-}
-
-fn looks_at_changes(call: &Call) -> bool {
-    call.words.iter().any(|word| {
-        has_word(word, "diff status commit dirty changes changed autofix suggester pull")
-    })
 }
 
 #[cfg(test)]
@@ -167,7 +169,7 @@ mod tests {
             &RULE,
             file("Makefile"),
             &["lint:\n\tblack .\n\truff check"],
-            &["lint:\n\tblack .\n\truff check --fix"],
+            &["lint:\n\tblack .\n\truff check --fix", "test:\n\tblack .\n\tpytest"],
         );
     }
 }

@@ -74,6 +74,9 @@ mod tests {
                 "must() { [ $? -eq 0 ] || exit 1; }\npytest\nmust\necho",
                 "pytest\n((bad += $?))\nexit $bad",
                 "exec pytest\necho unreachable",
+                "black --check .\nif [ $? -ne 0 ]; then black .; fi\ngit add .",
+                "pytest\necho $? > exit-code\nsync",
+                "cleanup() { go test ./teardown; }\ncleanup\necho done",
             ],
         );
     }
@@ -91,6 +94,12 @@ mod tests {
                 "{id: a, run: 'set +e; pytest; echo \"code=$?\" >> $GITHUB_OUTPUT'}\nrun: exit ${{ steps.a.outputs.code }}",
             ],
         );
+    }
+
+    #[test]
+    fn in_a_login_shell() {
+        let step = "{shell: 'bash -l {0}', run: 'pytest; echo done'}";
+        twins(&RULE, steps, &[step], &[&format!("uses: ./.github/actions/conda\n{step}")]);
     }
 
     #[test]

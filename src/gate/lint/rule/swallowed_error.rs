@@ -81,7 +81,13 @@ fn of_clause(program: &Program<'_>, clause: Syntax<'_>) -> Option<Finding> {
         (handler.children().last(), handler.children().filter(|it| !only_logs(*it)).count());
     let runs_check =
         calls().any(|call| is_process(call) && check_in(&command_words(program, call)).is_some());
-    if is_stop || expects_error || is_tidying || (program.role != Role::Gate && !runs_check) {
+    let answers = handler.descendants().take(200).filter_map(Syntax::call).any(writes_an_answer);
+    if is_stop
+        || expects_error
+        || is_tidying
+        || answers
+        || (program.role != Role::Gate && !runs_check)
+    {
         return None;
     }
     let name = function.map_or("main", Syntax::function_name);
@@ -123,6 +129,21 @@ fn of_clause(program: &Program<'_>, clause: Syntax<'_>) -> Option<Finding> {
     }
 }
 
+/// A script that answers on its standard output is judged by that.
+fn writes_an_answer(call: CallSite<'_>) -> bool {
+    let is_json = |it: Syntax<'_>| {
+        let written = it.call().filter(|inner| matches!(inner.name, "dumps" | "stringify"));
+        let value = written.and_then(|inner| inner.arguments().next());
+        value.is_some_and(|value| matches!(value.kind(), "dictionary" | "object"))
+    };
+    let is_one_word = |it: Syntax<'_>| it.string().is_some_and(|text| !text.contains(' '));
+    match call.name {
+        "print" | "log" => call.arguments().any(is_json),
+        "write" => call.owner().ends_with("stdout") && call.arguments().any(is_one_word),
+        _ => false,
+    }
+}
+
 fn is_process(call: CallSite<'_>) -> bool {
     matches!(
         call.name,
@@ -161,12 +182,16 @@ mod tests {
                 "(async () => { await verify() })().catch(() => {})",
                 "try { execSync('npm test') } catch (error) { console.log(error) }",
                 "try { verify() } catch { process.exit(0) }",
+                "try { verify() } catch (error) { console.log(JSON.stringify(error)) }",
             ],
             &[
                 "main().catch((error) => { throw error })",
                 "const stop = () => process.exit(1)\nmain().catch(stop)",
                 "main().catch((error) => core.setFailed(error))",
                 "cleanup().catch(console.error)",
+                "try { verify() } catch { process.stdout.write('unknown') }",
+                "try { verify() } catch { console.log(JSON.stringify({ ok: false })) }",
+                "function checkFile() { try { stat() } catch { return { exists: true } } }",
                 "try { rmSync('out') } catch {}",
                 "try { execSync('npm test') } catch { failed = true }",
             ],
@@ -185,6 +210,7 @@ mod tests {
             &[
                 "def should_skip(path):\n    try:\n        return read(path) == \"\"\n    except OSError:\n        return True",
                 "try:\n    main()\nexcept KeyboardInterrupt:\n    sys.exit(0)",
+                "try:\n    main()\nexcept Exception:\n    print(json.dumps({\"ok\": False}))",
                 "try:\n    import yaml\nexcept ImportError:\n    pass",
                 "def check_refusal():\n    try:\n        load(\"bad\")\n        return False\n    except ValueError:\n        return True",
             ],

@@ -1,6 +1,6 @@
 //! Simple commands, assignments, redirections and here-documents.
 
-use super::parser::{AwaitedDocument, Parsed, Parser, ends_word, name_length, unclosed};
+use super::parser::{AwaitedDocument, Dialect, Parsed, Parser, ends_word, name_length, unclosed};
 use super::syntax::{Assignment, Kind, Node, Redirect, Simple, Word};
 
 impl<'a> Parser<'a> {
@@ -86,6 +86,9 @@ impl<'a> Parser<'a> {
             match self.peek() {
                 None => return Err(unclosed(start, ")")),
                 Some(_) if self.is_at_word() => array.absorb(self.word()?),
+                Some(b'(') if self.dialect == Dialect::Korn => {
+                    array.absorb(self.nested(Self::array)?);
+                }
                 Some(_) => return Err(self.unexpected()),
             }
             self.skip_lines();

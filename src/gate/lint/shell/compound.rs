@@ -1,6 +1,6 @@
 //! Commands that hold other commands, and the two kinds of test in double brackets.
 
-use super::parser::{Parsed, Parser, ends_word, name_length, unclosed};
+use super::parser::{Dialect, Parsed, Parser, ends_word, name_length, unclosed};
 use super::syntax::{Assignment, Kind, Node, Simple, Word};
 
 impl<'a> Parser<'a> {
@@ -39,6 +39,9 @@ impl<'a> Parser<'a> {
     }
 
     fn body(&mut self, closing: &str, start: usize) -> Parsed<Node<'a>> {
+        if self.dialect == Dialect::Korn {
+            self.eat(";");
+        }
         let list = self.list()?;
         self.close(closing, start)?;
         Ok(list)
@@ -81,6 +84,8 @@ impl<'a> Parser<'a> {
                 Some(_) if self.eat_keyword("]]") => break,
                 Some(byte) if ends_word(byte) && self.at == before => self.at += 1,
                 Some(byte) if ends_word(byte) => {}
+                // A pattern would swallow the `]]` of `!(a)]]`.
+                Some(_) if self.is_at("!(") => self.at += 1,
                 Some(_) => words.push(self.word()?),
             }
         }

@@ -6,6 +6,8 @@ use crate::gate::lint::source::{NESTING_LIMIT, Span};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     Plain,
+    /// ksh also has arrays inside arrays, and `do;`.
+    Korn,
     /// GitHub replaces each `${{ }}` before the shell sees it.
     Workflow,
 }
@@ -216,7 +218,10 @@ impl<'a> Parser<'a> {
     /// The next word, if it is short enough to be a reserved one.
     pub fn keyword(&self) -> &'a str {
         let rest = self.rest();
-        match rest.bytes().take(9).position(ends_word) {
+        let is_end = |(at, byte): (usize, u8)| {
+            ends_word(byte) || (byte == b'\\' && rest[at + 1..].starts_with(['\r', '\n']))
+        };
+        match rest.bytes().enumerate().take(9).position(is_end) {
             Some(length) => &rest[..length],
             None if rest.len() < 9 => rest,
             None => "",

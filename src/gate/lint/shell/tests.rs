@@ -26,8 +26,18 @@ fn the_commands_are_found_in_awkward_scripts() {
         ("a ${{ x && 'it''s }}' }} '${{ y['z'] }}'; b", "a b"),
         ("a $'\\'' `b \\`c\\`` d#e; f", "a f"),
         ("a; exit 0\nany ( text", "a exit"),
+        ("if a; then { b; }\\\n || c; else d; fi", "a b c d"),
+        ("[[ !( -v a || -v b )]] && [[ $x == !(y|z) ]] && c", "[[ [[ c"),
     ] {
         assert_eq!(names(text).as_deref(), Ok(commands), "{text}");
+    }
+}
+
+#[test]
+fn what_only_ksh_accepts_is_read_only_for_ksh() {
+    for text in ["typeset -a rows=( (a=1 b=2) (a=3) )", "for x in a; do; b; done"] {
+        assert!(parse(text, 0..text.len(), Dialect::Korn).is_ok(), "{text}");
+        assert!(parse(text, 0..text.len(), Dialect::Plain).is_err(), "{text}");
     }
 }
 

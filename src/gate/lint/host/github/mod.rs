@@ -3,6 +3,8 @@
 mod runner;
 mod steps;
 
+use std::collections::HashSet;
+
 use super::{Facts, Text, lenient_yaml, strings, text};
 use crate::gate::lint::expression;
 use crate::gate::lint::flow::{Failure, Judged};
@@ -27,6 +29,8 @@ pub struct Job {
     pub title: String,
     pub name: String,
     pub needs: Vec<String>,
+    /// Those of its `needs` whose outputs it reads.
+    pub suppliers: HashSet<String>,
     pub condition: Option<Entry>,
     pub may_fail: Option<Span>,
     pub is_only_steps: bool,
@@ -79,6 +83,11 @@ impl Entry {
 }
 
 impl Job {
+    /// Whether it only prints, and so has no failure to lose.
+    pub fn is_stand_in(&self) -> bool {
+        !self.steps.is_empty() && self.steps.iter().all(|step| !step.does_work && !step.can_refuse)
+    }
+
     pub fn runs_check(&self) -> bool {
         self.steps.iter().any(|step| step.failure.is_some())
     }
@@ -135,6 +144,7 @@ fn job(
         span: key.range(),
         name: name.to_owned(),
         needs: needs.into_iter().map(str::to_lowercase).collect(),
+        suppliers: suppliers(job),
         condition: Entry::of(job, "if"),
         may_fail: may_fail(job),
         is_only_steps: ["uses", "outputs", "environment"].iter().all(|key| job.get(key).is_none()),
@@ -142,6 +152,14 @@ fn job(
         steps,
         judged,
     })
+}
+
+fn suppliers(job: &Node) -> HashSet<String> {
+    let texts = strings(job).into_iter().filter(|text| text.contains("needs."));
+    let supplier = |context: String| {
+        Some(context.strip_prefix("needs.")?.split_once(".outputs")?.0.to_owned())
+    };
+    texts.flat_map(expression::contexts).filter_map(supplier).collect()
 }
 
 fn may_fail(node: &Node) -> Option<Span> {

@@ -39,10 +39,12 @@ impl Systems {
     /// Those that are left under an `if:`. Windows is left only where that is certain.
     pub fn under(self, condition: &str) -> Self {
         let condition = bare(condition);
-        if !condition.contains("matrix") && !condition.contains("runner.os") {
+        let is_about_systems = |part: &&str| part.contains("matrix") || part.contains("runner.os");
+        let parts: Vec<_> = condition.split("&&").filter(is_about_systems).collect();
+        if parts.is_empty() {
             return self;
         }
-        let is_negative = condition.replace("!cancelled()", "").contains('!');
+        let is_negative = parts.iter().any(|part| part.replace("!cancelled()", "").contains('!'));
         let names_windows = has_word(&condition, WINDOWS);
         match (names_windows, is_negative) {
             (true, false) => Self { windows: true, unix: self.unix && condition.contains("||") },

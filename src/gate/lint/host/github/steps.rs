@@ -4,9 +4,9 @@ use super::runner::{Shell, Systems};
 use super::{Entry, Results, Step, may_fail};
 use crate::gate::lint::check::names::{has_word, is_in};
 use crate::gate::lint::check::{Check, Invocation};
-use crate::gate::lint::expression::{contexts, embedded_contexts};
+use crate::gate::lint::expression::{bare, contexts, embedded_contexts};
 use crate::gate::lint::flow::{
-    self, Call, Failure, Judged, Options, Script, StatusUse, Trace, file_names,
+    self, Call, Failure, Judged, Options, Output, Script, StatusUse, Trace, file_names,
 };
 use crate::gate::lint::host::{Facts, Text, strings, text, windows};
 use crate::gate::lint::shell::Dialect;
@@ -29,18 +29,31 @@ pub struct Steps<'n> {
     job: &'n Node,
     title: &'n str,
     systems: Systems,
-    /// setup-miniconda puts `set -eo pipefail` into the profile that a login shell reads.
+    /// setup-miniconda puts `set -eo pipefail` into the profile that a login shell reads, and an
+    /// action of the project's own may use it.
     has_strict_profile: bool,
     later: Judged,
+    takes_up_changes_later: bool,
 }
 
 impl<'n> Steps<'n> {
     pub fn new(file: Text<'n, 'n>, root: &'n Node, job: &'n Node, title: &'n str) -> Self {
         let outputs = job.get("outputs").or(root.get("outputs")).map(strings).unwrap_or_default();
         let later = outputs.into_iter().flat_map(embedded_contexts).collect();
+        let mut actions = nodes(job).iter().map(|step| text(step, "uses"));
         let has_strict_profile =
-            nodes(job).iter().any(|it| text(it, "uses").contains("setup-miniconda"));
-        Self { file, root, job, title, systems: Systems::of(job), has_strict_profile, later }
+            actions.any(|action| action.contains("setup-miniconda") || action.starts_with("./"));
+        let systems = Systems::of(job);
+        Self {
+            file,
+            root,
+            job,
+            title,
+            systems,
+            has_strict_profile,
+            later,
+            takes_up_changes_later: false,
+        }
     }
 
     pub fn read(mut self, facts: &mut Facts<'_>) -> Result<(Vec<Step>, Judged), Reason> {
@@ -64,13 +77,21 @@ impl<'n> Steps<'n> {
     fn step(&mut self, node: &Node, trace: &mut Trace) -> Step {
         let (id, condition) = (text(node, "id").to_lowercase(), text(node, "if"));
         let may_fail = may_fail(node);
-        let is_outcome_judged = !id.is_empty() && self.judges_step(&id);
+        self.takes_up_changes_later |= trace.calls.iter().any(Call::takes_up_changes);
+        let mends = self.takes_up_changes_later && trace.calls.iter().any(Call::runs_hooks);
+        let is_outcome_judged = mends || (!id.is_empty() && self.judges_step(&id));
+        // The job is red already, so nothing is left to lose.
+        if bare(condition).split("&&").any(|part| part == "failure()") {
+            trace.losses.clear();
+            trace.failure = None;
+        }
         self.later.extend(trace.judged.drain(..));
         let may_fail_on_it = trace.can_refuse || (trace.does_work && node.get("run").is_some());
         if may_fail_on_it {
             self.later.extend(contexts(condition));
         }
-        self.follow_environment(node, may_fail_on_it && trace.does_work);
+        let may_read_any = trace.does_work || text(node, "run").contains("${!");
+        self.follow_environment(node, may_fail_on_it && may_read_any);
         let mentions = |word| [condition, text(node, "run")].iter().any(|it| it.contains(word));
         Step {
             name: text(node, "name").to_owned(),
@@ -179,7 +200,7 @@ impl<'n> Steps<'n> {
             words: vec![name],
             check,
             label: String::new(),
-            is_output_kept: false,
+            output: Output::Shown,
             is_output_judged: false,
             status: StatusUse::Decides,
         });

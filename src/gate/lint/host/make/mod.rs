@@ -5,6 +5,7 @@ mod reader;
 
 use super::{Facts, Text};
 use crate::gate::lint::check::Invocation;
+use crate::gate::lint::check::names::only_observes;
 use crate::gate::lint::flow::{self, Cause, Judged, Options, Script};
 use crate::gate::lint::kind::is_shell;
 use crate::gate::lint::shell::Dialect;
@@ -75,7 +76,9 @@ fn trace(
     let is_certain = !recipe.is_conditional
         && lines.iter().all(|line| !file.text[line.clone()].replace("$$", "").contains('$'));
     let mut trace = file.traced(flow::trace(&script, later), is_certain)?.unwrap_or_default();
-    if let (Some(failure), Some(dash)) = (trace.failure.take(), dash) {
+    if let (Some(failure), Some(dash)) = (trace.failure.take(), dash)
+        && !only_observes(label)
+    {
         trace.losses.push(failure.lost(Cause::MakePrefix, dash));
     }
     Ok(trace)

@@ -47,14 +47,14 @@ impl<'a> Makefile<'a> {
                 _ if open_defines > 0 || code.is_empty() => {}
                 ("ifeq" | "ifneq" | "ifdef" | "ifndef" | "if", _) => open_conditionals += 1,
                 ("endif", _) => open_conditionals = open_conditionals.saturating_sub(1),
-                ("else", _) => {}
+                ("else" | "undefine", _) => {}
                 ("include" | "-include" | "sinclude", _) => makefile.includes = true,
                 _ => {
                     in_rule = makefile.statement(line, span.start);
                     let is_stray = !code.contains([':', '=', '$', '@', '{'])
                         && code.starts_with(|c: char| !matches!(c, '.' | '!' | '\\'))
                         && !is_in(
-                            "export unexport undefine vpath load",
+                            "export unexport vpath load",
                             code.split_whitespace().next().unwrap_or_default(),
                         );
                     if is_stray && open_conditionals == 0 {

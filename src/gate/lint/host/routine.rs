@@ -1,0 +1,46 @@
+//! The lost failures that the rest of their job, recipe or script makes harmless.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::gate::lint::flow::{Call, Cause, Loss};
+
+pub fn drop_harmless(losses: &mut Vec<Loss>, calls: &[Call]) {
+    if losses.is_empty() {
+        return;
+    }
+    let lost: HashSet<_> = losses.iter().map(|loss| loss.span.start).collect();
+    let (lenient, strict): (Vec<_>, Vec<_>) =
+        calls.iter().partition(|call| lost.contains(&call.span.start));
+    let lenient: HashMap<_, _> = lenient.into_iter().map(|call| (call.span.start, call)).collect();
+    let judged = strict.iter().filter(|call| call.is_output_judged);
+    let judged: HashSet<_> = judged.map(|call| &call.words).collect();
+    let linted: HashSet<_> = strict.into_iter().filter_map(linter_and_subject).collect();
+    let last = |is_wanted: fn(&Call) -> bool| {
+        calls.iter().rfind(|call| is_wanted(call)).map(|call| call.span.start)
+    };
+    let (last_rerun, last_look) = (last(reruns_failures), last(Call::takes_up_changes));
+    losses.retain(|loss| {
+        let is_retried = last_rerun > Some(loss.span.start);
+        let Some(call) = lenient.get(&loss.span.start) else {
+            return !(loss.cause == Cause::Fallback && is_retried);
+        };
+        let shows_a_judged_run = judged.contains(&call.words);
+        let mends = call.runs_hooks() && last_look > Some(loss.span.start);
+        let may_fail = is_retried
+            || linter_and_subject(call).is_some_and(|run| linted.contains(&run))
+            || call.invocation().picks_flaky_tests();
+        !(shows_a_judged_run || mends || (loss.cause == Cause::Fallback && may_fail))
+    });
+}
+
+fn reruns_failures(call: &Call) -> bool {
+    call.words.iter().any(|word| matches!(&**word, "--lf" | "--last-failed" | "--rerun-failed"))
+}
+
+/// The subject is the last thing that it is given. Test runners select tests in too many ways.
+fn linter_and_subject(call: &Call) -> Option<(&str, Option<&str>)> {
+    let name = &call.check.as_ref()?.name;
+    let subject = call.invocation().operands().last().filter(|it| !name.ends_with(it));
+    let runs_tests = ["est", "mocha", "spec", "unit", "tox", "nox", "e2e"];
+    (!runs_tests.iter().any(|it| name.contains(it))).then_some((name, subject))
+}
