@@ -78,7 +78,7 @@ impl Http {
                 return Ok(response);
             };
             let refuse = |why: &str| NO_ANSWER.because(format!("{} redirects {why}", response.url));
-            next = next.join(location).map_err(|_| refuse("to something that is no URL"))?;
+            next = next.join(location).map_err(|_| refuse("to something that is not a URL"))?;
             if response.url.is_secure() && !next.is_secure() {
                 return Err(refuse(&format!("to {next}, which is not encrypted")).into());
             }

@@ -139,7 +139,7 @@ fn next_page(response: &Response, pages_before: u64) -> Result<Option<Url>, Fail
     match response.url.join(link) {
         Ok(url) if url != response.url && pages_before + 1 < MOST_PAGES => Ok(Some(url)),
         Ok(_) => Err(unfit(response, "pages that do not end")),
-        Err(_) => Err(unfit(response, "a link to its next page that is no URL")),
+        Err(_) => Err(unfit(response, "a link to its next page that is not a URL")),
     }
 }
 

@@ -67,12 +67,13 @@ impl Repo {
     pub fn here(context: &Context) -> Result<Self, Untrusted> {
         let unknown = |why: &str| -> Untrusted {
             let reason = BAD_USAGE.because(format!("no repository was named, and {why}"));
-            reason.help("name it as OWNER/REPO").into()
+            reason.help("name it: `sweep OWNER/REPO`, or --repo OWNER/REPO for a gate").into()
         };
         if let Some(name) = context.var("GITHUB_REPOSITORY") {
             return name.trim().parse().map_err(|_| unknown("GITHUB_REPOSITORY is not OWNER/REPO"));
         }
-        let git = Git::open(context).map_err(|_| unknown("this is no git repository"))?;
+        let git =
+            Git::open(context).map_err(|_| unknown("this folder is not in a git repository"))?;
         let Some(written) = git.ask(["config", "--get", "remote.origin.url"])? else {
             return Err(unknown("there is no remote called origin"));
         };

@@ -16,7 +16,7 @@ impl FromStr for Url {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const HOW: &str = "it is no URL that starts with http:// or https://";
+        const HOW: &str = "it is not a URL that starts with http:// or https://";
         let escaped = utf8_percent_encode(text.trim(), UNSAFE).to_string();
         let url = Self(escaped.parse().map_err(|_| HOW)?);
         if !matches!(url.scheme(), "http" | "https") || url.host().is_empty() {
@@ -26,7 +26,7 @@ impl FromStr for Url {
         match url.host_and_port().strip_prefix(url.host()) {
             Some("" | ":") => Ok(url),
             _ if url.0.port().is_some() => Ok(url),
-            _ => Err("its port is no number from 0 to 65535"),
+            _ => Err("its port is not a number from 0 to 65535"),
         }
     }
 }

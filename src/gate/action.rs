@@ -57,7 +57,8 @@ impl<'a> Action<'a> {
         let code = self.exit_code(&captured.ending, ledger)?;
         ledger.record_aside(exited(code, Status::Unknown));
         if code != 0 {
-            let message = format!("{} exited {code}, so its output is no answer", self.name());
+            let message =
+                format!("{} exited {code}, so its output is not taken as an answer", self.name());
             return Err(NO_REPLY.because(message).into());
         }
         Source::of_bytes(&format!("the answer of {}", self.name()), captured.stdout)

@@ -35,7 +35,7 @@ pub struct Needs {
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
 
-    /// JOB may be skipped if DETECTOR succeeded and this output is `false`. If a job has several, all must be
+    /// JOB may be skipped if the job DETECTOR succeeded and set KEY to `false`. Each --when of a job must hold (repeatable)
     #[arg(long, value_name = "JOB=DETECTOR.outputs.KEY")]
     when: Vec<Condition>,
 }

@@ -17,7 +17,7 @@ use crate::report::codes::gates::BROKEN_PLAN;
 use crate::report::words::{counted, listed, shorten};
 use crate::report::{Item, Ledger, Status, Untrusted};
 
-/// Check that every task of a plan can run
+/// Check that every task of an agent's JSON plan can run
 ///
 /// A plan is {"tasks": [{"id", "prompt", "needs", "files"}]}, bare or in a code fence. It is data:
 /// other keys are ignored, and nothing in it is run.

@@ -19,7 +19,7 @@ use crate::report::words::{listed, shorten};
 use crate::report::{Item, Ledger, Status, Untrusted, Verdict};
 use crate::tree::{Git, Untracked};
 
-/// Check that a receipt says green, and is still true of the files
+/// Check that a receipt says green, and that the files have not changed since
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(after_help = "Examples:
@@ -30,11 +30,11 @@ pub struct Verify {
     #[arg(value_name = "FILE", required = true, num_args = 1, action = clap::ArgAction::Set)]
     paths: Vec<PathBuf>,
 
-    /// Demand a signature by a key of this OpenSSH allowed-signers file
+    /// Require a signature by a key in this OpenSSH allowed-signers file
     #[arg(long, value_name = "FILE")]
     signers: Option<PathBuf>,
 
-    /// Hold the receipt against this commit [default: the working tree]
+    /// Compare the receipt with this commit [default: the working tree]
     #[arg(long, value_name = "REF")]
     commit: Option<String>,
 }

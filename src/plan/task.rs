@@ -94,7 +94,7 @@ fn inside(project: &Path, path: &str) -> Result<String, &'static str> {
             _ if part.eq_ignore_ascii_case(".git") => {
                 return Err("is git's own, not the project's");
             }
-            _ if part.contains('\0') => return Err("is no path"),
+            _ if part.contains('\0') => return Err("is not a path"),
             _ => parts.push(part),
         }
     }

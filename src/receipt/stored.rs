@@ -67,7 +67,7 @@ impl StoredReceipt {
         }
         let envelope: Envelope = json::parse(&name, &text)?;
         if envelope.payload_type != PAYLOAD_TYPE {
-            return Err(no_receipt(&name, "its payload is no in-toto statement"));
+            return Err(no_receipt(&name, "its payload is not an in-toto statement"));
         }
         let statement = decode(&envelope.payload);
         let statement = statement.ok_or_else(|| no_receipt(&name, "its payload is not base64"))?;
@@ -98,7 +98,7 @@ impl StoredReceipt {
         let (name, text) = (&self.name, String::from_utf8_lossy(&self.statement));
         let kind: Kind = json::parse(name, &text)?;
         if kind.statement.as_deref() != Some(STATEMENT_TYPE) {
-            return Err(no_receipt(name, "it is no in-toto statement"));
+            return Err(no_receipt(name, "it is not an in-toto statement"));
         }
         let other = kind.predicate.unwrap_or_default();
         if other != PREDICATE_TYPE {

@@ -49,7 +49,7 @@ pub struct Budget {
     #[arg(long, value_name = "FILE", required = true)]
     limits: Option<PathBuf>,
 
-    /// Gate only this dotted key, which must have a limit [default: each key of the limits]
+    /// Judge only this dotted key, which must have a limit (repeatable) [default: each key of the limits]
     #[arg(long, value_name = "KEY")]
     metric: Vec<String>,
 }

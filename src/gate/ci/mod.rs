@@ -30,13 +30,14 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// gives as subject.commit. No check at all, only skipped ones, or an unfinished one is untrusted.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(override_usage = "truegreen gate ci [OPTIONS] (--pr <N> | --ref <REF>)")]
 #[command(after_help = "Examples:
   truegreen gate ci --pr 7 --wait 30m
   truegreen gate ci --repo acme/app --ref v1.2.0 --require test
 
 It reads GITHUB_API_URL, and a token from GH_TOKEN, GITHUB_TOKEN or `gh auth token`.")]
 pub struct Ci {
-    /// The repository [default: GITHUB_REPOSITORY, else the origin remote]
+    /// The repository [default: $GITHUB_REPOSITORY, else the origin remote]
     #[arg(long, value_name = "OWNER/REPO")]
     pub repo: Option<Repo>,
 
@@ -49,7 +50,7 @@ pub struct Ci {
     #[serde(rename = "ref")]
     pub reference: Option<String>,
 
-    /// A check that must be there and pass, by its exact name, besides those that the base branch requires
+    /// A check that must be there and pass, by its exact name, besides those that the base branch requires (repeatable)
     #[arg(long, value_name = "NAME")]
     require: Vec<String>,
 

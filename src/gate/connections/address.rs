@@ -129,7 +129,7 @@ impl Address {
             };
             let port = if let [only] = ports[..] { Some(only.to_owned()) } else { nth(&ports) };
             let port = port.filter(|port| !port.is_empty()).map_or(Ok(5432), |port| port.parse());
-            let port: u16 = port.map_err(|_| "its port is no number from 0 to 65535")?;
+            let port: u16 = port.map_err(|_| "its port is not a number from 0 to 65535")?;
             let ip = nth(&ips).map(|ip| ip.parse()).transpose();
             let named = nth(&names).or(nth(&ips));
             let password = self.get("password").map(str::to_owned).or_else(|| {
@@ -139,7 +139,7 @@ impl Address {
             Ok(Host {
                 password,
                 name: named.unwrap_or_else(|| socket_folder(port, context)),
-                ip: ip.map_err(|_| "its hostaddr is no IP address")?,
+                ip: ip.map_err(|_| "its hostaddr is not an IP address")?,
                 port,
             })
         });

@@ -33,7 +33,7 @@ use watch::{Phase, Watch};
 const DEFAULT_WAIT: Duration = Duration::from_secs(30);
 const BETWEEN_SAMPLES: Duration = Duration::from_millis(10);
 
-/// Count a workload's own PostgreSQL connections: at a barrier, at their peak, and what is left
+/// Check that a command leaks no PostgreSQL connections, and does not open too many
 ///
 /// The command gets a tagged URL in $DATABASE_URL. When its work is done, and before it exits, it
 /// runs the SQL statement in $TRUEGREEN_SETTLED, which holds it still while what is left is counted.

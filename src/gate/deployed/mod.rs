@@ -29,12 +29,15 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// What a probe gets when little or nothing is left of `--wait`.
 const LEAST_PROBE_TIME: Duration = Duration::from_secs(15);
 
-/// Check that the live system names the commit
+/// Check that a commit is live, by asking the running system
 ///
 /// Its answer must hold the commit, whole or as a word of 7 or more of its first digits. What the
 /// deploy command prints is no evidence.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(
+    override_usage = "truegreen gate deployed [OPTIONS] (--probe <CMD> | --url <URL>) [-- <CMD>...]"
+)]
 #[command(group = ArgGroup::new("asked").required(true), after_help = "Examples:
   truegreen gate deployed --url https://shop.example/version --wait 5m -- ./deploy.sh
   truegreen gate deployed --probe 'ssh web1 cat /srv/shop/REVISION'")]
@@ -43,7 +46,7 @@ pub struct Deployed {
     #[arg(long, value_name = "CMD", group = "asked")]
     pub probe: Option<String>,
 
-    /// An address whose page is the live system's answer
+    /// A page of the live system that names its commit, such as https://shop.example/version
     #[arg(long, value_name = "URL", group = "asked")]
     pub url: Option<String>,
 

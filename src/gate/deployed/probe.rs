@@ -23,9 +23,10 @@ impl<'a> Probe<'a> {
         match (script, url) {
             (Some(script), None) if script.trim().is_empty() => Err(refuse("`probe` is blank")),
             (Some(script), None) => Ok(Self::Script(script)),
-            (None, Some(url)) => {
-                url.parse().map(Self::Page).map_err(|why| refuse(&format!("`url`: {why}")))
-            }
+            (None, Some(url)) => url
+                .parse()
+                .map(Self::Page)
+                .map_err(|why| refuse(&format!("the URL cannot be used: {why}"))),
             _ => Err(refuse("give either `probe` or `url`; only the live system's answer counts")),
         }
     }

@@ -28,10 +28,10 @@ use snapshot::Snapshot;
 
 const CLAIMS_LIMIT: u64 = 8 * MIB;
 
-/// Check that files hold new work
+/// Check that files were really written or changed
 ///
 /// Each path must be a file inside the project that is not blank, and whose content changed. With
-/// no path and no --claims, any such file will do that git does not ignore.
+/// no path and no --claims, any such file that git does not ignore will do.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(group = ArgGroup::new("source").args(["since", "command"]).required(true))]

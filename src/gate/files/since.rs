@@ -26,7 +26,8 @@ pub struct Since {
 
 impl Since {
     pub fn new(git: &Git, name: &str) -> Result<Self, Untrusted> {
-        let unknown = |_| GIT_FAILED.because(format!("`{name}` is no commit in this repository"));
+        let unknown =
+            |_| GIT_FAILED.because(format!("`{name}` is not a commit in this repository"));
         let mut trees = vec![git.tree_of(name).map_err(unknown)?];
         let commit = git.ask(["rev-parse", "--quiet", "--verify", &format!("{name}^0")])?;
         if let (Some(commit), Some(head)) = (commit, git.find_commit("HEAD")?) {

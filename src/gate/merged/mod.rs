@@ -26,9 +26,15 @@ use pull::PullRequest;
 /// The name of the one item.
 const ITEM: &str = "merged";
 
-/// Check that a branch holds a commit, or a squash or rebase of it, or that its pull request is merged
+/// Check that a commit is merged
+///
+/// The branch must hold the commit, or a squash or rebase of it. With --pr, GitHub must say that
+/// the pull request is merged with the commit as its head.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(
+    override_usage = "truegreen gate merged [OPTIONS] (--into <REF> | --pr <N>) [-- <CMD>...]"
+)]
 #[command(after_help = "Examples:
   truegreen gate merged --into origin/main
   truegreen gate merged --into origin/main -- gh pr merge --squash
@@ -38,7 +44,7 @@ pub struct Merged {
     #[arg(long, value_name = "REF", required_unless_present = "pr", conflicts_with_all = ["repo", "pr"])]
     pub into: Option<String>,
 
-    /// The repository of the pull request [default: GITHUB_REPOSITORY, else the origin remote]
+    /// The repository of the pull request [default: $GITHUB_REPOSITORY, else the origin remote]
     #[arg(long, value_name = "OWNER/REPO")]
     pub repo: Option<Repo>,
 

@@ -60,13 +60,11 @@ pub use {document::Document, twist::Twist};
 /// The check runs in a scratch copy of the project, twice as it is, and then with one program,
 /// file, folder, key, variable or service broken at a time. An input is blind if the check stays
 /// green although it can no longer do its job.
-///
-/// The check runs dozens of times, and whatever it does outside the project happens each time.
-/// Never prove a check that deploys, pays or talks to production.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(
-    after_help = "The check runs many times. Never prove one that has effects outside the project.
+    after_help = "The check runs dozens of times, and whatever it does outside the project happens each time.
+Never prove a check that deploys, pays or talks to production.
 
 Examples:
   truegreen prove -- ./check.sh
@@ -74,7 +72,7 @@ Examples:
   truegreen prove --plant 'echo debugger >> src/app.js' -- make lint"
 )]
 pub struct Prove {
-    /// The exit code by which the check says that it could not look. A failed read must give it
+    /// The exit code by which the check says that it could not look. It must give it when an input is gone
     #[arg(long, value_name = "N")]
     untrusted_exit: Option<NonZeroU8>,
 
@@ -82,7 +80,7 @@ pub struct Prove {
     #[arg(long, value_name = "CMD")]
     plant: Option<String>,
 
-    /// Try this many inputs at once, each in its own copy. Only for a check that shares no port or database [default: 1]
+    /// Try up to this many inputs at a time, each in its own copy. Only for a check that shares no port or database [default: 1]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 

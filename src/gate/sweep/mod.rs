@@ -24,7 +24,7 @@ use crate::report::words::{counted, listed};
 use crate::report::{Item, Ledger, Reason, Status, Untrusted, Weight};
 use census::Census;
 
-/// Classify every GitHub Actions workflow, also the disabled, orphaned and unreadable ones
+/// Find the GitHub Actions workflows that are failing, stale, disabled or orphaned
 ///
 /// Lists all workflows first, then judges each by its state, its file on the branch, and its newest
 /// run there that came to a result. A read that fails is untrusted, never an empty list.
@@ -37,7 +37,7 @@ use census::Census;
 
 It reads GITHUB_API_URL, and a token from GH_TOKEN, GITHUB_TOKEN or `gh auth token`.")]
 pub struct Sweep {
-    /// The repositories; 'OWNER/*' is all live ones of an organisation [default: GITHUB_REPOSITORY, else the origin remote]
+    /// The repositories; 'OWNER/*' is all of an organisation's, unless archived [default: $GITHUB_REPOSITORY, else the origin remote]
     #[arg(value_name = "OWNER/REPO")]
     paths: Vec<Scope>,
 
