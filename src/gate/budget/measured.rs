@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use super::data::Data;
 use super::quantity::Quantity;
 
-/// How many measurements without a limit are kept to suggest one, and how many the note names.
-const OTHERS_KEPT: usize = 5000;
+/// How many entries without a limit are looked at to suggest a key, and how many the note names.
+const OTHERS_SEEN: usize = 20_000;
 const OTHERS_SHOWN: usize = 10;
 
 /// With more keys absent than this, the cause is the wrong file and no slip of the pen.
@@ -23,10 +23,12 @@ pub enum Found {
     Repeated,
 }
 
+#[derive(Default)]
 pub struct Measured {
     /// One for each key that was asked for.
     pub found: Vec<Found>,
     others: Vec<String>,
+    others_seen: usize,
     absent: usize,
 }
 
@@ -37,8 +39,7 @@ impl Measured {
     pub fn find(keys: &[&str], top: Data<'_>) -> Self {
         let mut wanted: Vec<_> = keys.iter().copied().zip(0..).collect();
         wanted.sort_unstable();
-        let mut measured =
-            Self { found: vec![Found::Absent; keys.len()], others: Vec::new(), absent: 0 };
+        let mut measured = Self { found: vec![Found::Absent; keys.len()], ..Self::default() };
         measured.walk("", top, &wanted);
         measured.absent = measured.found.iter().filter(|it| matches!(it, Found::Absent)).count();
         measured
@@ -79,9 +80,12 @@ impl Measured {
             for key in [key].into_iter().chain(label.as_deref()) {
                 is_wanted |= self.enter(prefix, key, child, wanted, &mut seen);
             }
+            if is_wanted || self.others_seen == OTHERS_SEEN {
+                return;
+            }
+            self.others_seen += 1;
             // Of a list of samples, the first shows how a key is spelled.
-            let is_later_sample = data.is_list() && key != "0" && child.text().is_some();
-            if !is_wanted && !is_later_sample {
+            if !data.is_list() || key == "0" || child.text().is_none() {
                 self.keep_other(prefix, label.as_deref().unwrap_or(key), child);
             }
         });
@@ -121,7 +125,7 @@ impl Measured {
     }
 
     fn keep_other(&mut self, prefix: &str, key: &str, data: Data<'_>) {
-        if self.others.len() >= OTHERS_KEPT || prefix.len() + key.len() > 500 {
+        if prefix.len() + key.len() > 500 {
             return;
         }
         match data.text() {
