@@ -9,7 +9,7 @@ use clap::ValueEnum;
 
 use super::Gate;
 use crate::process::Context;
-use crate::receipt::{Receipt, Recording, Request};
+use crate::receipt::{Receipt, Recording, Request, Scope, remove_older};
 use crate::render::{Colour, Format};
 use crate::report::{Policy, Report, Secrets, Untrusted};
 use crate::tree::{OutFile, undelivered};
@@ -63,6 +63,12 @@ impl Outlets {
         command: impl FnOnce() -> String,
     ) -> Report {
         let reports = self.reports.iter().map(|(format, path)| (*format, context.path(path)));
+        // An earlier report would count as new work, or as work that was not committed.
+        let is_work = matches!(gate.scope(), Scope::Made(_));
+        let cleared = reports.clone().filter(|_| is_work).try_for_each(|(_, path)| {
+            let removed = remove_older(&path).map(drop);
+            removed.map_err(|error| undelivered(&context.display(&path), &error))
+        });
         let recording = self.receipt.as_deref().map(|path| {
             let other_files = reports.clone().map(|(_, path)| path).collect();
             let (key, scope) = (self.key.as_deref(), gate.scope());
@@ -76,6 +82,7 @@ impl Outlets {
         // Only the gate knows which of its arguments are passwords.
         let mut secrets = Secrets::default();
         let mut report = super::judge_with(name, logged, policy, |ledger| {
+            ledger.carry_on(cleared);
             let looked = gate.judge(logged, ledger);
             secrets = ledger.secrets.clone();
             looked

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub use files::ChangedFile;
 pub use log::{Log, LogFile};
-pub use recording::{Recording, Request, Scope};
+pub use recording::{Recording, Request, Scope, remove_older};
 pub use signers::{Signed, Signers};
 pub use signing::Key;
 pub use stored::{Claim, StoredReceipt};

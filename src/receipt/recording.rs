@@ -73,7 +73,10 @@ impl Recording {
                     .because("--receipt would overwrite the key of --sign")
                     .into());
             }
-            remove(file).map_err(|error| undelivered(&context.display(file), &error))?;
+            let failed = |error| undelivered(&context.display(file), &error);
+            if !remove_older(file).map_err(failed)? {
+                return Err(failed(io::Error::other("it is not a regular file")));
+            }
         }
         let key = request.key.map(|key| Key::load(&context, key)).transpose()?;
         let git = Git::open(&context).map_err(|doubt| {
@@ -169,12 +172,13 @@ fn no_tree(doubt: Untrusted, help: &'static str) -> Untrusted {
     doubt.into_reason().within("the receipt has no git tree to name").help(help).into()
 }
 
-fn remove(path: &Path) -> io::Result<()> {
+/// Removes the regular file that the path leads to. Says whether the place is now free.
+pub fn remove_older(path: &Path) -> io::Result<bool> {
     match path.metadata() {
         Ok(old) if old.is_file() && !is_descriptor(path) => {
-            std::fs::remove_file(behind_links(path))
+            std::fs::remove_file(behind_links(path)).map(|()| true)
         }
-        Ok(_) => Err(io::Error::other("it is not a regular file")),
-        Err(_) => Ok(()),
+        Ok(_) => Ok(false),
+        Err(_) => Ok(true),
     }
 }

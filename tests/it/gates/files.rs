@@ -42,6 +42,16 @@ fn with_no_path_any_real_work_will_do() {
 }
 
 #[test]
+fn the_report_of_an_earlier_try_is_no_work() {
+    let project = project();
+    for _ in 0..2 {
+        project.judge("gate files --since HEAD --out junit=gate.xml").red("no-work");
+    }
+    project.sh("echo 'int b;' >>lib/old.c; git commit -qam work");
+    project.judge("gate commit --since HEAD~ --out junit=gate.xml").green();
+}
+
+#[test]
 fn claims_are_held_against_what_was_there_before() {
     let project = project();
     let claim = |list: &str, work: &str| {
