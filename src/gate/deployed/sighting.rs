@@ -28,7 +28,8 @@ impl Sighting {
     /// `commit` is a full id, in lower case.
     pub fn of(commit: &str, answer: &[u8], git: Option<&Git>) -> Result<Self, Untrusted> {
         let answer = plain(answer)?;
-        let (mut is_live, mut whole, mut short) = (false, None, BTreeSet::new());
+        let mut is_live = holds_whole(&answer, commit);
+        let (mut whole, mut short) = (None, BTreeSet::new());
         for word in hex_words(&answer).filter(|word| word.len() <= commit.len()) {
             if word.eq_ignore_ascii_case(&commit[..word.len()]) {
                 is_live = true;
@@ -61,6 +62,13 @@ fn plain(answer: &[u8]) -> Result<String, Untrusted> {
     } else {
         text.into_owned()
     })
+}
+
+/// All of an id is no coincidence, so it may be joined to other text, as in `build3fa9...`.
+fn holds_whole(answer: &str, commit: &str) -> bool {
+    let answer = answer.to_ascii_lowercase();
+    let mut followers = answer.split(commit).skip(1);
+    followers.any(|rest| !rest.starts_with(|c: char| c.is_ascii_hexdigit()))
 }
 
 /// The words of enough hex digits, also behind `git describe`'s `g` or an escape such as `\n`.
@@ -96,12 +104,13 @@ mod tests {
     const COMMIT: &str = "3fa9c01d5be24477a0c1d2e3f405162738495a6b";
 
     #[test]
-    fn the_commit_counts_only_as_a_word() {
+    fn the_commit_counts_whole_or_as_a_word() {
         let sight = |answer: &str| Sighting::of(COMMIT, answer.as_bytes(), None).unwrap();
         let live = [
             "3FA9C01",
             "1.2+g3fa9c01d.d2026",
             "app_3fa9c01",
+            &format!("build{COMMIT}linux"),
             "\"v1\\n3fa9c01\"",
             "\x1b[33m3fa9c01",
         ];
