@@ -178,8 +178,9 @@ impl Run {
         Self { commit: sha(commit), ..self }
     }
 
+    /// And an hour, so that its age in days does not depend on whose clock was read first.
     pub fn days_old(self, days: i64) -> Self {
-        Self { minutes_old: Some(days * 1440), ..self }
+        Self { minutes_old: Some(days * 1440 + 60), ..self }
     }
 }
 
