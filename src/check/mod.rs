@@ -198,15 +198,19 @@ impl Gate for Attempt {
     }
 }
 
-fn item(name: &str, report: &Report) -> Item {
-    let status = match report.verdict() {
+/// The status of an item that stands for a whole report.
+pub fn status_of(report: &Report) -> Status {
+    match report.verdict() {
         Verdict::Green => Status::Passed,
         Verdict::Red => Status::Failed,
         Verdict::Untrusted => Status::Unknown,
-    };
+    }
+}
+
+fn item(name: &str, report: &Report) -> Item {
     let cause = report.reasons().first().and_then(|reason| reason.message.lines().next());
     let detail = cause.or(report.waiver()).map(str::to_owned);
-    Item::new(name, status).detail(detail.unwrap_or_else(|| report.counts().to_string()))
+    Item::new(name, status_of(report)).detail(detail.unwrap_or_else(|| report.counts().to_string()))
 }
 
 fn conclude(verdicts: &[(&str, Verdict)], ledger: &mut Ledger) {

@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use gate_table::GateTable;
-pub use pipeline::{InnerPath, Pipeline};
+pub use pipeline::Pipeline;
 pub use protect::Protected;
 pub use step::{Duty, Step};
 pub use table::Table;

@@ -1,11 +1,12 @@
 //! `[pipeline]`: what holds for every step of a run.
 
-use std::path::{Component, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::{GateTable, Step, Table};
 use crate::report::{Reason, Untrusted};
+use crate::tree::joined_within;
 
 #[derive(Clone)]
 pub struct Pipeline {
@@ -38,23 +39,10 @@ impl TryFrom<String> for InnerPath {
 }
 
 impl InnerPath {
-    pub fn new(text: &str) -> Self {
-        Self(text.to_owned())
-    }
-
     /// From the top of the repository, in which `folder` holds the config. `None` if that is
     /// outside, or the top itself.
-    pub fn below(&self, folder: &std::path::Path) -> Option<PathBuf> {
-        let mut path = folder.to_owned();
-        for component in std::path::Path::new(&self.0).components() {
-            match component {
-                Component::Normal(name) => path.push(name),
-                Component::CurDir => {}
-                Component::ParentDir if path.pop() => {}
-                _ => return None,
-            }
-        }
-        path.file_name().is_some().then_some(path)
+    pub fn below(&self, folder: &Path) -> Option<PathBuf> {
+        joined_within(folder, Path::new(&self.0)).filter(|path| path.file_name().is_some())
     }
 
     pub fn as_str(&self) -> &str {

@@ -63,7 +63,8 @@ impl Git {
                 let text = Source::of_bytes(&name, bytes)?.into_text(limit)?;
                 return Ok(Some(CommittedText { name, path, text }));
             }
-            match behind_link(&path, Path::new(OsStr::from_bytes(&bytes))) {
+            let target = Path::new(OsStr::from_bytes(&bytes));
+            match path.parent().and_then(|folder| joined_within(folder, target)) {
                 Some(target) => path = target,
                 None => break,
             }
@@ -120,10 +121,11 @@ impl Git {
     }
 }
 
-/// `None` if the link leaves the repository.
-fn behind_link(link: &Path, target: &Path) -> Option<PathBuf> {
-    let mut path = link.parent()?.to_owned();
-    for component in target.components() {
+/// Where `relative` leads from a folder of the repository, by its text alone. `None` if that is
+/// outside.
+pub fn joined_within(folder: &Path, relative: &Path) -> Option<PathBuf> {
+    let mut path = folder.to_owned();
+    for component in relative.components() {
         match component {
             Component::Normal(name) => path.push(name),
             Component::CurDir => {}

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::input::unreadable;
-use crate::process::{Captured, Context, Input, Tail, Watcher, display_command};
+use crate::process::{Collect, Context, Input, Tail, Watcher, display_command};
 use crate::report::Untrusted;
 use crate::report::codes::general::GIT_FAILED;
 
@@ -93,19 +93,36 @@ impl Git {
         Ok(self.context.path(OsString::from_vec(output)))
     }
 
+    /// The paths, from the top, that a call with `-z` prints.
+    pub fn path_list<S: AsRef<OsStr>>(
+        &self,
+        arguments: impl IntoIterator<Item = S>,
+    ) -> Result<Vec<PathBuf>, Untrusted> {
+        let output = self.bytes(arguments)?;
+        let names = output.split(|byte| *byte == 0).filter(|name| !name.is_empty());
+        Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
+    }
+
+    /// The files that git ignores. A folder that holds nothing else stands for what is in it.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>, Untrusted> {
+        self.path_list([
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+        ])
+    }
+
     /// The exit code and output of a call that must end with one of the `expected` codes.
     pub fn call<S: AsRef<OsStr>>(
         &self,
         arguments: impl IntoIterator<Item = S>,
         expected: &[i32],
     ) -> Result<(i32, Vec<u8>), Untrusted> {
-        let (words, name) = command_line(arguments);
-        let command = self.context.tool(&words).input(self.input.clone()).time_limit(TIME_LIMIT);
-        let Captured { ending, stdout, stderr } = command.capture(OUTPUT_LIMIT);
-        match ending.exit_code(&name)? {
-            code if expected.contains(&code) => Ok((code, stdout)),
-            code => Err(failed(&name, code, &stderr)),
-        }
+        let mut output = Collect::up_to(OUTPUT_LIMIT);
+        self.run(arguments, expected, &mut output).map(|code| (code, output.bytes))
     }
 
     /// Shows a watcher the output of a call that must succeed, and keeps none of it.
@@ -114,13 +131,24 @@ impl Git {
         arguments: impl IntoIterator<Item = S>,
         watcher: &mut dyn Watcher,
     ) -> Result<(), Untrusted> {
-        let (words, name) = command_line(arguments);
-        let command = self.context.tool(&words).input(self.input.clone());
-        let mut stderr = Tail::default();
-        match command.time_limit(TIME_LIMIT).run(watcher, &mut stderr).ending.exit_code(&name)? {
-            0 => Ok(()),
-            code => Err(failed(&name, code, &stderr)),
+        self.run(arguments, &[0], watcher).map(drop)
+    }
+
+    fn run<S: AsRef<OsStr>>(
+        &self,
+        arguments: impl IntoIterator<Item = S>,
+        expected: &[i32],
+        stdout: &mut dyn Watcher,
+    ) -> Result<i32, Untrusted> {
+        let mut words = vec![OsString::from("git")];
+        words.extend(arguments.into_iter().map(|word| word.as_ref().to_owned()));
+        let (name, mut stderr) = (format!("`{}`", display_command(&words)), Tail::default());
+        let command = self.context.tool(&words).input(self.input.clone()).time_limit(TIME_LIMIT);
+        let code = command.run(stdout, &mut stderr).ending.exit_code(&name)?;
+        if expected.contains(&code) {
+            return Ok(code);
         }
+        Err(GIT_FAILED.because(format!("{name} exited {code}: {}", stderr.lines(4))).into())
     }
 
     /// The full id of the commit that `name` means, if it means one.
@@ -183,20 +211,6 @@ impl Git {
         }
         Ok(())
     }
-}
-
-/// The words of a call, and what messages call it.
-fn command_line<S: AsRef<OsStr>>(
-    arguments: impl IntoIterator<Item = S>,
-) -> (Vec<OsString>, String) {
-    let mut words = vec![OsString::from("git")];
-    words.extend(arguments.into_iter().map(|word| word.as_ref().to_owned()));
-    let name = format!("`{}`", display_command(&words));
-    (words, name)
-}
-
-fn failed(name: &str, code: i32, stderr: &Tail) -> Untrusted {
-    GIT_FAILED.because(format!("{name} exited {code}: {}", stderr.lines(4))).into()
 }
 
 fn trimmed(output: &[u8]) -> String {

@@ -1,9 +1,5 @@
 //! How commits are related, and what they hold.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
-
 use super::Git;
 use crate::report::Untrusted;
 use crate::report::codes::gates::SHALLOW;
@@ -22,16 +18,6 @@ impl Git {
 
     pub fn tree_of(&self, commit: &str) -> Result<String, Untrusted> {
         self.text(["rev-parse", "--verify", "--end-of-options", &format!("{commit}^{{tree}}")])
-    }
-
-    /// The paths, from the top, that a call with `-z` prints.
-    pub fn path_list<S: AsRef<OsStr>>(
-        &self,
-        arguments: impl IntoIterator<Item = S>,
-    ) -> Result<Vec<PathBuf>, Untrusted> {
-        let output = self.bytes(arguments)?;
-        let names = output.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-        Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
     }
 }
 

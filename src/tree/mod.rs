@@ -8,7 +8,7 @@ mod out_file;
 mod remote;
 pub mod scratch;
 
-pub use contents::Difference;
+pub use contents::{Difference, joined_within};
 pub use fingerprint::Fingerprint;
 pub use git::{Git, Untracked};
 pub use history::abbreviated;

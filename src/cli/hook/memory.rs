@@ -13,6 +13,7 @@ use sha2::{Digest, Sha256};
 
 use crate::input::open_regular;
 use crate::process::Context;
+use crate::receipt::hex;
 use crate::tree::OutFile;
 
 /// Conversations and checkouts come and go, and nothing else would remove their records.
@@ -43,7 +44,7 @@ pub struct Release {
 pub fn key<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     let mut hash = Sha256::new();
     parts.into_iter().for_each(|part| hash.update(Sha256::digest(part)));
-    hash.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&hash.finalize()[..16])
 }
 
 impl Memory {

@@ -1,9 +1,10 @@
 //! The status of each step and task.
 
+use crate::check::status_of;
 use crate::pipeline::record::{Job, Question, Why};
 use crate::pipeline::state::{Attempt, Finding, Move, State};
 use crate::report::words::{counted, listed};
-use crate::report::{Counts, Report, Status, Verdict};
+use crate::report::{Counts, Report, Status};
 use crate::tree::abbreviated;
 
 /// What the journal cannot know.
@@ -132,11 +133,7 @@ impl<'a> Reader<'a> {
 
 /// The status that a gate's report gives, and the gist of it.
 pub(super) fn judged(report: &Report) -> (Status, String) {
-    let status = match report.verdict() {
-        Verdict::Green => Status::Passed,
-        Verdict::Red => Status::Failed,
-        Verdict::Untrusted => Status::Unknown,
-    };
+    let status = status_of(report);
     let evidence = || report.items().iter().filter(|item| item.name != "command");
     let worst_check = report.parts().iter().find(|(_, part)| part.verdict() == report.verdict());
     if let Some((name, check)) = worst_check.filter(|_| status != Status::Passed) {

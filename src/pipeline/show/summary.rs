@@ -2,7 +2,6 @@
 
 use super::rows::{Activity, Row, rows};
 use super::{now, span};
-use crate::config::Duty;
 use crate::pipeline::record::Why;
 use crate::pipeline::run::Run;
 use crate::pipeline::state::Move;
@@ -90,8 +89,7 @@ fn explain(run: &Run, row: &Row<'_>, activity: Activity, ledger: &mut Ledger) {
         return ledger
             .note(format!("to see the change: git --git-dir {repository} diff {old} {new}"));
     }
-    let step = state.next().step().map(|step| state.step(step));
-    let stands = step.is_some_and(|step| step.duty.judges() && !matches!(step.duty, Duty::Ci(_)));
+    let stands = matches!(state.next(), Move::Stop(step) if state.step(step).duty.red_stands());
     match (row.status, activity) {
         (_, Activity::Running) => {
             let help = format!("wait; `truegreen pipeline status {id}` answers at any time");
@@ -100,11 +98,9 @@ fn explain(run: &Run, row: &Row<'_>, activity: Activity, ledger: &mut Ledger) {
         (Status::Unfinished, _) => {
             ledger.raise(RUN_UNFINISHED.because(message).help(format!("run `{resume}`")));
         }
-        (Status::Failed, _) if stands && matches!(state.next(), Move::Stop(_)) => {
-            ledger.note(format!(
-                "next: start another run; `{name}` has no `fix`, and its red stands for this tree"
-            ))
-        }
+        (Status::Failed, _) if stands => ledger.note(format!(
+            "next: start another run; `{name}` has no `fix`, and its red stands for this tree"
+        )),
         _ => ledger.note(format!("next, once the cause is gone: {resume}")),
     }
 }

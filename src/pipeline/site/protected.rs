@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::Store;
-use crate::config::{Committed, Config, FILE_NAME, InnerPath, Protected};
+use crate::config::{Committed, Config, FILE_NAME, Protected};
 use crate::input::MIB;
 use crate::report::Untrusted;
+use crate::tree::joined_within;
 
 /// The keys whose values a shell runs.
 const COMMAND_KEYS: [&str; 3] = ["command", "probe", "plant"];
@@ -21,9 +22,10 @@ pub struct Protection {
 impl Protection {
     pub fn new(committed: &Committed, store: &Store, base: &str) -> Self {
         let Committed { config, folder, source } = committed;
-        let words = commands(config).flat_map(local_paths).map(InnerPath::new);
-        let named = words.chain(config.pipeline.approvers.clone());
-        let mut paths: BTreeSet<_> = named.filter_map(|path| path.below(folder)).collect();
+        let words = commands(config).flat_map(local_paths);
+        let mut paths: BTreeSet<_> =
+            words.filter_map(|word| joined_within(folder, word.as_ref())).collect();
+        paths.extend(config.pipeline.approvers.as_ref().and_then(|file| file.below(folder)));
         // `./.` and `./x/..` are the whole project, which is the subject and not a script.
         paths.retain(|path| !folder.starts_with(path));
         let behind_link =

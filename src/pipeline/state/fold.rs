@@ -1,6 +1,6 @@
 //! What each record does to the state. An error says why it cannot follow those before it.
 
-use super::{Attempt, Finding, Progress, State, Unit, Unvetted, red_stands};
+use super::{Attempt, Finding, Progress, State, Unit, Unvetted};
 use crate::config::Pipeline;
 use crate::pipeline::record::{
     Begun, Change, Decided, Decision, Entry, Fixed, Gain, Job, Judged, LogMark, Question, Record,
@@ -97,7 +97,7 @@ impl State {
             Job::Fix => return Err("judges a fix"),
             Job::Survey => progress.survey = Some(finding),
             Job::Task(task) => progress.tasks.entry(task).or_default().finding = Some(finding),
-            _ if red_stands(duty) && finding.report.verdict() == Verdict::Red => {
+            _ if duty.red_stands() && finding.report.verdict() == Verdict::Red => {
                 progress.reds.insert(self.tree.clone(), finding);
             }
             Job::Step | Job::Look => progress.unit.finding = Some(finding),

@@ -12,7 +12,7 @@ pub use next::Move;
 use suite::Suite;
 
 use super::record::{Begun, Commit, Decided, Job, LogMark, Question, Task};
-use crate::config::{Duty, Pipeline, Step};
+use crate::config::{Pipeline, Step};
 use crate::report::{Report, Verdict};
 
 pub struct State {
@@ -183,9 +183,4 @@ impl State {
             _ => name.clone(),
         }
     }
-}
-
-/// A reviewer that is asked twice may say yes. CI that is run again may truly pass.
-fn red_stands(duty: &Duty) -> bool {
-    duty.judges() && !matches!(duty, Duty::Ci(_))
 }

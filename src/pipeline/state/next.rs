@@ -1,7 +1,7 @@
 //! What to do next. It follows from the journal alone, so a resumed run does what the killed one
 //! would have done.
 
-use super::{Finding, State, red_stands};
+use super::{Finding, State};
 use crate::config::Duty;
 use crate::pipeline::record::{Job, Question, Why};
 use crate::report::Verdict;
@@ -51,7 +51,7 @@ impl State {
         let (config, progress) = (self.step(step), &self.steps[step]);
         let stands = |finding: &&Finding| {
             finding.attempt >= self.fresh_from
-                || (red_stands(&config.duty) && finding.report.verdict() == Verdict::Red)
+                || (config.duty.red_stands() && finding.report.verdict() == Verdict::Red)
         };
         let standing = self.finding(step).filter(stands);
         if let Some(delivery) = self.delivery(step) {

@@ -4,13 +4,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, Metadata, Permissions};
-use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::copier::{Copier, Entry, mark_unread};
-use super::{Scratch, failed, repository};
+use super::{Scratch, failed, remove};
 use crate::report::Untrusted;
 use crate::report::codes::scratch::TREE_CHANGED;
 use crate::tree::Fingerprint;
@@ -66,9 +65,7 @@ impl Inventory {
             Ok::<_, Untrusted>(Entry { path, original, starts_dependencies: false })
         };
         if let Some(git) = scratch.git() {
-            let flags = ["--others", "--ignored", "--exclude-standard", "--directory"];
-            let listing = git.bytes(["ls-files", "-z"].into_iter().chain(flags))?;
-            ignored.extend(repository::paths(&listing).map(Path::to_owned));
+            ignored.extend(git.ignored()?);
             settle_index(&scratch)?;
             let keeper =
                 Copier { from: top.join(".git"), to: home.join("kept/.git"), relocation: None };
@@ -253,17 +250,4 @@ fn settle_index(scratch: &Scratch) -> Result<(), Untrusted> {
     let settled = Duration::from_secs(newest as u64 + 1) + Duration::from_millis(20);
     scratch.outer.sleep(settled.saturating_sub(now))?;
     repository.refresh_index()
-}
-
-/// Removes whatever is there, read-only folders too.
-pub fn remove(path: &Path) -> io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path).or_else(|_| {
-            fs::set_permissions(path, Permissions::from_mode(0o700))?;
-            fs::read_dir(path)?.try_for_each(|entry| remove(&entry?.path()))?;
-            fs::remove_dir(path)
-        }),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    }
 }

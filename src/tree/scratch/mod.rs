@@ -6,6 +6,7 @@ mod guard;
 mod home;
 mod inventory;
 mod relocation;
+mod removal;
 mod repository;
 mod shield;
 
@@ -22,8 +23,9 @@ pub use copier::mark_unread;
 use copier::{Copier, Entry};
 use guard::Guard;
 use home::Home;
-pub use inventory::{Inventory, Traces, remove};
+pub use inventory::{Inventory, Traces};
 use relocation::Relocation;
+pub use removal::remove;
 use repository::Repository;
 pub use repository::forget_location;
 use shield::Shield;

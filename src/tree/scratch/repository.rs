@@ -8,9 +8,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::copier::Copier;
-use super::failed;
 use super::home::Home;
 use super::shield::Shield;
+use super::{failed, remove};
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::tree::Git;
@@ -97,12 +97,11 @@ impl Repository {
 
     pub fn reset_to(&self, commit: &str, kept: &[&Path]) -> Result<(), Untrusted> {
         // Asked first: what the user ignores today stays, whatever that commit ignores.
-        let untracked = self.git.bytes(["ls-files", "-z", "--others", "--exclude-standard"])?;
-        for path in paths(&untracked).filter(|path| !kept.iter().any(|kept| path.starts_with(kept)))
+        let untracked = self.git.path_list(["ls-files", "-z", "--others", "--exclude-standard"])?;
+        for path in untracked.iter().filter(|path| !kept.iter().any(|kept| path.starts_with(kept)))
         {
             let file = self.git.top().join(path);
-            let removed = fs::remove_file(&file).or_else(|_| fs::remove_dir_all(&file));
-            removed.map_err(|error| failed(path, &error))?;
+            remove(&file).map_err(|error| failed(path, &error))?;
             let mut parents = file.ancestors().skip(1);
             while parents.next().is_some_and(|parent| fs::remove_dir(parent).is_ok()) {}
         }
@@ -112,7 +111,7 @@ impl Repository {
 }
 
 pub fn tracked_files(git: &Git) -> Result<BTreeSet<PathBuf>, Untrusted> {
-    Ok(paths(&git.bytes(["ls-files", "-z"])?).map(Path::to_owned).collect())
+    Ok(git.path_list(["ls-files", "-z"])?.into_iter().collect())
 }
 
 /// Inside a git hook, these name the user's own repository.
@@ -120,11 +119,6 @@ pub fn forget_location(context: &mut Context) {
     for name in ["DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY"] {
         context.env.remove(OsStr::new(&format!("GIT_{name}")));
     }
-}
-
-pub fn paths(listing: &[u8]) -> impl Iterator<Item = &Path> {
-    let names = listing.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-    names.map(|name| Path::new(OsStr::from_bytes(name)))
 }
 
 /// Removes the settings that lead out of the copy: its working tree, and addresses to push to,

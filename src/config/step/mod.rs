@@ -1,0 +1,127 @@
+//! `[[step]]`: a gate with a name.
+
+mod duty;
+mod rules;
+
+use std::num::{NonZeroU32, NonZeroUsize};
+
+pub use duty::Duty;
+use duty::{read_checks, read_gate};
+
+use super::{GateTable, Pipeline, Table};
+use crate::gate::action::DEFAULT_TIME_LIMIT;
+use crate::gate::flags::Time;
+use crate::report::words::{listed, shorten};
+use crate::report::{Policy, Reason, Untrusted};
+
+const DEFAULT_TRIES: u32 = 3;
+
+#[derive(Clone)]
+pub struct Step {
+    pub name: String,
+    pub duty: Duty,
+    pub policy: Policy,
+    pub prompt: Option<String>,
+    /// The position of the `plan` step whose tasks this one does.
+    pub each: Option<usize>,
+    pub jobs: NonZeroUsize,
+    pub fix: Option<String>,
+    pub tries: u32,
+    pub approval: bool,
+    pub network: bool,
+    timeout: Option<Time>,
+    table: Table,
+}
+
+impl Step {
+    /// `pipeline` has the steps before this one.
+    pub(super) fn read(
+        mut table: Table,
+        pipeline: &Pipeline,
+        checks: &[(String, GateTable)],
+    ) -> Result<Self, Untrusted> {
+        let name = take_name(&mut table, &pipeline.steps)?;
+        let whole = table.clone();
+        let Some(gate) = table.get("gate").map(|gate| gate.as_str().unwrap_or_default().to_owned())
+        else {
+            let error = table.error("name", &format!("{} has no `gate`", table.title()));
+            let help = "say what proves the step, such as gate = \"files\" or gate = \"run\"";
+            return Err(error.help(help).into());
+        };
+        let (prompt, fix) = (table.take("prompt")?, table.take("fix")?);
+        let tries = table.take("tries")?.map_or(DEFAULT_TRIES, NonZeroU32::get);
+        let (approval, network) = (table.take("approval")?, table.take("network")?);
+        let timeout = table.take("timeout")?;
+        let each = take_each(&mut table, &pipeline.steps)?;
+        // Other gates have a `jobs` of their own.
+        let has_jobs = ["files", "check"].contains(&gate.as_str());
+        let jobs = if has_jobs { table.take("jobs")? } else { None };
+        let (duty, policy) = match gate.as_str() {
+            "check" => read_checks(table, checks, timeout)?,
+            _ => read_gate(table, timeout)?,
+        };
+        let step = Self {
+            name,
+            duty,
+            policy,
+            prompt,
+            each,
+            jobs: jobs.unwrap_or(NonZeroUsize::MIN),
+            fix,
+            tries,
+            approval: approval.unwrap_or(false),
+            network: network.unwrap_or(true),
+            timeout,
+            table: whole,
+        };
+        step.check(pipeline)?;
+        Ok(step)
+    }
+
+    pub fn time_limit(&self) -> Time {
+        self.timeout.unwrap_or(Time(DEFAULT_TIME_LIMIT))
+    }
+
+    pub fn command(&self) -> Option<&str> {
+        self.duty.table()?.text("command")
+    }
+
+    /// An error that shows the line of a key, or else of the step.
+    pub fn error(&self, key: &str, problem: &str) -> Reason {
+        self.table.error(key, problem)
+    }
+}
+
+fn is_blank(text: &str) -> bool {
+    text.trim().is_empty()
+}
+
+fn take_name(table: &mut Table, earlier: &[Step]) -> Result<String, Untrusted> {
+    let name = table.take::<String>("name")?.unwrap_or_default();
+    let problem = if is_blank(&name) {
+        "this step has no `name`".to_owned()
+    } else if name.contains(|c: char| c == '/' || c.is_control()) {
+        "a step's name cannot have a slash, which parts it from a task's, or a line break"
+            .to_owned()
+    } else if earlier.iter().any(|step| step.name == name) {
+        format!("there is a step `{}` already", shorten(&name, 80))
+    } else {
+        table.retitle(format!("the step `{}`", shorten(&name, 80)));
+        return Ok(name);
+    };
+    Err(table.error("name", &problem).help("give each step a short name of its own").into())
+}
+
+fn take_each(table: &mut Table, earlier: &[Step]) -> Result<Option<usize>, Untrusted> {
+    let Some(name) = table.take::<String>("each")? else { return Ok(None) };
+    let is_plan = |step: &Step| matches!(step.duty, Duty::Plan(_));
+    if let Some(position) = earlier.iter().position(|step| is_plan(step) && step.name == name) {
+        return Ok(Some(position));
+    }
+    let help = match listed(earlier.iter().filter(|step| is_plan(step)).map(|step| &step.name)) {
+        plans if plans.is_empty() => "put a step with gate = \"plan\" before it".to_owned(),
+        plans => format!("name a step that plans: {plans}"),
+    };
+    let problem = format!("no `plan` step before this one is called `{}`", shorten(&name, 80));
+    Err(table.error("each", &problem).help(help).into())
+}

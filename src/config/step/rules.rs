@@ -1,0 +1,111 @@
+//! Refuses a step that could never say no, or that could not do what it says.
+
+use super::{Duty, Step, is_blank};
+use crate::config::{GateTable, Pipeline};
+use crate::report::Untrusted;
+
+impl Step {
+    /// `pipeline` has the steps before this one.
+    pub(super) fn check(&self, pipeline: &Pipeline) -> Result<(), Untrusted> {
+        self.check_own_keys(pipeline.sandbox)?;
+        self.check_gate_keys()?;
+        self.check_place(&pipeline.steps)
+    }
+
+    fn refuse(&self, key: &str, problem: &str, help: &'static str) -> Result<(), Untrusted> {
+        Err(self.error(key, problem).help(help).into())
+    }
+
+    fn check_own_keys(&self, has_sandbox: bool) -> Result<(), Untrusted> {
+        let (gate, works) = (self.duty.gate_name(), matches!(self.duty, Duty::Work(_)));
+        if self.each.is_some() && !works {
+            let problem = format!("a `{gate}` step does no tasks");
+            return self.refuse("each", &problem, "`each` belongs to a step with gate = \"files\"");
+        }
+        if self.fix.is_some() && !self.duty.judges() {
+            let help = "put the `fix` on a step that judges, such as `check` or `review`";
+            return self.refuse("fix", &format!("a `{gate}` step does not judge"), help);
+        }
+        if self.fix.as_ref().is_some_and(|fix| fix.trim().is_empty()) {
+            return self.refuse(
+                "fix",
+                "`fix` is blank",
+                "write the command that `sh -c` should run",
+            );
+        }
+        let proves = |table: &GateTable| table.kind.name == "prove";
+        let has_proof = match &self.duty {
+            Duty::Checks(checks) => checks.iter().any(|(_, check)| proves(check)),
+            duty => duty.table().is_some_and(proves),
+        };
+        if has_proof && has_sandbox {
+            let problem = "`prove` cannot watch a command that runs in the pipeline's sandbox";
+            let help = "leave it to CI (a `check` step runs only the checks in its `paths`), or set \
+                sandbox = false under [pipeline]";
+            return self.refuse("gate", problem, help);
+        }
+        if !self.network && (!has_sandbox || self.duty.delivers()) {
+            let why = if has_sandbox { "a step that delivers has none" } else { "it is off" };
+            let problem = format!("only the sandbox can cut the network, and {why}");
+            return self.refuse("network", &problem, "remove `network = false`");
+        }
+        Ok(())
+    }
+
+    fn check_gate_keys(&self) -> Result<(), Untrusted> {
+        let Some(table) = self.duty.table() else { return Ok(()) };
+        let title = self.table.title();
+        let (settled, one_of): (&[&str], &[&str]) = match self.duty {
+            Duty::Work(_) | Duty::Commit(_) => (&["since"], &["command"]),
+            Duty::Plan(_) | Duty::Review(_) => (&[], &["command", "paths"]),
+            Duty::Ci(_) => (&["pr", "ref"], &[]),
+            Duty::Merge(_) => (&["pr", "commit"], &["into", "repo"]),
+            Duty::Deploy(_) => (&["commit"], &["probe", "url"]),
+            Duty::Judge(_) | Duty::Checks(_) => return table.demand_required_keys(),
+        };
+        if let Some(key) = settled.iter().find(|key| table.has(key)) {
+            let help = "remove it; a step is about the run's own tree and commit";
+            return self.refuse(key, &format!("{title} cannot have `{key}`"), help);
+        }
+        if let Some(key) = one_of.iter().find(|key| table.text(key).is_some_and(is_blank)) {
+            return self.refuse(key, &format!("`{key}` is blank"), "give it a value");
+        }
+        let keys: Vec<_> = one_of.iter().map(|key| format!("`{key}`")).collect();
+        match one_of.iter().filter(|key| table.has(key)).collect::<Vec<_>>()[..] {
+            [] if !one_of.is_empty() => {
+                let help = match self.duty {
+                    Duty::Deploy(_) => "add a `probe` that asks the live system for its commit",
+                    Duty::Merge(_) => "add into = \"origin/main\", or repo = \"OWNER/REPO\"",
+                    _ => "add the command that `sh -c` should run, as in command = \"my-agent\"",
+                };
+                self.refuse("gate", &format!("{title} has no {}", keys.join(" or ")), help)
+            }
+            [_, second] => {
+                let problem = format!("{} exclude each other", keys.join(" and "));
+                self.refuse(second, &problem, "keep one")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_place(&self, earlier: &[Self]) -> Result<(), Untrusted> {
+        let find = |wanted: fn(&Duty) -> bool| earlier.iter().find(|step| wanted(&step.duty));
+        let gate = self.duty.gate_name();
+        if matches!(self.duty, Duty::Ci(_) | Duty::Merge(_) | Duty::Deploy(_))
+            && find(|duty| matches!(duty, Duty::Commit(_))).is_none()
+        {
+            let problem =
+                format!("`{gate}` is about the run's commit, and no step before makes one");
+            return self.refuse("gate", &problem, "put a step with gate = \"commit\" before it");
+        }
+        let changes_tree = self.fix.is_some() || matches!(self.duty, Duty::Work(_));
+        match find(|duty| matches!(duty, Duty::Merge(_) | Duty::Deploy(_))) {
+            Some(delivery) if changes_tree => self.refuse(
+                if self.fix.is_some() { "fix" } else { "gate" },
+                &format!("this would change the work after `{}` has delivered it", delivery.name),
+                "move the step up, or leave the change to another run",
+            ),
+            _ => Ok(()),
+        }
+    }
+}
