@@ -78,6 +78,10 @@ impl Copier {
                     continue;
                 };
                 let is_folder = metadata.is_dir();
+                // A socket or a FIFO has no content to copy.
+                if !(is_folder || metadata.is_file() || metadata.is_symlink()) {
+                    continue;
+                }
                 let starts_dependencies =
                     is_folder && !in_dependencies && holds_dependencies(&self.from.join(&path));
                 let original = Fingerprint::from(&metadata);

@@ -13,18 +13,26 @@ use crate::tree::Fingerprint;
 const WATCHED_IN_GIT: [&str; 4] = ["HEAD", "config", "refs/heads", "refs/tags"];
 
 pub struct Guard {
-    project: PathBuf,
+    /// Each with all that is below it.
+    watched: Vec<PathBuf>,
     before: HashMap<PathBuf, Option<Fingerprint>>,
 }
 
 impl Guard {
-    pub fn new(project: &Path) -> Self {
-        Self { project: project.to_owned(), before: look(project).collect() }
+    pub fn of_everything(project: &Path) -> Self {
+        Self::of(project, [project])
+    }
+
+    /// Watches these paths of the project, and its branches.
+    pub fn of(project: &Path, paths: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        let mut watched = WATCHED_IN_GIT.map(|name| project.join(".git").join(name)).to_vec();
+        watched.extend(paths.into_iter().map(|path| project.join(path)));
+        Self { before: look(&watched).collect(), watched }
     }
 
     /// A path that was written, made or removed.
     pub fn first_change(&self) -> Option<PathBuf> {
-        let now: HashMap<_, _> = look(&self.project).collect();
+        let now: HashMap<_, _> = look(&self.watched).collect();
         let written = now.iter().filter(|(path, state)| self.before.get(*path) != Some(state));
         let removed = self.before.keys().filter(|path| !now.contains_key(*path));
         written.map(|(path, _)| path).chain(removed).min().cloned()
@@ -32,16 +40,18 @@ impl Guard {
 }
 
 /// Folders have no fingerprint, since what they hold speaks for them.
-fn look(project: &Path) -> impl Iterator<Item = (PathBuf, Option<Fingerprint>)> {
+fn look(tops: &[PathBuf]) -> impl Iterator<Item = (PathBuf, Option<Fingerprint>)> {
     // `truegreen ... >log` writes to the project on purpose.
     let own_output = [rustix::stdio::stdout(), rustix::stdio::stderr()].map(|stream| {
         let file = std::fs::File::from(stream.try_clone_to_owned().ok()?);
         file.metadata().ok().map(|metadata| (metadata.dev(), metadata.ino()))
     });
-    let tops = WATCHED_IN_GIT.map(|name| project.join(".git").join(name));
-    let walks = tops.into_iter().chain([project.to_owned()]).flat_map(|top| {
+    let walks = tops.iter().flat_map(|top| {
         let is_watched = |name: &std::ffi::OsStr| name != ".git" && !is_left_out(name);
-        WalkDir::new(top).into_iter().filter_entry(move |entry| is_watched(entry.file_name()))
+        WalkDir::new(top)
+            .follow_root_links(false)
+            .into_iter()
+            .filter_entry(move |entry| is_watched(entry.file_name()))
     });
     walks.flatten().filter_map(move |entry| {
         let metadata = entry.path().symlink_metadata().ok()?;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::copier::{Copier, Entry, mark_unread};
+use super::guard::Guard;
 use super::{Scratch, failed, remove};
 use crate::report::Untrusted;
 use crate::report::codes::scratch::TREE_CHANGED;
@@ -54,6 +55,8 @@ pub struct Traces {
 impl Inventory {
     pub fn take(mut scratch: Scratch) -> Result<Self, Untrusted> {
         let (top, home) = (scratch.top().to_owned(), scratch.home().to_owned());
+        // Its commands run with faults, and might then write what they never do otherwise.
+        scratch.guard = scratch.guard.take().map(|_| Guard::of_everything(&scratch.copier.from));
         let mut entries = std::mem::take(&mut scratch.entries);
         let git_keeper = Copier { from: home.join("kept"), to: top.clone(), relocation: None };
         let mut ignored = HashSet::new();

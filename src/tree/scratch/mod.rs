@@ -82,7 +82,11 @@ impl Scratch {
         let repository = git
             .map(|git| Repository::build(context, &git, tracked, &copier.to, &home, &mut shield))
             .transpose()?;
-        let guard = (!shield.protects()).then(|| Guard::new(&copier.from));
+        // An editor, a dev server or another check may well write the rest in the meantime.
+        let guard = (!shield.protects()).then(|| match &repository {
+            Some(repository) => Guard::of(&copier.from, &repository.tracked),
+            None => Guard::of_everything(&copier.from),
+        });
         let outer = context.clone();
         Ok(Self {
             outer,
@@ -201,7 +205,8 @@ impl Scratch {
         std::fs::create_dir_all(&dir).map_err(|error| failed(&dir, &error))
     }
 
-    /// Fails if the user's tree has changed since it was copied, where no sandbox protects it.
+    /// Fails if a tracked file of the user's has changed since it was copied, where no sandbox
+    /// protects it. With an [`Inventory`], any other file counts too.
     pub fn check_untouched(&self) -> Result<(), Untrusted> {
         match self.guard.as_ref().and_then(Guard::first_change) {
             None => Ok(()),

@@ -104,6 +104,7 @@ fn links_and_variables_lead_to_the_copy_and_a_fixed_path_is_noticed() {
         r#"echo >out/self/a; echo >"$TOP/b"; [ "$CARGO_TARGET_DIR" = "$TOP/target" ]"#,
     );
     assert!(scratch.top().join("out/a").exists() && scratch.top().join("b").exists());
+    fs::write(sample.context.path("out/app"), "rebuilt by an editor").unwrap();
     scratch.check_untouched().unwrap();
     fs::write(sample.context.path("same"), "other").unwrap();
     assert_eq!(scratch.check_untouched().is_err(), !scratch.shield.protects());
@@ -120,4 +121,15 @@ fn nothing_can_be_pushed_from_a_copy() {
     let scratch = Scratch::new(&sample.context, Needs::default()).unwrap();
     sh(&scratch.context(), "git push a main || git push b main || true");
     assert_eq!(sh(&sample.context, "git ls-remote a"), "");
+}
+
+#[test]
+fn an_inventory_passes_over_a_fifo_and_guards_ignored_files_too() {
+    let sample = Sample::new(false);
+    sh(&sample.context, "mkfifo out/pipe");
+    let scratch = Scratch::new(&sample.context, Needs::default()).unwrap();
+    let Inventory { scratch, .. } = Inventory::take(scratch).unwrap();
+    scratch.check_untouched().unwrap();
+    fs::write(sample.context.path("out/app"), "other").unwrap();
+    assert_eq!(scratch.check_untouched().is_err(), !scratch.shield.protects());
 }
