@@ -29,7 +29,7 @@ After REJECT, say what must change. Changes that you make to files are not kept.
 
 const WORK_FORM: &str =
     "Do the work in the files of the current folder. Only they are judged, not what you say.
-Files that git ignores are not kept. There is no need to commit.";
+Files that git ignores, and changes inside a submodule, are not kept. There is no need to commit.";
 
 const FIX_FORM: &str =
     "Change the files of the current folder so that the step passes. There is no need to commit.

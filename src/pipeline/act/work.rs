@@ -11,7 +11,7 @@ use crate::pipeline::record::{Gain, Record};
 use crate::pipeline::state::State;
 use crate::report::codes::pipeline::TASK_CONFLICT;
 use crate::report::words::listed;
-use crate::report::{Item, Ledger, Report, Status, Untrusted, Verdict};
+use crate::report::{Item, Report, Status, Untrusted, Verdict};
 use crate::tree::Git;
 
 /// The gate's report, and the tree that it judged.
@@ -25,20 +25,26 @@ pub fn perform(stage: &Stage<'_>, table: &GateTable) -> Work {
         if let Some(action) = Action::new(&command, gate.timeout) {
             action.perform(&stage.context, ledger)?;
         }
-        tree = Some(stage.copy.tree(stage.site)?);
-        ledger.subject.tree.clone_from(&tree);
         gate.paths.extend(stage.order.task.iter().flat_map(|task| &task.files).map(PathBuf::from));
         gate.since = Some(stage.order.tree.clone());
-        remove_ignored(stage, &gate, ledger)?;
+        let exists = |path: &&PathBuf| stage.context.path(path).exists();
+        let written: Vec<_> = gate.paths.iter().filter(exists).collect();
+        tree = Some(stage.copy.tree(stage.site)?);
+        ledger.subject.tree.clone_from(&tree);
+        remove_ignored(stage, &gate)?;
+        let lost = listed(written.into_iter().filter(|it| !exists(it)).map(|path| path.display()));
+        if !lost.is_empty() {
+            ledger.note(format!(
+                "a run keeps nothing that git ignores or that lies in a submodule, so not {lost}"
+            ));
+        }
         gate.judge(&stage.copy.reader(stage.site).in_dir(&stage.copy.dir), ledger)
     });
     (report, tree)
 }
 
 /// The gate looks at the disk, and must find there only what the tree has.
-fn remove_ignored(stage: &Stage<'_>, gate: &Files, ledger: &mut Ledger) -> Result<(), Untrusted> {
-    let exists = |path: &&PathBuf| stage.context.path(path).exists();
-    let named: Vec<_> = gate.paths.iter().filter(exists).collect();
+fn remove_ignored(stage: &Stage<'_>, gate: &Files) -> Result<(), Untrusted> {
     let claims = gate.claims.as_ref().and_then(|list| list.file_name()).map(Path::new);
     let spared = claims.into_iter().flat_map(|name| [Path::new("--exclude"), name]);
     let words = ["clean", "-ffdxq"].map(Path::new).into_iter().chain(spared);
@@ -49,10 +55,6 @@ fn remove_ignored(stage: &Stage<'_>, gate: &Files, ledger: &mut Ledger) -> Resul
             ["chmod".as_ref(), "-R".as_ref(), "u+rwX".as_ref(), stage.copy.top.as_os_str()];
         stage.context.tool(unlock).run(&mut (), &mut ());
         git.bytes(words)?;
-    }
-    let lost = listed(named.into_iter().filter(|path| !exists(path)).map(|path| path.display()));
-    if !lost.is_empty() {
-        ledger.note(format!("git ignores {lost}, and a run keeps nothing that git ignores"));
     }
     Ok(())
 }

@@ -1,13 +1,12 @@
 //! A fresh checkout of the run for one command, and the tree that the command leaves in it.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::sandbox::OBJECTS;
-use super::{Site, settings};
+use super::{Site, settings, submodules};
 use crate::pipeline::home::failed;
 use crate::pipeline::record::Commit;
 use crate::process::Context;
@@ -71,6 +70,7 @@ impl Checkout {
     ) -> Result<Self, Untrusted> {
         let here = |error| failed(&self.root, &error);
         if is_laid_out { self.check_out(site, tree) } else { self.lay_out(site, tree) }?;
+        submodules::check_out(&site.context, &Git::at(&self.reader(site)), &site.begun.repository)?;
         fs::create_dir_all(&self.dir).map_err(here)?;
 
         let mut config = site.begun.identity.clone();
@@ -117,32 +117,41 @@ impl Checkout {
     /// The tree of the files as they are now, committed or not.
     pub fn tree(&self, site: &Site) -> Result<String, Untrusted> {
         let git = Git::at(&self.reader(site));
+        self.empty_submodules(&git)?;
         while self.dissolve_inner_repositories(&git)? {}
         git.bytes(["add", "--all"])?;
         git.text(["write-tree"])
     }
 
+    /// The tree has only a submodule's commit, so nothing in its folder may pass for work.
+    fn empty_submodules(&self, git: &Git) -> Result<(), Untrusted> {
+        let paths = submodules::listed(git)?.into_iter().map(|(path, _)| path);
+        for folder in paths.filter_map(|path| self.own_folder(&path)) {
+            let emptied = remove(&folder).and_then(|()| fs::create_dir(&folder));
+            emptied.map_err(|error| failed(&folder, &error))?;
+        }
+        Ok(())
+    }
+
     /// git would run in an inner repository, and keep only a pointer to its files. Says whether
     /// there was one.
     fn dissolve_inner_repositories(&self, git: &Git) -> Result<bool, Untrusted> {
-        let listing = git.bytes(["ls-files", "-z", "--stage", "--others", "--exclude-standard"])?;
-        let folders = listing.split(|byte| *byte == 0).filter_map(|entry| match entry {
-            [b'1', b'6', b'0', b'0', b'0', b'0', b' ', ..] => {
-                entry.splitn(2, |b| *b == b'\t').nth(1)
-            }
-            _ => entry.strip_suffix(b"/"),
-        });
+        // Of folders, this lists only repositories.
+        let others = git.path_list(["ls-files", "-z", "--others", "--exclude-standard"])?;
+        let folders = others.iter().filter_map(|path| self.own_folder(path));
         let mut found = false;
-        for folder in folders.map(|folder| self.top.join(OsStr::from_bytes(folder))) {
-            let inner = folder.join(".git");
-            // Through a link, it would be somebody else's.
-            let is_inside = folder.canonicalize().is_ok_and(|real| real == folder);
-            if is_inside && inner.symlink_metadata().is_ok() {
-                remove(&inner).map_err(|error| failed(&inner, &error))?;
-                found = true;
-            }
+        for inner in folders.map(|folder| folder.join(".git")) {
+            found |= inner.symlink_metadata().is_ok();
+            remove(&inner).map_err(|error| failed(&inner, &error))?;
         }
         Ok(found)
+    }
+
+    /// `None` for anything but a folder. Through a link, it would be somebody else's.
+    fn own_folder(&self, path: &Path) -> Option<PathBuf> {
+        let folder = self.top.join(path);
+        (folder.is_dir() && folder.canonicalize().is_ok_and(|real| real == folder))
+            .then_some(folder)
     }
 
     pub fn discard(&self) {

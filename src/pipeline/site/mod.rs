@@ -6,6 +6,7 @@ mod protected;
 mod sandbox;
 pub mod settings;
 mod store;
+mod submodules;
 mod tether;
 
 use std::ffi::OsString;

@@ -28,18 +28,14 @@ const SETTINGS: &str = "[core]
 	auto = false
 ";
 
-const FETCH: [&str; 11] = [
+/// For a call that moves objects between two repositories on this machine.
+pub const LOCAL: [&str; 6] = [
     "-c",
     "protocol.version=2",
     "-c",
     "protocol.file.allow=always",
     "-c",
     "core.hooksPath=/dev/null",
-    "fetch",
-    "--no-tags",
-    "--no-write-fetch-head",
-    "--no-auto-maintenance",
-    "--no-recurse-submodules",
 ];
 
 pub struct Store {
@@ -60,9 +56,9 @@ impl Store {
     pub fn create(context: &Context, home: &Home, source: &Path) -> Result<(), Untrusted> {
         let store = Self::of(context, home);
         let git = Git::at(&context.in_dir(&home.path)).with_var("GIT_DEFAULT_REF_FORMAT", "files");
-        let clone =
-            ["clone", "--quiet", "--mirror", "--dissociate", "--template=", "--origin=source"];
-        let words = FETCH[..6].iter().chain(&clone).chain(&["--"]).map(Path::new);
+        let clone = ["clone", "--quiet", "--mirror", "--dissociate", "--template=", "--"];
+        let named = ["-c", "clone.defaultRemoteName=source"];
+        let words = LOCAL.iter().chain(&named).chain(&clone).map(Path::new);
         git.bytes(words.chain([source, &store.path]))?;
         store.git.bytes(["config", "--remove-section", "remote.source"])?;
         let config = store.path.join("config");
@@ -102,16 +98,14 @@ impl Store {
     /// Takes a commit from the repository of a delivering command.
     pub fn import(&self, from: &Path, commit: &str) -> Result<Commit, Untrusted> {
         let refspec = format!("+{commit}:refs/truegreen/{commit}");
-        let rest = ["--update-shallow".as_ref(), "--".as_ref(), from.as_os_str(), refspec.as_ref()];
-        self.git.bytes(FETCH.map(OsStr::new).into_iter().chain(rest))?;
+        fetch(&self.git, &["--update-shallow"], from, &refspec)?;
         Ok(Commit { id: commit.to_owned(), tree: self.git.tree_of(commit)? })
     }
 
     /// Moves a branch of the user's repository forward to a commit. Nothing else there changes.
     pub fn publish(&self, to: &Git, commit: &str, branch: &str) -> Result<(), Untrusted> {
         let refspec = format!("refs/truegreen/{commit}:refs/heads/{branch}");
-        let rest = ["--".as_ref(), self.path.as_os_str(), refspec.as_ref()];
-        to.bytes(FETCH.map(OsStr::new).into_iter().chain(rest)).map(drop).map_err(|doubt| {
+        fetch(to, &[], &self.path, &refspec).map_err(|doubt| {
             let cause = &doubt.reason().message;
             let cause = cause.split_once("` exited ").map_or(&**cause, |(_, said)| said);
             let place = to.top().display();
@@ -119,4 +113,12 @@ impl Store {
             BRANCH_REFUSED.because(message).into()
         })
     }
+}
+
+/// Fetches from a repository on this machine, and touches only what the refspec names.
+pub fn fetch(into: &Git, flags: &[&str], from: &Path, refspec: &str) -> Result<(), Untrusted> {
+    let alone =
+        ["--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules"];
+    let words = [&LOCAL[..], &["fetch"], &alone, flags, &["--"]].concat();
+    into.bytes(words.iter().map(OsStr::new).chain([from.as_os_str(), refspec.as_ref()])).map(drop)
 }

@@ -22,7 +22,7 @@ fn a_claimed_file_must_be_the_tasks_own_work_and_in_the_tree() {
         [ $TRUEGREEN_TASK != honest ] || mv a.in a";
     let project = planned(tasks.map(|(id, file)| task(id, file)).into(), worker);
     let answer = project.judge(RUN).red("no-work").counts("2 passed, 4 failed, 1 stalled");
-    answer.item("work/honest", "passed").mentions("git ignores c.log");
+    answer.item("work/honest", "passed").mentions("so not c.log");
 }
 
 #[test]
@@ -112,4 +112,24 @@ proptest! {
         prop_assert_eq!(answer.report["verdict"] == "green", is_done);
         prop_assert_eq!(calls(&project).ends_with("ship"), is_done);
     }
+}
+
+#[test]
+fn a_copy_has_the_submodules_and_nothing_in_one_is_work() {
+    let project = Project::new().file("../library/code", "shared\n");
+    project.sh("cd ../library && git init -q && git add -A && git commit -qm library
+        cd ../project && git init -q -b main
+        git -c protocol.file.allow=always submodule -q add ../library vendor/library");
+    let worker = "cp vendor/library/code $TRUEGREEN_REQUEST
+        echo $TRUEGREEN_REQUEST >claims";
+    let work = step("work", "files", worker, "claims = 'claims'");
+    let test = step("test", "run", "grep -q shared vendor/library/code", "silent = 'quiet'");
+    let project = bare(project, &[&work, &test, &step("ship", "commit", COMMIT, "")]);
+    project.judge("pipeline run vendor/library/new").red("no-work");
+    project.judge("pipeline run note --id r").green();
+    assert_eq!(project.sh("git diff --name-only main truegreen/r"), "claims\nnote\n");
+
+    project.sh("git update-index --cacheinfo 160000,$(git rev-parse HEAD),vendor/library
+        git commit -qm 'Name a commit that the submodule lacks'");
+    project.judge("pipeline run note").untrusted("git-failed").mentions("git submodule update");
 }
