@@ -11,13 +11,16 @@ use crate::config::{Committed, Config, Duty, FILE_NAME, Pipeline};
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::report::codes::config::{BAD_CONFIG, NO_CONFIG};
-use crate::report::codes::general::BAD_USAGE;
+use crate::report::codes::general::{BAD_USAGE, GIT_FAILED};
 use crate::report::codes::pipeline::{RUN_TAKEN, STATE_FAILED};
 use crate::report::words::listed;
 use crate::tree::{Git, abbreviated};
 
 /// Every command gets the request as a variable, and Linux takes none above 128 KiB.
 const LONGEST_REQUEST: usize = 100_000;
+
+/// The first with `merge-tree --write-tree`.
+const OLDEST_GIT: (u32, u32) = (2, 38);
 
 pub struct Request<'a> {
     pub text: &'a str,
@@ -36,6 +39,7 @@ pub fn begin(context: &Context, request: &Request<'_>) -> Result<(Run, Vec<Strin
     }
     let home = Home::vacant(context, &request.id.map_or_else(new_id, |id| Ok(id.to_owned()))?)?;
     let user = Git::open(context)?;
+    check_git(&user)?;
     let (base, committed) = base_and_config(context, &user)?;
     let (pipeline, folder) = (&committed.config.pipeline, &committed.folder);
     let remotes = settings::remotes(&user)?;
@@ -73,6 +77,19 @@ pub fn begin(context: &Context, request: &Request<'_>) -> Result<(Run, Vec<Strin
 
 fn new_id() -> Result<String, Untrusted> {
     Ok(format!("{}-{}", jiff::Timestamp::now().strftime("%Y%m%d"), random(3)?))
+}
+
+/// An older one would fail only at the first merge of two tasks, when their agents have been paid.
+fn check_git(git: &Git) -> Result<(), Untrusted> {
+    let said = git.text(["version"])?;
+    let mut numbers = said.split([' ', '.']).filter_map(|word| word.parse::<u32>().ok());
+    if numbers.next().zip(numbers.next()).is_none_or(|version| version >= OLDEST_GIT) {
+        return Ok(());
+    }
+    let (major, minor) = OLDEST_GIT;
+    let reason =
+        GIT_FAILED.because(format!("a pipeline needs git {major}.{minor}, and this is {said}"));
+    Err(reason.help("put a newer git on PATH").into())
 }
 
 fn base_and_config(context: &Context, user: &Git) -> Result<(Commit, Committed), Untrusted> {

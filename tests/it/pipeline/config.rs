@@ -65,3 +65,17 @@ fn the_starter_and_its_commented_steps_are_a_valid_config() {
     let project = project.file("truegreen.toml", config).committed();
     project.judge(RUN).untrusted("not-started").item("plan", "unknown").item("deploy", "stalled");
 }
+
+#[test]
+fn a_git_that_cannot_merge_tasks_is_refused_before_any_agent_runs() {
+    let git = "#!/bin/sh\n[ $1 = version ] && exec echo git version $VERSION\nPATH=${PATH#*:} exec git \"$@\"";
+    let project = bare(Project::new().file("../bin/git", git), &[&step("work", "files", WORK, "")]);
+    let run = |version| {
+        let script =
+            format!("VERSION='{version}' PATH=$OUT/../bin:$PATH truegreen --format json {RUN}");
+        project.try_sh(&script).answer()
+    };
+    run("2.34.1").untrusted("git-failed").mentions("needs git 2.38");
+    run("2.39.5 (Apple Git-154)").green();
+    assert_eq!(calls(&project), "work");
+}
