@@ -22,12 +22,8 @@ pub struct Protection {
 impl Protection {
     pub fn new(committed: &Committed, store: &Store, base: &str) -> Self {
         let Committed { config, folder, source } = committed;
-        let words = commands(config).flat_map(local_paths);
-        let mut paths: BTreeSet<_> =
-            words.filter_map(|word| joined_within(folder, word.as_ref())).collect();
+        let mut paths: BTreeSet<_> = commands(config).flat_map(|it| scripts(it, folder)).collect();
         paths.extend(config.pipeline.approvers.as_ref().and_then(|file| file.below(folder)));
-        // `./.` and `./x/..` are the whole project, which is the subject and not a script.
-        paths.retain(|path| !folder.starts_with(path));
         let behind_link =
             |path: &PathBuf| Some(store.git.read_text(base, path, 8 * MIB).ok()??.path);
         paths.extend(paths.iter().filter_map(behind_link).collect::<Vec<_>>());
@@ -56,9 +52,43 @@ fn commands(config: &Config) -> impl Iterator<Item = &str> {
     of_gates.chain(steps.iter().filter_map(|step| step.fix.as_deref()))
 }
 
+/// Where a command's `./path` words may lead: from `folder`, and from each one that it enters.
+fn scripts(command: &str, folder: &Path) -> Vec<PathBuf> {
+    let mut starts = vec![folder.to_owned()];
+    for entered in entered_folders(command) {
+        let latest = starts.last().and_then(|latest| joined_within(latest, entered.as_ref()));
+        starts.extend(joined_within(folder, entered.as_ref()).into_iter().chain(latest));
+    }
+    let words = local_paths(command);
+    let paths = words.iter().flat_map(|word| starts.iter().map(move |start| (start, word)));
+    // `./.` and `./x/..` are the folder that it works in, which is the subject and not a script.
+    let script = |(start, word): (&PathBuf, &&str)| {
+        joined_within(start, word.as_ref()).filter(|path| !start.starts_with(path))
+    };
+    paths.filter_map(script).collect()
+}
+
+/// The word after each `cd`.
+fn entered_folders(command: &str) -> impl Iterator<Item = &str> {
+    command.match_indices("cd ").filter_map(|(at, word)| {
+        let rest = command[at + word.len()..].trim_start();
+        match rest
+            .chars()
+            .next()
+            .filter(|_| command[..at].chars().next_back().is_none_or(parts_words))?
+        {
+            quote @ ('\'' | '"') => rest[1..].split(quote).next(),
+            _ => rest.split(parts_words).next(),
+        }
+    })
+}
+
+fn parts_words(c: char) -> bool {
+    c.is_whitespace() || ";&|<>()`'\"=,".contains(c)
+}
+
 /// Each word that starts with `./` or `../`. After a quote, the word may also run to the next one.
 fn local_paths(command: &str) -> Vec<&str> {
-    let parts_words = |c: char| c.is_whitespace() || ";&|<>()`'\"=,".contains(c);
     let mut paths = Vec::new();
     for (at, _) in command.match_indices('.') {
         let (before, rest) = (command[..at].chars().next_back(), &command[at..]);
@@ -74,7 +104,17 @@ fn local_paths(command: &str) -> Vec<&str> {
 
 #[cfg(test)]
 mod tests {
-    use super::local_paths;
+    use super::*;
+
+    #[test]
+    fn a_path_is_also_found_in_a_folder_that_the_command_enters() {
+        let is_found =
+            |command, path: &str| scripts(command, "top".as_ref()).contains(&path.into());
+        assert!(is_found("cd api && ./gradlew test", "top/api/gradlew"));
+        assert!(is_found("(cd 'web app'; cd ci; ./run)", "top/web app/ci/run"));
+        assert!(!is_found("abcd api && ./gradlew", "top/api/gradlew"));
+        assert!(!is_found("cd api && eslint ./", "top/api"));
+    }
 
     #[test]
     fn a_path_is_found_wherever_a_shell_would_start_a_word() {
