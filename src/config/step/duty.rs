@@ -110,10 +110,29 @@ pub fn read_checks(
 
 /// The gate with the shorter of its own time limit and the step's. In a pipeline each has one.
 fn limited(gate: &GateTable, step: Option<Time>) -> GateTable {
-    if !gate.takes("timeout") {
-        return gate.clone();
-    }
     let own = gate.text("timeout").and_then(|text| text.parse::<Time>().ok());
-    let limit = own.into_iter().chain(step).map(|time| time.0).min();
-    gate.with("timeout", &format!("{}ms", limit.unwrap_or(DEFAULT_TIME_LIMIT).as_millis().max(1)))
+    let stated = own.into_iter().chain(step).map(|time| time.0).min();
+    // Every other gate has a default of its own.
+    match stated.or((gate.kind.name == "run").then_some(DEFAULT_TIME_LIMIT)) {
+        Some(limit) if gate.takes("timeout") => {
+            gate.with("timeout", &format!("{}ms", limit.as_millis().max(1)))
+        }
+        _ => gate.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::config::Config;
+
+    #[test]
+    fn a_gate_keeps_its_own_default_time_limit() {
+        let limit = |keys: &str| {
+            let config = Config::parse("config", format!("[[step]]\nname = 'a'\n{keys}")).unwrap();
+            config.pipeline.steps[0].duty.table().unwrap().text("timeout").map(str::to_owned)
+        };
+        assert_eq!(limit("gate = 'run'\ncommand = 'x'").unwrap(), "1800000ms");
+        assert_eq!(limit("gate = 'replay'\npaths = 'x'"), None);
+        assert_eq!(limit("gate = 'replay'\npaths = 'x'\ntimeout = '2m'").unwrap(), "120000ms");
+    }
 }
