@@ -1,58 +1,97 @@
 //! The protected paths that a change touches. Paths start at the top of the repository.
 
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::config::{FILE_NAME, Protected};
 use crate::input::MIB;
 use crate::report::Untrusted;
 use crate::tree::{Difference, Git};
 
-/// Each protected path that differs, and what happened to it.
-pub fn protected_changes(
-    differences: &[Difference],
-    is_protected: impl Fn(&Path) -> bool,
-) -> Vec<(PathBuf, &'static str)> {
-    let what = |difference: &Difference| match difference.object {
-        None => "deleted",
-        Some(_) if difference.is_new => "added",
-        Some(_) => "changed",
-    };
-    let protected = differences.iter().filter(|difference| is_protected(&difference.path));
-    protected.map(|difference| (difference.path.clone(), what(difference))).collect()
+/// A path, and what happened to it.
+type Change = (PathBuf, &'static str);
+
+pub struct Protection<'a> {
+    pub git: &'a Git,
+    pub base: &'a str,
+    /// The folder of the config, absolute.
+    pub folder: &'a Path,
+    pub patterns: &'a [Protected],
+    /// The files of the base's config. With none, the change may add one.
+    pub sources: &'a [PathBuf],
 }
 
-/// Protected files that are in no tree because this very change makes git ignore them. Wholly
-/// ignored folders are passed over, since a virtual environment is full of `conftest.py`.
-pub fn newly_ignored(
-    git: &Git,
-    base: &str,
-    differences: &[Difference],
-    is_protected: impl Fn(&Path) -> bool,
-) -> Result<Vec<(PathBuf, &'static str)>, Untrusted> {
-    let rules = differences.iter().map(|difference| difference.path.as_path());
-    let rules: Vec<_> = rules.filter(|path| path.ends_with(".gitignore")).collect();
-    if rules.is_empty() {
-        return Ok(Vec::new());
+impl Protection<'_> {
+    pub fn changes(&self, differences: &[Difference]) -> Result<Vec<Change>, Untrusted> {
+        let what = |difference: &Difference| match difference.object {
+            None => "deleted",
+            Some(_) if difference.is_new => "added",
+            Some(_) => "changed",
+        };
+        let protected = differences.iter().filter(|difference| self.covers(&difference.path));
+        let mut changes: Vec<_> = protected.map(|it| (it.path.clone(), what(it))).collect();
+        for path in self.ignored_files()? {
+            if self.is_newly_ignored(&path, differences)? {
+                changes.push((path, "hidden by a new line of .gitignore"));
+            } else if self.is_named(&path) && self.is_written_since_base(&path)? {
+                changes.push((path, "ignored by git, but written since the base"));
+            }
+        }
+        Ok(changes)
     }
-    let flags = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-    let ignored = git.bytes(flags)?;
-    let files = ignored.split(|byte| *byte == 0).filter(|p| !p.is_empty() && !p.ends_with(b"/"));
-    let mut hidden = Vec::new();
-    for path in files.map(|path| Path::new(OsStr::from_bytes(path))).filter(|p| is_protected(p)) {
+
+    fn covers(&self, path: &Path) -> bool {
+        let whole = self.git.top().join(path);
+        let is_first_config = self.sources.is_empty() && whole == self.folder.join(FILE_NAME);
+        self.sources.iter().any(|source| source == path)
+            || !is_first_config && self.patterns.iter().any(|it| it.covers(self.folder, &whole))
+    }
+
+    /// A protected folder may also hold caches and an editor's files, which are nobody's change.
+    fn is_named(&self, path: &Path) -> bool {
+        self.patterns.iter().any(|pattern| pattern.names(self.folder, &self.git.top().join(path)))
+    }
+
+    /// The protected files that are in no tree. A wholly ignored folder is not searched, since a
+    /// virtual environment is full of `conftest.py`.
+    fn ignored_files(&self) -> Result<Vec<PathBuf>, Untrusted> {
+        let (top, mut paths) = (self.git.top(), self.git.ignored()?);
+        let spelt_out = self.patterns.iter().filter_map(|pattern| pattern.as_path(self.folder));
+        let spelt_out = spelt_out.filter_map(|path| Some(path.strip_prefix(top).ok()?.to_owned()));
+        let is_ignored = |path: &PathBuf| paths.iter().any(|ignored| path.starts_with(ignored));
+        paths.extend(spelt_out.filter(is_ignored).collect::<Vec<_>>());
+        paths.retain(|path| self.covers(path) && top.join(path).is_file());
+        paths.sort_unstable();
+        paths.dedup();
+        Ok(paths)
+    }
+
+    fn is_newly_ignored(&self, path: &Path, differences: &[Difference]) -> Result<bool, Untrusted> {
+        let rules = differences.iter().map(|difference| difference.path.as_path());
+        let rules: Vec<_> = rules.filter(|path| path.ends_with(".gitignore")).collect();
+        if rules.is_empty() {
+            return Ok(false);
+        }
         let words = ["-c", "core.quotePath=false", "check-ignore", "--verbose", "--"];
-        let answer = git.ask(words.map(OsStr::new).into_iter().chain([path.as_os_str()]))?;
+        let answer = self.git.ask(words.map(OsStr::new).into_iter().chain([path.as_os_str()]))?;
         // `FILE:LINE:PATTERN<tab>PATH`
         let answer = answer.unwrap_or_default();
         let fields: Vec<_> = answer.split('\t').next().unwrap_or_default().splitn(3, ':').collect();
-        if let [file, _, pattern] = fields[..]
-            && rules.contains(&Path::new(file))
-        {
-            let old = git.read_text(base, Path::new(file), 8 * MIB)?;
-            if !old.is_some_and(|old| old.text.lines().any(|line| line.trim() == pattern.trim())) {
-                hidden.push((path.to_owned(), "hidden by a new line of .gitignore"));
+        match fields[..] {
+            [file, _, pattern] if rules.contains(&Path::new(file)) => {
+                let old = self.git.read_text(self.base, Path::new(file), 8 * MIB)?;
+                Ok(!old
+                    .is_some_and(|old| old.text.lines().any(|line| line.trim() == pattern.trim())))
             }
+            _ => Ok(false),
         }
     }
-    Ok(hidden)
+
+    /// No commit has its content, so this goes by the change time, which `touch` cannot set back.
+    fn is_written_since_base(&self, path: &Path) -> Result<bool, Untrusted> {
+        let committed = self.git.text(["rev-list", "--max-count=1", "--timestamp", self.base])?;
+        let committed = committed.split(' ').next().and_then(|time| time.parse().ok()).unwrap_or(0);
+        Ok(self.git.top().join(path).metadata().is_ok_and(|file| file.ctime() >= committed))
+    }
 }

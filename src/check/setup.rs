@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::protected::{newly_ignored, protected_changes};
+use super::protected::Protection;
 use crate::config::{Committed, Config, FILE_NAME};
 use crate::gate::suite::Baseline;
 use crate::process::Context;
@@ -55,16 +55,14 @@ impl Setup {
         };
 
         let differences = git.differences(&commit, &git.working_tree(Untracked::Included)?)?;
-        let inside = within(&git, &folder);
-        let is_protected = |path: &Path| match sources.iter().any(|source| source == path) {
-            false if !has_config && path == inside.join(FILE_NAME) => false,
-            is_config => {
-                let path = git.top().join(path);
-                is_config || config.protect.iter().any(|pattern| pattern.covers(&folder, &path))
-            }
+        let protection = Protection {
+            git: &git,
+            base: &commit,
+            folder: &folder,
+            patterns: &config.protect,
+            sources: &sources,
         };
-        let mut changes = protected_changes(&differences, is_protected);
-        changes.extend(newly_ignored(&git, &commit, &differences, is_protected)?);
+        let changes = protection.changes(&differences)?;
         let named = |(path, what): (PathBuf, _)| (relative(&folder, &git.top().join(path)), what);
         let protected = changes.into_iter().map(named).collect();
         let base = Base { commit, has_config, differs: !differences.is_empty(), protected };

@@ -1,6 +1,6 @@
 //! `protect`: the paths that decide what the checks do, so that a change may not touch them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
 use serde::Deserialize;
@@ -43,6 +43,16 @@ impl Protected {
             path.starts_with(&self.rest)
                 || path.ancestors().any(|part| part != Path::new("") && self.glob.is_match(part))
         })
+    }
+
+    /// Whether it covers a file by that file's own name, and not as one of many.
+    pub fn names(&self, folder: &Path, path: &Path) -> bool {
+        Path::new(&self.rest).file_name() == path.file_name() && self.covers(folder, path)
+    }
+
+    /// Where it leads if it is taken as a plain path.
+    pub fn as_path(&self, folder: &Path) -> Option<PathBuf> {
+        folder.ancestors().nth(self.levels_up).map(|start| start.join(&self.rest))
     }
 }
 

@@ -98,6 +98,22 @@ fn a_protected_path_cannot_be_hidden_from_git() {
 }
 
 #[test]
+fn an_ignored_file_that_is_protected_by_name_may_not_be_written() {
+    let config =
+        format!("protect = ['ci', '**/conftest.py', 'own/rules']\n{}", quiet("ok", "true"));
+    let project = Project::new().file("truegreen.toml", config).file(".gitignore", "own\n*.log\n");
+    let project = project.file("ci/run", "").file("src/a", "").committed();
+    project.sh("mkdir own && touch ci/last.log own/conftest.py");
+    project.judge("check --base HEAD").green();
+    project.sh("printf '.gitignore\\nconftest.py\\n' >src/.gitignore && touch src/conftest.py
+        touch -t 202001010000 own/rules");
+    let answer = project.judge("check --base HEAD").red("protected-changed");
+    answer.item("src/conftest.py", "failed").item("own/rules", "failed");
+    project.sh("GIT_COMMITTER_DATE=2099-01-01T00:00:00 git commit -q --allow-empty -m later");
+    project.judge("check --base HEAD").green();
+}
+
+#[test]
 fn what_the_base_branch_did_since_is_not_this_change() {
     let project = guarded();
     project.sh("git branch work && echo 2 >ci/run && git commit -qam ci && git switch -q work");

@@ -159,3 +159,12 @@ fn the_reason_is_short_and_keeps_secrets() {
         "{reason}"
     );
 }
+
+#[test]
+fn a_remembered_green_does_not_cover_a_protected_file_that_git_ignores() {
+    let project = uncommitted().file("truegreen.toml", format!("protect = '.env'\n{CONFIG}"));
+    let project = project.file(".gitignore", ".env").committed();
+    assert_eq!(stop(&project, "a"), "passed");
+    project.write(".env", "SKIP_TESTS=1");
+    assert_eq!(stop(&project, "a"), "blocked");
+}

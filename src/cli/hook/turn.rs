@@ -159,7 +159,9 @@ impl Gate for Checks {
             let base = base.as_deref().unwrap_or_default();
             key([env!("CARGO_PKG_VERSION"), tree, base, &setup.config.text])
         });
-        if state.is_some() && state == memory.recall(&name) {
+        // A protected file that git ignores can change while the tree stays.
+        let is_untouched = setup.base.as_ref().is_none_or(|base| base.protected.is_empty());
+        if is_untouched && state.is_some() && state == memory.recall(&name) {
             ledger.waive_emptiness("these very files were green before");
             return Ok(());
         }
