@@ -168,3 +168,13 @@ fn a_remembered_green_does_not_cover_a_protected_file_that_git_ignores() {
     project.write(".env", "SKIP_TESTS=1");
     assert_eq!(stop(&project, "a"), "blocked");
 }
+
+#[test]
+fn green_is_not_remembered_of_files_that_changed_while_they_were_checked() {
+    let config =
+        CONFIG.replace("test !", "[ -e ../cured ] || { rm broken; touch ../cured; }; test !");
+    let project = uncommitted().file("truegreen.toml", config).committed().file("broken", "");
+    assert_eq!(stop(&project, "a"), "passed");
+    project.write("broken", "");
+    assert_eq!(stop(&project, "a"), "blocked");
+}

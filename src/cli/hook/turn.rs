@@ -64,9 +64,13 @@ impl Turn {
         let is_usable = |base: &String| git.as_ref().is_some_and(|g| g.merge_base(base).is_ok());
         self.base = streak.base.clone().filter(is_usable).or(self.base);
 
-        let (report, Findings { base, last_words, green_record }) = self.judge_in_time(tree);
+        let (report, Findings { base, last_words, green_record }) =
+            self.judge_in_time(tree.clone());
         if report.verdict() == Verdict::Green {
-            if let Some((name, state)) = green_record {
+            // Files that changed while the checks ran may not be the ones that were green.
+            if let Some((name, state)) =
+                green_record.filter(|_| git.as_ref().and_then(tree_of) == tree)
+            {
                 let _ = memory.keep(&name, &state);
             }
             memory.forget(&name);
