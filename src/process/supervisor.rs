@@ -3,6 +3,7 @@
 
 use std::io::{self, PipeWriter};
 use std::os::fd::OwnedFd;
+use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,7 +15,7 @@ use signal_hook::consts::{SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU};
 use super::group::Group;
 use super::pump::{Cues, Pump};
 use super::terminal::Loan;
-use super::{Command, Ending, Outcome, Signals, Watcher};
+use super::{Command, Ending, Outcome, Signals, Watcher, lock};
 use crate::report::codes::command::NOT_STARTED;
 
 /// How long a group may take to end before it is killed.
@@ -22,6 +23,10 @@ pub const GRACE: Duration = Duration::from_secs(10);
 
 /// Nothing announces that a group is empty, or that the terminal is free, so they are asked.
 const ASK_AGAIN: Duration = Duration::from_millis(25);
+
+/// macOS marks a pipe close-on-exec only after making it. A command that started in between would
+/// hold another's output open.
+static STARTING: Mutex<()> = Mutex::new(());
 
 pub enum Event {
     Ended(Ending),
@@ -46,6 +51,7 @@ pub fn supervise(
         let reason = NOT_STARTED.because(format!("no command can be started: {error}"));
         Ending::NotStarted(reason.help("raise the limit on open files or processes")).into()
     };
+    let starting = cfg!(target_os = "macos").then(|| lock(&STARTING));
     let ((command_exited, exit_cue), (give_up, give_up_cue)) =
         match io::pipe().and_then(|first| Ok((first, io::pipe()?))) {
             Ok(pipes) => pipes,
@@ -55,6 +61,7 @@ pub fn supervise(
         Ok(child) => child,
         Err(reason) => return Ending::NotStarted(reason).into(),
     };
+    drop(starting);
     let cues = &Cues { command_exited, give_up };
     let group = Group(Pid::from_child(&child));
     command.janitor.inspect(|janitor| janitor.watch(Some(group)));
