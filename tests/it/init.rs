@@ -96,6 +96,20 @@ fn the_command_fits_the_project() {
 }
 
 #[test]
+fn a_home_made_harness_is_held_to_its_own_summary() {
+    let harness = r#"read good bad <counts; echo "$good passed, $bad failed""#;
+    let project = laid_out(&[("Makefile", "test:\n\tsh test.sh\n"), ("test.sh", harness)]);
+    let project = project.file("../bin/make", "#!/bin/sh\nexec sh test.sh");
+    project.truegreen("init").exits(0).says("`expect` is the line");
+    for (counts, code) in [("3 0\n", 0), ("3 10\n", 2), ("0 0\n", 2)] {
+        project.write("counts", counts);
+        project.try_sh("PATH=$PWD/../bin:$PATH truegreen check").exits(code);
+    }
+    project.sh("rm truegreen.toml; printf '\\tbats more\\n' >>Makefile; truegreen init");
+    assert!(!project.read("truegreen.toml").contains("\nexpect"));
+}
+
+#[test]
 fn it_neither_overwrites_a_config_nor_writes_an_empty_one() {
     let project = Project::new();
     project.truegreen("init --hook claude").exits(2).says("found no tests");

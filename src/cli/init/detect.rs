@@ -12,6 +12,7 @@ pub struct Found {
     pub name: String,
     pub command: String,
     pub reports: Vec<String>,
+    pub expect: Option<String>,
     /// The runner's own settings, which could make it run less.
     pub protect: Vec<String>,
     pub comment: Option<&'static str>,

@@ -1,11 +1,16 @@
 //! The test target of a Makefile.
 
 use super::detect::Found;
+use super::harness::summary_pattern;
 use super::project::Folder;
 
 const NO_SUMMARY: &str =
     "If its tests print no summary that truegreen can count, name a line that they do
 print, as in expect = '(?P<count>\\d+) tests passed', or accept exit 0: silent = \"REASON\"";
+
+const OWN_SUMMARY: &str =
+    "`expect` is the line by which these tests seem to say that none failed. Without that
+line the check is not green, so correct it if they print another.";
 
 pub struct Target {
     file: String,
@@ -15,7 +20,10 @@ pub struct Target {
 }
 
 pub fn detect(folder: &Folder<'_>) -> Option<Found> {
-    Some(Found { comment: Some(NO_SUMMARY), ..Target::find(folder)?.check(folder) })
+    let target = Target::find(folder)?;
+    let expect = summary_pattern(folder, &target.file);
+    let comment = Some(if expect.is_some() { OWN_SUMMARY } else { NO_SUMMARY });
+    Some(Found { expect, comment, ..target.check(folder) })
 }
 
 impl Target {

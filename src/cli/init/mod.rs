@@ -1,6 +1,7 @@
 //! `init`: writes a first `truegreen.toml`, and sets up an agent's stop hook.
 
 mod detect;
+mod harness;
 mod make;
 mod node;
 mod project;
@@ -126,10 +127,13 @@ fn config_text(checks: &[Found]) -> String {
          protect = {}\n",
         list(checks.iter().flat_map(|check| &check.protect).collect())
     );
-    for Found { name, command, reports, comment, .. } in checks {
+    for Found { name, command, reports, expect, comment, .. } in checks {
         text += &format!("\n[check.{}]\n", toml_edit::Key::new(name));
         text.extend(comment.iter().flat_map(|c| c.lines()).map(|line| format!("# {line}\n")));
         text += &format!("command = {}\n", toml::Value::from(command.as_str()));
+        if let Some(pattern) = expect {
+            text += &format!("expect = {}\n", toml::Value::from(pattern.as_str()));
+        }
         if !reports.is_empty() {
             text += &format!("report = {}\n", list(reports.iter().collect()));
         }
