@@ -46,7 +46,7 @@ pub struct Check {
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
 
-    /// Judge the change since this commit: use its config, lose none of its tests, and touch no protected path
+    /// Judge the change since this commit, by that commit's config. A lost test or a changed protected path is red
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
 }

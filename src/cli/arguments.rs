@@ -9,6 +9,7 @@ use super::explain::Explain;
 use super::generate::Generate;
 use super::hook::{self, Hook};
 use super::init::Init;
+use super::mistakes::with_tip;
 use super::options::Options;
 use super::pipeline::Pipeline;
 use crate::check;
@@ -25,7 +26,12 @@ pub enum Request {
 
 const FIRST_IN_HELP: [&str; 4] = ["run", "prove", "check", "init"];
 
-const EXIT_CODES: &str = "Exit codes:
+const AFTER_HELP: &str = "Examples:
+  truegreen run -- pytest
+  truegreen prove -- ./check.sh
+  truegreen init && truegreen check
+
+Exit codes:
   0  green      it looked at everything, there was something to look at, and it is fine
   1  red        it looked, and found a problem
   2  untrusted  it could not look, or not at all of it";
@@ -35,7 +41,7 @@ pub fn parse(arguments: Vec<OsString>) -> Result<Request, clap::Error> {
         Err(error) if error.use_stderr() && is_hook(&arguments) && !hook::is_typed() => {
             return Ok(Request::Hook(Hook::misused(&arguments, &error)));
         }
-        parsed => parsed?,
+        parsed => parsed.map_err(|error| with_tip(error, &definition(None), &arguments))?,
     };
     let (mut matches, mut options) = (&top, Options::from_arg_matches(&top)?);
     while let Some((name, inner)) = matches.subcommand() {
@@ -86,13 +92,15 @@ pub fn definition(only: Option<&Kind>) -> Command {
     let top = group("truegreen")
         .version(env!("CARGO_PKG_VERSION"))
         .about("Makes a green check mean something: asks for evidence instead of an exit code")
-        .after_help(EXIT_CODES);
+        .after_help(AFTER_HELP);
     if let Some(kind) = only {
         return top.subcommand(judging(kind));
     }
     let gates: Vec<_> = kinds().filter(|kind| kind.is_under_gate).map(judging).collect();
     let gate = (!gates.is_empty()).then(|| {
-        group("gate").about("Check one claim against outside evidence").subcommands(gates)
+        group("gate")
+            .about("Check one claim, such as that work is committed, merged or deployed")
+            .subcommands(gates)
     });
     top.subcommands(kinds().filter(|kind| !kind.is_under_gate).map(judging))
         .subcommands(gate)
@@ -110,6 +118,63 @@ pub fn definition(only: Option<&Kind>) -> Command {
 
 #[cfg(test)]
 mod tests {
+    use clap::Command;
+
+    fn commands(parent: &Command) -> Vec<Command> {
+        parent.get_subcommands().flat_map(commands).chain([parent.clone()]).collect()
+    }
+
+    #[test]
+    fn every_command_and_argument_has_help_in_one_form() {
+        for command in commands(&super::definition(None)) {
+            let own = (command.get_name(), command.get_about());
+            let arguments = command.get_arguments().map(|a| (a.get_id().as_str(), a.get_help()));
+            for (name, help) in arguments.chain([own]) {
+                let help = help.map(ToString::to_string).unwrap_or_default();
+                let is_in_form = help.starts_with(char::is_uppercase) && !help.ends_with('.');
+                assert!(is_in_form, "{name} of {}: {help:?}", command.get_name());
+            }
+        }
+    }
+
+    #[test]
+    fn every_flag_is_in_the_manual() {
+        let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
+        let pages = pages.map(|page| page.unwrap().path());
+        let written = pages.filter(|page| page.is_file() && !page.ends_with("reasons.md"));
+        let manual: String = written.map(|page| std::fs::read_to_string(page).unwrap()).collect();
+        let words: Vec<_> = manual.split(|c: char| !c.is_alphanumeric() && c != '-').collect();
+        for command in commands(&super::definition(None)) {
+            for flag in command.get_arguments().filter_map(clap::Arg::get_long) {
+                assert!(words.contains(&format!("--{flag}").as_str()), "docs/ lacks --{flag}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_first_mistake_gets_the_way_out() {
+        let error = |line: &str| {
+            let words = ["truegreen"].into_iter().chain(line.split(' ')).map(Into::into);
+            super::parse(words.collect()).err().unwrap().to_string()
+        };
+        for (line, tip) in [
+            ("run", "as in: truegreen run -- pytest"),
+            ("--strict run cargo test", "as in: truegreen run -- pytest"),
+            ("gate files SPEC.md ./agent", "as in: truegreen gate files SPEC.md -- "),
+            ("pytest", "truegreen run -- CMD"),
+            ("rnu", "did you mean `run`?"),
+            ("budget", "`truegreen gate budget`"),
+            ("gate lint", "`truegreen lint`"),
+            ("check --jobs 0", "above 0"),
+            ("run --min-test 1 -- true", "'--min-tests'"),
+        ] {
+            assert!(error(line).contains(tip), "{line}: {}", error(line));
+        }
+        for line in ["verify a b", "gate deployed", "gate budget", "gate xyz"] {
+            assert!(!error(line).contains("tip:"), "{line}: {}", error(line));
+        }
+    }
+
     #[test]
     fn the_definition_is_consistent() {
         super::definition(None).debug_assert();

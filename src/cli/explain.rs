@@ -16,7 +16,8 @@ pub struct Explain {
 
 pub fn text(request: &Explain) -> Result<String, String> {
     let Some(wanted) = &request.code else { return Ok(index()) };
-    let id = wanted.to_lowercase().replace('_', "-");
+    // A report prints it as `red[CODE]:`.
+    let id = wanted.split(['[', ']']).nth(1).unwrap_or(wanted).to_lowercase().replace('_', "-");
     codes::all().find(|code| code.id == id).map(page).or_else(|| manual::page(&id)).ok_or_else(
         || {
             let guess = nearest(&id, codes::all().map(|code| code.id).chain(manual::ids()));

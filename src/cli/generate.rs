@@ -9,9 +9,10 @@ use clap_mangen::Man;
 /// Print shell completions, or the man page
 #[derive(Args)]
 #[command(after_help = "Examples:
-  truegreen generate bash >~/.local/share/bash-completion/completions/truegreen
-  truegreen generate man >~/.local/share/man/man1/truegreen.1")]
+  eval \"$(truegreen generate bash)\"
+  truegreen generate man >truegreen.1")]
 pub struct Generate {
+    /// A shell, or `man`
     what: Product,
 }
 
@@ -40,7 +41,7 @@ impl Generate {
     }
 }
 
-/// One page, with a section for each command and the options of every check only once.
+/// One page, with a section for each command and the shared options only once.
 fn write_manual(top: Command, out: &mut Vec<u8>) -> io::Result<()> {
     let mut top = top.disable_help_subcommand(true);
     top.build();
@@ -49,11 +50,10 @@ fn write_manual(top: Command, out: &mut Vec<u8>) -> io::Result<()> {
     page.render_name_section(out)?;
     page.render_synopsis_section(out)?;
     page.render_options_section(out)?;
-    write_section(
-        "EXIT CODES",
-        &top.get_after_help().map(ToString::to_string).unwrap_or_default(),
-        out,
-    )?;
+    let after = top.get_after_help().map(ToString::to_string).unwrap_or_default();
+    for (title, text) in after.split("\n\n").filter_map(|section| section.split_once(":\n")) {
+        write_section(&title.to_uppercase(), text, out)?;
+    }
     write_commands(&top, &top, out)
 }
 

@@ -7,6 +7,7 @@ mod generate;
 mod hook;
 mod host;
 mod init;
+mod mistakes;
 mod options;
 mod pipeline;
 

@@ -10,7 +10,7 @@ use crate::render::Format;
 use crate::report::{Allowance, Explanation, Policy};
 
 #[derive(Args, Default)]
-#[command(next_help_heading = "Options of every check")]
+#[command(next_help_heading = "Options of every command that judges")]
 pub struct Options {
     /// The form of the report [default: human, or github inside GitHub Actions]
     #[arg(long, value_name = "FORMAT", ignore_case = true, overrides_with = "format")]
@@ -20,7 +20,7 @@ pub struct Options {
     #[arg(long, value_name = "FORMAT=FILE", value_parser = OsStringValueParser::new().try_map(|text| Outlets::report_file(&text)))]
     pub out: Vec<(Format, PathBuf)>,
 
-    /// Write a statement of what was judged, and the command's output as FILE.log
+    /// Record the verdict and the git tree for `truegreen verify`, and the output in FILE.log
     #[arg(long, value_name = "FILE")]
     pub receipt: Option<PathBuf>,
 
@@ -28,11 +28,11 @@ pub struct Options {
     #[arg(long, value_name = "KEY")]
     pub sign: Option<PathBuf>,
 
-    /// Excuse a skipped or missing item, by name or with * and ? (repeatable)
+    /// Excuse a skipped or missing test or other item. NAME may hold * and ? (repeatable)
     #[arg(long, value_name = "NAME=REASON")]
     allow: Vec<Allowance>,
 
-    /// Green if a complete look finds nothing at all
+    /// Green if there is nothing to judge, such as no test at all
     #[arg(long, value_name = "REASON")]
     allow_empty: Option<Explanation>,
 

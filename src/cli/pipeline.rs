@@ -28,7 +28,7 @@ Examples:
 enum Action {
     /// Start a run at HEAD, and go on until it is green, fails or needs a person
     Run {
-        /// What should be done. Every agent reads it
+        /// What should be done, as one quoted text. Every agent reads it
         request: String,
 
         /// The name of the run and of its branch, truegreen/ID [default: the date and a random word]
@@ -44,13 +44,13 @@ enum Action {
     Status(Judged),
     /// List the runs
     List {
-        /// human or json [default: human]
+        /// The form of the list: human or json [default: human]
         #[arg(long, value_name = "FORMAT", ignore_case = true, hide_possible_values = true)]
         format: Option<Format>,
     },
     /// Delete a run's journal, logs, copies and receipt. Its branch stays
     Remove {
-        /// The run
+        /// The run's ID, as `pipeline list` shows it
         id: String,
     },
     /// Answer the run's open question with yes. `resume` acts on it
@@ -67,7 +67,7 @@ enum Action {
 
 #[derive(Args)]
 struct Judged {
-    /// The run
+    /// The run's ID, as `pipeline list` shows it
     id: String,
 
     #[command(flatten)]
@@ -76,7 +76,7 @@ struct Judged {
 
 #[derive(Args)]
 struct Answer {
-    /// The run
+    /// The run's ID, as `pipeline list` shows it
     id: String,
 
     /// Sign the decision with this SSH key, which the `approvers` file must list
@@ -131,7 +131,7 @@ impl Pipeline {
             Action::List { format } => match format.or(earlier.format) {
                 Some(Format::Json) => say(host, |context| Ok(Listing::read(context)?.json())),
                 Some(format) if format.is_for_machines() => {
-                    Err("a list of runs is no report\n  help: use --format human or json"
+                    Err("a list of runs is not a report\n  help: use --format human or json"
                         .to_owned())
                 }
                 _ => say(host, |context| Ok(Listing::read(context)?.text())),

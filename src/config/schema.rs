@@ -123,7 +123,7 @@ fn policy() -> [(String, Value); 3] {
         "items": { "type": "string" },
     });
     let allow_empty = json!({
-        "description": "The reason why a complete look that finds nothing at all is green.",
+        "description": "Why it is green if there is nothing to judge, such as no test at all.",
         "type": "string",
     });
     let strict = json!({ "description": "Red on weak evidence.", "type": "boolean" });

@@ -42,7 +42,7 @@ impl Table {
         let text = kept(&text.replace("\r\n", "\n").replace('\r', "\n"));
         let mut top = Self {
             file: Arc::new(File { name: name.to_owned(), text }),
-            title: "the top of the file".to_owned(),
+            title: "the file's top level".to_owned(),
             span: 0..0,
             entries: DeTable::new(),
             taken: BTreeMap::new(),

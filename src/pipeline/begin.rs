@@ -62,7 +62,7 @@ pub fn begin(context: &Context, request: &Request<'_>) -> Result<(Run, Vec<Strin
     };
     let changes = ["-c", "core.fsmonitor=false", "status", "--porcelain", "--ignore-submodules"];
     let note = format!(
-        "the run starts from {}; the uncommitted changes in your checkout are no part of it",
+        "the run starts from {}; the uncommitted changes in your checkout are not part of it",
         abbreviated(&begun.base.id)
     );
     let notes = (!user.bytes(changes)?.is_empty()).then_some(note).into_iter().collect();

@@ -59,7 +59,7 @@ impl Journal {
             Ok(entry) => {
                 Err(self.damage(self.lines, &format!("was written as line {}", entry.line)))
             }
-            Err(error) => Err(self.damage(self.lines, &format!("is no record: {error}"))),
+            Err(error) => Err(self.damage(self.lines, &format!("is not a record: {error}"))),
         }
     }
 

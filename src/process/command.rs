@@ -139,11 +139,15 @@ fn not_found(name: &OsStr) -> Reason {
     let name = name.to_string_lossy();
     let place = if name.contains('/') { "does not exist" } else { "is not on PATH" };
     let reason = NOT_STARTED.because(format!("`{name}` {place}"));
-    if name.contains([' ', '=']) {
+    if name.contains(' ') {
         reason.help(format!(
             "no shell reads the command; for one, write: -- sh -c {}",
             shell_quote(&name)
         ))
+    } else if name.contains('=') {
+        reason.help("no shell reads the command; to set a variable, write: -- env NAME=VALUE CMD")
+    } else if name.contains('/') {
+        reason.help("check the path, and the working directory")
     } else {
         reason
     }

@@ -148,7 +148,12 @@ impl Git {
         if expected.contains(&code) {
             return Ok(code);
         }
-        Err(GIT_FAILED.because(format!("{name} exited {code}: {}", stderr.lines(4))).into())
+        let said = stderr.lines(4);
+        if said.starts_with("fatal: not a git repository (or any") {
+            let reason = GIT_FAILED.because("this folder is not in a git repository");
+            return Err(reason.help("run it in the project's checkout").into());
+        }
+        Err(GIT_FAILED.because(format!("{name} exited {code}: {said}")).into())
     }
 
     /// The full id of the commit that `name` means, if it means one.
@@ -163,7 +168,7 @@ impl Git {
     }
 
     pub fn commit(&self, name: &str) -> Result<String, Untrusted> {
-        let absent = || GIT_FAILED.because(format!("`{name}` is no commit in this repository"));
+        let absent = || GIT_FAILED.because(format!("`{name}` is not a commit in this repository"));
         Ok(self.find_commit(name)?.ok_or_else(absent)?)
     }
 

@@ -123,7 +123,7 @@ fn editing_deleting_or_committing_the_config_clears_nothing() {
 fn its_own_trouble_blocks() {
     let project = project();
     assert!(reason(&project, "--timeout soon").contains("invalid value 'soon'"));
-    assert!(reason(&project, "--base absent").contains("`absent` is no commit"));
+    assert!(reason(&project, "--base absent").contains("`absent` is not a commit"));
     assert!(ask(&project, "", "--agent cursor --unknown").get("followup_message").is_some());
     project.write(".git/HEAD", "damaged");
     assert!(reason(&project, "").contains("git"));

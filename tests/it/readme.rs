@@ -70,5 +70,5 @@ fn completions_and_the_man_page_cover_every_level_of_command() {
     }
     let page =
         project.truegreen("generate man").exits(0).says(".SH \"TRUEGREEN GATE BUDGET\"").stdout;
-    assert_eq!(page.matches("Green if a complete look finds nothing").count(), 1);
+    assert_eq!(page.matches("Green if there is nothing to judge").count(), 1);
 }

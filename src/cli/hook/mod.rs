@@ -26,19 +26,19 @@ use crate::report::Verdict;
 
 /// Run the checks when a coding agent wants to stop, and keep it working until they are green
 ///
-/// The agent's host calls this; `truegreen init --hook AGENT` sets that up. It always exits 0 and
+/// The agent calls this itself; `truegreen init --hook AGENT` sets that up. It always exits 0 and
 /// prints one JSON object. After 3 blocks in a row it lets the agent go, as not verified.
 #[derive(Args, Default)]
 pub struct Hook {
-    /// Whose form the answer takes
-    #[arg(long, value_name = "NAME", value_enum, ignore_case = true, default_value_t)]
+    /// The coding agent that calls the hook
+    #[arg(long, value_name = "AGENT", value_enum, ignore_case = true, default_value_t)]
     agent: Agent,
 
     /// Judge the change since this commit, such as origin/main for an agent that commits as it goes [default: HEAD]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
 
-    /// Stop the checks and block after this long [default: nine tenths of the host's own limit]
+    /// Stop the checks and block after this long [default: nine tenths of the agent's own limit]
     #[arg(long, value_name = "TIME")]
     timeout: Option<Time>,
 

@@ -59,7 +59,7 @@ fn unrecorded(doubt: Untrusted) -> Reply {
 
 fn consider(context: &Context, deadline: Instant, body: &[u8]) -> Result<String, Reply> {
     let delivery: Delivery = json::parse("the delivery", &payload(body)).map_err(|doubt| {
-        ignored(format!("it is no review: {}", shorten(&doubt.reason().message, 200)))
+        ignored(format!("it is not a review: {}", shorten(&doubt.reason().message, 200)))
     })?;
     let review = &delivery.review;
     let answer = match (delivery.action.as_str(), review.state.to_lowercase().as_str()) {
