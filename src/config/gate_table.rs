@@ -136,7 +136,7 @@ pub fn is_list(schema: &Value) -> bool {
 }
 
 fn take_kind(table: &mut Table) -> Result<&'static Kind, Untrusted> {
-    let name = table.take::<String>("gate")?.unwrap_or_else(|| DEFAULT_GATE.to_owned());
+    let name = table.take::<String>("gate")?.as_deref().unwrap_or(DEFAULT_GATE).to_lowercase();
     KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| {
         let names = KINDS.iter().map(|kind| kind.name);
         let help = match nearest(name.trim_start_matches("gate "), names.clone()) {

@@ -11,7 +11,7 @@ use duty::{read_checks, read_gate};
 use super::{GateTable, Pipeline, Table};
 use crate::gate::action::DEFAULT_TIME_LIMIT;
 use crate::gate::flags::Time;
-use crate::report::words::{listed, shorten};
+use crate::report::words::{listed, nearest, shorten};
 use crate::report::{Policy, Reason, Untrusted};
 
 const DEFAULT_TRIES: u32 = 3;
@@ -42,7 +42,8 @@ impl Step {
     ) -> Result<Self, Untrusted> {
         let name = take_name(&mut table, &pipeline.steps)?;
         let whole = table.clone();
-        let Some(gate) = table.get("gate").map(|gate| gate.as_str().unwrap_or_default().to_owned())
+        let Some(gate) =
+            table.get("gate").map(|gate| gate.as_str().unwrap_or_default().to_lowercase())
         else {
             let error = table.error("name", &format!("{} has no `gate`", table.title()));
             let help = "say what proves the step, such as gate = \"files\" or gate = \"run\"";
@@ -58,6 +59,11 @@ impl Step {
         let jobs = if has_jobs { table.take("jobs")? } else { None };
         let (duty, policy) = match gate.as_str() {
             "check" => read_checks(table, checks, timeout)?,
+            // Only a step has this gate, so no other error suggests it.
+            near if nearest(near, ["check"]).is_some() => {
+                let error = table.error("gate", &format!("there is no gate `{near}`"));
+                return Err(error.help("did you mean `check`?").into());
+            }
             _ => read_gate(table, timeout)?,
         };
         let step = Self {
