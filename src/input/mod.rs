@@ -23,6 +23,9 @@ pub const MIB: u64 = 1 << 20;
 /// The most levels of nesting in XML, JSON, YAML and TAP.
 pub const NESTING_LIMIT: usize = 100;
 
+/// A source file may have a NUL in a string. UTF-8 with no more than one in this many bytes is text.
+const BYTES_PER_NUL: usize = 100;
+
 /// An input that was opened.
 pub struct Source {
     /// What reports call it.
@@ -82,11 +85,12 @@ impl Source {
         if bytes.len() as u64 > limit {
             return Err(too_large());
         }
-        if memchr::memchr(0, &bytes).is_some() {
-            return Err(MALFORMED.because(format!("{} is binary, not text", self.name)).into());
+        let nuls = memchr::memchr_iter(0, &bytes).count();
+        match String::from_utf8(bytes) {
+            Ok(text) if nuls <= text.len() / BYTES_PER_NUL => Ok(text),
+            Err(error) if nuls == 0 => Ok(String::from_utf8_lossy(error.as_bytes()).into_owned()),
+            _ => Err(MALFORMED.because(format!("{} is binary, not text", self.name)).into()),
         }
-        Ok(String::from_utf8(bytes)
-            .unwrap_or_else(|e| String::from_utf8_lossy(e.as_bytes()).into_owned()))
     }
 }
 
@@ -134,5 +138,20 @@ fn open_at_once(path: &Path) -> io::Result<File> {
             Err(io::Error::other("it is a link that leads nowhere"))
         }
         Err(error) => Err(error.into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stray_nul_does_not_make_a_long_text_binary() {
+        let is_text = |end: &[u8]| {
+            let bytes = [&[b'a'; BYTES_PER_NUL], end].concat();
+            Source::of_bytes("file", bytes).unwrap().into_text(MIB).is_ok()
+        };
+        assert!(is_text(b"\0") && is_text(b"\xe9"));
+        assert!(!is_text(b"\0\0") && !is_text(b"\0\xe9"));
     }
 }
