@@ -40,10 +40,10 @@ use crate::tree::scratch::forget_location;
 
 #[cfg(any(test, fuzzing))]
 pub mod fuzzed {
-    pub use super::journal::Journal;
-    pub use super::record::{Entry, Record};
-    pub use super::show::{Activity, rows};
-    pub use super::state::State;
+    pub use crate::pipeline::journal::Journal;
+    pub use crate::pipeline::record::{Entry, Record};
+    pub use crate::pipeline::show::{Activity, rows};
+    pub use crate::pipeline::state::State;
 }
 
 const NAME: &str = "pipeline";
