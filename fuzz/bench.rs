@@ -19,6 +19,8 @@ impl Bench {
 
     pub fn file(&self, name: &str, content: &[u8]) -> PathBuf {
         let path = self.0.path().join(name);
+        // Writing over a file would wait for the disk.
+        let _ = std::fs::remove_file(&path);
         std::fs::write(&path, content).unwrap();
         path
     }

@@ -66,10 +66,11 @@ impl<'a> Pattern<'a> {
         };
         let [short, middle, long] = LENGTHS;
         let (short_time, middle_time) = (time(short), time(middle));
-        // Other work on the machine can only add time, so a steep step is measured twice.
-        let is_steep = middle_time > NOTICEABLE.max(short_time * STEEP)
-            && time(middle) > short_time * STEEP
-            && time(long) > middle_time * STEEP;
+        // Other work on the machine can only add time, so a steep step is measured again.
+        let exceeds = |length, limit: Duration| (0..2).all(|_| time(length) > limit);
+        let limit = NOTICEABLE.max(short_time * STEEP);
+        let is_steep =
+            middle_time > limit && exceeds(middle, limit) && exceeds(long, middle_time * STEEP);
         is_steep.then(|| self.stretched(long))
     }
 }
