@@ -128,7 +128,7 @@ fn config_text(checks: &[Found]) -> String {
         list(checks.iter().flat_map(|check| &check.protect).collect())
     );
     for Found { name, command, reports, expect, comment, .. } in checks {
-        text += &format!("\n[check.{}]\n", toml_edit::Key::new(name));
+        text += &format!("\n[check.{}]\n", toml_writer::ToTomlKey::to_toml_key(name));
         text.extend(comment.iter().flat_map(|c| c.lines()).map(|line| format!("# {line}\n")));
         text += &format!("command = {}\n", toml::Value::from(command.as_str()));
         if let Some(pattern) = expect {
