@@ -20,11 +20,14 @@ runs:
       run: |
         cd "$GITHUB_ACTION_PATH"
         hash=$(find Cargo.toml Cargo.lock build.rs src -type f | LC_ALL=C sort | git hash-object --stdin-paths | git hash-object --stdin)
-        echo "hash=$hash" >>"$GITHUB_OUTPUT"
-    - uses: actions/cache@v4
+        # A binary does not start on an older C library than it was built with.
+        libc=$(getconf GNU_LIBC_VERSION 2>/dev/null || uname -r)
+        echo "key=truegreen-$RUNNER_OS-$RUNNER_ARCH-${libc// /-}-$hash" >>"$GITHUB_OUTPUT"
+    - id: cache
+      uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/truegreen
-        key: truegreen-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
+        key: ${{ steps.source.outputs.key }}
     - shell: bash
       run: |
         if [ ! -x "$RUNNER_TEMP/truegreen/bin/truegreen" ]; then
@@ -33,6 +36,12 @@ runs:
           cargo install --locked --path . --root "$RUNNER_TEMP/truegreen"
         fi
         echo "$RUNNER_TEMP/truegreen/bin" >>"$GITHUB_PATH"
+    # At once, since actions/cache would save nothing from a job that ends red.
+    - if: steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/truegreen
+        key: ${{ steps.source.outputs.key }}
     - if: inputs.args != ''
       shell: bash
       working-directory: ${{ inputs.working-directory }}
