@@ -37,5 +37,7 @@ jobs:
       - env:
           GH_TOKEN: ${{ github.token }}
         run: |
+          # Fails if the tag is not the version of Cargo.toml.
+          ls "truegreen-${GITHUB_REF_NAME#v}"-*.tar.gz
           sha256sum -- *.tar.gz >SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes ./*.tar.gz SHA256SUMS
