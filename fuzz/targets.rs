@@ -85,8 +85,9 @@ fn addresses(bench: &Bench, input: &[u8]) {
         let _ = (url.to_string(), url.port());
     }
     let _ = Invocation::new(&["sh".into(), "-c".into(), text.clone().into()]).sole_command();
+    // Each comma is a host to look for, so a stretched address would only time the file system.
     #[cfg(feature = "postgres")]
-    {
+    if text.len() < 4096 {
         let mut context = bench.context(b"");
         // With a password at hand, no file that the address names is opened.
         context.set_var("PGPASSWORD", "password");
