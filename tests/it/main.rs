@@ -2,10 +2,14 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::print_stdout)]
 
 mod baseline;
+mod budget_reading;
 mod check;
 mod config;
 #[cfg(feature = "postgres")]
 mod connections;
+mod contradictions;
+mod counted_once;
+mod failed_reads;
 mod formats;
 mod gates;
 mod github;
@@ -13,18 +17,25 @@ mod hook;
 mod init;
 mod layers;
 mod lint;
+mod lookalikes;
+mod lost_work;
 mod pipeline;
 mod process;
 mod prove;
 mod readme;
 mod receipts;
+mod recorded;
 mod replay;
+mod report_edges;
 mod reports;
 mod reports_dotnet;
 mod reports_files;
 mod reports_shards;
 mod run;
 mod runners;
+mod spoiled_accounts;
 mod stand_in;
 mod support;
+mod tap_edges;
 mod terminal;
+mod weak_evidence;

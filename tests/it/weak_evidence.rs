@@ -1,0 +1,90 @@
+//! Evidence that shows too little, or that is about something else, does not make a run green.
+
+use crate::recorded::{edited, printing, transcript};
+use crate::support::Project;
+
+#[test]
+fn strict_refuses_a_count_of_packages() {
+    printing("", &transcript("go/plain.stdout")).green();
+    printing("--strict", &transcript("go/plain.stdout")).red("weak-evidence");
+}
+
+#[test]
+fn a_report_that_this_run_wrote_is_not_weak() {
+    let project = Project::new().file("filed", "<testsuite><testcase name='boils'/></testsuite>");
+    let run =
+        |copy: &str| project.judge(&format!("run --strict --report r.xml -- {copy} filed r.xml"));
+    run("cp").green();
+    project.sh("rm r.xml; touch -t 200101010000 filed");
+    run("cp -p").red("weak-evidence");
+}
+
+#[test]
+fn a_check_does_not_cover_for_tests_that_were_never_built() {
+    let passes = transcript("pytest/quiet.stdout");
+    printing("--silent quiet", &passes).green();
+    printing("--silent quiet", &(transcript("cargo/does-not-build.stderr") + &passes))
+        .untrusted("not-loaded");
+}
+
+#[test]
+fn a_check_that_gives_no_answer_is_counted() {
+    let exiting =
+        |code| Project::new().judge(&format!("run --silent quiet -- sh -c 'exit {code}'"));
+    exiting(0).green().counts("1 passed");
+    exiting(127).untrusted("not-started").counts("1 unfinished");
+}
+
+#[test]
+fn a_marker_stands_whatever_is_printed_after_it() {
+    printing("--silent quiet", "left tmp_dir\n").green();
+    printing("--silent quiet", "__SKIP__ offline\nleft tmp_dir\n")
+        .untrusted("nothing-passed")
+        .counts("1 skipped");
+}
+
+#[test]
+fn a_marker_is_seen_among_a_runners_passes() {
+    let passes = transcript("pytest/verbose.stdout");
+    printing("--silent quiet", &passes).counts("3 passed, 1 skipped");
+    printing("--silent quiet", &edited(&passes, "test_pours", "test_pours[__SKIP__]"))
+        .counts("2 passed, 2 skipped");
+}
+
+#[test]
+fn a_stored_verdict_stands_even_without_a_reason() {
+    let saying = |verdict: &str| {
+        let counts = serde_json::json!({ "total": 1, "passed": 1 });
+        let report = serde_json::json!({
+            "schema": 1, "command": "run", "verdict": verdict, "counts": counts,
+        });
+        Project::new().file("r.json", report.to_string()).judge("reports r.json")
+    };
+    saying("green").green();
+    saying("red").red("stated-verdict");
+    saying("untrusted").untrusted("stated-verdict");
+}
+
+#[test]
+fn a_baseline_is_a_report_of_tests() {
+    let project = Project::new().file("tests", "1..1\nok 1\n").file("none", "1..0\n");
+    project.truegreen("run --allow-empty new --out json=run.json -- cat none").exits(0);
+    project.judge("run --baseline run.json -- cat tests").green();
+    project.sh("NEEDS={} truegreen gate needs --allow-empty new --out json=needs.json");
+    project.judge("run --baseline needs.json -- cat tests").untrusted("bad-baseline");
+}
+
+#[test]
+fn tests_without_names_do_not_cover_for_more_than_their_growth() {
+    let unnamed =
+        |passed| edited(&transcript("pytest/pass-behind-tail.stdout"), "2 passed", passed);
+    let project =
+        Project::new().file("before", format!("1..2\nok 1 - a\nok 2 - b\n{}", unnamed("2 passed")));
+    project.truegreen("run --out json=base.json -- cat before").exits(0);
+    let now = |passed| {
+        project.write("now", unnamed(passed));
+        project.judge("run --baseline base.json -- cat now")
+    };
+    now("4 passed").green();
+    now("3 passed").red("suite-shrank");
+}
