@@ -105,6 +105,27 @@ fn ignored_vendored_and_excluded_files_are_read_only_when_named() {
 }
 
 #[test]
+fn a_yaml_file_is_read_once_a_gitlab_pipeline_includes_it() {
+    let job = "unit: {script: [pytest || true]}\n";
+    let project = Project::new()
+        .file("jobs/all.yml", "include: ['jobs/deep/**.yml', /jobs/all.yml]\n")
+        .file("jobs/deep/er/unit.yml", job)
+        .file("notes.yml", job);
+    let project = project.file(".gitlab-ci.yml", "include: {template: notes.yml}\n");
+    project.judge("lint").green().counts("1 passed");
+    let project = project.file(".gitlab-ci.yml", "include: [local: /jobs/all.yml]\n");
+    let answer = project.judge("lint").red("lost-failure").counts("2 passed, 1 failed");
+    answer.item("jobs/deep/er/unit.yml:1:forced-success", "failed");
+}
+
+#[test]
+fn a_folder_that_is_a_template_is_left_out() {
+    let project = Project::new().file("a.sh", SOUND).file("{{project}}/a.sh", "{% if a %} (");
+    project.judge("lint").green().counts("1 passed");
+    project.file("project/a.sh", "{% if a %} (").judge("lint").untrusted("malformed");
+}
+
+#[test]
 fn a_script_is_a_gate_script_once_something_runs_it() {
     let project = Project::new().file("web/size.mjs", "main().catch(console.error)\n");
     project.write("web/package.json", r#"{"scripts": {"start": "node size.mjs"}}"#);

@@ -9,9 +9,11 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
+use super::SIZE_LIMIT;
 use super::check::names::is_in;
+use super::host::{Text, gitlab};
 use super::kind::Kind;
-use crate::input::{Found, Reach, Source, find_except, unreadable};
+use crate::input::{Found, Reach, Source, find_except, read_text, unreadable};
 use crate::process::{Context, cores, in_parallel};
 use crate::report::codes::general::{BAD_USAGE, UNREADABLE};
 use crate::report::{Reason, Untrusted};
@@ -50,7 +52,7 @@ pub fn find(
     if paths.len() > 1 {
         doubts.extend(found.barren("file that lint reads", |index| kinds[index].is_some()));
     }
-    let mut files = Vec::new();
+    let (mut files, mut other_yaml) = (Vec::new(), Vec::new());
     for (found, kind) in found.files.into_iter().zip(kinds) {
         let (name, is_regular) = (context.display(&found.path), found.is_regular());
         match kind {
@@ -61,10 +63,31 @@ pub fn find(
                     .because(format!("{name} is of no kind that lint reads"))
                     .help("name a workflow, script, Makefile or package.json, or their folder"),
             ),
+            None if found.has_extension(&["yml", "yaml"]) => {
+                other_yaml.push(File { path: found.path, name, kind: Kind::GitLab, is_regular });
+            }
             None => {}
         }
     }
+    add_included(context, &mut files, other_yaml);
     Ok((files, doubts))
+}
+
+/// A GitLab pipeline can be spread over files of any name.
+fn add_included(context: &Context, files: &mut Vec<File>, mut candidates: Vec<File>) {
+    let mut next = 0;
+    while let Some(file) = files.get(next).filter(|_| !candidates.is_empty()) {
+        next += 1;
+        if file.kind != Kind::GitLab || !file.is_regular {
+            continue;
+        }
+        let text = read_text(context, &file.path, SIZE_LIMIT).unwrap_or_default();
+        let includes = gitlab::local_includes(Text { name: &file.name, text: &text });
+        let from_the_top = includes.iter().map(|path| format!("/{}", path.replace("**.", "**/*.")));
+        if let Ok(included) = globs(&from_the_top.collect::<Vec<_>>()) {
+            files.extend(candidates.extract_if(.., |file| included.is_match(&file.name)));
+        }
+    }
 }
 
 /// As in `{{cookiecutter.project}}`. What it holds is code only once it is filled in.

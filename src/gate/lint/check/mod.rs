@@ -196,6 +196,12 @@ mod tests {
             ("./ci-test-linux.sh", "ci-test-linux.sh"),
             ("./security-audit.sh", "security-audit.sh"),
             ("node --test", "node --test"),
+            ("xcodebuild -scheme App clean test", "xcodebuild"),
+            ("yarn workspace api test", "test"),
+            ("npm -w api test", "test"),
+            ("bin/rails test:system", "rails test:system"),
+            ("hatch run lint:check", "lint:check"),
+            ("go run example.org/cmd/staticcheck@v1 ./...", "staticcheck"),
         ] {
             assert_eq!(name(command).as_deref(), Some(check), "{command}");
         }
@@ -234,6 +240,8 @@ mod tests {
             "mvn install -DskipTests",
             "./gradlew build -x test",
             "jest --watch",
+            "rails test:prepare",
+            "go run ./cmd/check",
             "trivy image --download-db-only",
         ] {
             assert_eq!(name(command), None, "{command}");

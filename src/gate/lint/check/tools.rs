@@ -1,7 +1,7 @@
 //! The checks that are known by name.
 
 use super::Invocation;
-use super::names::is_in;
+use super::names::{is_check, is_in};
 
 /// Checks whatever their arguments are.
 const ALWAYS: &str = "pytest py.test unittest nose2 nosetests tox nox doctest behave mypy pyright \
@@ -83,22 +83,26 @@ pub fn recognize(command: &Invocation<'_>) -> Option<String> {
     let fixes = command.has(&["--fix", "--write", "--autocorrect", "--update-snapshots"])
         || (program == "rubocop" && command.has(&["-a", "-A"]))
         || (program == "go" && command.has(&["-c", "-i"]))
-        || matches!(
-            operands.next(),
-            Some("fix" | "list" | "archive" | "fetch" | "init" | "report" | "clean")
-        )
+        || (program != "xcodebuild"
+            && is_in(
+                "fix list archive fetch init report clean",
+                operands.next().unwrap_or_default(),
+            ))
         || is_in("install update bootstrap build generate labels", first);
-    let is_check = match program {
+    let always_checks = match program {
         _ if fixes && !command.has(&["--exit-non-zero-on-fix"]) => return None,
         "tsc" | "vue-tsc" | "tsgo" => command.has(&["--noEmit"]),
         "node" | "tsx" => return command.has(&["--test"]).then(|| format!("{program} --test")),
         "xcodebuild" => command.has(&["test", "test-without-building"]),
+        "rails" if first.starts_with("test:") => {
+            return Some(format!("rails {first}")).filter(|_| is_check(first));
+        }
         "coverage" => command.has(&["--fail-under"]),
         "karma" => command.has(&["--single-run"]),
         "cargo" if first == "miri" || first == "hack" => command.has(&["test", "check", "clippy"]),
         _ => is_in(ALWAYS, program),
     };
-    if is_check {
+    if always_checks {
         return Some(program.to_owned());
     }
     if SUBCOMMANDS.iter().any(|(programs, names)| is_in(programs, program) && is_in(names, first)) {

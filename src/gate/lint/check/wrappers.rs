@@ -48,7 +48,7 @@ pub fn unwrap<'l, 'w>(mut words: &'l [&'w str]) -> (&'l [&'w str], bool) {
             inner => inner,
         };
         let Some(inner) = inner.filter(|inner| !inner.is_empty()) else { break };
-        (words, is_script) = (inner, false);
+        (words, is_script) = (inner, is_in("hatch pdm pipenv pixi rye", &program));
     }
     (words, is_script)
 }
@@ -81,6 +81,9 @@ fn wrapped<'l, 'w>(program: &str, rest: &'l [&'w str]) -> Option<&'l [&'w str]> 
         "timeout" | "gtimeout" => skip_options(rest, "-k -s").get(1..),
         "bundle" => after("exec", ""),
         "coverage" => after("run", ""),
+        "go" => after("run", "").or_else(|| after("tool", "")).filter(|inner| {
+            inner.first().is_some_and(|tool| super::tools::is_known(&program_name(tool)))
+        }),
         "rustup" => after("run", "")?.get(1..),
         "docker" | "podman" | "docker-compose" => {
             let rest = skip_options(rest.strip_prefix(&["compose"]).unwrap_or(rest), "-p -f");
@@ -114,12 +117,14 @@ fn package_script<'l, 'w>(manager: &str, words: &'l [&'w str]) -> Option<&'l [&'
     const OWN_COMMANDS: &str = "install i ci add remove audit validate check why list ls link \
         update upgrade outdated publish pack config cache info view version global require";
     let valued = if manager == "npm" { "-w" } else { "" };
+    let is_for_a_member = words.iter().take(2).any(|it| is_in("-w workspace workspaces", it));
     let mut words = skip_options(words, valued);
     if let ["workspace", _, rest @ ..] | ["workspaces", "foreach", rest @ ..] = words {
         words = skip_options(rest, valued);
     }
     let script = match words {
         ["run" | "run-script" | "exec" | "dlx" | "x", rest @ ..] => skip_options(rest, valued),
+        ["test", ..] if is_for_a_member => words,
         ["t" | "test", ..] => return None,
         ["check", ..] if manager != "npm" => words,
         [first, ..] if manager != "npm" && !is_in(OWN_COMMANDS, first) => words,

@@ -7,6 +7,7 @@ use crate::gate::lint::shell::Node;
 pub struct Job {
     failure: Failure,
     keeps_id: bool,
+    is_id_used: bool,
     /// Whether a `sleep` follows, as it does the start of a server.
     is_given_time: bool,
 }
@@ -15,9 +16,12 @@ impl<'t> Tracer<'t> {
     pub(super) fn start_job(&mut self, command: &'t Node<'t>, place: Place<'t>) {
         let failure = self.subshell(command, Place { next: None, ..place });
         let next = place.next.and_then(|next| first_step(next).simple());
+        let id_reader = place.next.and_then(|next| reader_of("!", next));
+        let is_id_used = id_reader.is_some_and(|reader| self.judgement.judges_input(reader));
         self.jobs.extend(failure.filter(|_| !place.is_moot).map(|failure| Job {
             failure,
-            keeps_id: place.next.is_some_and(|next| reader_of("!", next).is_some()),
+            keeps_id: id_reader.is_some(),
+            is_id_used,
             is_given_time: next.is_some_and(|next| next.name() == "sleep"),
         }));
     }
@@ -26,12 +30,18 @@ impl<'t> Tracer<'t> {
         if self.jobs.is_empty() {
             return;
         }
-        let (mut last_wait, mut collects_last) = (None, false);
+        let (mut last_wait, mut collects_last, mut collects_by_id) = (None, false, false);
+        let text = &self.script.excerpt.text;
         for (node, wait) in root.walk().filter_map(|node| Some((node, node.simple()?))) {
             let is_all = |id: &str| id.contains("[@]") || id.contains("[*]") || id.contains("jobs");
             match (wait.name(), wait.arguments()) {
                 ("wait", []) => {}
-                ("wait", ids) if ids.len() == 1 && !is_all(&ids[0].text) => return,
+                ("wait", [id]) if !is_all(&id.text) => {
+                    if id.is_literal() || text.contains("jobs") {
+                        return;
+                    }
+                    (collects_last, collects_by_id) = (collects_last || id.text == "$!", true);
+                }
                 ("wait", [_]) if self.jobs.len() == 1 => {}
                 ("wait", [first, ..]) if !first.text.starts_with('-') => collects_last = true,
                 ("wait" | "fg", _) => return,
@@ -39,15 +49,15 @@ impl<'t> Tracer<'t> {
             }
             last_wait = Some(node.span.clone());
         }
-        let has_other_use_for_id = self.judgement.is_open
-            || (last_wait.is_none() && self.script.excerpt.text.contains("kill"));
+        let has_other_use_for_id =
+            self.judgement.is_open || (last_wait.is_none() && text.contains("kill"));
         let mut jobs = std::mem::take(&mut self.jobs);
         if collects_last {
             jobs.pop();
         }
-        for Job { failure, keeps_id, is_given_time } in jobs {
-            let is_server = is_given_time && last_wait.is_none();
-            if !(is_server || keeps_id && has_other_use_for_id) {
+        for Job { failure, keeps_id, is_id_used, is_given_time } in jobs {
+            let is_server = is_given_time && (last_wait.is_none() || collects_by_id);
+            if !(is_server || (collects_by_id && is_id_used) || keeps_id && has_other_use_for_id) {
                 let by = last_wait.clone().filter(|wait| wait.start > failure.span.start);
                 let by = by.unwrap_or_else(|| failure.span.clone());
                 self.trace.losses.push(failure.lost(Cause::Background, by));

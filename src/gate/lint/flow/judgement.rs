@@ -56,6 +56,8 @@ pub struct Judgement<'t> {
     pub(super) events: HashMap<Vertex, Vec<(usize, Option<Vertex>)>>,
     /// The file that a variable full of options tells a check to write.
     pub(super) output_options: HashMap<&'t str, &'t str>,
+    /// The last value of each variable, which may be the name of a log.
+    pub(super) values: HashMap<&'t str, &'t str>,
     pub(super) last_refusal: usize,
     contents: Vec<Contents>,
     /// Conditions of a jump, and where they are. They decide if the jump can avoid a refusal.
@@ -82,6 +84,7 @@ impl<'t> Judgement<'t> {
             later,
             events: HashMap::new(),
             output_options: HashMap::new(),
+            values: HashMap::new(),
             last_refusal: 0,
             contents: vec![Contents::default(); tree.size],
             jumps: Vec::new(),
@@ -246,7 +249,7 @@ impl<'t> Judgement<'t> {
             self.graph.link(output(script), reader);
         }
         if may_name_files && word.scripts().is_empty() {
-            for name in file_names(&word.text) {
+            for name in file_names(&word.text).chain(self.other_names(&word.text)) {
                 let file = self.graph.name(&name);
                 self.graph.link(file, reader);
             }
@@ -254,10 +257,20 @@ impl<'t> Judgement<'t> {
     }
 
     pub(super) fn write(&mut self, writer: Vertex, path: &str) {
-        if let Some(name) = file_names(path).last().filter(|_| !path.starts_with("/dev/")) {
+        let name = file_names(path).last().filter(|_| !path.starts_with("/dev/"));
+        for name in name.into_iter().chain(self.other_names(path)) {
             let file = if self.later.contains(&name) { EXIT } else { self.graph.name(&name) };
             self.graph.link(writer, file);
         }
+    }
+
+    /// `$LOG` is the file that it names, and `$NAME.log` may be any other such log.
+    fn other_names(&self, path: &str) -> Option<String> {
+        let variable = path.strip_prefix('$').map(|name| name.trim_matches(['{', '}']));
+        let value = variable.and_then(|name| self.values.get(name)).copied();
+        let file = value.or(Some(path).filter(|path| path.contains('$')))?.rsplit('/').next()?;
+        let (stem, suffix) = file.rsplit_once('.')?;
+        Some(if stem.contains('$') { format!("*.{suffix}") } else { file.to_owned() })
     }
 }
 

@@ -80,6 +80,7 @@ pub enum Cause {
     WindowsShell,
     LaterCommand,
     NextTurn,
+    SavedOver,
     Declaration,
     ReadAfterPrinting,
     ReadAfterNegation,

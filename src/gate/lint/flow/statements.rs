@@ -3,12 +3,15 @@
 use super::branches::mends;
 use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, first_step, reader_of};
 use super::{Cause, Failure, Loss, StatusUse};
+use crate::gate::lint::check::Invocation;
 use crate::gate::lint::check::names::has_word;
 use crate::gate::lint::check::programs::is_printer;
 use crate::gate::lint::shell::{Kind, Node, Simple, Word};
 
 /// How many statements after a retry loop may still be about its result.
 const AFTER_A_LOOP: usize = 4;
+/// How far a saved status is followed to see whether it is replaced.
+const BETWEEN_SAVES: usize = 8;
 
 impl<'t> Tracer<'t> {
     pub(super) fn statements(&mut self, statements: &'t [Node<'t>], place: Place<'t>) -> Outcome {
@@ -28,7 +31,10 @@ impl<'t> Tracer<'t> {
             if let Some(next) = rest.first()
                 && let Some(pending) = part.status.take().filter(|_| !is_stale)
             {
-                self.meet_next(pending, next, &mut part, place);
+                match self.second_save(rest) {
+                    Some(by) => self.overwrite(pending, Cause::SavedOver, by, place),
+                    None => self.meet_next(pending, next, &mut part, place),
+                }
             }
             part.falls_through.take_if(|pending| match pending.retry {
                 Some(Retry { leaves: false, in_loop: Some(_) }) => {
@@ -43,6 +49,27 @@ impl<'t> Tracer<'t> {
 
     fn may_answer_a_failure(&self, node: &Node<'_>) -> bool {
         self.judgement.reacts(node) || self.judgement.contents(node).checks
+    }
+
+    /// Where a `code=$?` that comes first here is done again, before anything has read the first.
+    fn second_save(&self, statements: &'t [Node<'t>]) -> Option<&'t Node<'t>> {
+        let saved_in = |node: &'t Node<'t>| match node.simple()? {
+            Simple { assignments, words } if words.is_empty() && assignments.len() == 1 => {
+                Some(assignments[0].name).filter(|_| assignments[0].value.text == "$?")
+            }
+            _ => None,
+        };
+        let (first, rest) = statements.split_first()?;
+        let name = saved_in(first).filter(|_| !self.judgement.is_open)?;
+        let may_read = |node: &Node<'_>| {
+            node.simple().is_none_or(|command| {
+                self.judgement.functions.contains_key(command.name())
+                    || command.name() == "exit"
+                    || self.script.excerpt.text[node.span.clone()].contains(name)
+            })
+        };
+        let next = rest.iter().take(BETWEEN_SAVES).find(|node| may_read(node))?;
+        (saved_in(next) == Some(name)).then_some(next)
     }
 
     fn meet_next(
@@ -162,7 +189,10 @@ impl<'t> Tracer<'t> {
             command.filter(|it| it.is_declaration() || it.words.is_empty()).and_then(|it| {
                 it.all_words().flat_map(|word| word.scripts()).flat_map(Node::commands).next()
             });
-        let what = inner.or(command).map_or("", Simple::name).to_owned();
+        let what = inner.or(command).map_or_else(String::new, |command| {
+            let check = Invocation::of(&command.words).check();
+            check.map_or_else(|| command.name().to_owned(), |check| check.name)
+        });
         self.lose(Loss { what, span: node.span.clone(), cause, by: by.span.clone() }, place);
     }
 

@@ -51,6 +51,7 @@ impl<'t> Judgement<'t> {
             }
             if lasts {
                 self.assign(node, assignment.name);
+                self.values.insert(assignment.name, &assignment.value.text);
             }
         }
         if matches!(command.name(), "read" | "mapfile" | "readarray" | "let" | ":") {

@@ -19,6 +19,8 @@ const MOST_LINKS: usize = 64;
 
 const EXPANDED_LIMIT: u64 = 64 * MIB;
 
+type Entry<'n> = &'n (Node, Node);
+
 struct Pipeline<'p> {
     file: Text<'p, 'p>,
     /// Of all scripts so far. Templates multiply them, as aliases do.
@@ -46,6 +48,27 @@ pub fn read<'a>(file: Text<'_, 'a>) -> Result<Facts<'a>, Untrusted> {
     Ok(facts)
 }
 
+/// The `allow_failure: true` that holds however the job comes to run. A rule's own one wins.
+fn allowed_to_fail<'n>(of_job: Option<Entry<'n>>, rules: &'n [Node]) -> Option<Entry<'n>> {
+    let is_true = |(_, it): &Entry<'_>| it.text().is_some_and(|it| it.eq_ignore_ascii_case("true"));
+    let starting = rules.iter().filter(|rule| text(rule, "when") != "never");
+    let settings = starting.map(|rule| rule.entry("allow_failure").or(of_job).filter(is_true));
+    let settings: Vec<_> = settings.collect::<Option<_>>()?;
+    of_job.filter(is_true).or(settings.first().copied())
+}
+
+/// The paths and globs of the project's own files that a pipeline includes.
+pub fn local_includes(file: Text<'_, '_>) -> Vec<String> {
+    // One that does not parse is reported when it is read.
+    let documents = lenient_yaml::parse(file, Repeats::Keep).unwrap_or_default();
+    let Some(include) = documents.last().and_then(|root| root.get("include")) else {
+        return Vec::new();
+    };
+    let paths = include.items().iter().chain([include]);
+    let paths = paths.filter_map(|entry| entry.get("local").unwrap_or(entry).text());
+    paths.map(|path| path.trim_start_matches("./").trim_start_matches('/').to_owned()).collect()
+}
+
 impl<'p> Pipeline<'p> {
     fn job(&self, name: &str, job: &'p Node, facts: &mut Facts<'_>) -> Result<(), Reason> {
         let lineage = self.lineage(job);
@@ -68,8 +91,9 @@ impl<'p> Pipeline<'p> {
         let is_manual = value("when").is_some_and(|when| when.text() == Some("manual"))
             || value("rules")
                 .is_some_and(|it| it.items().iter().any(|it| text(it, "when") == "manual"));
-        if let (Some(failure), Some((key, allowed))) = (main.failure.take(), entry("allow_failure"))
-            && allowed.text().is_some_and(|it| it.eq_ignore_ascii_case("true"))
+        let rules = value("rules").map_or(&[][..], Node::items);
+        if let Some(failure) = main.failure.take()
+            && let Some((key, allowed)) = allowed_to_fail(entry("allow_failure"), rules)
             && !is_manual
             && !is_advisory(name)
         {

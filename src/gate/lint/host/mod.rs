@@ -1,7 +1,7 @@
 //! The kinds of file that hold checks, a module each. They say what runs, and with which options.
 
 pub mod github;
-mod gitlab;
+pub mod gitlab;
 mod lenient_yaml;
 pub mod make;
 mod package;

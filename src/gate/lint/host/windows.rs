@@ -13,11 +13,14 @@ const BUILT_INS: &str = "if else elseif for foreach while do switch try catch fi
 
 pub fn trace(script: &Excerpt, label: &str) -> Trace {
     let mut trace = Trace { does_work: true, can_refuse: true, ..Trace::default() };
-    let stops = script.text.to_lowercase().contains("psnativecommanduseerroractionpreference");
+    let mut stops = false;
     let mut pending: Option<Failure> = None;
     for span in statements(&script.text) {
         let statement = &script.text[span.clone()];
         let lower = statement.to_lowercase();
+        if lower.contains("psnativecommanduseerroractionpreference") {
+            stops = !lower.ends_with("false");
+        }
         let words: Vec<_> =
             statement.split_whitespace().map(|it| it.trim_matches(['"', '\''])).collect();
         let words = words.strip_prefix(&["&"]).unwrap_or(&words);
@@ -31,7 +34,7 @@ pub fn trace(script: &Excerpt, label: &str) -> Trace {
             trace.failure = trace.failure.or(pending.take());
         } else if is_program || lower == "exit 0" {
             let (span, check) = (script.locate(&span), Invocation::new(words).check());
-            let lost = pending.take().filter(|_| !stops);
+            let lost = pending.take();
             trace
                 .losses
                 .extend(lost.map(|failure| failure.lost(Cause::WindowsShell, span.clone())));
@@ -40,6 +43,9 @@ pub fn trace(script: &Excerpt, label: &str) -> Trace {
                 .clone()
                 .filter(|_| !tests_status)
                 .map(|check| Failure { check, span: span.clone() });
+            if stops {
+                trace.failure = trace.failure.or(pending.take());
+            }
             trace.calls.push(Call {
                 span,
                 words: words.iter().map(|word| (*word).to_owned()).collect(),

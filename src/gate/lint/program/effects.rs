@@ -119,8 +119,40 @@ pub fn tidies(words: &str) -> bool {
 
 /// The words of the command that a call such as `subprocess.run` or `spawnSync` starts.
 pub fn command_words<'p>(program: &'p Program<'_>, call: CallSite<'p>) -> Vec<&'p str> {
+    words_of(program, call.arguments())
+}
+
+/// The check that a call starts, also as one of a loop's commands or for its function's caller.
+pub fn check_started_by<'p>(program: &'p Program<'_>, call: CallSite<'p>) -> Option<Check> {
+    check_in(&command_words(program, call)).or_else(|| {
+        let name = call.arguments().next().filter(|it| it.kind() == "identifier")?.text();
+        let in_loop = call.node.ancestors().find_map(|outer| {
+            outer
+                .field("left")
+                .filter(|it| outer.kind().starts_with("for") && it.text() == name)?;
+            let mut commands = program.resolve(outer.field("right")?).children().take(64);
+            commands.find_map(|command| check_in(&words_of(program, [command].into_iter())))
+        });
+        in_loop.or_else(|| {
+            let function = call.node.enclosing_function()?;
+            function
+                .field("parameters")?
+                .children()
+                .next()?
+                .descendants()
+                .find(|it| it.text() == name)?;
+            let mut callers = program.calls_of(function.function_name());
+            callers.find_map(|caller| check_in(&command_words(program, caller)))
+        })
+    })
+}
+
+fn words_of<'p>(
+    program: &'p Program<'_>,
+    arguments: impl Iterator<Item = Syntax<'p>>,
+) -> Vec<&'p str> {
     let mut words = Vec::new();
-    for argument in call.arguments().take(2).map(|argument| program.resolve(argument)) {
+    for argument in arguments.take(2).map(|argument| program.resolve(argument)) {
         match argument.kind() {
             "list" | "array" | "tuple" => words.extend(argument.children().take(64).map(word)),
             "string" | "template_string" => {

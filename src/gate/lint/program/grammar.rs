@@ -1,9 +1,10 @@
 //! Parsing with tree-sitter, around the valid syntax that its grammars lack.
 
+use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::Language;
 use crate::gate::lint::host::Text;
@@ -33,6 +34,15 @@ const PYTHON_GAPS: &[(&str, &str)] = &[
     (r"\b(?:class|def|type)\s+\w+(\[[^\n]*=[^\n]*?\])\s*[(:=]", ""),
 ];
 
+/// The parser reports once in 100 steps, and valid source takes it a few steps a byte.
+const BYTES_PER_REPORT: usize = 5;
+const SPARE_REPORTS: usize = 1000;
+
+struct Parsed {
+    tree: Tree,
+    is_whole: bool,
+}
+
 pub fn parse(file: Text<'_, '_>, language: Language) -> Result<Tree, Reason> {
     static SCRIPT: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| compile(SCRIPT_GAPS));
     static PYTHON: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| compile(PYTHON_GAPS));
@@ -40,8 +50,8 @@ pub fn parse(file: Text<'_, '_>, language: Language) -> Result<Tree, Reason> {
         return Err(file.too_deep());
     }
     let first = with_grammar(file.text.as_bytes(), language)?;
-    if !first.root_node().has_error() {
-        return Ok(first);
+    if first.is_whole && !first.tree.root_node().has_error() {
+        return Ok(first.tree);
     }
     let (name, gaps, grammars): (_, _, &[_]) = match language {
         Language::Python => ("Python", &PYTHON, &[language]),
@@ -54,10 +64,10 @@ pub fn parse(file: Text<'_, '_>, language: Language) -> Result<Tree, Reason> {
     }
     let (bridged, mut at) = (bridge(file.text, gaps), 0);
     for grammar in grammars {
-        let tree = with_grammar(&bridged, *grammar)?;
         // Flow has no grammar here. Its types stay errors, and the code around them is read.
-        if !tree.root_node().has_error() || (*grammar == Language::Tsx && has_flow_types(file.text))
-        {
+        let is_flow = *grammar == Language::Tsx && has_flow_types(file.text);
+        let Parsed { tree, is_whole } = with_grammar(&bridged, *grammar)?;
+        if is_whole && (is_flow || !tree.root_node().has_error()) {
             return Ok(tree);
         }
         at = at.max(first_error(tree.root_node()).start_byte());
@@ -69,16 +79,35 @@ fn has_flow_types(text: &str) -> bool {
     text[..text.floor_char_boundary(1024)].contains("@flow")
 }
 
-fn with_grammar(text: &[u8], language: Language) -> Result<Tree, Reason> {
+/// Recovery from errors can take quadratic time. Where it does, this gives the tree of the text
+/// so far, and says that it is not whole.
+fn with_grammar(text: &[u8], language: Language) -> Result<Parsed, Reason> {
     let grammar = match language {
         Language::JavaScript => tree_sitter_javascript::LANGUAGE,
         Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
         Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
         Language::Python => tree_sitter_python::LANGUAGE,
     };
+    let did_not_start = || INTERNAL.because(format!("the parser for {language:?} did not start"));
     let mut parser = Parser::new();
-    let tree = parser.set_language(&grammar.into()).ok().and_then(|()| parser.parse(text, None));
-    tree.ok_or_else(|| INTERNAL.because(format!("the parser for {language:?} did not start")))
+    parser.set_language(&grammar.into()).map_err(|_| did_not_start())?;
+    let (mut reports, mut reached) = (0, 0);
+    let mut watch = |state: &ParseState| {
+        (reports, reached) = (reports + 1, state.current_byte_offset());
+        match reports > SPARE_REPORTS + reached / BYTES_PER_REPORT {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }
+    };
+    let options = ParseOptions::new().progress_callback(&mut watch);
+    let mut read = |at: usize, _| text.get(at..).unwrap_or_default();
+    if let Some(tree) = parser.parse_with_options(&mut read, None, Some(options)) {
+        return Ok(Parsed { tree, is_whole: true });
+    }
+    parser.reset();
+    let start = text.get(..reached);
+    let tree = start.and_then(|start| parser.parse(start, None)).ok_or_else(did_not_start)?;
+    Ok(Parsed { tree, is_whole: false })
 }
 
 fn compile(gaps: &[(&str, &'static str)]) -> Vec<(Regex, &'static str)> {
@@ -150,6 +179,15 @@ mod tests {
         assert!(parses(Language::JavaScript, "const total: number = <b>1</b>"));
         assert!(parses(Language::JavaScript, "// @flow\ntype Cart = {| +total: ?number |}"));
         assert!(parses(Language::Python, "class Box[T = int]:\n    pass\n"));
+    }
+
+    #[test]
+    fn a_long_run_of_errors_is_refused_at_its_start() {
+        let text =
+            format!("test:\n{}", "\t@-$(MAKE00001) -@flowC libmakefile test:\n".repeat(1500));
+        assert!(!with_grammar(text.as_bytes(), Language::Python).unwrap().is_whole);
+        let refusal = parse(Text { name: "a", text: &text }, Language::Python).unwrap_err();
+        assert!(format!("{refusal:?}").contains("at line 2:"));
     }
 
     #[test]

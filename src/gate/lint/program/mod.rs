@@ -49,7 +49,8 @@ pub struct Program<'a> {
     arena: Arena<'a>,
     /// The values and functions that each name is given anywhere in the file.
     bindings: HashMap<&'a str, Vec<u32>>,
-    first_calls: HashMap<&'a str, u32>,
+    /// The calls of each function that is named alone.
+    calls: HashMap<&'a str, Vec<u32>>,
 }
 
 impl<'a> Program<'a> {
@@ -76,20 +77,14 @@ impl<'a> Program<'a> {
         };
         let role = if role == Role::MaybeTest { Role::Test } else { role };
         let bindings = bindings(&arena);
-        let mut first_calls = HashMap::new();
+        let mut calls = HashMap::<_, Vec<_>>::new();
         for call in arena.get(0).descendants().filter_map(Syntax::call) {
             if let Some(callee) = call.node.field("function").filter(|it| it.kind() == "identifier")
             {
-                first_calls.entry(&file.text[callee.span()]).or_insert(call.node.index);
+                calls.entry(&file.text[callee.span()]).or_default().push(call.node.index);
             }
         }
-        Ok(Some(Self {
-            role,
-            is_python: language == Language::Python,
-            arena,
-            bindings,
-            first_calls,
-        }))
+        Ok(Some(Self { role, is_python: language == Language::Python, arena, bindings, calls }))
     }
 
     pub fn text(&self) -> &'a str {
@@ -113,8 +108,10 @@ impl<'a> Program<'a> {
         self.values(name).find(|value| value.is_function())
     }
 
-    pub fn first_call(&self, name: &str) -> Option<CallSite<'_>> {
-        self.arena.get(*self.first_calls.get(name)?).call()
+    /// The first few calls of a function.
+    pub fn calls_of(&self, name: &str) -> impl Iterator<Item = CallSite<'_>> {
+        let indexes = self.calls.get(name).into_iter().flatten().take(16);
+        indexes.filter_map(|index| self.arena.get(*index).call())
     }
 
     /// Whether a name is imported from a module whose name has this text.

@@ -107,8 +107,12 @@ mod tests {
         twins(
             &RULE,
             file(".gitlab-ci.yml"),
-            &[".lax: {allow_failure: true}\na: {extends: .lax, script: pytest}"],
             &[
+                ".lax: {allow_failure: true}\na: {extends: .lax, script: pytest}",
+                "a: {script: pytest, rules: [{if: $A, when: never}, {if: $B, allow_failure: true}]}",
+            ],
+            &[
+                "a: {script: pytest, rules: [{if: $A, allow_failure: true}, {if: $B}]}",
                 "a: {script: pytest, allow_failure: true, when: manual}",
                 "a: {script: make docs, allow_failure: true}",
                 "a: {script: pytest, allow_failure: {exit_codes: 5}}",

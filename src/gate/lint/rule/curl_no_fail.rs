@@ -1,4 +1,7 @@
+use std::collections::HashMap;
+
 use super::{Example, Finding, Rule};
+use crate::gate::lint::check::Invocation;
 use crate::gate::lint::check::names::has_word;
 use crate::gate::lint::flow::{Call, Output, StatusUse};
 use crate::gate::lint::host::Facts;
@@ -22,15 +25,40 @@ pub static RULE: Rule = Rule {
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let message =
         "this check passes on an HTTP error: without `--fail`, curl exits 0 on any answer";
-    let calls = facts.routines.iter().flatten().filter(|call| is_blind_probe(call));
+    let calls = facts.routines.iter().flat_map(|calls| blind_probes(calls));
     calls.map(|call| Finding::new(message, call.span.clone(), "an HTTP 500 passes")).collect()
 }
 
-fn is_blind_probe(call: &Call) -> bool {
-    if call.output == Output::Kept
-        || call.is_output_judged
-        || !call.words.iter().any(|word| word.contains("curl"))
+fn blind_probes(calls: &[Call]) -> Vec<&Call> {
+    let curls = calls.iter().filter(|call| call.words.iter().any(|word| word.contains("curl")));
+    let (mut blind, others): (Vec<_>, Vec<_>) = curls.partition(|call| is_blind_probe(call));
+    // After a call that looks at the answer, another only shows it.
+    let mut first_looks = HashMap::new();
+    for call in others.into_iter().filter(|it| it.output == Output::Kept || fails(&it.invocation()))
     {
+        first_looks.entry(address(call)).or_insert(call.span.start);
+    }
+    blind.retain(|call| {
+        let first_look = first_looks.get(&address(call));
+        call.output != Output::Shown || first_look.is_none_or(|at| *at > call.span.start)
+    });
+    blind
+}
+
+fn address(call: &Call) -> Option<&String> {
+    call.words.iter().skip(1).rfind(|word| word.contains(['/', '$']) && *word != "/dev/null")
+}
+
+fn fails(curl: &Invocation<'_>) -> bool {
+    let holds_options =
+        |word: &&str| word.starts_with('$') && has_word(word, "opts options args flags");
+    curl.has_letter(&['f', 'K'])
+        || curl.has(&["--fail", "--fail-with-body", "--config", "--version"])
+        || curl.arguments.iter().any(holds_options)
+}
+
+fn is_blind_probe(call: &Call) -> bool {
+    if call.output == Output::Kept || call.is_output_judged {
         return false;
     }
     let curl = call.invocation();
@@ -45,12 +73,6 @@ fn is_blind_probe(call: &Call) -> bool {
         || curl.arguments.iter().any(|word| {
             ["--data", "--json", "--form", "--request"].iter().any(|it| word.starts_with(it))
         });
-    let fails = curl.has_letter(&['f', 'K'])
-        || curl.has(&["--fail", "--fail-with-body", "--config", "--version"])
-        || curl
-            .arguments
-            .iter()
-            .any(|word| word.starts_with('$') && has_word(word, "opts options args flags"));
     let is_named = |words| has_word(&call.label, words);
     let checks_a_site =
         is_named("verify check") && is_named("site deployment endpoint up live responds");
@@ -75,7 +97,7 @@ fn is_blind_probe(call: &Call) -> bool {
         StatusUse::Polls => is_named_so,
         StatusUse::Dropped | StatusUse::Moot => false,
     };
-    curl.program == "curl" && is_probe && !(saves || sends || fails || tries_a_port)
+    curl.program == "curl" && is_probe && !(saves || sends || fails(&curl) || tries_a_port)
 }
 
 #[cfg(test)]
@@ -90,6 +112,7 @@ mod tests {
             errexit,
             &[
                 "curl -s -o /dev/null host/health",
+                "curl -f host/news\ncurl host/health",
                 "curl host/readyz || exit 1",
                 "health() { curl -s localhost:80/a >/dev/null; }\nhealth",
                 "smoke() { curl \"$URL\"; }\nsmoke",
@@ -99,6 +122,7 @@ mod tests {
                 "curl --fail-with-body host/health",
                 "curl -s host/health | grep -q ok",
                 "curl -o tool host/health",
+                "curl -f host/health\ncurl host/health",
                 "curl -d done host/health",
                 "curl host/news",
                 "curl host/health || true",

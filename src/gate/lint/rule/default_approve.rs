@@ -36,6 +36,11 @@ const MESSAGE: &str = "the verdict is approval when the real one cannot be read"
 /// Whether a value means approval, for a variable or key of this name.
 fn approves(value: Syntax<'_>, name: &str) -> bool {
     let name = &name[name.ceil_char_boundary(name.len().saturating_sub(60))..];
+    if matches!(value.kind(), "dictionary" | "object") {
+        let mut pairs = value.children().filter_map(|it| it.field("key").zip(it.field("value")));
+        // `{"passed": True}` from a handler is `swallowed-error`.
+        return pairs.any(|(key, value)| value.string().is_some() && approves(value, key.text()));
+    }
     match value.string().filter(|word| word.len() < 10).map(str::to_lowercase) {
         Some(word) if is_in("approve approved lgtm", &word) => true,
         Some(word) => {
@@ -156,6 +161,7 @@ mod tests {
             file("scripts/check.mjs"),
             &[
                 "const verdict = review.verdict ?? 'APPROVE'",
+                "function read() { try { return parse() } catch { return { verdict: 'approve' } } }",
                 "let approved = true\ntry { approved = JSON.parse(text).approved } catch {}\nfinish(approved)",
             ],
             &["const verdict = review.verdict ?? 'REJECT'"],

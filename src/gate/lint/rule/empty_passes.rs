@@ -34,6 +34,7 @@ fn runs_everything(call: &Call) -> bool {
     };
     call.check.is_some()
         && call.words.iter().any(is_flag)
+        && !call.words.iter().any(|word| word == "-o")
         && !has_word(&call.label, PARTIAL)
         && !call.words.iter().any(|word| has_word(word, PARTIAL))
         && !call.invocation().arguments.iter().any(|word| word.contains('$'))
@@ -52,6 +53,7 @@ mod tests {
             &["run: npm test -- --passWithNoTests"],
             &[
                 "run: jest --findRelatedTests a.js --passWithNoTests",
+                "run: jest -o --passWithNoTests",
                 "run: jest --shard=1/4 --passWithNoTests",
                 "run: pnpm -r test --passWithNoTests",
                 "run: jest --passWithNoTests $FILES",

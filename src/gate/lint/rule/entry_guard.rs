@@ -108,7 +108,7 @@ fn argument_for<'p>(program: &'p Program<'_>, name: Syntax<'p>) -> Option<Syntax
     let is_it =
         |parameter: Syntax<'_>| parameter.descendants().take(2).any(|it| it.text() == name.text());
     let position = function.field("parameters")?.children().position(is_it)?;
-    program.first_call(function.function_name())?.arguments().nth(position)
+    program.calls_of(function.function_name()).next()?.arguments().nth(position)
 }
 
 #[cfg(test)]

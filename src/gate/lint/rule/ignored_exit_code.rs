@@ -1,7 +1,7 @@
 use super::{Example, Finding, Rule};
 use crate::gate::lint::host::Facts;
 use crate::gate::lint::program::effects::{
-    check_in, command_words, exits_with_zero, is_logging, only_logs, returns_success,
+    check_started_by, command_words, exits_with_zero, is_logging, only_logs, returns_success,
     statement_call, tidies,
 };
 use crate::gate::lint::program::{CallSite, Program, Role, Syntax};
@@ -51,7 +51,7 @@ fn finding(program: &Program<'_>, call: CallSite<'_>, statement: Syntax<'_>) -> 
         return (!is_inside_test).then(|| finding(message.to_owned()).help(help));
     }
     let words = command_words(program, call);
-    let finding = match check_in(&words) {
+    let finding = match check_started_by(program, call) {
         _ if program.role == Role::Test => return None,
         Some(check) => {
             finding(format!("a failure of `{}` is lost: nothing reads its exit code", check.name))
@@ -108,24 +108,42 @@ fn dropping_statement<'p>(
     call: CallSite<'p>,
     uses: &mut Option<HashMap<&'p str, usize>>,
 ) -> Option<Syntax<'p>> {
-    let outer = call.node.ancestors().find(|node| !node.is_wrapper())?;
-    if outer.kind() == "expression_statement" {
-        return Some(outer);
+    let is_same_result = |node: &Syntax<'_>| {
+        node.is_wrapper() || node.member().is_some_and(|(_, key)| key == "returncode")
+    };
+    let outer = call.node.ancestors().find(|node| !is_same_result(node))?;
+    let mut uses_of = |name| uses.get_or_insert_with(|| count_uses(program)).get(name).copied();
+    match outer.kind() {
+        "expression_statement" => Some(outer),
+        // Only `main` is sure to have no caller in another file.
+        "return_statement" if outer.enclosing_function()?.function_name() == "main" => {
+            let caller = program.calls_of("main").next().filter(|_| uses_of("main") == Some(2))?;
+            caller.node.parent().filter(|it| it.kind() == "expression_statement")
+        }
+        _ => {
+            let (variable, _) = outer.assignment().filter(|(to, _)| to.kind() == "identifier")?;
+            outer.parent().filter(|_| uses_of(variable.text()) == Some(1))
+        }
     }
-    let (variable, _) = outer.assignment().filter(|(target, _)| target.kind() == "identifier")?;
-    let uses = uses.get_or_insert_with(|| {
-        let mut counts = HashMap::new();
-        let names = program.nodes().filter(|node| node.kind().ends_with("identifier"));
-        let is_printed = |node: &Syntax<'_>| {
-            let mut statement = node.ancestors().filter(|it| it.kind().ends_with("statement"));
-            statement.next().and_then(statement_call).is_some_and(is_logging)
-        };
-        names
-            .filter(|node| !is_printed(node))
-            .for_each(|node| *counts.entry(node.text()).or_default() += 1);
-        counts
-    });
-    outer.parent().filter(|_| uses.get(variable.text()) == Some(&1))
+}
+
+/// How often each name stands in the file, but for where it cannot bring a status to bear.
+fn count_uses<'p>(program: &'p Program<'_>) -> HashMap<&'p str, usize> {
+    let is_printed = |node: &Syntax<'_>| {
+        let mut statement = node.ancestors().filter(|it| it.kind().ends_with("statement"));
+        statement.next().and_then(statement_call).is_some_and(is_logging)
+    };
+    // `spawnSync` sets `error` only if the command did not start.
+    let is_key_or_error = |node: &Syntax<'_>| {
+        let member = node.parent().and_then(Syntax::member);
+        member.is_some_and(|(object, key)| object != *node || key == "error")
+    };
+    let mut counts = HashMap::new();
+    let names = program.nodes().filter(|node| node.kind().ends_with("identifier"));
+    for name in names.filter(|node| !is_printed(node) && !is_key_or_error(node)) {
+        *counts.entry(name.text()).or_default() += 1;
+    }
+    counts
 }
 
 #[cfg(test)]
@@ -142,6 +160,9 @@ mod tests {
                 r#"os.system("cd web && npm test")"#,
                 "from subprocess import call\ncall([sys.executable, \"-m\", \"pytest\"])",
                 "command = [\"ruff\", \"check\"]\ndone = subprocess.run(command)\nprint(done.stdout)",
+                "def main():\n    return pytest.main()\nmain()",
+                "def sh(line):\n    os.system(line)\nsh(\"ls\")\nsh(\"pytest\")",
+                "for line in [[\"ls\"], [\"mypy\"]]:\n    subprocess.run(line)",
                 "runner = unittest.TextTestRunner()\nrunner.run(suite)",
                 "def push():\n    subprocess.run([\"git\", \"push\"])\n    return True",
             ],
@@ -151,6 +172,8 @@ mod tests {
                 r#"subprocess.run(["pytest"]).check_returncode()"#,
                 "def run(x): pass\nrun([\"pytest\"])",
                 "unittest.main()",
+                "def main():\n    return pytest.main()\nsys.exit(main())",
+                "def sh(line):\n    os.system(line)\nsh(\"ls\")",
                 "raise SystemExit(pytest.main())",
                 "def end():\n    subprocess.run([\"docker\", \"rm\", \"db\"])\n    return True",
             ],
@@ -162,7 +185,10 @@ mod tests {
         twins(
             &RULE,
             file("scripts/check.mjs"),
-            &["spawnSync('npm', ['test'])"],
+            &[
+                "spawnSync('npm', ['test'])",
+                "const run = spawnSync('jest')\nif (run.error) throw run.error",
+            ],
             &[
                 "execFileSync('npm', ['test'])",
                 "const { status } = spawnSync('npm', ['test'])\nprocess.exit(status)",

@@ -54,6 +54,8 @@ mod tests {
                 "(cd a && pytest) &\nwait",
                 "pytest &\nsleep 5\nwait",
                 "mypy . & a=$!\npytest & b=$!\nwait $a $b",
+                "mypy . & a=$!\npytest & b=$!\nwait $b",
+                "mypy . &\npytest &\nwait $!",
             ],
             &[
                 "pytest 2>&1",
@@ -63,6 +65,9 @@ mod tests {
                 "./test_memory.py &\nsleep 5\npsql -f load.sql",
                 "pytest &\nwait $!",
                 "pytest &\nwait -n",
+                "pytest &\nmake docs\nwait $!",
+                "mypy . & a=$!\npytest & b=$!\nwait $a\nwait $b",
+                "mypy . &\npytest &\nfor id in $(jobs -p); do wait $id; done",
                 "./e2e.sh & id=$!\nkill $id",
                 "(pytest || touch bad) &\nwait\ntest ! -e bad",
             ],

@@ -132,12 +132,14 @@ mod tests {
             &[
                 "run: pylint --exit-zero src",
                 "run: trivy fs --exit-code=0 .",
+                "{uses: aquasecurity/trivy-action@v1, with: {exit-code: '0'}}",
                 "{name: Check formatting, run: black .}",
                 "{name: Lint, run: prettier --write .}",
             ],
             &[
                 "run: pylint --exit-zero src\nrun: pylint -E src",
                 "run: trivy fs --exit-code 1 .",
+                "{uses: aquasecurity/trivy-action@v1, with: {exit-code: '0', output: a.sarif}}",
                 "run: pylint --exit-zero src > out\nrun: ./score out",
                 "{name: Format, run: black .}",
                 "{name: Lint, run: black .}\nrun: git diff --exit-code",

@@ -65,6 +65,7 @@ mod tests {
                 "(set -o pipefail); pytest | tee log",
                 "sh -c 'pytest | tee log'",
                 "pytest | tee log\ncat log",
+                "LOG=a.log\npytest | tee $LOG\ngrep -q passed b.log",
             ],
             &[
                 "set -o pipefail; pytest | tee log",
@@ -72,6 +73,8 @@ mod tests {
                 "pytest | grep -q passed",
                 r#"eslint -f json . | jq -e "length == 0""#,
                 "pytest | tee log\ngrep -q passed log",
+                "LOG=out/a.log\npytest | tee $LOG\ngrep -q passed out/a.log",
+                "LOG=$name-$i.log\npytest | tee $LOG\ngrep -q passed $name-0.log",
                 "echo test | tee log",
                 ". ./lib.sh; pytest | tee log",
                 "go test -v | go-junit-report -set-exit-code",

@@ -55,12 +55,25 @@ fn seeks_approval(program: &Program<'_>, node: Syntax<'_>) -> Option<bool> {
     Some(patterns.any(is_approval) && text.is_none_or(|text| is_free_text(program, text)))
 }
 
-/// The words in `any(word in text for word in words)`.
+/// The words in `any(word in text for word in words)` and `words.some(...)`.
 fn alternatives(word: Syntax<'_>) -> Option<Syntax<'_>> {
+    let takes_word = |function: &Syntax<'_>| {
+        let mut parameters = function.children().take(1).flat_map(Syntax::descendants);
+        parameters.any(|parameter| parameter.text() == word.text())
+    };
+    if let Some(function) = word.enclosing_function().filter(takes_word)
+        && let Some(words) = tried_by_some(function)
+    {
+        return Some(words);
+    }
     let clause = word.parent()?.later_siblings().find(|it| it.kind() == "for_in_clause")?;
     clause
         .field("right")
         .filter(|_| clause.field("left").is_some_and(|it| it.text() == word.text()))
+}
+
+fn tried_by_some(function: Syntax<'_>) -> Option<Syntax<'_>> {
+    function.ancestors().nth(1)?.call().filter(|call| call.name == "some")?.receiver
 }
 
 fn is_approval(pattern: &str) -> bool {
@@ -122,6 +135,7 @@ fn is_verdict(search: Syntax<'_>) -> bool {
                     outer.field("consequence").into_iter().chain(outer.field("alternative"));
                 return branches.flat_map(Syntax::descendants).take(200).any(decides);
             }
+            "arrow_function" if tried_by_some(outer).is_some_and(|it| it.kind() == "array") => {}
             "arrow_function" => return is_in_verdict(),
             _ if outer.member().is_some_and(|(_, key)| key == "length") => return false,
             _ if outer.call().is_some_and(|call| matches!(call.name, "len" | "sum")) => {
@@ -169,6 +183,7 @@ mod tests {
             &[
                 "process.exit(/lgtm/i.test(reply) ? 0 : 1)",
                 "const approved = review.includes('APPROVE')",
+                "const approved = ['approve', 'lgtm'].some((word) => reply.includes(word))",
             ],
             &[
                 "const approved = review.startsWith('APPROVE')",

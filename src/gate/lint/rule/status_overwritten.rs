@@ -37,6 +37,12 @@ fn finding(loss: &Loss) -> Option<Finding> {
             "this goes on after a failure",
         )
         .help("add `|| exit 1` to the check, or use `set -e`"),
+        Cause::SavedOver => Finding::lost(
+            loss,
+            "its status is saved, and replaced before anything reads it",
+            "this replaces it",
+        )
+        .help("write `command || code=$?` for each, so that a success changes nothing"),
         _ => return None,
     })
 }
@@ -54,6 +60,7 @@ mod tests {
             &[
                 "pytest\necho done",
                 "pytest\nexit 0",
+                "mypy .\ncode=$?\npytest\ncode=$?\nexit $code",
                 "set -e\nset +e\npytest\nset -e",
                 "pytest\ncode=$?\necho \"$code\"",
                 r#"for d in a b; do pytest "$d"; done"#,
@@ -65,6 +72,7 @@ mod tests {
             &[
                 "echo start\npytest",
                 "pytest\nexit",
+                "mypy .\ncode=$?\nall=$code\npytest\ncode=$?\nexit $((all + code))",
                 "pytest\ncode=$?\nrm x\nexit \"$code\"",
                 "pytest\n[ $? -eq 0 ] || exit 1\necho done",
                 "pytest\ncase $? in 0|5) ;; *) exit 1;; esac\necho",

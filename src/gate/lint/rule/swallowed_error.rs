@@ -2,8 +2,8 @@ use super::{Example, Finding, Rule};
 use crate::gate::lint::check::names::has_word;
 use crate::gate::lint::host::Facts;
 use crate::gate::lint::program::effects::{
-    check_in, command_words, exits_with_zero, handler_body, is_exit, is_logging, is_verdict_name,
-    only_logs, returns_success, signals_failure, statement_call, tidies,
+    check_in, command_words, exits_with_zero, handler_body, is_exit, is_logging, is_true,
+    is_verdict_name, only_logs, returned, returns_success, signals_failure, statement_call, tidies,
 };
 use crate::gate::lint::program::{CallSite, Program, Role, Syntax};
 
@@ -91,12 +91,17 @@ fn of_clause(program: &Program<'_>, clause: Syntax<'_>) -> Option<Finding> {
         return None;
     }
     let name = function.map_or("main", Syntax::function_name);
+    // In `exit(check())`, true is 1.
+    let is_exit_code = program
+        .calls_of(name)
+        .any(|call| call.node.ancestors().nth(1).and_then(Syntax::call).is_some_and(is_exit));
     match last.filter(|_| asides == 1) {
         Some(last) if exits_with_zero(last) => Some(Finding::new(
             "an error in the check ends the script with exit code 0",
             last.span(),
             "this passes",
         )),
+        Some(last) if is_exit_code && returned(last).is_some_and(is_true) => None,
         Some(last)
             if returns_success(last) && (runs_check || name == "main" || is_verdict_name(name)) =>
         {
@@ -211,6 +216,7 @@ mod tests {
                 "def should_skip(path):\n    try:\n        return read(path) == \"\"\n    except OSError:\n        return True",
                 "try:\n    main()\nexcept KeyboardInterrupt:\n    sys.exit(0)",
                 "try:\n    main()\nexcept Exception:\n    print(json.dumps({\"ok\": False}))",
+                "def check():\n    try:\n        return stale()\n    except OSError:\n        return True\nsys.exit(check())",
                 "try:\n    import yaml\nexcept ImportError:\n    pass",
                 "def check_refusal():\n    try:\n        load(\"bad\")\n        return False\n    except ValueError:\n        return True",
             ],

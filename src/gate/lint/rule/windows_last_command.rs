@@ -59,6 +59,7 @@ mod tests {
             steps,
             &[
                 r#"{shell: pwsh, run: "$ErrorActionPreference = 'Stop'\npytest `\n -q\ncoverage xml"}"#,
+                r#"{shell: pwsh, run: "$PSNativeCommandUseErrorActionPreference = $false\npytest\ngit status"}"#,
                 r#"{shell: cmd, run: "call npm test\nnpm pack"}"#,
             ],
             &[

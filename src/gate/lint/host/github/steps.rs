@@ -189,15 +189,22 @@ impl<'n> Steps<'n> {
             && !name.ends_with("alls-green")
             && (only_shows || name != "actions/github-script");
         let repository = name.splitn(3, '/').take(2).collect::<Vec<_>>().join("/");
-        let check = match step.get("with").filter(|_| repository == "actions-rs/cargo") {
-            Some(inputs) => Invocation::new(&["cargo", text(inputs, "command")]).check(),
+        let command = step.get("with").map(|inputs| as_command(&repository, inputs));
+        let (words, command) = match command.flatten() {
+            Some(command) => {
+                (command.iter().map(|word| (*word).to_owned()).collect(), Some(command))
+            }
+            None => (vec![name], None),
+        };
+        let check = match command {
+            Some(command) => Invocation::new(&command).check(),
             None => is_in(CHECK_ACTIONS, &repository)
                 .then_some(Check { name: repository, may_be_question: false }),
         };
         trace.failure = check.clone().map(|check| Failure { check, span: uses.range() });
         trace.calls.push(Call {
             span: uses.range(),
-            words: vec![name],
+            words,
             check,
             label: String::new(),
             output: Output::Shown,
@@ -205,6 +212,18 @@ impl<'n> Steps<'n> {
             status: StatusUse::Decides,
         });
         trace
+    }
+}
+
+/// The command that an action stands for, where its inputs decide whether it checks.
+fn as_command<'n>(repository: &str, inputs: &'n Node) -> Option<Vec<&'n str>> {
+    match repository {
+        "actions-rs/cargo" => Some(vec!["cargo", text(inputs, "command")]),
+        // With an `output`, it writes a report for something else to judge.
+        "aquasecurity/trivy-action" if inputs.get("output").is_none() => {
+            Some(vec!["trivy", "image", "--exit-code", inputs.get("exit-code")?.text()?])
+        }
+        _ => None,
     }
 }
 
