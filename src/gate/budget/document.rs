@@ -141,7 +141,11 @@ fn strict_json(text: String) -> String {
         let until = |end: &[u8], from| memchr::memmem::find(&rest[from..], end).map(|n| n + from);
         let comment = match rest {
             [b'/', b'/', ..] => Some(until(b"\n", 2).unwrap_or(rest.len())),
-            [b'/', b'*', ..] => until(b"*/", 2).map(|end| end + 2),
+            [b'/', b'*', ..] => match until(b"*/", 2) {
+                Some(end) => Some(end + 2),
+                // The parser reports it, and no later comment can be closed either.
+                None => break,
+            },
             _ => None,
         };
         if let Some(length) = comment {

@@ -92,6 +92,7 @@ fn what_cannot_be_compared_is_untrusted_beside_what_can() {
     {
         budget(broken, "n: 5", "").untrusted("malformed");
     }
+    budget(&format!("{{{}", "/* ".repeat(1 << 20)), "n: 5", "").untrusted("malformed");
 }
 
 #[test]
