@@ -108,7 +108,13 @@ impl Address {
     /// The text with this `application_name`, and otherwise byte for byte as it was.
     pub fn with_name(&self, name: &str) -> String {
         let own = format!("{NAME}={name}");
-        let Some(start) = self.query else { return format!("{} {own}", self.text) };
+        let Some(start) = self.query else {
+            // After a last key with no value, the name would be read as that value.
+            let joined = format!("{} {own}", self.text);
+            let last = keyword_pairs(&joined).and_then(|mut pairs| pairs.pop());
+            let is_read = last.is_some_and(|(_, value)| value == name);
+            return if is_read { joined } else { format!("{}'' {own}", self.text) };
+        };
         let (before, query) = self.text.split_at(start);
         let is_name =
             |pair: &str| pair.split('=').next().and_then(decoded).as_deref() == Some(NAME);
@@ -251,6 +257,13 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn the_name_does_not_become_the_value_of_an_empty_key() {
+        let named = |text| Address::of_text(text).unwrap().with_name("tag");
+        assert_eq!(named("host=db password="), "host=db password='' application_name=tag");
+        assert_eq!(named("host=db password=a="), "host=db password=a= application_name=tag");
+    }
 
     fn settings(text: &str) -> String {
         let settings = Address::of_text(text).unwrap().settings;
