@@ -150,7 +150,8 @@ impl Ledger {
         allowances.for_each(|(allowance, used)| *used |= allowance.pattern == pattern);
     }
 
-    fn excuse(&mut self, item: &mut Item) {
+    /// Applies `--allow`, for a gate that shows the result in a table of its own.
+    pub fn excuse(&mut self, item: &mut Item) {
         if !item.can_be_allowed() {
             return;
         }
@@ -284,7 +285,13 @@ impl Ledger {
         let secrets = &self.secrets;
         self.tally.revise(|item| {
             secrets.mask_in_place(&mut item.name);
-            let texts = [&mut item.detail, &mut item.path, &mut item.help, &mut item.snippet];
+            let texts = [
+                &mut item.detail,
+                &mut item.path,
+                &mut item.suite,
+                &mut item.help,
+                &mut item.snippet,
+            ];
             texts.into_iter().flatten().for_each(|text| secrets.mask_in_place(text));
         });
         for reason in &mut self.reasons {

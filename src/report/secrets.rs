@@ -8,10 +8,11 @@ pub struct Secrets(Vec<String>);
 
 impl Secrets {
     /// The variables whose values no report shows.
-    pub const VARIABLES: [&str; 5] = [
+    pub const VARIABLES: [&str; 6] = [
         "GH_TOKEN",
         "GITHUB_TOKEN",
         "GH_ENTERPRISE_TOKEN",
+        "GITHUB_ENTERPRISE_TOKEN",
         "PGPASSWORD",
         "TRUEGREEN_WEBHOOK_SECRET",
     ];

@@ -43,12 +43,17 @@ impl StoredReport {
         let mut ledger = Ledger::new(&self.command, Policy::default());
         ledger.record_all(tally(&self.counts, self.items)?);
         ledger.subject = self.subject;
-        self.waiver.into_iter().for_each(|why| ledger.waive_emptiness(why));
+        if let Some(why) = self.waiver {
+            ledger.waive_emptiness(why);
+        }
         self.notes.into_iter().for_each(|note| ledger.note(note));
         self.measures.into_iter().for_each(|(name, value)| ledger.measure(name, value));
 
         let mut explained = Verdict::Green;
         for reason in self.reasons {
+            if reason.verdict == Verdict::Green {
+                return Err(MALFORMED.because("one of its reasons says green").into());
+            }
             explained = explained.max(reason.verdict);
             ledger.raise(reason);
         }

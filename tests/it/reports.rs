@@ -222,10 +222,11 @@ fn a_stored_report_is_judged_again() {
     let project = Project::new().file("r.xml", fixture("pytest-failed.xml"));
     let stored = project.truegreen("reports --format json r.xml").exits(1).stdout;
     judge(&stored).red("tests-failed").item("test_cart::test_rounds", "failed");
-    judge(stored.replace("\"red\"", "\"green\"")).verdict("red", "tests-failed");
+    judge(stored.replacen("\"red\"", "\"green\"", 1)).verdict("red", "tests-failed");
     let mut report: serde_json::Value = serde_json::from_str(&stored).unwrap();
     report["counts"]["total"] = 9.into();
     judge(report.to_string()).untrusted("malformed").mentions("report: its counts do not add up");
+    judge(stored.replace("\"red\"", "\"green\"")).untrusted("malformed").mentions("says green");
 }
 
 #[test]
