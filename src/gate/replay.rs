@@ -9,9 +9,10 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Gate;
 use super::flags::Time;
 use super::marker::Marker;
-use super::{Gate, suite};
+use super::suite::{self, Baseline, Demands};
 use crate::input::{self, find_every_name};
 use crate::process::{
     Context, Ending, Input, Lines, Output, Progress, Tail, cores, in_parallel, lock,
@@ -26,15 +27,18 @@ const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// How many lines are kept of the output of a script that did not pass.
 const LINES_SHOWN: usize = 12;
 
-/// Run scripts as tests, side by side
+/// Run each script of a folder as one test
 ///
-/// Every file of a folder counts, executable or not. `__SKIP__` or `__XFAIL__` on a script's
-/// standard output outranks its exit code, and the rest of that line is the reason.
+/// A file that is not executable is untrusted, and never left out. `__SKIP__` or `__XFAIL__` on a
+/// script's standard output outranks its exit code, and the rest of that line is the reason.
 #[derive(Args, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(after_help = "Examples:
+  truegreen replay tests/regressions
+  truegreen replay --jobs 1 --timeout 5m smoke.sh upgrade.sh")]
 pub struct Replay {
-    /// How many scripts run at a time [default: one per core]
-    #[arg(long, value_name = "N")]
+    /// Run up to this many scripts at a time [default: one per core]
+    #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
     /// Stop a script after this long [default: 1m]
@@ -44,6 +48,10 @@ pub struct Replay {
     /// Scripts, and folders of them
     #[arg(required = true, value_name = "FILE|DIR")]
     paths: Vec<PathBuf>,
+
+    #[arg(skip)]
+    #[serde(skip)]
+    given_baseline: Option<Result<Baseline, Untrusted>>,
 }
 
 impl Gate for Replay {
@@ -76,16 +84,20 @@ impl Gate for Replay {
             let path = item.name.clone();
             tests.add(item.path(path));
             // One signal ends them all, and is reported once.
-            doubt
-                .into_iter()
-                .filter(|doubt| !doubt.is(&INTERRUPTED))
-                .for_each(|doubt| ledger.raise(doubt));
+            if let Some(doubt) = doubt.filter(|doubt| !doubt.is(&INTERRUPTED)) {
+                ledger.raise(doubt);
+            }
         }
         if tests.counts().total() > 0 {
             suite::conclude(tests.counts(), "", ledger);
         }
-        ledger.record_all(tests);
+        let baseline = ledger.carry_on(self.given_baseline.clone().transpose()).flatten();
+        Demands { baseline, ..Demands::default() }.record(tests, ledger);
         Ok(())
+    }
+
+    fn hold_against(&mut self, baseline: Result<Baseline, Untrusted>) {
+        self.given_baseline = Some(baseline);
     }
 }
 

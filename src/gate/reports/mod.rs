@@ -21,10 +21,11 @@ use crate::report::codes::general::BAD_USAGE;
 use crate::report::words::{counted, listed};
 use crate::report::{Counts, Ledger, Untrusted, Verdict, Weight};
 
-/// Judge test reports: JUnit XML, TAP, go test -json, TRX, NUnit, xUnit.net, CTRF, Jest JSON
+/// Judge test results that are already in files, such as JUnit XML
 ///
-/// The content of a file decides its format. Green needs every file to be whole and to agree with
-/// its own counts, something to have passed, and nothing to have failed.
+/// Reads JUnit XML, TAP, go test -json, TRX, NUnit, xUnit.net, CTRF, and the JSON of Jest, Mocha
+/// and truegreen, told apart by content. Green needs every file to be whole and to agree with its
+/// own counts, something to have passed, and nothing to have failed.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(after_help = "Examples:
@@ -48,9 +49,13 @@ pub struct Reports {
     #[arg(long, value_name = "N")]
     shards: Option<NonZeroU32>,
 
-    /// Report files, folders of them, or globs. `-` is standard input
+    /// Report files, folders of them, globs, or - for standard input
     #[arg(required = true, value_name = "FILE|DIR|GLOB")]
     paths: Vec<PathBuf>,
+
+    #[arg(skip)]
+    #[serde(skip)]
+    given_baseline: Option<Result<Baseline, Untrusted>>,
 }
 
 impl Gate for Reports {
@@ -60,7 +65,8 @@ impl Gate for Reports {
             let reason = BAD_USAGE.because("there is no report to read");
             return Err(reason.help("name files, folders or globs in `paths`").into());
         }
-        let baseline = self.baseline.as_ref().map(|path| Baseline::read(context, path));
+        let read = || self.baseline.as_ref().map(|path| Baseline::read(context, path));
+        let baseline = self.given_baseline.clone().or_else(read);
         let baseline = ledger.carry_on(baseline.transpose()).flatten();
         let demands =
             Demands { min_tests: self.min_tests, max_skipped: self.max_skipped, baseline };
@@ -80,6 +86,10 @@ impl Gate for Reports {
             suite::conclude(&counts, "", ledger);
         }
         Ok(())
+    }
+
+    fn hold_against(&mut self, baseline: Result<Baseline, Untrusted>) {
+        self.given_baseline = Some(baseline);
     }
 }
 

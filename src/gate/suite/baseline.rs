@@ -5,7 +5,7 @@ use std::path::Path;
 use super::pairing::{Pairing, pair};
 use crate::input::{self, json};
 use crate::process::Context;
-use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN};
+use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN, OVER_LIMIT};
 use crate::report::codes::suite::{BAD_BASELINE, RUNNER_IDLE, SUITE_SHRANK};
 use crate::report::words::{counted, listed};
 use crate::report::{
@@ -34,6 +34,7 @@ impl Baseline {
                 Self::new(name, report)
             }
             Ok(report) => Err(refusal(&name, &format!("it is a report of `{}`", report.command()))),
+            Err(doubt) if doubt.reason().is(&OVER_LIMIT) => Err(doubt),
             Err(doubt) => Err(Reason { code: BAD_BASELINE.id.into(), ..doubt.into_reason() }
                 .within("the baseline")
                 .help("save one with: truegreen run --out json=FILE -- CMD")
@@ -142,5 +143,5 @@ impl Baseline {
 }
 
 fn refusal(name: &str, why: &str) -> Untrusted {
-    BAD_BASELINE.because(format!("{name} is no baseline: {why}")).into()
+    BAD_BASELINE.because(format!("{name} cannot be a baseline: {why}")).into()
 }

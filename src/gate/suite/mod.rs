@@ -9,7 +9,7 @@ use crate::account::{Accounts, Remark};
 use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN};
 use crate::report::codes::suite::{TESTS_FAILED, TOO_FEW_TESTS, TOO_MANY_SKIPS};
 use crate::report::words::counted;
-use crate::report::{Counts, Ledger, Reason, Status, Tally};
+use crate::report::{Counts, Item, Ledger, Reason, Status, Tally};
 
 pub use baseline::Baseline;
 pub use overlap::count_once;
@@ -25,14 +25,27 @@ pub struct Demands {
 
 impl Demands {
     /// Records the tests, and holds them against the demands.
-    pub fn record(&self, mut tests: Tally, ledger: &mut Ledger) {
+    pub fn record(&self, tests: Tally, ledger: &mut Ledger) {
+        self.record_beside(None, tests, ledger);
+    }
+
+    /// The same, with the item of a check that ran them. A baseline has it too, but it is no test
+    /// to the floors.
+    pub fn record_beside(&self, check: Option<Item>, mut tests: Tally, ledger: &mut Ledger) {
+        let aside: Counts = check.iter().map(|item| (item.status, 1)).collect();
+        tests.merge(check.into_iter().collect());
         ledger.view.tests = true;
         // After a failed look, every test that was not reached would seem lost.
         let baseline = self.baseline.as_ref().filter(|_| !ledger.is_in_doubt());
-        baseline.into_iter().for_each(|baseline| baseline.mark_losses(&mut tests, ledger));
+        if let Some(baseline) = baseline {
+            baseline.mark_losses(&mut tests, ledger);
+        }
         ledger.record_all(tests);
-        baseline.into_iter().for_each(|baseline| baseline.conclude(ledger));
-        let (decided, skipped) = (ledger.counts().decided(), ledger.counts()[Status::Skipped]);
+        if let Some(baseline) = baseline {
+            baseline.conclude(ledger);
+        }
+        let decided = ledger.counts().decided().saturating_sub(aside.decided());
+        let skipped = ledger.counts()[Status::Skipped].saturating_sub(aside[Status::Skipped]);
         if let Some(least) = self.min_tests.filter(|least| decided < *least) {
             let decided = counted(decided, "test");
             ledger.raise(
