@@ -36,7 +36,8 @@ fn text(input: &[u8]) -> String {
 
 fn console(_: &Bench, input: &[u8]) {
     let read = |chunk| {
-        let mut lines = Lines::new(Transcript::new(None, Invocation::new(&[])));
+        let invocation = Invocation::new(&[]);
+        let mut lines = Lines::new(Transcript::new(None, &invocation));
         input.chunks(chunk).for_each(|chunk| lines.watch(chunk));
         let found = lines.finish().finish();
         (found.tally.counts().clone(), found.tally.items().to_vec(), found.remarks().to_vec())

@@ -2,6 +2,7 @@ use std::collections::{HashMap, HashSet};
 use std::mem::{Discriminant, discriminant};
 
 use super::{Account, Emptiness, Remark};
+use crate::process::Context;
 use crate::report::{Counts, Item, Reason, Tally};
 
 /// The most remarks of one kind that are kept. One is enough to decide the verdict.
@@ -149,6 +150,24 @@ impl Accounts {
             }
         }
         self
+    }
+
+    /// Some runners give absolute paths, and Node names a file's own test by one. Neither may
+    /// differ between two checkouts.
+    pub fn make_paths_relative(&mut self, context: &Context) {
+        let folders = [context.dir.to_str(), context.var("PWD")];
+        let inside = |text: &str| {
+            let mut rests = folders.iter().flatten().filter_map(|dir| text.strip_prefix(dir));
+            rests.find_map(|rest| rest.strip_prefix('/')).map(String::from)
+        };
+        self.tally.revise(|item| {
+            if let Some(name) = inside(&item.name) {
+                item.name = name;
+            }
+            if let Some(path) = item.path.as_deref().and_then(inside) {
+                item.path = Some(path.into());
+            }
+        });
     }
 
     pub fn sources(&self) -> &[Source] {

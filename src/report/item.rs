@@ -95,16 +95,6 @@ impl Item {
         }
     }
 
-    /// Makes the name and the path relative, if they start with `folder` and its slash.
-    pub fn strip_folder(&mut self, folder: &str) {
-        if self.name.starts_with(folder) {
-            self.name.drain(..folder.len());
-        }
-        if let Some(inside) = self.path.as_ref().and_then(|path| path.strip_prefix(folder)) {
-            self.path = Some(inside.into());
-        }
-    }
-
     /// `path:line`, as far as it is known.
     pub fn place(&self) -> Option<String> {
         let path = self.path.as_deref()?;

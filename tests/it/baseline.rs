@@ -87,6 +87,14 @@ fn without_names_the_number_may_not_drop() {
 }
 
 #[test]
+fn a_check_around_tests_is_not_lost_and_is_no_test_to_the_floor() {
+    let project = Project::new().file("out", "1..1\nok 1 - a\ndone\n");
+    project.judge("run --expect done --out json=before.json -- cat out").green();
+    project.judge("run --expect done --baseline before.json -- cat out").green();
+    project.judge("run --expect done --min-tests 2 -- cat out").red("too-few-tests");
+}
+
+#[test]
 fn a_baseline_must_be_whole_and_may_be_empty() {
     let now = "1..1\nok 1\n";
     compare("1..0\n", now, "").green();
@@ -96,6 +104,8 @@ fn a_baseline_must_be_whole_and_may_be_empty() {
         .judge("run --baseline cut.json -- cat now")
         .untrusted("bad-baseline")
         .mentions("cut.json is cut off");
+    project.write("deep.json", "[".repeat(101));
+    project.judge("run --baseline deep.json -- cat now").untrusted("over-limit");
     project.judge("run --baseline absent.json -- cat now").untrusted("bad-baseline");
 }
 

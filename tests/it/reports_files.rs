@@ -149,6 +149,13 @@ fn limits_hold_also_in_what_is_not_read() {
     nested(99).untrusted("over-limit");
     judge(format!("<!DOCTYPE testsuite [<!ENTITY a 'b'>]>{PASS}")).untrusted("over-limit");
     judge(format!("{{\"a\":{}", "[".repeat(100))).untrusted("over-limit");
+    let events = |depth: usize| {
+        let (start, deep) =
+            (r#"{"Action":"pass","Package":"p""#, "[".repeat(depth) + &"]".repeat(depth));
+        judge(format!("{start},\"Test\":\"T\",\"x\":{deep}}}\n{start}}}\n"))
+    };
+    events(99).green();
+    events(100).untrusted("over-limit");
     judge(format!("1..1\n{}ok 1\n", "x".repeat(2 << 20))).untrusted("over-limit");
 }
 

@@ -55,6 +55,50 @@ fn a_failed_build_is_not_hidden_by_another_runner() {
 }
 
 #[test]
+fn a_stray_ok_is_no_part_of_the_stream_after_it() {
+    run("", "ok\n1..1\nok 1 - boils\n", 0).green().counts("1 passed");
+    run("", "ok\n1..1\nok 1 - boils # SKIP\n", 0).untrusted("nothing-passed");
+    run("", "ok\n1..1\nnot ok 1 - boils\n", 0).red("tests-failed").counts("1 failed");
+    run("", "ok\n1..1\n", 0).green().counts("1 passed");
+}
+
+#[test]
+fn a_name_loses_its_time_only_where_bats_put_one_on_each() {
+    run("", "1..1\nok 1 boils in 5ms\n", 0).green().item("boils", "passed");
+    run("", "1..1\nok 1 - boils in 5ms\n", 0).green().item("boils in 5ms", "passed");
+    run("", "1..2\nok 1 boils in 5ms\nok 2 pours\n", 0).green().item("boils in 5ms", "passed");
+}
+
+#[test]
+fn a_log_line_is_not_taken_for_the_prefix_of_a_task() {
+    let log =
+        "Result: FAIL at first\nt/a.t .. ok\nFiles=1, Tests=1, 0 wallclock secs\nResult: PASS\n";
+    run("", log, 0).green().counts("1 passed");
+}
+
+#[test]
+fn a_minitest_run_that_died_is_seen_however_it_got_its_seed() {
+    let (opening, summary) =
+        ("Run options: -s 1\n", "1 runs, 1 assertions, 0 failures, 0 errors, 0 skips\n");
+    run("", &format!("{opening}{summary}"), 0).green();
+    run("", &format!("{opening}{opening}{summary}"), 0).untrusted("stopped-early");
+}
+
+#[test]
+fn no_errors_in_a_summary_of_examples_is_no_failure() {
+    run("", "2 examples, 0 failures, 0 errors, 0 pending\n", 0).green();
+    run("", "2 examples, 0 failures, 1 error occurred outside of examples\n", 0)
+        .red("runner-failed");
+}
+
+#[test]
+fn a_dry_run_is_refused_also_where_only_a_file_reports_it() {
+    let project = Project::new().file("mocha", "#!/bin/sh\nprintf '1..1\\nok 1\\n' >\"$1\"\n");
+    project.judge("run --report a.tap -- ./mocha a.tap -c").green();
+    project.judge("run --report b.tap -- ./mocha b.tap -c --dry-run").untrusted("dry-run");
+}
+
+#[test]
 fn floors_count_tests_that_ran_and_skips_that_nobody_named() {
     run("--min-tests 1 --max-skipped 1", PASS_AND_SKIP, 0).green();
     run("--min-tests 2", PASS_AND_SKIP, 0).red("too-few-tests");

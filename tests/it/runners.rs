@@ -262,6 +262,16 @@ fn the_runner_flag_reads_one_account_and_its_tap() {
     project.judge(&format!("run --runner jest -- {both}")).untrusted("no-account");
 }
 
+#[test]
+fn the_list_that_node_prints_last_does_not_swallow_the_next_run() {
+    let recording = |name: &str| fs::read_to_string(folder().join(name)).unwrap();
+    let log = recording("node/spec-todo.stdout") + &recording("mocha/list.stdout");
+    Project::new()
+        .file("log", log)
+        .judge("run -- cat log")
+        .counts("3 passed, 1 skipped, 1 xfailed");
+}
+
 /// Unlike the rest, this is not a recording: a project on this platform needs packages from NuGet.
 #[test]
 fn dotnet_on_the_testing_platform_is_read() {

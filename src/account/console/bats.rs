@@ -2,13 +2,16 @@
 
 use std::mem;
 
+use super::cues::Cue::{self, AfterNumber, Ends};
 use super::results::Results;
 use super::scan::{Fields, number, remainder};
 use super::{Claim, Reader, Runner};
 use crate::account::{Account, Accounts};
 use crate::report::{Item, Status};
 
-pub static RUNNER: Runner = Runner { also_read_by: &["tap"], ..Runner::new::<Bats>("bats") };
+pub static RUNNER: Runner = Runner { also_read_by: &["tap"], ..Runner::new::<Bats>("bats", CUES) };
+
+const CUES: &[Cue] = &[Ends(".bats"), AfterNumber(" test")];
 
 #[derive(Default)]
 struct Bats {
@@ -33,6 +36,10 @@ impl Reader for Bats {
             }
         }
         if self.results.is_empty() { Claim::None } else { Claim::Session }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.file.is_none() && self.results.is_empty()
     }
 
     fn finish(&mut self, found: &mut Accounts) {

@@ -1,5 +1,6 @@
 //! `cargo test`, and any other binary with libtest's output. Each target is a session.
 
+use super::cues::Cue::{self, Starts};
 use super::nesting::{Nest, Session};
 use super::scan::{between, count_of, counted_label, take_lines};
 use super::{Claim, Reader, Runner};
@@ -7,7 +8,11 @@ use crate::account::{Account, Accounts, Emptiness, Remark};
 use crate::report::codes::suite::{DRY_RUN, NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::{Counts, Item, Status};
 
-pub static RUNNER: Runner = Runner { command: &["cargo", "test"], ..Runner::new::<Cargo>("cargo") };
+pub static RUNNER: Runner =
+    Runner { command: &["cargo", "test"], ..Runner::new::<Cargo>("cargo", CUES) };
+
+const CUES: &[Cue] =
+    &[Starts("running "), Starts("test result: "), Starts("Executable "), Starts("error: ")];
 
 #[derive(Default)]
 struct Cargo {
@@ -19,6 +24,8 @@ struct Target {
     planned: u64,
     /// A test whose own output came between its name and its result.
     running: Option<String>,
+    /// The result that its last line seems to end in, if its output lacks a newline.
+    likely_result: Option<&'static str>,
     /// After `failures:` or `successes:`, captured output is echoed and no result is new.
     is_recapping: bool,
     /// A summary that did not add up to the plan. It may be a test's output.
@@ -46,14 +53,19 @@ impl Reader for Cargo {
         } else {
             return Claim::None;
         }
-        if self.targets.is_open() { Claim::Session } else { Claim::Line }
+        self.targets.claim()
     }
 
     fn skim(&mut self, lines: &str) -> usize {
         let Some(target) = self.targets.innermost() else { return 0 };
         take_lines(lines, |line| {
-            line.strip_prefix("test ").is_some_and(|rest| target.read_pass(rest))
+            let rest = line.strip_prefix("test ").filter(|rest| !rest.starts_with("result: "));
+            rest.is_some_and(|rest| target.read_pass(rest))
         })
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.targets.is_open()
     }
 
     fn finish(&mut self, found: &mut Accounts) {
@@ -81,7 +93,14 @@ fn open_account(found: &Accounts) -> Account {
 
 impl Target {
     fn new(account: Account, planned: u64) -> Self {
-        Self { account, planned, running: None, is_recapping: false, odd_summary: None }
+        Self {
+            account,
+            planned,
+            running: None,
+            likely_result: None,
+            is_recapping: false,
+            odd_summary: None,
+        }
     }
 
     /// `NAME ... ok`
@@ -90,7 +109,9 @@ impl Target {
         let Some(name) = rest.strip_suffix(" ... ok").filter(|_| !self.is_recapping) else {
             return false;
         };
-        self.running = None;
+        if self.running.is_some() {
+            self.end_running();
+        }
         self.account.tally.add_with(Status::Passed, || item(name));
         true
     }
@@ -100,25 +121,39 @@ impl Target {
             return;
         }
         if let Some((name, outcome)) = split_at_dots(rest) {
-            self.running = (!self.record(name, outcome)).then(|| name.to_owned());
+            self.end_running();
+            if !self.record(name, outcome) {
+                (self.running, self.likely_result) = (Some(name.to_owned()), result_in(outcome));
+            }
         }
     }
 
     fn read_other(&mut self, line: &str) {
-        match line {
-            "failures:" | "successes:" if self.running.is_none() => self.is_recapping = true,
-            _ if self.is_recapping => {}
-            "ok" | "FAILED" => {
-                if let Some(name) = self.running.take() {
-                    self.record(&name, line);
-                }
-            }
+        if self.is_recapping || line.is_empty() {
+            return;
+        }
+        let is_between_tests = self.running.is_none() || self.likely_result.is_some();
+        if matches!(line, "failures:" | "successes:") && is_between_tests {
+            self.end_running();
+            self.is_recapping = true;
+        } else if let Some(name) = line.strip_suffix(" --- FAILED") {
             // The only name that `--quiet` gives.
-            _ => {
-                if let Some(name) = line.strip_suffix(" --- FAILED") {
-                    self.record(name, "FAILED");
-                }
+            self.record(name, "FAILED");
+        } else if self.running.is_some() {
+            self.likely_result = result_in(line);
+            if self.likely_result == Some(line) {
+                self.end_running();
             }
+        } else if let Some(rest) = after_output(line) {
+            self.read_result(rest);
+        }
+    }
+
+    /// What comes now shows that the running test's last line was its last.
+    #[cold]
+    fn end_running(&mut self) {
+        if let Some((name, result)) = self.running.take().zip(self.likely_result.take()) {
+            self.record(&name, result);
         }
     }
 
@@ -139,6 +174,7 @@ impl Target {
     }
 
     fn settle(mut self, counts: Counts) -> Account {
+        self.end_running();
         self.account.tally.settle(counts);
         self.account
     }
@@ -166,6 +202,17 @@ impl Session for Target {
         }
         self.account
     }
+}
+
+fn result_in(output: &str) -> Option<&'static str> {
+    ["ok", "FAILED"].into_iter().find(|result| output.ends_with(result))
+}
+
+/// What follows `test `, where a test on another thread has left its line open.
+fn after_output(line: &str) -> Option<&str> {
+    let (before, _) = line.rsplit_once(" ... ")?;
+    let (output, name) = before.rsplit_once("test ")?;
+    (!name.contains(' ') && !output.trim().is_empty()).then(|| &line[before.len() - name.len()..])
 }
 
 fn split_at_dots(rest: &str) -> Option<(&str, &str)> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::cues::Cue::{self, AfterNumber, Starts};
 use super::nesting::{Nest, Session};
 use super::results::Results;
 use super::scan::{count_of, number, remainder};
@@ -9,7 +10,10 @@ use super::{Claim, REMEMBERED, Reader, Runner};
 use crate::account::{Account, Accounts};
 use crate::report::{Item, KEPT_PER_STATUS, Status};
 
-pub static RUNNER: Runner = Runner::new::<Ctest>("ctest");
+pub static RUNNER: Runner = Runner::new::<Ctest>("ctest", CUES);
+
+const CUES: &[Cue] =
+    &[Starts("Test project /"), Starts("No tests were found"), AfterNumber("% tests passed")];
 
 #[derive(Default)]
 struct Ctest {
@@ -58,7 +62,11 @@ impl Reader for Ctest {
         } else {
             return Claim::None;
         }
-        if self.runs.is_open() { Claim::Session } else { Claim::Line }
+        self.runs.claim()
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.runs.is_open() && !self.is_announced && self.bare.is_none()
     }
 
     fn finish(&mut self, found: &mut Accounts) {

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::cues::Cue::{self, Ends, Starts};
 use super::results::{Results, listed_only};
 use super::scan::{Fields, is_duration, number};
 use super::{Claim, Reader, Runner};
@@ -14,8 +15,20 @@ pub static RUNNER: Runner = Runner {
         &["dotnet"],
         "for dotnet test, add --logger trx to it and --report '**/TestResults/*.trx'",
     )),
-    ..Runner::new::<Dotnet>("dotnet")
+    ..Runner::new::<Dotnet>("dotnet", CUES)
 };
+
+const CUES: &[Cue] = &[
+    Starts("Test run "),
+    Starts("Test summary: "),
+    Starts("Passed! "),
+    Starts("Failed! "),
+    Starts("Skipped! "),
+    Starts("No test "),
+    Starts("The following Tests "),
+    Ends("Test Run Aborted."),
+    Ends("proj]"),
+];
 
 const ABORTED: &str = "dotnet test could not finish the run of a project";
 
@@ -83,6 +96,10 @@ impl Reader for Dotnet {
             self.read_result(line);
         }
         if self.running_projects > 0 || self.is_in_summary { Claim::Session } else { Claim::Line }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.running_projects == 0 && !self.is_in_summary
     }
 
     fn finish(&mut self, found: &mut Accounts) {

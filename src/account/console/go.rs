@@ -1,5 +1,8 @@
 //! `go test`: plain, `-v` and `-json`.
 
+use std::mem;
+
+use super::cues::Cue::{self, Ends, Starts};
 use super::invocation::Invocation;
 use super::{Claim, Reader, Runner};
 use crate::account::Accounts;
@@ -7,7 +10,22 @@ use crate::account::go::{Events, Package, PackageResult, SOURCE};
 use crate::report::Status;
 
 pub static RUNNER: Runner =
-    Runner { command: &["go", "test"], dry_run, ..Runner::new::<Go>(SOURCE) };
+    Runner { command: &["go", "test"], dry_run, ..Runner::new::<Go>(SOURCE, CUES) };
+
+const NO_TESTS: &str = "testing: warning: no tests to run";
+
+const CUES: &[Cue] = &[
+    Starts("=== "),
+    Starts("--- "),
+    Starts("ok  \t"),
+    Starts("FAIL\t"),
+    Starts("?   \t"),
+    Starts("{"),
+    Starts("go test "),
+    Starts("panic: "),
+    Ends("% of statements"),
+    Ends(NO_TESTS),
+];
 
 #[derive(Default)]
 struct Go {
@@ -21,6 +39,8 @@ struct Go {
     binary_result: Option<PackageResult>,
     /// Without `-v`, a time-out is the first that a package prints.
     early_panic: Option<String>,
+    /// With no package on the command line, `ok` lacks its `[no tests to run]`, and only a warning tells.
+    has_warned: bool,
     /// Under `-v`, a package that names no test ran none.
     is_verbose: bool,
 }
@@ -55,12 +75,18 @@ impl Reader for Go {
             self.is_verbose = flags.split(' ').any(is_verbose_flag);
         } else if line.starts_with("panic: ") {
             self.early_panic = Some(line.to_owned());
+        } else if line.ends_with(NO_TESTS) {
+            self.has_warned = true;
         }
         if self.package.is_some() && self.binary_result.is_none() {
             Claim::Session
         } else {
             Claim::None
         }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.package.is_none()
     }
 
     fn finish(&mut self, found: &mut Accounts) {
@@ -146,9 +172,12 @@ impl Go {
         self.record_results();
         self.binary_result = None;
         let mut package = self.package.take().unwrap_or_else(|| Package::new(found));
-        self.early_panic.take().into_iter().for_each(|panic| package.output("", &panic));
+        if let Some(panic) = self.early_panic.take() {
+            package.output("", &panic);
+        }
         package.output("", line);
-        let says_tests_ran = line.starts_with("ok") && !line.ends_with("[no tests to run]");
+        let ran_none = mem::take(&mut self.has_warned) || line.ends_with("[no tests to run]");
+        let says_tests_ran = line.starts_with("ok") && !ran_none;
         if says_tests_ran && !self.is_verbose && !package.has_results() && package.is_idle() {
             package.count_as_one_pass(name);
         }
@@ -159,10 +188,9 @@ impl Go {
     fn end_binary(&mut self, found: &mut Accounts) {
         self.record_results();
         let result = self.binary_result.take().unwrap_or(PackageResult::CutOff);
-        self.package
-            .take()
-            .into_iter()
-            .for_each(|package| found.add(package.finish("a package", result)));
+        if let Some(package) = self.package.take() {
+            found.add(package.finish("a package", result));
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! GoogleTest.
 
+use super::cues::Cue::{self, Starts};
 use super::nesting::{Nest, Session};
 use super::results::Results;
 use super::scan::{count_of, counted_label, place, remainder, without_duration};
@@ -8,7 +9,9 @@ use crate::account::{Account, Accounts, Remark};
 use crate::report::codes::suite::{RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::{Item, Status};
 
-pub static RUNNER: Runner = Runner::new::<GoogleTest>("googletest");
+pub static RUNNER: Runner = Runner::new::<GoogleTest>("googletest", CUES);
+
+const CUES: &[Cue] = &[Starts("[==========] "), Starts("[  PASSED  ] "), Starts("[  FAILED  ] ")];
 
 const TAG_WIDTH: usize = "[==========] ".len();
 
@@ -40,7 +43,8 @@ impl Reader for GoogleTest {
     fn read(&mut self, line: &str, found: &mut Accounts) -> Claim {
         if let Some(run) = self.runs.innermost().filter(|run| run.summary.is_some()) {
             if run.read_summary(line) {
-                return Claim::Session;
+                // Two blank lines may be the start of another runner.
+                return if line.is_empty() { Claim::None } else { Claim::Session };
             }
             self.runs.close(|_| true, Run::settle, found);
         }
@@ -57,11 +61,21 @@ impl Reader for GoogleTest {
                 if !is_open && can_be_first(tag, text) {
                     self.runs.open(Run::default(), found);
                 }
-                self.runs.innermost().into_iter().for_each(|run| run.read_tagged(tag, text));
+                if let Some(run) = self.runs.innermost() {
+                    run.read_tagged(tag, text);
+                }
             }
-            None => self.runs.innermost().into_iter().for_each(|run| run.read_output(line)),
+            None => {
+                if let Some(run) = self.runs.innermost() {
+                    run.read_output(line);
+                }
+            }
         }
         if self.runs.is_open() { Claim::Session } else { Claim::None }
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.runs.is_open()
     }
 
     fn finish(&mut self, found: &mut Accounts) {

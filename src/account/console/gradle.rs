@@ -3,16 +3,20 @@
 use std::collections::BTreeMap;
 use std::mem;
 
+use super::cues::Cue::{self, AfterNumber, Starts};
 use super::results::Results;
-use super::scan::{Fields, place, remainder};
+use super::scan::{Fields, passed_but, place, remainder};
 use super::{Claim, REMEMBERED, Reader, Runner};
 use crate::account::{Account, Accounts, Emptiness, Remark};
 use crate::report::codes::suite::{NO_ACCOUNT, NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
-
 use crate::report::{Counts, Item, Status};
 
-pub static RUNNER: Runner =
-    Runner { hint: Some((&["gradle", "gradlew"], REPORTS)), ..Runner::new::<Gradle>("gradle") };
+pub static RUNNER: Runner = Runner {
+    hint: Some((&["gradle", "gradlew"], REPORTS)),
+    ..Runner::new::<Gradle>("gradle", CUES)
+};
+
+const CUES: &[Cue] = &[Starts("> Task :"), AfterNumber(" test")];
 
 const REPORTS: &str = "add --report '**/build/test-results/**/TEST-*.xml'";
 const RERUN: &str =
@@ -63,6 +67,10 @@ impl Reader for Gradle {
             return self.build.as_mut().map_or(Claim::None, |build| build.read(line));
         }
         Claim::Line
+    }
+
+    fn is_idle(&self) -> bool {
+        self.build.is_none()
     }
 
     fn finish(&mut self, found: &mut Accounts) {
@@ -182,8 +190,7 @@ fn totals(line: &str) -> Option<Counts> {
     let fields = Fields::counted(line, ", ")?;
     let tests = fields.get("tests completed").or_else(|| fields.get("test completed"))?;
     let (failed, skipped) = (fields.get("failed").filter(|n| *n > 0)?, fields.sum(&["skipped"]));
-    let passed = remainder(tests, &[failed, skipped]);
-    Some([(Status::Passed, passed), (Status::Failed, failed), (Status::Skipped, skipped)].into())
+    Some(passed_but(tests, [(Status::Failed, failed), (Status::Skipped, skipped)]))
 }
 
 /// `BUILD FAILED` goes to standard error, which leaves only `2 actionable tasks` here.

@@ -1,5 +1,6 @@
 //! What the command line says, for the few runs that the console cannot tell from real ones.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 
 /// A command, split roughly into the simple commands that a shell would see in it.
@@ -7,16 +8,18 @@ pub struct Invocation(Vec<Vec<String>>);
 
 impl Invocation {
     pub fn new(command: &[OsString]) -> Self {
-        let mut commands = vec![Vec::new()];
-        let mut is_script = false;
+        let mut commands = vec![Vec::<String>::new()];
+        let mut previous = Cow::from("");
         for word in command.iter().map(|word| word.to_string_lossy()) {
-            if is_script {
+            let Some(words) = commands.last_mut() else { break };
+            if takes_script(&previous) && (word.contains(' ') || words.iter().any(|w| is_shell(w)))
+            {
                 let words = |part: &str| part.split_whitespace().map(unquoted).collect();
                 commands.extend(word.split([';', '\n']).flat_map(split_at_operators).map(words));
-            } else if let Some(words) = commands.last_mut() {
+            } else {
                 words.push(word.to_string());
             }
-            is_script = matches!(&*word, "-c" | "-ec" | "-lc" | "-euc" | "-exc");
+            previous = word;
         }
         Self(commands)
     }
@@ -25,7 +28,7 @@ impl Invocation {
     /// named like a test passes on, as in `npm test -- --dry-run`.
     pub fn arguments_of<'a>(&'a self, program: &'a str) -> impl Iterator<Item = &'a [String]> {
         self.0.iter().filter_map(move |words| {
-            let names = || words.iter().map(|word| word.rsplit('/').next().unwrap_or(word));
+            let names = || words.iter().map(|word| file_name(word));
             let is_test_script =
                 |name: &str| name == "t" || name.starts_with("test") || name == "spec";
             let start = names()
@@ -39,8 +42,9 @@ impl Invocation {
     pub fn sole_command(&self) -> Option<Vec<&str>> {
         let is_idle = |words: &Vec<&str>| match words[..] {
             [] | ["true" | "cd" | "tee", ..] => true,
-            ["sh" | "bash", ref flags @ ..] => flags.iter().all(|flag| flag.starts_with('-')),
-            _ => false,
+            [shell, ref flags @ ..] => {
+                is_shell(shell) && flags.iter().all(|flag| flag.starts_with('-'))
+            }
         };
         // These could hide a second program from the rough split.
         let is_plain = |word: &String| word == "2>&1" || !word.contains(['&', '|', '`', '(']);
@@ -52,7 +56,7 @@ impl Invocation {
     }
 
     pub fn starts(&self, program: &str) -> bool {
-        self.0.iter().flatten().any(|word| word.rsplit('/').next() == Some(program))
+        self.0.iter().flatten().any(|word| file_name(word) == program)
     }
 
     /// The first of `flags` that may reach `program`, with or without `=value`.
@@ -65,8 +69,21 @@ impl Invocation {
     }
 }
 
+fn file_name(word: &str) -> &str {
+    word.rsplit('/').next().unwrap_or(word)
+}
+
+fn is_shell(word: &str) -> bool {
+    matches!(file_name(word), "sh" | "bash" | "dash" | "ksh" | "zsh")
+}
+
+/// `-c`, also at the end of others, as in `-euc`. To a runner it is colour or a config file.
+fn takes_script(flag: &str) -> bool {
+    flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c')
+}
+
 fn unwrapped(words: &[String]) -> Vec<&str> {
-    let names: Vec<_> = words.iter().map(|word| word.rsplit('/').next().unwrap_or(word)).collect();
+    let names: Vec<_> = words.iter().map(|word| file_name(word)).collect();
     let mut rest = &names[..];
     loop {
         rest = match rest {
@@ -116,6 +133,8 @@ mod tests {
     #[test]
     fn a_flag_counts_only_where_it_can_reach_the_runner() {
         assert!(dry_run(&["node_modules/.bin/mocha", "--dry-run"]));
+        assert!(dry_run(&["mocha", "-c", "--dry-run"]));
+        assert!(dry_run(&["bash", "-xc", "mocha --dry-run"]));
         assert!(dry_run(&["npm", "test", "--", "--dry-run"]));
         assert!(dry_run(&["sh", "-c", "cd web && npx mocha '--dry-run' | cat"]));
         assert!(!dry_run(&["sh", "-c", "mocha && npm publish --dry-run"]));

@@ -3,15 +3,27 @@
 use std::collections::HashSet;
 use std::mem;
 
+use super::cues::Cue::{self, Starts};
 use super::outline::Outline;
 use super::results::Results;
-use super::scan::{Fields, indented, number, place, remainder, without_duration};
+use super::scan::{Fields, indented, number, place_of_frame, remainder, without_duration};
 use super::{Claim, REMEMBERED, Reader, Runner};
 use crate::account::{Account, Accounts};
 use crate::report::codes::suite::STOPPED_EARLY;
 use crate::report::{Item, KEPT_PER_STATUS, Status};
 
-pub static RUNNER: Runner = Runner { command: &["jest"], ..Runner::new::<Jest>("jest") };
+pub static RUNNER: Runner = Runner { command: &["jest"], ..Runner::new::<Jest>("jest", CUES) };
+
+const CUES: &[Cue] = &[
+    Starts("PASS "),
+    Starts("FAIL "),
+    Starts("Test Suites: "),
+    Starts("Tests: "),
+    Starts("console."),
+    Starts("LOGGING RETRY ERRORS "),
+    Starts("●  process.exit "),
+    Starts("No tests found"),
+];
 
 const SEPARATOR: &str = " › ";
 const EXTENSIONS: &[&str] = &["js", "jsx", "ts", "tsx", "mjs", "cjs", "mts", "cts", "coffee"];
@@ -77,6 +89,10 @@ impl Reader for Jest {
         if self.is_open || self.is_in_log { Claim::Session } else { Claim::None }
     }
 
+    fn is_idle(&self) -> bool {
+        !self.is_open && !self.is_in_log
+    }
+
     fn finish(&mut self, found: &mut Accounts) {
         if self.is_open {
             found.add(mem::take(&mut self.results).abandon(RUNNER.name, None));
@@ -110,10 +126,10 @@ impl Jest {
         } else if !self.is_in_details {
             self.read_listing(depth, text);
         } else if let Some(frame) = text.strip_prefix("at ") {
-            let at = frame.trim_end_matches(')').rsplit('(').next().and_then(place);
-            at.filter(|(path, _)| *path == self.file)
-                .into_iter()
-                .for_each(|at| self.results.locate(at));
+            let at = place_of_frame(frame);
+            if let Some(at) = at.filter(|(path, _)| *path == self.file) {
+                self.results.locate(at);
+            }
         } else {
             self.results.explain(text);
         }
@@ -169,6 +185,11 @@ impl Jest {
         }
         account
     }
+}
+
+/// Whether only Jest prints such a line.
+pub fn is_telltale(line: &str) -> bool {
+    file_heading(line).is_some() || line.starts_with("Test Suites: ")
 }
 
 /// `PASS project src/a.test.js (5.1 s)`, where colour puts a space on each side of the word.

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::cues::Cue::{self, Starts};
 use super::outline::Outline;
 use super::results::Results;
 use super::scan::{between, counted_label, remainder};
@@ -11,7 +12,16 @@ use crate::report::codes::suite::RUNNER_FAILED;
 use crate::report::words::counted;
 use crate::report::{Counts, Item, Status};
 
-pub static RUNNER: Runner = Runner::new::<Junit>("junit");
+pub static RUNNER: Runner = Runner::new::<Junit>("junit", CUES);
+
+const CUES: &[Cue] = &[
+    Starts("├─ "),
+    Starts("└─ "),
+    Starts("+-- "),
+    Starts("'-- "),
+    Starts("Failures ("),
+    Starts("[ "),
+];
 
 const SEPARATOR: &str = " > ";
 
@@ -67,6 +77,10 @@ impl Reader for Junit {
             self.read_node(line);
         }
         if self.is_open { Claim::Session } else { Claim::None }
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.is_open && !self.is_listing_failures
     }
 
     fn finish(&mut self, found: &mut Accounts) {

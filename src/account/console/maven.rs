@@ -2,8 +2,9 @@
 
 use std::mem;
 
+use super::cues::Cue::{self, Starts};
 use super::results::Results;
-use super::scan::{Fields, remainder};
+use super::scan::{Fields, passed_but};
 use super::{Claim, Reader, Runner};
 use crate::account::{Account, Accounts, Emptiness, Remark};
 use crate::report::codes::suite::{NO_ACCOUNT, NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
@@ -14,8 +15,16 @@ pub static RUNNER: Runner = Runner {
         &["mvn", "mvnw"],
         "leave out -q, or add --report '**/target/surefire-reports/TEST-*.xml'",
     )),
-    ..Runner::new::<Maven>("maven")
+    ..Runner::new::<Maven>("maven", CUES)
 };
+
+const CUES: &[Cue] = &[
+    Starts("[INFO] "),
+    Starts("[WARNING] "),
+    Starts("[ERROR] "),
+    Starts("T E S T S"),
+    Starts("Tests run: "),
+];
 
 const JVM_ENDED: &str = "the JVM in which maven ran the tests ended early";
 
@@ -55,6 +64,10 @@ impl Reader for Maven {
             self.run.read(text);
         }
         if self.running_modules > 0 { Claim::Session } else { Claim::None }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.running_modules == 0
     }
 
     fn finish(&mut self, found: &mut Accounts) {
@@ -128,10 +141,13 @@ impl Run {
     }
 
     fn settle(self, fields: &Fields) -> Account {
-        let others = ["Failures", "Errors", "Skipped", "Flakes"].map(|label| fields.sum(&[label]));
-        let statuses = [Status::Failed, Status::Errored, Status::Skipped, Status::Flaky];
-        let passed = (Status::Passed, remainder(fields.sum(&["Tests run"]), &others));
-        let counts = statuses.into_iter().zip(others).chain([passed]).collect();
+        let others = [
+            (Status::Failed, fields.sum(&["Failures"])),
+            (Status::Errored, fields.sum(&["Errors"])),
+            (Status::Skipped, fields.sum(&["Skipped"])),
+            (Status::Flaky, fields.sum(&["Flakes"])),
+        ];
+        let counts = passed_but(fields.sum(&["Tests run"]), others);
         let mut account = self.results.settle(RUNNER.name, counts);
         // A filter leaves most modules of a build with no tests.
         account.emptiness = Emptiness::Pooled("maven");

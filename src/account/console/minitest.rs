@@ -1,14 +1,17 @@
 //! Minitest, which is also behind `rails test`.
 
+use super::cues::Cue::{self, Ends, Starts};
 use super::nesting::{Nest, Session};
 use super::results::Results;
-use super::scan::{Fields, numbered, place, remainder};
+use super::scan::{Fields, numbered, passed_but, place};
 use super::{Claim, Reader, Runner};
 use crate::account::{Account, Accounts, Remark};
 use crate::report::codes::suite::STOPPED_EARLY;
 use crate::report::{Counts, Item, Status};
 
-pub static RUNNER: Runner = Runner::new::<Minitest>("minitest");
+pub static RUNNER: Runner = Runner::new::<Minitest>("minitest", CUES);
+
+const CUES: &[Cue] = &[Starts(OPENING), Starts("Interrupted. "), Ends(" skips")];
 
 const OPENING: &str = "Run options: ";
 
@@ -31,15 +34,11 @@ impl Reader for Minitest {
         // The dots of a run that died may come before the next one's first line.
         let text =
             if self.runs.is_open() { line.trim_start_matches(['.', 'S', 'F', 'E']) } else { line };
-        if text.strip_prefix(OPENING).is_some_and(|options| options.contains("--seed")) {
+        if text.strip_prefix(OPENING).is_some_and(has_seed) {
             self.runs.open(Run::default(), found);
         } else if let Some(counts) = summary(line) {
-            if !self.runs.is_open() {
-                self.runs.open(Run::default(), found);
-            }
-            // The message of a failure may hold a summary too.
-            let fits = |run: &Run| run.results.counts().failures() <= counts.failures();
-            self.runs.close(fits, |run| run.results.settle(RUNNER.name, counts.clone()), found);
+            let settle = |run: Run| run.results.settle(RUNNER.name, counts.clone());
+            self.runs.or_open(Run::default).close(|run| run.results.fit(&counts), settle, found);
         } else if line == "Interrupted. Exiting..." {
             found.remark(Remark::Reason(STOPPED_EARLY.because("minitest was interrupted")));
         } else if let Some(run) = self.runs.innermost() {
@@ -47,7 +46,11 @@ impl Reader for Minitest {
         } else {
             return Claim::None;
         }
-        if self.runs.is_open() { Claim::Session } else { Claim::Line }
+        self.runs.claim()
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.runs.is_open()
     }
 
     fn finish(&mut self, found: &mut Accounts) {
@@ -58,7 +61,10 @@ impl Reader for Minitest {
 impl Run {
     fn read(&mut self, line: &str) {
         if let Some(status) = self.announced.take() {
-            return described(line, status).into_iter().for_each(|item| self.results.restate(item));
+            if let Some(item) = described(line, status) {
+                self.results.restate(item);
+            }
+            return;
         }
         // Rails prints each failure at once, without a number.
         self.announced = match numbered(line.trim_start()).map_or(line, |(_, heading)| heading) {
@@ -78,10 +84,9 @@ impl Run {
             _ if self.announced.is_none() => return self.results.explain(line),
             _ => return,
         };
-        self.running
-            .take()
-            .into_iter()
-            .for_each(|name| self.results.restate(Item::new(name, status)));
+        if let Some(name) = self.running.take() {
+            self.results.restate(Item::new(name, status));
+        }
         self.results.move_on();
     }
 }
@@ -90,6 +95,11 @@ impl Session for Run {
     fn abandon(self) -> Account {
         self.results.abandon(RUNNER.name, None)
     }
+}
+
+/// RSpec prints `Run options:` too, but no seed there.
+fn has_seed(options: &str) -> bool {
+    options.split(' ').any(|word| word.starts_with("--seed") || word.starts_with("-s"))
 }
 
 /// `Class#test_a [a.rb:4]:`, where an error has no place.
@@ -107,12 +117,10 @@ fn described(line: &str, status: Status) -> Option<Item> {
 fn summary(line: &str) -> Option<Counts> {
     let fields = Fields::counted(line.strip_suffix(" skips").map(|_| line)?, ", ")?;
     let runs = fields.get("runs").or_else(|| fields.get("tests"))?;
-    let (failed, errored) = (fields.get("failures")?, fields.get("errors")?);
-    let skipped = fields.get("skips").filter(|_| !line.starts_with(' '))?;
-    Some(Counts::from([
-        (Status::Passed, remainder(runs, &[failed, errored, skipped])),
-        (Status::Failed, failed),
-        (Status::Errored, errored),
-        (Status::Skipped, skipped),
-    ]))
+    let others = [
+        (Status::Failed, fields.get("failures")?),
+        (Status::Errored, fields.get("errors")?),
+        (Status::Skipped, fields.get("skips")?),
+    ];
+    (!line.starts_with(' ')).then(|| passed_but(runs, others))
 }

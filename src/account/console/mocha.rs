@@ -2,10 +2,13 @@
 
 use std::mem;
 
+use super::cues::Cue::{self, AfterNumber, Blank, Starts};
 use super::invocation::Invocation;
 use super::outline::Outline;
 use super::results::Results;
-use super::scan::{counted_label, indented, is_duration, numbered, place, without_duration};
+use super::scan::{
+    counted_label, indented, is_duration, numbered, place_of_frame, without_duration,
+};
 use super::{Claim, Reader, Runner};
 use crate::account::{Account, Accounts, Remark};
 use crate::report::codes::suite::{NOT_LOADED, STOPPED_EARLY};
@@ -16,8 +19,15 @@ pub static RUNNER: Runner = Runner {
     command: &["mocha"],
     also_read_by: &["tap"],
     dry_run: |command| command.flag("mocha", &["--dry-run"]),
-    ..Runner::new::<Mocha>("mocha")
+    ..Runner::new::<Mocha>("mocha", CUES)
 };
+
+const CUES: &[Cue] = &[
+    Blank,
+    AfterNumber(" passing"),
+    Starts("Exception during run: "),
+    Starts("Error: No test files found"),
+];
 
 #[derive(Default)]
 struct Mocha {
@@ -78,6 +88,10 @@ impl Reader for Mocha {
 
     fn withdraw(&mut self) {
         (self.stage, self.run) = (Stage::Idle, Run::default());
+    }
+
+    fn is_idle(&self) -> bool {
+        self.stage == Stage::Idle && self.blanks == 0 && self.has_seen_text
     }
 
     fn finish(&mut self, found: &mut Accounts) {
@@ -220,10 +234,13 @@ impl Run {
             clip(format!("{start} {text}"))
         } else {
             let Some(frame) = text.strip_prefix("at ") else { return self.results.explain(text) };
-            let at = frame.trim_end_matches(')').rsplit('(').next().and_then(place);
+            let at = place_of_frame(frame);
             let is_own =
                 |(path, _): &(&str, u32)| !path.contains("node_modules") && !path.contains(':');
-            return at.filter(is_own).into_iter().for_each(|at| self.results.locate(at));
+            if let Some(at) = at.filter(is_own) {
+                self.results.locate(at);
+            }
+            return;
         };
         match name.strip_suffix(':') {
             Some(name) => self.results.add(Item::new(name, Status::Failed)),

@@ -4,6 +4,8 @@
 mod bats;
 mod cargo;
 mod ctest;
+mod cues;
+mod dispatch;
 mod dotnet;
 mod go;
 mod googletest;
@@ -34,7 +36,8 @@ mod unittest;
 mod vitest;
 
 use super::Accounts;
-use crate::process::LineReader;
+use cues::Cue;
+pub use dispatch::Console;
 use invocation::Invocation;
 pub use tasks::Transcript;
 
@@ -68,14 +71,12 @@ pub static RUNNERS: &[&Runner] = &[
 /// The most files or tasks of one session that are remembered for what went wrong with them.
 const REMEMBERED: usize = 1000;
 
-/// The most lines, and bytes, that are held back for a reader that is not sure of them.
-const HELD_LINES: usize = 200;
-const HELD_BYTES: usize = 1 << 16;
-
 pub struct Runner {
     /// What `--runner` and messages call it.
     pub name: &'static str,
     reader: fn() -> Box<dyn Reader>,
+    /// The lines that its reader must see even while it is idle.
+    cues: &'static [Cue],
     /// Other runners whose readers may read this one's output, such as `tap`.
     also_read_by: &'static [&'static str],
     /// The flag, if the command has one, with which this runner reports passes and runs nothing.
@@ -87,10 +88,11 @@ pub struct Runner {
 }
 
 impl Runner {
-    const fn new<R: Reader + Default + 'static>(name: &'static str) -> Self {
+    const fn new<R: Reader + Default + 'static>(name: &'static str, cues: &'static [Cue]) -> Self {
         Self {
             name,
             reader: || Box::new(R::default()),
+            cues,
             also_read_by: &[],
             dry_run: |_| None,
             command: &[],
@@ -100,6 +102,10 @@ impl Runner {
 
     pub fn named(name: &str) -> Option<&'static Self> {
         RUNNERS.iter().copied().find(|runner| runner.name.eq_ignore_ascii_case(name))
+    }
+
+    fn is_read_by(&self, other: &Self) -> bool {
+        self.name == other.name || self.also_read_by.contains(&other.name)
     }
 
     /// The runner that is all the command runs. Any other account is then what a test printed.
@@ -131,10 +137,15 @@ trait Reader: Send {
     /// Learns what the command line says about the output to come.
     fn prepare(&mut self, _: &Invocation) {}
 
-    /// Most lines are nobody's, so this must turn them down at a glance.
     fn read(&mut self, line: &str, found: &mut Accounts) -> Claim;
 
-    /// See [`LineReader::skim`]. It is called only while this reader's session is open.
+    /// Whether it would now make nothing of a line that is none of its runner's cues, and need not
+    /// be offered one. `properties` holds each reader to that.
+    fn is_idle(&self) -> bool {
+        false
+    }
+
+    /// See [`crate::process::LineReader::skim`]. It is called only while this reader's session is open.
     fn skim(&mut self, _lines: &str) -> usize {
         0
     }
@@ -160,114 +171,4 @@ enum Claim {
     Perhaps,
     /// No session was open after all. The others get the held lines, and then all get this one.
     Withdrawn,
-}
-
-/// Offers each line of one stream to the readers.
-pub struct Console {
-    readers: Vec<Box<dyn Reader>>,
-    in_session: Option<usize>,
-    /// Each ends in a newline.
-    held: String,
-    held_lines: usize,
-    found: Accounts,
-}
-
-impl Console {
-    /// Reads every runner's account, or `only` one's.
-    pub fn new(only: Option<&Runner>) -> Self {
-        let is_wanted = |runner: &&&Runner| {
-            only.is_none_or(|only| {
-                only.name == runner.name || only.also_read_by.contains(&runner.name)
-            })
-        };
-        let readers = RUNNERS.iter().filter(is_wanted).map(|runner| (runner.reader)()).collect();
-        Self {
-            readers,
-            in_session: None,
-            held: String::new(),
-            held_lines: 0,
-            found: Accounts::default(),
-        }
-    }
-
-    fn knowing(only: Option<&Runner>, invocation: &Invocation) -> Self {
-        let mut console = Self::new(only);
-        console.readers.iter_mut().for_each(|reader| reader.prepare(invocation));
-        console
-    }
-
-    pub fn finish(mut self) -> Accounts {
-        self.release();
-        self.readers.iter_mut().for_each(|reader| reader.finish(&mut self.found));
-        self.found
-    }
-
-    fn is_in_session(&self) -> bool {
-        self.in_session.is_some() && self.held_lines == 0
-    }
-
-    /// Gives the line to the reader whose session is open, and else to any but `barred`.
-    #[inline]
-    fn route(&mut self, line: &str, barred: Option<usize>) {
-        let Some(index) = self.in_session else { return self.offer(line, [barred, None]) };
-        match self.readers[index].read(line, &mut self.found) {
-            Claim::Session if self.held_lines == 0 => {}
-            Claim::None => self.offer(line, [barred, Some(index)]),
-            Claim::Withdrawn => {
-                self.release();
-                self.route(line, barred);
-            }
-            claim => self.follow(index, claim, line),
-        }
-    }
-
-    fn offer(&mut self, line: &str, barred: [Option<usize>; 2]) {
-        self.in_session = None;
-        for (index, reader) in self.readers.iter_mut().enumerate() {
-            if barred.contains(&Some(index)) {
-                continue;
-            }
-            let claim = reader.read(line, &mut self.found);
-            if claim != Claim::None {
-                return self.follow(index, claim, line);
-            }
-        }
-    }
-
-    fn follow(&mut self, index: usize, claim: Claim, line: &str) {
-        self.in_session = matches!(claim, Claim::Session | Claim::Perhaps).then_some(index);
-        if claim != Claim::Perhaps {
-            self.held.clear();
-            self.held_lines = 0;
-            return;
-        }
-        self.held.extend([line, "\n"]);
-        self.held_lines += 1;
-        if self.held_lines > HELD_LINES || self.held.len() > HELD_BYTES {
-            self.release();
-        }
-    }
-
-    /// Lets the other readers have the lines that were held.
-    fn release(&mut self) {
-        let Some(holder) = self.in_session.take_if(|_| self.held_lines > 0) else { return };
-        self.readers[holder].withdraw();
-        self.held_lines = 0;
-        for line in std::mem::take(&mut self.held).split_terminator('\n') {
-            self.route(line, Some(holder));
-        }
-    }
-}
-
-impl LineReader for Console {
-    fn skim(&mut self, lines: &str) -> usize {
-        self.in_session
-            .filter(|_| self.held_lines == 0)
-            .map_or(0, |index| self.readers[index].skim(lines))
-    }
-
-    #[inline]
-    fn line(&mut self, line: &str) {
-        self.route(line, None);
-    }
 }

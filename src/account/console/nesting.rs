@@ -4,6 +4,7 @@
 //! Only the end tells: if the outer session closes, all inside it was output. If it never does, it
 //! stopped early, and what followed it were runs of their own.
 
+use super::Claim;
 use crate::account::{Account, Accounts};
 use crate::input::NESTING_LIMIT;
 
@@ -28,6 +29,11 @@ impl<S: Session> Nest<S> {
         !self.open.is_empty()
     }
 
+    /// The claim to a line that was this runner's.
+    pub fn claim(&self) -> Claim {
+        if self.is_open() { Claim::Session } else { Claim::Line }
+    }
+
     #[inline]
     pub fn innermost(&mut self) -> Option<&mut S> {
         self.open.last_mut().map(|(session, _)| session)
@@ -38,6 +44,14 @@ impl<S: Session> Nest<S> {
             self.finish(found);
         }
         self.open.push((session, Accounts::default()));
+    }
+
+    /// Makes sure that a summary has a session, even if its opening was cut away, as by `tail`.
+    pub fn or_open(&mut self, session: impl FnOnce() -> S) -> &mut Self {
+        if self.open.is_empty() {
+            self.open.push((session(), Accounts::default()));
+        }
+        self
     }
 
     /// Closes the innermost session that `fits` a closing line, and says whether there was one.

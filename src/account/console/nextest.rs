@@ -1,5 +1,6 @@
 //! `cargo nextest run`.
 
+use super::cues::Cue::{self, Starts};
 use super::nesting::{Nest, Session};
 use super::results::Results;
 use super::scan::{Fields, count_of, number, remainder};
@@ -8,7 +9,9 @@ use crate::account::{Account, Accounts, Emptiness};
 use crate::report::{Counts, Item, Status};
 
 pub static RUNNER: Runner =
-    Runner { command: &["cargo", "nextest"], ..Runner::new::<Nextest>("nextest") };
+    Runner { command: &["cargo", "nextest"], ..Runner::new::<Nextest>("nextest", CUES) };
+
+const CUES: &[Cue] = &[Starts("Starting "), Starts("Summary [")];
 
 /// Each status is right-aligned in this many columns. What a test printed is indented further.
 const STATUS_WIDTH: usize = 12;
@@ -49,9 +52,9 @@ impl Reader for Nextest {
                 (_, Some(run)) => run.read_status(word, rest),
                 // Failed and flaky tests are listed again, and may not have been named before.
                 (_, None) if self.has_closed => {
-                    status_of(word)
-                        .into_iter()
-                        .for_each(|status| found.mention(item(rest, status)));
+                    if let Some(status) = status_of(word) {
+                        found.mention(item(rest, status));
+                    }
                 }
                 (_, None) => return Claim::None,
             }
@@ -60,7 +63,11 @@ impl Reader for Nextest {
         } else {
             return Claim::None;
         }
-        if self.runs.is_open() { Claim::Session } else { Claim::Line }
+        self.runs.claim()
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.runs.is_open() && !self.has_closed
     }
 
     fn finish(&mut self, found: &mut Accounts) {
@@ -70,9 +77,7 @@ impl Reader for Nextest {
 
 impl Nextest {
     fn close(&mut self, summary: &Summary, found: &mut Accounts) {
-        if !self.runs.is_open() {
-            self.runs.open(Run { planned: summary.planned, ..Run::default() }, found);
-        }
+        self.runs.or_open(|| Run { planned: summary.planned, ..Run::default() });
         let mut echoed = Counts::default();
         let settle = |run: Run| {
             if run.is_uncaptured && !run.has_seen_libtest {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::mem;
 
+use super::cues::Cue::{self, Starts};
 use super::outline::Outline;
 use super::results::Results;
 use super::scan::{indented, number, place, remainder};
@@ -11,8 +12,22 @@ use crate::account::{Accounts, Remark};
 use crate::report::codes::suite::RUNNER_FAILED;
 use crate::report::{Counts, Item, KEPT_PER_STATUS, Status};
 
-pub static RUNNER: Runner =
-    Runner { command: &["node", "--test"], also_read_by: &["tap"], ..Runner::new::<Node>("node") };
+pub static RUNNER: Runner = Runner {
+    command: &["node", "--test"],
+    also_read_by: &["tap"],
+    ..Runner::new::<Node>("node", CUES)
+};
+
+const CUES: &[Cue] = &[
+    Starts("✔"),
+    Starts("✖"),
+    Starts("﹣"),
+    Starts("⚠"),
+    Starts("▶"),
+    Starts("ℹ"),
+    Starts("Node.js v"),
+    Starts("AssertionError"),
+];
 
 const EXTENSIONS: &[&str] = &[".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"];
 
@@ -63,7 +78,8 @@ impl Reader for Node {
             if line.is_empty() && !was_blank {
                 return Claim::None;
             }
-            if self.read_recap(line) {
+            // Inside the details of a failure, even an empty line is indented.
+            if !(was_blank && line.starts_with(' ')) && self.read_recap(line) {
                 return Claim::Session;
             }
             self.finish(found);
@@ -81,6 +97,10 @@ impl Reader for Node {
             self.outline.heading(depth, title);
         }
         if self.stage == Stage::Idle { Claim::None } else { Claim::Session }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.stage == Stage::Idle
     }
 
     fn finish(&mut self, found: &mut Accounts) {
@@ -181,7 +201,9 @@ impl Node {
             self.results.move_on();
             if let Some(name) = outcome(line).and_then(|failed| self.failures.get(failed.title)) {
                 self.results.restate(Item::new(name, Status::Failed));
-                place(&at).into_iter().for_each(|at| self.results.locate(at));
+                if let Some(at) = place(&at) {
+                    self.results.locate(at);
+                }
             }
         } else if line.starts_with("  ") {
             self.results.explain(line);

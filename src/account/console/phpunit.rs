@@ -1,5 +1,9 @@
 //! PHPUnit 9 and later, with its default output or `--testdox`.
 
+use std::collections::VecDeque;
+
+use super::cues::Cue::{self, Ends, Starts};
+use super::invocation::Invocation;
 use super::nesting::{Nest, Session};
 use super::results::{Results, listed_only};
 use super::scan::{Fields, between, count_of, is_made_of, number, numbered, place, remainder};
@@ -8,7 +12,18 @@ use crate::account::{Account, Accounts, Remark};
 use crate::report::codes::suite::{NOT_LOADED, RUNNER_FAILED};
 use crate::report::{Counts, Item, Status};
 
-pub static RUNNER: Runner = Runner { command: &["phpunit"], ..Runner::new::<Phpunit>("phpunit") };
+pub static RUNNER: Runner =
+    Runner { command: &["phpunit"], ..Runner::new::<Phpunit>("phpunit", CUES) };
+
+const CUES: &[Cue] = &[
+    Starts("PHPUnit "),
+    Starts("OK ("),
+    Starts("Tests: "),
+    Starts("No tests executed!"),
+    Starts("WARNINGS!"),
+    Starts("An error occurred inside "),
+    Ends("phpunit --version"),
+];
 
 const MARKS: &[u8] = b".FEWRSIDN";
 
@@ -17,6 +32,9 @@ struct Phpunit {
     runs: Nest<Run>,
     /// From version 10 on, a run's banner has `Runtime:` after it, and that of `--version` has not.
     awaits_runtime: bool,
+    /// Before that, `--version` prints what a run does that dies at once. Says of each call that
+    /// is known to come whether it only asks for the version.
+    asks_version: VecDeque<bool>,
     /// The line above the totals, which is all that shows the version after `| tail`.
     has_old_headline: bool,
 }
@@ -37,10 +55,16 @@ struct Run {
 }
 
 impl Reader for Phpunit {
+    fn prepare(&mut self, invocation: &Invocation) {
+        let calls = invocation.arguments_of("phpunit");
+        self.asks_version = calls.map(|arguments| arguments == ["--version"]).collect();
+    }
+
     fn read(&mut self, line: &str, found: &mut Accounts) -> Claim {
         if let Some(major) = banner(line, self.runs.is_open()) {
             self.awaits_runtime = major >= 10;
-            if !self.awaits_runtime {
+            let is_run = self.asks_version.pop_front() != Some(true);
+            if is_run && !self.awaits_runtime {
                 self.runs.open(Run { is_old: true, ..Run::default() }, found);
             }
         } else if self.awaits_runtime && !line.is_empty() {
@@ -58,10 +82,18 @@ impl Reader for Phpunit {
         } else if let Some(run) = self.runs.innermost() {
             run.read(line);
         } else {
+            // make and npm echo what they run.
+            if line.ends_with("phpunit --version") && self.asks_version.front() != Some(&true) {
+                self.asks_version.push_front(true);
+            }
             self.has_old_headline = line == "WARNINGS!";
             return Claim::None;
         }
-        if self.runs.is_open() { Claim::Session } else { Claim::Line }
+        self.runs.claim()
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.runs.is_open() && !self.awaits_runtime && !self.has_old_headline
     }
 
     fn finish(&mut self, found: &mut Accounts) {
@@ -71,9 +103,7 @@ impl Reader for Phpunit {
 
 impl Phpunit {
     fn close(&mut self, totals: &Totals, found: &mut Accounts) {
-        if !self.runs.is_open() {
-            self.runs.open(Run { is_old: self.has_old_headline, ..Run::default() }, found);
-        }
+        self.runs.or_open(|| Run { is_old: self.has_old_headline, ..Run::default() });
         // The message of a failure may hold a summary too.
         let has_failures = totals.fields.sum(&["Failures", "Errors"]) > 0;
         let fits = |run: &Run| has_failures || run.results.counts().failures() == 0;

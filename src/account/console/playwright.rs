@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::cues::Cue::{self, AfterNumber, Starts};
 use super::results::Results;
 use super::scan::{count_of, counted_label, indented, number, place, without_duration};
 use super::{Claim, Reader, Runner};
@@ -9,7 +10,9 @@ use crate::account::{Account, Accounts, Remark};
 use crate::report::codes::suite::RUNNER_FAILED;
 use crate::report::{Counts, Item, KEPT_PER_STATUS, Status};
 
-pub static RUNNER: Runner = Runner::new::<Playwright>("playwright");
+pub static RUNNER: Runner = Runner::new::<Playwright>("playwright", CUES);
+
+const CUES: &[Cue] = &[Starts("Running "), Starts("Error: No tests found"), AfterNumber(" ")];
 
 const SEPARATOR: &str = " › ";
 
@@ -52,6 +55,10 @@ impl Reader for Playwright {
             return Claim::None;
         }
         Claim::Session
+    }
+
+    fn is_idle(&self) -> bool {
+        self.planned.is_none() && self.summary.is_none()
     }
 
     fn finish(&mut self, found: &mut Accounts) {

@@ -8,10 +8,10 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use super::Transcript;
 use super::invocation::Invocation;
+use super::{Claim, Console, RUNNERS, Transcript, cues};
 use crate::account::{Accounts, Remark};
-use crate::process::{Lines, Watcher};
+use crate::process::{LineReader, Lines, Watcher};
 use crate::report::{Verdict, Weight};
 
 /// The recordings in which some cut leaves what an honest run prints. `docs/runners.md` explains each kind.
@@ -22,6 +22,7 @@ const CUTS_THAT_CANNOT_BE_SEEN: &[&str] = &[
     "jest/no-files-then-a-pass",
     "mocha/no-files-then-a-pass",
     "mocha/unloadable-then-a-pass",
+    "pytest/broken-conftest-then-a-pass",
     "several/failure-after-each-pass",
     "vitest/bad-config-then-a-pass",
     "several/unittest-dies-then-others-pass",
@@ -35,11 +36,12 @@ const CUTS_THAT_CANNOT_BE_SEEN: &[&str] = &[
     "tap/long",
     // The last line is cut before its last words, such as `# skip`.
     "go/filter-matches-nothing",
-    "go/verbose-filter-matches-nothing",
     "tap/all-skipped",
     // The summary of `pytest -q` is cut away, which leaves the output of `-qq`.
     "pytest/import-error-ignored",
     "pytest/quiet-dies-then-another-passes",
+    // All that follows the marks of `pytest -qq` is cut away.
+    "pytest/quietest-failed-subtest",
     // What is cut is a test's own output, which only the command line shows to be that.
     "node/spec-quotes-other-runners",
     "unittest/quotes-on-the-other-stream",
@@ -60,7 +62,8 @@ static RECORDINGS: LazyLock<Vec<(String, [Vec<u8>; 2])>> = LazyLock::new(|| {
 });
 
 fn read(bytes: &[u8], chunk: usize) -> Accounts {
-    let mut lines = Lines::new(Transcript::new(None, Invocation::new(&[])));
+    let invocation = Invocation::new(&[]);
+    let mut lines = Lines::new(Transcript::new(None, &invocation));
     bytes.chunks(chunk).for_each(|chunk| lines.watch(chunk));
     lines.finish().finish()
 }
@@ -144,6 +147,60 @@ fn neither_small_chunks_nor_windows_line_ends_change_anything() {
     }
 }
 
+/// The plain lines of each stream of each recording.
+static LINES: LazyLock<Vec<Vec<String>>> = LazyLock::new(|| {
+    let split = |bytes: &Vec<u8>| {
+        let mut lines = Lines::new(Vec::new());
+        lines.watch(bytes);
+        lines.finish()
+    };
+    let streams = RECORDINGS.iter().flat_map(|(_, streams)| streams);
+    streams.filter(|bytes| !bytes.is_empty()).map(split).collect()
+});
+
+#[test]
+fn an_idle_reader_makes_nothing_of_a_line_that_is_no_cue_of_its() {
+    let lines: BTreeSet<_> = LINES.iter().flatten().collect();
+    for (index, runner) in RUNNERS.iter().enumerate() {
+        let (mut reader, mut found) = ((runner.reader)(), Accounts::default());
+        reader.read("any text", &mut found);
+        assert_eq!(reader.is_idle(), !runner.cues.is_empty(), "{}", runner.name);
+        let is_hidden = |line: &&&String| cues::cued_by(line) & 1 << index == 0;
+        for line in lines.iter().filter(is_hidden).take_while(|_| !runner.cues.is_empty()) {
+            let is_ignored = reader.read(line, &mut found) == Claim::None
+                && reader.is_idle()
+                && found.sources().is_empty()
+                && found.remarks().is_empty();
+            assert!(is_ignored, "{} needs a cue for {line:?}", runner.name);
+        }
+    }
+}
+
+/// What the lines come to by the cues, and if every reader is offered each.
+fn with_and_without_cues(lines: &[String]) -> [String; 2] {
+    [false, true].map(|wakes_all| {
+        let mut console = Console::new(None);
+        for line in lines {
+            if wakes_all {
+                console.wake_all();
+            }
+            console.line(line);
+        }
+        outcome(&Accounts::of_streams(console.finish(), Accounts::default()))
+    })
+}
+
+#[test]
+fn cues_change_nothing_in_a_recording_or_its_tail() {
+    for lines in &*LINES {
+        for start in [0].into_iter().chain(lines.len().saturating_sub(12)..lines.len()) {
+            let [with, without] =
+                with_and_without_cues(&[&["any text".into()], &lines[start..]].concat());
+            assert_eq!(with, without, "{:#?}", &lines[start..]);
+        }
+    }
+}
+
 /// One stream holds all that the runner said, and that comes to this verdict.
 fn single_streams(wanted: impl Fn(Verdict) -> bool) -> Vec<(&'static str, &'static [u8])> {
     let streams = RECORDINGS
@@ -153,13 +210,22 @@ fn single_streams(wanted: impl Fn(Verdict) -> bool) -> Vec<(&'static str, &'stat
         let accounts = read(bytes, usize::MAX);
         !accounts.sources().is_empty() && wanted(verdict(&accounts))
     };
-    streams.filter(|(name, bytes)| !name.contains("tail") && speaks(bytes)).collect()
+    // These start with lines that the run before them could have printed.
+    let has_a_start =
+        |name: &str| !name.contains("tail") && name != "node/spec-quotes-other-runners";
+    streams.filter(|(name, bytes)| has_a_start(name) && speaks(bytes)).collect()
 }
 
 static GREEN: LazyLock<Vec<(&str, &[u8])>> =
     LazyLock::new(|| single_streams(|verdict| verdict == Verdict::Green));
 static RED: LazyLock<Vec<(&str, &[u8])>> =
     LazyLock::new(|| single_streams(|verdict| verdict == Verdict::Red));
+
+#[test]
+fn a_summary_that_ends_like_a_pass_is_not_skimmed_as_one() {
+    let log = b"running 2 tests\ntest a ... ok\ntest result: FAILED. 1 passed; 1 failed; 0 ignored; 0 measured; b ... ok\n";
+    assert_eq!(outcome(&read(log, usize::MAX)), outcome(&read(log, 1)));
+}
 
 proptest! {
     #![proptest_config(crate::seeded(1000))]
@@ -173,6 +239,19 @@ proptest! {
         let greenest = verdict_of(&cut_stdout, &stderr).min(verdict_of(&stdout, &cut_stderr));
         let is_listed = CUTS_THAT_CANNOT_BE_SEEN.contains(&name.as_str());
         prop_assert!(is_listed || greenest >= verdict_of(&stdout, &stderr), "{}", name);
+    }
+
+    #[test]
+    fn cues_change_nothing_in_scraps_of_recordings(
+        scraps in prop::collection::vec((any::<Index>(), any::<Index>(), 1_usize..12), 1..8),
+    ) {
+        let scrap = |(stream, start, length): &(Index, Index, usize)| {
+            let lines = stream.get(&LINES);
+            lines.iter().skip(start.index(lines.len())).take(*length).cloned()
+        };
+        let lines: Vec<_> = scraps.iter().flat_map(scrap).collect();
+        let [with, without] = with_and_without_cues(&lines);
+        prop_assert_eq!(with, without, "{:#?}", lines);
     }
 
     #[test]

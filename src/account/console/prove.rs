@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::cues::Cue::{self, Contains, Ends, Starts};
 use super::results::Results;
 use super::scan::{Fields, indented, is_made_of, number, remainder};
 use super::{Claim, REMEMBERED, Reader, Runner};
@@ -10,7 +11,9 @@ use crate::report::codes::suite::{NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::words::clip;
 use crate::report::{Counts, Item, Status};
 
-pub static RUNNER: Runner = Runner { command: &["prove"], ..Runner::new::<Prove>("prove") };
+pub static RUNNER: Runner = Runner { command: &["prove"], ..Runner::new::<Prove>("prove", CUES) };
+
+const CUES: &[Cue] = &[Contains(".t .."), Ends(".. "), Ends(")"), Starts("Files=")];
 
 /// The most tests of one file that are named by their numbers.
 const NUMBERS_NAMED: usize = 100;
@@ -57,6 +60,10 @@ impl Reader for Prove {
             self.read_tap(line);
         }
         Claim::Session
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.is_open
     }
 
     fn finish(&mut self, found: &mut Accounts) {

@@ -87,6 +87,11 @@ impl Results {
         self.counts.total() == 0
     }
 
+    /// Whether a summary can be this session's. The message of a failure may hold one too.
+    pub fn fit(&self, stated: &Counts) -> bool {
+        self.counts.failures() <= stated.failures()
+    }
+
     /// An account with the counts that the runner stated, and the names that fit them.
     pub fn settle(self, source: &'static str, stated: Counts) -> Account {
         let mut tally: Tally = self.items.into_iter().collect();

@@ -1,10 +1,11 @@
-//! RSpec's progress and documentation formatters. Neither has an opening line.
+//! RSpec's progress and documentation formatters. Neither has an opening line, so any line may be
+//! theirs, and this reader is never idle.
 
 use std::mem;
 
 use super::outline::Outline;
 use super::results::Results;
-use super::scan::{counted_labels, indented, is_made_of, numbered, place, remainder};
+use super::scan::{counted_labels, indented, is_made_of, numbered, passed_but, place};
 use super::{Claim, Reader, Runner};
 use crate::account::{Accounts, Remark};
 use crate::report::codes::suite::{NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
@@ -13,7 +14,7 @@ use crate::report::{Counts, Item, Status};
 pub static RUNNER: Runner = Runner {
     command: &["rspec"],
     dry_run: |command| command.flag("rspec", &["--dry-run"]),
-    ..Runner::new::<Rspec>("rspec")
+    ..Runner::new::<Rspec>("rspec", &[])
 };
 
 /// The most bytes that are kept of lines that may be the documentation formatter's.
@@ -96,12 +97,8 @@ impl Rspec {
         let mut run = mem::take(&mut self.run);
         let listed = run.results.counts().sum(|status| !status.is_failure());
         let pending = summary.pending.max(listed.min(summary.examples));
-        let passed = remainder(summary.examples, &[summary.failed, pending]);
-        let mut counts = Counts::from([
-            (Status::Passed, passed),
-            (Status::Failed, summary.failed),
-            (Status::Skipped, pending),
-        ]);
+        let others = [(Status::Failed, summary.failed), (Status::Skipped, pending)];
+        let mut counts = passed_but(summary.examples, others);
         if !run.has_finished && counts.total() > 0 && counts == self.sum {
             self.sum = Counts::default();
             return;
@@ -114,7 +111,7 @@ impl Rspec {
         counts.add(Status::Xfailed, xfailed);
         let passes = documented_passes(&run.documentation);
         // Anything else with the same shape would be taken for names, so the number must be right.
-        if passes.len() as u64 == passed && run.marks == 0 {
+        if passes.len() as u64 == counts[Status::Passed] && run.marks == 0 {
             passes.into_iter().for_each(|name| run.results.add(Item::new(name, Status::Passed)));
         }
         let mut account = run.results.settle(RUNNER.name, counts);
@@ -167,14 +164,13 @@ impl Run {
             self.results.move_on();
         } else if let Some(frame) = text.strip_prefix("# ").filter(|text| text.contains(".rb:")) {
             let at = frame.split(":in ").next().and_then(place);
-            at.filter(|(path, _)| path.ends_with("_spec.rb"))
-                .into_iter()
-                .for_each(|at| self.results.locate(at));
+            if let Some(at) = at.filter(|(path, _)| path.ends_with("_spec.rb")) {
+                self.results.locate(at);
+            }
         } else if status == Status::Skipped && text.starts_with("Failure/Error:") {
-            let pending = self.results.current().cloned();
-            pending
-                .into_iter()
-                .for_each(|item| self.results.restate(item.with_status(Status::Xfailed)));
+            if let Some(item) = self.results.current().cloned() {
+                self.results.restate(item.with_status(Status::Xfailed));
+            }
         } else {
             self.results.explain(text.trim_start_matches("# "));
         }
@@ -184,7 +180,10 @@ impl Run {
 /// `3 examples, 1 failure, 1 pending, 1 error occurred outside of examples`
 #[inline]
 fn summary(line: &str) -> Option<Summary> {
-    if !line.starts_with(|c: char| c.is_ascii_digit()) {
+    // Every line comes here, and many start with a date.
+    if !line.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(" example")
+        || line.starts_with(' ')
+    {
         return None;
     }
     let parts = counted_labels(line, ", ")?;
@@ -194,7 +193,8 @@ fn summary(line: &str) -> Option<Summary> {
         return None;
     };
     let pending = rest.iter().find(|(_, label)| label.starts_with("pending")).map_or(0, |p| p.0);
-    let has_outside_errors = rest.iter().any(|(_, label)| label.starts_with("error"));
+    let has_outside_errors =
+        rest.iter().any(|(count, label)| *count > 0 && label.starts_with("error"));
     Some(Summary { examples: *examples, failed: *failed, pending, has_outside_errors })
 }
 

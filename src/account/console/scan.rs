@@ -1,5 +1,7 @@
 //! The few shapes that runners' lines are made of. No regex, since every line pays for these.
 
+use crate::report::{Counts, Status};
+
 /// A whole text of digits. One too large for a count is still a number, and matches no total.
 pub fn number(text: &str) -> Option<u64> {
     let is_digits = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
@@ -70,6 +72,11 @@ pub fn place(text: &str) -> Option<(&str, u32)> {
     Some(with_column().unwrap_or((rest, last)))
 }
 
+/// The place in a JavaScript stack frame, `name (path:3:9)` or just `path:3:9`.
+pub fn place_of_frame(frame: &str) -> Option<(&str, u32)> {
+    place(frame.trim_end_matches(')').rsplit('(').next()?)
+}
+
 /// The counts of `Failures: 1, Skipped: 2` by their labels.
 pub struct Fields<'a>(Vec<(&'a str, u64)>);
 
@@ -102,6 +109,13 @@ impl<'a> Fields<'a> {
 /// What is left of a total once these parts of it are taken out.
 pub fn remainder(total: u64, parts: &[u64]) -> u64 {
     parts.iter().fold(total, |left, part| left.saturating_sub(*part))
+}
+
+/// The counts of a summary that gives a total, and what in it did not pass.
+pub fn passed_but<const N: usize>(total: u64, others: [(Status, u64); N]) -> Counts {
+    let mut counts = Counts::from(others);
+    counts.add(Status::Passed, total.saturating_sub(counts.total()));
+    counts
 }
 
 /// Gives `take` one line after another until it declines, and returns the length of those it took.

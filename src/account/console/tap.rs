@@ -1,13 +1,24 @@
 //! TAP from any script, and from `node --test`, bats, mocha and Vitest.
 
+use super::cues::Cue::{self, Starts};
 use super::{Claim, Reader, Runner};
 use crate::account::Accounts;
 use crate::account::tap::{SOURCE, Tap};
 
 pub static RUNNER: Runner = Runner {
     dry_run: |invocation| invocation.flag("mocha", &["--dry-run"]),
-    ..Runner::new::<Tap>(SOURCE)
+    ..Runner::new::<Tap>(SOURCE, CUES)
 };
+
+const CUES: &[Cue] = &[
+    Starts("TAP "),
+    Starts("KTAP "),
+    Starts("1.."),
+    Starts("ok"),
+    Starts("not ok"),
+    Starts("Bail out!"),
+    Starts("#"),
+];
 
 impl Reader for Tap {
     fn read(&mut self, line: &str, found: &mut Accounts) -> Claim {
@@ -17,6 +28,10 @@ impl Reader for Tap {
             (false, true) => Claim::Line,
             (false, false) => Claim::None,
         }
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.has_begun()
     }
 
     fn finish(&mut self, found: &mut Accounts) {

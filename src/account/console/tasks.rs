@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::invocation::Invocation;
 use super::scan::counted_labels;
-use super::{Console, Runner};
+use super::{Console, Runner, jest};
 use crate::account::{Account, Accounts, Remark};
 use crate::process::LineReader;
 use crate::report::codes::suite::{NO_ACCOUNT, RUNNER_FAILED};
@@ -16,9 +16,9 @@ const NX_HELP: &str = "run nx with --output-style=static";
 const MOST_PREFIXES: usize = 5000;
 
 /// One stream of a command's output, whether or not a task runner frames it.
-pub struct Transcript {
+pub struct Transcript<'a> {
     only: Option<&'static Runner>,
-    invocation: Invocation,
+    invocation: &'a Invocation,
     /// Reads the lines without a prefix: the whole stream, or the block of one task.
     plain: Task,
     prefixed: BTreeMap<String, Task>,
@@ -35,12 +35,12 @@ struct Task {
     replay_help: Option<&'static str>,
 }
 
-impl Transcript {
+impl<'a> Transcript<'a> {
     /// Reads every runner's account, or `only` one's.
-    pub fn new(only: Option<&'static Runner>, invocation: Invocation) -> Self {
-        let only = only.or_else(|| Runner::started_by(&invocation));
+    pub fn new(only: Option<&'static Runner>, invocation: &'a Invocation) -> Self {
+        let only = only.or_else(|| Runner::started_by(invocation));
         let plain =
-            Task { name: None, console: Console::knowing(only, &invocation), replay_help: None };
+            Task { name: None, console: Console::knowing(only, invocation), replay_help: None };
         Self {
             only,
             invocation,
@@ -62,7 +62,7 @@ impl Transcript {
     fn task(&self, name: Option<&str>, replay_help: Option<&'static str>) -> Task {
         Task {
             name: name.map(String::from),
-            console: Console::knowing(self.only, &self.invocation),
+            console: Console::knowing(self.only, self.invocation),
             replay_help,
         }
     }
@@ -101,9 +101,7 @@ impl Transcript {
             return true;
         }
         // nx may put a task's standard error on its own, where no heading announces the prefix.
-        if let Some(prefix) = prefix.filter(|_| {
-            ["PASS ", "FAIL ", "Test Suites: "].iter().any(|s| rest.trim_start().starts_with(s))
-        }) {
+        if let Some(prefix) = prefix.filter(|_| jest::is_telltale(rest)) {
             self.start_prefix(prefix, None);
         }
         if let Some(task) = prefix.and_then(|prefix| self.prefixed.get_mut(prefix)) {
@@ -112,7 +110,7 @@ impl Transcript {
         }
         match line.as_bytes().first() {
             Some(b'>' | b':') => self.read_heading(line),
-            Some(b' ' | 0xe2) => self.read_outcome(line.trim_start()),
+            Some(b' ' | 0xe2) => self.read_outcome(line.trim_ascii_start()),
             _ => false,
         }
     }
@@ -176,7 +174,7 @@ impl Transcript {
     }
 }
 
-impl LineReader for Transcript {
+impl LineReader for Transcript<'_> {
     fn skim(&mut self, lines: &str) -> usize {
         if self.is_framed { 0 } else { self.plain.console.skim(lines) }
     }
@@ -208,7 +206,7 @@ impl Task {
 
 /// `package:task: text`
 fn split_prefix(line: &str) -> Option<(&str, &str)> {
-    let (word, rest) = match line.bytes().position(|byte| byte == b' ') {
+    let (word, rest) = match memchr::memchr(b' ', line.as_bytes()) {
         Some(space) => (&line[..space], &line[space + 1..]),
         None => (line, ""),
     };

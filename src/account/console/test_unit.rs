@@ -1,13 +1,16 @@
 //! test-unit, which ships with Ruby.
 
+use super::cues::Cue::{self, Ends, Starts};
 use super::nesting::{Nest, Session};
 use super::results::Results;
-use super::scan::{Fields, remainder};
+use super::scan::{Fields, passed_but};
 use super::{Claim, Reader, Runner};
 use crate::account::{Account, Accounts};
 use crate::report::{Counts, Item, Status};
 
-pub static RUNNER: Runner = Runner::new::<TestUnit>("test-unit");
+pub static RUNNER: Runner = Runner::new::<TestUnit>("test-unit", CUES);
+
+const CUES: &[Cue] = &[Starts("Loaded suite "), Ends(" notifications")];
 
 #[derive(Default)]
 struct TestUnit {
@@ -28,18 +31,18 @@ impl Reader for TestUnit {
         if line.starts_with("Loaded suite ") {
             self.runs.open(Run::default(), found);
         } else if let Some(counts) = summary(line) {
-            if !self.runs.is_open() {
-                self.runs.open(Run::default(), found);
-            }
-            // The message of a failure may hold a summary too.
-            let fits = |run: &Run| run.results.counts().failures() <= counts.failures();
-            self.runs.close(fits, |run| run.settle(counts.clone()), found);
+            let settle = |run: Run| run.settle(counts.clone());
+            self.runs.or_open(Run::default).close(|run| run.results.fit(&counts), settle, found);
         } else if let Some(run) = self.runs.innermost() {
             run.read(line);
         } else {
             return Claim::None;
         }
-        if self.runs.is_open() { Claim::Session } else { Claim::Line }
+        self.runs.claim()
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.runs.is_open()
     }
 
     fn finish(&mut self, found: &mut Accounts) {
@@ -54,10 +57,10 @@ impl Run {
         }
         if let Some((name, _)) = line.split_once(":\t").filter(|_| line.starts_with("  ")) {
             self.running = Some(format!("{}({})", name.trim(), self.class));
-        } else if self.running.is_none() {
-            line.strip_suffix(": ")
-                .into_iter()
-                .for_each(|class| class.trim().clone_into(&mut self.class));
+        } else if self.running.is_none()
+            && let Some(class) = line.strip_suffix(": ")
+        {
+            class.trim().clone_into(&mut self.class);
         }
         // The mark, then the time: `.: (0.0004)`. After a fault, the time has a line of its own.
         let ended = line.strip_suffix(')').and_then(|line| line.rsplit_once(": ("));
@@ -72,8 +75,10 @@ impl Run {
 
     /// A test that calls `exit` still gets a summary, of the tests before it.
     fn settle(self, stated: Counts) -> Account {
+        // `--stop-on-failure` leaves out the time of the test that failed.
+        let is_cut_short = self.running.is_some_and(|name| self.results.status_of(&name).is_none());
         let mut account = self.results.settle(RUNNER.name, stated);
-        if self.running.is_some() {
+        if is_cut_short {
             account.stopped_early(None);
         }
         account
@@ -110,12 +115,11 @@ fn fault(line: &str) -> Option<Item> {
 fn summary(line: &str) -> Option<Counts> {
     let is_summary = line.ends_with(" notifications") && !line.starts_with(' ');
     let fields = Fields::counted(Some(line).filter(|_| is_summary)?, ", ")?;
-    let (failed, errored) = (fields.get("failures")?, fields.get("errors")?);
-    let skipped = fields.get("pendings")?.saturating_add(fields.get("omissions")?);
-    Some(Counts::from([
-        (Status::Passed, remainder(fields.get("tests")?, &[failed, errored, skipped])),
-        (Status::Failed, failed),
-        (Status::Errored, errored),
-        (Status::Skipped, skipped),
-    ]))
+    let others = [
+        (Status::Failed, fields.get("failures")?),
+        (Status::Errored, fields.get("errors")?),
+        (Status::Skipped, fields.get("pendings")?),
+        (Status::Skipped, fields.get("omissions")?),
+    ];
+    Some(passed_but(fields.get("tests")?, others))
 }

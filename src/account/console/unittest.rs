@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::cues::Cue::{self, MadeOf, Starts};
 use super::invocation::Invocation;
 use super::results::Results;
 use super::scan::{Fields, between, count_of, is_made_of, remainder};
@@ -10,7 +11,18 @@ use crate::account::{Account, Accounts};
 use crate::report::{Counts, Item, Status};
 
 pub static RUNNER: Runner =
-    Runner { command: &["unittest"], ..Runner::new::<Unittest>("unittest") };
+    Runner { command: &["unittest"], ..Runner::new::<Unittest>("unittest", CUES) };
+
+const CUES: &[Cue] = &[
+    Starts("Ran "),
+    Starts("====="),
+    Starts("Doctest: "),
+    Starts("test"),
+    Starts("setUp"),
+    Starts("tearDown"),
+    Starts("runTest"),
+    MadeOf(MARKS),
+];
 
 const RULE_WIDTH: usize = 70;
 const MARKS: &[u8] = b".sxuEF";
@@ -73,6 +85,13 @@ impl Reader for Unittest {
             self.read_failure(line);
         }
         if self.is_open { Claim::Session } else { Claim::None }
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.is_open
+            && self.stage == Stage::Running
+            && self.marks.is_none()
+            && self.running.is_none()
     }
 
     fn finish(&mut self, found: &mut Accounts) {

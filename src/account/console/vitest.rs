@@ -1,5 +1,6 @@
 //! Vitest. It counts on standard output, and names its failures on standard error.
 
+use super::cues::Cue::{self, Starts};
 use super::nesting::{Nest, Session};
 use super::results::Results;
 use super::scan::{Fields, count_of, indented, is_duration, number, place};
@@ -9,8 +10,22 @@ use crate::report::codes::suite::{NOT_LOADED, RUNNER_FAILED};
 use crate::report::words::counted;
 use crate::report::{Counts, Item, Status};
 
-pub static RUNNER: Runner =
-    Runner { command: &["vitest"], also_read_by: &["tap"], ..Runner::new::<Vitest>("vitest") };
+pub static RUNNER: Runner = Runner {
+    command: &["vitest"],
+    also_read_by: &["tap"],
+    ..Runner::new::<Vitest>("vitest", CUES)
+};
+
+const CUES: &[Cue] = &[
+    Starts("RUN  v"),
+    Starts("DEV  v"),
+    Starts("stdout | "),
+    Starts("stderr | "),
+    Starts("⎯⎯"),
+    Starts("Test Files  "),
+    Starts("Tests  "),
+    Starts("No test files found"),
+];
 
 const UNHANDLED: &str = "vitest caught an unhandled error";
 
@@ -85,6 +100,10 @@ impl Reader for Vitest {
         if self.runs.is_open() || self.is_in_details { Claim::Session } else { Claim::Line }
     }
 
+    fn is_idle(&self) -> bool {
+        !self.runs.is_open() && self.log == Log::Outside && !self.is_in_details
+    }
+
     fn finish(&mut self, found: &mut Accounts) {
         self.name_failure(found);
         self.close_if_summed_up(found);
@@ -112,11 +131,8 @@ impl Vitest {
         let files = line.strip_prefix(" Test Files  ").and_then(totals);
         let tests = line.strip_prefix("      Tests  ").and_then(totals);
         if files.is_some() || tests.is_some() {
-            if !self.runs.is_open() {
-                self.runs.open(Run::default(), found);
-            }
             self.is_in_details = false;
-            if let Some(run) = self.runs.innermost() {
+            if let Some(run) = self.runs.or_open(Run::default).innermost() {
                 run.has_begun = true;
                 run.files = files.or(run.files.take());
                 run.tests = tests;
@@ -152,7 +168,9 @@ impl Vitest {
     }
 
     fn name_failure(&mut self, found: &mut Accounts) {
-        self.failure.take().into_iter().for_each(|item| found.mention(item));
+        if let Some(item) = self.failure.take() {
+            found.mention(item);
+        }
     }
 }
 

@@ -63,6 +63,7 @@ pub fn read(
             all.kinds.extend(files.kinds);
         }
     }
+    all.accounts.make_paths_relative(context);
     all.mention_the_rest(context, finding);
     Ok(all)
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::json::{Count, Json, Loose};
-use super::sheet::{Sheet, Totals, plain, relative};
+use super::sheet::{Sheet, Totals, plain};
 use super::{Format, Syntax};
 use crate::report::{Item, Status, Untrusted};
 
@@ -64,7 +64,7 @@ fn read(json: &Json<'_>, sheet: &mut Sheet<'_>) -> Result<(), Untrusted> {
             "skipped" | "pending" => Status::Skipped,
             _ => Status::Unknown,
         };
-        sheet.count(status, |context| {
+        sheet.count(status, || {
             let detail = match plain(&test.message.text()) {
                 none if none.is_empty() && status == Status::Unknown => {
                     format!("its status is `{}`", test.status.text())
@@ -72,7 +72,7 @@ fn read(json: &Json<'_>, sheet: &mut Sheet<'_>) -> Result<(), Untrusted> {
                 message => message,
             };
             let item = Item::new(test.name.text(), status).detail(detail);
-            item.path(relative(context, &test.file_path.text())).line(test.line.number())
+            item.path(test.file_path.text()).line(test.line.number())
         });
     }
     let stated = Totals { tests: summary.tests.0, failures: summary.failed.0 };

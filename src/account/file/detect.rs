@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use super::json::Json;
 use super::sheet::Sheet;
 use super::xml::Xml;
-use super::{FORMATS, Format, Syntax};
+use super::{FORMATS, Syntax};
 use crate::input::{Found, MIB, Reach, Source, json, unreadable};
 use crate::process::lock;
 use crate::report::Untrusted;
@@ -115,7 +115,7 @@ fn read_source(
     match by_lines {
         _ if is_binary => Err(refuse("binary, not text").into()),
         Some((format, read)) => {
-            begin(format, sheet);
+            sheet.account.source = format.name;
             read(&mut source.content, sheet).map(|()| Kind::Report)
         }
         None if starts_as_json => read_json(source, expected, sheet),
@@ -131,10 +131,6 @@ fn read_source(
     }
 }
 
-fn begin(format: &Format, sheet: &mut Sheet<'_>) {
-    sheet.account.source = format.name;
-}
-
 fn read_xml(
     source: Source,
     expected: Expectation,
@@ -145,7 +141,7 @@ fn read_xml(
         if let Syntax::Xml { roots, read } = format.syntax
             && roots.iter().any(|root| root.eq_ignore_ascii_case(xml.name()))
         {
-            begin(format, sheet);
+            sheet.account.source = format.name;
             read(&mut xml, sheet)?;
             return xml.end().map(|()| Kind::Report);
         }
@@ -188,7 +184,7 @@ fn read_json(
         if let Syntax::Json { recognises, read } = format.syntax
             && recognises(&json)
         {
-            begin(format, sheet);
+            sheet.account.source = format.name;
             return read(&json, sheet).map(|()| Kind::Report);
         }
     }

@@ -6,20 +6,24 @@ use super::lines::{self, Machine};
 use super::{Format, Syntax};
 use crate::account::Accounts;
 use crate::account::go::Events;
+use crate::input::{NESTING_LIMIT, json};
+use crate::report::Reason;
+use crate::report::codes::general::MALFORMED;
 
 pub static FORMAT: Format = Format {
     name: "go test -json",
     syntax: Syntax::Lines {
-        recognises: |line| {
-            (line.contains("\"Action\"") || line.starts_with("FAIL\t"))
-                && Events::default().read(line, &mut Accounts::default())
-        },
+        recognises: |line| Events::default().read(line, &mut Accounts::default()),
         read: |content, sheet| lines::read(Events::default(), content, sheet),
     },
 };
 
 impl Machine for Events {
-    fn line(&mut self, line: &str, found: &mut Accounts) -> Result<(), &'static str> {
+    fn line(&mut self, line: &str, found: &mut Accounts) -> Result<(), Reason> {
+        let mut brackets = memchr::memchr2_iter(b'[', b'{', line.as_bytes());
+        if line.starts_with('{') && brackets.nth(NESTING_LIMIT).is_some() {
+            json::check_nesting("the event", line)?;
+        }
         if self.read(line, found) || line.is_empty() {
             return Ok(());
         }
@@ -27,7 +31,7 @@ impl Machine for Events {
         let starts = ["{\"Time\"", "{\"Action\"", "{\"ImportPath\""];
         let is_event = starts.iter().any(|start| line.contains(start) || start.starts_with(line));
         if is_event && serde_json::from_str::<IgnoredAny>(line).is_err() {
-            return Err("an event is cut off, or mixed with other output");
+            return Err(MALFORMED.because("an event is cut off, or mixed with other output"));
         }
         Ok(())
     }

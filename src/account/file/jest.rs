@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::json::{Count, Json, Loose};
-use super::sheet::{Sheet, Totals, plain, relative};
+use super::sheet::{Sheet, Totals, plain};
 use super::{Format, Syntax};
 use crate::account::Remark;
 use crate::report::codes::suite::RUNNER_FAILED;
@@ -93,7 +93,7 @@ fn read(json: &Json<'_>, sheet: &mut Sheet<'_>) -> Result<(), Untrusted> {
 }
 
 fn read_file(file: &File<'_>, sheet: &mut Sheet<'_>) {
-    let (path, before) = (relative(sheet.context, &file.name.text()), sheet.totals());
+    let (path, before) = (file.name.text(), sheet.totals());
     for test in &file.assertion_results {
         let message = test.failure_messages.iter().flatten().next().copied().unwrap_or_default();
         // Vitest keeps the messages of the failed attempts.
@@ -107,17 +107,17 @@ fn read_file(file: &File<'_>, sheet: &mut Sheet<'_>) {
             "todo" => Status::Xfailed,
             _ => Status::Unknown,
         };
-        sheet.count(status, |_| {
+        sheet.count(status, || {
             let name = Some(test.full_name.text()).filter(|name| !name.is_empty());
             let item = Item::new(name.unwrap_or_else(|| test.title.text()).trim(), status);
             let line = test.location.as_ref().and_then(|location| location.line.number());
             let message = plain(&message.text());
             let first_line = message.lines().next().filter(|_| status == Status::Flaky);
-            item.detail(first_line.unwrap_or(&message)).path(&path).line(line)
+            item.detail(first_line.unwrap_or(&message)).path(&*path).line(line)
         });
     }
     if file.status.text() == "failed" && sheet.totals().failures == before.failures {
-        let cause = &file.message.text();
+        let (path, cause) = (sheet.context.display(&*path), &file.message.text());
         if file.assertion_results.is_empty() {
             sheet.not_loaded(0, &path, cause);
         } else {

@@ -6,12 +6,12 @@ use super::sheet::Sheet;
 use crate::account::{Accounts, Remark};
 use crate::input::unreadable;
 use crate::process::{LINE_LIMIT, LineReader, Lines, Watcher};
-use crate::report::Untrusted;
-use crate::report::codes::general::{MALFORMED, OVER_LIMIT};
+use crate::report::codes::general::OVER_LIMIT;
+use crate::report::{Reason, Untrusted};
 
 pub trait Machine: Send {
     /// An error says what is wrong with this line. The next lines are still read.
-    fn line(&mut self, line: &str, found: &mut Accounts) -> Result<(), &'static str>;
+    fn line(&mut self, line: &str, found: &mut Accounts) -> Result<(), Reason>;
 
     fn end(&mut self, found: &mut Accounts);
 }
@@ -22,7 +22,7 @@ struct Reading<M> {
     line: u64,
     /// The line of each of the remarks in `found`.
     remark_lines: Vec<u64>,
-    first_fault: Option<(u64, &'static str)>,
+    first_fault: Option<(u64, Reason)>,
 }
 
 impl<M: Machine> LineReader for Reading<M> {
@@ -55,7 +55,7 @@ pub fn read(
     machine.end(&mut found);
 
     if let Some((line, fault)) = first_fault {
-        sheet.raise(&MALFORMED, line, fault);
+        sheet.remark(Remark::Reason(fault.within(&format!("{}:{line}", sheet.file))));
     }
     let places = remark_lines.into_iter().chain(std::iter::repeat(line));
     let places = places.map(|line| format!("{}:{line}", sheet.file));

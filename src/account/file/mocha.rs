@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::json::{Count, Json, Loose};
-use super::sheet::{Sheet, Totals, plain, relative};
+use super::sheet::{Sheet, Totals, plain};
 use super::{Format, Syntax};
 use crate::report::{Item, Status, Untrusted};
 
@@ -53,10 +53,10 @@ fn read(json: &Json<'_>, sheet: &mut Sheet<'_>) -> Result<(), Untrusted> {
     for (tests, status) in lists {
         for test in tests {
             let is_flaky = status == Status::Passed && test.current_retry.number() > Some(0);
-            sheet.count(if is_flaky { Status::Flaky } else { status }, |context| {
+            sheet.count(if is_flaky { Status::Flaky } else { status }, || {
                 let message = test.err.map(|error| error.message).unwrap_or_default();
                 let item = Item::new(test.full_title.text(), status).detail(plain(&message.text()));
-                item.path(relative(context, &test.file.text()))
+                item.path(test.file.text())
             });
         }
     }

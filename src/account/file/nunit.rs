@@ -57,7 +57,7 @@ fn children(
                 listed.add(Totals::of(status));
                 // The headers count a cancelled test as failed.
                 listed.failures += u64::from(status == Status::Unfinished);
-                sheet.count(status, |_| {
+                sheet.count(status, || {
                     in_suite(Item::new(name, status), &class).detail(plain(&detail))
                 });
             }

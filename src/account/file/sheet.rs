@@ -1,7 +1,6 @@
 //! What a format fills in while it reads one file.
 
 use std::fmt::Display;
-use std::path::Path;
 
 use crate::account::{Account, Remark};
 use crate::process::Context;
@@ -47,8 +46,8 @@ impl From<(Option<u64>, u64)> for Totals {
 impl Sheet<'_> {
     /// Counts a test, and builds its item only if it will be kept.
     #[inline]
-    pub fn count(&mut self, status: Status, item: impl FnOnce(&Context) -> Item) {
-        self.account.tally.add_with(status, || item(self.context));
+    pub fn count(&mut self, status: Status, item: impl FnOnce() -> Item) {
+        self.account.tally.add_with(status, item);
     }
 
     /// Everything that has been counted in this file.
@@ -165,10 +164,4 @@ pub fn plain(message: &str) -> String {
 pub fn in_suite(mut item: Item, suite: &str) -> Item {
     item.suite = (!suite.is_empty()).then(|| shorten(suite, TEXT_LIMIT).into());
     item
-}
-
-/// A path from a report, relative to the working directory if it lies inside.
-pub fn relative(context: &Context, path: &str) -> String {
-    let inside = Path::new(path).strip_prefix(&context.dir).ok().and_then(Path::to_str);
-    inside.unwrap_or(path).to_owned()
 }

@@ -24,7 +24,7 @@ fn read(json: &Json<'_>, sheet: &mut Sheet<'_>) -> Result<(), Untrusted> {
     };
     let named: Counts = report.items().iter().map(|item| (item.status, 1)).collect();
     for item in report.items() {
-        sheet.count(restate(item.status), |_| item.clone());
+        sheet.count(restate(item.status), || item.clone());
     }
     for (status, count) in report.counts().iter() {
         sheet.account.tally.add_unnamed(restate(status), count.saturating_sub(named[status]));

@@ -4,6 +4,7 @@ use super::lines::{self, Machine};
 use super::{Format, Syntax};
 use crate::account::Accounts;
 use crate::account::tap::Tap;
+use crate::report::Reason;
 
 pub static FORMAT: Format = Format {
     name: "TAP",
@@ -14,7 +15,7 @@ pub static FORMAT: Format = Format {
 };
 
 impl Machine for Tap {
-    fn line(&mut self, line: &str, found: &mut Accounts) -> Result<(), &'static str> {
+    fn line(&mut self, line: &str, found: &mut Accounts) -> Result<(), Reason> {
         self.read(line, found);
         Ok(())
     }

@@ -79,7 +79,7 @@ fn results(
         listed.add(inner);
         listed.add(Totals::of(status));
         if inner.tests == 0 || (status > Status::Skipped && inner.failures == 0) {
-            sheet.count(status, |_| {
+            sheet.count(status, || {
                 classes.tests.push(classes.hasher.hash_one(&test));
                 let is_plain = matches!(&*outcome, "Passed" | "Failed" | "NotExecuted");
                 let detail = if message.is_empty() && !is_plain { &outcome } else { &message };

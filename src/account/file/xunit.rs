@@ -42,7 +42,7 @@ fn test(xml: &mut Xml<'_>, sheet: &mut Sheet<'_>) -> Result<Totals, Untrusted> {
         _ => Status::Unknown,
     };
     let detail = xml.text_at(&[&["failure", "message"], &["reason"]])?;
-    sheet.count(status, |_| in_suite(Item::new(name, status), &class).detail(plain(&detail)));
+    sheet.count(status, || in_suite(Item::new(name, status), &class).detail(plain(&detail)));
     Ok(Totals::of(status))
 }
 

@@ -38,11 +38,11 @@ impl Events {
             found.add(Package::new(found).finish(name, PackageResult::NotBuilt));
             return true;
         }
-        let Some(event) =
-            line.starts_with('{').then(|| serde_json::from_str::<Event<'_>>(line).ok()).flatten()
-        else {
+        // Parsing each line of an application's JSON log would be slow.
+        if !line.starts_with('{') || !line.contains("\"Action\"") {
             return false;
-        };
+        }
+        let Ok(event) = serde_json::from_str::<Event<'_>>(line) else { return false };
         let name = &*event.package;
         let status = match &*event.action {
             "pass" => Some(Status::Passed),

@@ -19,6 +19,8 @@ pub struct Tap {
     /// Whether the session has a line that only TAP has. Any script may print `ok`.
     is_certain: bool,
     is_file: bool,
+    /// The plan, if it is the last line so far, and nothing but bare `ok`s came before it.
+    plan_after_strays: Option<u64>,
 }
 
 impl Tap {
@@ -72,13 +74,17 @@ impl Tap {
             }
             Line::Version | Line::Plan(..) | Line::BailOut(_) => indent == 0,
         };
-        if indent == 0 && self.starts_anew(&line) {
-            self.finish(found);
+        if indent == 0 {
+            self.find_start(&line, is_certain, found);
         }
         let session = self.session.get_or_insert_with(|| Session::new(found.open(SOURCE)));
         session.read(indent, &line);
         self.is_certain |= is_certain || self.is_file || session.has_node_summary;
         self.is_certain
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.session.is_some()
     }
 
     /// Whether a stream has begun and still owes lines.
@@ -90,6 +96,25 @@ impl Tap {
         let is_certain = std::mem::take(&mut self.is_certain);
         if let Some(session) = self.session.take().filter(|_| is_certain) {
             found.add(session.finish());
+        }
+    }
+
+    /// Ends the session, if this line at the top level belongs to another.
+    fn find_start(&mut self, line: &Line<'_>, is_certain: bool, found: &mut Accounts) {
+        let plan_after_strays = self.plan_after_strays.take();
+        if let Some(count) =
+            plan_after_strays.filter(|_| is_certain && matches!(line, Line::Point(_)))
+        {
+            // The plan is this result's, and the `ok` before it was another program's.
+            self.session.insert(Session::new(found.open(SOURCE))).read(0, &Line::Plan(count, None));
+        } else if self.starts_anew(line) {
+            self.finish(found);
+        }
+        if !self.is_certain
+            && self.has_begun()
+            && let Line::Plan(count, _) = line
+        {
+            self.plan_after_strays = Some(*count).filter(|count| *count > 0);
         }
     }
 

@@ -31,6 +31,7 @@ pub struct Session {
     pub has_version: bool,
     pub has_plan_last: bool,
     is_from_node: bool,
+    has_dashes: bool,
     saw_load_error: bool,
     parent_tests: Tally,
     node_totals: Counts,
@@ -51,6 +52,7 @@ impl Session {
             has_version: false,
             has_plan_last: false,
             is_from_node: false,
+            has_dashes: false,
             saw_load_error: false,
             node_totals: Counts::default(),
             has_node_summary: false,
@@ -123,6 +125,7 @@ impl Session {
     fn read_point(&mut self, indent: usize, point: &Point<'_>) {
         let below = self.enter(indent);
         self.level().count(point.number);
+        self.has_dashes |= point.has_dash;
         let own_name = match point.name() {
             name if name.is_empty() => format!("#{}", point.number.unwrap_or(self.level().points)),
             name => name,
@@ -213,9 +216,24 @@ impl Session {
         }
     }
 
+    /// `bats --timing` puts a time after each name, which would make it differ from run to run.
+    fn drop_bats_times(&mut self) {
+        let untimed = |name: &str| {
+            let (name, time) = name.strip_suffix("ms")?.rsplit_once(" in ")?;
+            time.parse::<u64>().is_ok().then_some(name.len())
+        };
+        let tally = &mut self.account.tally;
+        // A failed `setup_file` has no time.
+        let is_timed = |item: &Item| item.status.is_failure() || untimed(&item.name).is_some();
+        if !self.has_dashes && tally.items().iter().all(is_timed) {
+            tally.revise(|item| item.name.truncate(untimed(&item.name).unwrap_or(usize::MAX)));
+        }
+    }
+
     pub fn finish(mut self) -> Account {
         self.release();
         self.leave_to(0);
+        self.drop_bats_times();
         let mut fault = self.fault.take().or_else(|| self.top.fault(!self.is_from_node));
         if self.has_node_summary {
             self.account.source = "node";
@@ -228,7 +246,9 @@ impl Session {
                 fault = None;
             }
         }
-        fault.into_iter().for_each(|fault| self.account.raise(fault));
+        if let Some(fault) = fault {
+            self.account.raise(fault);
+        }
         self.account
     }
 }

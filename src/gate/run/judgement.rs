@@ -5,8 +5,8 @@ use std::mem;
 use super::Run;
 use super::expect::Match;
 use super::witness::Observation;
-use crate::account::console::Runner;
 use crate::account::console::invocation::Invocation;
+use crate::account::console::{RUNNERS, Runner};
 use crate::account::{Accounts, Remark};
 use crate::gate::suite::{self, Demands};
 use crate::process::{LINE_LIMIT, display_command};
@@ -17,6 +17,7 @@ use crate::report::{Counts, Item, Ledger, Reason, Status, Untrusted};
 
 pub struct Judgement<'a> {
     run: &'a Run,
+    invocation: &'a Invocation,
     seen: Observation,
     /// What the `--report` files say, if any were asked for.
     files: Option<Accounts>,
@@ -25,8 +26,13 @@ pub struct Judgement<'a> {
 }
 
 impl<'a> Judgement<'a> {
-    pub fn new(run: &'a Run, seen: Observation, files: Option<Accounts>) -> Self {
-        Self { run, seen, files, name: format!("`{}`", display_command(&run.command)) }
+    pub fn new(
+        run: &'a Run,
+        invocation: &'a Invocation,
+        seen: Observation,
+        files: Option<Accounts>,
+    ) -> Self {
+        Self { run, invocation, seen, files, name: format!("`{}`", display_command(&run.command)) }
     }
 
     pub fn record(mut self, demands: &Demands, ledger: &mut Ledger) {
@@ -54,8 +60,7 @@ impl<'a> Judgement<'a> {
         let exit = exit.ok();
         let check = self.check_item(exit, ledger);
         if self.has_account() {
-            demands.record(tests, ledger);
-            check.into_iter().for_each(|item| ledger.record(item));
+            demands.record_beside(check, tests, ledger);
             self.judge_tests(&counts, exit, ledger);
         } else if let Some(check) = check {
             tests.add(check);
@@ -96,9 +101,14 @@ impl<'a> Judgement<'a> {
     }
 
     fn refuse_dry_runs(&self, ledger: &mut Ledger) {
-        let invocation = Invocation::new(&self.run.command);
-        for runner in self.seen.console.names().into_iter().filter_map(Runner::named) {
-            if let Some(flag) = runner.dry_run_flag(&invocation) {
+        // With a reporter that writes only a file, the console does not show which runner it was.
+        let names = self.seen.console.names();
+        let has_reported = |runner: &&&Runner| {
+            names.contains(&runner.name)
+                || (self.files.is_some() && self.invocation.starts(runner.name))
+        };
+        for runner in RUNNERS.iter().filter(has_reported) {
+            if let Some(flag) = runner.dry_run_flag(self.invocation) {
                 ledger.raise(DRY_RUN.because(format!("with {flag}, {} runs no test", runner.name)));
             }
         }
@@ -195,7 +205,7 @@ impl<'a> Judgement<'a> {
         let runner = self.run.runner.map_or("test runner", |runner| runner.0.name);
         let message =
             format!("{} exited {code}, and its output has no {runner} summary", self.name);
-        clue.unwrap_or_else(|| match Runner::hint_for(&Invocation::new(&self.run.command)) {
+        clue.unwrap_or_else(|| match Runner::hint_for(self.invocation) {
             Some(hint) => NO_ACCOUNT.because(message).help(hint),
             None => NO_ACCOUNT.because(message),
         })

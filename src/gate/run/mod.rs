@@ -17,6 +17,7 @@ use serde::Deserialize;
 use super::Gate;
 use super::flags::{Time, shell_command};
 use super::suite::{Baseline, Demands, Shard};
+use crate::account::console::invocation::Invocation;
 use crate::process::{Context, Ending};
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::{Explanation, Ledger, Untrusted};
@@ -27,10 +28,10 @@ use judgement::Judgement;
 use report_files::ReportFiles;
 use witness::RunnerName;
 
-/// Run a test command, and judge it by the runner's own account
+/// Run a test command, and check that its tests really ran and passed
 ///
-/// The command's output passes through unchanged. Green needs a complete account in which
-/// something passed and nothing failed, whatever the exit code says.
+/// The command's output passes through unchanged, and the test runner's results are read from it.
+/// Exit code 0 is not enough: the run must reach its end, with a test passed and none failed.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(after_help = "Examples:
@@ -38,15 +39,15 @@ use witness::RunnerName;
   truegreen run --min-tests 200 -- make test
   truegreen run --expect 'checked (?P<count>\\d+) files' -- ./check.sh")]
 pub struct Run {
-    /// Also read these report files, which the command must write. A file, a folder or a glob; repeatable
+    /// Also read this report file, folder or glob, which the command must write (repeatable)
     #[arg(long, value_name = "GLOB")]
     report: Vec<PathBuf>,
 
-    /// Read only this runner's account from the console
+    /// Read only this test runner's results, such as pytest or cargo [default: every known runner]
     #[arg(long, value_name = "NAME")]
     runner: Option<RunnerName>,
 
-    /// For a check that is no test runner: a line of its output must match. A group named `count` must capture more than 0
+    /// For a check that is not a test runner: a line of its output must match. A group named `count` must capture more than 0
     #[arg(long, value_name = "REGEX")]
     expect: Option<Pattern>,
 
@@ -66,15 +67,15 @@ pub struct Run {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
 
-    /// The same, against a run of the command at the merge base with this commit, in a scratch copy
+    /// Like --baseline, but run the command again at the merge base with this commit, in a scratch copy
     #[arg(long, value_name = "REF")]
     against: Option<String>,
 
-    /// Label the report as one share of a suite, for `reports --shards`, and let it be empty
+    /// Label the report as shard I of N, for `reports --shards`, and let it be empty
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
 
-    /// The exit code by which the command says that it could not look
+    /// The exit code by which the command says that it could not look. It is untrusted, not red
     #[arg(long, value_name = "N")]
     untrusted_exit: Option<NonZeroU8>,
 
@@ -101,18 +102,20 @@ impl Gate for Run {
             label_shard(shard, context, ledger);
         }
         // Before the command, which may write over the saved report or change the tree.
-        let saved = self.baseline.as_ref().map(|path| Baseline::read(context, path));
-        let saved = saved.or_else(|| self.given_baseline.clone());
+        let read = || self.baseline.as_ref().map(|path| Baseline::read(context, path));
+        let saved = self.given_baseline.clone().or_else(read);
         let base =
             self.against.as_ref().map_or(Ok(None), |reference| Base::find(context, reference));
         let files = ReportFiles::before(context, &self.report)?;
 
-        let seen = witness::observe(self, context);
+        let invocation = Invocation::new(&self.command);
+        let seen = witness::observe(self, &invocation, context);
         if let Ending::NotStarted(reason) = seen.outcome.ending {
             return Err(reason.into());
         }
         let has_ended = matches!(seen.outcome.ending, Ending::Exited(_));
-        let judgement = Judgement::new(self, seen, files.map(|files| files.read(context)));
+        let files = files.map(|files| files.read(context));
+        let judgement = Judgement::new(self, &invocation, seen, files);
 
         let base = ledger.carry_on(base).flatten().filter(|_| has_ended);
         let baseline = saved.or_else(|| base.map(|base| base.run(self, context)));

@@ -35,13 +35,13 @@ pub struct Observation {
     pub has_cut_a_line: bool,
 }
 
-struct Witness {
-    console: Transcript,
+struct Witness<'a> {
+    console: Transcript<'a>,
     search: Option<Search>,
     marker: Option<Marker>,
 }
 
-impl LineReader for Witness {
+impl LineReader for Witness<'_> {
     fn skim(&mut self, lines: &str) -> usize {
         if self.search.is_none() && self.marker.is_none() { self.console.skim(lines) } else { 0 }
     }
@@ -58,13 +58,10 @@ impl LineReader for Witness {
     }
 }
 
-pub fn observe(run: &Run, context: &Context) -> Observation {
+pub fn observe(run: &Run, invocation: &Invocation, context: &Context) -> Observation {
     let witness = |reads_markers: bool| {
         Lines::new(Witness {
-            console: Transcript::new(
-                run.runner.map(|runner| runner.0),
-                Invocation::new(&run.command),
-            ),
+            console: Transcript::new(run.runner.map(|runner| runner.0), invocation),
             search: run.expect.as_ref().map(Search::new),
             marker: reads_markers.then(Marker::default),
         })
@@ -77,11 +74,7 @@ pub fn observe(run: &Run, context: &Context) -> Observation {
     let has_cut_a_line = stdout.has_cut_a_line() || stderr.has_cut_a_line();
     let (stdout, stderr) = (stdout.finish(), stderr.finish());
     let mut console = Accounts::of_streams(stdout.console.finish(), stderr.console.finish());
-    // Node names a file's own test by its absolute path, which a scratch copy must not change.
-    for folder in [context.dir.to_str(), context.var("PWD")].into_iter().flatten() {
-        let folder = format!("{folder}/");
-        console.tally.revise(|item| item.strip_folder(&folder));
-    }
+    console.make_paths_relative(context);
     let matches = stdout.search.into_iter().chain(stderr.search).map(|search| search.best);
     let expected = matches.max().unwrap_or_default();
     Observation {

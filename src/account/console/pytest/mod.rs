@@ -3,14 +3,30 @@
 mod lines;
 mod run;
 
+use super::cues::Cue::{self, AfterNumber, Ends, Starts};
 use super::nesting::Nest;
-use super::scan::take_lines;
+use super::scan::{between, take_lines};
 use super::{Claim, Reader, Runner};
 use crate::account::{Accounts, Remark};
+use crate::report::codes::suite::NOT_LOADED;
 use lines::Summary;
 use run::{Part, Run};
 
-pub static RUNNER: Runner = Runner { command: &["pytest"], ..Runner::new::<Pytest>("pytest") };
+pub static RUNNER: Runner =
+    Runner { command: &["pytest"], ..Runner::new::<Pytest>("pytest", CUES) };
+
+const BROKEN_CONFTEST: &str = "ImportError while loading conftest '";
+
+const CUES: &[Cue] = &[
+    Ends("="),
+    Ends("]"),
+    AfterNumber(" "),
+    AfterNumber("/"),
+    Starts("no tests "),
+    Starts("!"),
+    Starts("INTERNALERROR> "),
+    Starts(BROKEN_CONFTEST),
+];
 
 #[derive(Default)]
 struct Pytest {
@@ -43,6 +59,10 @@ impl Reader for Pytest {
             .map_or(0, |run| take_lines(lines, |line| run.read_plain_pass(line)))
     }
 
+    fn is_idle(&self) -> bool {
+        !self.sessions.is_open() && self.quiet.is_none()
+    }
+
     fn finish(&mut self, found: &mut Accounts) {
         self.end_quiet(found);
         self.sessions.finish(found);
@@ -51,22 +71,17 @@ impl Reader for Pytest {
 
 impl Pytest {
     fn read_in_session(&mut self, line: &str, found: &mut Accounts) -> Claim {
-        match Summary::parse(line).filter(|_| line.starts_with('=')) {
-            Some(summary) => {
-                if !self.sessions.close(
-                    |run| run.fits(&summary),
-                    |run| run.close(summary.clone()),
-                    found,
-                ) {
-                    self.sessions
-                        .innermost()
-                        .into_iter()
-                        .for_each(|run| run.odd_summary = Some(summary.clone()));
-                }
+        if let Some(summary) = line.starts_with('=').then(|| Summary::parse(line)).flatten() {
+            let close = |run: Run| run.close(summary.clone());
+            if !self.sessions.close(|run| run.fits(&summary), close, found)
+                && let Some(run) = self.sessions.innermost()
+            {
+                run.odd_summary = Some(summary);
             }
-            None => drop(self.sessions.innermost().map(|run| run.read(line))),
+        } else if let Some(run) = self.sessions.innermost() {
+            run.read(line);
         }
-        if self.sessions.is_open() { Claim::Session } else { Claim::Line }
+        self.sessions.claim()
     }
 
     fn read_quiet(&mut self, line: &str, found: &mut Accounts) -> Claim {
@@ -82,12 +97,7 @@ impl Pytest {
             return Claim::Line;
         }
         let is_marks = lines::split_progress(line).is_some_and(|(body, _)| lines::is_marks(body));
-        if is_marks
-            && self
-                .quiet
-                .as_ref()
-                .is_some_and(|run| run.is_at_end == Some(true) && !is_in_tracebacks(run))
-        {
+        if is_marks && self.quiet.as_ref().is_some_and(Run::is_over) {
             self.end_quiet(found);
         }
         if self.quiet.is_none() {
@@ -98,6 +108,11 @@ impl Pytest {
                 found.remark(Remark::Reason(run::interrupted(cause)));
                 return Claim::Line;
             }
+            if let Some(path) = between(line, BROKEN_CONFTEST, "'.") {
+                let reason = NOT_LOADED.because(format!("pytest could not load {path}"));
+                found.remark(Remark::Reason(reason));
+                return Claim::Line;
+            }
             if !is_marks && !opens_quiet_session(line) {
                 return Claim::None;
             }
@@ -105,23 +120,20 @@ impl Pytest {
         let run = self.quiet.get_or_insert_with(|| Run::new(found.open(RUNNER.name)));
         let is_own = run.read(line);
         // Past 100% nothing may follow, so the next runner must get its lines.
-        match (
-            run.is_at_end == Some(false) && run.part == Part::Progress || is_in_tracebacks(run),
-            is_own,
-        ) {
-            (true, _) => Claim::Session,
-            (false, true) if is_marks => Claim::Line,
-            (false, _) => Claim::None,
+        if run.may_quote() {
+            Claim::Session
+        } else if is_own && is_marks {
+            Claim::Line
+        } else {
+            Claim::None
         }
     }
 
     fn end_quiet(&mut self, found: &mut Accounts) {
-        self.quiet.take().into_iter().for_each(|run| found.add(run.close_unsummed()));
+        if let Some(run) = self.quiet.take() {
+            found.add(run.close_unsummed());
+        }
     }
-}
-
-fn is_in_tracebacks(run: &Run) -> bool {
-    run.part == Part::Details && (run.has_failed() || run.is_at_end != Some(true))
 }
 
 /// The first line that only pytest prints, where there was no progress figure.

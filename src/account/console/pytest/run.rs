@@ -3,16 +3,14 @@
 use std::collections::HashSet;
 
 use super::lines::{self, Outcome, Summary};
+use crate::account::console::REMEMBERED;
 use crate::account::console::nesting::Session;
 use crate::account::console::scan::between;
 use crate::account::{Account, Remark};
-use crate::report::codes::suite::{COUNTS_DISAGREE, DRY_RUN, STOPPED_EARLY};
+use crate::report::codes::suite::{COUNTS_DISAGREE, DRY_RUN, RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::{Counts, Item, Reason, Status, Tally};
 
 const NO_TESTS_EXIT: i32 = 5;
-
-/// The most unloadable files, and tests in the middle of a retry, that are remembered.
-const REMEMBERED: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
@@ -30,7 +28,7 @@ pub struct Run {
     marks: Counts,
     follows_rerun_mark: bool,
     /// Whether the last progress figure was 100%. `None` before the first.
-    pub is_at_end: Option<bool>,
+    is_at_end: Option<bool>,
     /// The tests that the short summary named.
     recap: Tally,
     running: Option<String>,
@@ -39,6 +37,8 @@ pub struct Run {
     /// What a `!!!` line gave as the cause of an early end.
     interruption: Option<String>,
     stops_on_failure: bool,
+    /// A failed subtest has no mark of progress, and shows only in this section.
+    has_failures_section: bool,
     /// A summary that does not fit. It may be a test's output.
     pub odd_summary: Option<Summary>,
 }
@@ -58,6 +58,7 @@ impl Run {
             unloaded: Vec::new(),
             interruption: None,
             stops_on_failure: false,
+            has_failures_section: false,
             odd_summary: None,
         }
     }
@@ -77,6 +78,7 @@ impl Run {
     /// Says whether the line is one that pytest itself prints.
     pub fn read(&mut self, line: &str) -> bool {
         if let Some(title) = lines::ruled(line, '=') {
+            self.has_failures_section |= title == "FAILURES";
             self.part =
                 if title == "short test summary info" { Part::ShortSummary } else { Part::Details };
         } else if let Some(cause) = lines::ruled(line, '!') {
@@ -198,7 +200,22 @@ impl Run {
         true
     }
 
-    pub fn has_failed(&self) -> bool {
+    /// Whether a further line of marks would be another session's.
+    pub fn is_over(&self) -> bool {
+        self.interruption.is_some() || (self.is_at_end == Some(true) && !self.is_in_tracebacks())
+    }
+
+    /// Whether the next line may be a test's output.
+    pub fn may_quote(&self) -> bool {
+        let is_under_way = self.is_at_end == Some(false) && self.part == Part::Progress;
+        is_under_way || self.is_in_tracebacks()
+    }
+
+    fn is_in_tracebacks(&self) -> bool {
+        self.part == Part::Details && (self.has_failed() || self.is_at_end != Some(true))
+    }
+
+    fn has_failed(&self) -> bool {
         self.marks.failures() + self.account.tally.counts().failures() > 0
     }
 
@@ -231,6 +248,8 @@ impl Run {
             self.planned.map_or(self.is_at_end != Some(true), |planned| counts.total() < planned);
         let is_deliberate = self.stops_on_failure && counts.failures() > 0;
         let has_load_errors = counts[Status::Errored] > 0 && !self.unloaded.is_empty();
+        // A file is no test, and so no test that failed.
+        counts.subtract(Status::Errored, self.unloaded.len() as u64);
         self.settle(counts);
 
         if has_load_errors {
@@ -295,7 +314,12 @@ impl Run {
             .iter()
             .map(|(s, n)| (if s == Status::Flaky { Status::Passed } else { s }, n))
             .collect();
+        let has_failures_section = self.has_failures_section;
         let mut account = self.close(Summary { counts, reruns, is_collect_only: false });
+        if has_failures_section {
+            let reason = RUNNER_FAILED.because("pytest lists a failure, as of a subtest");
+            account.remarks.push(Remark::Failure(reason));
+        }
         account.remarks.push(Remark::Coarse {
             message: "pytest printed only its progress marks".to_owned(),
             help: "leave out one -q to get its summary",
@@ -311,7 +335,9 @@ impl Session for Run {
         {
             let surplus = self.planned.filter(|planned| summary.counts.total() >= *planned);
             let mut account = self.close(summary);
-            surplus.into_iter().for_each(|planned| account.expect_total(planned));
+            if let Some(planned) = surplus {
+                account.expect_total(planned);
+            }
             return account;
         }
         self.settle(self.seen());

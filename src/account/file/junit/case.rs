@@ -1,9 +1,8 @@
 //! One `testcase`.
 
 use super::writer::Writer;
-use crate::account::file::sheet::{in_suite, plain, relative};
+use crate::account::file::sheet::{in_suite, plain};
 use crate::account::file::xml::{Xml, unescape, unescape_into};
-use crate::process::Context;
 use crate::report::words::TEXT_LIMIT;
 use crate::report::{Item, Status, Untrusted, Weight};
 
@@ -190,7 +189,7 @@ impl Case {
         title
     }
 
-    pub fn item(&self, context: &Context, writer: Writer, suite: &str) -> Item {
+    pub fn item(&self, writer: Writer, suite: &str) -> Item {
         let status = self.status(writer);
         let mark =
             self.excuse.as_ref().filter(|_| status == Status::Xfailed).or(self.mark.as_ref());
@@ -206,7 +205,7 @@ impl Case {
         if !self.file.is_empty() {
             // pytest counts lines from 0.
             let line = self.line.map(|line| line.saturating_add((writer == Writer::Pytest).into()));
-            item = item.path(relative(context, &unescape(&self.file))).line(line);
+            item = item.path(unescape(&self.file)).line(line);
         }
         let Some(mark) = mark.filter(|mark| mark.message != status.name()) else { return item };
         let message = plain(&mark.message);

@@ -60,14 +60,14 @@ impl Held {
             return self.release_todos(uncounted, suite, sheet);
         }
         for (case, attempts) in &self.cases {
-            let item = |context: &_| case.item(context, suite.writer, &suite.name);
+            let item = || case.item(suite.writer, &suite.name);
             if uncounted == 0 {
                 // Names repeat, and the header counts each.
                 (0..*attempts).for_each(|_| sheet.count(Status::Passed, item));
                 count_as_it_looks(case, suite, sheet);
             } else if case.status(suite.writer) == Status::Passed {
                 let detail = format!("passed on attempt {}", attempts + 1);
-                sheet.count(Status::Flaky, |context| item(context).detail(detail));
+                sheet.count(Status::Flaky, || item().detail(detail));
             } else {
                 count_as_it_looks(case, suite, sheet);
             }
@@ -91,7 +91,7 @@ impl Held {
 
 #[inline]
 fn count_as_it_looks(case: &Case, suite: &Suite, sheet: &mut Sheet<'_>) {
-    sheet.count(case.status(suite.writer), |context| case.item(context, suite.writer, &suite.name));
+    sheet.count(case.status(suite.writer), || case.item(suite.writer, &suite.name));
 }
 
 fn count_uncounted(case: &Case, suite: &Suite, sheet: &mut Sheet<'_>) {
@@ -99,5 +99,5 @@ fn count_uncounted(case: &Case, suite: &Suite, sheet: &mut Sheet<'_>) {
         Writer::Jest => (Status::Xfailed, "todo"),
         _ => (Status::Skipped, "its suite does not count it as run"),
     };
-    sheet.count(status, |context| case.item(context, suite.writer, &suite.name).detail(detail));
+    sheet.count(status, || case.item(suite.writer, &suite.name).detail(detail));
 }

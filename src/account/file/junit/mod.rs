@@ -127,6 +127,7 @@ impl Reading<'_, '_, '_> {
         if let Some(mark) = case.mark.as_ref().filter(|_| case.is_load_error()) {
             let what = format!("`{}`", case.title(&suite.name));
             self.sheet.not_loaded(self.xml.line(), &what, &mark.message);
+            return Ok(());
         }
         let is_test = suite.writer != Writer::Truegreen || !own::take(case, status, self.sheet);
         if is_test && case.has_name {
