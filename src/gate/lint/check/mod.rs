@@ -222,6 +222,7 @@ mod tests {
             "make -C test clean",
             "make test-clean",
             "make checkout",
+            "make test-binaries",
             "black .",
             "go test -c ./x",
             "cargo test --no-run",

@@ -45,7 +45,7 @@ const CHORE_WORDS: &str = "build compile assemble install uninstall upload downl
     init create generate gen update fix autofix write watch serve server dev open ui report \
     reports collect merge copy list print show get find select split deps dependencies env \
     fixtures data image images logs results summary artifacts deploy provision seed helper helpers \
-    utils lib common classes prune dump save notify debug sync status post";
+    utils lib common classes prune dump save notify debug sync status post binary binaries";
 
 pub fn is_chore_word(word: &str) -> bool {
     is_in(CHORE_WORDS, word)

@@ -5,7 +5,7 @@ use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, first_
 use super::{Cause, Failure, Loss, StatusUse};
 use crate::gate::lint::check::Invocation;
 use crate::gate::lint::check::names::has_word;
-use crate::gate::lint::check::programs::is_printer;
+use crate::gate::lint::check::programs::{is_printer, is_test};
 use crate::gate::lint::shell::{Kind, Node, Simple, Word};
 
 /// How many statements after a retry loop may still be about its result.
@@ -113,7 +113,11 @@ impl<'t> Tracer<'t> {
             _ if judges(next) => true,
             Some(body) => judges(body),
             None if matches!(name, "exit" | "return") => command.is_some_and(is_bare),
-            None => name.contains('_') && self.judgement.reacts(first_step(next)),
+            None => {
+                let may_be_function =
+                    name.contains('_') || (self.judgement.is_open && !is_test(name));
+                may_be_function && self.judgement.reacts(first_step(next))
+            }
         }
     }
 

@@ -32,7 +32,8 @@ pub fn read<'a>(file: Text<'_, 'a>) -> Result<Option<Facts<'a>>, Untrusted> {
     facts.add_routine([trace]);
     let mends =
         has_word(script.label, "format autoformat fmt fix") && !mentions_check(script.label);
-    if mends || has_word(file.name, "demo demos showcase") {
+    let measures = has_word(file.name, "bench benchmark benchmarks") && !mentions_check(file.name);
+    if mends || measures || has_word(file.name, "demo demos showcase") {
         facts.losses.clear();
     }
     Ok(Some(facts))

@@ -25,6 +25,10 @@ const SCRIPT_GAPS: &[(&str, &str)] = &[
     (r"[<,]\s*(in\s+out|in|out)\s+[A-Z]\w*\s*(?:[,>=]|extends)", ""),
     (r"\b(accessor)\s+[#\w]", ""),
     (r"\b((?:await\s+)?using)\s+\w+\s*(?:[=:]|of\b)", "let"),
+    // `@(field.text())`
+    (r"(?m)^\s*@(\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\))", "d"),
+    // A parameter that is named like a type.
+    (r"\(\s*(any|boolean|number|object|string|symbol|unknown)\s*\)\s*=>", "p"),
     // A tagged template may hold any escape, and any string a NUL.
     (r"(\\[ux]|\x00)", "__"),
 ];
@@ -166,6 +170,8 @@ mod tests {
         for text in [
             "const real = await load<typeof import('./cart')>()",
             "const carts = rows as import('./cart').Cart[]",
+            "class Cart {\n  @(Type.text().nullable(true))\n  name: string\n}",
+            "let make: (number) => unknown",
             "export type * from './cart'",
             "import defer * as cart from './cart'",
             "export { default } from './cart.json' with { type: 'json' }",

@@ -37,8 +37,10 @@ fn finding(loss: &Loss) -> Option<Finding> {
             "this is skipped, and the script goes on",
         ),
         Cause::Negation => {
-            let message =
-                format!("`! {}` asserts nothing: `set -e` ignores a negated command", loss.what);
+            let message = format!(
+                "`! {}` asserts nothing: not even `set -e` stops at a negated command",
+                loss.what
+            );
             Finding::new(message, loss.span.clone(), "whatever this finds")
                 .cause(loss.by.clone(), "the script goes on")
                 .help("write `if command; then exit 1; fi`, or add `|| exit 1`")
@@ -80,6 +82,16 @@ mod tests {
                 "all() { mypy . || return 1; pytest; }\nall || exit 1",
                 "for i in 1 2; do pytest && exit 0; sleep 1; done\nexit 1",
             ],
+        );
+    }
+
+    #[test]
+    fn a_negation_before_a_function_from_another_file() {
+        twins(
+            &RULE,
+            script,
+            &[". ./lib.sh\n! test -f a\ntest -f b"],
+            &[". ./lib.sh\n! test -f a\nspec 'a is gone'"],
         );
     }
 

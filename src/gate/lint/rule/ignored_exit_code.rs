@@ -1,4 +1,5 @@
 use super::{Example, Finding, Rule};
+use crate::gate::lint::check::names::is_in;
 use crate::gate::lint::host::Facts;
 use crate::gate::lint::program::effects::{
     check_started_by, command_words, exits_with_zero, is_logging, only_logs, returns_success,
@@ -92,7 +93,8 @@ fn starts_process(program: &Program<'_>, call: CallSite<'_>) -> bool {
 
 fn runs_tests(program: &Program<'_>, call: CallSite<'_>) -> bool {
     let is_runner = |it: Syntax<'_>| {
-        program.resolve(it).call().is_some_and(|it| it.name.ends_with("TestRunner"))
+        let class = program.resolve(it).call().map_or("", |call| call.name);
+        is_in("TextTestRunner XMLTestRunner HTMLTestRunner", class)
     };
     match (call.owner(), call.name) {
         ("pytest", "main") => true,
@@ -172,6 +174,7 @@ mod tests {
                 r#"subprocess.run(["pytest"]).check_returncode()"#,
                 "def run(x): pass\nrun([\"pytest\"])",
                 "unittest.main()",
+                "TestRunner().run()",
                 "def main():\n    return pytest.main()\nsys.exit(main())",
                 "def sh(line):\n    os.system(line)\nsh(\"ls\")",
                 "raise SystemExit(pytest.main())",

@@ -129,6 +129,13 @@ mod tests {
     }
 
     #[test]
+    fn a_benchmark_is_no_gate() {
+        let run = "go test -bench .\necho done";
+        twins(&RULE, file("benchmarks/run.sh"), &[], &[run]);
+        twins(&RULE, file("benchmarks/check.sh"), &[run], &[]);
+    }
+
+    #[test]
     fn a_script_that_answers_in_a_file() {
         twins(
             &RULE,

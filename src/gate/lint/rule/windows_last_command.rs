@@ -86,6 +86,20 @@ mod tests {
     }
 
     #[test]
+    fn on_a_system_that_an_input_picks() {
+        twins(
+            &RULE,
+            |step| {
+                jobs(&format!(
+                    "a:\n  runs-on: ${{{{ inputs.win && 'windows-2022' || 'ubuntu-24.04' }}}}\n  steps: [{{run: \"tox\\ngit status\", {step}}}]"
+                ))
+            },
+            &["name: all"],
+            &["if: inputs.task == 'web'"],
+        );
+    }
+
+    #[test]
     fn a_code_that_is_only_printed() {
         twins(
             &RULE,

@@ -39,7 +39,8 @@ impl Systems {
     /// Those that are left under an `if:`. Windows is left only where that is certain.
     pub fn under(self, condition: &str) -> Self {
         let condition = bare(condition);
-        let is_about_systems = |part: &&str| part.contains("matrix") || part.contains("runner.os");
+        let is_about_systems =
+            |part: &&str| ["matrix", "runner.os", "inputs."].iter().any(|it| part.contains(it));
         let parts: Vec<_> = condition.split("&&").filter(is_about_systems).collect();
         if parts.is_empty() {
             return self;
