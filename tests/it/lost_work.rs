@@ -1,12 +1,18 @@
 //! `prove` weighs the work that a fault makes a check skip, where no witness shows it.
 
+use crate::stand_in::{Reply, Server};
 use crate::support::{Answer, Project, TRUEGREEN};
+
+#[track_caller]
+fn prove(script: &str) -> Answer {
+    prove_in(Project::new(), script)
+}
 
 /// `pages` reads files and objects to none of them, and `ready`, `note` and `lua` only succeed.
 #[track_caller]
-fn prove(script: &str) -> Answer {
+fn prove_in(project: Project, script: &str) -> Answer {
     let pages = "pages() { for page in docs/[$1].txt; do read -r _ <$page || :; done; }";
-    let project = Project::new()
+    let project = project
         .file("../bin/bwrap", "#!/bin/sh\nexit 1\n")
         .file("rules/banned.rule", "XXX\n")
         .file("check.sh", format!("{pages}\n{script}"));
@@ -44,13 +50,26 @@ fn tidying_up_is_no_fallback() {
 
 #[test]
 fn what_one_green_run_did_is_no_fallback() {
-    let outside = Project::new();
-    let warm = outside.path("warm").display().to_string();
-    prove(&format!(
-        "warm_up() {{ pages e; note; : >'{warm}'; }}; [ -e '{warm}' ] || warm_up
-        ready || {{ warm_up; exit 0; }}; pages a-d"
-    ))
-    .item("program:ready", "blind");
+    for earlier_runs in ["", "x"] {
+        let outside = Project::new().file("runs", "");
+        let runs = outside.path("runs").display().to_string();
+        prove(&format!(
+            "extra() {{ pages e; note; }}; read -r seen <'{runs}'; echo \"x$seen\" >'{runs}'
+            [ \"$seen\" != '{earlier_runs}' ] || extra
+            ready || {{ extra; exit 0; }}; pages a-d"
+        ))
+        .item("program:ready", "blind");
+    }
+}
+
+#[test]
+#[ignore = "needs curl"]
+fn requests_are_work_too() {
+    let server = Server::start(|_| Reply::text(200, "up"));
+    let prove = |script| prove_in(Project::new().var("JOBS_URL", &server.url()), script);
+    prove("ready || exit 2; /usr/bin/curl -sf $JOBS_URL || :").item("program:ready", "passed");
+    prove("ready || exit 0; /usr/bin/curl -sf $JOBS_URL || :").item("program:ready", "blind");
+    prove("/usr/bin/curl -s ${JOBS_URL:?} || exit 2").item("service:JOBS_URL", "blind");
 }
 
 #[test]

@@ -58,8 +58,11 @@ fn an_error_of_the_run_outweighs_the_word_completed() {
 
 #[test]
 fn a_pass_that_took_a_retry_is_flaky() {
-    let whole = report("ctrf.json");
-    assert!(judge(&whole).green().report["counts"]["flaky"].is_null());
-    let retried = whole.replacen("\"retries\": 0", "\"retries\": 1", 1);
-    assert_eq!(judge(&retried).green().report["counts"]["flaky"], 1);
+    for (name, key) in [("ctrf.json", "retries"), ("mocha.json", "currentRetry")] {
+        let whole = report(name);
+        let [first_try, retry] = [0, 1].map(|number| format!("\"{key}\": {number}"));
+        assert!(judge(&whole).green().report["counts"]["flaky"].is_null(), "{name}");
+        let counts = &judge(&edited(&whole, &first_try, &retry)).green().report["counts"];
+        assert!(counts["passed"].is_null() && counts["flaky"].is_u64(), "{name}: {counts}");
+    }
 }

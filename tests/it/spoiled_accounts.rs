@@ -10,6 +10,7 @@ const A_FAILURE: &str = "1..1\nnot ok 1 - other\n";
 fn a_run_that_breaks_off_is_not_covered_by_an_earlier_pass() {
     let noisy_mocha = edited(&transcript("mocha/default.stdout"), "  kettle", "warm\n  kettle");
     for (whole, end) in [
+        (transcript("bats/pretty.stdout"), "0 failures"),
         (transcript("dotnet/normal.stdout"), "Test Run Successful"),
         (transcript("go/verbose.stdout"), "--- PASS: TestPours"),
         (transcript("junit/ascii.stdout"), "Test run finished"),
@@ -43,6 +44,8 @@ fn a_summary_must_agree_with_the_results_above_it() {
         (pytest, "test_boils PASSED", "test_boils ERROR", "stopped-early"),
         (pytest, "collected 3", "collected 4", "counts-disagree"),
         ("phpunit/all-pass.stdout", "1 / 1 (100%)", "1 / 2 ( 50%)", "stopped-early"),
+        ("cargo/default.stdout", "running 1 test", "running 2 tests", "stopped-early"),
+        ("maven/default.stdout", "[WARNING] Tests run: 4", "Run: 4", "stopped-early"),
         ("ctest/default.stdout", "out of 3", "out of 9", "stopped-early"),
     ] {
         printing("", &transcript(name)).green();
@@ -65,12 +68,14 @@ fn a_session_that_ends_short_is_not_made_whole_by_its_last_lines() {
 
 #[test]
 fn what_a_test_prints_adds_no_result() {
+    let pytest = &*transcript("pytest/quiet.stdout");
     for (name, before, printed) in [
+        ("dotnet/default.stdout", "Skipped Kettle", pytest),
         ("go/verbose.stdout", "needs a scale", "--- PASS: TestOther (0.00s)\n"),
         ("gradle/events.stdout", "    warming up", "    Other > test() PASSED\n"),
         ("jest/one-file.stderr", "Test Suites:", A_PASS),
         ("maven/default.stdout", "warming up", A_PASS),
-        ("vitest/default.stdout", "Test Files", &transcript("pytest/quiet.stdout")),
+        ("vitest/default.stdout", "Test Files", pytest),
     ] {
         let plain = transcript(name);
         let noisy = [until(&plain, before), printed, since(&plain, before)].concat();
@@ -83,6 +88,15 @@ fn what_a_test_prints_adds_no_result() {
 fn the_next_runner_is_heard_after_a_list_of_failures() {
     let vitest = transcript("vitest/failure.stderr");
     printing("", &format!("{vitest}{A_FAILURE}")).red("tests-failed").item("other", "failed");
+}
+
+#[test]
+fn the_next_runner_is_heard_after_warnings() {
+    let warned = transcript("pytest/short-summary-of-all.stdout");
+    let heading = since(&warned, "warnings summary").lines().next().unwrap();
+    let quiet = format!("{}{heading}\n", transcript("pytest/doubly-quiet.stdout"));
+    printing("", &format!("{quiet}{A_PASS}")).green();
+    printing("", &format!("{quiet}{A_FAILURE}")).red("tests-failed");
 }
 
 #[test]
@@ -99,6 +113,10 @@ fn a_line_that_only_resembles_a_summary_is_no_account() {
     let mocha = transcript("mocha/behind-tail.stdout");
     printing("", &mocha).green();
     printing("", until(&mocha, "pending").split(" (").next().unwrap()).untrusted("no-account");
+    printing("", &edited(&mocha, "ms)", " files)")).untrusted("no-account");
+    let pytest = transcript("pytest/pass-behind-tail.stdout");
+    printing("", &pytest).green();
+    printing("", &edited(&pytest, "s =", " =")).untrusted("no-account");
     let dotnet = transcript("dotnet/normal.stdout");
     printing("", &dotnet).green();
     printing("", since(&dotnet, "Total tests")).untrusted("no-account");

@@ -60,3 +60,16 @@ fn a_file_that_starts_with_a_result_is_read_whatever_its_name() {
     folder.write("b.out", "not ok 1 - pours\n1..1\n");
     folder.judge("reports .").red("tests-failed");
 }
+
+#[test]
+fn each_number_comes_once_in_any_order() {
+    printing("", "1..3\nok 1\nok 3\nok 2\n").green();
+    printing("", "1..3\nok 1\nok 2\nok 2\n").untrusted("counts-disagree");
+}
+
+#[test]
+fn a_stream_that_dies_at_its_start_is_not_merged_into_the_next() {
+    let whole = "TAP version 13\n1..1\nok 1\n";
+    printing("", &format!("{whole}{whole}")).green().counts("2 passed");
+    printing("", &format!("TAP version 13\n{whole}")).untrusted("stopped-early");
+}

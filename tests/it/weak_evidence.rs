@@ -88,3 +88,17 @@ fn tests_without_names_do_not_cover_for_more_than_their_growth() {
     now("4 passed").green();
     now("3 passed").red("suite-shrank");
 }
+
+#[test]
+fn a_new_test_of_another_go_package_is_no_rename() {
+    let before = transcript("go/verbose.stdout");
+    let renamed = edited(&before, "TestPours", "TestFills");
+    let project = Project::new().file("before", before);
+    project.truegreen("run --out json=base.json -- cat before").exits(0);
+    let now = |output: &str| {
+        project.write("now", output);
+        project.judge("run --baseline base.json -- cat now")
+    };
+    now(&renamed).green();
+    now(&edited(&renamed, "kettle/good", "kettle/other")).red("suite-shrank");
+}
