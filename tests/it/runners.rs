@@ -10,6 +10,7 @@ use std::{env, fs};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::recorded::transcript;
 use crate::support::{Answer, Printed, Project, TRUEGREEN};
 
 #[derive(Deserialize)]
@@ -263,9 +264,28 @@ fn the_runner_flag_reads_one_account_and_its_tap() {
 }
 
 #[test]
+fn a_result_that_a_parallel_go_test_prints_is_no_pass() {
+    let real = "--- PASS: TestBoils";
+    let log = transcript("go/verbose.stdout")
+        .replace(real, &format!("--- PASS: TestOther (0.00s)\n{real}"));
+    assert!(log.contains("TestOther"));
+    Project::new().file("log", log).judge("run -- cat log").green().counts("2 passed, 1 skipped");
+}
+
+#[test]
+fn a_retry_on_the_console_is_kept_beside_a_file_with_more_passes() {
+    let file = format!("<testsuite>{}</testsuite>", "<testcase name='a'/>".repeat(9));
+    let judge = |log: &str| {
+        let project = Project::new().file("log", log).file("passes", &file);
+        project.judge("run --strict --report r.xml -- sh -c 'cat log; cp passes r.xml'")
+    };
+    judge("2 passed in 0.01s\n").green().counts("9 passed");
+    judge("2 passed, 1 rerun in 0.01s\n").red("weak-evidence").counts("8 passed, 1 flaky");
+}
+
+#[test]
 fn the_list_that_node_prints_last_does_not_swallow_the_next_run() {
-    let recording = |name: &str| fs::read_to_string(folder().join(name)).unwrap();
-    let log = recording("node/spec-todo.stdout") + &recording("mocha/list.stdout");
+    let log = transcript("node/spec-todo.stdout") + &transcript("mocha/list.stdout");
     Project::new()
         .file("log", log)
         .judge("run -- cat log")

@@ -102,6 +102,8 @@ impl Go {
         }
         if verb == "RUN" {
             self.open_package(found).start(test);
+        } else if verb == "CONT" {
+            self.record_results();
         }
     }
 

@@ -3,9 +3,9 @@
 //! The two name a test differently, and the console often not at all, so they cannot be paired.
 //! For each kind of outcome the side that saw more is believed, which never hides a failure.
 
-use crate::report::{Status, Tally, Weight};
+use crate::report::{Counts, Status, Tally, Weight};
 
-pub fn count_once(console: Tally, files: Tally) -> Tally {
+pub fn count_once(console: Tally, mut files: Tally) -> Tally {
     if files.counts().total() == 0 {
         return console;
     }
@@ -33,6 +33,9 @@ pub fn count_once(console: Tally, files: Tally) -> Tally {
         })
         .collect();
 
+    if !from_console.contains(&Weight::Evidence) {
+        keep_weak_passes(console.counts(), &mut files);
+    }
     let mut both = Tally::default();
     for (mut tally, is_console) in [(files, false), (console, true)] {
         let is_believed = |status: Status| from_console.contains(&status.weight()) == is_console;
@@ -40,4 +43,15 @@ pub fn count_once(console: Tally, files: Tally) -> Tally {
         both.merge(tally);
     }
     both
+}
+
+/// In most files a flaky test, or one that was marked to fail, looks like any pass.
+fn keep_weak_passes(shown: &Counts, files: &mut Tally) {
+    let mut counts = files.counts().clone();
+    for status in [Status::Flaky, Status::Xpassed] {
+        let hidden = shown[status].saturating_sub(counts[status]).min(counts[Status::Passed]);
+        counts.subtract(Status::Passed, hidden);
+        counts.add(status, hidden);
+    }
+    files.settle(counts);
 }
