@@ -135,6 +135,16 @@ fn a_script_is_a_gate_script_once_something_runs_it() {
 }
 
 #[test]
+fn a_script_that_generates_is_a_gate_script_only_when_it_checks() {
+    let guard = "if (import.meta.url === `file://${process.argv[1]}`) main()\n";
+    let project = Project::new().file("generate-docs.mjs", guard);
+    let project = project.file("Makefile", "docs:\n\tnode generate-docs.mjs\n");
+    project.judge("lint").green();
+    let project = project.file("Makefile", "docs:\n\tnode generate-docs.mjs --check\n");
+    project.judge("lint").red("lost-failure").item("generate-docs.mjs:1:entry-guard", "failed");
+}
+
+#[test]
 fn a_runners_own_tests_of_focus_may_focus() {
     let test = "it.only('runs alone', () => {})";
     let project = Project::new().file("test/only/a.spec.js", test).file("read-only.spec.js", test);

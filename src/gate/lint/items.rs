@@ -69,8 +69,9 @@ fn run(caller: &str, call: &Call) -> Option<Run> {
         [folder.join(after_variables), after_variables.into()].map(|path| normalized(&path));
     Some(Run {
         paths,
-        is_check: is_check(&call.label)
-            && !names::words(path).iter().rev().take(3).any(|it| names::is_chore_word(it)),
+        is_check: call.words.iter().any(|word| word == "--check")
+            || (is_check(&call.label)
+                && !names::words(path).iter().rev().take(3).any(|it| names::is_chore_word(it))),
     })
 }
 

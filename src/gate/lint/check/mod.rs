@@ -147,6 +147,7 @@ impl<'w> Invocation<'w> {
             "--init",
             "--clearCache",
             "--install",
+            "--generate-baseline",
             "--download-db-only",
             "--download-java-db-only",
         ];
@@ -222,6 +223,7 @@ mod tests {
             "make -C test clean",
             "make test-clean",
             "make checkout",
+            "phpstan analyse --generate-baseline",
             "make test-binaries",
             "black .",
             "go test -c ./x",

@@ -78,7 +78,7 @@ fn has_another_sense(words: &[String], at: usize) -> bool {
     const KINDS_OF_TEST: &str = "run ci do all unit integration regression functional system \
         runner suite quick fast full coverage race go cargo npm py python rust js docker make";
     const MACHINE: &str = "dependency dependencies deps prereqs prerequisites requirements env \
-        environment disk space gpu tools installed if";
+        environment disk space gpu tools installed if is ready";
     const AUDITED: &str = "run ci all prod security deps dependencies dependency licenses npm \
         cargo pip";
     let mut others = words[..at].iter().chain(&words[at + 1..]);

@@ -170,7 +170,13 @@ impl<'t> Tracer<'t> {
             return true;
         }
         let is_stopped = self.stops(place) && !matches!(statement.kind, Kind::Chain(_));
-        if is_stopped || prints(statement) || !self.judgement.contents(statement).work {
+        let is_block = matches!(statement.kind, Kind::If { .. } | Kind::Case { .. });
+        let is_about_nothing = is_block && !self.judgement.contents(statement).checks;
+        if is_stopped
+            || is_about_nothing
+            || prints(statement)
+            || !self.judgement.contents(statement).work
+        {
             return false;
         }
         let printers = rest.iter().take_while(|node| prints(node)).count();

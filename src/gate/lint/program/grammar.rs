@@ -29,6 +29,8 @@ const SCRIPT_GAPS: &[(&str, &str)] = &[
     (r"(?m)^\s*@(\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\))", "d"),
     // A parameter that is named like a type.
     (r"\(\s*(any|boolean|number|object|string|symbol|unknown)\s*\)\s*=>", "p"),
+    // sql<{ id: number }>`...`
+    (r"\w(<\s*\{[^`]*?\}[\s\[\]]*>)`", ""),
     // A tagged template may hold any escape, and any string a NUL.
     (r"(\\[ux]|\x00)", "__"),
 ];
@@ -172,6 +174,7 @@ mod tests {
             "const carts = rows as import('./cart').Cart[]",
             "class Cart {\n  @(Type.text().nullable(true))\n  name: string\n}",
             "let make: (number) => unknown",
+            "const rows = await sql<{\n  id: number\n}>`select 1`.run(db)",
             "export type * from './cart'",
             "import defer * as cart from './cart'",
             "export { default } from './cart.json' with { type: 'json' }",

@@ -35,8 +35,10 @@ impl Language {
 pub enum Role {
     /// A script whose exit code is a verdict.
     Gate,
-    /// A script that is run for some other purpose, such as a build.
+    /// A script that is run, and may or may not be a gate.
     Script,
+    /// A script that is run to build, publish or the like.
+    Chore,
     Test,
     /// It lies among tests, and may be a helper or a sample.
     MaybeTest,

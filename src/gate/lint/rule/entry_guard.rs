@@ -10,8 +10,8 @@ pub static RULE: Rule = Rule {
         `process.argv[1]` as it was typed. Started through a link, as in `node_modules/.bin` or \
         a linked temporary folder, the script runs nothing and exits 0. Resolving one side only \
         fails under `--preserve-symlinks-main`.",
-    leaves_alone: "a comparison of two real paths, `import.meta.main`, and `require.main === \
-        module`",
+    leaves_alone: "a comparison of two real paths, `import.meta.main`, `require.main === \
+        module`, and scripts that only build or publish",
     help: "use `import.meta.main`, or pass both sides through `realpathSync`",
     example: Example {
         file: "scripts/check.mjs",
@@ -25,7 +25,8 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let Some(program) = facts
         .program
         .as_ref()
-        .filter(|program| program.role != Role::Test && program.text().contains("import.meta"))
+        .filter(|program| !matches!(program.role, Role::Test | Role::Chore))
+        .filter(|program| program.text().contains("import.meta"))
     else {
         return Vec::new();
     };

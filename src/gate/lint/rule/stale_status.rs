@@ -71,6 +71,7 @@ mod tests {
             &[
                 r#"f() { local now=$(date); echo "$now"; }"#,
                 "f() { local x; x=$(pytest) || return; }",
+                "if [ -d a ]; then ./deploy; fi\necho done\nexit $?",
                 "./deploy\necho x > file\nexit $?",
                 r#"if ! pytest; then echo "code $?"; exit 1; fi"#,
                 "pytest || { code=$?; echo bad; exit $code; }",
