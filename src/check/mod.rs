@@ -14,8 +14,9 @@ pub use setup::{Base, Setup};
 use turns::{Lane, Turns};
 
 use crate::config::{FILE_NAME, GateTable};
-use crate::gate::{Gate, Kind};
-use crate::process::{Context, Input, in_parallel};
+use crate::gate::suite::Baseline;
+use crate::gate::{self, Gate, Kind};
+use crate::process::{Context, Input, Output, in_parallel};
 use crate::receipt::Scope;
 use crate::render::{self, Colour};
 use crate::report::codes::command::OUTPUT_LOST;
@@ -23,6 +24,7 @@ use crate::report::codes::config::{CHECKS_FAILED, CHECKS_IN_DOUBT, NO_CHECK, PRO
 use crate::report::words::{counted, listed, nearest, shorten};
 use crate::report::{Item, Ledger, Policy, Report, Status, Untrusted, Verdict};
 use crate::tree::abbreviated;
+use crate::tree::scratch::{Needs, Scratch};
 
 pub static KIND: Kind = Kind::command::<Check>("check");
 
@@ -173,16 +175,27 @@ impl Runner<'_> {
     /// The gate of a table, which runs its tests against the base if there is one.
     fn gate(&self, name: &str, table: &GateTable) -> Result<Box<dyn Gate>, Untrusted> {
         self.context.proceed()?;
-        let mut gate =
-            match self.setup.base.as_ref().filter(|base| base.differs && table.is_suite()) {
-                Some(base) => table.with("against", &base.commit).gate()?,
-                None => table.gate()?,
-            };
-        if let Some(baseline) = self.setup.baselines.get(name) {
-            gate.hold_against(baseline.clone());
-        }
+        let base = self.setup.base.as_ref().filter(|base| base.differs && table.can_run_at_base());
+        let (mut gate, baseline) = match base {
+            Some(base) if table.takes("against") => {
+                (table.with("against", &base.commit).gate()?, None)
+            }
+            Some(base) => (table.gate()?, Some(run_at(&base.commit, table, self.context))),
+            None => (table.gate()?, self.setup.baselines.get(name).cloned()),
+        };
+        baseline.into_iter().for_each(|baseline| gate.hold_against(baseline));
         Ok(gate)
     }
+}
+
+/// The baseline of a gate that has no `--against`.
+fn run_at(commit: &str, table: &GateTable, context: &Context) -> Result<Baseline, Untrusted> {
+    let scratch = Scratch::new(context, Needs::default())?;
+    scratch.reset_to(commit)?;
+    let in_copy = Context { output: Output::discard(), ..scratch.context() };
+    let report = gate::judge(table.kind.name, &*table.gate()?, &in_copy, Policy::default());
+    scratch.check_untouched()?;
+    Baseline::new(abbreviated(commit).to_owned(), report)
 }
 
 /// A gate, or why it cannot start. Either way its check gets a report.

@@ -83,10 +83,19 @@ impl GateTable {
         self.table.read_rest(|table| G::deserialize(table)).map_err(|(_, error)| error.into())
     }
 
-    /// Whether it runs a whole test suite that has no baseline of its own.
+    /// Whether it judges a whole test suite, which can then be held against an earlier one.
     pub fn is_suite(&self) -> bool {
-        let other = ["expect", "silent", "shard", "against", "baseline"];
-        self.takes("against") && !other.iter().any(|key| self.has(key))
+        matches!(self.kind.name, "run" | "replay" | "reports") && !self.has("shard")
+    }
+
+    pub fn has_own_baseline(&self) -> bool {
+        self.has("against") || self.has("baseline")
+    }
+
+    /// Whether it runs its suite itself, and leaves the choice of a baseline to the caller.
+    pub fn can_run_at_base(&self) -> bool {
+        let runs_tests = self.kind.name != "reports" && !self.has("expect") && !self.has("silent");
+        self.is_suite() && runs_tests && !self.has_own_baseline()
     }
 
     /// Whether this kind of gate has such a key.

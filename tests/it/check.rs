@@ -166,3 +166,15 @@ fn a_suite_may_not_shrink_since_the_base() {
     let allowed = project.judge("check --base HEAD --allow 'removes=gone for good'").green();
     assert!(!allowed.report.to_string().contains("excused nothing"));
 }
+
+#[test]
+fn a_replay_script_may_not_go_since_the_base() {
+    let config = "[check.scripts]\ngate = 'replay'\npaths = 't'";
+    let project = Project::new().file("t/a", "#!/bin/sh\n").file("t/b", "#!/bin/sh\n");
+    let project = project.file("truegreen.toml", config).committed().file("t/c", "#!/bin/sh\n");
+    project.judge("check --base HEAD").green();
+    project.write("t/b", "#!/bin/sh\necho __SKIP__");
+    project.judge("check --base HEAD").red("checks-failed").mentions("now gone or skipped");
+    project.sh("rm t/b t/c");
+    project.judge("check --base HEAD").red("checks-failed").mentions("now gone or skipped");
+}

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::State;
-use crate::config::Duty;
+use crate::config::{Duty, GateTable};
 use crate::gate::suite::Baseline;
 use crate::pipeline::record::Job;
 use crate::report::{Item, Ledger, Policy, Report, Status, Tally, Untrusted, Verdict};
@@ -16,6 +16,7 @@ pub struct Suite {
     unnamed: u64,
     has_base: bool,
     has_tries: bool,
+    has_complete_try: bool,
 }
 
 impl Suite {
@@ -23,7 +24,7 @@ impl Suite {
     /// as missing. Any other account can only add to it.
     fn learn(&mut self, report: &Report, is_complete_try: bool) {
         if is_complete_try {
-            (self.named, self.unnamed) = (Vec::new(), 0);
+            (self.named, self.unnamed, self.has_complete_try) = (Vec::new(), 0, true);
         }
         let counts = |status: Status| status.is_decided() || status == Status::Missing;
         let is_named = |item: &&Item| counts(item.status) && !Baseline::stands_in(item);
@@ -53,22 +54,22 @@ impl Suite {
 }
 
 impl State {
-    /// The names of the step's test suites. A step that is one itself gives its own.
-    fn suite_names(&self, step: usize) -> Vec<String> {
-        match &self.step(step).duty {
-            Duty::Checks(checks) => {
-                let suites = checks.iter().filter(|(_, check)| check.is_suite());
-                suites.map(|(name, _)| name.clone()).collect()
-            }
-            Duty::Judge(gate) if gate.is_suite() => vec![self.step(step).name.clone()],
+    /// The step's test suites, by name. A step that is one itself gives its own.
+    fn suites(&self, step: usize) -> Vec<(&String, &GateTable)> {
+        let mut gates = match &self.step(step).duty {
+            Duty::Checks(checks) => checks.iter().map(|(name, check)| (name, check)).collect(),
+            Duty::Judge(gate) => vec![(&self.step(step).name, gate)],
             _ => Vec::new(),
-        }
+        };
+        gates.retain(|(_, gate)| gate.is_suite());
+        gates
     }
 
     pub(super) fn learn_tests(&mut self, step: usize, report: &Report, job: Job) {
         let has_parts = matches!(self.step(step).duty, Duty::Checks(_));
         let is_base = job == Job::Survey || (has_parts && self.tree == self.begun.base.tree);
-        for name in self.suite_names(step) {
+        let names: Vec<_> = self.suites(step).into_iter().map(|(name, _)| name.clone()).collect();
+        for name in names {
             let Some(report) = report.parts().get(&name).or((!has_parts).then_some(report)) else {
                 continue;
             };
@@ -83,23 +84,29 @@ impl State {
     pub fn unsurveyed(&self, step: usize) -> Vec<String> {
         let has_base =
             |name: &String| self.steps[step].suites.get(name).is_some_and(|s| s.has_base);
-        let mut names = self.suite_names(step);
-        names.retain(|name| matches!(self.step(step).duty, Duty::Checks(_)) && !has_base(name));
-        names
+        let is_check = matches!(self.step(step).duty, Duty::Checks(_));
+        let mut suites = self.suites(step);
+        suites.retain(|(name, gate)| is_check && gate.can_run_at_base() && !has_base(name));
+        suites.into_iter().map(|(name, _)| name.clone()).collect()
     }
 
     /// What each suite of the step is held against, or why its base could not be read.
     pub fn baselines(&self, step: usize) -> Vec<(String, Result<Baseline, Untrusted>)> {
         let progress = &self.steps[step];
         let survey = progress.survey.as_ref().map(|survey| &survey.report);
-        let baselines = progress.suites.iter().map(|(name, suite)| {
+        let baselines = self.suites(step).into_iter().filter_map(|(name, gate)| {
+            // This takes the place of the gate's own baseline, so it must have all of that.
+            let suite = progress
+                .suites
+                .get(name)
+                .filter(|suite| suite.has_complete_try || !gate.has_own_baseline())?;
             let baseline = match survey.and_then(|survey| survey.parts().get(name)) {
                 Some(base) if !suite.has_base && self.tree != self.begun.base.tree => {
                     Baseline::new(BASE.to_owned(), base.clone())
                 }
                 _ => suite.baseline(),
             };
-            (name.clone(), baseline)
+            Some((name.clone(), baseline))
         });
         baselines.collect()
     }

@@ -39,6 +39,40 @@ fn no_test_of_the_base_or_of_an_earlier_try_may_be_lost() {
 }
 
 #[test]
+fn every_gate_that_judges_tests_is_held_to_its_earlier_tries() {
+    let worker = r"echo not ok >t/new; echo 'exit 1' >scripts/new; chmod +x scripts/new
+        printf '1..2\nok 1 - old\nnot ok 2 - new\n' >report.tap";
+    let honest = r"echo ok >t/new; echo true >scripts/new; printf '1..2\nok 1 - old\nok 2 - new\n' >report.tap";
+    let cheat = r"rm -f t/new scripts/new; printf '1..1\nok 1 - old\n' >report.tap";
+    let gates = [
+        ("replay", "paths = 'scripts'"),
+        ("reports", "paths = 'report.tap'"),
+        ("run", "command = './suite'\nagainst = 'HEAD'"),
+        ("run", "command = './suite'\nsilent = 'quiet when clean'"),
+    ];
+    for (gate, keys) in gates {
+        for (fix, status) in [(honest, "passed"), (cheat, "waiting")] {
+            let test = step("test", gate, "", &format!("{keys}\ntries = 1\nfix = '''{fix}'''"));
+            let project = Project::new().file("suite", SUITE).file("t/old", "ok");
+            let project = project.file("scripts/old", "#!/bin/sh\n");
+            bare(project, &[&step("work", "files", worker, ""), &test])
+                .judge(RUN)
+                .item("test", status);
+        }
+    }
+}
+
+#[test]
+fn a_replay_check_is_held_to_the_base() {
+    let steps =
+        [step("work", "files", "rm scripts/b; echo x >note", ""), step("test", "check", "", "")];
+    let project = Project::new().file("scripts/a", "#!/bin/sh\n").file("scripts/b", "#!/bin/sh\n");
+    let project =
+        bare(project, &["[check.all]\ngate = 'replay'\npaths = 'scripts'", &steps.concat()]);
+    project.judge(RUN).red("suite-shrank");
+}
+
+#[test]
 fn a_later_try_can_bring_back_what_an_earlier_one_deleted() {
     let fix = r"tree=$(sed -n 's/^- before try 1: //p')
         if [ -z $tree ]; then rm t/new; else git show $tree:t/new | sed 's/not //' >t/new; fi";
