@@ -203,15 +203,13 @@ fn record_rows(mut rows: Vec<Row<'_>>, now: Timestamp, ledger: &mut Ledger) {
         let place = format!("{repo}: {}", finding.why);
         let detail =
             finding.link.as_ref().map_or(place.clone(), |link| format!("{place} ({link})"));
-        let allowed = ledger.counts()[Status::Allowed];
-        ledger.record(Item::new(*name, finding.status).detail(detail));
-        if ledger.counts()[Status::Allowed] > allowed {
-            let allowance = ledger.policy().allow.iter().find(|allowance| allowance.covers(name));
-            let excuse =
-                allowance.map(|allowance| allowance.reason.to_string()).unwrap_or_default();
-            finding.why = format!("{excuse} (was {})", finding.status);
+        let mut item = Item::new(*name, finding.status).detail(detail);
+        ledger.excuse(&mut item);
+        if item.status == Status::Allowed {
             finding.status = Status::Allowed;
+            finding.why = item.detail.as_deref().unwrap_or_default().to_owned();
         }
+        ledger.record(item);
         finding.doubt.take().into_iter().for_each(|doubt| ledger.raise(doubt));
     }
     let is_neutral = |row: &Row<'_>| table::weight(row.finding.status) == Weight::Neutral;

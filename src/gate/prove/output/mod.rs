@@ -48,19 +48,10 @@ pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mu
     });
 
     let mut rows = Vec::new();
-    for item in items {
-        let allowance = ledger.policy().allow.iter().find(|allowance| allowance.covers(&item.name));
-        let allowance =
-            allowance.filter(|_| !matches!(item.status, Status::Passed | Status::Unknown));
+    for mut item in items {
+        ledger.excuse(&mut item);
         let summary = item.detail.as_deref().unwrap_or_default().lines().next().unwrap_or_default();
-        rows.push(match allowance {
-            Some(allowance) => (
-                Status::Allowed,
-                item.name.clone(),
-                format!("{} (was {})", allowance.reason, item.status),
-            ),
-            None => (item.status, item.name.clone(), summary.to_owned()),
-        });
+        rows.push((item.status, item.name.clone(), summary.to_owned()));
         // A link that changes nothing does not show that the check can fail.
         if item.name == "path:symlink" && findings.is_never_red {
             ledger.record_aside(item)
