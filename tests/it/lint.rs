@@ -145,6 +145,19 @@ fn a_script_that_generates_is_a_gate_script_only_when_it_checks() {
 }
 
 #[test]
+fn a_final_job_may_be_skipped_where_an_action_judges_every_job() {
+    let gate = "on: pull_request\njobs:\n  unit: {steps: [run: tox]}\n  \
+        done: {needs: unit, steps: [run: echo ok]}\n";
+    let project = Project::new().file(".github/workflows/ci.yml", gate);
+    let all = ".github/workflows/all.yml";
+    let project = project.file(all, workflow("      - run: echo upsidr/merge-gatekeeper\n"));
+    project.judge("lint").red("lost-failure");
+    let project = project.file(all, workflow("      - uses: upsidr/merge-gatekeeper@v1\n"));
+    let notes = project.judge("lint").green().report["notes"].to_string();
+    assert!(notes.contains("gate-skipped is off"), "{notes}");
+}
+
+#[test]
 fn a_runners_own_tests_of_focus_may_focus() {
     let test = "it.only('runs alone', () => {})";
     let project = Project::new().file("test/only/a.spec.js", test).file("read-only.spec.js", test);

@@ -70,8 +70,7 @@ fn run(caller: &str, call: &Call) -> Option<Run> {
     Some(Run {
         paths,
         is_check: call.words.iter().any(|word| word == "--check")
-            || (is_check(&call.label)
-                && !names::words(path).iter().rev().take(3).any(|it| names::is_chore_word(it))),
+            || (is_check(&call.label) && !names::is_chore(path.rsplit('/').next().unwrap_or(path))),
     })
 }
 

@@ -79,7 +79,7 @@ impl Kind {
             {
                 Self::Program(language, Role::Gate)
             }
-            Some(_) if is_chore(file) => Self::Program(language, Role::Chore),
+            Some(_) if names::is_chore(file) => Self::Program(language, Role::Chore),
             Some(_) => Self::Program(language, Role::Script),
             None => self,
         }
@@ -115,11 +115,6 @@ impl FromIterator<Run> for Runs {
         }
         Self(by_file)
     }
-}
-
-fn is_chore(file: &str) -> bool {
-    let is_for_chores = |word: &String| names::is_chore_word(word) || word == "release";
-    names::words(file).iter().any(is_for_chores) && !names::mentions_check(file)
 }
 
 fn is_gitlab_folder(folder: &str) -> bool {

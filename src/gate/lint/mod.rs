@@ -66,9 +66,14 @@ pub struct Lint {
 
 impl Gate for Lint {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        let rules = self.rules()?;
+        let mut rules = self.rules()?;
         let (files, doubts) = files::find(context, &self.paths, &self.exclude)?;
         doubts.into_iter().for_each(|doubt| ledger.raise(doubt));
+        if let Some(action) = overseer(context, &files) {
+            rules.retain(|rule| rule.id != "gate-skipped");
+            ledger
+                .note(format!("gate-skipped is off: {action} judges every job of a pull request"));
+        }
         let linter = Linter { context, rules, make: shared_make_options(context, &files) };
         // What CI, a Makefile or a package script runs is a gate script, so those come first.
         let (programs, hosts): (Vec<_>, Vec<_>) = files.iter().partition(|it| it.kind.is_program());
@@ -128,6 +133,15 @@ fn shared_make_options(context: &Context, files: &[File]) -> Options {
     let makefiles = files.iter().filter(|file| file.kind == Kind::Make && file.is_regular);
     let texts = makefiles.filter_map(|file| input::read_text(context, &file.path, SIZE_LIMIT).ok());
     texts.map(|text| host::make::options(&text)).fold(Options::default(), Options::or)
+}
+
+/// An action that fails when any job does. With one, no other job has to stand for the rest.
+fn overseer(context: &Context, files: &[File]) -> Option<&'static str> {
+    let mut workflows = files.iter().filter(|file| file.kind == Kind::Workflow && file.is_regular);
+    workflows.find_map(|file| {
+        let text = input::read_text(context, &file.path, SIZE_LIMIT).ok()?;
+        host::github::overseer(host::Text { name: &file.name, text: &text })
+    })
 }
 
 fn record(results: Vec<(&File, Result<Option<Linted>, Untrusted>)>, ledger: &mut Ledger) {

@@ -51,6 +51,11 @@ pub fn is_chore_word(word: &str) -> bool {
     is_in(CHORE_WORDS, word)
 }
 
+/// Whether a script of this name builds, publishes, reports or the like.
+pub fn is_chore(name: &str) -> bool {
+    words(name).iter().any(|word| is_chore_word(word) || word == "release") && !is_check(name)
+}
+
 /// Whether a script or target of this name runs a check, and does not only serve one.
 pub fn is_check(name: &str) -> bool {
     let mut words = words(name);

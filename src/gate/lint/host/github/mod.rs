@@ -116,6 +116,21 @@ pub fn workflow<'a>(file: Text<'_, 'a>) -> Result<Facts<'a>, Untrusted> {
     Ok(facts)
 }
 
+/// The action, if it uses one, that waits for all checks of a commit and fails if any has.
+pub fn overseer(file: Text<'_, '_>) -> Option<&'static str> {
+    const ACTIONS: [&str; 4] = [
+        "DataDog/ensure-ci-success",
+        "poseidon/wait-for-status-checks",
+        "upsidr/merge-gatekeeper",
+        "wechuli/allcheckspassed",
+    ];
+    let action = ACTIONS.into_iter().find(|action| file.text.contains(action))?;
+    let documents = lenient_yaml::parse(file, Repeats::Refuse).ok()?;
+    let jobs = documents.first()?.get("jobs")?.entries();
+    let mut steps = jobs.iter().filter_map(|(_, job)| job.get("steps")).flat_map(Node::items);
+    steps.any(|step| text(step, "uses").starts_with(action)).then_some(action)
+}
+
 /// Gives nothing for an `action.yml` that belongs to some other tool.
 pub fn action<'a>(file: Text<'_, 'a>) -> Result<Option<Facts<'a>>, Untrusted> {
     let documents = lenient_yaml::parse(file, Repeats::Refuse)?;
