@@ -46,6 +46,15 @@ fn a_bound_is_given_once() {
 }
 
 #[test]
+fn each_key_of_a_table_that_is_repeated_many_times_is_in_doubt() {
+    let limits: Vec<_> = (0..500).map(|n| format!(r#""a.k{n}": 1"#)).collect();
+    let tables: Vec<_> = (0..500).map(|n| format!(r#""a": {{"k{n}": 1}}"#)).collect();
+    let [limits, tables] = [limits, tables].map(|entries| format!("{{{}}}", entries.join(",")));
+    budget(&tables, &limits).untrusted("repeated-key").counts("500 unknown");
+    budget(&limits, &limits).green().counts("500 passed");
+}
+
+#[test]
 fn a_dotted_key_past_the_limit_is_refused() {
     let of_length = |bytes: usize| {
         let table = format!(r#"{{"a": {{"{}": 1}}}}"#, "k".repeat(bytes - "a.".len()));

@@ -1,7 +1,7 @@
 //! Finds dotted keys among the measurements, in one walk. A real key may hold dots of its own,
 //! so an address is matched against the keys that are there, and never split.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::data::Data;
 use super::quantity::Quantity;
@@ -71,7 +71,7 @@ impl Measured {
 
     /// `wanted` is sorted.
     fn walk(&mut self, prefix: &str, data: Data<'_>, wanted: &[Wanted<'_>]) {
-        let mut seen = HashSet::new();
+        let mut seen = HashMap::new();
         let is_position = |rest: &str| rest.split('.').next().is_some_and(is_digits);
         let wants_labels = data.is_list() && !wanted.iter().all(|(rest, _)| is_position(rest));
         data.children(&mut |key, child| {
@@ -98,7 +98,7 @@ impl Measured {
         key: &str,
         data: Data<'_>,
         wanted: &[Wanted<'_>],
-        seen: &mut HashSet<String>,
+        seen: &mut HashMap<String, usize>,
     ) -> bool {
         let from_key = &wanted[wanted.partition_point(|(rest, _)| *rest < key)..];
         let exact = from_key.first().filter(|(rest, _)| *rest == key);
@@ -106,8 +106,13 @@ impl Measured {
         if exact.is_none() && below.is_empty() {
             return false;
         }
-        if !seen.insert(key.to_owned()) {
+        let times = seen.entry(key.to_owned()).or_default();
+        *times += 1;
+        // Marking them again at each further repeat would take quadratic time.
+        if *times == 2 {
             exact.into_iter().chain(below).for_each(|(_, at)| self.found[*at] = Found::Repeated);
+        }
+        if *times > 1 {
             return true;
         }
         if let Some((_, at)) = exact {
