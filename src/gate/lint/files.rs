@@ -158,21 +158,15 @@ fn empty_repository() -> std::io::Result<tempfile::TempDir> {
 }
 
 fn ignored_by(git: &Git, context: &Context) -> Result<HashSet<PathBuf>, Untrusted> {
-    let listing = git.bytes([
-        "ls-files",
-        "-z",
-        "--others",
-        "--ignored",
-        "--exclude-standard",
-        "--directory",
-    ])?;
+    let ignored = git.ignored()?;
     let modules = std::fs::read(git.top().join(".gitmodules")).unwrap_or_default();
     let modules = modules.split(|byte| *byte == b'\n');
     let modules = modules.filter_map(|line| line.trim_ascii().strip_prefix(b"path = "));
     let real = context.dir.canonicalize().unwrap_or_else(|_| context.dir.clone());
-    let below = |path: &[u8]| {
-        let path = git.top().join(OsStr::from_bytes(path));
+    let below = |path: PathBuf| {
+        let path = git.top().join(path);
         path.strip_prefix(&real).ok().map(|relative| context.path(relative))
     };
-    Ok(listing.split(|byte| *byte == 0).chain(modules).filter_map(below).collect())
+    let modules = modules.map(|path| PathBuf::from(OsStr::from_bytes(path)));
+    Ok(ignored.into_iter().chain(modules).filter_map(below).collect())
 }
