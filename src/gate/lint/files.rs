@@ -6,18 +6,20 @@ use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use super::SIZE_LIMIT;
 use super::check::names::is_in;
 use super::host::{Text, gitlab};
 use super::kind::Kind;
-use crate::input::{Found, Reach, Source, find_except, read_text, unreadable};
+use crate::input::{Found, MIB, Reach, Source, find_except, read_text, unreadable};
 use crate::process::{Context, cores, in_parallel};
 use crate::report::codes::general::{BAD_USAGE, UNREADABLE};
 use crate::report::{Reason, Untrusted};
 use crate::tree::Git;
+
+const SIZE_LIMIT: u64 = 8 * MIB;
 
 /// Folders of other people's code, and of samples that are broken on purpose.
 pub const FOREIGN_FOLDERS: &str = "node_modules bower_components .yarn vendor vendored _vendor \
@@ -25,10 +27,27 @@ pub const FOREIGN_FOLDERS: &str = "node_modules bower_components .yarn vendor ve
     testdata mocks __mocks__";
 
 pub struct File {
-    pub path: PathBuf,
+    path: PathBuf,
     pub name: String,
     pub kind: Kind,
-    pub is_regular: bool,
+    kept: OnceLock<Result<String, Untrusted>>,
+}
+
+impl File {
+    fn new(path: PathBuf, name: String, kind: Kind) -> Self {
+        Self { path, name, kind, kept: OnceLock::new() }
+    }
+
+    pub fn read(&self, context: &Context) -> Result<String, Untrusted> {
+        let text = read_text(context, &self.path, SIZE_LIMIT)?;
+        Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
+    }
+
+    /// Reads it the first time only. For the files that tell about others.
+    pub fn kept(&self, context: &Context) -> Result<Text<'_, '_>, Untrusted> {
+        let text = self.kept.get_or_init(|| self.read(context)).as_ref().map_err(Clone::clone)?;
+        Ok(Text { name: &self.name, text })
+    }
 }
 
 /// The files, and what kept any others from being found.
@@ -54,17 +73,17 @@ pub fn find(
     }
     let (mut files, mut other_yaml) = (Vec::new(), Vec::new());
     for (found, kind) in found.files.into_iter().zip(kinds) {
-        let (name, is_regular) = (context.display(&found.path), found.is_regular());
+        let name = context.display(&found.path);
         match kind {
             _ if found.reach == Reach::Named && found.path.ancestors().any(is_excluded) => {}
-            Some(kind) => files.push(File { path: found.path, name, kind, is_regular }),
+            Some(kind) => files.push(File::new(found.path, name, kind)),
             None if found.reach == Reach::Named => doubts.push(
                 UNREADABLE
                     .because(format!("{name} is of no kind that lint reads"))
                     .help("name a workflow, script, Makefile or package.json, or their folder"),
             ),
             None if found.has_extension(&["yml", "yaml"]) => {
-                other_yaml.push(File { path: found.path, name, kind: Kind::GitLab, is_regular });
+                other_yaml.push(File::new(found.path, name, Kind::GitLab));
             }
             None => {}
         }
@@ -78,11 +97,10 @@ fn add_included(context: &Context, files: &mut Vec<File>, mut candidates: Vec<Fi
     let mut next = 0;
     while let Some(file) = files.get(next).filter(|_| !candidates.is_empty()) {
         next += 1;
-        if file.kind != Kind::GitLab || !file.is_regular {
+        if file.kind != Kind::GitLab {
             continue;
         }
-        let text = read_text(context, &file.path, SIZE_LIMIT).unwrap_or_default();
-        let includes = gitlab::local_includes(Text { name: &file.name, text: &text });
+        let includes = file.kept(context).map(gitlab::local_includes).unwrap_or_default();
         let from_the_top = includes.iter().map(|path| format!("/{}", path.replace("**.", "**/*.")));
         if let Ok(included) = globs(&from_the_top.collect::<Vec<_>>()) {
             files.extend(candidates.extract_if(.., |file| included.is_match(&file.name)));

@@ -1,15 +1,11 @@
 //! From the facts of one file to the items of the report.
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
 
-use super::check::names::{self, has_word, is_check};
 use super::exception::Exceptions;
-use super::flow::Call;
 use super::host::Facts;
-use super::kind::Run;
-use super::program::Language;
 use super::rule::Rule;
+use super::runs::Run;
 use super::snippet;
 use super::source::Lines;
 use crate::report::{Item, Secrets, Status};
@@ -53,35 +49,7 @@ pub fn lint(
             }
         });
     }
-    let runs = facts.routines.iter().flatten().filter_map(|call| run(name, call)).collect();
-    Linted { findings, notes: exceptions.notes(name, rules), runs }
-}
-
-fn run(caller: &str, call: &Call) -> Option<Run> {
-    let suffix = |word: &str| Language::by_suffix(word.rsplit_once('.')?.1);
-    call.words.iter().find_map(|word| suffix(word))?;
-    let path = call.invocation().path;
-    suffix(path).filter(|_| !has_word(&call.label, "start dev serve watch demo example"))?;
-    let after_variables =
-        path.rsplit_once('$').map_or(Some(path), |(_, it)| Some(it.split_once('/')?.1))?;
-    let folder = Path::new(caller).parent().unwrap_or(Path::new(""));
-    let paths =
-        [folder.join(after_variables), after_variables.into()].map(|path| normalized(&path));
-    Some(Run {
-        paths,
-        is_check: call.words.iter().any(|word| word == "--check")
-            || (is_check(&call.label) && !names::is_chore(path.rsplit('/').next().unwrap_or(path))),
-    })
-}
-
-fn normalized(path: &Path) -> String {
-    let mut result = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if result.pop() => {}
-            other => result.push(other),
-        }
-    }
-    result.to_string_lossy().into_owned()
+    let calls = facts.routines.iter().flatten();
+    let runs = calls.filter_map(|call| Run::of(name, &call.word_list(), Some(&call.label)));
+    Linted { findings, notes: exceptions.notes(name, rules), runs: runs.collect() }
 }

@@ -1,11 +1,12 @@
 //! Which kind of file a path is, going by its name, its `#!` line and what runs it.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use super::check::Invocation;
 use super::check::names::{self, has_word, is_in};
+use super::mention::file_name;
 use super::program::{Language, Role};
+use super::runs::Runs;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -70,9 +71,8 @@ impl Kind {
         let Self::Program(language, Role::Application | Role::MaybeTest) = self else {
             return self;
         };
-        let file = name.rsplit('/').next().unwrap_or(name);
-        let callers = runs.0.get(file).into_iter().flatten();
-        let callers = callers.filter(|run| run.is_of(name)).map(|run| run.is_check);
+        let file = file_name(name);
+        let callers = runs.of(name).filter(|run| run.is_from_the_top).map(|run| run.is_check);
         match callers.max() {
             Some(is_check)
                 if is_check || names::is_check(file) || has_word(file, "review verdict budget") =>
@@ -83,37 +83,6 @@ impl Kind {
             Some(_) => Self::Program(language, Role::Script),
             None => self,
         }
-    }
-}
-
-/// A JavaScript, TypeScript or Python file that a step, recipe or package script runs.
-#[derive(Clone)]
-pub struct Run {
-    /// From the folder of the file that runs it, and from the top of the project.
-    pub paths: [String; 2],
-    pub is_check: bool,
-}
-
-impl Run {
-    fn is_of(&self, name: &str) -> bool {
-        let [beside, from_top] = &self.paths;
-        name == beside
-            || (Path::new(name).ends_with(from_top) && (from_top.contains('/') || name == from_top))
-    }
-}
-
-/// By file name.
-#[derive(Default)]
-pub struct Runs(HashMap<String, Vec<Run>>);
-
-impl FromIterator<Run> for Runs {
-    fn from_iter<I: IntoIterator<Item = Run>>(runs: I) -> Self {
-        let mut by_file = HashMap::<_, Vec<_>>::new();
-        for run in runs {
-            let file = run.paths[0].rsplit('/').next().unwrap_or_default().to_owned();
-            by_file.entry(file).or_default().push(run);
-        }
-        Self(by_file)
     }
 }
 

@@ -12,8 +12,12 @@ mod host;
 mod items;
 mod kind;
 pub mod manual;
+mod mention;
 mod program;
+mod project;
+mod purpose;
 mod rule;
+mod runs;
 mod shell;
 mod snippet;
 mod source;
@@ -25,19 +29,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Gate;
-use crate::input::{self, MIB};
 use crate::process::{Context, cores, in_parallel};
 use crate::report::codes::general::{BAD_USAGE, NOTHING_SEEN};
 use crate::report::codes::lint::LOST_FAILURE;
 use crate::report::words::{counted, nearest};
 use crate::report::{Item, Ledger, Status, Untrusted};
 use files::File;
-use flow::Options;
+use host::Text;
 use items::Linted;
-use kind::{Kind, Runs};
+use kind::Kind;
+use project::Project;
 use rule::Rule;
-
-const SIZE_LIMIT: u64 = 8 * MIB;
 
 /// Find the places in CI and scripts where a failure is lost, without running anything
 ///
@@ -69,21 +71,27 @@ impl Gate for Lint {
         let mut rules = self.rules()?;
         let (files, doubts) = files::find(context, &self.paths, &self.exclude)?;
         doubts.into_iter().for_each(|doubt| ledger.raise(doubt));
-        if let Some(action) = overseer(context, &files) {
+        let (programs, hosts): (Vec<_>, Vec<_>) = files.iter().partition(|it| it.kind.is_program());
+        let texts =
+            in_parallel(&hosts, cores(), |&file| Some((file.kind, file.kept(context).ok()?)));
+        let project = Project::of(&texts.into_iter().flatten().collect::<Vec<_>>(), cores());
+        if let Some(action) = project.overseer {
             rules.retain(|rule| rule.id != "gate-skipped");
             ledger
                 .note(format!("gate-skipped is off: {action} judges every job of a pull request"));
         }
-        let linter = Linter { context, rules, make: shared_make_options(context, &files) };
-        // What CI, a Makefile or a package script runs is a gate script, so those come first.
-        let (programs, hosts): (Vec<_>, Vec<_>) = files.iter().partition(|it| it.kind.is_program());
-        let mut results = in_parallel(&hosts, cores(), |file| linter.lint(file, &Runs::default()));
-        let callers = hosts.iter().zip(&results).filter(|(file, _)| file.kind != Kind::Shell);
-        let runs = callers.filter_map(|(_, result)| result.as_ref().ok()?.as_ref());
-        let runs = runs.flat_map(|linted| &linted.runs).cloned().collect();
-        results.extend(in_parallel(&programs, cores(), |file| linter.lint(file, &runs)));
+        // How a script is read depends on what runs it, so its callers come first.
+        let (mut scripts, callers): (Vec<_>, Vec<_>) =
+            hosts.into_iter().partition(|file| file.kind == Kind::Shell);
+        scripts.extend(programs);
+        let mut linter = Linter { context, rules, project };
+        let mut results = in_parallel(&callers, cores(), |file| linter.lint(file));
+        for linted in results.iter_mut().flatten().flatten() {
+            linter.project.runs.extend(linted.runs.drain(..));
+        }
+        results.extend(in_parallel(&scripts, cores(), |file| linter.lint(file)));
         context.proceed()?;
-        let mut results: Vec<_> = hosts.into_iter().chain(programs).zip(results).collect();
+        let mut results: Vec<_> = callers.into_iter().chain(scripts).zip(results).collect();
         results.sort_by_key(|(file, _)| &file.name);
         record(results, ledger);
         Ok(())
@@ -107,41 +115,27 @@ impl Lint {
 struct Linter<'a> {
     context: &'a Context,
     rules: Vec<&'static Rule>,
-    make: Options,
+    project: Project<'a>,
 }
 
 impl Linter<'_> {
     /// Gives nothing for a file that turns out to be of no kind that is read.
-    fn lint(&self, file: &File, runs: &Runs) -> Result<Option<Linted>, Untrusted> {
+    fn lint(&self, file: &File) -> Result<Option<Linted>, Untrusted> {
         self.context.proceed()?;
-        let kind = file.kind.given(&file.name, runs);
-        if kind.is_application() {
-            return Ok(None);
+        match file.kind.given(&file.name, &self.project.runs) {
+            kind if kind.is_application() => Ok(None),
+            kind if kind.is_program() => match file.read(self.context) {
+                Err(_) if kind.is_a_guess() => Ok(None),
+                text => self.lint_text(kind, Text { name: &file.name, text: &text? }),
+            },
+            kind => self.lint_text(kind, file.kept(self.context)?),
         }
-        let text = match input::read_text(self.context, &file.path, SIZE_LIMIT) {
-            Err(_) if kind.is_a_guess() => return Ok(None),
-            Ok(text) if !text.contains('\n') => text.replace('\r', "\n"),
-            text => text?,
-        };
-        let Some(facts) = host::read(kind, &file.name, &text, self.make)? else { return Ok(None) };
-        Ok(Some(items::lint(&file.name, &text, &facts, &self.rules, &self.context.secrets())))
     }
-}
 
-/// A Makefile may get its shell from one that it includes, or that includes it.
-fn shared_make_options(context: &Context, files: &[File]) -> Options {
-    let makefiles = files.iter().filter(|file| file.kind == Kind::Make && file.is_regular);
-    let texts = makefiles.filter_map(|file| input::read_text(context, &file.path, SIZE_LIMIT).ok());
-    texts.map(|text| host::make::options(&text)).fold(Options::default(), Options::or)
-}
-
-/// An action that fails when any job does. With one, no other job has to stand for the rest.
-fn overseer(context: &Context, files: &[File]) -> Option<&'static str> {
-    let mut workflows = files.iter().filter(|file| file.kind == Kind::Workflow && file.is_regular);
-    workflows.find_map(|file| {
-        let text = input::read_text(context, &file.path, SIZE_LIMIT).ok()?;
-        host::github::overseer(host::Text { name: &file.name, text: &text })
-    })
+    fn lint_text(&self, kind: Kind, file: Text<'_, '_>) -> Result<Option<Linted>, Untrusted> {
+        let Some(facts) = host::read(kind, file, &self.project)? else { return Ok(None) };
+        Ok(Some(items::lint(file.name, file.text, &facts, &self.rules, &self.context.secrets())))
+    }
 }
 
 fn record(results: Vec<(&File, Result<Option<Linted>, Untrusted>)>, ledger: &mut Ledger) {

@@ -100,32 +100,9 @@ fn has_another_sense(words: &[String], at: usize) -> bool {
     }
 }
 
-/// Whether a script, target or step of this name runs checks to show or record what they say.
-pub fn only_observes(name: &str) -> bool {
-    const VERBS: &str = "diagnose diagnostics show print display dump collect record rebuild \
-        regenerate";
-    const PRODUCTS: &str = "report reports stats statistics flakiness flakyness";
-    let mut words = words(name);
-    if has_script_suffix(name) {
-        words.pop();
-    }
-    // A step's name is a sentence, which may end in anything: "Run tests with a report".
-    let names_a_product = !name.contains(' ') && words.last().is_some_and(|it| is_in(PRODUCTS, it));
-    (names_a_product || words.first().is_some_and(|it| is_in(VERBS, it))) && !has_word(name, "and")
-}
-
 /// Whether the name of a step or job speaks of a check.
 pub fn mentions_check(name: &str) -> bool {
     has_word(&name.to_lowercase().replace("check out", ""), CHECK_WORDS)
-}
-
-/// Whether a name says that its check is expected to fail at times.
-pub fn is_advisory(name: &str) -> bool {
-    const WORDS: &str = "experimental nightly canary beta unstable flaky advisory optional \
-        informational quarantine quarantined nonblocking allowed";
-    let name_in_one = name.to_lowercase().replace(['-', '_'], " ");
-    has_word(name, WORDS)
-        || ["non blocking", "allow fail", "may fail"].iter().any(|it| name_in_one.contains(it))
 }
 
 pub fn has_script_suffix(file: &str) -> bool {

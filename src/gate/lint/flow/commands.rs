@@ -1,6 +1,6 @@
 //! Simple commands: checks, function calls, and the built-ins that change what a failure does.
 
-use super::judgement::sources_code;
+use super::judgement::sourced_code;
 use super::tracer::{self, Outcome, Pending, Place, Tracer, has_code, reader_of};
 use super::{Call, Cause, Failure, Options, Output, Script, StatusUse};
 use crate::gate::lint::check::names::has_word;
@@ -116,8 +116,11 @@ impl<'t> Tracer<'t> {
             "eval" if arguments().any(|word| word.to_lowercase().contains("opt")) => {
                 self.options = self.options.or(Options::STRICT);
             }
-            _ if sources_code(command) => self.options = self.options.or(Options::STRICT),
-            _ => {}
+            _ => {
+                let Script { libraries, file, .. } = self.script;
+                let more = sourced_code(command).map(|path| libraries.turned_on_by(file, path));
+                self.options = self.options.or(more.unwrap_or_default());
+            }
         }
     }
 

@@ -11,6 +11,7 @@ use super::{Judged, Script};
 use crate::gate::lint::check::names::has_word;
 use crate::gate::lint::check::programs::is_passive;
 use crate::gate::lint::expression::embedded_contexts;
+use crate::gate::lint::mention::file_name;
 use crate::gate::lint::shell::{Kind, Link, Node, Redirect, Simple, Tree, Word};
 
 /// What is somewhere in a node.
@@ -79,7 +80,7 @@ impl<'t> Judgement<'t> {
         let mut judgement = Self {
             graph: Graph::new(tree.size),
             functions,
-            is_open: is_library || tree.root.commands().any(sources_code),
+            is_open: is_library || tree.root.commands().any(|it| sourced_code(it).is_some()),
             tree,
             later,
             events: HashMap::new(),
@@ -279,7 +280,7 @@ fn hands_on_a_status(node: &Node<'_>, file: &str) -> bool {
     let is_one_value =
         |it: &Simple<'_>| matches!(it.arguments(), [word] if word.text.starts_with('$'));
     node.simple().is_some_and(|command| command.name() == "echo" && is_one_value(command))
-        && has_word(file.rsplit('/').next().unwrap_or_default(), "exitcode exit code status rc")
+        && has_word(file_name(file), "exitcode exit code status rc")
 }
 
 fn is_condition(arms: &[(Node<'_>, Node<'_>)], child: &Node<'_>) -> bool {
@@ -294,12 +295,11 @@ fn node_end(node: &Node<'_>) -> usize {
     }
 }
 
-/// Whether it reads in shell code, rather than only an environment.
-pub(super) fn sources_code(command: &Simple<'_>) -> bool {
+/// The file that it reads in, if that holds shell code rather than only an environment.
+pub(super) fn sourced_code<'c>(command: &'c Simple<'_>) -> Option<&'c str> {
     const ENVIRONMENTS: &str = "activate env envrc nvm profile bashrc release conda setvars";
-    let is_code =
-        |file: &Word<'_>| !has_word(file.text.rsplit('/').next().unwrap_or_default(), ENVIRONMENTS);
-    matches!(command.name(), "source" | ".") && command.arguments().first().is_some_and(is_code)
+    let file = command.arguments().first().filter(|_| matches!(command.name(), "source" | "."))?;
+    Some(&*file.text).filter(|path| !has_word(file_name(path), ENVIRONMENTS))
 }
 
 /// The parts of a text that could be names of files or folders.

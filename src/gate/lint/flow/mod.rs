@@ -8,6 +8,7 @@ mod commands;
 mod graph;
 mod jobs;
 mod judgement;
+mod libraries;
 mod options;
 mod statements;
 mod tracer;
@@ -15,11 +16,12 @@ mod uses;
 
 use std::collections::BTreeSet;
 
-use super::check::names::{has_word, only_observes};
+use super::check::names::has_word;
 use super::check::{Check, Invocation};
 use super::shell::{self, Dialect, SyntaxError};
 use super::source::{Excerpt, Span};
 pub use judgement::file_names;
+pub use libraries::{Libraries, Library};
 pub use options::Options;
 
 /// One start of a shell.
@@ -31,6 +33,9 @@ pub struct Script<'a> {
     pub label: &'a str,
     /// The `id` under which later steps find its outputs.
     pub step: Option<&'a str>,
+    /// The path of the file that has it.
+    pub file: &'a str,
+    pub libraries: &'a Libraries<'a>,
 }
 
 /// What decides an exit code: `$VARIABLE`, a file's name, or a context such as `steps.a.outcome`.
@@ -39,6 +44,8 @@ pub type Judged = BTreeSet<String>;
 /// What became of the checks of a script. Its spans are those of the host file.
 #[derive(Default)]
 pub struct Trace {
+    /// The name of its step, target or file.
+    pub label: String,
     pub losses: Vec<Loss>,
     pub calls: Vec<Call>,
     /// A check whose failure becomes the script's own.
@@ -129,8 +136,12 @@ pub enum StatusUse {
 }
 
 impl Call {
+    pub fn word_list(&self) -> Vec<&str> {
+        self.words.iter().map(String::as_str).collect()
+    }
+
     pub fn invocation(&self) -> Invocation<'_> {
-        Invocation::new(&self.words.iter().map(String::as_str).collect::<Vec<_>>())
+        Invocation::new(&self.word_list())
     }
 
     /// Whether it runs hooks that rewrite files, and that fail to say that they did.
@@ -157,9 +168,6 @@ pub fn trace(script: &Script<'_>, later: &Judged) -> Result<Trace, SyntaxError> 
         SyntaxError::TooDeep => error,
     })?;
     let mut trace = tracer::run(script, &tree, later);
-    if only_observes(script.label) {
-        trace.losses.clear();
-    }
     let losses = trace.losses.iter_mut().flat_map(|loss| [&mut loss.span, &mut loss.by]);
     let calls = trace.calls.iter_mut().map(|call| &mut call.span);
     for span in losses.chain(calls).chain(trace.failure.iter_mut().map(|it| &mut it.span)) {

@@ -121,6 +121,7 @@ pub fn run<'t>(script: &'t Script<'t>, tree: &'t Tree<'t>, later: &'t Judged) ->
     tracer.uncollected_jobs(&tree.root);
     let Tracer { judgement, trace, .. } = tracer;
     Trace {
+        label: script.label.to_owned(),
         failure,
         can_refuse: judgement.reacts(&tree.root),
         always_fails: tree.root.statements().last().is_some_and(always_fails),

@@ -4,9 +4,10 @@ use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
 
 use super::{Facts, Text, lenient_yaml, strings, text};
-use crate::gate::lint::check::names::{has_word, is_advisory, is_in};
-use crate::gate::lint::flow::{self, Cause, Judged, Options, Script, Trace};
-use crate::gate::lint::shell::Dialect;
+use crate::gate::lint::check::names::{has_word, is_in};
+use crate::gate::lint::flow::{self, Cause, Judged, Options, Trace};
+use crate::gate::lint::project::Project;
+use crate::gate::lint::purpose::is_advisory;
 use crate::gate::lint::source::Excerpt;
 use crate::input::yaml::{Node, Repeats};
 use crate::input::{MIB, over_size};
@@ -23,12 +24,13 @@ type Entry<'n> = &'n (Node, Node);
 
 struct Pipeline<'p> {
     file: Text<'p, 'p>,
+    project: &'p Project<'p>,
     /// Of all scripts so far. Templates multiply them, as aliases do.
     bytes: Cell<u64>,
     jobs: HashMap<&'p str, &'p Node>,
 }
 
-pub fn read<'a>(file: Text<'_, 'a>) -> Result<Facts<'a>, Untrusted> {
+pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'a>, Untrusted> {
     let documents = lenient_yaml::parse(file, Repeats::Keep)?;
     let mut facts = Facts::default();
     let Some(root) = documents.last().filter(|root| !root.is_null()) else { return Ok(facts) };
@@ -36,7 +38,7 @@ pub fn read<'a>(file: Text<'_, 'a>) -> Result<Facts<'a>, Untrusted> {
         return Err(file.invalid("GitLab CI", root.range().start, "it holds no jobs").into());
     }
     let named = || root.entries().iter().filter_map(|(key, job)| Some((key.text()?, job)));
-    let pipeline = Pipeline { file, bytes: Cell::new(0), jobs: named().collect() };
+    let pipeline = Pipeline { file, project, bytes: Cell::new(0), jobs: named().collect() };
     let extended: HashSet<_> =
         named().filter_map(|(_, it)| it.get("extends")).flat_map(strings).collect();
     for (name, job) in named().filter(|(name, _)| !is_in(KEYWORDS, name)) {
@@ -131,8 +133,7 @@ impl<'p> Pipeline<'p> {
             let name = format!("{}, with its templates expanded,", self.file.name);
             return Err(over_size(&name, EXPANDED_LIMIT));
         }
-        let (dialect, options) = (Dialect::Plain, Options::STRICT);
-        let script = Script { excerpt: &excerpt, dialect, options, label, step: None };
+        let script = self.file.script(self.project, label, &excerpt, Options::STRICT);
         let trace = flow::trace(&script, &Judged::new());
         let may_be_powershell = ["$env:", "if (", "If (", "Write-", "Invoke-", "$[["];
         let is_certain = is_whole

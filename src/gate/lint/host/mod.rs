@@ -9,10 +9,12 @@ mod routine;
 mod script;
 mod windows;
 
-use super::flow::{Call, Loss, Options, Trace};
+use super::flow::{Call, Loss, Options, Script, Trace};
 use super::kind::Kind;
 use super::program::Program;
-use super::shell::SyntaxError;
+use super::project::Project;
+use super::purpose::only_observes;
+use super::shell::{Dialect, SyntaxError};
 use super::source::{Excerpt, Lines, NESTING_LIMIT};
 use crate::input::yaml::{Node, Repeats};
 use crate::report::codes::general::{MALFORMED, OVER_LIMIT, UNREADABLE};
@@ -33,19 +35,17 @@ pub struct Facts<'a> {
 /// Gives nothing if the text shows that the file is not of that kind after all.
 pub fn read<'a>(
     kind: Kind,
-    name: &str,
-    text: &'a str,
-    make: Options,
+    file: Text<'_, 'a>,
+    project: &Project<'_>,
 ) -> Result<Option<Facts<'a>>, Untrusted> {
-    let file = Text { name, text };
     match kind {
-        Kind::Workflow => github::workflow(file).map(Some),
-        Kind::Action => github::action(file),
-        Kind::GitLab => gitlab::read(file).map(Some),
-        Kind::Yaml => read(kind_of_yaml(file)?, name, text, make),
-        Kind::Shell => script::read(file),
-        Kind::Make => make::read(file, make).map(Some),
-        Kind::Package => package::read(file).map(Some),
+        Kind::Workflow => github::workflow(file, project).map(Some),
+        Kind::Action => github::action(file, project),
+        Kind::GitLab => gitlab::read(file, project).map(Some),
+        Kind::Yaml => read(kind_of_yaml(file)?, file, project),
+        Kind::Shell => script::read(file, project),
+        Kind::Make => make::read(file, project).map(Some),
+        Kind::Package => package::read(file, project).map(Some),
         Kind::Program(language, role) => {
             let program = Program::parse(file, language, role)?;
             Ok(program.map(|program| Facts { program: Some(program), ..Facts::default() }))
@@ -71,7 +71,7 @@ impl Facts<'_> {
     fn add_routine(&mut self, traces: impl IntoIterator<Item = Trace>) {
         let (mut losses, mut calls) = (Vec::new(), Vec::new());
         for trace in traces {
-            losses.extend(trace.losses);
+            losses.extend(trace.losses.into_iter().filter(|_| !only_observes(&trace.label)));
             calls.extend(trace.calls);
         }
         routine::drop_harmless(&mut losses, &calls);
@@ -87,7 +87,19 @@ pub struct Text<'n, 'a> {
     pub text: &'a str,
 }
 
-impl Text<'_, '_> {
+impl<'n> Text<'n, '_> {
+    /// A plain shell script that stands in this file.
+    fn script(
+        &self,
+        project: &'n Project<'n>,
+        label: &'n str,
+        excerpt: &'n Excerpt,
+        options: Options,
+    ) -> Script<'n> {
+        let (dialect, libraries) = (Dialect::Plain, &project.libraries);
+        Script { excerpt, dialect, options, label, step: None, file: self.name, libraries }
+    }
+
     pub fn invalid(&self, what: &str, at: usize, cause: &str) -> Reason {
         let (name, line) = (self.name, Lines::new(self.text).number(at));
         MALFORMED

@@ -4,38 +4,37 @@ use std::collections::HashSet;
 
 use super::{Facts, Text};
 use crate::gate::lint::check::Check;
-use crate::gate::lint::check::names::{has_word, mentions_check, words};
+use crate::gate::lint::check::names::words;
 use crate::gate::lint::flow::{self, Cause, Judged, Options, Script, Trace};
 use crate::gate::lint::kind::{interpreter, is_shell};
+use crate::gate::lint::mention::file_name;
+use crate::gate::lint::project::Project;
+use crate::gate::lint::purpose::Purpose;
 use crate::gate::lint::shell::Dialect;
 use crate::gate::lint::source::Excerpt;
 use crate::report::Untrusted;
 
-pub fn read<'a>(file: Text<'_, 'a>) -> Result<Option<Facts<'a>>, Untrusted> {
+pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Facts<'a>>, Untrusted> {
     let (shell, arguments) = interpreter(file.text).unwrap_or_else(|| ("sh".into(), Vec::new()));
     if !is_shell(&shell) {
         return Ok(None);
     }
-    let is_korn = shell == "ksh";
+    let (is_korn, excerpt) = (shell == "ksh", Excerpt::whole(file.text));
+    let own = Options { lastpipe: is_korn, ..Options::default() }.with(arguments);
+    let options =
+        project.runs.of_any_namesake(file.name).map(|it| it.options).fold(own, Options::or);
     let script = Script {
-        excerpt: &Excerpt::whole(file.text),
         dialect: if is_korn { Dialect::Korn } else { Dialect::Plain },
-        options: Options { lastpipe: is_korn, ..Options::default() }.with(arguments),
-        label: file.name.rsplit('/').next().unwrap_or_default(),
-        step: None,
+        ..file.script(project, file_name(file.name), &excerpt, options)
     };
-    let mut facts = Facts::default();
     let mut trace = file.traced(flow::trace(&script, &Judged::new()), true)?.unwrap_or_default();
-    if !mentions_check(file.name) && !has_word(file.name, "ci hook hooks husky github") {
-        drop_questions(&mut trace);
+    match Purpose::of_script(file.name) {
+        Purpose::Gate => {}
+        Purpose::Unknown => drop_questions(&mut trace),
+        Purpose::Other => trace.losses.clear(),
     }
+    let mut facts = Facts::default();
     facts.add_routine([trace]);
-    let mends =
-        has_word(script.label, "format autoformat fmt fix") && !mentions_check(script.label);
-    let measures = has_word(file.name, "bench benchmark benchmarks") && !mentions_check(file.name);
-    if mends || measures || has_word(file.name, "demo demos showcase") {
-        facts.losses.clear();
-    }
     Ok(Some(facts))
 }
 

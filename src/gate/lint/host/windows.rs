@@ -12,7 +12,8 @@ const BUILT_INS: &str = "if else elseif for foreach while do switch try catch fi
     rem setlocal endlocal goto write where select pwd gci gc ni ri sl iex iwr irm start title";
 
 pub fn trace(script: &Excerpt, label: &str) -> Trace {
-    let mut trace = Trace { does_work: true, can_refuse: true, ..Trace::default() };
+    let mut trace =
+        Trace { label: label.to_owned(), does_work: true, can_refuse: true, ..Trace::default() };
     let mut stops = false;
     let mut pending: Option<Failure> = None;
     for span in statements(&script.text) {

@@ -15,16 +15,14 @@ use crate::report::codes::general::INTERNAL;
 /// Valid syntax that a grammar rejects. The group is overwritten with the filler, at equal length.
 const SCRIPT_GAPS: &[(&str, &str)] = &[
     // `mock<typeof import("x")>()`
-    (
-        r#"(?:[<,:|&(]|\bas|\bsatisfies)\s*(?:typeof\s+)?(import\(\s*['"][^'"\n]*['"]\s*,?\s*\))"#,
-        "T",
-    ),
+    (r#"\b(import\(\s*['"][^'"\n]*['"]\s*,?\s*\))"#, "T"),
     (r"\bexport\s+(type)\s+\*", ""),
     (r"\bimport\s+(defer|source)\s+[*\w]+\s+(?:as|from)\b", ""),
     (r#"['"]\s+((?:with|assert)\s*\{[^{}]*\})"#, ""),
     (r"[<,]\s*(in\s+out|in|out)\s+[A-Z]\w*\s*(?:[,>=]|extends)", ""),
     (r"\b(accessor)\s+[#\w]", ""),
     (r"\b((?:await\s+)?using)\s+\w+\s*(?:[=:]|of\b)", "let"),
+    (r"\b(using)\s*[^\w\s]", "name"),
     // `@(field.text())`
     (r"(?m)^\s*@(\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\))", "d"),
     // A parameter that is named like a type.
@@ -173,6 +171,8 @@ mod tests {
             "const real = await load<typeof import('./cart')>()",
             "const carts = rows as import('./cart').Cart[]",
             "class Cart {\n  @(Type.text().nullable(true))\n  name: string\n}",
+            "type Line = import('./cart').Line<number>['price']",
+            "function policy(using: string) { return { using } }",
             "let make: (number) => unknown",
             "const rows = await sql<{\n  id: number\n}>`select 1`.run(db)",
             "export type * from './cart'",

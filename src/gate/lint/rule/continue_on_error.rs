@@ -1,10 +1,11 @@
 use std::collections::HashSet;
 
 use super::{Example, Finding, Rule};
-use crate::gate::lint::check::names::{has_word, is_advisory};
+use crate::gate::lint::check::names::has_word;
 use crate::gate::lint::flow::Cause;
 use crate::gate::lint::host::Facts;
 use crate::gate::lint::host::github::Step;
+use crate::gate::lint::purpose::is_advisory;
 use crate::gate::lint::source::Span;
 
 pub static RULE: Rule = Rule {

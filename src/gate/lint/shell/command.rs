@@ -44,6 +44,7 @@ impl<'a> Parser<'a> {
         let may_assign =
             simple.words.is_empty() || simple.is_declaration() || simple.name() == "eval";
         if may_assign && let Some(name) = self.eat_assigned_name() {
+            while self.eat_continuation() {}
             let value = if self.is_at("(") { self.array()? } else { self.word()? };
             simple.assignments.push(Assignment { name, value });
             return Ok(());

@@ -25,6 +25,7 @@ fn the_commands_are_found_in_awkward_scripts() {
         ("a\\\r\n b\r\nif c; then\r\n d\r\nfi\r\n", "a c d"),
         ("a ${{ x && 'it''s }}' }} '${{ y['z'] }}'; b", "a b"),
         ("a $'\\'' `b \\`c\\`` d#e; f", "a f"),
+        ("declare -A x=\\\n([a]=1); b", "declare b"),
         ("a; exit 0\nany ( text", "a exit"),
         ("if a; then { b; }\\\n || c; else d; fi", "a b c d"),
         ("[[ !( -v a || -v b )]] && [[ $x == !(y|z) ]] && c", "[[ [[ c"),
@@ -72,7 +73,8 @@ proptest! {
     )) {
         let excerpt = Excerpt::whole(&pieces.concat());
         let (dialect, options) = (Dialect::Workflow, Options::ERREXIT);
-        let script = Script { excerpt: &excerpt, dialect, options, label: "", step: None };
+        let (label, libraries) = ("", &Default::default());
+        let script = Script { excerpt: &excerpt, dialect, options, label, step: None, file: "", libraries };
         for loss in flow::trace(&script, &Judged::new()).map(|it| it.losses).unwrap_or_default() {
             prop_assert!(excerpt.text.get(loss.span).is_some() && excerpt.text.get(loss.by).is_some());
         }

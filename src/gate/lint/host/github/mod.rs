@@ -8,6 +8,7 @@ use std::collections::HashSet;
 use super::{Facts, Text, lenient_yaml, strings, text};
 use crate::gate::lint::expression;
 use crate::gate::lint::flow::{Failure, Judged};
+use crate::gate::lint::project::Project;
 use crate::gate::lint::source::Span;
 use crate::input::yaml::{Node, Repeats};
 use crate::report::{Reason, Untrusted};
@@ -93,7 +94,7 @@ impl Job {
     }
 }
 
-pub fn workflow<'a>(file: Text<'_, 'a>) -> Result<Facts<'a>, Untrusted> {
+pub fn workflow<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'a>, Untrusted> {
     let documents = lenient_yaml::parse(file, Repeats::Refuse)?;
     let mut facts = Facts::default();
     // One that is commented out runs nothing, and loses nothing.
@@ -110,7 +111,7 @@ pub fn workflow<'a>(file: Text<'_, 'a>) -> Result<Facts<'a>, Untrusted> {
         .any(|it| matches!(it, "pull_request" | "pull_request_target" | "merge_group"));
     let mut jobs = Vec::new();
     for (key, job) in root.get("jobs").map_or(&[][..], Node::entries) {
-        jobs.push(self::job(file, root, key, job, &mut facts)?);
+        jobs.push(self::job(file, project, root, key, job, &mut facts)?);
     }
     facts.workflow = Workflow { is_for_pull_requests, jobs };
     Ok(facts)
@@ -132,19 +133,24 @@ pub fn overseer(file: Text<'_, '_>) -> Option<&'static str> {
 }
 
 /// Gives nothing for an `action.yml` that belongs to some other tool.
-pub fn action<'a>(file: Text<'_, 'a>) -> Result<Option<Facts<'a>>, Untrusted> {
+pub fn action<'a>(
+    file: Text<'_, 'a>,
+    project: &Project<'_>,
+) -> Result<Option<Facts<'a>>, Untrusted> {
     let documents = lenient_yaml::parse(file, Repeats::Refuse)?;
     let Some((root, runs)) = documents.first().and_then(|it| Some((it, it.get("runs")?))) else {
         return Ok(None);
     };
     let mut facts = Facts::default();
-    let (steps, judged) = Steps::new(file, root, runs, text(root, "name")).read(&mut facts)?;
+    let (steps, judged) =
+        Steps::new(file, project, root, runs, text(root, "name")).read(&mut facts)?;
     facts.workflow.jobs.push(Job { steps, judged, ..Job::default() });
     Ok(Some(facts))
 }
 
 fn job(
     file: Text<'_, '_>,
+    project: &Project<'_>,
     root: &Node,
     key: &Node,
     job: &Node,
@@ -152,7 +158,7 @@ fn job(
 ) -> Result<Job, Reason> {
     let (id, name) = (key.text().unwrap_or_default(), text(job, "name"));
     let title = format!("{id} {name}");
-    let (steps, judged) = Steps::new(file, root, job, &title).read(facts)?;
+    let (steps, judged) = Steps::new(file, project, root, job, &title).read(facts)?;
     let needs = job.get("needs").map(strings).unwrap_or_default();
     Ok(Job {
         id: id.to_lowercase(),

@@ -9,6 +9,7 @@ use crate::gate::lint::flow::{
     self, Call, Failure, Judged, Options, Output, Script, StatusUse, Trace, file_names,
 };
 use crate::gate::lint::host::{Facts, Text, strings, text, windows};
+use crate::gate::lint::project::Project;
 use crate::gate::lint::shell::Dialect;
 use crate::gate::lint::source::Excerpt;
 use crate::input::yaml::Node;
@@ -25,6 +26,7 @@ const CHECK_ACTIONS: &str = "golangci/golangci-lint-action pre-commit/action ast
 
 pub struct Steps<'n> {
     file: Text<'n, 'n>,
+    project: &'n Project<'n>,
     root: &'n Node,
     job: &'n Node,
     title: &'n str,
@@ -37,7 +39,13 @@ pub struct Steps<'n> {
 }
 
 impl<'n> Steps<'n> {
-    pub fn new(file: Text<'n, 'n>, root: &'n Node, job: &'n Node, title: &'n str) -> Self {
+    pub fn new(
+        file: Text<'n, 'n>,
+        project: &'n Project<'n>,
+        root: &'n Node,
+        job: &'n Node,
+        title: &'n str,
+    ) -> Self {
         let outputs = job.get("outputs").or(root.get("outputs")).map(strings).unwrap_or_default();
         let later = outputs.into_iter().flat_map(embedded_contexts).collect();
         let mut actions = nodes(job).iter().map(|step| text(step, "uses"));
@@ -46,6 +54,7 @@ impl<'n> Steps<'n> {
         let systems = Systems::of(job);
         Self {
             file,
+            project,
             root,
             job,
             title,
@@ -149,7 +158,11 @@ impl<'n> Steps<'n> {
             Shell::Other => return Ok(opaque(&excerpt.text, Trace::default())),
         };
         let (dialect, id) = (Dialect::Workflow, step.get("id").and_then(Node::text));
-        let script = Script { excerpt: &excerpt, dialect, options, label, step: id };
+        let script = Script {
+            dialect,
+            step: id,
+            ..self.file.script(self.project, label, &excerpt, options)
+        };
         let is_certain = named.is_some() || (systems.unix && !systems.windows);
         let Some(mut trace) = self.file.traced(flow::trace(&script, &self.later), is_certain)?
         else {

@@ -5,10 +5,9 @@ mod reader;
 
 use super::{Facts, Text};
 use crate::gate::lint::check::Invocation;
-use crate::gate::lint::check::names::only_observes;
-use crate::gate::lint::flow::{self, Cause, Judged, Options, Script};
+use crate::gate::lint::flow::{self, Cause, Judged, Options};
 use crate::gate::lint::kind::is_shell;
-use crate::gate::lint::shell::Dialect;
+use crate::gate::lint::project::Project;
 use crate::gate::lint::source::{Excerpt, Span};
 use crate::report::{Reason, Untrusted};
 use expansion::Expander;
@@ -19,8 +18,7 @@ pub fn options(text: &str) -> Options {
     if text.contains("SHELL") { own_options(&Makefile::read(text)) } else { Options::default() }
 }
 
-/// `shared` are the options that other Makefiles of the project set.
-pub fn read<'a>(file: Text<'_, 'a>, shared: Options) -> Result<Facts<'a>, Untrusted> {
+pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'a>, Untrusted> {
     let makefile = Makefile::read(file.text);
     if let Some(at) = makefile.stray_line {
         let cause = "this line is not a rule, assignment or directive (a recipe starts with a tab)";
@@ -35,13 +33,14 @@ pub fn read<'a>(file: Text<'_, 'a>, shared: Options) -> Result<Facts<'a>, Untrus
         return Ok(facts);
     }
     let is_part = makefile.includes || file.name.ends_with(".mk");
-    let options = own_options(&makefile).or(if is_part { shared } else { Options::default() });
+    let options =
+        own_options(&makefile).or(if is_part { project.make } else { Options::default() });
     let mut expander = Expander::new(&makefile, file.text);
     for recipe in &makefile.recipes {
         let shells = recipe.lines.chunks(if makefile.is_one_shell { usize::MAX } else { 1 });
         let (mut later, mut traces) = (Judged::new(), Vec::new());
         for lines in shells.rev() {
-            let mut trace = trace(file, recipe, lines, options, &mut expander, &later)?;
+            let mut trace = trace(file, project, recipe, lines, options, &mut expander, &later)?;
             later.extend(trace.judged.drain(..).filter(|name| !name.starts_with("$_")));
             traces.push(trace);
         }
@@ -59,6 +58,7 @@ fn own_options(makefile: &Makefile<'_>) -> Options {
 
 fn trace(
     file: Text<'_, '_>,
+    project: &Project<'_>,
     recipe: &Recipe<'_>,
     lines: &[Span],
     options: Options,
@@ -70,15 +70,12 @@ fn trace(
         let own_dash = expander.append(line.clone(), &mut excerpt);
         dash = if index == 0 { own_dash } else { dash };
     }
-    let (dialect, label) = (Dialect::Plain, recipe.targets);
-    let script = Script { excerpt: &excerpt, dialect, options, label, step: None };
+    let script = file.script(project, recipe.targets, &excerpt, options);
     // A macro may stand for any piece of shell syntax, and a conditional may pick the shell.
     let is_certain = !recipe.is_conditional
         && lines.iter().all(|line| !file.text[line.clone()].replace("$$", "").contains('$'));
     let mut trace = file.traced(flow::trace(&script, later), is_certain)?.unwrap_or_default();
-    if let (Some(failure), Some(dash)) = (trace.failure.take(), dash)
-        && !only_observes(label)
-    {
+    if let (Some(failure), Some(dash)) = (trace.failure.take(), dash) {
         trace.losses.push(failure.lost(Cause::MakePrefix, dash));
     }
     Ok(trace)

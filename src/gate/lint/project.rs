@@ -1,0 +1,49 @@
+//! What the files of a project say about one another.
+
+use std::num::NonZeroUsize;
+
+use super::flow::{Libraries, Library, Options};
+use super::host::{self, Text};
+use super::kind::Kind;
+use super::runs::{Run, Runs};
+use super::shell::{self, Dialect};
+use crate::process::in_parallel;
+
+#[derive(Default)]
+pub struct Project<'a> {
+    /// A Makefile may get its shell from one that it includes, or that includes it.
+    pub make: Options,
+    /// An action that fails when any job does. With one, no other job has to stand for the rest.
+    pub overseer: Option<&'static str>,
+    pub libraries: Libraries<'a>,
+    pub runs: Runs,
+}
+
+impl<'a> Project<'a> {
+    /// What steps, recipes and package scripts run is added to `runs` once those are linted.
+    pub fn of(files: &[(Kind, Text<'a, 'a>)], jobs: NonZeroUsize) -> Self {
+        let of_kind = |kind| files.iter().filter(move |it| it.0 == kind).map(|(_, file)| *file);
+        let make = of_kind(Kind::Make).map(|file| host::make::options(file.text));
+        let mut project = Self {
+            make: make.fold(Options::default(), Options::or),
+            overseer: of_kind(Kind::Workflow).find_map(host::github::overseer),
+            ..Self::default()
+        };
+        let scripts: Vec<_> = of_kind(Kind::Shell).collect();
+        for (library, runs) in in_parallel(&scripts, jobs, outline).into_iter().flatten() {
+            project.libraries.add(library);
+            project.runs.extend(runs);
+        }
+        project
+    }
+}
+
+/// Gives nothing for a script that does not parse, which is reported when it is linted.
+fn outline<'a>(file: &Text<'a, 'a>) -> Option<(Library<'a>, Vec<Run>)> {
+    let tree = shell::parse(file.text, 0..file.text.len(), Dialect::Korn).ok()?;
+    let runs = tree.root.commands().filter_map(|command| {
+        let words: Vec<_> = command.words.iter().map(|word| &*word.text).collect();
+        Run::of(file.name, &words, None)
+    });
+    Some((Library::of(file.name, &tree.root), runs.collect()))
+}
