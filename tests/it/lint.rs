@@ -161,7 +161,47 @@ fn a_final_job_may_be_skipped_where_an_action_judges_every_job() {
 fn a_runners_own_tests_of_focus_may_focus() {
     let test = "it.only('runs alone', () => {})";
     let project = Project::new().file("test/only/a.spec.js", test).file("read-only.spec.js", test);
-    project.judge("lint").counts("1 failed").item("read-only.spec.js:1:focused-test", "failed");
+    let project = project.file("e2e/each/a.test.js", test).file("e2e/each/package.json", "{}");
+    project
+        .judge("lint")
+        .counts("3 passed, 1 failed")
+        .item("read-only.spec.js:1:focused-test", "failed");
+    project.write("e2e/each/package.json", r#"{"scripts": {"test": "jest"}}"#);
+    project.judge("lint").item("e2e/each/a.test.js:1:focused-test", "failed");
+}
+
+#[test]
+fn a_sourced_file_of_the_project_gives_its_own_options() {
+    let script = ". \"$(dirname \"$0\")/lib.sh\"\npytest | tee log\n";
+    let project = Project::new().file("ci/test.sh", script);
+    project.judge("lint").green();
+    project.write("ci/lib.sh", "set -e\n");
+    project.judge("lint").item("ci/test.sh:2:pipe-status", "failed");
+    project.write("ci/lib.sh", ". ./strict.sh\n");
+    project.write("strict.sh", "set -o pipefail\n. ci/lib.sh\n");
+    project.judge("lint").green();
+}
+
+#[test]
+fn a_script_starts_with_the_options_that_its_caller_gives() {
+    let project = Project::new().file("ci/test.sh", "pytest\necho done\n");
+    for (call, is_strict) in [
+        ("bash ci/test.sh", false),
+        ("bash -e other/test.sh", false),
+        ("bash -ex ci/test.sh", true),
+        ("source ci/test.sh", true),
+    ] {
+        project.write(".github/workflows/ci.yml", workflow(&format!("      - run: {call}\n")));
+        project.truegreen("lint").exits(i32::from(!is_strict));
+    }
+}
+
+#[test]
+fn a_script_with_no_telling_name_is_a_gate_once_ci_runs_it() {
+    let project = Project::new().file("all.sh", "./test_disk.py\necho done\n");
+    project.judge("lint").green();
+    project.write("Makefile", "ci:\n\t./all.sh\n");
+    project.judge("lint").item("all.sh:1:status-overwritten", "failed");
 }
 
 #[test]

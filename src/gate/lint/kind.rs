@@ -94,18 +94,19 @@ fn role(name: &str, is_named: bool) -> Role {
     let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
     let is_under = |folders: &str| folder.split('/').any(|part| is_in(folders, part));
     let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-    let is_test = [".test", ".spec", ".cy", "_test", "_spec"].iter().any(|it| stem.ends_with(it))
-        || (file.ends_with(".py") && (stem.starts_with("test_") || stem == "tests"));
+    let is_test =
+        [".test", ".spec", ".cy", "_test", "_spec", "-spec"].iter().any(|it| stem.ends_with(it))
+            || (file.ends_with(".py") && (stem.starts_with("test_") || stem == "tests"));
     let is_tool = is_under("scripts script ci .ci tools bin .github")
         && !is_under("src lib test tests __tests__");
     let is_runner = is_in("runtests run_tests run-tests runtest run_checks run-checks", stem);
     match is_test {
-        // A test runner's own tests of `.only` have to use it.
-        _ if is_under("only") || stem.starts_with("only.") => Role::Application,
+        // An agent's hook must not get in the way when it breaks.
+        false if is_tool && is_under("hooks") && !is_named && names::is_check(stem) => Role::Script,
         true => Role::Test,
         _ if is_runner || is_named || (is_tool && names::is_check(stem)) => Role::Gate,
         _ if is_tool && has_word(stem, "check gate verify validate lint test") => Role::Script,
-        _ if is_under("test tests __tests__ spec e2e cypress") && !has_word(stem, "only") => {
+        _ if (is_under("test tests __tests__ spec e2e cypress") || stem.ends_with("-test")) => {
             Role::MaybeTest
         }
         _ => Role::Application,

@@ -25,6 +25,11 @@ impl Mention {
         file_name(&self.beside)
     }
 
+    /// Whether it fits, given that the working directory and the variables are not known.
+    pub fn may_be_of(&self, name: &str) -> bool {
+        Path::new(name).ends_with(self.from_top.trim_start_matches("../")) || self.is_of(name)
+    }
+
     pub fn is_of(&self, name: &str) -> bool {
         let Self { beside, from_top } = self;
         name == beside

@@ -1,10 +1,13 @@
 //! What the files of a project say about one another.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
+use std::path::Path;
 
 use super::flow::{Libraries, Library, Options};
 use super::host::{self, Text};
 use super::kind::Kind;
+use super::purpose::{is_sample_project, tests_the_focus};
 use super::runs::{Run, Runs};
 use super::shell::{self, Dialect};
 use crate::process::in_parallel;
@@ -17,6 +20,7 @@ pub struct Project<'a> {
     pub overseer: Option<&'static str>,
     pub libraries: Libraries<'a>,
     pub runs: Runs,
+    sample_folders: HashSet<&'a Path>,
 }
 
 impl<'a> Project<'a> {
@@ -24,7 +28,9 @@ impl<'a> Project<'a> {
     pub fn of(files: &[(Kind, Text<'a, 'a>)], jobs: NonZeroUsize) -> Self {
         let of_kind = |kind| files.iter().filter(move |it| it.0 == kind).map(|(_, file)| *file);
         let make = of_kind(Kind::Make).map(|file| host::make::options(file.text));
+        let samples = of_kind(Kind::Package).filter(|file| is_sample_project(file.name, file.text));
         let mut project = Self {
+            sample_folders: samples.filter_map(|file| Path::new(file.name).parent()).collect(),
             make: make.fold(Options::default(), Options::or),
             overseer: of_kind(Kind::Workflow).find_map(host::github::overseer),
             ..Self::default()
@@ -35,6 +41,12 @@ impl<'a> Project<'a> {
             project.runs.extend(runs);
         }
         project
+    }
+
+    /// Whether a test file is the subject of other tests, and may focus on purpose.
+    pub fn is_sample(&self, path: &str) -> bool {
+        tests_the_focus(path)
+            || Path::new(path).ancestors().any(|it| self.sample_folders.contains(it))
     }
 }
 

@@ -1,20 +1,21 @@
 //! Which scripts, targets and steps are no gate, so that a failure which they drop is no fault.
 
-use super::check::names::{has_script_suffix, has_word, is_in, mentions_check, words};
+use super::check::names::{has_word, is_in, mentions_check, words, words_of_stem};
 use super::mention::file_name;
 
-/// Whether a script, target or step of this name runs checks to show or record what they say.
-pub fn only_observes(name: &str) -> bool {
+/// Whether a script, target or step of this name runs checks to show, record or mend what they say.
+pub fn is_no_gate(name: &str) -> bool {
     const VERBS: &str = "diagnose diagnostics show print display dump collect record rebuild \
-        regenerate";
+        regenerate regen update fix autofix";
     const PRODUCTS: &str = "report reports stats statistics flakiness flakyness";
-    let mut words = words(name);
-    if has_script_suffix(name) {
-        words.pop();
-    }
+    let words = words_of_stem(name);
+    let is_word = |word: Option<&String>, list| word.is_some_and(|word| is_in(list, word));
+    let (first, second) = (words.first(), words.get(1));
     // A step's name is a sentence, which may end in anything: "Run tests with a report".
-    let names_a_product = !name.contains(' ') && words.last().is_some_and(|it| is_in(PRODUCTS, it));
-    (names_a_product || words.first().is_some_and(|it| is_in(VERBS, it))) && !has_word(name, "and")
+    let is_a_short_name = !name.contains(' ')
+        && (is_word(words.last(), PRODUCTS) || is_word(first, "generate gen install"));
+    let mends = is_word(first, "auto") && is_word(second, "fix format");
+    (is_a_short_name || mends || is_word(first, VERBS)) && !has_word(name, "and")
 }
 
 /// Whether a name says that its check is expected to fail at times.
@@ -44,8 +45,11 @@ impl Purpose {
     pub fn of_script(path: &str) -> Self {
         let file = file_name(path);
         let mends = has_word(file, "format autoformat fmt fix") && !mentions_check(file);
-        let measures = has_word(path, "bench benchmark benchmarks") && !mentions_check(path);
-        if mends || measures || has_word(path, "demo demos showcase") {
+        let measures = has_word(&path.to_lowercase(), "bench benchmark benchmarks perf")
+            && !has_word(file, "check verify gate");
+        let shows = has_word(path, "demo demos showcase")
+            || (has_word(path, "example examples sample samples") && !mentions_check(file));
+        if mends || measures || shows {
             Self::Other
         } else if mentions_check(path) || has_word(path, "ci hook hooks husky github") {
             Self::Gate
@@ -53,4 +57,27 @@ impl Purpose {
             Self::Unknown
         }
     }
+}
+
+/// Whether a test file is named for focusing, as a test runner's own tests of `.only` are.
+pub fn tests_the_focus(path: &str) -> bool {
+    let is_about_it = |part: &str| {
+        let words = words(part);
+        let starts_with_only = words.first().is_some_and(|first| first == "only");
+        let follows = |pair: &[String]| {
+            pair[1] == "only" && is_in("it test describe each concurrent with suite", &pair[0])
+        };
+        starts_with_only
+            || words.windows(2).any(follows)
+            || is_in("focused-tests __typetests__", part)
+    };
+    path.split('/').any(is_about_it)
+        || words_of_stem(file_name(path)).starts_with(&["focused".into()])
+}
+
+/// Whether a `package.json` marks a small project that the tests around it run as their subject.
+pub fn is_sample_project(path: &str, manifest: &str) -> bool {
+    let mut outer_folders = path.rsplit('/').skip(2);
+    outer_folders.any(|folder| has_word(folder, "test tests e2e"))
+        && !manifest.contains("\"scripts\"")
 }

@@ -15,7 +15,7 @@ pub struct Run {
     pub is_from_the_top: bool,
     pub is_check: bool,
     /// What it starts with: the `-e` of `bash -e`, or anything at all if it is sourced.
-    pub options: Options,
+    options: Options,
 }
 
 impl Run {
@@ -51,11 +51,16 @@ pub struct Runs(HashMap<String, Vec<Run>>);
 
 impl Runs {
     pub fn of<'r>(&'r self, name: &'r str) -> impl Iterator<Item = &'r Run> {
-        self.of_any_namesake(name).filter(|run| run.script.is_of(name))
+        self.of_namesakes(name).filter(|run| run.script.is_of(name))
     }
 
-    /// Also those whose path, with its variables, does not tell which file is meant.
-    pub fn of_any_namesake(&self, name: &str) -> impl Iterator<Item = &Run> + use<'_> {
+    /// The strictest options that anything may start a shell script with.
+    pub fn options_for(&self, name: &str) -> Options {
+        let runs = self.of_namesakes(name).filter(|run| run.script.may_be_of(name));
+        runs.map(|run| run.options).fold(Options::default(), Options::or)
+    }
+
+    fn of_namesakes(&self, name: &str) -> impl Iterator<Item = &Run> + use<'_> {
         self.0.get(file_name(name)).into_iter().flatten().take(MOST_RUNS)
     }
 }

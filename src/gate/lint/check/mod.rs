@@ -6,6 +6,7 @@ mod tools;
 mod wrappers;
 
 use super::shell::Word;
+use names::is_in;
 
 /// A command with its wrappers taken off: `uv run python -m pytest -q` is `pytest -q`.
 pub struct Invocation<'w> {
@@ -24,6 +25,24 @@ pub struct Check {
     pub name: String,
     /// Whether it may be asked a question, as `check-if-changed.sh` is, to which "no" is no failure.
     pub may_be_question: bool,
+    pub basis: Basis,
+}
+
+/// Why a command is taken for a check.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Basis {
+    /// It is a known tool, a target, or a file whose name says nothing else, as `run-tests` does.
+    Plain,
+    /// A word in the name of a script.
+    ScriptName,
+    /// A word in the name of what may be a binary, and as often a load or a server as a test.
+    ProgramName,
+}
+
+impl Check {
+    pub fn known(name: String) -> Self {
+        Self { name, may_be_question: false, basis: Basis::Plain }
+    }
 }
 
 impl<'w> Invocation<'w> {
@@ -78,28 +97,71 @@ impl<'w> Invocation<'w> {
         if programs::is_passive(&self.program) || self.only_informs() || self.keeps_running() {
             return None;
         }
-        if let Some(name) = tools::recognize(self) {
-            return Some(Check { name, may_be_question: false });
-        }
-        let name = if tools::runs_targets(&self.program) {
+        let check = tools::recognize(self).map(Check::known).or_else(|| {
+            self.check_by_name().filter(|_| !self.has(&["--fix", "--write", "--update"]))
+        });
+        check.filter(|check| {
+            !(names::runs_tests(&check.name)
+                && (self.records_what_it_finds() || self.only_measures()))
+        })
+    }
+
+    fn check_by_name(&self) -> Option<Check> {
+        if tools::runs_targets(&self.program) {
             let mut targets = self.operands().filter(|target| !target.starts_with('$'));
-            format!("{} {}", self.program, targets.find(|target| names::is_check(target))?)
+            let target = targets.find(|it| names::is_check(it) || names::is_kind_of_test(it))?;
+            Some(Check::known(format!("{} {target}", self.program)))
         } else if tools::is_known(&self.program) {
-            return None;
+            None
         } else if self.is_script && !self.path.contains('/') {
-            Some(self.path).filter(|script| names::is_check(script))?.to_owned()
+            names::is_check(self.path).then(|| Check::known(self.path.to_owned()))
         } else {
-            let file = self.path.rsplit(['/', '\\']).next()?;
-            let is_file = (self.path.contains(['/', '\\']) && !self.path.ends_with("/bin/test"))
-                || names::has_script_suffix(file);
-            let does_chore =
-                self.operands().filter(|it| !it.starts_with('$')).take(1).any(names::is_chore_word);
-            Some(file).filter(|file| is_file && !does_chore && names::is_check(file))?.to_owned()
+            self.check_by_file_name()
+        }
+    }
+
+    fn check_by_file_name(&self) -> Option<Check> {
+        let file = self.path.rsplit(['/', '\\']).next()?;
+        let is_file = (self.path.contains(['/', '\\']) && !self.path.ends_with("/bin/test"))
+            || names::has_script_suffix(file);
+        let does_chore =
+            self.operands().filter(|it| !it.starts_with('$')).take(1).any(names::is_chore_word);
+        let name = match is_file && !does_chore {
+            true if names::is_check(file) => file,
+            true if names::runs_its_folder_of_checks(self.path) => self.path,
+            _ => return None,
         };
-        let may_be_question = !self.is_script
-            && !tools::runs_targets(&self.program)
-            && !names::has_word(&name, "test tests lint e2e smoke");
-        (!self.has(&["--fix", "--write", "--update"])).then_some(Check { name, may_be_question })
+        let is_among_scripts = self
+            .path
+            .rsplit('/')
+            .nth(1)
+            .is_some_and(|it| is_in("scripts script hack ci tools", it))
+            || self.path.trim_start_matches("./").starts_with("bin/");
+        let basis = match is_among_scripts || names::has_script_suffix(file) {
+            _ if names::says_only_check(file) => Basis::Plain,
+            true => Basis::ScriptName,
+            false => Basis::ProgramName,
+        };
+        let may_be_question =
+            !self.is_script && !names::has_word(name, "test tests lint e2e smoke");
+        Some(Check { name: name.to_owned(), may_be_question, basis })
+    }
+
+    /// Whether it writes new snapshots or golden files, where a check would compare with them.
+    fn records_what_it_finds(&self) -> bool {
+        self.has(&[
+            "-update",
+            "--bless",
+            "--snapshot-update",
+            "--updateSnapshot",
+            "--update-golden",
+        ]) || (is_in("jest vitest", &self.program) && self.has(&["-u"]))
+    }
+
+    fn only_measures(&self) -> bool {
+        let is_benchmarks =
+            |it: &str| it.split('/').any(|part| is_in("benchmark benchmarks", part));
+        self.has(&["-bench", "--benchmark-only"]) || self.picks(is_benchmarks)
     }
 
     /// The name of a formatter that, run like this, exits 0 however the files look.
@@ -109,11 +171,16 @@ impl<'w> Invocation<'w> {
 
     /// Whether it picks the tests that are known to fail at times, as `-m flaky` does.
     pub fn picks_flaky_tests(&self) -> bool {
+        self.picks(|it| names::has_word(it, "flaky quarantine quarantined"))
+    }
+
+    /// Whether it is pointed at tests of some kind, and not away from them.
+    fn picks(&self, is_of_the_kind: impl Fn(&str) -> bool) -> bool {
         let values = self.arguments.iter().filter_map(|word| match word.strip_prefix('-') {
             Some(option) => Some(option.split_once('=')?.1),
             None => Some(*word),
         });
-        values.chain([self.path]).any(|it| names::has_word(it, "flaky quarantine quarantined"))
+        values.chain([self.path]).any(is_of_the_kind)
             && !self.arguments.iter().any(|word| {
                 names::has_word(word, "not no non skip exclude without ignore invert deselect")
             })
@@ -202,6 +269,17 @@ mod tests {
             ("npm -w api test", "test"),
             ("bin/rails test:system", "rails test:system"),
             ("hatch run lint:check", "lint:check"),
+            ("sudo -E PATH=$PATH -- make unit", "make unit"),
+            ("nix develop .#ci --command cargo insta test", "cargo insta"),
+            ("kubectl exec -n a web -- pytest", "pytest"),
+            ("cmake --build out --target check", "cmake check"),
+            ("cargo xtask lint", "cargo xtask"),
+            ("bash tests/integration/run.sh", "tests/integration/run.sh"),
+            ("pytest --ignore tests/benchmarks", "pytest"),
+            ("ruff check src benchmarks", "ruff check"),
+            ("dotnet test BenchmarkKit.Tests", "dotnet test"),
+            ("npm run server-test", "server-test"),
+            ("make test-ui-e2e", "make test-ui-e2e"),
             ("go run example.org/cmd/staticcheck@v1 ./...", "staticcheck"),
         ] {
             assert_eq!(name(command).as_deref(), Some(check), "{command}");
@@ -245,6 +323,18 @@ mod tests {
             "jest --watch",
             "rails test:prepare",
             "go run ./cmd/check",
+            "cmake --build out --target install",
+            "cargo xtask dist",
+            "./deploy.sh test",
+            "go test ./... -update",
+            "jest -u",
+            "go test -bench=. ./...",
+            "pytest tests/benchmarks",
+            "cargo llvm-cov show-env",
+            "./server/run.sh",
+            "./gradlew systemTestLibs",
+            "make test-spi-off",
+            "php TestGenerator.php",
             "trivy image --download-db-only",
         ] {
             assert_eq!(name(command), None, "{command}");

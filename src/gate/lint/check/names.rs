@@ -30,6 +30,15 @@ pub fn words(name: &str) -> Vec<String> {
     words
 }
 
+/// Without the suffix of a script.
+pub fn words_of_stem(name: &str) -> Vec<String> {
+    let mut words = words(name);
+    if has_script_suffix(name) {
+        words.pop();
+    }
+    words
+}
+
 pub fn has_word(name: &str, list: &str) -> bool {
     words(name).iter().any(|word| is_in(list, word))
 }
@@ -39,29 +48,55 @@ const CHECK_WORDS: &str = "test tests check checks lint linter linters linting v
     doctest doctests distcheck spellcheck fmtcheck checkfmt audit vet spec specs gate pytest \
     eslint stylelint shellcheck clippy mypy flake8 pylint jest vitest mocha rspec rubocop";
 
+const KINDS_OF_TEST: &str = "run ci do all unit integration regression functional system \
+        runner suite quick fast full coverage race go cargo npm py python rust js docker make";
+
 /// What is done for a check, or with its results.
-const CHORE_WORDS: &str = "build compile assemble install uninstall upload download fetch publish \
-    clean cleanup clear reset remove rm delete kill stop start up down setup teardown prepare prep \
-    init create generate gen update fix autofix write watch serve server dev open ui report \
-    reports collect merge copy list print show get find select split deps dependencies env \
-    fixtures data image images logs results summary artifacts deploy provision seed helper helpers \
-    utils lib common classes prune dump save notify debug sync status post binary binaries";
+const CHORES: &str = "build compile assemble install uninstall upload download fetch publish clean \
+    cleanup clear reset remove rm delete kill stop start up down setup teardown prepare prep init \
+    create generate gen update fix autofix write watch serve dev open report collect merge copy \
+    list print show get find select split deploy provision seed prune dump save notify debug sync \
+    post enable disable";
+
+/// What a check needs or leaves. At the end of a name, that is what the name is about.
+const SUPPLIES: &str = "server reports deps dependencies env fixtures data image images logs \
+    results summary artifacts helper helpers utils lib libs common classes status binary binaries \
+    tool tools generator task on off";
 
 pub fn is_chore_word(word: &str) -> bool {
-    is_in(CHORE_WORDS, word)
+    is_in(CHORES, word) || is_in(SUPPLIES, word)
+}
+
+/// Whether a script is named only for running what its folder holds, as in `tests/run.sh`.
+pub fn runs_its_folder_of_checks(path: &str) -> bool {
+    let Some((folder, file)) = path.rsplit_once('/') else { return false };
+    let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+    let mut nearest = folder.rsplit('/').take(2);
+    is_in("run run-all run_all runall *", stem)
+        && nearest.any(|it| is_in("test tests e2e integration-tests integration_tests", it))
+}
+
+/// Whether a name has no word but those of checks and their kinds.
+pub fn says_only_check(name: &str) -> bool {
+    words_of_stem(name).iter().all(|word| is_in(CHECK_WORDS, word) || is_in(KINDS_OF_TEST, word))
+}
+
+/// Whether a target is named for a kind of test alone, as `unit` is.
+pub fn is_kind_of_test(name: &str) -> bool {
+    is_in("unit integration conformance acceptance regression", name)
 }
 
 /// Whether a script of this name builds, publishes, reports or the like.
 pub fn is_chore(name: &str) -> bool {
-    words(name).iter().any(|word| is_chore_word(word) || word == "release") && !is_check(name)
+    let is_chore = |word: &String| {
+        is_chore_word(word) || is_in("release bump extract measure group changelog", word)
+    };
+    words(name).iter().any(is_chore) && !is_check(name)
 }
 
 /// Whether a script or target of this name runs a check, and does not only serve one.
 pub fn is_check(name: &str) -> bool {
-    let mut words = words(name);
-    if has_script_suffix(name) {
-        words.pop();
-    }
+    let mut words = words_of_stem(name);
     // Gradle puts the variant in the middle: `testDebugUnitTest`.
     if words.last().is_some_and(|last| last == "test") {
         words.retain(|word| word != "debug");
@@ -70,18 +105,21 @@ pub fn is_check(name: &str) -> bool {
         let Some(at) = part.iter().position(|word| is_in(CHECK_WORDS, word)) else { return false };
         // `verify-deps` checks something, where `test-deps` installs it.
         let takes_object = at == 0 && is_in("check verify validate lint", &part[0]);
-        let is_chore = |word: &String| match takes_object {
-            true => is_in("fix autofix write watch update clean install setup report", word),
-            false => is_chore_word(word),
+        let is_chore = match takes_object {
+            true => part.iter().any(|word| {
+                is_in("fix autofix write watch update clean install setup report", word)
+            }),
+            false => {
+                part.iter().any(|word| is_in(CHORES, word))
+                    || part.last().is_some_and(|word| is_in(SUPPLIES, word))
+            }
         };
-        !part.iter().any(is_chore) && (name.contains(':') || !has_another_sense(part, at))
+        !is_chore && (name.contains(':') || !has_another_sense(part, at))
     })
 }
 
 /// Whether the check word at this place in a name means something else there.
 fn has_another_sense(words: &[String], at: usize) -> bool {
-    const KINDS_OF_TEST: &str = "run ci do all unit integration regression functional system \
-        runner suite quick fast full coverage race go cargo npm py python rust js docker make";
     const MACHINE: &str = "dependency dependencies deps prereqs prerequisites requirements env \
         environment disk space gpu tools installed if is ready";
     const AUDITED: &str = "run ci all prod security deps dependencies dependency licenses npm \
@@ -98,6 +136,20 @@ fn has_another_sense(words: &[String], at: usize) -> bool {
         "audit" => !others.all(|word| is_in(AUDITED, word) || is_in(CHECK_WORDS, word)),
         _ => false,
     }
+}
+
+/// Whether a check of this name runs tests, and so is no linter or the like.
+pub fn runs_tests(name: &str) -> bool {
+    ["est", "mocha", "spec", "unit", "tox", "nox", "e2e", "ginkgo", "cypress", "verify"]
+        .iter()
+        .any(|part| name.contains(part))
+}
+
+/// Whether a variable of this name holds a status or a number of failures.
+pub fn counts_failures(name: &str) -> bool {
+    const WORDS: &str = "fail fails failed failure failures err errs error errors bad broken \
+        missing invalid problems issues violations ok rc ret code status exit";
+    has_word(name, WORDS)
 }
 
 /// Whether the name of a step or job speaks of a check.

@@ -67,3 +67,14 @@ pub fn is_well_known(command: &Invocation<'_>) -> bool {
         pip make find ps df du dmesg journalctl systemctl env printenv";
     command.path.contains('/') || is_in(PROGRAMS, &command.program)
 }
+
+/// Whether it sends files away, and does not look into them.
+pub fn only_uploads(command: &Invocation<'_>) -> bool {
+    matches!(
+        (command.program.as_str(), &command.arguments[..]),
+        ("scp" | "rsync" | "codecov", _)
+            | ("aws", ["s3", ..])
+            | ("gsutil", _)
+            | ("gh", ["pr" | "issue", "comment", ..])
+    )
+}

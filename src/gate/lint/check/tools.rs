@@ -34,7 +34,8 @@ const SUBCOMMANDS: &[(&str, &str)] = &[
     ("cypress golangci-lint pre-commit prek", "run"),
     ("ruff ty pyre pyrefly safety twine astro", "check"),
     ("biome", "check lint ci"),
-    ("helm buf sqlfluff", "lint"),
+    ("helm buf sqlfluff", "lint unittest"),
+    ("x.py", "test check clippy"),
     ("terraform tofu", "validate test"),
     ("trivy", "fs image config repo"),
     ("truegreen", "run check lint reports replay prove gate verify sweep"),
@@ -71,7 +72,7 @@ pub fn is_known(program: &str) -> bool {
 
 /// Whether its operands are the names of targets or scripts.
 pub fn runs_targets(program: &str) -> bool {
-    const PROGRAMS: &str = "make gmake mingw32-make nmake ninja just task rake mage invoke gradle \
+    const PROGRAMS: &str = "make gmake mingw32-make nmake ninja just task rake mage invoke inv gradle \
         gradlew mvn mvnw sbt ant turbo nx lerna gulp grunt run-s run-p npm-run-all";
     is_in(PROGRAMS, program)
 }
@@ -85,7 +86,7 @@ pub fn recognize(command: &Invocation<'_>) -> Option<String> {
         || (program == "go" && command.has(&["-c", "-i"]))
         || (program != "xcodebuild"
             && is_in(
-                "fix list archive fetch init report clean",
+                "fix list archive fetch init report clean show-env",
                 operands.next().unwrap_or_default(),
             ))
         || is_in("install update bootstrap build generate labels", first);
@@ -100,6 +101,17 @@ pub fn recognize(command: &Invocation<'_>) -> Option<String> {
         "coverage" => command.has(&["--fail-under"]),
         "karma" => command.has(&["--single-run"]),
         "cargo" if first == "miri" || first == "hack" => command.has(&["test", "check", "clippy"]),
+        "cargo" if first == "insta" || first == "xtask" => {
+            return command
+                .operands()
+                .nth(1)
+                .filter(|it| is_check(it))
+                .map(|_| format!("cargo {first}"));
+        }
+        "cmake" if command.has(&["--build"]) => {
+            let target = command.value("--target").or(command.value("-t"))?;
+            return is_check(target).then(|| format!("cmake {target}"));
+        }
         _ => is_in(ALWAYS, program),
     };
     if always_checks {

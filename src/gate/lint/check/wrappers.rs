@@ -44,7 +44,9 @@ pub fn unwrap<'l, 'w>(mut words: &'l [&'w str]) -> (&'l [&'w str], bool) {
         }
         let is_assignment = first.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
         let inner = match wrapped(&program, rest) {
-            None if is_assignment || is_prefix(first, &program, rest) => Some(rest),
+            None if is_assignment || *first == "--" || is_prefix(first, &program, rest) => {
+                Some(rest)
+            }
             inner => inner,
         };
         let Some(inner) = inner.filter(|inner| !inner.is_empty()) else { break };
@@ -69,16 +71,19 @@ fn is_prefix(word: &str, program: &str, rest: &[&str]) -> bool {
 fn wrapped<'l, 'w>(program: &str, rest: &'l [&'w str]) -> Option<&'l [&'w str]> {
     const PLAIN: &str = "sudo env exec time nice ionice nohup stdbuf unbuffer xvfb-run npx pnpx \
         bunx uvx cross-env dotenv env-cmd nyc c8 xargs valgrind setsid catchsegv corepack call \
-        chronic dbus-run-session";
+        chronic dbus-run-session eatmydata";
     const WITH_RUN: &str = "uv poetry pipenv pdm hatch rye pixi pipx conda mamba micromamba";
     const INTERPRETERS: &str = "python pypy py node tsx ts-node ruby perl php pwsh";
     let after = |subcommand: &str, valued: &str| match skip_options(rest, "") {
         [first, rest @ ..] if *first == subcommand => Some(skip_options(rest, valued)),
         _ => None,
     };
+    let beyond = |marks: &[&str]| rest.get(rest.iter().position(|it| marks.contains(it))? + 1..);
     match program {
         "command" => Some(rest).filter(|rest| rest.first().is_some_and(|it| !it.starts_with('-'))),
         "timeout" | "gtimeout" => skip_options(rest, "-k -s").get(1..),
+        "nix" => beyond(&["-c", "--command"]),
+        "kubectl" if rest.contains(&"exec") => beyond(&["--"]),
         "bundle" => after("exec", ""),
         "coverage" => after("run", ""),
         "go" => after("run", "").or_else(|| after("tool", "")).filter(|inner| {

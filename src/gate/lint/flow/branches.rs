@@ -191,7 +191,7 @@ impl<'t> Tracer<'t> {
 
     fn read_after_negation(&mut self, tested: &Node<'_>, body: &'t Node<'t>, place: Place<'t>) {
         let Some(first) = body.statements().iter().find(|node| !prints(node)) else { return };
-        let reader = reader_of("?", first).filter(|reader| self.judgement.judges_input(reader));
+        let reader = self.judge_of_status(first);
         let fails_anyway = body.statements().last().is_some_and(always_fails);
         if let Some(reader) = reader.filter(|_| !fails_anyway) {
             self.lose_status_of(tested, Cause::ReadAfterNegation, reader, place);

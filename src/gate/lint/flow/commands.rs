@@ -1,6 +1,7 @@
 //! Simple commands: checks, function calls, and the built-ins that change what a failure does.
 
 use super::judgement::sourced_code;
+use super::statements::prints;
 use super::tracer::{self, Outcome, Pending, Place, Tracer, has_code, reader_of};
 use super::{Call, Cause, Failure, Options, Output, Script, StatusUse};
 use crate::gate::lint::check::names::has_word;
@@ -10,6 +11,8 @@ use crate::gate::lint::shell::{self, Node, Redirect, Simple, Word};
 
 /// Calls are not followed below this many nodes, so that the stack stays bounded.
 const DEEPEST_CALL: usize = 200;
+/// In words, of a command that is put together from a variable.
+const LONGEST_COMMAND: usize = 64;
 
 impl<'t> Tracer<'t> {
     pub(super) fn command(
@@ -21,10 +24,15 @@ impl<'t> Tracer<'t> {
         let assigned = self.assigned(node, command, place);
         command.words.iter().for_each(|word| self.substitutions(word, place));
         let mut outcome = match self.judgement.functions.get(command.name()) {
+            Some(body) if Self::only_wraps(body) => {
+                self.call(command.name(), body, place);
+                let failure = self.program(node, command.arguments(), place);
+                Outcome { status: failure.map(Pending::from), ..Outcome::default() }
+            }
             Some(body) => self.function_call(node, command.name(), body, place),
             None => {
                 self.built_in(node, command);
-                let failure = assigned.or_else(|| self.program(node, command, place));
+                let failure = assigned.or_else(|| self.program(node, &command.words, place));
                 Outcome { status: failure.map(Pending::from), ..Outcome::default() }
             }
         };
@@ -67,6 +75,14 @@ impl<'t> Tracer<'t> {
                 Place { next: None, is_output_kept: true, is_moot: true, ..place },
             );
         }
+    }
+
+    /// Whether a function ends by running its arguments, and does nothing else of account.
+    fn only_wraps(body: &Node<'_>) -> bool {
+        let Some((last, before)) = body.statements().split_last() else { return false };
+        last.redirects.is_empty()
+            && last.simple().is_some_and(|command| Invocation::of(&command.words).path == "$@")
+            && before.iter().all(prints)
     }
 
     fn function_call(
@@ -151,17 +167,17 @@ impl<'t> Tracer<'t> {
     fn program(
         &mut self,
         node: &Node<'_>,
-        command: &Simple<'_>,
+        words: &[Word<'_>],
         place: Place<'t>,
     ) -> Option<Failure> {
-        if command.words.is_empty() || is_passive(command.name()) {
+        if is_passive(&words.first()?.text) {
             return None;
         }
-        let invocation = Invocation::of(&command.words);
-        let check = invocation.check();
+        let invocation = Invocation::of(words);
+        let check = invocation.check().or_else(|| self.check_in_variable(&invocation));
         self.trace.calls.push(Call {
             span: node.span.clone(),
-            words: command.words.iter().map(|word| word.text.to_string()).collect(),
+            words: words.iter().map(|word| word.text.to_string()).collect(),
             check: check.clone(),
             label: [self.script.label, place.function].join(" "),
             output: output(node, place),
@@ -171,22 +187,27 @@ impl<'t> Tracer<'t> {
         match check {
             Some(check) => Some(Failure { check, span: node.span.clone() }),
             None if self.judgement.is_output_judged(node) || place.is_moot => None,
-            None => self.inner_shell(command, &invocation),
+            None => self.inner_shell(words, &invocation),
         }
     }
 
+    /// `$command`, where the script gives that variable one value, or the files of a `for`.
+    fn check_in_variable(&self, invocation: &Invocation<'_>) -> Option<Check> {
+        let name = invocation.path.trim_start_matches("./").strip_prefix('$')?;
+        let name = name.trim_matches(['{', '}']).trim_end_matches("[@]");
+        let value = self.judgement.sole_value(name)?.trim_matches(['(', ')']);
+        let words = value.split_whitespace().chain(invocation.arguments.iter().copied());
+        Invocation::new(&words.take(LONGEST_COMMAND).collect::<Vec<_>>()).check()
+    }
+
     /// `sh -c '...'`, where the script stands in the text as the shell will get it.
-    fn inner_shell(
-        &mut self,
-        command: &Simple<'_>,
-        invocation: &Invocation<'_>,
-    ) -> Option<Failure> {
+    fn inner_shell(&mut self, words: &[Word<'_>], invocation: &Invocation<'_>) -> Option<Failure> {
         if !matches!(invocation.program.as_str(), "sh" | "bash") {
             return None;
         }
         let is_mode = |word: &&str| word.starts_with('-') && word.ends_with('c') && word.len() < 7;
         let options = &invocation.arguments[..=invocation.arguments.iter().position(is_mode)?];
-        let words = &command.words[command.words.len() - invocation.arguments.len()..];
+        let words = &words[words.len() - invocation.arguments.len()..];
         let word = words.get(options.len()).filter(|word| word.scripts().is_empty())?;
         let (text, inside) = (&self.script.excerpt.text, word.span.start + 1..word.span.end - 1);
         text.get(inside.clone()).filter(|written| *written == word.text)?;

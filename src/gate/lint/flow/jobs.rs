@@ -2,6 +2,7 @@
 
 use super::tracer::{Place, Tracer, first_step, reader_of};
 use super::{Cause, Failure};
+use crate::gate::lint::check::Basis;
 use crate::gate::lint::shell::Node;
 
 pub struct Job {
@@ -56,7 +57,9 @@ impl<'t> Tracer<'t> {
             jobs.pop();
         }
         for Job { failure, keeps_id, is_id_used, is_given_time } in jobs {
-            let is_server = is_given_time && (last_wait.is_none() || collects_by_id);
+            let may_be_server = is_given_time || failure.check.basis != Basis::Plain;
+            let is_server =
+                may_be_server && (last_wait.is_none() || (collects_by_id && is_given_time));
             if !(is_server || (collects_by_id && is_id_used) || keeps_id && has_other_use_for_id) {
                 let by = last_wait.clone().filter(|wait| wait.start > failure.span.start);
                 let by = by.unwrap_or_else(|| failure.span.clone());

@@ -3,7 +3,7 @@
 //! Order is mostly ignored, and an unknown program is taken to judge whatever it is given, so this
 //! errs towards "judged".
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::BitOr;
 
 use super::graph::{EXIT, Graph, NOWHERE, Vertex, output, reads, runs};
@@ -59,6 +59,8 @@ pub struct Judgement<'t> {
     pub(super) output_options: HashMap<&'t str, &'t str>,
     /// The last value of each variable, which may be the name of a log.
     pub(super) values: HashMap<&'t str, &'t str>,
+    /// Those that are set more than once.
+    pub(super) changing: HashSet<&'t str>,
     pub(super) last_refusal: usize,
     contents: Vec<Contents>,
     /// Conditions of a jump, and where they are. They decide if the jump can avoid a refusal.
@@ -86,6 +88,7 @@ impl<'t> Judgement<'t> {
             events: HashMap::new(),
             output_options: HashMap::new(),
             values: HashMap::new(),
+            changing: HashSet::new(),
             last_refusal: 0,
             contents: vec![Contents::default(); tree.size],
             jumps: Vec::new(),
@@ -116,6 +119,17 @@ impl<'t> Judgement<'t> {
 
     pub fn contents(&self, node: &Node<'_>) -> Contents {
         self.contents[node.id]
+    }
+
+    pub fn sole_value(&self, variable: &str) -> Option<&'t str> {
+        let value = self.values.get(variable).filter(|_| !self.changing.contains(variable))?;
+        Some(*value).filter(|value| value.len() < 1024 && !value.starts_with("$("))
+    }
+
+    pub(super) fn note_value(&mut self, variable: &'t str, value: &'t str) {
+        if self.values.insert(variable, value).is_some() {
+            self.changing.insert(variable);
+        }
     }
 
     /// Where a variable is next tested, unless it is set again first.
@@ -192,6 +206,10 @@ impl<'t> Judgement<'t> {
             Kind::Case { subject, .. } => self.read(subject, reads(node), false),
             Kind::For { variable, words, .. } => {
                 words.iter().for_each(|word| self.read(word, reads(node), true));
+                match &words[..] {
+                    [files] if files.text.contains('*') => self.note_value(variable, &files.text),
+                    _ => drop(self.changing.insert(variable)),
+                }
                 let variable = self.graph.variable(variable);
                 self.graph.link(reads(node), variable);
             }

@@ -9,7 +9,9 @@ mod graph;
 mod jobs;
 mod judgement;
 mod libraries;
+mod loops;
 mod options;
+mod pipelines;
 mod statements;
 mod tracer;
 mod uses;
@@ -17,7 +19,7 @@ mod uses;
 use std::collections::BTreeSet;
 
 use super::check::names::has_word;
-use super::check::{Check, Invocation};
+use super::check::{Basis, Check, Invocation};
 use super::shell::{self, Dialect, SyntaxError};
 use super::source::{Excerpt, Span};
 pub use judgement::file_names;
@@ -73,6 +75,7 @@ pub struct Loss {
     pub cause: Cause,
     /// Where the cause is written.
     pub by: Span,
+    pub basis: Basis,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -99,9 +102,18 @@ pub enum Cause {
     SubshellVariable,
 }
 
+impl Loss {
+    fn new(what: &str, span: Span, cause: Cause, by: Span) -> Self {
+        Self { what: what.to_owned(), span, cause, by, basis: Basis::Plain }
+    }
+}
+
 impl Failure {
     pub fn lost(&self, cause: Cause, by: Span) -> Loss {
-        Loss { what: self.check.name.clone(), span: self.span.clone(), cause, by }
+        Loss {
+            basis: self.check.basis,
+            ..Loss::new(&self.check.name, self.span.clone(), cause, by)
+        }
     }
 }
 
@@ -148,6 +160,11 @@ impl Call {
     pub fn runs_hooks(&self) -> bool {
         let name = self.check.as_ref().map_or("", |check| &check.name);
         name.starts_with("pre-commit") || name.starts_with("prek")
+    }
+
+    /// Whether it runs again the tests that have just failed.
+    pub fn reruns_failures(&self) -> bool {
+        self.words.iter().any(|word| matches!(&**word, "--lf" | "--last-failed" | "--rerun-failed"))
     }
 
     /// Whether it compares, commits or proposes what has changed in the work tree.

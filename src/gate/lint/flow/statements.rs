@@ -1,12 +1,12 @@
-//! Statements one after another, loops and pipelines.
+//! Statements one after another.
 
 use super::branches::mends;
 use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, first_step, reader_of};
-use super::{Cause, Failure, Loss, StatusUse};
+use super::{Cause, Failure, Loss};
 use crate::gate::lint::check::Invocation;
-use crate::gate::lint::check::names::has_word;
+use crate::gate::lint::check::names::{counts_failures, has_word};
 use crate::gate::lint::check::programs::{is_printer, is_test};
-use crate::gate::lint::shell::{Kind, Node, Simple, Word};
+use crate::gate::lint::shell::{Assignment, Kind, Node, Simple, Word};
 
 /// How many statements after a retry loop may still be about its result.
 const AFTER_A_LOOP: usize = 4;
@@ -16,7 +16,8 @@ const BETWEEN_SAVES: usize = 8;
 impl<'t> Tracer<'t> {
     pub(super) fn statements(&mut self, statements: &'t [Node<'t>], place: Place<'t>) -> Outcome {
         let mut outcome = Outcome::default();
-        let ends_in_failure = statements.last().is_some_and(always_fails);
+        let ends_in_failure =
+            statements.last().is_some_and(|last| always_fails(last) || self.marks_failure(last));
         let last_way_out = statements.iter().rposition(|it| self.judgement.contents(it).success);
         let last_answer = statements.iter().rposition(|it| self.may_answer_a_failure(it));
         for (index, statement) in statements.iter().enumerate() {
@@ -47,18 +48,21 @@ impl<'t> Tracer<'t> {
         outcome
     }
 
+    /// `failed=1`, where that decides the exit code.
+    fn marks_failure(&self, node: &Node<'_>) -> bool {
+        let Some(Simple { assignments, words }) = node.simple() else { return false };
+        let is_mark = |it: &Assignment<'_>| {
+            it.value.text == "1" && counts_failures(it.name) && !has_word(it.name, "ok")
+        };
+        words.is_empty() && assignments.iter().any(is_mark) && self.judgement.reacts(node)
+    }
+
     fn may_answer_a_failure(&self, node: &Node<'_>) -> bool {
         self.judgement.reacts(node) || self.judgement.contents(node).checks
     }
 
     /// Where a `code=$?` that comes first here is done again, before anything has read the first.
     fn second_save(&self, statements: &'t [Node<'t>]) -> Option<&'t Node<'t>> {
-        let saved_in = |node: &'t Node<'t>| match node.simple()? {
-            Simple { assignments, words } if words.is_empty() && assignments.len() == 1 => {
-                Some(assignments[0].name).filter(|_| assignments[0].value.text == "$?")
-            }
-            _ => None,
-        };
         let (first, rest) = statements.split_first()?;
         let name = saved_in(first).filter(|_| !self.judgement.is_open)?;
         let may_read = |node: &Node<'_>| {
@@ -92,7 +96,13 @@ impl<'t> Tracer<'t> {
         }
     }
 
-    fn overwrite(&mut self, pending: Pending, cause: Cause, by: &Node<'_>, place: Place<'t>) {
+    pub(super) fn overwrite(
+        &mut self,
+        pending: Pending,
+        cause: Cause,
+        by: &Node<'_>,
+        place: Place<'t>,
+    ) {
         let (cause, by) = match (self.options.errexit, pending.skips, place.condition) {
             (true, Some(skipped), None) => (Cause::AndList, skipped),
             (true, _, Some(condition)) => (Cause::Condition, condition.span.clone()),
@@ -121,6 +131,16 @@ impl<'t> Tracer<'t> {
         }
     }
 
+    /// The first step of a node, if that judges `$?` and does not only put it in a message.
+    pub(super) fn judge_of_status(&self, node: &'t Node<'t>) -> Option<&'t Node<'t>> {
+        let reader = reader_of("?", node).filter(|it| self.judgement.judges_input(it))?;
+        let is_message = |word: &Word<'_>| {
+            word.variables().contains(&"?") && word.text.contains(' ') && !word.text.contains("((")
+        };
+        let mut arguments = reader.simple().into_iter().flat_map(Simple::arguments);
+        (!arguments.any(is_message)).then_some(reader)
+    }
+
     /// Whether it starts by judging a file, which the script before it may have written.
     fn judges_a_file(&self, next: &'t Node<'t>) -> bool {
         let first = first_step(next);
@@ -146,10 +166,26 @@ impl<'t> Tracer<'t> {
         way.get_or_insert(failure);
     }
 
-    fn negation(&mut self, statement: &'t Node<'t>, next: &'t Node<'t>, place: Place<'t>) {
-        if matches!(statement.kind, Kind::Not(_)) && self.stops(place) && !self.takes_status(next) {
+    pub(super) fn negation(
+        &mut self,
+        statement: &'t Node<'t>,
+        next: &'t Node<'t>,
+        place: Place<'t>,
+    ) {
+        let Kind::Not(inner) = &statement.kind else { return };
+        let name = |node| first_step(node).simple().map(Simple::name);
+        // A function from elsewhere may read the status, but the same program again does not.
+        let is_read = reader_of("?", next).is_some()
+            || (self.takes_status(next) && name(next) != name(statement));
+        if self.stops(place) && !is_read && !self.saves_judged_output(inner) {
             self.lose_status_of(statement, Cause::Negation, next, place);
         }
+    }
+
+    /// In `! grep x log > found`, the `!` only keeps `set -e` from stopping.
+    fn saves_judged_output(&self, node: &Node<'_>) -> bool {
+        let last = last_stage(node);
+        !last.redirects.is_empty() && self.judgement.is_output_judged(last)
     }
 
     /// Looks for a `$?` that is meant for this statement, and gets another command's status.
@@ -159,9 +195,7 @@ impl<'t> Tracer<'t> {
         rest: &'t [Node<'t>],
         place: Place<'t>,
     ) -> bool {
-        let reader_in = |node: Option<&'t Node<'t>>| {
-            reader_of("?", node?).filter(|reader| self.judgement.judges_input(reader))
-        };
+        let reader_in = |node: Option<&'t Node<'t>>| self.judge_of_status(node?);
         let declares = statement.simple().is_some_and(|command| {
             command.is_declaration() && command.all_words().any(|word| !word.scripts().is_empty())
         });
@@ -194,7 +228,10 @@ impl<'t> Tracer<'t> {
         by: &Node<'_>,
         place: Place<'t>,
     ) {
-        let command = node.commands().next();
+        let command = match &node.kind {
+            Kind::Not(inner) => last_stage(inner).commands().next(),
+            _ => node.commands().next(),
+        };
         let inner =
             command.filter(|it| it.is_declaration() || it.words.is_empty()).and_then(|it| {
                 it.all_words().flat_map(|word| word.scripts()).flat_map(Node::commands).next()
@@ -203,106 +240,25 @@ impl<'t> Tracer<'t> {
             let check = Invocation::of(&command.words).check();
             check.map_or_else(|| command.name().to_owned(), |check| check.name)
         });
-        self.lose(Loss { what, span: node.span.clone(), cause, by: by.span.clone() }, place);
+        self.lose(Loss::new(&what, node.span.clone(), cause, by.span.clone()), place);
     }
+}
 
-    pub(super) fn repeat(&mut self, node: &'t Node<'t>, place: Place<'t>) -> Outcome {
-        let mut outcome = Outcome::default();
-        let (body, is_endless, runs_once) = match &node.kind {
-            Kind::While { condition, body, is_until } => {
-                let polls = Place { condition: Some(condition), status: StatusUse::Polls, ..place };
-                let negated = matches!(condition.statements(), [Node { kind: Kind::Not(_), .. }]);
-                let tried = match &condition.statements() {
-                    [Node { kind: Kind::Not(inner), .. }] => inner,
-                    _ => condition,
-                };
-                let pending = outcome.absorb(self.node(tried, Place { next: None, ..polls }));
-                let gives_up = self.judgement.contents(body).breaks && *is_until != negated;
-                let retry = Some(Retry { leaves: false, in_loop: None });
-                outcome.falls_through =
-                    pending.filter(|_| gives_up).map(|pending| Pending { retry, ..pending });
-                let name = first_step(condition).simple().map_or("", Simple::name);
-                (body, matches!(name, "true" | ":"), false)
-            }
-            Kind::For { words, body, .. } => {
-                words.iter().for_each(|word| self.substitutions(word, place));
-                let is_single = |text: &str| !text.contains(['*', '?', '{', '[']);
-                let once = matches!(&words[..], [it] if it.is_literal() && is_single(&it.text));
-                (body, false, once)
-            }
-            _ => return outcome,
-        };
-        let part = self.node(body, Place { next: None, is_in_loop: true, ..place });
-        outcome.status = outcome.absorb(part);
-        if let Some(last) = body.statements().last().filter(|_| !runs_once) {
-            self.negation(last, node, place);
-        }
-        if let Some(pending) = outcome.status.take_if(|it| it.retry.is_none() && !runs_once) {
-            self.overwrite(pending, Cause::NextTurn, node, place);
-        }
-        if self.judgement.reacts(node) || (is_endless && self.count_of_breaks(body) < 2) {
-            outcome.falls_through = None;
-            outcome.status.take_if(|pending| pending.retry.is_some());
-        }
-        for pending in outcome.status.iter_mut().chain(&mut outcome.falls_through) {
-            if let Some(retry) = &mut pending.retry {
-                retry.in_loop.get_or_insert_with(|| node.span.clone());
-            }
-        }
-        outcome
+/// What gives a pipeline its status.
+fn last_stage<'n, 't>(node: &'n Node<'t>) -> &'n Node<'t> {
+    match &node.kind {
+        Kind::Pipeline(stages) => stages.last().unwrap_or(node),
+        _ => node,
     }
+}
 
-    fn count_of_breaks(&self, body: &Node<'_>) -> usize {
-        body.statements().iter().filter(|it| self.judgement.contents(it).breaks).count()
-    }
-
-    pub(super) fn pipeline(&mut self, stages: &'t [Node<'t>], place: Place<'t>) -> Outcome {
-        let mut outcome = Outcome::default();
-        let Some((last, earlier)) = stages.split_last() else { return outcome };
-        let reader = place.next.and_then(|next| reader_of("PIPESTATUS", next));
-        for stage in earlier {
-            let inside = Place { next: None, is_output_kept: true, ..place };
-            match self.subshell(stage, inside) {
-                Some(failure) if self.options.pipefail => outcome.status = Some(failure.into()),
-                Some(failure) => match reader.filter(|it| self.judgement.judges_input(it)) {
-                    Some(reader) => self.hand_to(failure, reader, &mut outcome),
-                    None => self.lose(failure.lost(Cause::Pipe, last.span.clone()), place),
-                },
-                None => {}
-            }
+/// The variable of a `code=$?`.
+pub(super) fn saved_in<'t>(node: &Node<'t>) -> Option<&'t str> {
+    match node.simple()? {
+        Simple { assignments, words } if words.is_empty() && assignments.len() == 1 => {
+            Some(assignments[0].name).filter(|_| assignments[0].value.text == "$?")
         }
-        let failure = self.subshell(last, Place { next: None, ..place });
-        outcome.status = outcome.status.or(failure.map(Pending::from));
-        if matches!(last.kind, Kind::While { .. }) && !self.options.lastpipe {
-            self.variables_left_behind(last, place);
-        }
-        outcome
-    }
-
-    fn variables_left_behind(&mut self, stage: &'t Node<'t>, place: Place<'t>) {
-        const OF_FAILURES: &str = "fail fails failed failure failures err errs error errors bad \
-            broken missing invalid problems issues violations ok rc ret code status exit";
-        let refuses_next = place.next.is_some_and(|next| {
-            next.simple().is_some()
-                || next.commands().any(|it| matches!(it.name(), "exit" | "return" | "false"))
-        });
-        let is_about_failures = refuses_next || self.judgement.contents(stage).checks;
-        let counts = stage.walk().filter_map(|node| Some((node, node.simple()?)));
-        let lost = counts.into_iter().find_map(|(node, command)| {
-            let name = match (command.name(), &command.assignments[..], command.arguments()) {
-                ("", [assignment], _) => assignment.name,
-                ("let", _, [step]) => step.text.split(['+', '=', ' ']).next()?,
-                _ => return None,
-            };
-            let tested_at = self.judgement.next_test(name, stage.span.end)?;
-            (is_about_failures || has_word(name, OF_FAILURES)).then_some((node, name, tested_at))
-        });
-        if let Some((node, name, at)) = lost {
-            let line = self.script.excerpt.text[at..].split(['\n', ';']).next().unwrap_or_default();
-            let (what, span) = (name.to_owned(), node.span.clone());
-            let by = at..at + line.trim_end().len();
-            self.lose(Loss { what, span, cause: Cause::SubshellVariable, by }, place);
-        }
+        _ => None,
     }
 }
 

@@ -51,7 +51,7 @@ impl<'t> Judgement<'t> {
             }
             if lasts {
                 self.assign(node, assignment.name);
-                self.values.insert(assignment.name, &assignment.value.text);
+                self.note_value(assignment.name, &assignment.value.text);
             }
         }
         if matches!(command.name(), "read" | "mapfile" | "readarray" | "let" | ":") {
@@ -151,6 +151,7 @@ impl<'t> Judgement<'t> {
                 self.note_tests(node, command);
                 self.test(node, status);
             }
+            Role::Unknown if programs::only_uploads(invocation) => {}
             Role::Unknown => {
                 self.graph.link(reads(node), EXIT);
                 if self.may_be_handler(invocation) {

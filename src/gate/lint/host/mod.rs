@@ -13,7 +13,7 @@ use super::flow::{Call, Loss, Options, Script, Trace};
 use super::kind::Kind;
 use super::program::Program;
 use super::project::Project;
-use super::purpose::only_observes;
+use super::purpose::is_no_gate;
 use super::shell::{Dialect, SyntaxError};
 use super::source::{Excerpt, Lines, NESTING_LIMIT};
 use crate::input::yaml::{Node, Repeats};
@@ -28,6 +28,8 @@ pub struct Facts<'a> {
     pub routines: Vec<Vec<Call>>,
     /// Whether it is the `package.json` of a package below the top of the project.
     pub is_member: bool,
+    /// Whether it is a test that other tests run as their subject.
+    pub is_sample: bool,
     pub workflow: github::Workflow,
     pub program: Option<Program<'a>>,
 }
@@ -48,7 +50,12 @@ pub fn read<'a>(
         Kind::Package => package::read(file, project).map(Some),
         Kind::Program(language, role) => {
             let program = Program::parse(file, language, role)?;
-            Ok(program.map(|program| Facts { program: Some(program), ..Facts::default() }))
+            let is_sample = project.is_sample(file.name);
+            Ok(program.map(|program| Facts {
+                program: Some(program),
+                is_sample,
+                ..Facts::default()
+            }))
         }
     }
 }
@@ -71,7 +78,9 @@ impl Facts<'_> {
     fn add_routine(&mut self, traces: impl IntoIterator<Item = Trace>) {
         let (mut losses, mut calls) = (Vec::new(), Vec::new());
         for trace in traces {
-            losses.extend(trace.losses.into_iter().filter(|_| !only_observes(&trace.label)));
+            if !trace.losses.is_empty() && !is_no_gate(&trace.label) {
+                losses.extend(trace.losses);
+            }
             calls.extend(trace.calls);
         }
         routine::drop_harmless(&mut losses, &calls);

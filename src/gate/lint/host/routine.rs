@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::gate::lint::check::Basis;
+use crate::gate::lint::check::names::runs_tests;
 use crate::gate::lint::flow::{Call, Cause, Loss};
 
 pub fn drop_harmless(losses: &mut Vec<Loss>, calls: &[Call]) {
@@ -18,29 +20,32 @@ pub fn drop_harmless(losses: &mut Vec<Loss>, calls: &[Call]) {
     let last = |is_wanted: fn(&Call) -> bool| {
         calls.iter().rfind(|call| is_wanted(call)).map(|call| call.span.start)
     };
-    let (last_rerun, last_look) = (last(reruns_failures), last(Call::takes_up_changes));
+    let (last_rerun, last_look) = (last(Call::reruns_failures), last(Call::takes_up_changes));
     losses.retain(|loss| {
         let is_retried = last_rerun > Some(loss.span.start);
+        let is_on_purpose = matches!(loss.cause, Cause::Fallback | Cause::MakePrefix);
         let Some(call) = lenient.get(&loss.span.start) else {
-            return !(loss.cause == Cause::Fallback && is_retried);
+            return !(is_on_purpose && is_retried);
         };
         let shows_a_judged_run = judged.contains(&call.words);
         let mends = call.runs_hooks() && last_look > Some(loss.span.start);
         let may_fail = is_retried
             || linter_and_subject(call).is_some_and(|run| linted.contains(&run))
-            || call.invocation().picks_flaky_tests();
-        !(shows_a_judged_run || mends || (loss.cause == Cause::Fallback && may_fail))
+            || call.invocation().picks_flaky_tests()
+            || (loss.basis != Basis::Plain && is_stopped_soon(call));
+        !(shows_a_judged_run || mends || (is_on_purpose && may_fail))
     });
 }
 
-fn reruns_failures(call: &Call) -> bool {
-    call.words.iter().any(|word| matches!(&**word, "--lf" | "--last-failed" | "--rerun-failed"))
+/// `timeout 10 ./load_test.py || true` runs something for a while, and expects to stop it.
+fn is_stopped_soon(call: &Call) -> bool {
+    let seconds = |limit: &str| limit.trim_end_matches('s').parse::<u32>().ok();
+    matches!(call.word_list()[..], ["timeout", limit, ..] if seconds(limit).is_some_and(|it| it <= 60))
 }
 
 /// The subject is the last thing that it is given. Test runners select tests in too many ways.
 fn linter_and_subject(call: &Call) -> Option<(&str, Option<&str>)> {
     let name = &call.check.as_ref()?.name;
     let subject = call.invocation().operands().last().filter(|it| !name.ends_with(it));
-    let runs_tests = ["est", "mocha", "spec", "unit", "tox", "nox", "e2e"];
-    (!runs_tests.iter().any(|it| name.contains(it))).then_some((name, subject))
+    (!runs_tests(name)).then_some((name, subject))
 }

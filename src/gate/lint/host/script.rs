@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::{Facts, Text};
-use crate::gate::lint::check::Check;
 use crate::gate::lint::check::names::words;
-use crate::gate::lint::flow::{self, Cause, Judged, Options, Script, Trace};
+use crate::gate::lint::check::{Basis, Check};
+use crate::gate::lint::flow::{self, Cause, Judged, Loss, Options, Script, Trace};
 use crate::gate::lint::kind::{interpreter, is_shell};
 use crate::gate::lint::mention::file_name;
 use crate::gate::lint::project::Project;
@@ -20,22 +20,33 @@ pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Fact
         return Ok(None);
     }
     let (is_korn, excerpt) = (shell == "ksh", Excerpt::whole(file.text));
-    let own = Options { lastpipe: is_korn, ..Options::default() }.with(arguments);
-    let options =
-        project.runs.of_any_namesake(file.name).map(|it| it.options).fold(own, Options::or);
+    // husky starts each hook with `sh -e`.
+    let errexit = file.name.split('/').any(|part| part == ".husky");
+    let own = Options { errexit, lastpipe: is_korn, ..Options::default() }.with(arguments);
+    let options = own.or(project.runs.options_for(file.name));
     let script = Script {
         dialect: if is_korn { Dialect::Korn } else { Dialect::Plain },
         ..file.script(project, file_name(file.name), &excerpt, options)
     };
     let mut trace = file.traced(flow::trace(&script, &Judged::new()), true)?.unwrap_or_default();
+    let is_run_by_ci = project.runs.of(file.name).any(|run| run.is_from_the_top);
     match Purpose::of_script(file.name) {
-        Purpose::Gate => {}
-        Purpose::Unknown => drop_questions(&mut trace),
-        Purpose::Other => trace.losses.clear(),
+        Purpose::Other => trace = Trace::default(),
+        Purpose::Unknown if !is_run_by_ci => {
+            drop_questions(&mut trace);
+            let is_guess = |loss: &Loss| is_an_omission(loss) || loss.cause == Cause::Pipe;
+            trace.losses.retain(|loss| loss.basis == Basis::Plain || !is_guess(loss));
+        }
+        _ => trace.losses.retain(|loss| loss.basis != Basis::ProgramName || !is_an_omission(loss)),
     }
     let mut facts = Facts::default();
     facts.add_routine([trace]);
     Ok(Some(facts))
+}
+
+/// Many scripts stop at nothing. That is a fault only for what is surely a check.
+fn is_an_omission(loss: &Loss) -> bool {
+    matches!(loss.cause, Cause::LaterCommand | Cause::NextTurn | Cause::Background)
 }
 
 /// In a script that is no gate, `check-server.sh || true` asks something, and "no" is an answer.

@@ -9,7 +9,8 @@ use crate::gate::lint::source::{Excerpt, Span};
 /// Keywords, aliases and the built-ins of cmd, none of which is a program.
 const BUILT_INS: &str = "if else elseif for foreach while do switch try catch finally function \
     param return exit throw break continue trap dir type del erase copy move md rd ren cls chdir \
-    rem setlocal endlocal goto write where select pwd gci gc ni ri sl iex iwr irm start title";
+    rem setlocal endlocal goto write where select pwd gci gc ni ri sl iex iwr irm start title \
+    activate deactivate";
 
 pub fn trace(script: &Excerpt, label: &str) -> Trace {
     let mut trace =
@@ -34,12 +35,16 @@ pub fn trace(script: &Excerpt, label: &str) -> Trace {
         if (tests_status && !is_program) || first.starts_with(['}', ')']) || first == "throw" {
             trace.failure = trace.failure.or(pending.take());
         } else if is_program || lower == "exit 0" {
-            let (span, check) = (script.locate(&span), Invocation::new(words).check());
+            let written = span;
+            let (span, check) = (script.locate(&written), Invocation::new(words).check());
             let lost = pending.take();
             trace
                 .losses
                 .extend(lost.map(|failure| failure.lost(Cause::WindowsShell, span.clone())));
             let is_output_kept = statement.contains(['>', '|']);
+            if let Some((check, by)) = check.clone().zip(forced_success(script, &written)) {
+                trace.losses.push(Failure { check, span: span.clone() }.lost(Cause::Fallback, by));
+            }
             pending = check
                 .clone()
                 .filter(|_| !tests_status)
@@ -59,6 +64,13 @@ pub fn trace(script: &Excerpt, label: &str) -> Trace {
         }
     }
     Trace { failure: trace.failure.or(pending), ..trace }
+}
+
+/// An `|| echo` is none, since only a program or an `exit` replaces the last exit code.
+fn forced_success(script: &Excerpt, statement: &Span) -> Option<Span> {
+    let fallback = script.text[statement.clone()].rsplit_once("||")?.1.trim_start();
+    let forces = matches!(&*fallback.to_lowercase(), "true" | "exit 0" | "exit /b 0");
+    forces.then(|| script.locate(&(statement.end - fallback.len()..statement.end)))
 }
 
 fn is_program(word: &str) -> bool {
@@ -91,7 +103,9 @@ fn statements(text: &str) -> Vec<Span> {
             '@' if rest.starts_with("@'") => through("\n'@"),
             '<' if rest.starts_with("<#") => through("#>"),
             '#' => through("\n"),
+            '&' if rest.starts_with("&&\n") => 3,
             '`' | '^' | '|' | ',' if rest[1..].starts_with('\n') => 2,
+            '"' | '\'' if text[..at].trim_end_matches(' ').ends_with('=') => through(&rest[..1]),
             '"' | '\'' => rest[1..]
                 .find([c, '\n'])
                 .map_or(1, |it| it + 1 + usize::from(rest[1 + it..].starts_with(c))),

@@ -1,7 +1,9 @@
 //! Parsing with tree-sitter, around the valid syntax that its grammars lack.
 
 use std::ops::ControlFlow;
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 use regex::bytes::Regex;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
@@ -23,6 +25,9 @@ const SCRIPT_GAPS: &[(&str, &str)] = &[
     (r"\b(accessor)\s+[#\w]", ""),
     (r"\b((?:await\s+)?using)\s+\w+\s*(?:[=:]|of\b)", "let"),
     (r"\b(using)\s*[^\w\s]", "name"),
+    (r"\b(abstract)\??\s*:", "name"),
+    // `Mock<<T>(value: T) => T>`
+    (r"\w<(<[A-Z][^<>()\n]*>)\(", ""),
     // `@(field.text())`
     (r"(?m)^\s*@(\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\))", "d"),
     // A parameter that is named like a type.
@@ -41,11 +46,9 @@ const PYTHON_GAPS: &[(&str, &str)] = &[
 /// The parser reports once in 100 steps, and valid source takes it a few steps a byte.
 const BYTES_PER_REPORT: usize = 5;
 const SPARE_REPORTS: usize = 1000;
-
-struct Parsed {
-    tree: Tree,
-    is_whole: bool,
-}
+/// Valid source takes microseconds from one report to the next.
+const SLOW_REPORT: Duration = Duration::from_millis(5);
+const PATIENCE: Duration = Duration::from_millis(200);
 
 pub fn parse(file: Text<'_, '_>, language: Language) -> Result<Tree, Reason> {
     static SCRIPT: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| compile(SCRIPT_GAPS));
@@ -53,9 +56,9 @@ pub fn parse(file: Text<'_, '_>, language: Language) -> Result<Tree, Reason> {
     if language == Language::Python && deepest_indentation(file.text) > NESTING_LIMIT {
         return Err(file.too_deep());
     }
-    let first = with_grammar(file.text.as_bytes(), language)?;
-    if first.is_whole && !first.tree.root_node().has_error() {
-        return Ok(first.tree);
+    let is_sound = |tree: &Tree| !tree.root_node().has_error();
+    if let Some(tree) = while_it_keeps_pace(file.text.as_bytes(), language)?.filter(is_sound) {
+        return Ok(tree);
     }
     let (name, gaps, grammars): (_, _, &[_]) = match language {
         Language::Python => ("Python", &PYTHON, &[language]),
@@ -68,50 +71,79 @@ pub fn parse(file: Text<'_, '_>, language: Language) -> Result<Tree, Reason> {
     }
     let (bridged, mut at) = (bridge(file.text, gaps), 0);
     for grammar in grammars {
-        // Flow has no grammar here. Its types stay errors, and the code around them is read.
-        let is_flow = *grammar == Language::Tsx && has_flow_types(file.text);
-        let Parsed { tree, is_whole } = with_grammar(&bridged, *grammar)?;
-        if is_whole && (is_flow || !tree.root_node().has_error()) {
-            return Ok(tree);
+        match up_to_the_first_error(&bridged, *grammar)? {
+            Ok(tree) => return Ok(tree),
+            Err(error) => at = at.max(error),
         }
-        at = at.max(first_error(tree.root_node()).start_byte());
+    }
+    // Flow has no grammar here. Its types stay errors, and the code around them is read.
+    if language == Language::JavaScript
+        && file.text[..file.text.floor_char_boundary(1024)].contains("@flow")
+        && let Some(tree) = while_it_keeps_pace(&bridged, Language::Tsx)?
+    {
+        return Ok(tree);
     }
     Err(file.invalid(name, at, "there is a syntax error here or just below"))
 }
 
-fn has_flow_types(text: &str) -> bool {
-    text[..text.floor_char_boundary(1024)].contains("@flow")
-}
-
-/// Recovery from errors can take quadratic time. Where it does, this gives the tree of the text
-/// so far, and says that it is not whole.
-fn with_grammar(text: &[u8], language: Language) -> Result<Parsed, Reason> {
+fn parser_for(language: Language) -> Result<Parser, Reason> {
     let grammar = match language {
         Language::JavaScript => tree_sitter_javascript::LANGUAGE,
         Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
         Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
         Language::Python => tree_sitter_python::LANGUAGE,
     };
-    let did_not_start = || INTERNAL.because(format!("the parser for {language:?} did not start"));
     let mut parser = Parser::new();
-    parser.set_language(&grammar.into()).map_err(|_| did_not_start())?;
-    let (mut reports, mut reached) = (0, 0);
-    let mut watch = |state: &ParseState| {
-        (reports, reached) = (reports + 1, state.current_byte_offset());
-        match reports > SPARE_REPORTS + reached / BYTES_PER_REPORT {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        }
+    parser
+        .set_language(&grammar.into())
+        .map_err(|_| INTERNAL.because(format!("the parser for {language:?} did not start")))?;
+    Ok(parser)
+}
+
+/// `should_stop` is asked at each report, and is told how far the parser has come.
+fn parse_until(
+    parser: &mut Parser,
+    text: &[u8],
+    mut should_stop: impl FnMut(usize) -> bool,
+) -> Option<Tree> {
+    let mut watch = |state: &ParseState| match should_stop(state.current_byte_offset()) {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
     };
     let options = ParseOptions::new().progress_callback(&mut watch);
-    let mut read = |at: usize, _| text.get(at..).unwrap_or_default();
-    if let Some(tree) = parser.parse_with_options(&mut read, None, Some(options)) {
-        return Ok(Parsed { tree, is_whole: true });
-    }
-    parser.reset();
-    let start = text.get(..reached);
-    let tree = start.and_then(|start| parser.parse(start, None)).ok_or_else(did_not_start)?;
-    Ok(Parsed { tree, is_whole: false })
+    parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options))
+}
+
+/// Recovery from errors can take cubic time, so this gives up on a parser that falls behind.
+fn while_it_keeps_pace(text: &[u8], language: Language) -> Result<Option<Tree>, Reason> {
+    let (mut reports, mut last_report, mut waited) = (0, Instant::now(), Duration::ZERO);
+    Ok(parse_until(&mut parser_for(language)?, text, |reached| {
+        let gap = std::mem::replace(&mut last_report, Instant::now()).elapsed();
+        (reports, waited) = (reports + 1, waited + gap.saturating_sub(SLOW_REPORT));
+        waited > PATIENCE || reports > SPARE_REPORTS + reached / BYTES_PER_REPORT
+    }))
+}
+
+/// The tree of a sound text, or where the first error is. Only the parser's log tells at once
+/// that recovery has begun, and writing that log is too slow for every file.
+fn up_to_the_first_error(text: &[u8], language: Language) -> Result<Result<Tree, usize>, Reason> {
+    let (mut parser, recovers) = (parser_for(language)?, Arc::new(AtomicBool::new(false)));
+    let seen = Arc::clone(&recovers);
+    parser.set_logger(Some(Box::new(move |_, line| {
+        seen.fetch_or(line.starts_with("resume version"), Ordering::Relaxed);
+    })));
+    let mut end = text.len();
+    let whole = parse_until(&mut parser, text, |reached| {
+        end = reached;
+        recovers.load(Ordering::Relaxed)
+    });
+    Ok(match whole {
+        Some(tree) if !tree.root_node().has_error() => Ok(tree),
+        Some(tree) => Err(first_error(&tree)),
+        None => {
+            Err(parser_for(language)?.parse(&text[..end], None).map_or(end, |it| first_error(&it)))
+        }
+    })
 }
 
 fn compile(gaps: &[(&str, &'static str)]) -> Vec<(Regex, &'static str)> {
@@ -149,11 +181,12 @@ fn deepest_indentation(text: &str) -> usize {
     depths.max().unwrap_or(0)
 }
 
-fn first_error(mut node: Node<'_>) -> Node<'_> {
+fn first_error(tree: &Tree) -> usize {
+    let mut node = tree.root_node();
     while let Some(child) = node.children(&mut node.walk()).find(Node::has_error) {
         node = child;
     }
-    node
+    node.start_byte()
 }
 
 #[cfg(test)]
@@ -173,6 +206,8 @@ mod tests {
             "class Cart {\n  @(Type.text().nullable(true))\n  name: string\n}",
             "type Line = import('./cart').Line<number>['price']",
             "function policy(using: string) { return { using } }",
+            "interface Command {\n  name: string\n  abstract: string\n}",
+            "const same = spy as Mock<<T>(value: T) => T>",
             "let make: (number) => unknown",
             "const rows = await sql<{\n  id: number\n}>`select 1`.run(db)",
             "export type * from './cart'",
@@ -194,9 +229,16 @@ mod tests {
     fn a_long_run_of_errors_is_refused_at_its_start() {
         let text =
             format!("test:\n{}", "\t@-$(MAKE00001) -@flowC libmakefile test:\n".repeat(1500));
-        assert!(!with_grammar(text.as_bytes(), Language::Python).unwrap().is_whole);
+        assert!(while_it_keeps_pace(text.as_bytes(), Language::Python).unwrap().is_none());
         let refusal = parse(Text { name: "a", text: &text }, Language::Python).unwrap_err();
         assert!(format!("{refusal:?}").contains("at line 2:"));
+    }
+
+    #[test]
+    fn the_parser_is_stopped_at_the_first_error() {
+        let text = format!("total = 1\n{}", "+:\n".repeat(50_000));
+        let at = up_to_the_first_error(text.as_bytes(), Language::Python).unwrap().unwrap_err();
+        assert!(at < 20, "{at}");
     }
 
     #[test]

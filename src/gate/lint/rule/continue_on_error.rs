@@ -5,7 +5,7 @@ use crate::gate::lint::check::names::has_word;
 use crate::gate::lint::flow::Cause;
 use crate::gate::lint::host::Facts;
 use crate::gate::lint::host::github::Step;
-use crate::gate::lint::purpose::is_advisory;
+use crate::gate::lint::purpose::{is_advisory, is_no_gate};
 use crate::gate::lint::source::Span;
 
 pub static RULE: Rule = Rule {
@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
         the step's `conclusion` to `success`. Only its `outcome` keeps the truth. GitLab's \
         `allow_failure: true` does the same for a job.",
     leaves_alone: "steps that run no check, an expression in place of `true`, retries, an \
-        `outcome` that is judged, `exit_codes`, manual jobs, and names such as experimental or \
+        `outcome` or report that is judged, `exit_codes`, manual jobs, and names such as experimental or \
         nightly",
     help: "remove it, or fail a later step on `steps.ID.outcome`",
     example: Example {
@@ -44,7 +44,10 @@ jobs:
 
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let workflow = &facts.workflow;
-    let jobs = workflow.jobs.iter().filter(|job| !is_advisory(&job.title));
+    let jobs = workflow
+        .jobs
+        .iter()
+        .filter(|job| !is_advisory(&job.title) && !has_word(&job.title, "autofix"));
     let steps = jobs.flat_map(|job| {
         let strict = job.steps.iter().filter(|it| it.may_fail.is_none() && it.condition.is_none());
         let strict: HashSet<_> =
@@ -63,8 +66,11 @@ fn of_step(step: &Step) -> Option<Finding> {
     let (setting, failure) = (step.may_fail.as_ref()?, step.failure.as_ref()?);
     let condition = step.condition.as_ref().map_or("", |condition| &condition.text);
     let is_retry = condition.contains(".outcome") || has_word(&step.name, "retry rerun attempt");
-    let is_meant =
-        step.is_outcome_judged || is_retry || is_advisory(&step.name) || is_advisory(condition);
+    let is_meant = step.is_outcome_judged
+        || is_retry
+        || is_advisory(&step.name)
+        || is_advisory(condition)
+        || is_no_gate(&step.name);
     let how = "the step may fail, and nothing judges its `outcome`";
     (!is_meant).then(|| finding(&failure.check.name, how, setting, &failure.span))
 }
@@ -95,6 +101,9 @@ mod tests {
             ],
             &[
                 "{run: pre-commit run -a, continue-on-error: true}\nrun: git commit -am tidy",
+                "{run: pytest, continue-on-error: true}\nrun: pytest --lf",
+                "{run: pytest, continue-on-error: true}\nuses: dorny/test-reporter@v2",
+                "{name: Auto-format, run: make check, continue-on-error: true}",
                 "{run: npm ci, continue-on-error: true}",
                 "{name: Nightly, run: pytest, continue-on-error: true}",
                 "{id: a, run: pytest, continue-on-error: true}\n{env: {A: \"${{ steps.a.outcome }}\"}, run: test $A = success}",

@@ -94,7 +94,7 @@ fn is_blind_probe(call: &Call) -> bool {
         StatusUse::Decides => {
             (is_named_so || asks_for_health) && !has_word(&call.label, "demo example examples")
         }
-        StatusUse::Polls => is_named_so,
+        StatusUse::Polls => is_named_so && (asks_for_health || is_named("health healthcheck")),
         StatusUse::Dropped | StatusUse::Moot => false,
     };
     curl.program == "curl" && is_probe && !(saves || sends || fails(&curl) || tries_a_port)
@@ -129,6 +129,7 @@ mod tests {
                 "health() { curl -s localhost:80 >/dev/null; }\nhealth",
                 "for i in 1 2; do if curl host/health; then exit 0; fi; done\nexit 1",
                 "until curl host/health; do sleep 1; done",
+                "smoke() { until curl host/roots; do sleep 1; done; }\nsmoke",
             ],
         );
     }

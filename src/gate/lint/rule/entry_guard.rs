@@ -30,14 +30,17 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     else {
         return Vec::new();
     };
-    let message =
-        "through a symbolic link these two paths differ, so nothing runs and the exit code is 0";
-    let guards = program.nodes().filter(|node| is_fragile_guard(program, *node));
-    guards
-        .map(|guard| {
-            Finding::new(message, guard.span(), "this can be false for the script that was started")
-        })
-        .collect()
+    let finding = |guard: Syntax<'_>| {
+        let when = when_guard_fails(program, guard)?;
+        let message =
+            format!("{when} these two paths differ, so nothing runs and the exit code is 0");
+        Some(Finding::new(
+            message,
+            guard.span(),
+            "this can be false for the script that was started",
+        ))
+    };
+    program.nodes().filter_map(finding).collect()
 }
 
 #[derive(Default)]
@@ -47,7 +50,7 @@ struct Side {
     is_resolved: bool,
 }
 
-fn is_fragile_guard(program: &Program<'_>, node: Syntax<'_>) -> bool {
+fn when_guard_fails(program: &Program<'_>, node: Syntax<'_>) -> Option<&'static str> {
     let sides = match (node.binary(), node.call()) {
         (Some((left, "==" | "===" | "!=" | "!==", right)), _) => Some((left, right)),
         (_, Some(call)) if matches!(call.name, "endsWith" | "startsWith" | "includes") => {
@@ -55,11 +58,7 @@ fn is_fragile_guard(program: &Program<'_>, node: Syntax<'_>) -> bool {
         }
         _ => None,
     };
-    let Some((left, right)) =
-        sides.map(|(left, right)| (side(program, left), side(program, right)))
-    else {
-        return false;
-    };
+    let (left, right) = sides.map(|(left, right)| (side(program, left), side(program, right)))?;
     let has_better_test = |outer: Syntax<'_>| {
         let first_try = outer
             .parent()
@@ -73,9 +72,13 @@ fn is_fragile_guard(program: &Program<'_>, node: Syntax<'_>) -> bool {
                 })
             })
     };
-    (left.is_module && right.is_argument || left.is_argument && right.is_module)
+    let is_fragile = (left.is_module && right.is_argument || left.is_argument && right.is_module)
         && !(left.is_resolved && right.is_resolved)
-        && !node.ancestors().take(4).any(has_better_test)
+        && !node.ancestors().take(4).any(has_better_test);
+    is_fragile.then(|| match [left, right].iter().any(|it| it.is_argument && it.is_resolved) {
+        true => "under `--preserve-symlinks-main`",
+        false => "through a symbolic link",
+    })
 }
 
 fn side(program: &Program<'_>, expression: Syntax<'_>) -> Side {

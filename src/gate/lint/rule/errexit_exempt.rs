@@ -107,4 +107,14 @@ mod tests {
             &["(! grep -q x a)\necho done", "clean() { ! grep -q x a; }\nclean\necho done"],
         );
     }
+
+    #[test]
+    fn a_negation_that_only_keeps_the_script_going() {
+        twins(
+            &RULE,
+            errexit,
+            &["! grep x log > found\ncat found", ". ./lib.sh\n! app add a\napp add b"],
+            &["! grep x log > found\ndiff found expected", "! app add a\necho \"code $?\""],
+        );
+    }
 }

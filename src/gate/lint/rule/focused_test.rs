@@ -9,8 +9,8 @@ pub static RULE: Rule = Rule {
     summary: "`it.only` or the like in a test file",
     explanation: "One focused test makes the runner skip the others, in its file or in the whole \
         suite, and the run still passes.",
-    leaves_alone: "comments and strings, `.only` of anything else, and a harness that focuses \
-        only when it is asked to",
+    leaves_alone: "comments and strings, `.only` of anything else, a harness that focuses \
+        only when it is asked to, and the samples in a test runner's own tests",
     help: "remove the focus",
     example: Example {
         file: "price.test.js",
@@ -21,8 +21,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
-    let Some(program) =
-        facts.program.as_ref().filter(|program| program.role == Role::Test && !program.is_python)
+    let Some(program) = facts
+        .program
+        .as_ref()
+        .filter(|program| program.role == Role::Test && !program.is_python && !facts.is_sample)
     else {
         return Vec::new();
     };
@@ -49,6 +51,7 @@ fn is_focused(program: &Program<'_>, call: CallSite<'_>) -> bool {
         _ => {
             is_in("it test describe context suite specify", first)
                 && parts.any(|part| part == "only")
+                && call.arguments().next().is_some()
         }
     };
     let is_on_request = |outer: Syntax<'_>| {
@@ -57,7 +60,11 @@ fn is_focused(program: &Program<'_>, call: CallSite<'_>) -> bool {
             outer.kind(),
         ) && call.arguments().next().is_none_or(|title| title.kind() != "string")
     };
-    focuses && !call.node.ancestors().any(is_on_request)
+    let is_a_value = call.node.ancestors().take(2).any(|outer| {
+        outer.kind() == "arguments"
+            && call.node.enclosing_function().is_none_or(|it| it.contains(outer))
+    });
+    focuses && !is_a_value && !call.node.ancestors().any(is_on_request)
 }
 
 #[cfg(test)]
@@ -74,10 +81,13 @@ mod tests {
                 "test.describe.only('a', () => {})",
                 "it.only.each([1])('a', () => {})",
                 "fdescribe('a', () => {})",
+                "describe('a', () => it.only('b', () => {}))",
             ],
             &[
                 "// it.only('a')",
                 "Children.only(children)",
+                "it.only.resetHistory()",
+                "expect(test.only('a', run)).type.toBe<void>()",
                 "model.fit('a', data)",
                 "fit(points, () => {})",
                 "const run = solo ? it.only : it",

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
         branch of an `if` only prints, when a recipe line starts with `-`, when an EXIT trap \
         ends in `exit 0`, and in GitLab's `after_script`, whose status is ignored.",
     leaves_alone: "`|| true` after anything but a check, a fallback that exits non-zero, records \
-        the failure or runs a check, saved output that is judged, a run of only the flaky tests, \
+        the failure or runs a check, saved output or a report that is judged, a run of only the flaky tests, \
         and hooks whose changes are then committed",
     help: "remove the fallback, or end it with `exit 1`",
     example: Example {
@@ -124,6 +124,8 @@ mod tests {
             &[
                 "-include x.mk\ntest:\n\t-rm test.log\n\tpytest",
                 "lint:\n\t-mypy . > out\n\ttest ! -s out",
+                "test:\n\t-pytest\n\tpytest --lf",
+                "update-snapshots:\n\t-pytest",
             ],
         );
     }
@@ -192,6 +194,66 @@ mod tests {
             errexit,
             &["a=(--output r.json)\npip-audit \"${a[@]}\" || true\ncat r.json"],
             &["a=(--output r.json)\npip-audit \"${a[@]}\" || true\n./judge r.json"],
+        );
+    }
+
+    #[test]
+    fn a_report_that_an_action_judges() {
+        let lenient = "run: ./gradlew test || true";
+        twins(
+            &RULE,
+            |rest| steps(&format!("{lenient}\n{rest}")),
+            &[
+                "uses: actions/upload-artifact@v4",
+                "{uses: dorny/test-reporter@v2, with: {fail-on-error: false}}",
+            ],
+            &["{uses: dorny/test-reporter@v2, with: {path: '**/*.xml'}}"],
+        );
+        twins(
+            &RULE,
+            |need| {
+                jobs(&format!(
+                    "a: {{steps: [{lenient}]}}\nreport: {{needs: {need}, steps: [uses: dorny/test-reporter@v2]}}"
+                ))
+            },
+            &["unit"],
+            &["a"],
+        );
+        twins(&RULE, steps, &["run: mypy . || true\nuses: dorny/test-reporter@v2"], &[]);
+    }
+
+    #[test]
+    fn a_run_on_the_way_to_a_recorded_failure() {
+        twins(
+            &RULE,
+            |last| {
+                errexit(&format!("if [ -s new ]; then eslint . || true; {last}; fi\nexit $status"))
+            },
+            &["status=0"],
+            &["status=1"],
+        );
+    }
+
+    #[test]
+    fn a_program_that_is_run_for_a_while() {
+        twins(
+            &RULE,
+            errexit,
+            &["timeout 900 ./rpc_test.py || true", "timeout 10 pytest || true"],
+            &["timeout 10 ./rpc_test.py || true"],
+        );
+    }
+
+    #[test]
+    fn on_windows() {
+        twins(
+            &RULE,
+            steps,
+            &["{shell: pwsh, run: pytest || exit 0}", "{shell: cmd, run: pytest || true}"],
+            &[
+                "{shell: pwsh, run: pytest || echo failed}",
+                "{shell: cmd, run: pytest || exit /b 1}",
+            ],
         );
     }
 }

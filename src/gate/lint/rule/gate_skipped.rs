@@ -72,6 +72,7 @@ mod tests {
             jobs,
             &[
                 "done: {needs: unit, if: success(), steps: [run: exit 0]}",
+                r#"done: {needs: unit, if: "always() && !contains(needs.*.result, 'failure')", steps: [run: exit 0]}"#,
                 r#"done: {needs: unit, steps: [run: "test ${{ needs.unit.result }} = success"]}"#,
             ],
             &[

@@ -41,7 +41,9 @@ pub fn gates(workflow: &Workflow) -> Vec<&Job> {
 pub fn runs_after_failure(job: &Job) -> bool {
     let functions = ["always()", "cancelled()", "failure()", "!success()"];
     let condition = job.condition.as_ref().map(|it| it.bare()).unwrap_or_default();
-    let needs_no_failure = condition.contains("!failure()") && !condition.contains("||");
+    let rules_out = ["!failure()", "!contains(needs.*.result,'failure')"];
+    let needs_no_failure =
+        rules_out.iter().any(|it| condition.contains(it)) && !condition.contains("||");
     !needs_no_failure && functions.iter().any(|name| condition.contains(name))
 }
 

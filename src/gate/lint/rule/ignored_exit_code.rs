@@ -129,11 +129,25 @@ fn dropping_statement<'p>(
     }
 }
 
+/// Whether it is an `if` whose branches do nothing but print.
+fn only_picks_a_message(statement: Syntax<'_>) -> bool {
+    const MOST_NODES: usize = 200;
+    let mut inside = statement.descendants();
+    let is_quiet = |node: Syntax<'_>| {
+        !node.kind().ends_with("statement") || node.kind() == "if_statement" || only_logs(node)
+    };
+    statement.kind() == "if_statement"
+        && inside.by_ref().take(MOST_NODES).all(is_quiet)
+        && inside.next().is_none()
+}
+
 /// How often each name stands in the file, but for where it cannot bring a status to bear.
 fn count_uses<'p>(program: &'p Program<'_>) -> HashMap<&'p str, usize> {
     let is_printed = |node: &Syntax<'_>| {
         let mut statement = node.ancestors().filter(|it| it.kind().ends_with("statement"));
-        statement.next().and_then(statement_call).is_some_and(is_logging)
+        statement.next().is_some_and(|it| {
+            statement_call(it).is_some_and(is_logging) || only_picks_a_message(it)
+        })
     };
     // `spawnSync` sets `error` only if the command did not start.
     let is_key_or_error = |node: &Syntax<'_>| {
@@ -162,6 +176,7 @@ mod tests {
                 r#"os.system("cd web && npm test")"#,
                 "from subprocess import call\ncall([sys.executable, \"-m\", \"pytest\"])",
                 "command = [\"ruff\", \"check\"]\ndone = subprocess.run(command)\nprint(done.stdout)",
+                "done = subprocess.run([\"pytest\"])\nif done.returncode:\n    print(\"failed\")",
                 "def main():\n    return pytest.main()\nmain()",
                 "def sh(line):\n    os.system(line)\nsh(\"ls\")\nsh(\"pytest\")",
                 "for line in [[\"ls\"], [\"mypy\"]]:\n    subprocess.run(line)",
@@ -170,6 +185,7 @@ mod tests {
             ],
             &[
                 "done = subprocess.run([\"pytest\"])\nsys.exit(done.returncode)",
+                "done = subprocess.run([\"pytest\"])\nif done.returncode:\n    print(\"failed\")\n    sys.exit(1)",
                 r#"subprocess.run(["pytest"], **options)"#,
                 r#"subprocess.run(["pytest"]).check_returncode()"#,
                 "def run(x): pass\nrun([\"pytest\"])",

@@ -1,8 +1,9 @@
 use super::{Example, Finding, Rule};
 use crate::gate::lint::check::Invocation;
-use crate::gate::lint::check::names::{has_script_suffix, has_word, mentions_check};
+use crate::gate::lint::check::names::{has_script_suffix, has_word, is_in, mentions_check};
 use crate::gate::lint::flow::{Call, StatusUse};
 use crate::gate::lint::host::Facts;
+use crate::gate::lint::purpose::is_no_gate;
 use std::collections::HashSet;
 
 pub static RULE: Rule = Rule {
@@ -29,10 +30,13 @@ check:
 };
 
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
-    facts.routines.iter().flat_map(|calls| in_routine(calls)).collect()
+    let checks = facts.routines.iter().flatten().filter_map(|call| call.check.as_ref());
+    let checks = checks.map(|check| &check.name).collect();
+    facts.routines.iter().flat_map(|calls| in_routine(calls, &checks)).collect()
 }
 
-fn in_routine(calls: &[Call]) -> Vec<Finding> {
+/// `in_file` are the checks of all routines. Beside its own check, a formatter is there to mend.
+fn in_routine(calls: &[Call], in_file: &HashSet<&String>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut strict = HashSet::new();
     for (index, call) in calls
@@ -44,7 +48,7 @@ fn in_routine(calls: &[Call]) -> Vec<Finding> {
         match (&call.check, lenient_flag(&command)) {
             (Some(check), None) => drop(strict.insert(check.name.clone())),
             // A script of the project may mean anything by the flag.
-            (Some(check), _) if check.may_be_question => {}
+            (Some(check), _) if check.may_be_question || is_no_gate(call.label.trim()) => {}
             (Some(check), Some(flag)) => {
                 let message = format!(
                     "`{}` cannot fail: `{flag}` makes it exit 0 whatever it finds",
@@ -57,7 +61,9 @@ fn in_routine(calls: &[Call]) -> Vec<Finding> {
                 ));
             }
             (None, _) => {
-                let Some(name) = command.lenient_formatter().filter(|_| is_meant_to_check(call))
+                let Some(name) = command
+                    .lenient_formatter()
+                    .filter(|name| is_meant_to_check(call) && !in_file.contains(name))
                 else {
                     continue;
                 };
@@ -96,11 +102,13 @@ fn in_routine(calls: &[Call]) -> Vec<Finding> {
 }
 
 fn lenient_flag(command: &Invocation<'_>) -> Option<String> {
-    const SWITCHES: [&str; 5] =
-        ["--exit-zero", "--soft-fail", "--no-fail", "--ignore-errors-on-exit", "--no-exit-codes"];
+    const SWITCHES: &str = "--exit-zero --soft-fail --no-fail -no-fail --ignore-errors-on-exit \
+        --no-exit-codes --fail-never -Dmaven.test.failure.ignore -Dmaven.test.failure.ignore=true";
     const CODES: [&str; 3] = ["--exit-code", "--issues-exit-code", "--error-exitcode"];
-    let switch = SWITCHES.into_iter().find(|it| command.arguments.contains(it)).map(str::to_owned);
-    switch.or_else(|| {
+    let is_make = command.program.ends_with("make");
+    let is_switch =
+        |it: &&&str| is_in(SWITCHES, it) || (is_make && is_in("-i --ignore-errors", it));
+    command.arguments.iter().find(is_switch).map(|it| (*it).to_owned()).or_else(|| {
         CODES.iter().find(|it| command.value(it) == Some("0")).map(|it| format!("{it} 0"))
     })
 }
@@ -132,6 +140,10 @@ mod tests {
             &[
                 "run: pylint --exit-zero src",
                 "run: trivy fs --exit-code=0 .",
+                "run: make -i test",
+                "run: mvn verify -Dmaven.test.failure.ignore",
+                "run: gosec -no-fail -fmt sarif .",
+                "{uses: golangci/golangci-lint-action@v8, with: {args: --issues-exit-code=0}}",
                 "{uses: aquasecurity/trivy-action@v1, with: {exit-code: '0'}}",
                 "{name: Check formatting, run: black .}",
                 "{name: Lint, run: prettier --write .}",
@@ -139,6 +151,8 @@ mod tests {
             &[
                 "run: pylint --exit-zero src\nrun: pylint -E src",
                 "run: trivy fs --exit-code 1 .",
+                "run: mvn verify -Dmaven.test.failure.ignore\nuses: dorny/test-reporter@v2",
+                "run: gosec -no-fail -fmt sarif .\nuses: github/codeql-action/upload-sarif@v3",
                 "{uses: aquasecurity/trivy-action@v1, with: {exit-code: '0', output: a.sarif}}",
                 "run: pylint --exit-zero src > out\nrun: ./score out",
                 "{name: Format, run: black .}",
@@ -171,7 +185,11 @@ mod tests {
             &RULE,
             file("Makefile"),
             &["lint:\n\tblack .\n\truff check"],
-            &["lint:\n\tblack .\n\truff check --fix", "test:\n\tblack .\n\tpytest"],
+            &[
+                "lint:\n\tblack .\n\truff check --fix",
+                "test:\n\tblack .\n\tpytest",
+                "lint:\n\tblack .\nci:\n\tblack --check .",
+            ],
         );
     }
 }

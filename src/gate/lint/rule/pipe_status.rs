@@ -139,4 +139,24 @@ mod tests {
     fn a_way_out_before_a_final_failure() {
         twins(&RULE, errexit, &["tox | tee log && exit 0\nexit 1"], &["tox | tee log\nexit 1"]);
     }
+
+    #[test]
+    fn a_log_that_another_target_judges() {
+        twins(
+            &RULE,
+            |other| ("Makefile", format!("test:\n\tpytest | tee unit.log\nlook:\n\t{other}\n")),
+            &["cat unit.log", "grep -q passed other.log"],
+            &["grep -q passed unit.log"],
+        );
+    }
+
+    #[test]
+    fn a_log_that_is_only_sent_away() {
+        twins(
+            &RULE,
+            |then| errexit(&format!("pytest | tee log\n{then}")),
+            &["aws s3 cp log s3://logs/", "gh pr comment --body-file log"],
+            &["./judge log"],
+        );
+    }
 }

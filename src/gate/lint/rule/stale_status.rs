@@ -75,6 +75,7 @@ mod tests {
                 "./deploy\necho x > file\nexit $?",
                 r#"if ! pytest; then echo "code $?"; exit 1; fi"#,
                 "pytest || { code=$?; echo bad; exit $code; }",
+                ". ./lib.sh\nif ! ./deploy; then complain \"it gave $?\"; fi",
                 "set -e\npytest\necho done\nexit $?",
             ],
         );

@@ -130,7 +130,7 @@ mod tests {
 
     #[test]
     fn a_benchmark_is_no_gate() {
-        let run = "go test -bench .\necho done";
+        let run = "go test ./...\necho done";
         twins(&RULE, file("benchmarks/run.sh"), &[], &[run]);
         twins(&RULE, file("benchmarks/check.sh"), &[run], &[]);
     }
@@ -148,5 +148,67 @@ mod tests {
     #[test]
     fn a_script_that_mends_is_no_gate() {
         twins(&RULE, file("hooks/format-edit.sh"), &[], &["pre-commit run --files a\nexit 0"]);
+    }
+
+    #[test]
+    fn a_status_that_each_turn_saves_again() {
+        twins(
+            &RULE,
+            script,
+            &["for d in a b; do pytest $d; code=$?; done\nexit $code"],
+            &[
+                "for d in a b; do all=$((all + code)); pytest $d; code=$?; done\nexit $((all + code))",
+                "while [ \"$code\" != 0 ]; do pytest; code=$?; done\nexit $code",
+                "while [ $? -eq 0 ]; do pytest; done",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_loop_that_make_fills_in() {
+        twins(
+            &RULE,
+            file("Makefile"),
+            &[
+                "all test:\n\tfor d in a b; do $(MAKE) -C $$d $@; done",
+                "test:\n\t$(foreach d,$(sort a b),$(MAKE) -C $(d) test;)",
+            ],
+            &[
+                "all clean:\n\tfor d in a b; do $(MAKE) -C $$d $@; done",
+                "test:\n\t$(foreach d,a b,$(MAKE) -C $(d) test &&) true",
+                "test:\n\t$(foreach d,a b,$(MAKE) -C $(d) test || exit 1;)",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_check_in_a_variable_or_behind_a_function() {
+        twins(
+            &RULE,
+            script,
+            &[
+                "command=(pytest -q)\n\"${command[@]}\"\necho done",
+                "for t in tests/*.sh; do bash \"$t\"; done",
+                "run() { echo \"+ $*\"; \"$@\"; }\nrun pytest\necho done",
+            ],
+            &[
+                "command=pytest\ncommand=ls\n$command\necho done",
+                "for t in hooks/*.sh; do bash \"$t\"; done",
+                "run() { \"$@\" || exit 1; }\nrun pytest\necho done",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_name_alone_counts_for_less_the_less_sure_it_is() {
+        let [plain, named, binary] = ["./run-tests\nls", "./test_disk.py\nls", "./test_disk\nls"];
+        twins(&RULE, file("ci/all.sh"), &[plain, named, "hack/verify-docs\nls"], &[binary]);
+        twins(&RULE, file("launch.sh"), &[plain], &[named, binary]);
+    }
+
+    #[test]
+    fn a_hook_that_husky_starts() {
+        twins(&RULE, file("hooks/push.sh"), &["npm test\nls"], &[]);
+        twins(&RULE, file(".husky/push.sh"), &[], &["npm test\nls"]);
     }
 }

@@ -187,6 +187,7 @@ mod tests {
                 "(async () => { await verify() })().catch(() => {})",
                 "try { execSync('npm test') } catch (error) { console.log(error) }",
                 "try { verify() } catch { process.exit(0) }",
+                "function checkFile() { try { stat() } catch { return { ok: true } } }",
                 "try { verify() } catch (error) { console.log(JSON.stringify(error)) }",
             ],
             &[
@@ -197,6 +198,7 @@ mod tests {
                 "try { verify() } catch { process.stdout.write('unknown') }",
                 "try { verify() } catch { console.log(JSON.stringify({ ok: false })) }",
                 "function checkFile() { try { stat() } catch { return { exists: true } } }",
+                "function checkFile() { try { stat() } catch { return { fatal: true } } }",
                 "try { rmSync('out') } catch {}",
                 "try { execSync('npm test') } catch { failed = true }",
             ],

@@ -64,6 +64,9 @@ mod tests {
             ],
             &[
                 r#"{shell: pwsh, run: "pytest\npopd\nWrite-Host done # git"}"#,
+                r#"{shell: pwsh, run: "npm test &&\nnpm pack"}"#,
+                r#"{shell: pwsh, run: "pytest\ndeactivate"}"#,
+                r#"{shell: pwsh, run: "$script='\nmake check\n'\nbash -c $script"}"#,
                 r#"{shell: cmd, run: "pytest\nif errorlevel 1 exit 1\ngit status"}"#,
                 r#"{shell: pwsh, run: "$PSNativeCommandUseErrorActionPreference = $true\npytest\ngit status"}"#,
                 r#"{shell: pwsh, run: "if ($a) {\npytest\n} else {\ntox\n}"}"#,

@@ -1,9 +1,10 @@
 //! GitHub workflows and composite actions.
 
+mod actions;
 mod runner;
 mod steps;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Facts, Text, lenient_yaml, strings, text};
 use crate::gate::lint::expression;
@@ -11,7 +12,9 @@ use crate::gate::lint::flow::{Failure, Judged};
 use crate::gate::lint::project::Project;
 use crate::gate::lint::source::Span;
 use crate::input::yaml::{Node, Repeats};
-use crate::report::{Reason, Untrusted};
+use crate::report::Untrusted;
+use actions::Readers;
+pub use actions::overseer;
 use steps::Steps;
 
 #[derive(Default)]
@@ -84,6 +87,23 @@ impl Entry {
 }
 
 impl Job {
+    /// Without its steps.
+    fn of(key: &Node, job: &Node) -> Self {
+        Self {
+            id: key.text().unwrap_or_default().to_lowercase(),
+            span: key.range(),
+            name: text(job, "name").to_owned(),
+            needs: needs(job).into_iter().map(str::to_lowercase).collect(),
+            suppliers: suppliers(job),
+            condition: Entry::of(job, "if"),
+            may_fail: may_fail(job),
+            is_only_steps: ["uses", "outputs", "environment"]
+                .iter()
+                .all(|key| job.get(key).is_none()),
+            ..Self::default()
+        }
+    }
+
     /// Whether it only prints, and so has no failure to lose.
     pub fn is_stand_in(&self) -> bool {
         !self.steps.is_empty() && self.steps.iter().all(|step| !step.does_work && !step.can_refuse)
@@ -109,27 +129,18 @@ pub fn workflow<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'
     let is_for_pull_requests = triggers
         .into_iter()
         .any(|it| matches!(it, "pull_request" | "pull_request_target" | "merge_group"));
-    let mut jobs = Vec::new();
-    for (key, job) in root.get("jobs").map_or(&[][..], Node::entries) {
-        jobs.push(self::job(file, project, root, key, job, &mut facts)?);
+    let entries = root.get("jobs").map_or(&[][..], Node::entries);
+    let (mut jobs, readers) = (Vec::new(), readers_by_need(entries));
+    for (key, job) in entries {
+        let (id, name) = (key.text().unwrap_or_default(), text(job, "name"));
+        let title = format!("{id} {name}");
+        let steps = Steps::new(file, project, root, job, &title);
+        let (steps, judged) =
+            steps.followed_by(readers.get(id).copied().unwrap_or_default()).read(&mut facts)?;
+        jobs.push(Job { title, steps, judged, ..Job::of(key, job) });
     }
     facts.workflow = Workflow { is_for_pull_requests, jobs };
     Ok(facts)
-}
-
-/// The action, if it uses one, that waits for all checks of a commit and fails if any has.
-pub fn overseer(file: Text<'_, '_>) -> Option<&'static str> {
-    const ACTIONS: [&str; 4] = [
-        "DataDog/ensure-ci-success",
-        "poseidon/wait-for-status-checks",
-        "upsidr/merge-gatekeeper",
-        "wechuli/allcheckspassed",
-    ];
-    let action = ACTIONS.into_iter().find(|action| file.text.contains(action))?;
-    let documents = lenient_yaml::parse(file, Repeats::Refuse).ok()?;
-    let jobs = documents.first()?.get("jobs")?.entries();
-    let mut steps = jobs.iter().filter_map(|(_, job)| job.get("steps")).flat_map(Node::items);
-    steps.any(|step| text(step, "uses").starts_with(action)).then_some(action)
 }
 
 /// Gives nothing for an `action.yml` that belongs to some other tool.
@@ -148,31 +159,20 @@ pub fn action<'a>(
     Ok(Some(facts))
 }
 
-fn job(
-    file: Text<'_, '_>,
-    project: &Project<'_>,
-    root: &Node,
-    key: &Node,
-    job: &Node,
-    facts: &mut Facts<'_>,
-) -> Result<Job, Reason> {
-    let (id, name) = (key.text().unwrap_or_default(), text(job, "name"));
-    let title = format!("{id} {name}");
-    let (steps, judged) = Steps::new(file, project, root, job, &title).read(facts)?;
-    let needs = job.get("needs").map(strings).unwrap_or_default();
-    Ok(Job {
-        id: id.to_lowercase(),
-        span: key.range(),
-        name: name.to_owned(),
-        needs: needs.into_iter().map(str::to_lowercase).collect(),
-        suppliers: suppliers(job),
-        condition: Entry::of(job, "if"),
-        may_fail: may_fail(job),
-        is_only_steps: ["uses", "outputs", "environment"].iter().all(|key| job.get(key).is_none()),
-        title,
-        steps,
-        judged,
-    })
+fn needs(job: &Node) -> Vec<&str> {
+    job.get("needs").map(strings).unwrap_or_default()
+}
+
+/// For each job, the readers of reports in the jobs that need it.
+fn readers_by_need(jobs: &[(Node, Node)]) -> HashMap<&str, Readers> {
+    let mut by_need = HashMap::<_, Readers>::new();
+    for (_, job) in jobs.iter().filter(|(_, job)| job.get("needs").is_some()) {
+        let own = steps::nodes(job).iter().map(Readers::of).fold(Readers::default(), Readers::or);
+        for need in needs(job) {
+            by_need.entry(need).and_modify(|others| *others = others.or(own)).or_insert(own);
+        }
+    }
+    by_need
 }
 
 fn suppliers(job: &Node) -> HashSet<String> {

@@ -1,28 +1,17 @@
 //! The steps of a job, read from last to first, so that each knows what later ones judge.
 
+use super::actions::{self, Readers, opaque};
 use super::runner::{Shell, Systems};
 use super::{Entry, Results, Step, may_fail};
-use crate::gate::lint::check::names::{has_word, is_in};
-use crate::gate::lint::check::{Check, Invocation};
+use crate::gate::lint::check::Check;
 use crate::gate::lint::expression::{bare, contexts, embedded_contexts};
-use crate::gate::lint::flow::{
-    self, Call, Failure, Judged, Options, Output, Script, StatusUse, Trace, file_names,
-};
+use crate::gate::lint::flow::{self, Call, Judged, Options, Script, Trace};
 use crate::gate::lint::host::{Facts, Text, strings, text, windows};
 use crate::gate::lint::project::Project;
 use crate::gate::lint::shell::Dialect;
 use crate::gate::lint::source::Excerpt;
 use crate::input::yaml::Node;
 use crate::report::Reason;
-
-const CHECK_ACTIONS: &str = "golangci/golangci-lint-action pre-commit/action astral-sh/ruff-action \
-    chartboost/ruff-action psf/black super-linter/super-linter github/super-linter \
-    oxsecurity/megalinter cypress-io/github-action ludeeus/action-shellcheck crate-ci/typos \
-    hadolint/hadolint-action embarkstudios/cargo-deny-action rustsec/audit-check \
-    actions-rs/clippy-check actions-rs/audit-check golang/govulncheck-action \
-    dominikh/staticcheck-action codespell-project/actions-codespell gitleaks/gitleaks-action \
-    davidanson/markdownlint-cli2-action jakebailey/pyright-action pypa/gh-action-pip-audit \
-    actions/dependency-review-action ansible/ansible-lint wagoid/commitlint-github-action";
 
 pub struct Steps<'n> {
     file: Text<'n, 'n>,
@@ -36,6 +25,8 @@ pub struct Steps<'n> {
     has_strict_profile: bool,
     later: Judged,
     takes_up_changes_later: bool,
+    reruns_failures_later: bool,
+    readers: Readers,
 }
 
 impl<'n> Steps<'n> {
@@ -62,7 +53,14 @@ impl<'n> Steps<'n> {
             has_strict_profile,
             later,
             takes_up_changes_later: false,
+            reruns_failures_later: false,
+            readers: Readers::default(),
         }
+    }
+
+    /// `readers` are those in the jobs that need this one.
+    pub fn followed_by(self, readers: Readers) -> Self {
+        Self { readers, ..self }
     }
 
     pub fn read(mut self, facts: &mut Facts<'_>) -> Result<(Vec<Step>, Judged), Reason> {
@@ -70,7 +68,7 @@ impl<'n> Steps<'n> {
         for node in nodes(self.job).iter().rev() {
             let mut trace = match node.get("run") {
                 Some(run) => self.run(node, run)?,
-                None => self.action(node),
+                None => actions::trace(node),
             };
             steps.push(self.step(node, &mut trace));
             traces.push(trace);
@@ -88,7 +86,12 @@ impl<'n> Steps<'n> {
         let may_fail = may_fail(node);
         self.takes_up_changes_later |= trace.calls.iter().any(Call::takes_up_changes);
         let mends = self.takes_up_changes_later && trace.calls.iter().any(Call::runs_hooks);
-        let is_outcome_judged = mends || (!id.is_empty() && self.judges_step(&id));
+        let is_reported = self.pass_to_readers(node, trace);
+        let is_outcome_judged = mends
+            || is_reported
+            || self.reruns_failures_later
+            || (!id.is_empty() && self.judges_step(&id));
+        self.reruns_failures_later |= trace.calls.iter().any(Call::reruns_failures);
         // The job is red already, so nothing is left to lose.
         if bare(condition).split("&&").any(|part| part == "failure()") {
             trace.losses.clear();
@@ -117,6 +120,18 @@ impl<'n> Steps<'n> {
                 success_or_skipped: mentions("success") || mentions("skipped"),
             },
         }
+    }
+
+    /// Drops the losses that a later action makes good, and says if it does so for the whole step.
+    fn pass_to_readers(&mut self, step: &Node, trace: &mut Trace) -> bool {
+        let readers = self.readers;
+        self.readers = readers.or(Readers::of(step));
+        let is_read = |check: &Check| readers.judge(&check.name, step);
+        trace.losses.retain(|loss| !readers.judge(&loss.what, step));
+        for call in &mut trace.calls {
+            call.is_output_judged |= call.check.as_ref().is_some_and(is_read);
+        }
+        trace.failure.as_ref().is_some_and(|failure| is_read(&failure.check))
     }
 
     fn judges_step(&self, id: &str) -> bool {
@@ -184,68 +199,8 @@ impl<'n> Steps<'n> {
             [step, self.job, self.root].into_iter().find_map(|it| it.get("env")?.get("SHELLOPTS"));
         Options::default().with(listed.and_then(Node::text).unwrap_or_default().split(':'))
     }
-
-    fn action(&self, step: &Node) -> Trace {
-        let Some(uses) = step.get("uses") else { return Trace::default() };
-        let name =
-            uses.text().unwrap_or_default().split('@').next().unwrap_or_default().to_lowercase();
-        let inputs = step.get("with").map(strings).unwrap_or_default().join("\n");
-        let only_shows = match &*name {
-            "actions/github-script" => {
-                !["setFailed", "throw", "exit"].iter().any(|it| inputs.contains(it))
-            }
-            _ => has_word(&name, "artifact cache checkout comment slack codecov coveralls"),
-        };
-        let mut trace =
-            if only_shows { Trace::default() } else { opaque(&inputs, Trace::default()) };
-        trace.does_work = !matches!(&*name, "actions/checkout" | "step-security/harden-runner")
-            && !name.ends_with("alls-green")
-            && (only_shows || name != "actions/github-script");
-        let repository = name.splitn(3, '/').take(2).collect::<Vec<_>>().join("/");
-        let command = step.get("with").map(|inputs| as_command(&repository, inputs));
-        let (words, command) = match command.flatten() {
-            Some(command) => {
-                (command.iter().map(|word| (*word).to_owned()).collect(), Some(command))
-            }
-            None => (vec![name], None),
-        };
-        let check = match command {
-            Some(command) => Invocation::new(&command).check(),
-            None => is_in(CHECK_ACTIONS, &repository)
-                .then_some(Check { name: repository, may_be_question: false }),
-        };
-        trace.failure = check.clone().map(|check| Failure { check, span: uses.range() });
-        trace.calls.push(Call {
-            span: uses.range(),
-            words,
-            check,
-            label: String::new(),
-            output: Output::Shown,
-            is_output_judged: false,
-            status: StatusUse::Decides,
-        });
-        trace
-    }
 }
 
-/// The command that an action stands for, where its inputs decide whether it checks.
-fn as_command<'n>(repository: &str, inputs: &'n Node) -> Option<Vec<&'n str>> {
-    match repository {
-        "actions-rs/cargo" => Some(vec!["cargo", text(inputs, "command")]),
-        // With an `output`, it writes a report for something else to judge.
-        "aquasecurity/trivy-action" if inputs.get("output").is_none() => {
-            Some(vec!["trivy", "image", "--exit-code", inputs.get("exit-code")?.text()?])
-        }
-        _ => None,
-    }
-}
-
-fn nodes(job: &Node) -> &[Node] {
+pub fn nodes(job: &Node) -> &[Node] {
     job.get("steps").map_or(&[], Node::items)
-}
-
-/// Code that is not parsed may judge whatever it names.
-fn opaque(code: &str, trace: Trace) -> Trace {
-    let judged = embedded_contexts(code).chain(file_names(code)).collect();
-    Trace { judged, does_work: true, can_refuse: true, ..trace }
 }

@@ -1,6 +1,7 @@
 //! From a line of a recipe to what the shell gets. What only make can work out becomes a variable.
 
-use super::reader::Makefile;
+use super::reader::{Makefile, separator};
+use crate::gate::lint::check::names::is_check;
 use crate::gate::lint::source::{Excerpt, Span};
 
 const DEEPEST: usize = 8;
@@ -13,11 +14,21 @@ pub struct Expander<'m> {
     text: &'m str,
     /// How many more bytes of values may be read, so that variables that double cost little.
     budget: usize,
+    /// What `$@` stands for.
+    target: &'m str,
 }
 
 impl<'m> Expander<'m> {
     pub fn new(makefile: &'m Makefile<'m>, text: &'m str) -> Self {
-        Self { makefile, text, budget: text.len() + (1 << 20) }
+        Self { makefile, text, budget: text.len() + (1 << 20), target: UNKNOWN }
+    }
+
+    /// Of a rule's several targets, a check is the one that matters.
+    pub fn start_recipe(&mut self, targets: &'m str) {
+        let mut targets = targets.split_whitespace();
+        let check =
+            targets.find(|target| is_check(target) && !target.contains(['$', '%', '/', '.']));
+        self.target = check.unwrap_or(UNKNOWN);
     }
 
     /// Adds a line without its `@`, `-` and `+`, and gives the place of any `-`.
@@ -53,6 +64,7 @@ impl<'m> Expander<'m> {
         let (open, close) = match text[1..].chars().next() {
             Some('(') => (b'(', b')'),
             Some('{') => (b'{', b'}'),
+            Some('@') => return (2, self.target.to_owned()),
             Some('$') => return (2, "$".to_owned()),
             next => return (1 + next.map_or(0, char::len_utf8), UNKNOWN.to_owned()),
         };
@@ -63,6 +75,11 @@ impl<'m> Expander<'m> {
         });
         let Some(end) = end else { return (text.len(), UNKNOWN.to_owned()) };
         let name = &text[2..end];
+        // Two turns show what each does to the one before.
+        if let Some(body) = body_of_foreach(name).filter(|_| depth < DEEPEST) {
+            let mut turn = || self.expanded(body, depth).unwrap_or_else(|| UNKNOWN.to_owned());
+            return (end + 1, format!("{} {}", turn(), turn()));
+        }
         if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)) {
             return (end + 1, UNKNOWN.to_owned());
         }
@@ -73,7 +90,10 @@ impl<'m> Expander<'m> {
     }
 
     fn value(&mut self, name: &str, depth: usize) -> Option<String> {
-        let mut rest = self.makefile.variables.get(name).filter(|_| depth < DEEPEST)?.as_str();
+        self.expanded(self.makefile.variables.get(name).filter(|_| depth < DEEPEST)?, depth)
+    }
+
+    fn expanded(&mut self, mut rest: &str, depth: usize) -> Option<String> {
         self.budget = self.budget.checked_sub(rest.len() + 1)?;
         let mut value = String::new();
         while let Some(at) = rest.find('$') {
@@ -83,4 +103,10 @@ impl<'m> Expander<'m> {
         }
         Some(value + rest)
     }
+}
+
+/// The third argument in `foreach name,list,body`.
+fn body_of_foreach(call: &str) -> Option<&str> {
+    let (_, rest) = call.strip_prefix("foreach ")?.split_once(',')?;
+    Some(&rest[separator(rest, b",")? + 1..])
 }

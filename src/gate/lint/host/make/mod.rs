@@ -5,7 +5,7 @@ mod reader;
 
 use super::{Facts, Text};
 use crate::gate::lint::check::Invocation;
-use crate::gate::lint::flow::{self, Cause, Judged, Options};
+use crate::gate::lint::flow::{self, Cause, Judged, Options, Trace, file_names};
 use crate::gate::lint::kind::is_shell;
 use crate::gate::lint::project::Project;
 use crate::gate::lint::source::{Excerpt, Span};
@@ -35,16 +35,24 @@ pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'a>, 
     let is_part = makefile.includes || file.name.ends_with(".mk");
     let options =
         own_options(&makefile).or(if is_part { project.make } else { Options::default() });
-    let mut expander = Expander::new(&makefile, file.text);
+    let mut reader = Reader {
+        file,
+        project,
+        makefile: &makefile,
+        options,
+        expander: Expander::new(&makefile, file.text),
+    };
+    let mut routines = Vec::new();
     for recipe in &makefile.recipes {
-        let shells = recipe.lines.chunks(if makefile.is_one_shell { usize::MAX } else { 1 });
-        let (mut later, mut traces) = (Judged::new(), Vec::new());
-        for lines in shells.rev() {
-            let mut trace = trace(file, project, recipe, lines, options, &mut expander, &later)?;
-            later.extend(trace.judged.drain(..).filter(|name| !name.starts_with("$_")));
-            traces.push(trace);
-        }
-        facts.add_routine(traces.into_iter().rev());
+        routines.push(reader.recipe(recipe, &Judged::new())?);
+    }
+    // One target may write a log, and another judge it.
+    let judged = routines.iter().flatten().flat_map(|trace| &trace.judged);
+    let files: Judged =
+        judged.filter(|name| name.contains('.') && !name.starts_with('$')).cloned().collect();
+    for (recipe, traces) in makefile.recipes.iter().zip(routines) {
+        let has_loss = traces.iter().any(|trace| !trace.losses.is_empty());
+        facts.add_routine(if has_loss { reader.recipe(recipe, &files)? } else { traces });
     }
     Ok(facts)
 }
@@ -56,27 +64,48 @@ fn own_options(makefile: &Makefile<'_>) -> Options {
     Options { errexit: makefile.is_posix, ..Options::default() }.with(words)
 }
 
-fn trace(
-    file: Text<'_, '_>,
-    project: &Project<'_>,
-    recipe: &Recipe<'_>,
-    lines: &[Span],
+struct Reader<'r> {
+    file: Text<'r, 'r>,
+    project: &'r Project<'r>,
+    makefile: &'r Makefile<'r>,
     options: Options,
-    expander: &mut Expander<'_>,
-    later: &Judged,
-) -> Result<flow::Trace, Reason> {
-    let (mut excerpt, mut dash) = (Excerpt::default(), None);
-    for (index, line) in lines.iter().enumerate() {
-        let own_dash = expander.append(line.clone(), &mut excerpt);
-        dash = if index == 0 { own_dash } else { dash };
+    expander: Expander<'r>,
+}
+
+impl<'r> Reader<'r> {
+    /// A trace for each shell that it starts. `elsewhere` is what other recipes judge.
+    fn recipe(&mut self, recipe: &Recipe<'r>, elsewhere: &Judged) -> Result<Vec<Trace>, Reason> {
+        self.expander.start_recipe(recipe.targets);
+        let shells = recipe.lines.chunks(if self.makefile.is_one_shell { usize::MAX } else { 1 });
+        let (mut later, mut traces) = (Judged::new(), Vec::new());
+        for lines in shells.rev() {
+            let (excerpt, dash) = self.expand(lines);
+            later.extend(file_names(&excerpt.text).filter(|name| elsewhere.contains(name)));
+            let script = self.file.script(self.project, recipe.targets, &excerpt, self.options);
+            // A macro may stand for any piece of shell syntax, and a conditional may pick the shell.
+            let is_certain = !recipe.is_conditional
+                && lines
+                    .iter()
+                    .all(|line| !self.file.text[line.clone()].replace("$$", "").contains('$'));
+            let mut trace =
+                self.file.traced(flow::trace(&script, &later), is_certain)?.unwrap_or_default();
+            if let (Some(failure), Some(dash)) = (trace.failure.take(), dash) {
+                trace.losses.push(failure.lost(Cause::MakePrefix, dash));
+            }
+            later.extend(trace.judged.iter().filter(|name| !name.starts_with("$_")).cloned());
+            traces.push(trace);
+        }
+        traces.reverse();
+        Ok(traces)
     }
-    let script = file.script(project, recipe.targets, &excerpt, options);
-    // A macro may stand for any piece of shell syntax, and a conditional may pick the shell.
-    let is_certain = !recipe.is_conditional
-        && lines.iter().all(|line| !file.text[line.clone()].replace("$$", "").contains('$'));
-    let mut trace = file.traced(flow::trace(&script, later), is_certain)?.unwrap_or_default();
-    if let (Some(failure), Some(dash)) = (trace.failure.take(), dash) {
-        trace.losses.push(failure.lost(Cause::MakePrefix, dash));
+
+    /// The script, and the `-` before it if there is one.
+    fn expand(&mut self, lines: &[Span]) -> (Excerpt, Option<Span>) {
+        let (mut excerpt, mut dash) = (Excerpt::default(), None);
+        for (index, line) in lines.iter().enumerate() {
+            let own_dash = self.expander.append(line.clone(), &mut excerpt);
+            dash = if index == 0 { own_dash } else { dash };
+        }
+        (excerpt, dash)
     }
-    Ok(trace)
 }

@@ -126,7 +126,7 @@ fn without_comment(line: &str) -> &str {
 }
 
 /// The first of these bytes that is outside all brackets.
-fn separator(code: &str, wanted: &[u8]) -> Option<usize> {
+pub fn separator(code: &str, wanted: &[u8]) -> Option<usize> {
     let mut depth = 0_usize;
     code.bytes().position(|byte| {
         match byte {
