@@ -1,19 +1,19 @@
 //! Which scripts, targets and steps are no gate, so that a failure which they drop is no fault.
 
-use super::check::names::{has_word, is_in, mentions_check, words, words_of_stem};
+use super::check::names::{has_word, is_in, mentions_check, says_only_check, words, words_of_stem};
 use super::mention::file_name;
 
 /// Whether a script, target or step of this name runs checks to show, record or mend what they say.
 pub fn is_no_gate(name: &str) -> bool {
     const VERBS: &str = "diagnose diagnostics show print display dump collect record rebuild \
-        regenerate regen update fix autofix";
+        regenerate regen generate merge update fix autofix";
     const PRODUCTS: &str = "report reports stats statistics flakiness flakyness";
     let words = words_of_stem(name);
     let is_word = |word: Option<&String>, list| word.is_some_and(|word| is_in(list, word));
     let (first, second) = (words.first(), words.get(1));
     // A step's name is a sentence, which may end in anything: "Run tests with a report".
-    let is_a_short_name = !name.contains(' ')
-        && (is_word(words.last(), PRODUCTS) || is_word(first, "generate gen install"));
+    let is_a_short_name =
+        !name.contains(' ') && (is_word(words.last(), PRODUCTS) || is_word(first, "gen install"));
     let mends = is_word(first, "auto") && is_word(second, "fix format");
     (is_a_short_name || mends || is_word(first, VERBS)) && !has_word(name, "and")
 }
@@ -32,7 +32,7 @@ pub fn keeps_running(name: &str) -> bool {
     has_word(name, "dev start serve watch")
 }
 
-/// What the path of a shell script says that it is for.
+/// What a shell script is for, going by its path and by what runs it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Gate,
@@ -42,16 +42,21 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    pub fn of_script(path: &str) -> Self {
+    pub fn of_script(path: &str, is_run_by_ci: bool) -> Self {
         let file = file_name(path);
         let mends = has_word(file, "format autoformat fmt fix") && !mentions_check(file);
         let measures = has_word(&path.to_lowercase(), "bench benchmark benchmarks perf")
             && !has_word(file, "check verify gate");
         let shows = has_word(path, "demo demos showcase")
-            || (has_word(path, "example examples sample samples") && !mentions_check(file));
+            || (has_word(path, "example examples sample samples")
+                && !is_run_by_ci
+                && !says_only_check(file));
         if mends || measures || shows {
             Self::Other
-        } else if mentions_check(path) || has_word(path, "ci hook hooks husky github") {
+        } else if is_run_by_ci
+            || mentions_check(path)
+            || has_word(path, "ci hook hooks husky github")
+        {
             Self::Gate
         } else {
             Self::Unknown

@@ -215,6 +215,7 @@ impl<'w> Invocation<'w> {
             "--clearCache",
             "--install",
             "--generate-baseline",
+            "--merge-reports",
             "--download-db-only",
             "--download-java-db-only",
         ];
@@ -328,6 +329,9 @@ mod tests {
             "./deploy.sh test",
             "go test ./... -update",
             "jest -u",
+            "vitest --merge-reports",
+            "make check-programs",
+            "make e2e-bootstrap",
             "go test -bench=. ./...",
             "pytest tests/benchmarks",
             "cargo llvm-cov show-env",

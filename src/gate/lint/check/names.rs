@@ -56,12 +56,12 @@ const CHORES: &str = "build compile assemble install uninstall upload download f
     cleanup clear reset remove rm delete kill stop start up down setup teardown prepare prep init \
     create generate gen update fix autofix write watch serve dev open report collect merge copy \
     list print show get find select split deploy provision seed prune dump save notify debug sync \
-    post enable disable";
+    post enable disable bootstrap";
 
 /// What a check needs or leaves. At the end of a name, that is what the name is about.
 const SUPPLIES: &str = "server reports deps dependencies env fixtures data image images logs \
     results summary artifacts helper helpers utils lib libs common classes status binary binaries \
-    tool tools generator task on off";
+    tool tools generator task on off installs programs progs";
 
 pub fn is_chore_word(word: &str) -> bool {
     is_in(CHORES, word) || is_in(SUPPLIES, word)
@@ -107,7 +107,10 @@ pub fn is_check(name: &str) -> bool {
         let takes_object = at == 0 && is_in("check verify validate lint", &part[0]);
         let is_chore = match takes_object {
             true => part.iter().any(|word| {
-                is_in("fix autofix write watch update clean install setup report", word)
+                is_in(
+                    "fix autofix write watch update clean install setup report programs progs",
+                    word,
+                )
             }),
             false => {
                 part.iter().any(|word| is_in(CHORES, word))

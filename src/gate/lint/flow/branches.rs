@@ -5,9 +5,9 @@ use super::statements::{is_bare, prints};
 use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, reader_of};
 use super::{Cause, StatusUse};
 use crate::gate::lint::check::Invocation;
-use crate::gate::lint::check::names::has_word;
+use crate::gate::lint::check::names::{has_word, is_in};
 use crate::gate::lint::check::programs::{is_passive, is_test};
-use crate::gate::lint::shell::{Kind, Link, Node};
+use crate::gate::lint::shell::{Kind, Link, Node, Simple};
 
 impl<'t> Tracer<'t> {
     pub(super) fn chain(&mut self, links: &'t [(Link, Node<'t>)], place: Place<'t>) -> Outcome {
@@ -102,8 +102,11 @@ impl<'t> Tracer<'t> {
         place: Place<'t>,
     ) {
         let contents = self.judgement.contents(fallback);
-        let is_answer =
-            pending.failure.check.may_be_question && (contents.work || contents.jumps());
+        let acts = fallback.commands().any(|it| {
+            let body = self.judgement.functions.get(it.name());
+            body.map_or_else(|| !is_idle(it), |body| !body.commands().all(is_idle))
+        });
+        let is_answer = pending.failure.check.may_be_question && (acts || contents.jumps());
         if pending.retry.is_some() {
             outcome.falls_through = Some(pending);
         } else if !mends(fallback) && !is_answer && !contents.breaks && !contents.continues {
@@ -201,6 +204,11 @@ impl<'t> Tracer<'t> {
 
 pub(super) fn mends(node: &Node<'_>) -> bool {
     node.commands().any(|command| Invocation::of(&command.words).is_fixer())
+}
+
+/// Whether it at most prints.
+fn is_idle(command: &Simple<'_>) -> bool {
+    is_in("echo printf cat tail true : local", command.name()) || command.words.is_empty()
 }
 
 fn retry(on_success: Contents) -> Option<Retry> {

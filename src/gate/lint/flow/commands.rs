@@ -146,9 +146,9 @@ impl<'t> Tracer<'t> {
         let is_for = |names: &[&str]| {
             events.iter().any(|event| names.iter().any(|name| event.eq_ignore_ascii_case(name)))
         };
-        if is_for(&["ERR"]) && *action != "-" {
+        if is_for(&["ERR"]) {
             let only_prints = |it: &Simple<'_>| is_passive(it.name()) && it.assignments.is_empty();
-            self.options.errexit |= !tree.root.commands().all(only_prints);
+            self.options.traps_errors = *action != "-" && !tree.root.commands().all(only_prints);
         }
         if is_for(&["EXIT", "0"]) {
             let succeeds = |body: &Node<'_>| {

@@ -19,7 +19,9 @@ impl<'t> Tracer<'t> {
         let next = place.next.and_then(|next| first_step(next).simple());
         let id_reader = place.next.and_then(|next| reader_of("!", next));
         let is_id_used = id_reader.is_some_and(|reader| self.judgement.judges_input(reader));
-        self.jobs.extend(failure.filter(|_| !place.is_moot).map(|failure| Job {
+        // `echo $! > server.pid` is for some later step.
+        let is_handed_on = id_reader.is_some_and(|reader| !reader.redirects.is_empty());
+        self.jobs.extend(failure.filter(|_| !place.is_moot && !is_handed_on).map(|failure| Job {
             failure,
             keeps_id: id_reader.is_some(),
             is_id_used,

@@ -33,7 +33,9 @@ fn turned_on_by(command: &Simple<'_>) -> Options {
     let mut arguments = command.arguments().iter().map(|word| &*word.text);
     match command.name() {
         "set" | "shopt" => Options::default().with(arguments),
-        "trap" if arguments.any(|event| event.eq_ignore_ascii_case("ERR")) => Options::ERREXIT,
+        "trap" if arguments.any(|event| event.eq_ignore_ascii_case("ERR")) => {
+            Options { traps_errors: true, ..Options::default() }
+        }
         "eval" if arguments.any(|word| word.to_lowercase().contains("opt")) => Options::STRICT,
         _ => Options::default(),
     }

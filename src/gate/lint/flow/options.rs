@@ -5,13 +5,16 @@ pub struct Options {
     pub errexit: bool,
     pub pipefail: bool,
     pub lastpipe: bool,
+    /// A trap on ERR that acts. It sees what `errexit` would stop at, also after `set +e`.
+    pub traps_errors: bool,
 }
 
 impl Options {
-    pub const ERREXIT: Self = Self { errexit: true, pipefail: false, lastpipe: false };
+    pub const ERREXIT: Self =
+        Self { errexit: true, pipefail: false, lastpipe: false, traps_errors: false };
 
     /// Also stands for options that are not known, since it loses the fewest failures.
-    pub const STRICT: Self = Self { errexit: true, pipefail: true, lastpipe: false };
+    pub const STRICT: Self = Self { pipefail: true, ..Self::ERREXIT };
 
     /// After these arguments of `set`, or of the shell itself.
     pub fn with<'w>(mut self, arguments: impl IntoIterator<Item = &'w str>) -> Self {
@@ -38,6 +41,11 @@ impl Options {
             errexit: self.errexit || other.errexit,
             pipefail: self.pipefail || other.pipefail,
             lastpipe: self.lastpipe || other.lastpipe,
+            traps_errors: self.traps_errors || other.traps_errors,
         }
+    }
+
+    pub fn notices_failures(self) -> bool {
+        self.errexit || self.traps_errors
     }
 }

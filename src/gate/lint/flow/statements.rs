@@ -4,12 +4,12 @@ use super::branches::mends;
 use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, first_step, reader_of};
 use super::{Cause, Failure, Loss};
 use crate::gate::lint::check::Invocation;
-use crate::gate::lint::check::names::{counts_failures, has_word};
+use crate::gate::lint::check::names::{counts_failures, has_word, is_in};
 use crate::gate::lint::check::programs::{is_printer, is_test};
 use crate::gate::lint::shell::{Assignment, Kind, Node, Simple, Word};
 
-/// How many statements after a retry loop may still be about its result.
-const AFTER_A_LOOP: usize = 4;
+/// How many statements after a retry loop or a script may still be about its result.
+const SOON_AFTER: usize = 4;
 /// How far a saved status is followed to see whether it is replaced.
 const BETWEEN_SAVES: usize = 8;
 
@@ -34,12 +34,12 @@ impl<'t> Tracer<'t> {
             {
                 match self.second_save(rest) {
                     Some(by) => self.overwrite(pending, Cause::SavedOver, by, place),
-                    None => self.meet_next(pending, next, &mut part, place),
+                    None => self.meet_next(pending, next, rest, &mut part, place),
                 }
             }
             part.falls_through.take_if(|pending| match pending.retry {
                 Some(Retry { leaves: false, in_loop: Some(_) }) => {
-                    rest.iter().take(AFTER_A_LOOP).any(|it| self.may_answer_a_failure(it))
+                    rest.iter().take(SOON_AFTER).any(|it| self.may_answer_a_failure(it))
                 }
                 _ => last_answer > Some(index),
             });
@@ -48,9 +48,12 @@ impl<'t> Tracer<'t> {
         outcome
     }
 
-    /// `failed=1`, where that decides the exit code.
+    /// `die`, or a `failed=1` that decides the exit code.
     fn marks_failure(&self, node: &Node<'_>) -> bool {
         let Some(Simple { assignments, words }) = node.simple() else { return false };
+        if words.first().is_some_and(|name| is_in("die fatal abort bail fail", &name.text)) {
+            return self.judgement.reacts(node);
+        }
         let is_mark = |it: &Assignment<'_>| {
             it.value.text == "1" && counts_failures(it.name) && !has_word(it.name, "ok")
         };
@@ -80,6 +83,7 @@ impl<'t> Tracer<'t> {
         &mut self,
         pending: Pending,
         next: &'t Node<'t>,
+        rest: &'t [Node<'t>],
         outcome: &mut Outcome,
         place: Place<'t>,
     ) {
@@ -88,7 +92,8 @@ impl<'t> Tracer<'t> {
         } else if pending.retry.is_some() {
             outcome.falls_through = Some(pending);
         } else {
-            let is_answer = pending.failure.check.may_be_question && self.judges_a_file(next);
+            let is_answer = pending.failure.check.may_be_question
+                && rest.iter().take(SOON_AFTER).any(|it| self.judges_a_file(it));
             let is_mended = reader_of("?", next).is_some() && mends(next);
             if !is_answer && !is_mended {
                 self.overwrite(pending, Cause::LaterCommand, next, place);
@@ -103,7 +108,7 @@ impl<'t> Tracer<'t> {
         by: &Node<'_>,
         place: Place<'t>,
     ) {
-        let (cause, by) = match (self.options.errexit, pending.skips, place.condition) {
+        let (cause, by) = match (self.options.notices_failures(), pending.skips, place.condition) {
             (true, Some(skipped), None) => (Cause::AndList, skipped),
             (true, _, Some(condition)) => (Cause::Condition, condition.span.clone()),
             _ => (cause, by.span.clone()),
@@ -230,7 +235,7 @@ impl<'t> Tracer<'t> {
     ) {
         let command = match &node.kind {
             Kind::Not(inner) => last_stage(inner).commands().next(),
-            _ => node.commands().next(),
+            _ => last_stage(node).commands().next(),
         };
         let inner =
             command.filter(|it| it.is_declaration() || it.words.is_empty()).and_then(|it| {

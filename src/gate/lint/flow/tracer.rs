@@ -161,7 +161,7 @@ impl<'t> Tracer<'t> {
 
     /// Whether a failing command ends the shell here.
     pub fn stops(&self, place: Place<'_>) -> bool {
-        self.options.errexit && place.condition.is_none()
+        self.options.notices_failures() && place.condition.is_none()
     }
 
     pub fn lose(&mut self, loss: Loss, place: Place<'_>) {

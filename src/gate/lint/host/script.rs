@@ -1,11 +1,11 @@
 //! Shell scripts.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::{Facts, Text};
 use crate::gate::lint::check::names::words;
 use crate::gate::lint::check::{Basis, Check};
-use crate::gate::lint::flow::{self, Cause, Judged, Loss, Options, Script, Trace};
+use crate::gate::lint::flow::{self, Cause, Judged, Loss, Options, Output, Script, Trace};
 use crate::gate::lint::kind::{interpreter, is_shell};
 use crate::gate::lint::mention::file_name;
 use crate::gate::lint::project::Project;
@@ -30,14 +30,12 @@ pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Fact
     };
     let mut trace = file.traced(flow::trace(&script, &Judged::new()), true)?.unwrap_or_default();
     let is_run_by_ci = project.runs.of(file.name).any(|run| run.is_from_the_top);
-    match Purpose::of_script(file.name) {
-        Purpose::Other => trace = Trace::default(),
-        Purpose::Unknown if !is_run_by_ci => {
-            drop_questions(&mut trace);
-            let is_guess = |loss: &Loss| is_an_omission(loss) || loss.cause == Cause::Pipe;
-            trace.losses.retain(|loss| loss.basis == Basis::Plain || !is_guess(loss));
+    match Purpose::of_script(file.name, is_run_by_ci) {
+        Purpose::Gate => {
+            trace.losses.retain(|loss| loss.basis != Basis::ProgramName || !is_an_omission(loss));
         }
-        _ => trace.losses.retain(|loss| loss.basis != Basis::ProgramName || !is_an_omission(loss)),
+        Purpose::Unknown => keep_the_plain_losses(&mut trace),
+        Purpose::Other => trace = Trace::default(),
     }
     let mut facts = Facts::default();
     facts.add_routine([trace]);
@@ -49,13 +47,18 @@ fn is_an_omission(loss: &Loss) -> bool {
     matches!(loss.cause, Cause::LaterCommand | Cause::NextTurn | Cause::Background)
 }
 
-/// In a script that is no gate, `check-server.sh || true` asks something, and "no" is an answer.
-fn drop_questions(trace: &mut Trace) {
+/// In a script that may be no gate, a name alone proves little. `check-server.sh || true` asks
+/// something, and a run whose output is thrown away with its status is there for its effects.
+fn keep_the_plain_losses(trace: &mut Trace) {
     let is_question = |check: &Check| check.may_be_question && words(&check.name).len() > 2;
-    let asked = trace.calls.iter().filter(|call| call.check.as_ref().is_some_and(is_question));
-    let asked: HashSet<_> = asked.map(|call| call.span.start).collect();
+    let calls: HashMap<_, _> = trace.calls.iter().map(|call| (call.span.start, call)).collect();
     trace.losses.retain(|loss| {
-        !matches!(loss.cause, Cause::Fallback | Cause::PrintingBranch)
-            || !asked.contains(&loss.span.start)
+        let call = calls.get(&loss.span.start);
+        match loss.cause {
+            Cause::Fallback | Cause::PrintingBranch => call.is_none_or(|call| {
+                call.output != Output::Discarded && !call.check.as_ref().is_some_and(is_question)
+            }),
+            cause => loss.basis == Basis::Plain || !(is_an_omission(loss) || cause == Cause::Pipe),
+        }
     });
 }

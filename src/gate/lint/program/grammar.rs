@@ -1,47 +1,17 @@
-//! Parsing with tree-sitter, around the valid syntax that its grammars lack.
+//! Parsing with tree-sitter, in bounded time.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use regex::bytes::Regex;
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
 
 use super::Language;
+use super::gaps::bridge;
 use crate::gate::lint::host::Text;
-use crate::gate::lint::source::NESTING_LIMIT;
+use crate::gate::lint::source::{Lines, NESTING_LIMIT};
 use crate::report::Reason;
 use crate::report::codes::general::INTERNAL;
-
-/// Valid syntax that a grammar rejects. The group is overwritten with the filler, at equal length.
-const SCRIPT_GAPS: &[(&str, &str)] = &[
-    // `mock<typeof import("x")>()`
-    (r#"\b(import\(\s*['"][^'"\n]*['"]\s*,?\s*\))"#, "T"),
-    (r"\bexport\s+(type)\s+\*", ""),
-    (r"\bimport\s+(defer|source)\s+[*\w]+\s+(?:as|from)\b", ""),
-    (r#"['"]\s+((?:with|assert)\s*\{[^{}]*\})"#, ""),
-    (r"[<,]\s*(in\s+out|in|out)\s+[A-Z]\w*\s*(?:[,>=]|extends)", ""),
-    (r"\b(accessor)\s+[#\w]", ""),
-    (r"\b((?:await\s+)?using)\s+\w+\s*(?:[=:]|of\b)", "let"),
-    (r"\b(using)\s*[^\w\s]", "name"),
-    (r"\b(abstract)\??\s*:", "name"),
-    // `Mock<<T>(value: T) => T>`
-    (r"\w<(<[A-Z][^<>()\n]*>)\(", ""),
-    // `@(field.text())`
-    (r"(?m)^\s*@(\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\))", "d"),
-    // A parameter that is named like a type.
-    (r"\(\s*(any|boolean|number|object|string|symbol|unknown)\s*\)\s*=>", "p"),
-    // sql<{ id: number }>`...`
-    (r"\w(<\s*\{[^`]*?\}[\s\[\]]*>)`", ""),
-    // A tagged template may hold any escape, and any string a NUL.
-    (r"(\\[ux]|\x00)", "__"),
-];
-
-const PYTHON_GAPS: &[(&str, &str)] = &[
-    // `class Box[T = int]`
-    (r"\b(?:class|def|type)\s+\w+(\[[^\n]*=[^\n]*?\])\s*[(:=]", ""),
-];
 
 /// The parser reports once in 100 steps, and valid source takes it a few steps a byte.
 const BYTES_PER_REPORT: usize = 5;
@@ -51,29 +21,26 @@ const SLOW_REPORT: Duration = Duration::from_millis(5);
 const PATIENCE: Duration = Duration::from_millis(200);
 
 pub fn parse(file: Text<'_, '_>, language: Language) -> Result<Tree, Reason> {
-    static SCRIPT: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| compile(SCRIPT_GAPS));
-    static PYTHON: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| compile(PYTHON_GAPS));
     if language == Language::Python && deepest_indentation(file.text) > NESTING_LIMIT {
         return Err(file.too_deep());
     }
-    let is_sound = |tree: &Tree| !tree.root_node().has_error();
     if let Some(tree) = while_it_keeps_pace(file.text.as_bytes(), language)?.filter(is_sound) {
         return Ok(tree);
     }
-    let (name, gaps, grammars): (_, _, &[_]) = match language {
-        Language::Python => ("Python", &PYTHON, &[language]),
+    let (name, grammars): (_, &[_]) = match language {
+        Language::Python => ("Python", &[language]),
         // Babel lets a `.js` file have types.
-        Language::JavaScript => ("JavaScript", &SCRIPT, &[language, Language::Tsx]),
-        _ => ("TypeScript", &SCRIPT, &[language]),
+        Language::JavaScript => ("JavaScript", &[language, Language::Tsx]),
+        _ => ("TypeScript", &[language]),
     };
     if deepest_brackets(file.text) > 10 * NESTING_LIMIT {
         return Err(file.too_deep());
     }
-    let (bridged, mut at) = (bridge(file.text, gaps), 0);
+    let (bridged, mut sound_to) = (bridge(file.text, language), Point::default());
     for grammar in grammars {
         match up_to_the_first_error(&bridged, *grammar)? {
             Ok(tree) => return Ok(tree),
-            Err(error) => at = at.max(error),
+            Err(end) => sound_to = sound_to.max(end),
         }
     }
     // Flow has no grammar here. Its types stay errors, and the code around them is read.
@@ -83,7 +50,10 @@ pub fn parse(file: Text<'_, '_>, language: Language) -> Result<Tree, Reason> {
     {
         return Ok(tree);
     }
-    Err(file.invalid(name, at, "there is a syntax error here or just below"))
+    let end = Lines::new(file.text).span(sound_to.row + 1).start + sound_to.column;
+    let rest = file.text.get(end..).unwrap_or_default().trim_start();
+    let at = (file.text.len() - rest.len()).min(file.text.trim_end().len());
+    Err(file.invalid(name, at, "there is a syntax error here or just above"))
 }
 
 fn parser_for(language: Language) -> Result<Parser, Reason> {
@@ -124,41 +94,41 @@ fn while_it_keeps_pace(text: &[u8], language: Language) -> Result<Option<Tree>, 
     }))
 }
 
-/// The tree of a sound text, or where the first error is. Only the parser's log tells at once
-/// that recovery has begun, and writing that log is too slow for every file.
-fn up_to_the_first_error(text: &[u8], language: Language) -> Result<Result<Tree, usize>, Reason> {
-    let (mut parser, recovers) = (parser_for(language)?, Arc::new(AtomicBool::new(false)));
-    let seen = Arc::clone(&recovers);
-    parser.set_logger(Some(Box::new(move |_, line| {
-        seen.fetch_or(line.starts_with("resume version"), Ordering::Relaxed);
-    })));
-    let mut end = text.len();
-    let whole = parse_until(&mut parser, text, |reached| {
-        end = reached;
-        recovers.load(Ordering::Relaxed)
-    });
-    Ok(match whole {
-        Some(tree) if !tree.root_node().has_error() => Ok(tree),
-        Some(tree) => Err(first_error(&tree)),
-        None => {
-            Err(parser_for(language)?.parse(&text[..end], None).map_or(end, |it| first_error(&it)))
-        }
-    })
+/// What the parser's log has shown. Only that tells at once that recovery from an error has begun.
+#[derive(Default)]
+struct Progress {
+    reached: Point,
+    has_met_error: bool,
 }
 
-fn compile(gaps: &[(&str, &'static str)]) -> Vec<(Regex, &'static str)> {
-    gaps.iter().filter_map(|(gap, filler)| Some((Regex::new(gap).ok()?, *filler))).collect()
-}
-
-fn bridge(text: &str, gaps: &[(Regex, &str)]) -> Vec<u8> {
-    let mut bridged = text.as_bytes().to_vec();
-    for (gap, filler) in gaps {
-        for found in gap.captures_iter(text.as_bytes()).filter_map(|captures| captures.get(1)) {
-            let padded = filler.bytes().chain(std::iter::repeat(b' '));
-            bridged[found.range()].iter_mut().zip(padded).for_each(|(byte, new)| *byte = new);
+impl Progress {
+    fn read(&mut self, line: &str) {
+        self.has_met_error |= line.starts_with("resume version");
+        let number = |label| line.split_once(label)?.1.split(',').next()?.parse().ok();
+        if !self.has_met_error
+            && line.starts_with("process version")
+            && let Some((row, column)) = number("row:").zip(number("col:"))
+        {
+            self.reached = self.reached.max(Point { row, column });
         }
     }
-    bridged
+}
+
+/// The tree of a sound text, or the end of what is sound. Too slow for every file.
+fn up_to_the_first_error(text: &[u8], language: Language) -> Result<Result<Tree, Point>, Reason> {
+    let (mut parser, progress) = (parser_for(language)?, Arc::new(Mutex::new(Progress::default())));
+    let listener = Arc::clone(&progress);
+    parser.set_logger(Some(Box::new(move |_, line| locked(&listener).read(line))));
+    let tree = parse_until(&mut parser, text, |_| locked(&progress).has_met_error);
+    Ok(tree.filter(is_sound).ok_or_else(|| locked(&progress).reached))
+}
+
+fn locked(progress: &Mutex<Progress>) -> MutexGuard<'_, Progress> {
+    progress.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn is_sound(tree: &Tree) -> bool {
+    !tree.root_node().has_error()
 }
 
 fn deepest_brackets(text: &str) -> usize {
@@ -181,14 +151,6 @@ fn deepest_indentation(text: &str) -> usize {
     depths.max().unwrap_or(0)
 }
 
-fn first_error(tree: &Tree) -> usize {
-    let mut node = tree.root_node();
-    while let Some(child) = node.children(&mut node.walk()).find(Node::has_error) {
-        node = child;
-    }
-    node.start_byte()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -199,7 +161,6 @@ mod tests {
 
     #[test]
     fn syntax_that_is_newer_than_the_grammars_is_read() {
-        assert_eq!(compile(SCRIPT_GAPS).len(), SCRIPT_GAPS.len());
         for text in [
             "const real = await load<typeof import('./cart')>()",
             "const carts = rows as import('./cart').Cart[]",
@@ -208,6 +169,10 @@ mod tests {
             "function policy(using: string) { return { using } }",
             "interface Command {\n  name: string\n  abstract: string\n}",
             "const same = spy as Mock<<T>(value: T) => T>",
+            "abstract class Cart extends Base { abstract override readonly id: string }",
+            "class Cart { accessor!: Reader; private accessor(a: number) {} }",
+            "interface Counts {\n  done: number\n  in_progress: number\n  in?: string[]\n}",
+            "type Call<out arg, in out result> = (type extends 'a' ? 1 : 2)",
             "let make: (number) => unknown",
             "const rows = await sql<{\n  id: number\n}>`select 1`.run(db)",
             "export type * from './cart'",
@@ -222,6 +187,8 @@ mod tests {
         }
         assert!(parses(Language::JavaScript, "const total: number = <b>1</b>"));
         assert!(parses(Language::JavaScript, "// @flow\ntype Cart = {| +total: ?number |}"));
+        assert!(parses(Language::Tsx, "const a = <a href=\"/?b=1&c\">Drag & drop</a>"));
+        assert!(parses(Language::Python, "grid: int[:, :, ::1] = f'{title:=^{width}}'\n"));
         assert!(parses(Language::Python, "class Box[T = int]:\n    pass\n"));
     }
 
@@ -237,8 +204,8 @@ mod tests {
     #[test]
     fn the_parser_is_stopped_at_the_first_error() {
         let text = format!("total = 1\n{}", "+:\n".repeat(50_000));
-        let at = up_to_the_first_error(text.as_bytes(), Language::Python).unwrap().unwrap_err();
-        assert!(at < 20, "{at}");
+        let end = up_to_the_first_error(text.as_bytes(), Language::Python).unwrap().unwrap_err();
+        assert_eq!(end, Point::new(1, 1));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Gate scripts and tests in JavaScript, TypeScript and Python.
 
 pub mod effects;
+mod gaps;
 mod grammar;
 mod syntax;
 

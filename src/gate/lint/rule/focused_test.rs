@@ -1,5 +1,5 @@
 use super::{Example, Finding, Rule};
-use crate::gate::lint::check::names::is_in;
+use crate::gate::lint::check::names::{has_word, is_in};
 use crate::gate::lint::host::Facts;
 use crate::gate::lint::program::{CallSite, Program, Role, Syntax};
 
@@ -54,17 +54,22 @@ fn is_focused(program: &Program<'_>, call: CallSite<'_>) -> bool {
                 && call.arguments().next().is_some()
         }
     };
-    let is_on_request = |outer: Syntax<'_>| {
-        is_in(
-            "if_statement ternary_expression switch_statement function_declaration assignment_expression pair",
-            outer.kind(),
-        ) && call.arguments().next().is_none_or(|title| title.kind() != "string")
+    let has_title = call.arguments().next().is_some_and(|title| title.kind() == "string");
+    let is_on_request = |outer: Syntax<'_>| match outer.kind() {
+        "if_statement" | "ternary_expression" | "switch_statement" => true,
+        kind => is_in("function_declaration assignment_expression pair", kind) && !has_title,
     };
-    let is_a_value = call.node.ancestors().take(2).any(|outer| {
-        outer.kind() == "arguments"
-            && call.node.enclosing_function().is_none_or(|it| it.contains(outer))
-    });
-    focuses && !is_a_value && !call.node.ancestors().any(is_on_request)
+    focuses && !call.node.ancestors().any(is_on_request) && !is_the_subject(call)
+}
+
+/// Whether the focus is what is tested: the call is an argument, or the titles speak of it.
+fn is_the_subject(call: CallSite<'_>) -> bool {
+    let is_an_argument = call.node.parent().is_some_and(|outer| outer.kind() == "arguments");
+    let calls = std::iter::once(call).chain(call.node.ancestors().filter_map(Syntax::call));
+    let titles: Vec<_> = calls.filter_map(|it| it.arguments().next()?.string()).collect();
+    is_an_argument
+        || titles.iter().any(|title| title.contains(".only"))
+        || titles.iter().filter(|title| has_word(title, "only")).count() > 1
 }
 
 #[cfg(test)]
@@ -81,12 +86,15 @@ mod tests {
                 "test.describe.only('a', () => {})",
                 "it.only.each([1])('a', () => {})",
                 "fdescribe('a', () => {})",
+                "it.only('lets only admins in', () => {})",
                 "describe('a', () => it.only('b', () => {}))",
             ],
             &[
                 "// it.only('a')",
                 "Children.only(children)",
                 "it.only.resetHistory()",
+                "describe('it.only', () => { it.only('runs', () => {}) })",
+                "if (solo) test.only('a', () => {})",
                 "expect(test.only('a', run)).type.toBe<void>()",
                 "model.fit('a', data)",
                 "fit(points, () => {})",

@@ -90,6 +90,8 @@ mod tests {
                 "source lib.sh\npytest || record unit",
                 "pytest --junitxml=r.xml || true\n./judge r.xml",
                 "pytest || { pytest -v || true; exit 1; }",
+                "if ! pytest; then pytest -v || true; die; fi",
+                "skip() { echo none; rm a.img; }\n./cipher-check aes || skip",
             ],
         );
     }
@@ -183,7 +185,12 @@ mod tests {
     #[test]
     fn a_question_in_a_script_that_is_no_gate() {
         let asks = "./check-server.sh || true";
-        twins(&RULE, file("start.sh"), &["./verify.sh || true", "./smoke-api.sh || :"], &[asks]);
+        twins(
+            &RULE,
+            file("start.sh"),
+            &["./verify.sh || true", "./smoke-api.sh || :"],
+            &[asks, "npm test >/dev/null || true"],
+        );
         twins(&RULE, script, &[asks], &[]);
     }
 

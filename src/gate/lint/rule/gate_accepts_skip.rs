@@ -49,7 +49,8 @@ jobs:
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let lenient = gates(&facts.workflow).into_iter().filter(|gate| rejects_only_failure(gate));
     let findings = lenient.map(|gate| {
-        let message = format!("`{}` passes when a job that it needs was skipped", gate.id);
+        let message =
+            format!("`{}` passes when a job that it needs was skipped", gate.written_id());
         Finding::new(message, gate.span.clone(), "this looks only for `failure`")
     });
     findings.collect()

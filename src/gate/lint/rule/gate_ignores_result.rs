@@ -65,7 +65,7 @@ fn finding(workflow: &Workflow, gate: &Job) -> Option<Finding> {
     let ignored = gate.needs.iter().filter(|need| !judges(gate, need) && !implied.contains(need));
     let ignored =
         Some(listed(ignored.map(|need| format!("`{need}`")))).filter(|it| !it.is_empty())?;
-    let message = format!("`{}` passes whatever the result of {ignored} is", gate.id);
+    let message = format!("`{}` passes whatever the result of {ignored} is", gate.written_id());
     Some(
         Finding::new(message, gate.span.clone(), "no step here fails on that result")
             .cause(condition.span.clone(), "it runs after a failure too"),
@@ -124,6 +124,20 @@ mod tests {
             },
             &["test -e a"],
             &["echo nothing to do"],
+        );
+    }
+
+    #[test]
+    fn a_need_of_a_job_that_must_succeed() {
+        twins(
+            &RULE,
+            |test| {
+                jobs(&format!(
+                    "b: {{needs: unit, steps: [run: tox]}}\ndone: {{needs: [unit, b], if: always(), steps: [{{env: {{OK: \"${{{{ needs.b.result {test} }}}}\"}}, run: test $OK = true}}]}}"
+                ))
+            },
+            &["!= 'failure'"],
+            &["== 'success'"],
         );
     }
 }

@@ -63,7 +63,8 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let findings = omitted.map(|job| {
         let message = format!(
             "`{}` passes when `{}` fails, because it does not need that job",
-            gate.id, job.id
+            gate.written_id(),
+            job.written_id()
         );
         Finding::new(message, job.span.clone(), "this runs a check")
             .cause(gate.span.clone(), "this does not need it")

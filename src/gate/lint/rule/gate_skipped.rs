@@ -53,7 +53,7 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let findings = alone.map(|gate| {
         let message = format!(
             "`{}` is skipped when a job that it needs fails, and a skipped check counts as passed",
-            gate.id
+            gate.written_id()
         );
         Finding::new(message, gate.span.clone(), "this has no `if: always()`")
     });

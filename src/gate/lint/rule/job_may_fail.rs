@@ -30,7 +30,7 @@ jobs:
 
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let findings = facts.workflow.jobs.iter().filter_map(|job| {
-        let message = format!("the workflow passes when `{}` fails", job.id);
+        let message = format!("the workflow passes when `{}` fails", job.written_id());
         Some(Finding::new(message, job.may_fail.clone()?, "this hides the failure"))
     });
     findings.collect()

@@ -63,6 +63,7 @@ mod tests {
                 "pytest &> log",
                 "npm run test:server &\npytest",
                 "jest --watch &",
+                "npm run test:api &\necho $! > api.pid",
                 "./test_disk.sh &\nls",
                 "./test_memory.py &\nsleep 5\npsql -f load.sql",
                 "pytest &\nwait $!",

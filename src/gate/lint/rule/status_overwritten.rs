@@ -60,6 +60,7 @@ mod tests {
             &[
                 "pytest\necho done",
                 "pytest\nexit 0",
+                "trap 'bad=1' ERR\ntrap - ERR\npytest\nexit $bad",
                 "mypy .\ncode=$?\npytest\ncode=$?\nexit $code",
                 "set -e\nset +e\npytest\nset -e",
                 "pytest\ncode=$?\necho \"$code\"",
@@ -78,6 +79,7 @@ mod tests {
                 "pytest\ncase $? in 0|5) ;; *) exit 1;; esac\necho",
                 "pytest || exit\necho done",
                 "trap 'exit 1' ERR\npytest\necho done",
+                "set -e\ntrap 'bad=1' ERR\nset +e\npytest\nexit $bad",
                 "unit() { pytest; echo done; }",
                 "must() { [ $? -eq 0 ] || exit 1; }\npytest\nmust\necho",
                 "pytest\n((bad += $?))\nexit $bad",
@@ -141,7 +143,7 @@ mod tests {
             &RULE,
             script,
             &["./verify.sh\ncat verify.log"],
-            &["./verify.sh\nresult=$(grep passed verify.log)\n[ -n \"$result\" ]"],
+            &["./verify.sh\necho\nresult=$(grep passed verify.log)\n[ -n \"$result\" ]"],
         );
     }
 

@@ -104,6 +104,11 @@ impl Job {
         }
     }
 
+    /// In its own letter case.
+    pub fn written_id(&self) -> &str {
+        self.title.split(' ').next().unwrap_or_default()
+    }
+
     /// Whether it only prints, and so has no failure to lose.
     pub fn is_stand_in(&self) -> bool {
         !self.steps.is_empty() && self.steps.iter().all(|step| !step.does_work && !step.can_refuse)

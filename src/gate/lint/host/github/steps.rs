@@ -104,7 +104,9 @@ impl<'n> Steps<'n> {
         }
         let may_read_any = trace.does_work || text(node, "run").contains("${!");
         self.follow_environment(node, may_fail_on_it && may_read_any);
-        let mentions = |word| [condition, text(node, "run")].iter().any(|it| it.contains(word));
+        let mut code = node.get("env").map(strings).unwrap_or_default();
+        code.extend([condition, text(node, "run")]);
+        let mentions = |word| code.iter().any(|it| it.contains(word));
         Step {
             name: text(node, "name").to_owned(),
             condition: Entry::of(node, "if"),

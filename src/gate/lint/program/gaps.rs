@@ -1,0 +1,95 @@
+//! Valid syntax that the grammars lack. It is overwritten, at equal length, with syntax that they
+//! have. The rules still read the real text.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::Language;
+
+enum Filler {
+    Blank,
+    /// An identifier.
+    Name,
+    /// Padded with spaces.
+    Text(&'static str),
+}
+use Filler::{Blank, Name, Text};
+
+/// The first group is overwritten.
+type Gap = (&'static str, Filler);
+
+const SCRIPT: &[Gap] = &[
+    // `mock<typeof import("x")>()`
+    (r#"\b(import\(\s*['"][^'"\n]*['"]\s*,?\s*\))"#, Text("T")),
+    (r"\bexport\s+(type)\s+\*", Blank),
+    (r"\bimport\s+(defer|source)\s+[*\w]+\s+(?:as|from)\b", Blank),
+    (r#"['"]\s+((?:with|assert)\s*\{[^{}]*\})"#, Blank),
+    (r"[<,]\s*(in\s+out|in|out)\s+\w+\s*(?:[,>=]|extends)", Blank),
+    (r"\babstract\s+(override)\b", Blank),
+    (r"\b(accessor)[ \t]+[#\w]", Blank),
+    (r"\b((?:await\s+)?using)\s+\w+\s*(?:[=:]|of\b)", Text("let")),
+    // Words that are keywords only in some places.
+    (r"\b(using|accessor)\s*[^\w\s#]", Name),
+    (r"\b(abstract)[?!]?\s*:", Name),
+    (r"\b(type)\s+extends\b", Name),
+    (r"\(\s*(any|boolean|number|object|string|symbol|unknown)\s*\)\s*=>", Name),
+    // After a member with no `;`, one whose name starts like an operator.
+    (r"(?m)^\s*(in)(?:stanceof)?(?:[_\d$]\w*)?\??\s*:", Name),
+    // `Mock<<T>(value: T) => T>`
+    (r"\w<(<[A-Z][^<>()\n]*>)\(", Blank),
+    // `@(field.text())`
+    (r"(?m)^\s*@(\((?:[^()\n]|\((?:[^()\n]|\([^()\n]*\))*\))*\))", Text("d")),
+    // sql<{ id: number }>`...`
+    (r"\w(<\s*\{[^`]*?\}[\s\[\]]*>)`", Blank),
+    // A tagged template may hold any escape, and any string a NUL.
+    (r"(\\[ux]|\x00)", Name),
+    // JSX may have an `&` that starts no entity. Anywhere else, `|` fits as well.
+    (r"(?-u:[^&])(&)(?-u:[^&])", Text("|")),
+];
+
+const PYTHON: &[Gap] = &[
+    // `class Box[T = int]`
+    (r"\b(?:class|def|type)\s+\w+(\[[^\n]*=[^\n]*?\])\s*[(:=]", Blank),
+    // `grid: int[:, ::1]`
+    (r"[\[,]\s*(::?\d*)\s*[\],]", Name),
+    // `f"{title:=^{width}}"`
+    (r"\{[\w.]+:(=)[<>^]", Blank),
+];
+
+pub fn bridge(text: &str, language: Language) -> Vec<u8> {
+    type Compiled = LazyLock<Vec<(Regex, &'static Filler)>>;
+    static FOR_SCRIPT: Compiled = LazyLock::new(|| compile(SCRIPT));
+    static FOR_PYTHON: Compiled = LazyLock::new(|| compile(PYTHON));
+    let gaps = if language == Language::Python { &FOR_PYTHON } else { &FOR_SCRIPT };
+    let mut bridged = text.as_bytes().to_vec();
+    for (gap, filler) in gaps.iter() {
+        // What follows one group may be what comes before the next.
+        let mut from = 0;
+        while let Some(found) = gap.captures_at(text.as_bytes(), from).and_then(|it| it.get(1)) {
+            filler.fill(&mut bridged[found.range()]);
+            from = found.end();
+        }
+    }
+    bridged
+}
+
+fn compile(gaps: &'static [Gap]) -> Vec<(Regex, &'static Filler)> {
+    gaps.iter().filter_map(|(gap, filler)| Some((Regex::new(gap).ok()?, filler))).collect()
+}
+
+impl Filler {
+    fn fill(&self, bytes: &mut [u8]) {
+        bytes.fill(if matches!(self, Name) { b'_' } else { b' ' });
+        if let Text(text) = self {
+            bytes.iter_mut().zip(text.bytes()).for_each(|(byte, new)| *byte = new);
+        }
+    }
+}
+
+#[test]
+fn every_pattern_compiles() {
+    for gaps in [SCRIPT, PYTHON] {
+        assert_eq!(compile(gaps).len(), gaps.len());
+    }
+}
