@@ -224,6 +224,7 @@ fn nesting_is_read_up_to_its_limit() {
     for (name, open, inner, close) in [
         ("a.sh", "if a; then b && ", "pytest", "; fi"),
         ("a.sh", "x=\"$(a | ", "pytest", ")\""),
+        ("a.sh", "f() { ", "pytest", "; }"),
         ("a.test.js", "[", "1", "]"),
     ] {
         // With a second file, one of the two is read on a thread with a smaller stack.

@@ -17,6 +17,7 @@ mod hook;
 mod init;
 mod layers;
 mod lint;
+mod lint_against_sh;
 mod lint_disguises;
 mod lookalikes;
 mod lost_work;

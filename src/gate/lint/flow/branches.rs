@@ -82,12 +82,7 @@ impl<'t> Tracer<'t> {
             self.lose(pending.failure.lost(Cause::ReadAfterPrinting, last.span.clone()), place);
             return None;
         }
-        if let Kind::Subshell(body) = &handler.kind
-            && let [before @ .., last] = body.statements()
-            && always_fails(last)
-            && before.iter().all(prints)
-            && !self.stops(place)
-        {
+        if only_fails_again(handler) && !self.stops(place) {
             return Some(pending.failure.into());
         }
         self.hand_to(pending.failure, handler, outcome);
@@ -204,6 +199,20 @@ impl<'t> Tracer<'t> {
 
 pub(super) fn mends(node: &Node<'_>) -> bool {
     node.commands().any(|command| Invocation::of(&command.words).is_fixer())
+}
+
+/// `false`, or `(echo ... && exit 1)`, whose `exit` leaves only the subshell.
+fn only_fails_again(handler: &Node<'_>) -> bool {
+    let Kind::Subshell(body) = &handler.kind else {
+        return handler.simple().is_some_and(|command| command.name() == "false");
+    };
+    let steps: Vec<_> = match body.statements() {
+        [Node { kind: Kind::Chain(links), .. }] => links.iter().map(|(_, step)| step).collect(),
+        statements => statements.iter().collect(),
+    };
+    steps
+        .split_last()
+        .is_some_and(|(last, before)| always_fails(last) && before.iter().all(|it| prints(it)))
 }
 
 /// Whether it at most prints.

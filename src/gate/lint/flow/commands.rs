@@ -32,7 +32,9 @@ impl<'t> Tracer<'t> {
             Some(body) => self.function_call(node, command.name(), body, place),
             None => {
                 self.built_in(node, command);
-                let failure = assigned.or_else(|| self.program(node, &command.words, place));
+                let failure = assigned
+                    .or_else(|| self.awaited(node, command))
+                    .or_else(|| self.program(node, &command.words, place));
                 Outcome { status: failure.map(Pending::from), ..Outcome::default() }
             }
         };

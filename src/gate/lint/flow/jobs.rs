@@ -3,7 +3,7 @@
 use super::tracer::{Place, Tracer, first_step, reader_of};
 use super::{Cause, Failure};
 use crate::gate::lint::check::Basis;
-use crate::gate::lint::shell::Node;
+use crate::gate::lint::shell::{Node, Simple};
 
 pub struct Job {
     failure: Failure,
@@ -21,12 +21,21 @@ impl<'t> Tracer<'t> {
         let is_id_used = id_reader.is_some_and(|reader| self.judgement.judges_input(reader));
         // `echo $! > server.pid` is for some later step.
         let is_handed_on = id_reader.is_some_and(|reader| !reader.redirects.is_empty());
+        self.has_other_jobs |= failure.is_none();
         self.jobs.extend(failure.filter(|_| !place.is_moot && !is_handed_on).map(|failure| Job {
             failure,
             keeps_id: id_reader.is_some(),
             is_id_used,
             is_given_time: next.is_some_and(|next| next.name() == "sleep"),
         }));
+    }
+
+    /// `wait "$id"` has the status of the job, unless that was stopped on purpose.
+    pub(super) fn awaited(&self, node: &Node<'_>, command: &Simple<'_>) -> Option<Failure> {
+        let ("wait", [id]) = (command.name(), command.arguments()) else { return None };
+        let job = self.jobs.last().filter(|job| !job.is_given_time && !self.has_other_jobs)?;
+        (!id.is_literal() && !is_all(&id.text) && !self.judgement.kills)
+            .then(|| Failure { span: node.span.clone(), ..job.failure.clone() })
     }
 
     pub(super) fn uncollected_jobs(&mut self, root: &Node<'_>) {
@@ -36,7 +45,6 @@ impl<'t> Tracer<'t> {
         let (mut last_wait, mut collects_last, mut collects_by_id) = (None, false, false);
         let text = &self.script.excerpt.text;
         for (node, wait) in root.walk().filter_map(|node| Some((node, node.simple()?))) {
-            let is_all = |id: &str| id.contains("[@]") || id.contains("[*]") || id.contains("jobs");
             match (wait.name(), wait.arguments()) {
                 ("wait", []) => {}
                 ("wait", [id]) if !is_all(&id.text) => {
@@ -53,7 +61,7 @@ impl<'t> Tracer<'t> {
             last_wait = Some(node.span.clone());
         }
         let has_other_use_for_id =
-            self.judgement.is_open || (last_wait.is_none() && text.contains("kill"));
+            self.judgement.is_open || (last_wait.is_none() && self.judgement.kills);
         let mut jobs = std::mem::take(&mut self.jobs);
         if collects_last {
             jobs.pop();
@@ -69,4 +77,9 @@ impl<'t> Tracer<'t> {
             }
         }
     }
+}
+
+/// Whether an argument of `wait` stands for many jobs.
+fn is_all(id: &str) -> bool {
+    id.contains("[@]") || id.contains("[*]") || id.contains("jobs")
 }

@@ -51,6 +51,8 @@ pub struct Judgement<'t> {
     pub functions: HashMap<&'t str, &'t Node<'t>>,
     /// Whether it has code elsewhere, which may define functions and read its variables.
     pub is_open: bool,
+    /// Whether it may stop a job of its own, also in a trap.
+    pub kills: bool,
     pub(super) tree: &'t Tree<'t>,
     pub(super) later: &'t Judged,
     /// Where each variable is set, or is tested by the given vertex.
@@ -83,6 +85,7 @@ impl<'t> Judgement<'t> {
             graph: Graph::new(tree.size),
             functions,
             is_open: is_library || tree.root.commands().any(|it| sourced_code(it).is_some()),
+            kills: script.excerpt.text.contains("kill"),
             tree,
             later,
             events: HashMap::new(),

@@ -3,7 +3,8 @@
 use super::statements::saved_in;
 use super::tracer::{Outcome, Pending, Place, Retry, Tracer, first_step, reader_of};
 use super::{Cause, StatusUse};
-use crate::gate::lint::shell::{Kind, Node, Simple};
+use crate::gate::lint::check::Invocation;
+use crate::gate::lint::shell::{Kind, Link, Node, Simple};
 
 impl<'t> Tracer<'t> {
     pub(super) fn repeat(&mut self, node: &'t Node<'t>, place: Place<'t>) -> Outcome {
@@ -37,6 +38,7 @@ impl<'t> Tracer<'t> {
         if let Some(last) = body.statements().last().filter(|_| !runs_once) {
             self.negation(last, node, place);
             self.saves_over(node, body, place);
+            self.jumps_on_failure(node, last, place);
         }
         if matches!(&node.kind, Kind::While { condition, .. } if reader_of("?", condition).is_some())
         {
@@ -59,6 +61,25 @@ impl<'t> Tracer<'t> {
 
     fn count_of_breaks(&self, body: &Node<'_>) -> usize {
         body.statements().iter().filter(|it| self.judgement.contents(it).breaks).count()
+    }
+
+    /// `check $each || break` at the end of each turn. The jump itself succeeds.
+    fn jumps_on_failure(&mut self, node: &Node<'_>, last: &Node<'_>, place: Place<'t>) {
+        let (Kind::For { variable, .. }, Kind::Chain(links)) = (&node.kind, &last.kind) else {
+            return;
+        };
+        let [(_, check), (Link::Or, jump)] = &links[..] else { return };
+        let is_about_each = |command: &Simple<'_>| {
+            Invocation::of(&command.words).check().is_some_and(|it| !it.may_be_question)
+                && command.all_words().any(|word| word.variables().contains(&&**variable))
+        };
+        if check.simple().is_some_and(is_about_each)
+            && jump.simple().is_some_and(|it| matches!(it.name(), "break" | "continue"))
+            && !self.judgement.is_output_judged(check)
+            && !place.next.is_some_and(|next| self.judgement.reacts(next))
+        {
+            self.lose_status_of(check, Cause::Fallback, jump, place);
+        }
     }
 
     /// `check; code=$?` at the end of each turn, with nothing in the loop that reads `code`.

@@ -13,6 +13,7 @@ mod loops;
 mod options;
 mod pipelines;
 mod statements;
+mod subshells;
 mod tracer;
 mod uses;
 

@@ -1,8 +1,7 @@
 //! Pipelines, where the last stage has the say and each stage is a subshell.
 
+use super::Cause;
 use super::tracer::{Outcome, Pending, Place, Tracer, reader_of};
-use super::{Cause, Loss};
-use crate::gate::lint::check::names::counts_failures;
 use crate::gate::lint::shell::{Kind, Node};
 
 impl<'t> Tracer<'t> {
@@ -23,32 +22,12 @@ impl<'t> Tracer<'t> {
         }
         let failure = self.subshell(last, Place { next: None, ..place });
         outcome.status = outcome.status.or(failure.map(Pending::from));
-        if matches!(last.kind, Kind::While { .. }) && !self.options.lastpipe {
-            self.variables_left_behind(last, place);
+        earlier.iter().for_each(|stage| self.mark_left_behind(stage, last.span.end, place));
+        match last.kind {
+            _ if self.options.lastpipe => {}
+            Kind::While { .. } => self.count_left_behind(last, place),
+            _ => self.mark_left_behind(last, last.span.end, place),
         }
         outcome
-    }
-
-    fn variables_left_behind(&mut self, stage: &'t Node<'t>, place: Place<'t>) {
-        let refuses_next = place.next.is_some_and(|next| {
-            next.simple().is_some()
-                || next.commands().any(|it| matches!(it.name(), "exit" | "return" | "false"))
-        });
-        let is_about_failures = refuses_next || self.judgement.contents(stage).checks;
-        let counts = stage.walk().filter_map(|node| Some((node, node.simple()?)));
-        let lost = counts.into_iter().find_map(|(node, command)| {
-            let name = match (command.name(), &command.assignments[..], command.arguments()) {
-                ("", [assignment], _) => assignment.name,
-                ("let", _, [step]) => step.text.split(['+', '=', ' ']).next()?,
-                _ => return None,
-            };
-            let tested_at = self.judgement.next_test(name, stage.span.end)?;
-            (is_about_failures || counts_failures(name)).then_some((node, name, tested_at))
-        });
-        if let Some((node, name, at)) = lost {
-            let line = self.script.excerpt.text[at..].split(['\n', ';']).next().unwrap_or_default();
-            let by = at..at + line.trim_end().len();
-            self.lose(Loss::new(name, node.span.clone(), Cause::SubshellVariable, by), place);
-        }
     }
 }

@@ -20,6 +20,7 @@ impl<'t> Tracer<'t> {
             statements.last().is_some_and(|last| always_fails(last) || self.marks_failure(last));
         let last_way_out = statements.iter().rposition(|it| self.judgement.contents(it).success);
         let last_answer = statements.iter().rposition(|it| self.may_answer_a_failure(it));
+        let last_deed = statements.iter().rposition(|it| !prints(it));
         for (index, statement) in statements.iter().enumerate() {
             let rest = &statements[index + 1..];
             let is_moot = place.is_moot || (ends_in_failure && last_way_out < Some(index));
@@ -40,6 +41,9 @@ impl<'t> Tracer<'t> {
             part.falls_through.take_if(|pending| match pending.retry {
                 Some(Retry { leaves: false, in_loop: Some(_) }) => {
                     rest.iter().take(SOON_AFTER).any(|it| self.may_answer_a_failure(it))
+                }
+                Some(Retry { leaves: true, in_loop: None }) if !place.is_in_loop => {
+                    last_deed > Some(index)
                 }
                 _ => last_answer > Some(index),
             });

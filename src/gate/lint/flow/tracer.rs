@@ -79,6 +79,8 @@ pub struct Tracer<'t> {
     pub saved: Option<Failure>,
     pub exit_trap: Option<Span>,
     pub jobs: Vec<Job>,
+    /// Whether a job that is no check has been started, which a `wait` may be for.
+    pub has_other_jobs: bool,
     pub depth: usize,
     /// What a function does, by its body, its options and whether it is a condition.
     pub summaries: HashMap<(usize, Options, bool), (Outcome, Options)>,
@@ -94,6 +96,7 @@ pub fn run<'t>(script: &'t Script<'t>, tree: &'t Tree<'t>, later: &'t Judged) ->
         saved: None,
         exit_trap: None,
         jobs: Vec::new(),
+        has_other_jobs: false,
         depth: 0,
         summaries: HashMap::new(),
     };
@@ -179,10 +182,14 @@ impl<'t> Tracer<'t> {
                 outcome.absorb(self.node(inner, place));
             }
             Kind::Subshell(body) => {
+                self.mark_left_behind(body, node.span.end, place);
                 outcome.status =
                     self.subshell(body, Place { next: None, ..place }).map(Pending::from);
             }
-            Kind::Background(job) => self.start_job(job, place),
+            Kind::Background(job) => {
+                self.mark_left_behind(job, node.span.end, place);
+                self.start_job(job, place);
+            }
             _ => {}
         }
         outcome
@@ -202,10 +209,16 @@ impl<'t> Tracer<'t> {
 
     /// Nothing is left that could fail after the last attempt.
     pub fn run_out(&mut self, outcome: &mut Outcome, place: Place<'t>) {
-        if let Some(Pending { failure, retry: Some(Retry { in_loop: Some(by), .. }), .. }) =
-            outcome.falls_through.take()
-        {
-            self.lose(failure.lost(Cause::RetriesRunOut, by), place);
+        let Some(Pending { failure, retry: Some(retry), skips }) = outcome.falls_through.take()
+        else {
+            return;
+        };
+        match retry.in_loop {
+            Some(by) => self.lose(failure.lost(Cause::RetriesRunOut, by), place),
+            None if retry.leaves && skips.is_none() && !failure.check.may_be_question => {
+                self.lose(failure.lost(Cause::PrintingBranch, failure.span.clone()), place);
+            }
+            None => {}
         }
     }
 

@@ -67,6 +67,8 @@ mod tests {
             &[
                 "pytest || :",
                 "pytest || exit 0",
+                "for d in a b; do pytest $d || break; done",
+                "pytest & id=$!\nwait $id || true",
                 "pytest && echo ok || echo bad",
                 "(cd web && npm test) || true",
                 "pytest || failed=1\necho \"$failed\"",
@@ -78,6 +80,8 @@ mod tests {
                 "rm -r test || true",
                 "pytest || failed=1\nexit \"$failed\"",
                 "pytest || die",
+                "for try in 1 2; do pytest || break; done",
+                "pytest & id=$!\nkill $id\nwait $id || true",
                 "pytest || $ON_FAILURE",
                 "pytest || pytest --lf",
                 "pytest || true\npytest --lf",
@@ -103,6 +107,7 @@ mod tests {
             errexit,
             &[
                 "if ! pytest; then echo bad; fi",
+                "if pytest; then exit 0; fi\necho bad",
                 "if pytest; then echo ok; else echo bad; exit 0; fi",
                 "trap 'rm -f x; exit 0' EXIT\npytest",
                 "tidy() { rm -f x; exit 0; }\ntrap tidy EXIT\npytest",
@@ -110,6 +115,8 @@ mod tests {
             &[
                 "if ! pytest; then echo bad; exit 1; fi",
                 "if pytest; then ./deploy; fi",
+                "if pytest; then exit 0; fi\necho bad\nexit 1",
+                "if make check; then exit 0; fi\nmake all",
                 "if ! ./check-changed.sh; then echo same; exit 0; fi",
                 "trap 'rm -f x' EXIT\npytest",
                 "trap 'exit 0' INT\npytest",

@@ -5,12 +5,12 @@ use crate::gate::lint::host::Facts;
 pub static RULE: Rule = Rule {
     id: "lost-counter",
     is_default: true,
-    summary: "a failure count that is set in a piped loop and read after it",
+    summary: "a failure count that is set in a piped loop or another subshell, and read after it",
     explanation: "Each stage of a pipeline runs in a subshell. What `... | while` assigns is \
-        gone when the loop ends, so the count outside keeps its first value.",
+        gone when the loop ends, so the count outside keeps its first value. The same holds for a loop before `| tee`, for `( ... )` and for a job in the background.",
     leaves_alone: "a loop that reads from a redirection, `shopt -s lastpipe`, and a count that \
         is used inside the same subshell",
-    help: "redirect into the loop: `done < <(command)`",
+    help: "redirect into the loop, as in `done < <(command)`, or let the subshell fail and test its status",
     example: Example {
         file: "ci/test.sh",
         faulty: r#"broken=0
@@ -32,10 +32,7 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
 }
 
 fn finding(loss: &Loss) -> Finding {
-    let message = format!(
-        "`{}` is set in a piped loop, which is a subshell, and is read after it",
-        loss.what
-    );
+    let message = format!("`{}` is set in a subshell, and is read after that has ended", loss.what);
     Finding::new(message, loss.span.clone(), "this sets a copy")
         .cause(loss.by.clone(), "this sees the old value")
 }
@@ -58,6 +55,20 @@ mod tests {
                 "ls | while read f; do new=1; done\nif [ $new = 0 ]; then ./tell; fi\n[ $new = 0 ] || $SAY",
                 "ls | while read f; do n=1; done\nn=$(wc -l < x)\nexit $n",
             ],
+        );
+    }
+
+    #[test]
+    fn in_another_subshell() {
+        twins(
+            &RULE,
+            |code| errexit(&format!("bad=0\n{code}\nexit $bad")),
+            &[
+                "for d in a b; do pytest $d || bad=1; done | tee log",
+                "(cd web && npm test || bad=1)",
+                "{ pytest || bad=1; } &\nwait",
+            ],
+            &["(cd web && npm test) || bad=1", "(pytest || bad=1; exit $bad)"],
         );
     }
 }

@@ -60,6 +60,7 @@ mod tests {
             &[
                 "pytest\necho done",
                 "pytest\nexit 0",
+                "pytest & id=$!\nwait $id\necho done",
                 "trap 'bad=1' ERR\ntrap - ERR\npytest\nexit $bad",
                 "mypy .\ncode=$?\npytest\ncode=$?\nexit $code",
                 "set -e\nset +e\npytest\nset -e",
@@ -68,11 +69,14 @@ mod tests {
                 "unit() { pytest; }\nunit\necho done",
                 "if [ -d a ]; then pytest; fi\necho done",
                 "for d in a b; do tox || (echo no; exit 1); done",
+                "for d in a b; do tox || (echo no && false); done",
                 "pytest\nif [ $? -ne 0 ]; then echo bad; fi",
             ],
             &[
                 "echo start\npytest",
                 "pytest\nexit",
+                "pytest & id=$!\nwait $id || bad=1\nexit $bad",
+                "./server & up=$!\npytest & id=$!\nwait $up\nwait $id",
                 "mypy .\ncode=$?\nall=$code\npytest\ncode=$?\nexit $((all + code))",
                 "pytest\ncode=$?\nrm x\nexit \"$code\"",
                 "pytest\n[ $? -eq 0 ] || exit 1\necho done",

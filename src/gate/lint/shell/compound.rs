@@ -180,7 +180,12 @@ impl<'a> Parser<'a> {
             _ => name.len(),
         };
         self.skip_lines();
-        Ok(Kind::Function { name: name.into(), body: Box::new(self.command()?) })
+        // With its brackets it is one level, as a reader counts.
+        let is_one_level = usize::from(self.keyword() == "{" || self.is_at("("));
+        self.depth -= is_one_level;
+        let body = self.command();
+        self.depth += is_one_level;
+        Ok(Kind::Function { name: name.into(), body: Box::new(body?) })
     }
 
     fn coprocess(&mut self) -> Parsed<Kind<'a>> {

@@ -39,7 +39,7 @@ pub(super) struct Parser<'a> {
     pub text: &'a str,
     pub at: usize,
     pub dialect: Dialect,
-    depth: usize,
+    pub depth: usize,
     size: usize,
     pub documents: Vec<Word<'a>>,
     /// The here-documents that start on the next line.
