@@ -125,7 +125,7 @@ impl Verify {
                 let differences = git.differences(judged, tree)?;
                 changed.extend(differences.iter().map(|d| d.path.display().to_string()));
             }
-        } else if self.commit.is_none() && git.has_edited_submodule()? {
+        } else if self.commit.is_none() && git.has_edited_submodule(Untracked::LeftOut)? {
             changed.push("a submodule".to_owned());
         } else {
             ledger.record(Item::new("tree", Status::Passed).detail(tree));

@@ -138,7 +138,7 @@ impl Recording {
     }
 
     fn working_tree(&self) -> Result<State, Untrusted> {
-        if self.git.has_edited_submodule()? {
+        if self.git.has_edited_submodule(Untracked::LeftOut)? {
             let doubt = GIT_FAILED.because("a submodule has edits").into();
             return Err(no_tree(doubt, "commit or undo the edits inside the submodule"));
         }

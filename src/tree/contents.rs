@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Git, abbreviated};
+use super::{Git, Untracked, abbreviated};
 use crate::input::{Source, over_size, unreadable};
 use crate::report::Untrusted;
 use crate::report::codes::general::UNREADABLE;
@@ -89,16 +89,19 @@ impl Git {
         git.text(["write-tree"])
     }
 
-    /// Whether a submodule's tracked files differ from its commit, which no tree shows.
-    pub fn has_edited_submodule(&self) -> Result<bool, Untrusted> {
+    /// Whether a submodule's files differ from its commit, which no tree shows.
+    pub fn has_edited_submodule(&self, untracked: Untracked) -> Result<bool, Untrusted> {
         if !self.top().join(".gitmodules").exists() {
             return Ok(false);
         }
-        let status =
-            self.text(["status", "--porcelain=2", "--ignore-submodules=untracked", "-uno"])?;
+        let [inside, listed] = match untracked {
+            Untracked::Included => ["--ignore-submodules=none", "-unormal"],
+            Untracked::LeftOut => ["--ignore-submodules=untracked", "-uno"],
+        };
+        let status = self.text(["status", "--porcelain=2", inside, listed])?;
         // The third field of a submodule is `S`, then `C`, `M` and `U` or a dot for each.
         let mut states = status.lines().filter_map(|line| line.split(' ').nth(2));
-        Ok(states.any(|state| matches!(state.as_bytes(), [b'S', _, b'M', _])))
+        Ok(states.any(|state| matches!(state.as_bytes(), [b'S', _, b'M', _] | [b'S', _, _, b'U'])))
     }
 
     /// The paths that differ between two commits or trees. A rename is two of them.

@@ -161,6 +161,18 @@ fn the_reason_is_short_and_keeps_secrets() {
 }
 
 #[test]
+fn a_remembered_green_does_not_cover_a_new_file_in_a_submodule() {
+    let project = project();
+    project
+        .sh("git clone -q . ../lib && git -c protocol.file.allow=always submodule add -q ../lib");
+    let runs = || project.read("../runs").lines().count();
+    assert_eq!((stop(&project, "a"), runs()), ("passed", 1));
+    assert_eq!((stop(&project, "a"), runs()), ("passed", 1));
+    project.write("lib/new", "");
+    assert_eq!((stop(&project, "a"), runs()), ("passed", 2));
+}
+
+#[test]
 fn a_remembered_green_does_not_cover_a_protected_file_that_git_ignores() {
     let project = uncommitted().file("truegreen.toml", format!("protect = '.env'\n{CONFIG}"));
     let project = project.file(".gitignore", ".env").committed();

@@ -93,7 +93,7 @@ fn nothing_to_read_is_untrusted() {
 #[test]
 fn ignored_vendored_and_excluded_files_are_read_only_when_named() {
     let mut project = Project::new().file(".gitignore", "out/\n").file("a.sh", SOUND);
-    for folder in ["out", "web/node_modules/x", "vendor", "docs/samples"] {
+    for folder in ["out", "web/node_modules/x", "vendor", "lib/zip-1.2", "docs/samples"] {
         project = project.file(&format!("{folder}/test.sh"), LOSSY);
     }
     project.judge("lint --exclude samples").green().counts("1 passed");

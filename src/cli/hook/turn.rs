@@ -185,7 +185,7 @@ fn holds(git: &Git, folder: &Path) -> bool {
 fn tree_of(git: &Git) -> Option<String> {
     git.working_tree(Untracked::Included)
         .ok()
-        .filter(|_| matches!(git.has_edited_submodule(), Ok(false)))
+        .filter(|_| matches!(git.has_edited_submodule(Untracked::Included), Ok(false)))
 }
 
 fn not_verified(report: &Report, why: &str) -> String {

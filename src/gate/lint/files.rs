@@ -62,7 +62,8 @@ pub fn find(
         let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
         ignored.contains(path)
             || is_excluded(path)
-            || ((is_in(FOREIGN_FOLDERS, name) || is_template(name)) && path.is_dir())
+            || ((is_in(FOREIGN_FOLDERS, name) || is_template(name) || is_unpacked_release(path))
+                && path.is_dir())
     };
     let here = [PathBuf::from(".")];
     let found = find_except(context, if paths.is_empty() { &here } else { paths }, &is_left_out)?;
@@ -106,6 +107,16 @@ fn add_included(context: &Context, files: &mut Vec<File>, mut candidates: Vec<Fi
             files.extend(candidates.extract_if(.., |file| included.is_match(&file.name)));
         }
     }
+}
+
+/// As in `lib/zstd-1.5.7`.
+fn is_unpacked_release(folder: &Path) -> bool {
+    let mut names = folder.iter().rev().filter_map(OsStr::to_str);
+    let version = names.next().and_then(|name| name.rsplit_once('-')).map_or("", |(_, it)| it);
+    let is_number = |part: &str| part.trim_start_matches('v').parse::<u32>().is_ok();
+    version.contains('.')
+        && version.split('.').all(is_number)
+        && names.next().is_some_and(|it| is_in("lib libs deps ext extern external contrib", it))
 }
 
 /// As in `{{cookiecutter.project}}`. What it holds is code only once it is filled in.

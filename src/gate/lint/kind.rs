@@ -79,7 +79,9 @@ impl Kind {
             {
                 Self::Program(language, Role::Gate)
             }
-            Some(_) if names::is_chore(file) => Self::Program(language, Role::Chore),
+            Some(_) if names::is_chore(file) || has_word(name, "example examples") => {
+                Self::Program(language, Role::Chore)
+            }
             Some(_) => Self::Program(language, Role::Script),
             None => self,
         }

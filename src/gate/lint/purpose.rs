@@ -12,8 +12,8 @@ pub fn is_no_gate(name: &str) -> bool {
     let is_word = |word: Option<&String>, list| word.is_some_and(|word| is_in(list, word));
     let (first, second) = (words.first(), words.get(1));
     // A step's name is a sentence, which may end in anything: "Run tests with a report".
-    let is_a_short_name =
-        !name.contains(' ') && (is_word(words.last(), PRODUCTS) || is_word(first, "gen install"));
+    let is_a_short_name = !name.contains(' ')
+        && (is_word(words.last(), PRODUCTS) || is_word(first, "gen install bench benchmark"));
     let mends = is_word(first, "auto") && is_word(second, "fix format");
     (is_a_short_name || mends || is_word(first, VERBS)) && !has_word(name, "and")
 }

@@ -127,6 +127,8 @@ impl<'w> Invocation<'w> {
         let does_chore =
             self.operands().filter(|it| !it.starts_with('$')).take(1).any(names::is_chore_word);
         let name = match is_file && !does_chore {
+            // A bare `test` would read as the shell's own.
+            true if file == "test" => self.path,
             true if names::is_check(file) => file,
             true if names::runs_its_folder_of_checks(self.path) => self.path,
             _ => return None,

@@ -105,7 +105,9 @@ impl<'t> Tracer<'t> {
         if pending.retry.is_some() {
             outcome.falls_through = Some(pending);
         } else if !mends(fallback) && !is_answer && !contents.breaks && !contents.continues {
-            self.lose(pending.failure.lost(Cause::Fallback, fallback.span.clone()), place);
+            let cause =
+                if only_assigns(fallback) { Cause::FallbackSavesInVain } else { Cause::Fallback };
+            self.lose(pending.failure.lost(cause, fallback.span.clone()), place);
         }
     }
 
@@ -213,6 +215,10 @@ fn only_fails_again(handler: &Node<'_>) -> bool {
     steps
         .split_last()
         .is_some_and(|(last, before)| always_fails(last) && before.iter().all(|it| prints(it)))
+}
+
+fn only_assigns(node: &Node<'_>) -> bool {
+    node.simple().is_some_and(|command| command.words.is_empty())
 }
 
 /// Whether it at most prints.

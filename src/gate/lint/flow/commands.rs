@@ -99,9 +99,9 @@ impl<'t> Tracer<'t> {
             check: Check { name: name.to_owned(), ..failure.check },
             span: node.span.clone(),
         };
-        // A clean-up may be written as a test, and is no check for that.
+        // A set-up or clean-up may be written as a test, and is no check for that.
         let status = returns.or(status.map(|pending| pending.failure));
-        let status = status.filter(|_| !has_word(name, "cleanup teardown")).map(at_the_call);
+        let status = status.filter(|_| !has_word(name, "setup cleanup teardown")).map(at_the_call);
         let exits = exits.map(at_the_call);
         Outcome { status: status.map(Pending::from), exits, ..Outcome::default() }
     }

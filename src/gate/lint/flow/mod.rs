@@ -83,6 +83,7 @@ pub struct Loss {
 pub enum Cause {
     Pipe,
     Fallback,
+    FallbackSavesInVain,
     PrintingBranch,
     ExitTrap,
     MakePrefix,
@@ -91,8 +92,10 @@ pub enum Cause {
     WindowsShell,
     LaterCommand,
     NextTurn,
+    SavedInVain,
     SavedOver,
     Declaration,
+    ReadAfterDeclaration,
     ReadAfterPrinting,
     ReadAfterNegation,
     Negation,

@@ -100,7 +100,8 @@ impl<'t> Tracer<'t> {
                 && rest.iter().take(SOON_AFTER).any(|it| self.judges_a_file(it));
             let is_mended = reader_of("?", next).is_some() && mends(next);
             if !is_answer && !is_mended {
-                self.overwrite(pending, Cause::LaterCommand, next, place);
+                let cause = saved_in(next).map_or(Cause::LaterCommand, |_| Cause::SavedInVain);
+                self.overwrite(pending, cause, next, place);
             }
         }
     }
@@ -208,8 +209,8 @@ impl<'t> Tracer<'t> {
         let declares = statement.simple().is_some_and(|command| {
             command.is_declaration() && command.all_words().any(|word| !word.scripts().is_empty())
         });
-        if declares && reader_in(rest.first()).is_some() {
-            self.lose_status_of(statement, Cause::Declaration, statement, place);
+        if declares && let Some(reader) = reader_in(rest.first()) {
+            self.lose_status_of(statement, Cause::ReadAfterDeclaration, reader, place);
             return true;
         }
         let is_stopped = self.stops(place) && !matches!(statement.kind, Kind::Chain(_));
@@ -243,11 +244,12 @@ impl<'t> Tracer<'t> {
         };
         let inner =
             command.filter(|it| it.is_declaration() || it.words.is_empty()).and_then(|it| {
-                it.all_words().flat_map(|word| word.scripts()).flat_map(Node::commands).next()
+                let script = it.all_words().flat_map(|word| word.scripts()).next()?;
+                last_stage(script.statements().last()?).commands().next()
             });
         let what = inner.or(command).map_or_else(String::new, |command| {
-            let check = Invocation::of(&command.words).check();
-            check.map_or_else(|| command.name().to_owned(), |check| check.name)
+            let invocation = Invocation::of(&command.words);
+            invocation.check().map_or_else(|| invocation.path.to_owned(), |check| check.name)
         });
         self.lose(Loss::new(&what, node.span.clone(), cause, by.span.clone()), place);
     }

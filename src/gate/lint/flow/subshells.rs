@@ -1,5 +1,6 @@
 //! Variables that are set in a subshell, and tested outside it.
 
+use super::judgement::Contents;
 use super::tracer::{Place, Tracer};
 use super::{Cause, Loss};
 use crate::gate::lint::check::names::counts_failures;
@@ -12,7 +13,9 @@ impl<'t> Tracer<'t> {
             next.simple().is_some()
                 || next.commands().any(|it| matches!(it.name(), "exit" | "return" | "false"))
         });
-        let is_about_failures = refuses_next || self.judgement.contents(stage).checks;
+        let Contents { checks, breaks, .. } = self.judgement.contents(stage);
+        // A loop that breaks is a search.
+        let is_about_failures = (refuses_next && !breaks) || checks;
         self.left_behind(stage, stage.span.end, place, |name| {
             is_about_failures || counts_failures(name)
         });

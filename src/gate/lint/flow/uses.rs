@@ -2,9 +2,9 @@
 
 use super::graph::{EXIT, Vertex, output, reads, runs};
 use super::judgement::{Contents, Judgement};
-use crate::gate::lint::check::Invocation;
 use crate::gate::lint::check::names::has_word;
 use crate::gate::lint::check::programs::{self, Role};
+use crate::gate::lint::check::{Check, Invocation};
 use crate::gate::lint::shell::{Assignment, Node, Simple};
 
 impl<'t> Judgement<'t> {
@@ -15,9 +15,10 @@ impl<'t> Judgement<'t> {
         status: Vertex,
     ) -> Contents {
         let invocation = Invocation::of(&command.words);
-        let is_check = invocation.check().is_some();
+        let check = invocation.check();
+        let is_check = check.is_some();
         let mut contents = self.assignments(node, command);
-        self.arguments(node, command, is_check);
+        self.arguments(node, command, check.as_ref());
         let code = command.arguments().first().map(|word| &*word.text);
         match command.name() {
             "exit" | "return" if code == Some("0") => contents.success = true,
@@ -91,8 +92,11 @@ impl<'t> Judgement<'t> {
         }
     }
 
-    fn arguments(&mut self, node: &'t Node<'t>, command: &'t Simple<'t>, is_check: bool) {
-        let may_name_files = !programs::is_printer(command.name());
+    fn arguments(&mut self, node: &'t Node<'t>, command: &'t Simple<'t>, check: Option<&Check>) {
+        let is_check = check.is_some();
+        // `check-results.sh` may judge a log, and a test runner does not.
+        let may_name_files =
+            !programs::is_printer(command.name()) && check.is_none_or(|it| it.may_be_question);
         let mut follows_output_option = false;
         for (index, word) in command.words.iter().enumerate() {
             let (option, value) = word.text.split_once('=').unwrap_or((&word.text, ""));
@@ -100,7 +104,7 @@ impl<'t> Judgement<'t> {
             if is_output_option || (follows_output_option && !option.starts_with('-')) {
                 self.write(output(node), &word.text);
             } else {
-                self.read(word, reads(node), may_name_files && index > 0 && !is_check);
+                self.read(word, reads(node), may_name_files && index > 0);
             }
             for name in word.variables().iter().filter(|_| is_check) {
                 if let Some(file) = self.output_options.get(name).copied() {

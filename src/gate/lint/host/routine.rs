@@ -23,7 +23,8 @@ pub fn drop_harmless(losses: &mut Vec<Loss>, calls: &[Call]) {
     let (last_rerun, last_look) = (last(Call::reruns_failures), last(Call::takes_up_changes));
     losses.retain(|loss| {
         let is_retried = last_rerun > Some(loss.span.start);
-        let is_on_purpose = matches!(loss.cause, Cause::Fallback | Cause::MakePrefix);
+        let is_on_purpose =
+            matches!(loss.cause, Cause::Fallback | Cause::FallbackSavesInVain | Cause::MakePrefix);
         let Some(call) = lenient.get(&loss.span.start) else {
             return !(is_on_purpose && is_retried);
         };

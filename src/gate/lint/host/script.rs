@@ -44,7 +44,10 @@ pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Fact
 
 /// Many scripts stop at nothing. That is a fault only for what is surely a check.
 fn is_an_omission(loss: &Loss) -> bool {
-    matches!(loss.cause, Cause::LaterCommand | Cause::NextTurn | Cause::Background)
+    matches!(
+        loss.cause,
+        Cause::LaterCommand | Cause::SavedInVain | Cause::NextTurn | Cause::Background
+    )
 }
 
 /// In a script that may be no gate, a name alone proves little. `check-server.sh || true` asks
@@ -55,9 +58,11 @@ fn keep_the_plain_losses(trace: &mut Trace) {
     trace.losses.retain(|loss| {
         let call = calls.get(&loss.span.start);
         match loss.cause {
-            Cause::Fallback | Cause::PrintingBranch => call.is_none_or(|call| {
-                call.output != Output::Discarded && !call.check.as_ref().is_some_and(is_question)
-            }),
+            Cause::Fallback | Cause::FallbackSavesInVain | Cause::PrintingBranch => call
+                .is_none_or(|call| {
+                    call.output != Output::Discarded
+                        && !call.check.as_ref().is_some_and(is_question)
+                }),
             cause => loss.basis == Basis::Plain || !(is_an_omission(loss) || cause == Cause::Pipe),
         }
     });

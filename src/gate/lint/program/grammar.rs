@@ -1,7 +1,7 @@
 //! Parsing with tree-sitter, in bounded time.
 
 use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
@@ -10,6 +10,7 @@ use super::Language;
 use super::gaps::bridge;
 use crate::gate::lint::host::Text;
 use crate::gate::lint::source::{Lines, NESTING_LIMIT};
+use crate::process::lock;
 use crate::report::Reason;
 use crate::report::codes::general::INTERNAL;
 
@@ -118,13 +119,9 @@ impl Progress {
 fn up_to_the_first_error(text: &[u8], language: Language) -> Result<Result<Tree, Point>, Reason> {
     let (mut parser, progress) = (parser_for(language)?, Arc::new(Mutex::new(Progress::default())));
     let listener = Arc::clone(&progress);
-    parser.set_logger(Some(Box::new(move |_, line| locked(&listener).read(line))));
-    let tree = parse_until(&mut parser, text, |_| locked(&progress).has_met_error);
-    Ok(tree.filter(is_sound).ok_or_else(|| locked(&progress).reached))
-}
-
-fn locked(progress: &Mutex<Progress>) -> MutexGuard<'_, Progress> {
-    progress.lock().unwrap_or_else(PoisonError::into_inner)
+    parser.set_logger(Some(Box::new(move |_, line| lock(&listener).read(line))));
+    let tree = parse_until(&mut parser, text, |_| lock(&progress).has_met_error);
+    Ok(tree.filter(is_sound).ok_or_else(|| lock(&progress).reached))
 }
 
 fn is_sound(tree: &Tree) -> bool {

@@ -38,7 +38,7 @@ fn finding(loss: &Loss) -> Option<Finding> {
         ),
         Cause::Negation => {
             let message = format!(
-                "`! {}` asserts nothing: not even `set -e` stops at a negated command",
+                "`!` asserts nothing about `{}`: not even `set -e` stops at a negated command",
                 loss.what
             );
             Finding::new(message, loss.span.clone(), "whatever this finds")

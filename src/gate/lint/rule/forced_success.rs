@@ -30,6 +30,12 @@ fn finding(loss: &Loss) -> Option<Finding> {
         Cause::Fallback => {
             Finding::lost(loss, "the fallback after `||` succeeds", "this succeeds in its place")
         }
+        Cause::FallbackSavesInVain => Finding::lost(
+            loss,
+            "it is noted in a variable that never decides the exit code",
+            "this succeeds in its place",
+        )
+        .help("exit with that variable at the end, or remove the fallback"),
         Cause::PrintingBranch => {
             Finding::lost(loss, "the `if` around it only prints", "this does not fail")
                 .help("end the branch that handles the failure with `exit 1`")

@@ -97,7 +97,7 @@ fn runs_tests(program: &Program<'_>, call: CallSite<'_>) -> bool {
         is_in("TextTestRunner XMLTestRunner HTMLTestRunner", class)
     };
     match (call.owner(), call.name) {
-        ("pytest", "main") => true,
+        ("pytest", "main") => !call.node.text().contains("--collect-only"),
         ("unittest", "main") => call.keyword("exit") == Some("False"),
         (_, "run") => program.is_python && call.receiver.is_some_and(is_runner),
         _ => false,
@@ -190,6 +190,7 @@ mod tests {
                 r#"subprocess.run(["pytest"]).check_returncode()"#,
                 "def run(x): pass\nrun([\"pytest\"])",
                 "unittest.main()",
+                "pytest.main([\"--collect-only\"])",
                 "TestRunner().run()",
                 "def main():\n    return pytest.main()\nsys.exit(main())",
                 "def sh(line):\n    os.system(line)\nsh(\"ls\")",

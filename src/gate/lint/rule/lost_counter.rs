@@ -50,6 +50,7 @@ mod tests {
             &["ls | while read f; do grep -q x \"$f\" || ((bad++)); done\n[ \"$bad\" -eq 0 ]"],
             &[
                 "shopt -s lastpipe\nls | while read f; do bad=1; done\nexit $bad",
+                "ls | while read f; do found=y; break; done\n[ $found = y ]",
                 "ls | { while read f; do bad=1; done; exit $bad; }",
                 "ls | while read f; do n=1; done\necho $n",
                 "ls | while read f; do new=1; done\nif [ $new = 0 ]; then ./tell; fi\n[ $new = 0 ] || $SAY",

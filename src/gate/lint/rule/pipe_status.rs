@@ -156,7 +156,7 @@ mod tests {
             &RULE,
             |then| errexit(&format!("pytest | tee log\n{then}")),
             &["aws s3 cp log s3://logs/", "gh pr comment --body-file log"],
-            &["./judge log"],
+            &["./judge log", "./check-results.sh log"],
         );
     }
 }

@@ -26,14 +26,17 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     facts.losses.iter().filter_map(finding).collect()
 }
 
+const DECLARED: &str = "`local`, `export` and the like have a status of their own, which is 0";
+const DECLARE_FIRST: &str = "declare the variable on one line, and assign it on the next";
+
 fn finding(loss: &Loss) -> Option<Finding> {
     Some(match loss.cause {
-        Cause::Declaration => Finding::lost(
-            loss,
-            "the declaration has a status of its own, which is 0",
-            "this always succeeds",
-        )
-        .help("declare the variable on one line, and assign it on the next"),
+        Cause::Declaration => {
+            Finding::lost(loss, DECLARED, "this always succeeds").help(DECLARE_FIRST)
+        }
+        Cause::ReadAfterDeclaration => {
+            Finding::lost(loss, DECLARED, "`$?` is always 0 here").help(DECLARE_FIRST)
+        }
         Cause::ReadAfterPrinting => Finding::lost(
             loss,
             "a message is printed before its status is read",

@@ -37,6 +37,12 @@ fn finding(loss: &Loss) -> Option<Finding> {
             "this goes on after a failure",
         )
         .help("add `|| exit 1` to the check, or use `set -e`"),
+        Cause::SavedInVain => Finding::lost(
+            loss,
+            "its status is saved, and never decides the exit code",
+            "nothing fails on this",
+        )
+        .help("exit with the saved status at the end"),
         Cause::SavedOver => Finding::lost(
             loss,
             "its status is saved, and replaced before anything reads it",

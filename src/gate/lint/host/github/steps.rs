@@ -40,8 +40,9 @@ impl<'n> Steps<'n> {
         let outputs = job.get("outputs").or(root.get("outputs")).map(strings).unwrap_or_default();
         let later = outputs.into_iter().flat_map(embedded_contexts).collect();
         let mut actions = nodes(job).iter().map(|step| text(step, "uses"));
-        let has_strict_profile =
-            actions.any(|action| action.contains("setup-miniconda") || action.starts_with("./"));
+        let has_strict_profile = actions.any(|action| {
+            action.contains("miniconda") || action.contains("miniforge") || action.starts_with("./")
+        });
         let systems = Systems::of(job);
         Self {
             file,
