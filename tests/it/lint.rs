@@ -177,6 +177,9 @@ fn a_sourced_file_of_the_project_gives_its_own_options() {
     project.judge("lint").green();
     project.write("ci/lib.sh", "set -e\n");
     project.judge("lint").item("ci/test.sh:2:pipe-status", "failed");
+    project.write("ci/test.sh", format!("{script}assert_clean\n"));
+    project.judge("lint").green();
+    project.write("ci/test.sh", script);
     project.write("ci/lib.sh", ". ./strict.sh\n");
     project.write("strict.sh", "set -o pipefail\n. ci/lib.sh\n");
     project.judge("lint").green();
@@ -189,7 +192,10 @@ fn a_script_starts_with_the_options_that_its_caller_gives() {
         ("bash ci/test.sh", false),
         ("bash -e other/test.sh", false),
         ("bash -ex ci/test.sh", true),
+        ("cd ci && bash -e test.sh", true),
+        ("bash -e ci/test.sh; ci/test.sh", false),
         ("source ci/test.sh", true),
+        ("set +e; source ci/test.sh", false),
     ] {
         project.write(".github/workflows/ci.yml", workflow(&format!("      - run: {call}\n")));
         project.truegreen("lint").exits(i32::from(!is_strict));
@@ -200,7 +206,8 @@ fn a_script_starts_with_the_options_that_its_caller_gives() {
 fn a_script_with_no_telling_name_is_a_gate_once_ci_runs_it() {
     let project = Project::new().file("all.sh", "./test_disk.py\necho done\n");
     project.judge("lint").green();
-    project.write("Makefile", "ci:\n\t./all.sh\n");
+    project.write("Makefile", "ci:\n\t./outer.sh\n");
+    project.write("outer.sh", "./all.sh\n");
     project.judge("lint").item("all.sh:1:status-overwritten", "failed");
 }
 

@@ -50,6 +50,6 @@ pub fn lint(
         });
     }
     let calls = facts.routines.iter().flatten();
-    let runs = calls.filter_map(|call| Run::of(name, &call.word_list(), Some(&call.label)));
+    let runs = calls.filter_map(|call| Run::of(name, &call.word_list(), &call.label, call.options));
     Linted { findings, notes: exceptions.notes(name, rules), runs: runs.collect() }
 }

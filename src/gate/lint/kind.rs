@@ -72,7 +72,7 @@ impl Kind {
             return self;
         };
         let file = file_name(name);
-        let callers = runs.of(name).filter(|run| run.is_from_the_top).map(|run| run.is_check);
+        let callers = runs.of(name).map(|run| run.is_check);
         match callers.max() {
             Some(is_check)
                 if is_check || names::is_check(file) || has_word(file, "review verdict budget") =>
@@ -103,7 +103,7 @@ fn role(name: &str, is_named: bool) -> Role {
         && !is_under("src lib test tests __tests__");
     let is_runner = is_in("runtests run_tests run-tests runtest run_checks run-checks", stem);
     match is_test {
-        // An agent's hook must not get in the way when it breaks.
+        // A hook may rightly let things through when it breaks.
         false if is_tool && is_under("hooks") && !is_named && names::is_check(stem) => Role::Script,
         true => Role::Test,
         _ if is_runner || is_named || (is_tool && names::is_check(stem)) => Role::Gate,

@@ -25,9 +25,13 @@ impl Mention {
         file_name(&self.beside)
     }
 
+    pub fn likeliest_paths(&self) -> [&str; 2] {
+        [&self.beside, &self.from_top]
+    }
+
     /// Whether it fits, given that the working directory and the variables are not known.
     pub fn may_be_of(&self, name: &str) -> bool {
-        Path::new(name).ends_with(self.from_top.trim_start_matches("../")) || self.is_of(name)
+        Path::new(name).ends_with(self.from_top.trim_start_matches("../"))
     }
 
     pub fn is_of(&self, name: &str) -> bool {

@@ -21,6 +21,7 @@ mod runs;
 mod shell;
 mod snippet;
 mod source;
+mod starts;
 
 use std::path::PathBuf;
 
@@ -86,9 +87,8 @@ impl Gate for Lint {
         scripts.extend(programs);
         let mut linter = Linter { context, rules, project };
         let mut results = in_parallel(&callers, cores(), |file| linter.lint(file));
-        for linted in results.iter_mut().flatten().flatten() {
-            linter.project.runs.extend(linted.runs.drain(..));
-        }
+        let linted = results.iter_mut().flatten().flatten();
+        linter.project.learn(linted.flat_map(|it| std::mem::take(&mut it.runs)).collect());
         results.extend(in_parallel(&scripts, cores(), |file| linter.lint(file)));
         context.proceed()?;
         let mut results: Vec<_> = callers.into_iter().chain(scripts).zip(results).collect();

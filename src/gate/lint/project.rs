@@ -10,6 +10,7 @@ use super::kind::Kind;
 use super::purpose::{is_sample_project, tests_the_focus};
 use super::runs::{Run, Runs};
 use super::shell::{self, Dialect};
+use super::starts::{RunsOfScripts, Starts};
 use crate::process::in_parallel;
 
 #[derive(Default)]
@@ -19,12 +20,15 @@ pub struct Project<'a> {
     /// An action that fails when any job does. With one, no other job has to stand for the rest.
     pub overseer: Option<&'static str>,
     pub libraries: Libraries<'a>,
+    /// Those in steps, recipes and package scripts.
     pub runs: Runs,
+    pub starts: Starts<'a>,
+    runs_of_scripts: RunsOfScripts<'a>,
     sample_folders: HashSet<&'a Path>,
 }
 
 impl<'a> Project<'a> {
-    /// What steps, recipes and package scripts run is added to `runs` once those are linted.
+    /// It has no `runs` and `starts` until [`Self::learn`].
     pub fn of(files: &[(Kind, Text<'a, 'a>)], jobs: NonZeroUsize) -> Self {
         let of_kind = |kind| files.iter().filter(move |it| it.0 == kind).map(|(_, file)| *file);
         let make = of_kind(Kind::Make).map(|file| host::make::options(file.text));
@@ -36,11 +40,17 @@ impl<'a> Project<'a> {
             ..Self::default()
         };
         let scripts: Vec<_> = of_kind(Kind::Shell).collect();
-        for (library, runs) in in_parallel(&scripts, jobs, outline).into_iter().flatten() {
-            project.libraries.add(library);
-            project.runs.extend(runs);
+        for (name, library, runs) in in_parallel(&scripts, jobs, outline).into_iter().flatten() {
+            project.libraries.add(name, library);
+            project.runs_of_scripts.insert(name, runs);
         }
         project
+    }
+
+    /// Takes in what the steps, recipes and package scripts run.
+    pub fn learn(&mut self, runs: Vec<Run>) {
+        self.starts = Starts::of(&self.libraries, &runs, &self.runs_of_scripts);
+        self.runs = runs.into_iter().collect();
     }
 
     /// Whether a test file is the subject of other tests, and may focus on purpose.
@@ -51,11 +61,12 @@ impl<'a> Project<'a> {
 }
 
 /// Gives nothing for a script that does not parse, which is reported when it is linted.
-fn outline<'a>(file: &Text<'a, 'a>) -> Option<(Library<'a>, Vec<Run>)> {
+fn outline<'a>(file: &Text<'a, 'a>) -> Option<(&'a str, Library, Vec<Run>)> {
     let tree = shell::parse(file.text, 0..file.text.len(), Dialect::Korn).ok()?;
+    let options = host::script::own_options(*file);
     let runs = tree.root.commands().filter_map(|command| {
         let words: Vec<_> = command.words.iter().map(|word| &*word.text).collect();
-        Run::of(file.name, &words, None)
+        Run::of(file.name, &words, "", options)
     });
-    Some((Library::of(file.name, &tree.root), runs.collect()))
+    Some((file.name, Library::of(file.name, &tree.root), runs.collect()))
 }

@@ -59,7 +59,15 @@ impl Excerpt {
 
     /// Adds text that stands for these bytes of the host file.
     pub fn push(&mut self, text: &str, host: Span) {
-        let is_verbatim = text.len() == host.len();
+        self.push_piece(text, text.len() == host.len(), host);
+    }
+
+    /// Adds text of which every part stands for all these bytes.
+    pub fn push_expansion(&mut self, text: &str, host: Span) {
+        self.push_piece(text, false, host);
+    }
+
+    fn push_piece(&mut self, text: &str, is_verbatim: bool, host: Span) {
         match self.pieces.last_mut() {
             Some(last) if is_verbatim && last.is_verbatim && last.host.end == host.start => {
                 last.host.end = host.end;

@@ -109,7 +109,9 @@ impl<'w> Invocation<'w> {
     fn check_by_name(&self) -> Option<Check> {
         if tools::runs_targets(&self.program) {
             let mut targets = self.operands().filter(|target| !target.starts_with('$'));
-            let target = targets.find(|it| names::is_check(it) || names::is_kind_of_test(it))?;
+            let is_make = self.program.ends_with("make");
+            let target = targets
+                .find(|it| names::is_check(it) || (is_make && names::is_kind_of_test(it)))?;
             Some(Check::known(format!("{} {target}", self.program)))
         } else if tools::is_known(&self.program) {
             None
@@ -163,7 +165,12 @@ impl<'w> Invocation<'w> {
     fn only_measures(&self) -> bool {
         let is_benchmarks =
             |it: &str| it.split('/').any(|part| is_in("benchmark benchmarks", part));
-        self.has(&["-bench", "--benchmark-only"]) || self.picks(is_benchmarks)
+        let mut subjects = self.operands().filter(|it| *it != "test").peekable();
+        (self.has(&["-bench"]) && self.has(&["-run"]))
+            || self.has(&["--benchmark-only"])
+            || (subjects.peek().is_some()
+                && subjects.all(is_benchmarks)
+                && !self.picks_by_exclusion())
     }
 
     /// The name of a formatter that, run like this, exits 0 however the files look.
@@ -173,19 +180,17 @@ impl<'w> Invocation<'w> {
 
     /// Whether it picks the tests that are known to fail at times, as `-m flaky` does.
     pub fn picks_flaky_tests(&self) -> bool {
-        self.picks(|it| names::has_word(it, "flaky quarantine quarantined"))
-    }
-
-    /// Whether it is pointed at tests of some kind, and not away from them.
-    fn picks(&self, is_of_the_kind: impl Fn(&str) -> bool) -> bool {
         let values = self.arguments.iter().filter_map(|word| match word.strip_prefix('-') {
             Some(option) => Some(option.split_once('=')?.1),
             None => Some(*word),
         });
-        values.chain([self.path]).any(is_of_the_kind)
-            && !self.arguments.iter().any(|word| {
-                names::has_word(word, "not no non skip exclude without ignore invert deselect")
-            })
+        values.chain([self.path]).any(|it| names::has_word(it, "flaky quarantine quarantined"))
+            && !self.picks_by_exclusion()
+    }
+
+    fn picks_by_exclusion(&self) -> bool {
+        const WORDS: &str = "not no non skip exclude without ignore invert deselect";
+        self.arguments.iter().any(|word| names::has_word(word, WORDS))
     }
 
     /// Whether it mends what a check would complain of.
@@ -281,6 +286,8 @@ mod tests {
             ("pytest --ignore tests/benchmarks", "pytest"),
             ("ruff check src benchmarks", "ruff check"),
             ("dotnet test BenchmarkKit.Tests", "dotnet test"),
+            ("go test -bench=. ./...", "go test"),
+            ("pytest tests benchmarks", "pytest"),
             ("npm run server-test", "server-test"),
             ("make test-ui-e2e", "make test-ui-e2e"),
             ("go run example.org/cmd/staticcheck@v1 ./...", "staticcheck"),
@@ -334,13 +341,15 @@ mod tests {
             "vitest --merge-reports",
             "make check-programs",
             "make e2e-bootstrap",
-            "go test -bench=. ./...",
+            "go test -run=none -bench=. ./...",
             "pytest tests/benchmarks",
             "cargo llvm-cov show-env",
             "./server/run.sh",
             "./gradlew systemTestLibs",
             "make test-spi-off",
-            "php TestGenerator.php",
+            "make test-env-destroy",
+            "just destroy integration",
+            "./tests/postgres/run.sh",
             "trivy image --download-db-only",
         ] {
             assert_eq!(name(command), None, "{command}");

@@ -58,10 +58,10 @@ const CHORES: &str = "build compile assemble install uninstall upload download f
     list print show get find select split deploy provision seed prune dump save notify debug sync \
     post enable disable bootstrap";
 
-/// What a check needs or leaves. At the end of a name, that is what the name is about.
+/// What a check needs or leaves. After the last check word of a name, that is what the name is about.
 const SUPPLIES: &str = "server reports deps dependencies env fixtures data image images logs \
     results summary artifacts helper helpers utils lib libs common classes status binary binaries \
-    tool tools generator task on off installs programs progs";
+    on off installs programs progs";
 
 pub fn is_chore_word(word: &str) -> bool {
     is_in(CHORES, word) || is_in(SUPPLIES, word)
@@ -71,9 +71,10 @@ pub fn is_chore_word(word: &str) -> bool {
 pub fn runs_its_folder_of_checks(path: &str) -> bool {
     let Some((folder, file)) = path.rsplit_once('/') else { return false };
     let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
-    let mut nearest = folder.rsplit('/').take(2);
+    let is_for_checks = |name: &str| !name.starts_with('.') && says_only_check(name);
+    let mut folders = folder.rsplit('/').take_while(|name| is_for_checks(name));
     is_in("run run-all run_all runall *", stem)
-        && nearest.any(|it| is_in("test tests e2e integration-tests integration_tests", it))
+        && folders.any(|name| has_word(name, "test tests e2e"))
 }
 
 /// Whether a name has no word but those of checks and their kinds.
@@ -105,6 +106,7 @@ pub fn is_check(name: &str) -> bool {
         let Some(at) = part.iter().position(|word| is_in(CHECK_WORDS, word)) else { return false };
         // `verify-deps` checks something, where `test-deps` installs it.
         let takes_object = at == 0 && is_in("check verify validate lint", &part[0]);
+        let subject = part.rsplit(|word| is_in(CHECK_WORDS, word)).next().unwrap_or_default();
         let is_chore = match takes_object {
             true => part.iter().any(|word| {
                 is_in(
@@ -114,7 +116,7 @@ pub fn is_check(name: &str) -> bool {
             }),
             false => {
                 part.iter().any(|word| is_in(CHORES, word))
-                    || part.last().is_some_and(|word| is_in(SUPPLIES, word))
+                    || subject.iter().any(|word| is_in(SUPPLIES, word))
             }
         };
         !is_chore && (name.contains(':') || !has_another_sense(part, at))
@@ -143,9 +145,10 @@ fn has_another_sense(words: &[String], at: usize) -> bool {
 
 /// Whether a check of this name runs tests, and so is no linter or the like.
 pub fn runs_tests(name: &str) -> bool {
-    ["est", "mocha", "spec", "unit", "tox", "nox", "e2e", "ginkgo", "cypress", "verify"]
-        .iter()
-        .any(|part| name.contains(part))
+    const WORDS: &str = "test tests spec specs unit integration e2e pytest unittest nose2 tox nox \
+        jest vitest mocha ava jasmine karma cypress rspec phpunit pest ginkgo gotestsum nextest \
+        ctest bats xcodebuild mvn mvnw gradle gradlew";
+    has_word(name, WORDS)
 }
 
 /// Whether a variable of this name holds a status or a number of failures.

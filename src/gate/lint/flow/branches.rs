@@ -6,7 +6,7 @@ use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, reader
 use super::{Cause, StatusUse};
 use crate::gate::lint::check::Invocation;
 use crate::gate::lint::check::names::{has_word, is_in};
-use crate::gate::lint::check::programs::{is_passive, is_test};
+use crate::gate::lint::check::programs::{is_passive, is_printer, is_test};
 use crate::gate::lint::shell::{Kind, Link, Node, Simple};
 
 impl<'t> Tracer<'t> {
@@ -99,7 +99,10 @@ impl<'t> Tracer<'t> {
         let contents = self.judgement.contents(fallback);
         let acts = fallback.commands().any(|it| {
             let body = self.judgement.functions.get(it.name());
-            body.map_or_else(|| !is_idle(it), |body| !body.commands().all(is_idle))
+            body.map_or_else(
+                || !is_idle(it),
+                |body| !body.statements().iter().take(8).all(|it| it.simple().is_some_and(is_idle)),
+            )
         });
         let is_answer = pending.failure.check.may_be_question && (acts || contents.jumps());
         if pending.retry.is_some() {
@@ -223,7 +226,9 @@ fn only_assigns(node: &Node<'_>) -> bool {
 
 /// Whether it at most prints.
 fn is_idle(command: &Simple<'_>) -> bool {
-    is_in("echo printf cat tail true : local", command.name()) || command.words.is_empty()
+    is_printer(command.name())
+        || is_in("cat tail true : local", command.name())
+        || command.words.is_empty()
 }
 
 fn retry(on_success: Contents) -> Option<Retry> {
@@ -231,7 +236,7 @@ fn retry(on_success: Contents) -> Option<Retry> {
 }
 
 /// Whether a branch only prints messages and logs, and perhaps ends in success.
-fn only_shows(branch: &Node<'_>) -> bool {
+pub(super) fn only_shows(branch: &Node<'_>) -> bool {
     branch.commands().all(|command| {
         let shows = |word: &str| matches!(word, "logs" | "describe" | "ps" | "status" | "diff");
         is_passive(command.name())

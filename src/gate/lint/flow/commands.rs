@@ -84,6 +84,7 @@ impl<'t> Tracer<'t> {
         let Some((last, before)) = body.statements().split_last() else { return false };
         last.redirects.is_empty()
             && last.simple().is_some_and(|command| Invocation::of(&command.words).path == "$@")
+            && before.len() < 8
             && before.iter().all(prints)
     }
 
@@ -122,48 +123,31 @@ impl<'t> Tracer<'t> {
     }
 
     fn built_in(&mut self, node: &Node<'_>, command: &Simple<'_>) {
-        let arguments = || command.arguments().iter().map(|word| &*word.text);
-        match command.name() {
-            "set" => self.options = self.options.with(arguments()),
-            "shopt" if arguments().any(|word| word == "lastpipe") => self.options.lastpipe = true,
-            "shopt" if arguments().any(|word| word.starts_with('-') && word.contains('o')) => {
-                self.options = self.options.or(Options::default().with(arguments()));
-            }
-            "trap" => self.trap(node, &arguments().filter(|it| *it != "--").collect::<Vec<_>>()),
-            // `eval "$saved_options"`
-            "eval" if arguments().any(|word| word.to_lowercase().contains("opt")) => {
-                self.options = self.options.or(Options::STRICT);
-            }
-            _ => {
-                let Script { libraries, file, .. } = self.script;
-                let more = sourced_code(command).map(|path| libraries.turned_on_by(file, path));
-                self.options = self.options.or(more.unwrap_or_default());
-            }
+        let Script { libraries, file, .. } = self.script;
+        let sourced = sourced_code(command).map(|path| libraries.turned_on_by(file, path));
+        self.options = self.options.after(command).or(sourced.unwrap_or_default());
+        if command.name() == "trap" {
+            self.trap(node, command.arguments());
         }
     }
 
-    fn trap(&mut self, node: &Node<'_>, arguments: &[&str]) {
-        let [action, events @ ..] = arguments else { return };
+    fn trap(&mut self, node: &Node<'_>, arguments: &[Word<'_>]) {
+        let mut arguments = arguments.iter().map(|word| &*word.text).filter(|it| *it != "--");
+        let Some(action) = arguments.next() else { return };
+        if !arguments.any(|event| event == "0" || event.eq_ignore_ascii_case("EXIT")) {
+            return;
+        }
         let Ok(tree) = shell::parse(action, 0..action.len(), self.script.dialect) else { return };
-        let is_for = |names: &[&str]| {
-            events.iter().any(|event| names.iter().any(|name| event.eq_ignore_ascii_case(name)))
+        let succeeds = |body: &Node<'_>| {
+            let last = body.statements().last().and_then(Node::simple);
+            last.is_some_and(|last| last.name() == "exit" && has_code(last, "0"))
+                && body.walk().all(|node| reader_of("?", node).is_none())
+                && body.commands().filter(|command| command.name() == "exit").count() == 1
         };
-        if is_for(&["ERR"]) {
-            let only_prints = |it: &Simple<'_>| is_passive(it.name()) && it.assignments.is_empty();
-            self.options.traps_errors = *action != "-" && !tree.root.commands().all(only_prints);
-        }
-        if is_for(&["EXIT", "0"]) {
-            let succeeds = |body: &Node<'_>| {
-                let last = body.statements().last().and_then(Node::simple);
-                last.is_some_and(|last| last.name() == "exit" && has_code(last, "0"))
-                    && body.walk().all(|node| reader_of("?", node).is_none())
-                    && body.commands().filter(|command| command.name() == "exit").count() == 1
-            };
-            let last = tree.root.statements().last().and_then(Node::simple);
-            let function = last.and_then(|last| self.judgement.functions.get(last.name()));
-            let forces = function.map_or_else(|| succeeds(&tree.root), |body| succeeds(body));
-            self.exit_trap = forces.then(|| node.span.clone());
-        }
+        let last = tree.root.statements().last().and_then(Node::simple);
+        let function = last.and_then(|last| self.judgement.functions.get(last.name()));
+        let forces = function.map_or_else(|| succeeds(&tree.root), |body| succeeds(body));
+        self.exit_trap = forces.then(|| node.span.clone());
     }
 
     fn program(
@@ -182,6 +166,7 @@ impl<'t> Tracer<'t> {
             words: words.iter().map(|word| word.text.to_string()).collect(),
             check: check.clone(),
             label: [self.script.label, place.function].join(" "),
+            options: self.options,
             output: output(node, place),
             is_output_judged: self.judgement.is_output_judged(node),
             status: if place.is_moot { StatusUse::Moot } else { place.status },

@@ -3,6 +3,7 @@
 use super::tracer::{Place, Tracer, first_step, reader_of};
 use super::{Cause, Failure};
 use crate::gate::lint::check::Basis;
+use crate::gate::lint::check::names::has_word;
 use crate::gate::lint::shell::{Node, Simple};
 
 pub struct Job {
@@ -11,6 +12,8 @@ pub struct Job {
     is_id_used: bool,
     /// Whether a `sleep` follows, as it does the start of a server.
     is_given_time: bool,
+    /// Whether it looks like a server in some other way.
+    may_be_server: bool,
 }
 
 impl<'t> Tracer<'t> {
@@ -22,7 +25,10 @@ impl<'t> Tracer<'t> {
         // `echo $! > server.pid` is for some later step.
         let is_handed_on = id_reader.is_some_and(|reader| !reader.redirects.is_empty());
         self.has_other_jobs |= failure.is_none();
-        self.jobs.extend(failure.filter(|_| !place.is_moot && !is_handed_on).map(|failure| Job {
+        self.jobs.extend(failure.filter(|_| !place.is_moot).map(|failure| Job {
+            may_be_server: is_handed_on
+                || failure.check.basis == Basis::ProgramName
+                || has_word(&failure.check.name, "ui"),
             failure,
             keeps_id: id_reader.is_some(),
             is_id_used,
@@ -66,10 +72,11 @@ impl<'t> Tracer<'t> {
         if collects_last {
             jobs.pop();
         }
-        for Job { failure, keeps_id, is_id_used, is_given_time } in jobs {
-            let may_be_server = is_given_time || failure.check.basis != Basis::Plain;
-            let is_server =
-                may_be_server && (last_wait.is_none() || (collects_by_id && is_given_time));
+        for Job { failure, keeps_id, is_id_used, is_given_time, may_be_server } in jobs {
+            let is_server = match last_wait {
+                None => is_given_time || may_be_server,
+                Some(_) => is_given_time && collects_by_id,
+            };
             if !(is_server || (collects_by_id && is_id_used) || keeps_id && has_other_use_for_id) {
                 let by = last_wait.clone().filter(|wait| wait.start > failure.span.start);
                 let by = by.unwrap_or_else(|| failure.span.clone());

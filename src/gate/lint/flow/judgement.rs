@@ -63,6 +63,8 @@ pub struct Judgement<'t> {
     pub(super) values: HashMap<&'t str, &'t str>,
     /// Those that are set more than once.
     pub(super) changing: HashSet<&'t str>,
+    /// The files that are written, since the last call of a function from elsewhere.
+    pub(super) written: Vec<Vertex>,
     pub(super) last_refusal: usize,
     contents: Vec<Contents>,
     /// Conditions of a jump, and where they are. They decide if the jump can avoid a refusal.
@@ -92,6 +94,7 @@ impl<'t> Judgement<'t> {
             output_options: HashMap::new(),
             values: HashMap::new(),
             changing: HashSet::new(),
+            written: Vec::new(),
             last_refusal: 0,
             contents: vec![Contents::default(); tree.size],
             jumps: Vec::new(),
@@ -283,6 +286,7 @@ impl<'t> Judgement<'t> {
         for name in name.into_iter().chain(self.other_names(path)) {
             let file = if self.later.contains(&name) { EXIT } else { self.graph.name(&name) };
             self.graph.link(writer, file);
+            self.written.push(file);
         }
     }
 

@@ -1,78 +1,90 @@
-//! What sourcing a script of the project can do to the options of the shell.
+//! The shell scripts of a project, and what sourcing each can do to the options of a shell.
 
 use std::collections::HashMap;
 
 use super::Options;
 use super::judgement::sourced_code;
 use crate::gate::lint::mention::{Mention, file_name};
-use crate::gate::lint::shell::{Node, Simple};
+use crate::gate::lint::shell::Node;
 
 /// The most files that one `source` is followed through, and the most of one name.
 const MOST_FILES: usize = 64;
 
-pub struct Library<'a> {
-    name: &'a str,
+pub struct Library {
     /// Anywhere in it, since any of its functions may be called.
     turns_on: Options,
     /// Nothing stands for a path that names no one file.
     sources: Vec<Option<Mention>>,
 }
 
-impl<'a> Library<'a> {
-    pub fn of(name: &'a str, script: &Node<'_>) -> Self {
+impl Library {
+    pub fn of(name: &str, script: &Node<'_>) -> Self {
+        let turned_on = script.commands().map(|command| Options::default().after(command));
         let sources = script.commands().filter_map(sourced_code);
         Self {
-            name,
-            turns_on: script.commands().map(turned_on_by).fold(Options::default(), Options::or),
+            turns_on: turned_on.fold(Options::default(), Options::or),
             sources: sources.map(|path| Mention::new(name, path)).collect(),
         }
     }
 }
 
-fn turned_on_by(command: &Simple<'_>) -> Options {
-    let mut arguments = command.arguments().iter().map(|word| &*word.text);
-    match command.name() {
-        "set" | "shopt" => Options::default().with(arguments),
-        "trap" if arguments.any(|event| event.eq_ignore_ascii_case("ERR")) => {
-            Options { traps_errors: true, ..Options::default() }
-        }
-        "eval" if arguments.any(|word| word.to_lowercase().contains("opt")) => Options::STRICT,
-        _ => Options::default(),
-    }
+/// The shell scripts of a project.
+#[derive(Default)]
+pub struct Libraries<'a> {
+    by_path: HashMap<&'a str, Library>,
+    by_file_name: HashMap<&'a str, Vec<&'a str>>,
 }
 
-/// By file name.
-#[derive(Default)]
-pub struct Libraries<'a>(HashMap<&'a str, Vec<Library<'a>>>);
-
 impl<'a> Libraries<'a> {
-    pub fn add(&mut self, library: Library<'a>) {
-        self.0.entry(file_name(library.name)).or_default().push(library);
+    pub fn add(&mut self, path: &'a str, library: Library) {
+        self.by_path.insert(path, library);
+        self.by_file_name.entry(file_name(path)).or_default().push(path);
     }
 
-    /// A file that is not in the project may turn on anything.
+    /// The scripts that a path names.
+    pub fn meant_by(&self, mention: &Mention) -> Vec<&'a str> {
+        let likeliest = mention.likeliest_paths().into_iter();
+        match likeliest.filter_map(|path| self.by_path.get_key_value(path)).next() {
+            Some((path, _)) => vec![*path],
+            None => self.namesakes(mention).filter(|path| mention.is_of(path)).collect(),
+        }
+    }
+
+    /// Those too that it would name from some other working directory.
+    pub fn fitting(&self, mention: &Mention) -> Vec<&'a str> {
+        let others = self.namesakes(mention).filter(|path| mention.may_be_of(path));
+        others.chain(self.meant_by(mention)).collect()
+    }
+
+    fn namesakes(&self, mention: &Mention) -> impl Iterator<Item = &'a str> {
+        self.by_file_name.get(mention.file_name()).into_iter().flatten().copied().take(MOST_FILES)
+    }
+
+    /// By `source PATH`. A file that is not in the project may turn on anything.
     pub fn turned_on_by(&self, writer: &str, path: &str) -> Options {
-        self.follow(Mention::new(writer, path).as_ref()).unwrap_or(Options::STRICT)
+        let meant = Mention::new(writer, path).map(|it| self.meant_by(&it)).unwrap_or_default();
+        self.follow(meant).unwrap_or(Options::STRICT)
     }
 
-    fn follow(&self, first: Option<&Mention>) -> Option<Options> {
-        let (mut options, mut pending, mut seen) = (Options::default(), vec![first], Vec::new());
-        while let Some(mention) = pending.pop() {
-            let mention = mention?;
-            let namesakes = self.0.get(mention.file_name()).filter(|it| it.len() <= MOST_FILES)?;
-            let mut meant = namesakes.iter().filter(|it| mention.is_of(it.name)).peekable();
-            meant.peek()?;
-            for library in meant {
-                if seen.len() + library.sources.len() > MOST_FILES {
-                    return None;
-                }
-                if !seen.contains(&library.name) {
-                    seen.push(library.name);
-                    options = options.or(library.turns_on);
-                    pending.extend(library.sources.iter().map(Option::as_ref));
-                }
+    /// By a script of the project, or by what it sources.
+    pub fn turned_on_in(&self, path: &'a str) -> Options {
+        self.follow(vec![path]).unwrap_or(Options::STRICT)
+    }
+
+    /// Gives nothing if it comes to a file that is not known.
+    fn follow(&self, mut found: Vec<&'a str>) -> Option<Options> {
+        let (mut options, mut next) = (Options::default(), 0);
+        while let Some(path) = found.get(next) {
+            let library =
+                self.by_path.get(path).filter(|it| found.len() + it.sources.len() <= MOST_FILES)?;
+            (options, next) = (options.or(library.turns_on), next + 1);
+            for mention in &library.sources {
+                let mut meant =
+                    Some(self.meant_by(mention.as_ref()?)).filter(|it| !it.is_empty())?;
+                meant.retain(|path| !found.contains(path));
+                found.extend(meant);
             }
         }
-        Some(options)
+        (next > 0).then_some(options)
     }
 }

@@ -128,6 +128,7 @@ pub struct Call {
     pub check: Option<Check>,
     /// The name of the step, target or file, and that of the function, that it is in.
     pub label: String,
+    pub options: Options,
     pub output: Output,
     pub is_output_judged: bool,
     pub status: StatusUse,
@@ -158,6 +159,11 @@ impl Call {
 
     pub fn invocation(&self) -> Invocation<'_> {
         Invocation::new(&self.word_list())
+    }
+
+    /// The last thing that it is given.
+    pub fn subject(&self) -> Option<&str> {
+        self.invocation().operands().last()
     }
 
     /// Whether it runs hooks that rewrite files, and that fail to say that they did.

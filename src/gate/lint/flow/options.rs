@@ -1,5 +1,8 @@
 //! The shell options that decide what a failure does.
 
+use super::branches::only_shows;
+use crate::gate::lint::shell::{self, Dialect, Simple};
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     pub errexit: bool,
@@ -36,6 +39,38 @@ impl Options {
         self
     }
 
+    /// After a command, if that is one of the built-ins that change them.
+    pub(super) fn after(self, command: &Simple<'_>) -> Self {
+        let arguments =
+            || command.arguments().iter().map(|word| &*word.text).filter(|it| *it != "--");
+        match command.name() {
+            "set" => self.with(command.arguments().iter().map(|word| &*word.text)),
+            "shopt" if arguments().any(|word| word == "lastpipe") => {
+                Self { lastpipe: true, ..self }
+            }
+            "shopt" if arguments().any(|word| word.starts_with('-') && word.contains('o')) => {
+                self.or(Self::default().with(arguments()))
+            }
+            "trap" if arguments().skip(1).any(|event| event.eq_ignore_ascii_case("ERR")) => {
+                Self { traps_errors: arguments().next().is_some_and(may_react), ..self }
+            }
+            // `eval "$saved_options"`
+            "eval" if arguments().any(|word| word.to_lowercase().contains("opt")) => {
+                self.or(Self::STRICT)
+            }
+            _ => self,
+        }
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            errexit: self.errexit && other.errexit,
+            pipefail: self.pipefail && other.pipefail,
+            lastpipe: self.lastpipe && other.lastpipe,
+            traps_errors: self.traps_errors && other.traps_errors,
+        }
+    }
+
     pub fn or(self, other: Self) -> Self {
         Self {
             errexit: self.errexit || other.errexit,
@@ -48,4 +83,12 @@ impl Options {
     pub fn notices_failures(self) -> bool {
         self.errexit || self.traps_errors
     }
+}
+
+/// Whether the action of a trap may end the script or note a failure.
+fn may_react(action: &str) -> bool {
+    let Ok(tree) = shell::parse(action, 0..action.len(), Dialect::Plain) else { return true };
+    let reacts =
+        |it: &Simple<'_>| matches!(it.name(), "exit" | "return") || !it.assignments.is_empty();
+    action != "-" && (!only_shows(&tree.root) || tree.root.commands().any(reacts))
 }

@@ -158,6 +158,12 @@ impl<'t> Judgement<'t> {
             Role::Unknown if programs::only_uploads(invocation) => {}
             Role::Unknown => {
                 self.graph.link(reads(node), EXIT);
+                // A function from elsewhere that judges needs no argument to find a log.
+                if self.is_open && sounds_like_a_judge(&invocation.program) {
+                    for file in std::mem::take(&mut self.written) {
+                        self.graph.link(file, EXIT);
+                    }
+                }
                 if self.may_be_handler(invocation) {
                     self.graph.link(runs(node), EXIT);
                     self.last_refusal = self.last_refusal.max(node.span.start);
@@ -223,6 +229,10 @@ impl<'t> Judgement<'t> {
             }
         }
     }
+}
+
+fn sounds_like_a_judge(name: &str) -> bool {
+    has_word(name, "assert check verify validate expect ensure results")
 }
 
 /// Whether an option of a check says where its results go. Coverage is not among those.

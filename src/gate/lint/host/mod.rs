@@ -6,7 +6,7 @@ mod lenient_yaml;
 pub mod make;
 mod package;
 mod routine;
-mod script;
+pub mod script;
 mod windows;
 
 use super::flow::{Call, Loss, Options, Script, Trace};

@@ -22,7 +22,8 @@ pub fn drop_harmless(losses: &mut Vec<Loss>, calls: &[Call]) {
     };
     let (last_rerun, last_look) = (last(Call::reruns_failures), last(Call::takes_up_changes));
     losses.retain(|loss| {
-        let is_retried = last_rerun > Some(loss.span.start);
+        let is_of_tests = runs_tests(&loss.what) || !lenient.contains_key(&loss.span.start);
+        let is_retried = is_of_tests && last_rerun > Some(loss.span.start);
         let is_on_purpose =
             matches!(loss.cause, Cause::Fallback | Cause::FallbackSavesInVain | Cause::MakePrefix);
         let Some(call) = lenient.get(&loss.span.start) else {
@@ -41,12 +42,12 @@ pub fn drop_harmless(losses: &mut Vec<Loss>, calls: &[Call]) {
 /// `timeout 10 ./load_test.py || true` runs something for a while, and expects to stop it.
 fn is_stopped_soon(call: &Call) -> bool {
     let seconds = |limit: &str| limit.trim_end_matches('s').parse::<u32>().ok();
-    matches!(call.word_list()[..], ["timeout", limit, ..] if seconds(limit).is_some_and(|it| it <= 60))
+    matches!(call.word_list()[..], ["timeout", limit, ..] if seconds(limit).is_some_and(|it| it <= 30))
 }
 
-/// The subject is the last thing that it is given. Test runners select tests in too many ways.
+/// Test runners select tests in too many ways.
 fn linter_and_subject(call: &Call) -> Option<(&str, Option<&str>)> {
     let name = &call.check.as_ref()?.name;
-    let subject = call.invocation().operands().last().filter(|it| !name.ends_with(it));
+    let subject = call.subject().filter(|it| !name.ends_with(it));
     (!runs_tests(name)).then_some((name, subject))
 }

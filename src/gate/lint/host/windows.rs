@@ -3,7 +3,7 @@
 use crate::gate::lint::check::Invocation;
 use crate::gate::lint::check::names::is_in;
 use crate::gate::lint::check::programs::is_passive;
-use crate::gate::lint::flow::{Call, Cause, Failure, Output, StatusUse, Trace};
+use crate::gate::lint::flow::{Call, Cause, Failure, Options, Output, StatusUse, Trace};
 use crate::gate::lint::source::{Excerpt, Span};
 
 /// Keywords, aliases and the built-ins of cmd, none of which is a program.
@@ -57,6 +57,7 @@ pub fn trace(script: &Excerpt, label: &str) -> Trace {
                 words: words.iter().map(|word| (*word).to_owned()).collect(),
                 check,
                 label: label.to_owned(),
+                options: Options::default(),
                 output: if is_output_kept { Output::Kept } else { Output::Shown },
                 is_output_judged: is_output_kept,
                 status: StatusUse::Decides,
@@ -69,7 +70,10 @@ pub fn trace(script: &Excerpt, label: &str) -> Trace {
 /// An `|| echo` is none, since only a program or an `exit` replaces the last exit code.
 fn forced_success(script: &Excerpt, statement: &Span) -> Option<Span> {
     let fallback = script.text[statement.clone()].rsplit_once("||")?.1.trim_start();
-    let forces = matches!(&*fallback.to_lowercase(), "true" | "exit 0" | "exit /b 0");
+    let may_be_judged =
+        [">", "xml", "report"].iter().any(|it| script.text[statement.clone()].contains(it));
+    let forces =
+        !may_be_judged && matches!(&*fallback.to_lowercase(), "true" | "exit 0" | "exit /b 0");
     forces.then(|| script.locate(&(statement.end - fallback.len()..statement.end)))
 }
 

@@ -56,8 +56,10 @@ pub fn returns_success(statement: Syntax<'_>) -> bool {
         "dictionary" | "object" => {
             let values = || value.children().filter_map(|pair| pair.field("value"));
             let is_good = |pair: Syntax<'_>| {
-                pair.field("value").is_some_and(is_true)
-                    && pair.field("key").is_some_and(|key| is_good_news(key.text()))
+                const OTHER_NEWS: &str = "error errors failed fatal invalid broken abort aborted \
+                    stale dirty changed blocked rejected skipped skip exists missing continue";
+                let is_other = |key: Syntax<'_>| has_word(key.text(), OTHER_NEWS);
+                pair.field("value").is_some_and(is_true) && !pair.field("key").is_some_and(is_other)
             };
             value.children().any(is_good) && values().all(|it| it.kind() != "false")
         }
@@ -66,14 +68,6 @@ pub fn returns_success(statement: Syntax<'_>) -> bool {
             .is_some_and(|it| has_word(it.function_name(), "main run")),
         _ => is_true(value),
     })
-}
-
-/// Whether a key says that all is well, or that something is done, as `committed` does.
-fn is_good_news(key: &str) -> bool {
-    const BAD_NEWS: &str = "error failed skipped changed blocked rejected aborted crashed timed \
-        ignored exceeded denied";
-    let is_done = key.trim_end_matches(['"', '\'']).ends_with("ed");
-    (is_verdict_name(key) || is_done) && !has_word(key, BAD_NEWS)
 }
 
 /// Whether a name is that of a verdict, or of a function that gives one.

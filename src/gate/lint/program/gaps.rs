@@ -52,7 +52,7 @@ const PYTHON: &[Gap] = &[
     // `class Box[T = int]`
     (r"\b(?:class|def|type)\s+\w+(\[[^\n]*=[^\n]*?\])\s*[(:=]", Blank),
     // `grid: int[:, ::1]`
-    (r"[\[,]\s*(::?\d*)\s*[\],]", Name),
+    (r"\w\[([ ,\d]*:[ ,:\d]*)\]", Name),
     // `f"{title:=^{width}}"`
     (r"\{[\w.]+:(=)[<>^]", Blank),
 ];
@@ -80,7 +80,9 @@ fn compile(gaps: &'static [Gap]) -> Vec<(Regex, &'static Filler)> {
 
 impl Filler {
     fn fill(&self, bytes: &mut [u8]) {
-        bytes.fill(if matches!(self, Name) { b'_' } else { b' ' });
+        // Line breaks stay, so that an error is still found on its line.
+        let padding = if matches!(self, Name) { b'_' } else { b' ' };
+        bytes.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = padding);
         if let Text(text) = self {
             bytes.iter_mut().zip(text.bytes()).for_each(|(byte, new)| *byte = new);
         }

@@ -209,6 +209,7 @@ mod tests {
     fn broken_source_is_refused() {
         assert!(!parses(Language::JavaScript, "const total = ;"));
         assert!(!parses(Language::TypeScript, "function total( {"));
+        assert!(!parses(Language::Python, "rows = [1, ::2]\n"));
         assert!(!parses(Language::Python, "def total(:\n    pass\n"));
     }
 }

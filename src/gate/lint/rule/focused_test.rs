@@ -54,10 +54,16 @@ fn is_focused(program: &Program<'_>, call: CallSite<'_>) -> bool {
                 && call.arguments().next().is_some()
         }
     };
+    const HARNESS: &str = "if_statement ternary_expression switch_statement function_declaration \
+        assignment_expression pair";
     let has_title = call.arguments().next().is_some_and(|title| title.kind() == "string");
     let is_on_request = |outer: Syntax<'_>| match outer.kind() {
-        "if_statement" | "ternary_expression" | "switch_statement" => true,
-        kind => is_in("function_declaration assignment_expression pair", kind) && !has_title,
+        "if_statement" | "ternary_expression" if has_title => {
+            outer.field("condition").is_some_and(|it| {
+                it.text().len() < 200 && has_word(it.text(), "only solo focus focused")
+            })
+        }
+        kind => is_in(HARNESS, kind) && !has_title,
     };
     focuses && !call.node.ancestors().any(is_on_request) && !is_the_subject(call)
 }
@@ -69,7 +75,7 @@ fn is_the_subject(call: CallSite<'_>) -> bool {
     let titles: Vec<_> = calls.filter_map(|it| it.arguments().next()?.string()).collect();
     is_an_argument
         || titles.iter().any(|title| title.contains(".only"))
-        || titles.iter().filter(|title| has_word(title, "only")).count() > 1
+        || titles.iter().filter(|title| title.starts_with("only ")).count() > 1
 }
 
 #[cfg(test)]
@@ -86,7 +92,8 @@ mod tests {
                 "test.describe.only('a', () => {})",
                 "it.only.each([1])('a', () => {})",
                 "fdescribe('a', () => {})",
-                "it.only('lets only admins in', () => {})",
+                "describe('read-only', () => { it.only('lets only admins in', () => {}) })",
+                "if (isLinux) it.only('links', () => {})",
                 "describe('a', () => it.only('b', () => {}))",
             ],
             &[

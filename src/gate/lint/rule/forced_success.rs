@@ -135,7 +135,13 @@ mod tests {
         twins(
             &RULE,
             file("Makefile"),
-            &["test:\n\t@-$(MAKE) -C lib check", ".RECIPEPREFIX = >\ntest:\n>-pytest"],
+            &[
+                "test:\n\t@-$(MAKE) -C lib check",
+                "update-check:\n\t-pytest",
+                "test:\n\t-mypy .\n\tpytest --lf",
+                "test:\n\t$(foreach d,$(DIRS),pytest $(d) || true;)",
+                ".RECIPEPREFIX = >\ntest:\n>-pytest",
+            ],
             &[
                 "-include x.mk\ntest:\n\t-rm test.log\n\tpytest",
                 "lint:\n\t-mypy . > out\n\ttest ! -s out",
@@ -198,12 +204,7 @@ mod tests {
     #[test]
     fn a_question_in_a_script_that_is_no_gate() {
         let asks = "./check-server.sh || true";
-        twins(
-            &RULE,
-            file("start.sh"),
-            &["./verify.sh || true", "./smoke-api.sh || :"],
-            &[asks, "npm test >/dev/null || true"],
-        );
+        twins(&RULE, file("start.sh"), &["./verify.sh || true", "./smoke-api.sh || :"], &[asks]);
         twins(&RULE, script, &[asks], &[]);
     }
 
@@ -225,6 +226,7 @@ mod tests {
             |rest| steps(&format!("{lenient}\n{rest}")),
             &[
                 "uses: actions/upload-artifact@v4",
+                "{uses: dorny/test-reporter@v2, if: failure()}",
                 "{uses: dorny/test-reporter@v2, with: {fail-on-error: false}}",
             ],
             &["{uses: dorny/test-reporter@v2, with: {path: '**/*.xml'}}"],
@@ -239,7 +241,12 @@ mod tests {
             &["unit"],
             &["a"],
         );
-        twins(&RULE, steps, &["run: mypy . || true\nuses: dorny/test-reporter@v2"], &[]);
+        twins(
+            &RULE,
+            steps,
+            &["run: ./check-manifest.sh || true\nuses: dorny/test-reporter@v2"],
+            &[],
+        );
     }
 
     #[test]

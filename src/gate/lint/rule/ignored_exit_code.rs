@@ -134,7 +134,11 @@ fn only_picks_a_message(statement: Syntax<'_>) -> bool {
     const MOST_NODES: usize = 200;
     let mut inside = statement.descendants();
     let is_quiet = |node: Syntax<'_>| {
-        !node.kind().ends_with("statement") || node.kind() == "if_statement" || only_logs(node)
+        let kind = node.kind();
+        let acts = kind.ends_with("statement")
+            || kind.ends_with("declaration")
+            || kind == "named_expression";
+        !acts || kind == "if_statement" || only_logs(node)
     };
     statement.kind() == "if_statement"
         && inside.by_ref().take(MOST_NODES).all(is_quiet)
@@ -190,6 +194,7 @@ mod tests {
                 r#"subprocess.run(["pytest"]).check_returncode()"#,
                 "def run(x): pass\nrun([\"pytest\"])",
                 "unittest.main()",
+                "done = subprocess.run([\"pytest\"])\nif (code := done.returncode):\n    print(code)\nsys.exit(code)",
                 "pytest.main([\"--collect-only\"])",
                 "TestRunner().run()",
                 "def main():\n    return pytest.main()\nsys.exit(main())",

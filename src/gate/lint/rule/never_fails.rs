@@ -30,13 +30,14 @@ check:
 };
 
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
-    let checks = facts.routines.iter().flatten().filter_map(|call| call.check.as_ref());
-    let checks = checks.map(|check| &check.name).collect();
+    let calls = facts.routines.iter().flatten();
+    let checks =
+        calls.filter_map(|call| Some((&*call.check.as_ref()?.name, call.subject()))).collect();
     facts.routines.iter().flat_map(|calls| in_routine(calls, &checks)).collect()
 }
 
-/// `in_file` are the checks of all routines. Beside its own check, a formatter is there to mend.
-fn in_routine(calls: &[Call], in_file: &HashSet<&String>) -> Vec<Finding> {
+/// `in_file` are the checks of all routines, and their subjects. Beside its own check, a formatter is there to mend.
+fn in_routine(calls: &[Call], in_file: &HashSet<(&str, Option<&str>)>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut strict = HashSet::new();
     for (index, call) in calls
@@ -61,10 +62,9 @@ fn in_routine(calls: &[Call], in_file: &HashSet<&String>) -> Vec<Finding> {
                 ));
             }
             (None, _) => {
-                let Some(name) = command
-                    .lenient_formatter()
-                    .filter(|name| is_meant_to_check(call) && !in_file.contains(name))
-                else {
+                let Some(name) = command.lenient_formatter().filter(|name| {
+                    is_meant_to_check(call) && !in_file.contains(&(name, call.subject()))
+                }) else {
                     continue;
                 };
                 let message = format!(

@@ -66,6 +66,7 @@ mod tests {
             &[
                 "pytest\necho done",
                 "pytest\nexit 0",
+                "trap 'docker compose logs' ERR\npytest\necho done",
                 "pytest & id=$!\nwait $id\necho done",
                 "trap 'bad=1' ERR\ntrap - ERR\npytest\nexit $bad",
                 "mypy .\ncode=$?\npytest\ncode=$?\nexit $code",
@@ -183,11 +184,12 @@ mod tests {
             file("Makefile"),
             &[
                 "all test:\n\tfor d in a b; do $(MAKE) -C $$d $@; done",
-                "test:\n\t$(foreach d,$(sort a b),$(MAKE) -C $(d) test;)",
+                "test:\n\t$(foreach d,$(subst a,b,c),$(MAKE) -C $(d) test;)",
             ],
             &[
                 "all clean:\n\tfor d in a b; do $(MAKE) -C $$d $@; done",
                 "test:\n\t$(foreach d,a b,$(MAKE) -C $(d) test &&) true",
+                "DIRS = a\ntest:\n\t$(foreach d,$(DIRS),pytest $(d);)",
                 "test:\n\t$(foreach d,a b,$(MAKE) -C $(d) test || exit 1;)",
             ],
         );
@@ -214,7 +216,8 @@ mod tests {
     #[test]
     fn a_name_alone_counts_for_less_the_less_sure_it_is() {
         let [plain, named, binary] = ["./run-tests\nls", "./test_disk.py\nls", "./test_disk\nls"];
-        twins(&RULE, file("ci/all.sh"), &[plain, named, "hack/verify-docs\nls"], &[binary]);
+        twins(&RULE, file("ci/all.sh"), &[plain, named, binary], &[]);
+        twins(&RULE, file("tests/disks.sh"), &[plain, named, "hack/verify-docs\nls"], &[binary]);
         twins(&RULE, file("launch.sh"), &[plain], &[named, binary]);
     }
 

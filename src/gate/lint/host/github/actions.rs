@@ -2,8 +2,8 @@
 
 use crate::gate::lint::check::names::{has_word, is_in, runs_tests};
 use crate::gate::lint::check::{Check, Invocation};
-use crate::gate::lint::expression::embedded_contexts;
-use crate::gate::lint::flow::{Call, Failure, Output, StatusUse, Trace, file_names};
+use crate::gate::lint::expression::{bare, embedded_contexts};
+use crate::gate::lint::flow::{Call, Failure, Options, Output, StatusUse, Trace, file_names};
 use crate::gate::lint::host::{Text, lenient_yaml, strings, text};
 use crate::input::yaml::{Node, Repeats};
 
@@ -49,6 +49,7 @@ pub fn trace(step: &Node) -> Trace {
         words,
         check,
         label: String::new(),
+        options: Options::default(),
         output: Output::Shown,
         is_output_judged: false,
         status: StatusUse::Decides,
@@ -93,6 +94,8 @@ impl Readers {
         let name = name_of(step);
         let input = |key| step.get("with").map_or("", |inputs| text(inputs, key));
         let only_shows = input("fail-on-error") == "false"
+            || text(step, "continue-on-error") == "true"
+            || bare(text(step, "if")) == "failure()"
             || input("fail_on") == "nothing"
             || (input("annotate_only") == "true" && input("fail_on_failure") != "true");
         Self {
@@ -108,9 +111,13 @@ impl Readers {
         }
     }
 
-    pub fn judge(self, check: &str, step: &Node) -> bool {
-        let writes_sarif = || strings(step).iter().any(|it| it.to_lowercase().contains("sarif"));
-        (self.of_test_reports && runs_tests(check)) || (self.of_sarif && writes_sarif())
+    pub fn judge(self, call: &Call, step: &Node) -> bool {
+        let Some(check) = &call.check else { return false };
+        let writes_sarif = || {
+            let given = step.get("with").map_or_else(|| call.word_list(), strings);
+            given.iter().any(|word| word.to_lowercase().contains("sarif"))
+        };
+        (self.of_test_reports && runs_tests(&check.name)) || (self.of_sarif && writes_sarif())
     }
 }
 

@@ -1,9 +1,11 @@
 //! The steps of a job, read from last to first, so that each knows what later ones judge.
 
+use std::collections::HashSet;
+
 use super::actions::{self, Readers, opaque};
 use super::runner::{Shell, Systems};
 use super::{Entry, Results, Step, may_fail};
-use crate::gate::lint::check::Check;
+use crate::gate::lint::check::names::runs_tests;
 use crate::gate::lint::expression::{bare, contexts, embedded_contexts};
 use crate::gate::lint::flow::{self, Call, Judged, Options, Script, Trace};
 use crate::gate::lint::host::{Facts, Text, strings, text, windows};
@@ -90,7 +92,8 @@ impl<'n> Steps<'n> {
         let is_reported = self.pass_to_readers(node, trace);
         let is_outcome_judged = mends
             || is_reported
-            || self.reruns_failures_later
+            || (self.reruns_failures_later
+                && trace.failure.as_ref().is_some_and(|it| runs_tests(&it.check.name)))
             || (!id.is_empty() && self.judges_step(&id));
         self.reruns_failures_later |= trace.calls.iter().any(Call::reruns_failures);
         // The job is red already, so nothing is left to lose.
@@ -129,12 +132,17 @@ impl<'n> Steps<'n> {
     fn pass_to_readers(&mut self, step: &Node, trace: &mut Trace) -> bool {
         let readers = self.readers;
         self.readers = readers.or(Readers::of(step));
-        let is_read = |check: &Check| readers.judge(&check.name, step);
-        trace.losses.retain(|loss| !readers.judge(&loss.what, step));
-        for call in &mut trace.calls {
-            call.is_output_judged |= call.check.as_ref().is_some_and(is_read);
+        let mut read = HashSet::new();
+        for call in trace.calls.iter_mut().filter(|call| readers.judge(call, step)) {
+            call.is_output_judged = true;
+            read.insert(call.span.start);
         }
-        trace.failure.as_ref().is_some_and(|failure| is_read(&failure.check))
+        trace.losses.retain(|loss| !read.contains(&loss.span.start));
+        let is_an_action = step.get("uses").is_some();
+        trace
+            .failure
+            .as_ref()
+            .is_some_and(|it| read.contains(&it.span.start) || (is_an_action && !read.is_empty()))
     }
 
     fn judges_step(&self, id: &str) -> bool {

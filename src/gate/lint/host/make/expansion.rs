@@ -5,6 +5,8 @@ use crate::gate::lint::check::names::is_check;
 use crate::gate::lint::source::{Excerpt, Span};
 
 const DEEPEST: usize = 8;
+/// Each `$@` is replaced by one.
+const LONGEST_TARGET: usize = 64;
 
 /// Stands for the result of a function, or for an automatic variable.
 const UNKNOWN: &str = "${_}";
@@ -26,8 +28,11 @@ impl<'m> Expander<'m> {
     /// Of a rule's several targets, a check is the one that matters.
     pub fn start_recipe(&mut self, targets: &'m str) {
         let mut targets = targets.split_whitespace();
-        let check =
-            targets.find(|target| is_check(target) && !target.contains(['$', '%', '/', '.']));
+        let check = targets.find(|target| {
+            target.len() <= LONGEST_TARGET
+                && is_check(target)
+                && !target.contains(['$', '%', '/', '.'])
+        });
         self.target = check.unwrap_or(UNKNOWN);
     }
 
@@ -52,7 +57,10 @@ impl<'m> Expander<'m> {
                 host.start += if is_verbatim { prefix.len() } else { 0 };
                 (piece, is_at_start) = (command, command.is_empty());
             }
-            script.push(piece, host);
+            match rest.starts_with('$') {
+                true => script.push_expansion(piece, host),
+                false => script.push(piece, host),
+            }
             at += length;
         }
         script.push("\n", line.end..line.end);
@@ -76,9 +84,11 @@ impl<'m> Expander<'m> {
         let Some(end) = end else { return (text.len(), UNKNOWN.to_owned()) };
         let name = &text[2..end];
         // Two turns show what each does to the one before.
-        if let Some(body) = body_of_foreach(name).filter(|_| depth < DEEPEST) {
-            let mut turn = || self.expanded(body, depth).unwrap_or_else(|| UNKNOWN.to_owned());
-            return (end + 1, format!("{} {}", turn(), turn()));
+        if let Some((list, body)) = list_and_body(name).filter(|_| depth < DEEPEST) {
+            let list = self.expanded(list, depth).unwrap_or_else(|| UNKNOWN.to_owned());
+            let turns = if list.trim().contains([' ', '\t', '$']) { 2 } else { 1 };
+            let turn = |_| self.expanded(body, depth).unwrap_or_else(|| UNKNOWN.to_owned());
+            return (end + 1, (0..turns).map(turn).collect::<Vec<_>>().join(" "));
         }
         if !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)) {
             return (end + 1, UNKNOWN.to_owned());
@@ -105,8 +115,9 @@ impl<'m> Expander<'m> {
     }
 }
 
-/// The third argument in `foreach name,list,body`.
-fn body_of_foreach(call: &str) -> Option<&str> {
+/// Of `foreach name,list,body`.
+fn list_and_body(call: &str) -> Option<(&str, &str)> {
     let (_, rest) = call.strip_prefix("foreach ")?.split_once(',')?;
-    Some(&rest[separator(rest, b",")? + 1..])
+    let (list, body) = rest.split_at(separator(rest, b",")?);
+    Some((list, &body[1..]))
 }

@@ -1,0 +1,78 @@
+//! How each shell script of the project is started, and whether CI gets to it.
+
+use std::collections::{HashMap, HashSet};
+
+use super::flow::{Libraries, Options};
+use super::runs::Run;
+
+/// The runs in each shell script, by its name.
+pub type RunsOfScripts<'a> = HashMap<&'a str, Vec<Run>>;
+
+#[derive(Default)]
+pub struct Starts<'a> {
+    /// What all callers give it, where they surely mean this script.
+    sure: HashMap<&'a str, Options>,
+    /// What any caller gives it, where a path may mean this script or a namesake.
+    possible: HashMap<&'a str, Options>,
+    reached: HashSet<&'a str>,
+}
+
+impl<'a> Starts<'a> {
+    /// `top` are the runs in steps, recipes and package scripts.
+    pub fn of(libraries: &Libraries<'a>, top: &[Run], inner: &RunsOfScripts<'a>) -> Self {
+        let mut starts = Self { reached: reached(libraries, top, inner), ..Self::default() };
+        top.iter().for_each(|run| starts.add(libraries, run, run.options));
+        let runs = top.iter().chain(inner.values().flatten());
+        let giving = runs.filter(|run| run.is_sourced || run.options != Options::default());
+        let given: HashSet<_> = giving.flat_map(|run| libraries.fitting(&run.script)).collect();
+        for (caller, runs) in inner {
+            let in_force = if given.contains(caller) {
+                Options::STRICT
+            } else {
+                libraries.turned_on_in(caller)
+            };
+            for run in runs {
+                let options = if run.is_sourced { run.options.or(in_force) } else { run.options };
+                starts.add(libraries, run, options);
+            }
+        }
+        starts
+    }
+
+    fn add(&mut self, libraries: &Libraries<'a>, run: &Run, options: Options) {
+        let meant = libraries.meant_by(&run.script);
+        if meant.is_empty() {
+            for name in libraries.fitting(&run.script) {
+                self.possible.entry(name).and_modify(|it| *it = it.or(options)).or_insert(options);
+            }
+        }
+        for name in meant {
+            self.sure.entry(name).and_modify(|it| *it = it.and(options)).or_insert(options);
+        }
+    }
+
+    pub fn options_for(&self, name: &str) -> Options {
+        self.sure.get(name).or(self.possible.get(name)).copied().unwrap_or_default()
+    }
+
+    /// Whether a step, recipe or package script runs it, also through other scripts.
+    pub fn is_reached(&self, name: &str) -> bool {
+        self.reached.contains(name)
+    }
+}
+
+fn reached<'a>(
+    libraries: &Libraries<'a>,
+    top: &[Run],
+    inner: &RunsOfScripts<'a>,
+) -> HashSet<&'a str> {
+    let (mut reached, mut pending) = (HashSet::new(), Vec::from_iter(top));
+    while let Some(run) = pending.pop() {
+        for name in libraries.meant_by(&run.script) {
+            if reached.insert(name) {
+                pending.extend(inner.get(name).into_iter().flatten());
+            }
+        }
+    }
+    reached
+}
