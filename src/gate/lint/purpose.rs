@@ -77,7 +77,7 @@ pub fn tests_the_focus(path: &str) -> bool {
         words.retain(|word| !is_in(AROUND, word));
         matches!(&words[..], [word] if is_in("only focused typetests", word))
     };
-    path.split('/').any(is_about_it)
+    path.split('/').any(is_about_it) || file_name(path).starts_with("only.")
 }
 
 /// Whether a `package.json` marks a small project that the tests around it run as their subject.

@@ -61,7 +61,7 @@ const CHORES: &str = "build compile assemble install uninstall upload download f
 /// What a check needs or leaves. After the last check word of a name, that is what the name is about.
 const SUPPLIES: &str = "server reports deps dependencies env fixtures data image images logs \
     results summary artifacts helper helpers utils lib libs common classes status binary binaries \
-    on off installs programs progs";
+    tool installs programs progs";
 
 pub fn is_chore_word(word: &str) -> bool {
     is_in(CHORES, word) || is_in(SUPPLIES, word)
@@ -117,6 +117,7 @@ pub fn is_check(name: &str) -> bool {
             false => {
                 part.iter().any(|word| is_in(CHORES, word))
                     || subject.iter().any(|word| is_in(SUPPLIES, word))
+                    || subject.last().is_some_and(|word| is_in("on off", word))
             }
         };
         !is_chore && (name.contains(':') || !has_another_sense(part, at))

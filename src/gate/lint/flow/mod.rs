@@ -85,6 +85,7 @@ pub enum Cause {
     Fallback,
     FallbackSavesInVain,
     PrintingBranch,
+    NoFailingBranch,
     ExitTrap,
     MakePrefix,
     AfterScript,

@@ -3,7 +3,7 @@
 use super::judgement::Contents;
 use super::tracer::{Place, Tracer};
 use super::{Cause, Loss};
-use crate::gate::lint::check::names::counts_failures;
+use crate::gate::lint::check::names::{counts_failures, has_word};
 use crate::gate::lint::shell::Node;
 
 impl<'t> Tracer<'t> {
@@ -38,7 +38,7 @@ impl<'t> Tracer<'t> {
             .take(64)
             .collect();
         self.left_behind(subshell, end, place, |name| {
-            counts_failures(name) && !read.contains(&&name)
+            counts_failures(name) && !has_word(name, "log file dir") && !read.contains(&&name)
         });
     }
 

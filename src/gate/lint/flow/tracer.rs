@@ -216,7 +216,7 @@ impl<'t> Tracer<'t> {
         match retry.in_loop {
             Some(by) => self.lose(failure.lost(Cause::RetriesRunOut, by), place),
             None if retry.leaves && skips.is_none() && !failure.check.may_be_question => {
-                self.lose(failure.lost(Cause::PrintingBranch, failure.span.clone()), place);
+                self.lose(failure.lost(Cause::NoFailingBranch, failure.span.clone()), place);
             }
             None => {}
         }

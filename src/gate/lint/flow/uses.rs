@@ -159,7 +159,7 @@ impl<'t> Judgement<'t> {
             Role::Unknown => {
                 self.graph.link(reads(node), EXIT);
                 // A function from elsewhere that judges needs no argument to find a log.
-                if self.is_open && sounds_like_a_judge(&invocation.program) {
+                if self.is_open && may_judge_logs(invocation) {
                     for file in std::mem::take(&mut self.written) {
                         self.graph.link(file, EXIT);
                     }
@@ -231,8 +231,11 @@ impl<'t> Judgement<'t> {
     }
 }
 
-fn sounds_like_a_judge(name: &str) -> bool {
-    has_word(name, "assert check verify validate expect ensure results")
+fn may_judge_logs(function: &Invocation<'_>) -> bool {
+    has_word(&function.program, "assert check verify validate expect ensure results")
+        || (function.arguments.is_empty()
+            && !programs::is_well_known(function)
+            && function.check().is_none())
 }
 
 /// Whether an option of a check says where its results go. Coverage is not among those.

@@ -40,6 +40,12 @@ fn finding(loss: &Loss) -> Option<Finding> {
             Finding::lost(loss, "the `if` around it only prints", "this does not fail")
                 .help("end the branch that handles the failure with `exit 1`")
         }
+        Cause::NoFailingBranch => Finding::lost(
+            loss,
+            "what comes after its `if` only prints",
+            "if this fails, the script goes on",
+        )
+        .help("put `exit 1` after the `if`"),
         Cause::ExitTrap => Finding::lost(
             loss,
             "the EXIT trap replaces every exit code with 0",

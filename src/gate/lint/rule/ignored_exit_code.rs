@@ -138,7 +138,9 @@ fn only_picks_a_message(statement: Syntax<'_>) -> bool {
         let acts = kind.ends_with("statement")
             || kind.ends_with("declaration")
             || kind == "named_expression";
-        !acts || kind == "if_statement" || only_logs(node)
+        let calls_out =
+            node.call().is_some_and(|call| !is_logging(call) && call.receiver.is_none());
+        !calls_out && (!acts || kind == "if_statement" || only_logs(node))
     };
     statement.kind() == "if_statement"
         && inside.by_ref().take(MOST_NODES).all(is_quiet)

@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
         named as a check.",
     leaves_alone: "a second, lenient run of a tool that also runs strictly, output that is \
         judged, a later `git diff` or commit, and targets such as `fmt`",
-    help: "drop the flag",
+    help: "drop the flag, or the input of the action that sets it",
     example: Example {
         file: "Makefile",
         faulty: "\

@@ -41,11 +41,8 @@ pub fn trace(step: &Node) -> Trace {
         None => is_in(CHECK_ACTIONS, &repository).then(|| Check::known(repository)),
     };
     trace.failure = check.clone().map(|check| Failure { check, span: uses.range() });
-    // The input that makes it lenient is the place to show.
-    let input =
-        step.get("with").and_then(|inputs| inputs.entry("exit-code").or(inputs.entry("args")));
     trace.calls.push(Call {
-        span: input.map_or(uses.range(), |(key, value)| key.range().start..value.range().end),
+        span: uses.range(),
         words,
         check,
         label: String::new(),

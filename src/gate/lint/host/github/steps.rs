@@ -138,11 +138,7 @@ impl<'n> Steps<'n> {
             read.insert(call.span.start);
         }
         trace.losses.retain(|loss| !read.contains(&loss.span.start));
-        let is_an_action = step.get("uses").is_some();
-        trace
-            .failure
-            .as_ref()
-            .is_some_and(|it| read.contains(&it.span.start) || (is_an_action && !read.is_empty()))
+        trace.failure.as_ref().is_some_and(|failure| read.contains(&failure.span.start))
     }
 
     fn judges_step(&self, id: &str) -> bool {
