@@ -171,6 +171,17 @@ fn a_runners_own_tests_of_focus_may_focus() {
 }
 
 #[test]
+fn a_workflow_for_coverage_may_go_on_if_it_is_not_the_only_one() {
+    let lenient = workflow("      - run: pytest --cov || true\n");
+    let project = Project::new().file(".github/workflows/coverage.yml", lenient);
+    project.judge("lint").red("lost-failure");
+    project
+        .file(".github/workflows/ci.yml", workflow("      - run: pytest\n"))
+        .judge("lint")
+        .green();
+}
+
+#[test]
 fn a_sourced_file_of_the_project_gives_its_own_options() {
     let script = ". \"$(dirname \"$0\")/lib.sh\"\npytest | tee log\n";
     let project = Project::new().file("ci/test.sh", script);

@@ -19,6 +19,7 @@ pub struct Project<'a> {
     pub make: Options,
     /// An action that fails when any job does. With one, no other job has to stand for the rest.
     pub overseer: Option<&'static str>,
+    pub has_many_workflows: bool,
     pub libraries: Libraries<'a>,
     /// Those in steps, recipes and package scripts.
     pub runs: Runs,
@@ -36,6 +37,7 @@ impl<'a> Project<'a> {
         let mut project = Self {
             sample_folders: samples.filter_map(|file| Path::new(file.name).parent()).collect(),
             make: make.fold(Options::default(), Options::or),
+            has_many_workflows: of_kind(Kind::Workflow).count() > 1,
             overseer: of_kind(Kind::Workflow).find_map(host::github::overseer),
             ..Self::default()
         };

@@ -6,7 +6,7 @@ use super::mention::file_name;
 /// Whether a script, target or step of this name runs checks to show, record or mend what they say.
 pub fn is_no_gate(name: &str) -> bool {
     const OBSERVES: &str = "diagnose diagnostics show print display dump collect record rebuild \
-        regenerate";
+        regenerate export";
     const PRODUCTS: &str = "report reports stats statistics flakiness flakyness";
     let words = words_of_stem(name);
     let is_word = |word: Option<&String>, list| word.is_some_and(|word| is_in(list, word));
@@ -15,7 +15,8 @@ pub fn is_no_gate(name: &str) -> bool {
     let is_short = !name.contains(' ');
     let mends = is_word(first, "update regen fix autofix")
         || (is_word(first, "auto") && is_word(second, "fix format"))
-        || (is_short && is_word(first, "install bench benchmark"));
+        || (is_short && is_word(first, "install bench benchmark"))
+        || (is_word(first, "generate process") && is_word(last, "coverage report"));
     (is_word(first, OBSERVES)
         || (is_short && is_word(last, PRODUCTS))
         || (mends && !mentions_check(name)))
@@ -29,6 +30,11 @@ pub fn is_advisory(name: &str) -> bool {
     let name_in_one = name.to_lowercase().replace(['-', '_'], " ");
     has_word(name, WORDS)
         || ["non blocking", "allow fail", "may fail"].iter().any(|it| name_in_one.contains(it))
+}
+
+/// Whether a file is named for coverage, which a failing test has too.
+pub fn measures_coverage(file: &str) -> bool {
+    has_word(file, "coverage cov codecov") && !has_word(file, "check verify gate")
 }
 
 /// Whether a package script of this name runs until it is stopped.
@@ -57,7 +63,8 @@ impl Purpose {
             || (!mentions_check(file) && has_word(file, "format autoformat fmt fix"))
             || (!mentions_check(file) && (has_word(file, MEASURES) || is_under(MEASURES)));
         let lies_aside = is_under(MEASURES) || is_under("example examples sample samples");
-        if is_aside || (lies_aside && !is_run_by_ci && !says_only_check(file)) {
+        let may_be_aside = (lies_aside && !says_only_check(file)) || measures_coverage(file);
+        if is_aside || (may_be_aside && !is_run_by_ci) {
             Self::Other
         } else if is_run_by_ci || has_word(path, "ci hook hooks husky github") {
             Self::Gate

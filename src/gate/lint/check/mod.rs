@@ -126,9 +126,11 @@ impl<'w> Invocation<'w> {
         let file = self.path.rsplit(['/', '\\']).next()?;
         let is_file = (self.path.contains(['/', '\\']) && !self.path.ends_with("/bin/test"))
             || names::has_script_suffix(file);
+        let is_not_the_projects =
+            self.path.contains("RUNNER_TEMP") && !names::says_only_check(file);
         let does_chore =
             self.operands().filter(|it| !it.starts_with('$')).take(1).any(names::is_chore_word);
-        let name = match is_file && !does_chore {
+        let name = match is_file && !does_chore && !is_not_the_projects {
             // A bare `test` would read as the shell's own.
             true if file == "test" => self.path,
             true if names::is_check(file) => file,
@@ -223,6 +225,7 @@ impl<'w> Invocation<'w> {
             "--install",
             "--generate-baseline",
             "--merge-reports",
+            "--graph",
             "--download-db-only",
             "--download-java-db-only",
         ];
@@ -338,6 +341,9 @@ mod tests {
             "./deploy.sh test",
             "go test ./... -update",
             "jest -u",
+            "nx affected -t test --graph=stdout",
+            "gotestsum tool slowest",
+            "bash $RUNNER_TEMP/agent/check_cache.sh",
             "vitest --merge-reports",
             "make check-programs",
             "make e2e-bootstrap",

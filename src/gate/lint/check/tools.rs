@@ -89,7 +89,7 @@ pub fn recognize(command: &Invocation<'_>) -> Option<String> {
                 "fix list archive fetch init report clean show-env",
                 operands.next().unwrap_or_default(),
             ))
-        || is_in("install update bootstrap build generate labels", first);
+        || is_in("install update bootstrap build generate labels tool", first);
     let always_checks = match program {
         _ if fixes && !command.has(&["--exit-non-zero-on-fix"]) => return None,
         "tsc" | "vue-tsc" | "tsgo" => command.has(&["--noEmit"]),

@@ -27,6 +27,7 @@ impl<'t> Tracer<'t> {
         self.has_other_jobs |= failure.is_none();
         self.jobs.extend(failure.filter(|_| !place.is_moot).map(|failure| Job {
             may_be_server: is_handed_on
+                || command.commands().next().is_some_and(|it| it.name() == "nohup")
                 || failure.check.basis == Basis::ProgramName
                 || has_word(&failure.check.name, "ui"),
             failure,

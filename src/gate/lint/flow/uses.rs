@@ -42,7 +42,8 @@ impl<'t> Judgement<'t> {
 
     fn assignments(&mut self, node: &'t Node<'t>, command: &'t Simple<'t>) -> Contents {
         let mut contents = Contents::default();
-        let lasts = command.words.is_empty() || command.is_declaration();
+        // In POSIX, those before `:` last too.
+        let lasts = matches!(command.name(), "" | ":") || command.is_declaration();
         for assignment in &command.assignments {
             self.read(&assignment.value, reads(node), false);
             self.note_output_option(assignment);

@@ -31,6 +31,7 @@ const SCRIPT: &[Gap] = &[
     (r"\b((?:await\s+)?using)\s+\w+\s*(?:[=:]|of\b)", Text("let")),
     // Words that are keywords only in some places.
     (r"\b(using|accessor)\s*[^\w\s#]", Name),
+    (r"\b(unique|keyof|infer|readonly|asserts)\s*[.;)]", Name),
     (r"\b(abstract)[?!]?\s*:", Name),
     (r"\b(type)\s+extends\b", Name),
     (r"\(\s*(any|boolean|number|object|string|symbol|unknown)\s*\)\s*=>", Name),

@@ -71,13 +71,13 @@ fn parser_for(language: Language) -> Result<Parser, Reason> {
     Ok(parser)
 }
 
-/// `should_stop` is asked at each report, and is told how far the parser has come.
+/// `should_stop` is asked at each report.
 fn parse_until(
     parser: &mut Parser,
     text: &[u8],
-    mut should_stop: impl FnMut(usize) -> bool,
+    mut should_stop: impl FnMut(&ParseState) -> bool,
 ) -> Option<Tree> {
-    let mut watch = |state: &ParseState| match should_stop(state.current_byte_offset()) {
+    let mut watch = |state: &ParseState| match should_stop(state) {
         true => ControlFlow::Break(()),
         false => ControlFlow::Continue(()),
     };
@@ -88,7 +88,8 @@ fn parse_until(
 /// Recovery from errors can take cubic time, so this gives up on a parser that falls behind.
 fn while_it_keeps_pace(text: &[u8], language: Language) -> Result<Option<Tree>, Reason> {
     let (mut reports, mut last_report, mut waited) = (0, Instant::now(), Duration::ZERO);
-    Ok(parse_until(&mut parser_for(language)?, text, |reached| {
+    Ok(parse_until(&mut parser_for(language)?, text, |state| {
+        let reached = state.current_byte_offset();
         let gap = std::mem::replace(&mut last_report, Instant::now()).elapsed();
         (reports, waited) = (reports + 1, waited + gap.saturating_sub(SLOW_REPORT));
         waited > PATIENCE || reports > SPARE_REPORTS + reached / BYTES_PER_REPORT
@@ -170,6 +171,7 @@ mod tests {
             "class Cart { accessor!: Reader; private accessor(a: number) {} }",
             "interface Counts {\n  done: number\n  in_progress: number\n  in?: string[]\n}",
             "type Call<out arg, in out result> = (type extends 'a' ? 1 : 2)",
+            "for (let at = 0; at < unique.length; at++) {}",
             "let make: (number) => unknown",
             "const rows = await sql<{\n  id: number\n}>`select 1`.run(db)",
             "export type * from './cart'",

@@ -104,6 +104,7 @@ mod tests {
                 "{run: pytest, continue-on-error: true}\nrun: pytest --lf",
                 "{run: pytest, continue-on-error: true}\nuses: dorny/test-reporter@v2",
                 "{name: Auto-format, run: make check, continue-on-error: true}",
+                "{uses: super-linter/super-linter@v8, env: {FIX_CSS: true}, continue-on-error: true}\nrun: git commit -a",
                 "{run: npm ci, continue-on-error: true}",
                 "{name: Nightly, run: pytest, continue-on-error: true}",
                 "{id: a, run: pytest, continue-on-error: true}\n{env: {A: \"${{ steps.a.outcome }}\"}, run: test $A = success}",

@@ -92,6 +92,7 @@ mod tests {
                 "rm -r test || true",
                 "pytest || failed=1\nexit \"$failed\"",
                 "pytest || die",
+                "pytest || bad=1 :\nexit $bad",
                 "for try in 1 2; do pytest || break; done",
                 "pytest & id=$!\nkill $id\nwait $id || true",
                 "pytest || $ON_FAILURE",

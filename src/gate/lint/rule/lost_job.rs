@@ -65,6 +65,7 @@ mod tests {
                 "pytest &> log",
                 "npm run test:server &\npytest",
                 "jest --watch &",
+                "nohup npm run test:api &",
                 "npm run test:api &\necho $! > api.pid",
                 "./test_disk &\nls",
                 "npm run test:ui &",

@@ -124,7 +124,14 @@ fn is_meant_to_check(call: &Call) -> bool {
         false => mentions_check(label) && !is_for_tests,
     };
     let also_mends = has_word(label, "and") && has_word(label, "format fmt");
-    is_named_so && !also_mends && !has_word(label, "fix autofix write apply update generate")
+    let may_get_check_flag = call
+        .words
+        .iter()
+        .any(|word| word.starts_with('$') && has_word(word, "flags opts options args"));
+    is_named_so
+        && !may_get_check_flag
+        && !also_mends
+        && !has_word(label, "fix autofix write apply update generate")
 }
 
 #[cfg(test)]
@@ -159,6 +166,7 @@ mod tests {
                 "{name: Lint, run: black .}\nrun: git diff --exit-code",
                 "{name: Lint, run: black .}\nuses: stefanzweifel/git-auto-commit-action@v5",
                 "{name: Lint, run: gofmt -d .}",
+                "{name: Lint, run: black $BLACK_FLAGS .}",
                 "{name: Lint, run: '! gofmt -l . | grep .'}",
             ],
         );

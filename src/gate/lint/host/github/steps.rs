@@ -88,7 +88,8 @@ impl<'n> Steps<'n> {
         let (id, condition) = (text(node, "id").to_lowercase(), text(node, "if"));
         let may_fail = may_fail(node);
         self.takes_up_changes_later |= trace.calls.iter().any(Call::takes_up_changes);
-        let mends = self.takes_up_changes_later && trace.calls.iter().any(Call::runs_hooks);
+        let mends = self.takes_up_changes_later
+            && (trace.calls.iter().any(Call::runs_hooks) || is_told_to_fix(node));
         let is_reported = self.pass_to_readers(node, trace);
         let is_outcome_judged = mends
             || is_reported
@@ -206,6 +207,12 @@ impl<'n> Steps<'n> {
             [step, self.job, self.root].into_iter().find_map(|it| it.get("env")?.get("SHELLOPTS"));
         Options::default().with(listed.and_then(Node::text).unwrap_or_default().split(':'))
     }
+}
+
+/// As super-linter is, by `FIX_MARKDOWN: true`.
+fn is_told_to_fix(step: &Node) -> bool {
+    let mut variables = step.get("env").into_iter().flat_map(Node::entries);
+    variables.any(|(name, _)| name.text().is_some_and(|name| name.starts_with("FIX_")))
 }
 
 pub fn nodes(job: &Node) -> &[Node] {
