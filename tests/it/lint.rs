@@ -171,9 +171,10 @@ fn a_runners_own_tests_of_focus_may_focus() {
 }
 
 #[test]
-fn a_workflow_for_coverage_may_go_on_if_it_is_not_the_only_one() {
+fn a_workflow_for_coverage_may_go_on_if_another_judges_the_tests() {
     let lenient = workflow("      - run: pytest --cov || true\n");
     let project = Project::new().file(".github/workflows/coverage.yml", lenient);
+    project.write(".github/workflows/ci.yml", workflow("      - run: mypy .\n"));
     project.judge("lint").red("lost-failure");
     project
         .file(".github/workflows/ci.yml", workflow("      - run: pytest\n"))

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::check::names;
 use super::exception::Exceptions;
 use super::host::Facts;
 use super::rule::Rule;
@@ -17,6 +18,8 @@ pub struct Linted {
     pub findings: Vec<Item>,
     pub notes: Vec<String>,
     pub runs: Vec<Run>,
+    /// Whether it is a workflow with a step that fails when tests do.
+    pub runs_tests: bool,
 }
 
 pub fn lint(
@@ -51,5 +54,13 @@ pub fn lint(
     }
     let calls = facts.routines.iter().flatten();
     let runs = calls.filter_map(|call| Run::of(name, &call.word_list(), &call.label, call.options));
-    Linted { findings, notes: exceptions.notes(name, rules), runs: runs.collect() }
+    let mut failures = facts
+        .workflow
+        .jobs
+        .iter()
+        .flat_map(|job| &job.steps)
+        .filter(|step| step.may_fail.is_none())
+        .filter_map(|step| step.failure.as_ref());
+    let runs_tests = failures.any(|failure| names::runs_tests(&failure.check.name));
+    Linted { findings, notes: exceptions.notes(name, rules), runs: runs.collect(), runs_tests }
 }

@@ -74,14 +74,15 @@ impl Kind {
         let file = file_name(name);
         let callers = runs.of(name).map(|run| run.is_check);
         match callers.max() {
+            Some(_) if has_word(name, "example examples") && !names::is_check(file) => {
+                Self::Program(language, Role::Chore)
+            }
             Some(is_check)
                 if is_check || names::is_check(file) || has_word(file, "review verdict budget") =>
             {
                 Self::Program(language, Role::Gate)
             }
-            Some(_) if names::is_chore(file) || has_word(name, "example examples") => {
-                Self::Program(language, Role::Chore)
-            }
+            Some(_) if names::is_chore(file) => Self::Program(language, Role::Chore),
             Some(_) => Self::Program(language, Role::Script),
             None => self,
         }

@@ -35,11 +35,13 @@ use crate::report::codes::general::{BAD_USAGE, NOTHING_SEEN};
 use crate::report::codes::lint::LOST_FAILURE;
 use crate::report::words::{counted, nearest};
 use crate::report::{Item, Ledger, Status, Untrusted};
+use check::names::runs_tests;
 use files::File;
 use host::Text;
 use items::Linted;
 use kind::Kind;
 use project::Project;
+use purpose::measures_coverage;
 use rule::Rule;
 
 /// Find the places in CI and scripts where a failure is lost, without running anything
@@ -81,17 +83,8 @@ impl Gate for Lint {
             ledger
                 .note(format!("gate-skipped is off: {action} judges every job of a pull request"));
         }
-        // How a script is read depends on what runs it, so its callers come first.
-        let (mut scripts, callers): (Vec<_>, Vec<_>) =
-            hosts.into_iter().partition(|file| file.kind == Kind::Shell);
-        scripts.extend(programs);
-        let mut linter = Linter { context, rules, project };
-        let mut results = in_parallel(&callers, cores(), |file| linter.lint(file));
-        let linted = results.iter_mut().flatten().flatten();
-        linter.project.learn(linted.flat_map(|it| std::mem::take(&mut it.runs)).collect());
-        results.extend(in_parallel(&scripts, cores(), |file| linter.lint(file)));
+        let mut results = Linter { context, rules, project }.lint_all(hosts, programs);
         context.proceed()?;
-        let mut results: Vec<_> = callers.into_iter().chain(scripts).zip(results).collect();
         results.sort_by_key(|(file, _)| &file.name);
         record(results, ledger);
         Ok(())
@@ -118,9 +111,35 @@ struct Linter<'a> {
     project: Project<'a>,
 }
 
+type Outcome = Result<Option<Linted>, Untrusted>;
+
 impl Linter<'_> {
+    /// How a script is read depends on what runs it, so its callers come first.
+    fn lint_all<'f>(
+        mut self,
+        hosts: Vec<&'f File>,
+        programs: Vec<&'f File>,
+    ) -> Vec<(&'f File, Outcome)> {
+        let (mut rest, callers): (Vec<_>, Vec<_>) =
+            hosts.into_iter().partition(|file| file.kind == Kind::Shell);
+        let mut results = in_parallel(&callers, cores(), |&file| (file, self.lint(file)));
+        let mut runs = Vec::new();
+        for (file, linted) in &mut results {
+            if let Ok(Some(linted)) = linted {
+                runs.append(&mut linted.runs);
+                self.project.judges_tests |= linted.runs_tests && !measures_coverage(&file.name);
+            }
+        }
+        self.project.learn(runs);
+        // Only now is it known whether a workflow for coverage is the one to judge the tests.
+        let again = results.extract_if(.., |(file, _)| self.project.only_measures(&file.name));
+        rest.extend(again.map(|(file, _)| file).chain(programs));
+        results.extend(in_parallel(&rest, cores(), |&file| (file, self.lint(file))));
+        results
+    }
+
     /// Gives nothing for a file that turns out to be of no kind that is read.
-    fn lint(&self, file: &File) -> Result<Option<Linted>, Untrusted> {
+    fn lint(&self, file: &File) -> Outcome {
         self.context.proceed()?;
         match file.kind.given(&file.name, &self.project.runs) {
             kind if kind.is_application() => Ok(None),
@@ -132,13 +151,16 @@ impl Linter<'_> {
         }
     }
 
-    fn lint_text(&self, kind: Kind, file: Text<'_, '_>) -> Result<Option<Linted>, Untrusted> {
-        let Some(facts) = host::read(kind, file, &self.project)? else { return Ok(None) };
+    fn lint_text(&self, kind: Kind, file: Text<'_, '_>) -> Outcome {
+        let Some(mut facts) = host::read(kind, file, &self.project)? else { return Ok(None) };
+        if self.project.only_measures(file.name) {
+            facts.losses.retain(|loss| !runs_tests(&loss.what));
+        }
         Ok(Some(items::lint(file.name, file.text, &facts, &self.rules, &self.context.secrets())))
     }
 }
 
-fn record(results: Vec<(&File, Result<Option<Linted>, Untrusted>)>, ledger: &mut Ledger) {
+fn record(results: Vec<(&File, Outcome)>, ledger: &mut Ledger) {
     let (mut read, mut faulty) = (0, 0);
     for (file, result) in results {
         let item = |status| Item::new(&file.name, status).path(&file.name);

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::flow::{Libraries, Library, Options};
 use super::host::{self, Text};
 use super::kind::Kind;
-use super::purpose::{is_sample_project, tests_the_focus};
+use super::purpose::{is_sample_project, measures_coverage, tests_the_focus};
 use super::runs::{Run, Runs};
 use super::shell::{self, Dialect};
 use super::starts::{RunsOfScripts, Starts};
@@ -19,7 +19,8 @@ pub struct Project<'a> {
     pub make: Options,
     /// An action that fails when any job does. With one, no other job has to stand for the rest.
     pub overseer: Option<&'static str>,
-    pub has_many_workflows: bool,
+    /// Whether a workflow that is not for coverage runs tests.
+    pub judges_tests: bool,
     pub libraries: Libraries<'a>,
     /// Those in steps, recipes and package scripts.
     pub runs: Runs,
@@ -29,7 +30,7 @@ pub struct Project<'a> {
 }
 
 impl<'a> Project<'a> {
-    /// It has no `runs` and `starts` until [`Self::learn`].
+    /// What the callers run is not known yet.
     pub fn of(files: &[(Kind, Text<'a, 'a>)], jobs: NonZeroUsize) -> Self {
         let of_kind = |kind| files.iter().filter(move |it| it.0 == kind).map(|(_, file)| *file);
         let make = of_kind(Kind::Make).map(|file| host::make::options(file.text));
@@ -37,7 +38,6 @@ impl<'a> Project<'a> {
         let mut project = Self {
             sample_folders: samples.filter_map(|file| Path::new(file.name).parent()).collect(),
             make: make.fold(Options::default(), Options::or),
-            has_many_workflows: of_kind(Kind::Workflow).count() > 1,
             overseer: of_kind(Kind::Workflow).find_map(host::github::overseer),
             ..Self::default()
         };
@@ -53,6 +53,11 @@ impl<'a> Project<'a> {
     pub fn learn(&mut self, runs: Vec<Run>) {
         self.starts = Starts::of(&self.libraries, &runs, &self.runs_of_scripts);
         self.runs = runs.into_iter().collect();
+    }
+
+    /// Whether a file runs tests for their coverage, while a workflow elsewhere judges them.
+    pub fn only_measures(&self, path: &str) -> bool {
+        self.judges_tests && measures_coverage(path)
     }
 
     /// Whether a test file is the subject of other tests, and may focus on purpose.

@@ -33,7 +33,8 @@ pub fn is_advisory(name: &str) -> bool {
 }
 
 /// Whether a file is named for coverage, which a failing test has too.
-pub fn measures_coverage(file: &str) -> bool {
+pub fn measures_coverage(path: &str) -> bool {
+    let file = file_name(path);
     has_word(file, "coverage cov codecov") && !has_word(file, "check verify gate")
 }
 
@@ -63,8 +64,7 @@ impl Purpose {
             || (!mentions_check(file) && has_word(file, "format autoformat fmt fix"))
             || (!mentions_check(file) && (has_word(file, MEASURES) || is_under(MEASURES)));
         let lies_aside = is_under(MEASURES) || is_under("example examples sample samples");
-        let may_be_aside = (lies_aside && !says_only_check(file)) || measures_coverage(file);
-        if is_aside || (may_be_aside && !is_run_by_ci) {
+        if is_aside || (lies_aside && !is_run_by_ci && !says_only_check(file)) {
             Self::Other
         } else if is_run_by_ci || has_word(path, "ci hook hooks husky github") {
             Self::Gate

@@ -98,6 +98,7 @@ impl<'p> Pipeline<'p> {
             && let Some((key, allowed)) = allowed_to_fail(entry("allow_failure"), rules)
             && !is_manual
             && !is_advisory(name)
+            && (rules.is_empty() || !rules.iter().all(|rule| is_advisory(text(rule, "if"))))
         {
             main.losses
                 .push(failure.lost(Cause::AllowFailure, key.range().start..allowed.range().end));

@@ -125,6 +125,7 @@ mod tests {
             &[
                 "a: {script: pytest, rules: [{if: $A, allow_failure: true}, {if: $B}]}",
                 "a: {script: pytest, allow_failure: true, when: manual}",
+                "a: {script: pytest, allow_failure: true, rules: [if: $NIGHTLY]}",
                 "a: {script: make docs, allow_failure: true}",
                 "a: {script: pytest, allow_failure: {exit_codes: 5}}",
             ],

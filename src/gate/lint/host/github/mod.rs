@@ -7,12 +7,9 @@ mod steps;
 use std::collections::{HashMap, HashSet};
 
 use super::{Facts, Text, lenient_yaml, strings, text};
-use crate::gate::lint::check::names::runs_tests;
 use crate::gate::lint::expression;
-use crate::gate::lint::flow::{Cause, Failure, Judged};
-use crate::gate::lint::mention::file_name;
+use crate::gate::lint::flow::{Failure, Judged};
 use crate::gate::lint::project::Project;
-use crate::gate::lint::purpose::measures_coverage;
 use crate::gate::lint::source::Span;
 use crate::input::yaml::{Node, Repeats};
 use crate::report::Untrusted;
@@ -146,10 +143,6 @@ pub fn workflow<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'
         let (steps, judged) =
             steps.followed_by(readers.get(id).copied().unwrap_or_default()).read(&mut facts)?;
         jobs.push(Job { title, steps, judged, ..Job::of(key, job) });
-    }
-    // Beside the workflows that judge the tests, one for coverage may go on after a failure.
-    if project.has_many_workflows && measures_coverage(file_name(file.name)) {
-        facts.losses.retain(|loss| !(loss.cause == Cause::Fallback && runs_tests(&loss.what)));
     }
     facts.workflow = Workflow { is_for_pull_requests, jobs };
     Ok(facts)
