@@ -21,7 +21,7 @@ type Gap = (&'static str, Filler);
 
 const SCRIPT: &[Gap] = &[
     // `mock<typeof import("x")>()`
-    (r#"\b(import\(\s*['"][^'"\n]*['"]\s*,?\s*\))"#, Text("T")),
+    (r#"\b(import\(\s*(?:'[^'"\n]*'|"[^'"\n]*")\s*,?\s*\))"#, Text("T")),
     (r"\bexport\s+(type)\s+\*", Blank),
     (r"\bimport\s+(defer|source)\s+[*\w]+\s+(?:as|from)\b", Blank),
     (r#"['"]\s+((?:with|assert)\s*\{[^{}]*\})"#, Blank),

@@ -172,6 +172,7 @@ mod tests {
             "interface Counts {\n  done: number\n  in_progress: number\n  in?: string[]\n}",
             "type Call<out arg, in out result> = (type extends 'a' ? 1 : 2)",
             "for (let at = 0; at < unique.length; at++) {}",
+            "export type * from './cart'\nhas(\"import('cart\")",
             "let make: (number) => unknown",
             "const rows = await sql<{\n  id: number\n}>`select 1`.run(db)",
             "export type * from './cart'",
