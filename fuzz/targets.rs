@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use super::bench::Bench;
-use crate::account::console::Transcript;
-use crate::account::console::invocation::Invocation;
 use crate::config::Config;
-use crate::forge::{Repo, Url};
-use crate::gate::prove::{Document, Twist};
+use crate::forge::Repo;
+use crate::http::Url;
 use crate::pipeline::fuzzed::{Activity, Entry, Journal, Record, State, rows};
 use crate::process::{Lines, Watcher};
+use crate::prove::{Corruption, Document};
 use crate::receipt::{Signers, StoredReceipt};
 use crate::report::Secrets;
+use crate::results::console::Transcript;
+use crate::results::reader::invocation::Invocation;
 
 pub type Target = fn(&Bench, &[u8]);
 
@@ -75,7 +76,7 @@ fn document(_: &Bench, input: &[u8]) {
             document.with_key(&leaf.steps, Some("é"));
         }
     }
-    Twist::ALL[input.len() % Twist::ALL.len()].example(&text(input));
+    Corruption::ALL[input.len() % Corruption::ALL.len()].example(&text(input));
 }
 
 fn addresses(bench: &Bench, input: &[u8]) {
@@ -92,7 +93,8 @@ fn addresses(bench: &Bench, input: &[u8]) {
         let mut context = bench.context(b"");
         // With a password at hand, no file that the address names is opened.
         context.set_var("PGPASSWORD", "password");
-        let parse = |text| crate::gate::Address::parse(text, &context, &mut Secrets::default());
+        let parse =
+            |text| crate::connections::Address::parse(text, &context, &mut Secrets::default());
         if let Ok(address) = parse(&text) {
             let named = address.with_name("own");
             let again = parse(&named).expect("the name spoils the address");

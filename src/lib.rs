@@ -5,22 +5,30 @@
 
 #![cfg_attr(fuzzing, no_main)]
 
-mod account;
+mod change;
 mod check;
 mod cli;
 mod config;
+#[cfg(feature = "postgres")]
+mod connections;
 mod forge;
 #[cfg(any(test, fuzzing))]
 #[path = "../fuzz/mod.rs"]
 mod fuzz;
 mod gate;
+mod hook;
+mod http;
+mod init;
 mod input;
+mod lint;
 mod pipeline;
 mod plan;
 mod process;
+mod prove;
 mod receipt;
 mod render;
 mod report;
+mod results;
 mod tree;
 
 pub use cli::main;

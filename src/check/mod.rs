@@ -13,8 +13,8 @@ use serde::Deserialize;
 pub use setup::{Base, Setup};
 use turns::{Lane, Turns};
 
+use crate::change::Baseline;
 use crate::config::{FILE_NAME, GateTable};
-use crate::gate::suite::Baseline;
 use crate::gate::{self, Gate, Kind};
 use crate::process::{Context, Input, Output, in_parallel};
 use crate::receipt::Scope;
@@ -162,7 +162,7 @@ impl Runner<'_> {
         policy.strict |= self.shared.strict;
         let gate = Attempt(self.gate(name, table));
         let mut report = table
-            .outlets
+            .outputs
             .judge(table.kind.name, &gate, &context, policy, || format!("check {name}: {doing}"));
         // Whether one of these excused nothing is known only once every check has run.
         let shared = self.shared.allow.iter().map(|allowance| allowance.pattern.clone());

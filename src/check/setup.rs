@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::protected::Protection;
+use crate::change::Baseline;
 use crate::config::{Committed, Config, FILE_NAME};
-use crate::gate::suite::Baseline;
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::report::codes::config::NO_CONFIG;

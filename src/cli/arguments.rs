@@ -7,13 +7,13 @@ use clap::{Args, Command, FromArgMatches};
 
 use super::explain::Explain;
 use super::generate::Generate;
-use super::hook::{self, Hook};
-use super::init::Init;
 use super::mistakes::with_tip;
 use super::options::Options;
 use super::pipeline::Pipeline;
 use crate::check;
 use crate::gate::{Gate, KINDS, Kind};
+use crate::hook::{self, Hook};
+use crate::init::Init;
 
 pub enum Request {
     Judge { name: &'static str, gate: Box<dyn Gate>, options: Options },

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::gate::lint::manual;
+use crate::lint::manual;
 use crate::render::one_line;
 use crate::report::words::nearest;
 use crate::report::{Code, codes};

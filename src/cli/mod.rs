@@ -6,7 +6,6 @@ mod explain;
 mod generate;
 mod hook;
 mod host;
-mod init;
 mod mistakes;
 mod options;
 mod pipeline;
@@ -19,11 +18,12 @@ use options::Options;
 
 use crate::gate::Gate;
 use crate::process::{Context, shell_quote};
+use crate::render::Format;
 use crate::report::Verdict;
 
 /// Runs truegreen with this process's arguments.
 pub fn main() -> ExitCode {
-    if let Some(code) = crate::gate::prove::stand_in() {
+    if let Some(code) = crate::prove::stand_in() {
         return ExitCode::from(code);
     }
     // Exit 1 means red and nothing else, so every other way to fail ends as untrusted.
@@ -39,8 +39,10 @@ fn serve() -> Verdict {
         Ok(Request::Generate(request)) => {
             request.text(arguments::definition(None)).and_then(|text| host.print(&text))
         }
-        Ok(Request::Hook(hook)) => hook.serve(&host),
-        Ok(Request::Init(init)) => init.serve(&host),
+        Ok(Request::Hook(hook)) => hook::serve(hook, &host),
+        Ok(Request::Init(init)) => host
+            .context(Format::Human)
+            .and_then(|context| init.write(&context, |text| host.print(text))),
         Ok(Request::Pipeline(pipeline)) => pipeline.serve(&host),
         Err(usage) => host.print_usage(&usage),
     };
@@ -49,8 +51,8 @@ fn serve() -> Verdict {
 
 fn judge(host: &Host, name: &str, gate: &dyn Gate, options: &Options) -> Result<Verdict, String> {
     let format = options.format.unwrap_or_else(|| host.default_format());
-    let (outlets, context) = (options.outlets()?, host.context(format)?);
-    let report = outlets.judge(name, gate, &context, options.policy(), || command_line(&context));
+    let (outputs, context) = (options.outputs()?, host.context(format)?);
+    let report = outputs.judge(name, gate, &context, options.policy(), || command_line(&context));
     let delivered = deliver::deliver(report, format, host, &context);
     if let Some(signal) = context.signals.received() {
         host::die_of(signal);

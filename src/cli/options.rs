@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
-use crate::gate::Outlets;
+use crate::gate::Outputs;
 use crate::render::Format;
 use crate::report::{Allowance, Explanation, Policy};
 
@@ -17,7 +17,7 @@ pub struct Options {
     pub format: Option<Format>,
 
     /// Also write the report to a file, such as junit=report.xml (repeatable)
-    #[arg(long, value_name = "FORMAT=FILE", value_parser = OsStringValueParser::new().try_map(|text| Outlets::report_file(&text)))]
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = OsStringValueParser::new().try_map(|text| Outputs::report_file(&text)))]
     pub out: Vec<(Format, PathBuf)>,
 
     /// Record the verdict and the git tree for `truegreen verify`, and the output in FILE.log
@@ -56,11 +56,11 @@ impl Options {
         }
     }
 
-    pub fn outlets(&self) -> Result<Outlets, String> {
+    pub fn outputs(&self) -> Result<Outputs, String> {
         if self.sign.is_some() && self.receipt.is_none() {
             return Err("--sign has nothing to sign\n  help: add --receipt FILE".to_owned());
         }
-        Ok(Outlets {
+        Ok(Outputs {
             reports: self.out.clone(),
             receipt: self.receipt.clone(),
             key: self.sign.clone(),

@@ -7,7 +7,7 @@ use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use super::deliver::deliver;
 use super::host::{self, Host};
 use super::options::Options;
-use crate::gate::Outlets;
+use crate::gate::Outputs;
 use crate::pipeline::{self, Decision, Extras, Listing, Target};
 use crate::process::Context;
 use crate::render::{Format, one_line};
@@ -162,7 +162,7 @@ fn judge(
     let format = options.format.unwrap_or_else(|| host.default_format());
     within(host, format, |context| {
         let mut report = look(context);
-        Outlets { reports: options.out.clone(), ..Outlets::default() }
+        Outputs { reports: options.out.clone(), ..Outputs::default() }
             .write_reports(&mut report, context);
         deliver(report, format, host, context)
     })

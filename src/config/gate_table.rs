@@ -9,7 +9,7 @@ use serde_json::Value;
 use toml::de::DeValue;
 
 use super::Table;
-use crate::gate::{Gate, KINDS, Kind, Outlets};
+use crate::gate::{Gate, KINDS, Kind, Outputs};
 use crate::report::words::nearest;
 use crate::report::{Allowance, Explanation, Policy, Untrusted};
 
@@ -23,7 +23,7 @@ pub struct GateTable {
     pub kind: &'static Kind,
     pub policy: Policy,
     /// Only a check has any.
-    pub outlets: Outlets,
+    pub outputs: Outputs,
     /// The gate's own keys.
     table: Table,
     schema: Schema,
@@ -43,7 +43,7 @@ impl GateTable {
         let mut read = Self {
             kind,
             policy,
-            outlets: Outlets::default(),
+            outputs: Outputs::default(),
             table,
             schema: (kind.schema)(&mut generator),
         };

@@ -14,10 +14,10 @@ use std::path::{Path, PathBuf};
 pub use gate_table::GateTable;
 pub use pipeline::Pipeline;
 pub use protect::Protected;
-pub use step::{Duty, Step};
+pub use step::{Role, Step};
 pub use table::Table;
 
-use crate::gate::Outlets;
+use crate::gate::Outputs;
 use crate::input::{self, MIB};
 use crate::process::Context;
 use crate::report::Untrusted;
@@ -96,14 +96,14 @@ fn read_check(mut table: Table) -> Result<GateTable, Untrusted> {
         let error = table.error(key, &format!("`{key}` has ended up in {}", table.title()));
         return Err(error.help("move it above the first table").into());
     }
-    let outlets = take_outlets(&mut table)?;
+    let outputs = take_outputs(&mut table)?;
     let mut check = GateTable::read(table)?;
-    check.outlets = outlets;
+    check.outputs = outputs;
     check.demand_required_keys()?;
     Ok(check)
 }
 
-fn take_outlets(table: &mut Table) -> Result<Outlets, Untrusted> {
+fn take_outputs(table: &mut Table) -> Result<Outputs, Untrusted> {
     let flags: Vec<String> = if table.get("out").is_some_and(|out| out.is_table()) {
         let files: Option<BTreeMap<String, String>> = table.take("out")?;
         files.into_iter().flatten().map(|(format, path)| format!("{format}={path}")).collect()
@@ -111,16 +111,16 @@ fn take_outlets(table: &mut Table) -> Result<Outlets, Untrusted> {
         table.take_list("out")?
     };
     let reports: Result<_, _> =
-        flags.iter().map(|flag| Outlets::report_file(flag.as_ref())).collect();
+        flags.iter().map(|flag| Outputs::report_file(flag.as_ref())).collect();
     let reports = reports.map_err(|how| table.error("out", "bad value for `out`").help(how))?;
-    let outlets = Outlets { reports, receipt: table.take("receipt")?, key: table.take("sign")? };
-    if outlets.key.is_some() && outlets.receipt.is_none() {
+    let outputs = Outputs { reports, receipt: table.take("receipt")?, key: table.take("sign")? };
+    if outputs.key.is_some() && outputs.receipt.is_none() {
         return Err(table
             .error("sign", "`sign` has nothing to sign")
             .help("add receipt = \"FILE\"")
             .into());
     }
-    Ok(outlets)
+    Ok(outputs)
 }
 
 #[cfg(test)]

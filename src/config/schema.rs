@@ -8,7 +8,7 @@ use super::gate_table::{DEFAULT_GATE, is_list, key_of, properties};
 use crate::gate::{KINDS, Kind};
 
 fn config() -> Value {
-    let checks: Vec<_> = KINDS.iter().map(|kind| gate_table(kind, outlets())).collect();
+    let checks: Vec<_> = KINDS.iter().map(|kind| gate_table(kind, outputs())).collect();
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "truegreen.toml",
@@ -102,7 +102,7 @@ fn gate_table(kind: &Kind, own: Map<String, Value>) -> Value {
     })
 }
 
-fn outlets() -> Map<String, Value> {
+fn outputs() -> Map<String, Value> {
     let out = json!({
         "description": "Files for this check's own report, such as { junit = \"tests.xml\" }.",
         "type": ["object", "array", "string"],

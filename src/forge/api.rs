@@ -9,8 +9,9 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use super::failure::{Failure, message_of};
-use super::http::{CONNECTIONS, Http, Response};
-use super::{Url, token};
+use super::token;
+use crate::http::Url;
+use crate::http::{CONNECTIONS, Http, Response};
 use crate::input::json;
 use crate::process::{Context, lock};
 use crate::report::codes::forge::{API_FAILED, API_REFUSED, RATE_LIMITED};

@@ -1,6 +1,6 @@
 use serde::Deserialize;
 
-use super::http::Response;
+use crate::http::Response;
 use crate::report::codes::forge::{API_FAILED, API_REFUSED, NO_ANSWER};
 use crate::report::words::shorten;
 use crate::report::{Reason, Untrusted};

@@ -1,18 +1,15 @@
-//! Reading from services: HTTP in general, and GitHub's API.
+//! A client for GitHub's REST API. A read is trusted by its status, and a list only when all of its
+//! pages arrived.
 
 mod api;
 mod failure;
 mod github;
-pub mod http;
 pub mod model;
-mod network;
 mod pages;
 mod repo;
 mod token;
-mod url;
 
 pub use failure::Failure;
 pub use github::GitHub;
 pub use pages::Pages;
 pub use repo::{Repo, Scope};
-pub use url::Url;

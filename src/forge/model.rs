@@ -158,8 +158,8 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn outcome(&self) -> Outcome<'_> {
-        Outcome::of(self.status.as_deref(), self.conclusion.as_deref())
+    pub fn outcome(&self) -> Conclusion<'_> {
+        Conclusion::of(self.status.as_deref(), self.conclusion.as_deref())
     }
 
     pub fn attempt(&self) -> u32 {
@@ -193,8 +193,8 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn outcome(&self) -> Outcome<'_> {
-        Outcome::of(Some(&self.status), self.conclusion.as_deref())
+    pub fn outcome(&self) -> Conclusion<'_> {
+        Conclusion::of(Some(&self.status), self.conclusion.as_deref())
     }
 }
 
@@ -210,8 +210,8 @@ pub struct CheckRun {
 }
 
 impl CheckRun {
-    pub fn outcome(&self) -> Outcome<'_> {
-        Outcome::of(Some(&self.status), self.conclusion.as_deref())
+    pub fn outcome(&self) -> Conclusion<'_> {
+        Conclusion::of(Some(&self.status), self.conclusion.as_deref())
     }
 }
 
@@ -232,12 +232,12 @@ pub struct CommitStatus {
 
 /// How far a run, a job or a check run has come.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome<'a> {
+pub enum Conclusion<'a> {
     Unfinished(&'a str),
     Concluded(&'a str),
 }
 
-impl<'a> Outcome<'a> {
+impl<'a> Conclusion<'a> {
     fn of(status: Option<&'a str>, conclusion: Option<&'a str>) -> Self {
         match (status, conclusion) {
             (Some("completed") | None, _) => Self::Concluded(conclusion.unwrap_or("no conclusion")),
@@ -250,7 +250,7 @@ impl<'a> Outcome<'a> {
     }
 }
 
-impl fmt::Display for Outcome<'_> {
+impl fmt::Display for Conclusion<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Self::Unfinished(word) | Self::Concluded(word)) = self;
         f.pad(&word.replace('_', " "))

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::Failure;
 use super::api::{Api, parse, unfit};
-use super::http::Response;
 use super::model::{CheckRun, CommitStatus, Job, Run, Workflow};
-use super::{Failure, Url};
+use crate::http::Response;
+use crate::http::Url;
 use crate::report::codes::forge::{API_FAILED, CAPPED};
 use crate::report::words::counted;
 

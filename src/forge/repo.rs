@@ -131,7 +131,7 @@ mod tests {
         #[test]
         fn a_name_cannot_leave_its_place_in_a_url(text in "[a./?#% ]{0,4}/[a./?#% ]{0,4}") {
             if text.parse::<Repo>().is_ok() {
-                let url: crate::forge::Url = "http://a.example/".parse().unwrap();
+                let url: crate::http::Url = "http://a.example/".parse().unwrap();
                 let joined = url.join(&format!("repos/{text}")).unwrap().to_string();
                 prop_assert_eq!(joined, format!("http://a.example/repos/{text}"));
             }

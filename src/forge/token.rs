@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Url;
+use crate::http::Url;
 use crate::process::{Context, Ending};
 use crate::report::Untrusted;
 use crate::report::codes::general::BAD_USAGE;

@@ -10,13 +10,13 @@ mod connections;
 pub mod deployed;
 pub mod files;
 pub mod flags;
-pub mod lint;
+mod lint;
 mod marker;
 pub mod merged;
 mod needs;
-pub mod outlets;
+pub mod outputs;
 pub mod plan;
-pub mod prove;
+mod prove;
 mod replay;
 mod reports;
 pub mod review;
@@ -32,10 +32,9 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use toml::de::ValueDeserializer;
 
-#[cfg(all(feature = "postgres", any(test, fuzzing)))]
-pub use connections::address::Address;
-pub use outlets::Outlets;
+pub use outputs::Outputs;
 
+use crate::change::Baseline;
 use crate::process::Context;
 use crate::receipt::Scope;
 use crate::report::codes::command::INTERRUPTED;
@@ -75,7 +74,7 @@ pub trait Gate: Send + Sync {
     }
 
     /// Gives a gate that runs tests the ones that it may not lose, or why those are not known.
-    fn hold_against(&mut self, _: Result<suite::Baseline, Untrusted>) {}
+    fn hold_against(&mut self, _: Result<Baseline, Untrusted>) {}
 }
 
 /// How to make one kind of gate.

@@ -12,7 +12,8 @@ use serde::Deserialize;
 use super::Gate;
 use super::flags::Time;
 use super::marker::Marker;
-use super::suite::{self, Baseline, Demands};
+use super::suite::{self, Demands};
+use crate::change::Baseline;
 use crate::input::{self, find_every_name};
 use crate::process::{
     Context, Ending, Input, Lines, Output, Progress, Tail, cores, in_parallel, lock,
@@ -65,7 +66,7 @@ impl Gate for Replay {
             let places = listed(self.paths.iter().map(|path| context.display(path)));
             ledger.lacks_evidence(NOTHING_SEEN.because(format!("there is no script in {places}")));
         } else {
-            found.barren("script", |_| true).into_iter().for_each(|doubt| ledger.raise(doubt));
+            found.unmatched("script", |_| true).into_iter().for_each(|doubt| ledger.raise(doubt));
         }
         found.doubts.into_iter().for_each(|doubt| ledger.raise(doubt));
 

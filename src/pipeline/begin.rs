@@ -6,8 +6,8 @@ use super::home::{Home, random, state_folder};
 use super::journal::Journal;
 use super::record::{Begun, Commit, Record, SCHEMA, Setting};
 use super::run::{Run, approvers};
-use super::site::{Store, Tether, carry, settings, writable};
-use crate::config::{Committed, Config, Duty, FILE_NAME, Pipeline};
+use super::site::{Liveness, Store, carry, settings, writable};
+use crate::config::{Committed, Config, FILE_NAME, Pipeline, Role};
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::report::codes::config::{BAD_CONFIG, NO_CONFIG};
@@ -68,7 +68,7 @@ pub fn begin(context: &Context, request: &Request<'_>) -> Result<(Run, Vec<Strin
     let notes = (!user.bytes(changes)?.is_empty()).then_some(note).into_iter().collect();
     let lock = home.build(|draft| {
         Store::create(context, draft, user.top())?;
-        Tether::of(draft).create(context)?;
+        Liveness::of(draft).create(context)?;
         let mut journal = Journal::create(&draft.journal())?;
         journal.append(&journal.entry(Record::Begun(begun)))
     })?;
@@ -118,7 +118,7 @@ fn check_targets(pipeline: &Pipeline, remotes: &[Setting]) -> Result<(), Untrust
     let names =
         remotes.iter().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"));
     for step in &pipeline.steps {
-        let Duty::Merge(gate) = &step.duty else { continue };
+        let Role::Merge(gate) = &step.role else { continue };
         let Some(into) = gate.text("into") else { continue };
         let short = into.trim_start_matches("refs/remotes/").trim_start_matches("remotes/");
         let branch_of = |remote| short.strip_prefix(remote)?.strip_prefix('/');
@@ -147,7 +147,7 @@ fn check_places(
         let reason = STATE_FAILED.because(format!("{} is inside the checkout", state.display()));
         return Err(reason.help("set XDG_STATE_HOME to a folder outside it").into());
     }
-    if !pipeline.steps.iter().any(|step| matches!(step.duty, Duty::Commit(_))) {
+    if !pipeline.steps.iter().any(|step| matches!(step.role, Role::Commit(_))) {
         return Ok(());
     }
     for branch in [home.branch(), "truegreen".to_owned()] {

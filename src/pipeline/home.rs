@@ -203,8 +203,8 @@ impl Home {
         self.logs().join(format!("{attempt}.log"))
     }
 
-    /// See [`super::site::Tether`].
-    pub fn tether(&self) -> PathBuf {
+    /// See [`super::site::Liveness`].
+    pub fn liveness(&self) -> PathBuf {
         self.path.join("tether")
     }
 }

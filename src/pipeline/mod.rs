@@ -28,7 +28,7 @@ pub use list::Listing;
 pub use record::Decision;
 use run::Run;
 use show::{Activity, Live};
-use site::{Site, Tether};
+use site::{Liveness, Site};
 use state::Move;
 pub use webhook::serve;
 
@@ -141,7 +141,7 @@ pub fn status(context: &Context, id: &str, policy: Policy) -> Report {
 }
 
 fn activity(run: &Run) -> Activity {
-    let is_active = run.home.is_locked() || Tether::of(&run.home).is_held();
+    let is_active = run.home.is_locked() || Liveness::of(&run.home).is_held();
     if is_active { Activity::Running } else { Activity::Idle }
 }
 
@@ -149,7 +149,7 @@ fn activity(run: &Run) -> Activity {
 pub fn remove(context: &Context, id: &str) -> Result<String, Untrusted> {
     let home = Home::find(context, id)?;
     let lock = home.lock()?;
-    if Tether::of(&home).is_held() {
+    if Liveness::of(&home).is_held() {
         return Err(RUN_BUSY
             .because(format!("a command of the run `{id}` is still running"))
             .into());

@@ -63,7 +63,7 @@ impl<'a> Command<'a> {
     }
 
     /// Nothing in the command's group outlives the command, or truegreen.
-    pub fn tethered(self, janitor: &'a Janitor) -> Self {
+    pub fn watched(self, janitor: &'a Janitor) -> Self {
         Self { janitor: Some(janitor), ..self }
     }
 

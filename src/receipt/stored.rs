@@ -38,7 +38,7 @@ pub struct Claim {
 
 /// Just enough to tell what kind of document it is.
 #[derive(Deserialize)]
-struct Kind {
+struct Header {
     payload: Option<IgnoredAny>,
     #[serde(rename = "_type")]
     statement: Option<String>,
@@ -62,7 +62,7 @@ impl StoredReceipt {
         let source = input::Source::open(context, path)?;
         let name = source.name.clone();
         let text = source.into_text(json::SIZE_LIMIT)?;
-        if json::parse::<Kind>(&name, &text)?.payload.is_none() {
+        if json::parse::<Header>(&name, &text)?.payload.is_none() {
             return Ok(Self { name, statement: text.into_bytes(), signatures: Vec::new() });
         }
         let envelope: Envelope = json::parse(&name, &text)?;
@@ -96,7 +96,7 @@ impl StoredReceipt {
 
     pub fn claim(&self) -> Result<Claim, Untrusted> {
         let (name, text) = (&self.name, String::from_utf8_lossy(&self.statement));
-        let kind: Kind = json::parse(name, &text)?;
+        let kind: Header = json::parse(name, &text)?;
         if kind.statement.as_deref() != Some(STATEMENT_TYPE) {
             return Err(no_receipt(name, "it is not an in-toto statement"));
         }

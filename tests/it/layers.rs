@@ -8,12 +8,26 @@ const LAYERS: &[&[&str]] = &[
     &["report"],
     &["process"],
     &["input"],
+    &["http"],
     &["tree"],
-    &["account", "forge", "plan", "receipt", "render"],
+    &["syntax"],
+    &["command"],
+    &["plan"],
+    &["receipt"],
+    &["forge"],
+    &["workflow"],
+    &["inventory"],
+    &["results"],
+    &["connections"],
+    &["change"],
+    &["prove"],
+    &["lint"],
     &["gate"],
     &["config"],
     &["check"],
     &["pipeline"],
+    &["hook"],
+    &["init"],
     &["cli"],
 ];
 
@@ -77,8 +91,7 @@ fn a_use_of_a_peer_or_of_a_higher_module_is_seen() {
 #[test]
 fn only_cli_uses_the_surroundings_of_the_process() {
     // The stand-in of `prove` is a process of its own, with no `Context`.
-    let is_a_top =
-        |module: &str, path: &str| module == "cli" || path == "gate/prove/shim/stand_in.rs";
+    let is_a_top = |module: &str, path: &str| module == "cli" || path == "prove/shim/stand_in.rs";
     for (_, path, code) in sources().iter().filter(|(module, path, _)| !is_a_top(module, path)) {
         for word in ONLY_FOR_CLI {
             assert!(!code.contains(word), "{path} uses {word}");

@@ -1,12 +1,12 @@
 //! `[[step]]`: a gate with a name.
 
-mod duty;
+mod role;
 mod rules;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 
-pub use duty::Duty;
-use duty::{read_checks, read_gate};
+pub use role::Role;
+use role::{read_checks, read_gate};
 
 use super::{GateTable, Pipeline, Table};
 use crate::gate::action::DEFAULT_TIME_LIMIT;
@@ -19,7 +19,7 @@ const DEFAULT_TRIES: u32 = 3;
 #[derive(Clone)]
 pub struct Step {
     pub name: String,
-    pub duty: Duty,
+    pub role: Role,
     pub policy: Policy,
     pub prompt: Option<String>,
     /// The position of the `plan` step whose tasks this one does.
@@ -57,7 +57,7 @@ impl Step {
         // Other gates have a `jobs` of their own.
         let has_jobs = ["files", "check"].contains(&gate.as_str());
         let jobs = if has_jobs { table.take("jobs")? } else { None };
-        let (duty, policy) = match gate.as_str() {
+        let (role, policy) = match gate.as_str() {
             "check" => read_checks(table, checks, timeout)?,
             // Only a step has this gate, so no other error suggests it.
             near if nearest(near, ["check"]).is_some() => {
@@ -68,7 +68,7 @@ impl Step {
         };
         let step = Self {
             name,
-            duty,
+            role,
             policy,
             prompt,
             each,
@@ -89,7 +89,7 @@ impl Step {
     }
 
     pub fn command(&self) -> Option<&str> {
-        self.duty.table()?.text("command")
+        self.role.table()?.text("command")
     }
 
     /// An error that shows the line of a key, or else of the step.
@@ -120,7 +120,7 @@ fn take_name(table: &mut Table, earlier: &[Step]) -> Result<String, Untrusted> {
 
 fn take_each(table: &mut Table, earlier: &[Step]) -> Result<Option<usize>, Untrusted> {
     let Some(name) = table.take::<String>("each")? else { return Ok(None) };
-    let is_plan = |step: &Step| matches!(step.duty, Duty::Plan(_));
+    let is_plan = |step: &Step| matches!(step.role, Role::Plan(_));
     if let Some(position) = earlier.iter().position(|step| is_plan(step) && step.name == name) {
         return Ok(Some(position));
     }

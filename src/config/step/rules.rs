@@ -1,6 +1,6 @@
 //! Refuses a step that could never say no, or that could not do what it says.
 
-use super::{Duty, Step, is_blank};
+use super::{Role, Step, is_blank};
 use crate::config::{GateTable, Pipeline};
 use crate::report::Untrusted;
 
@@ -17,12 +17,12 @@ impl Step {
     }
 
     fn check_own_keys(&self, has_sandbox: bool) -> Result<(), Untrusted> {
-        let (gate, works) = (self.duty.gate_name(), matches!(self.duty, Duty::Work(_)));
+        let (gate, works) = (self.role.gate_name(), matches!(self.role, Role::Work(_)));
         if self.each.is_some() && !works {
             let problem = format!("a `{gate}` step does no tasks");
             return self.refuse("each", &problem, "`each` belongs to a step with gate = \"files\"");
         }
-        if self.fix.is_some() && !self.duty.judges() {
+        if self.fix.is_some() && !self.role.judges() {
             let help = "put the `fix` on a step that judges, such as `check` or `review`";
             return self.refuse("fix", &format!("a `{gate}` step does not judge"), help);
         }
@@ -34,9 +34,9 @@ impl Step {
             );
         }
         let proves = |table: &GateTable| table.kind.name == "prove";
-        let has_proof = match &self.duty {
-            Duty::Checks(checks) => checks.iter().any(|(_, check)| proves(check)),
-            duty => duty.table().is_some_and(proves),
+        let has_proof = match &self.role {
+            Role::Checks(checks) => checks.iter().any(|(_, check)| proves(check)),
+            role => role.table().is_some_and(proves),
         };
         if has_proof && has_sandbox {
             let problem = "`prove` cannot watch a command that runs in the pipeline's sandbox";
@@ -44,7 +44,7 @@ impl Step {
                 sandbox = false under [pipeline]";
             return self.refuse("gate", problem, help);
         }
-        if !self.network && (!has_sandbox || self.duty.delivers()) {
+        if !self.network && (!has_sandbox || self.role.delivers()) {
             let why = if has_sandbox { "a step that delivers has none" } else { "it is off" };
             let problem = format!("only the sandbox can cut the network, and {why}");
             return self.refuse("network", &problem, "remove `network = false`");
@@ -53,15 +53,15 @@ impl Step {
     }
 
     fn check_gate_keys(&self) -> Result<(), Untrusted> {
-        let Some(table) = self.duty.table() else { return Ok(()) };
+        let Some(table) = self.role.table() else { return Ok(()) };
         let title = self.table.title();
-        let (settled, one_of): (&[&str], &[&str]) = match self.duty {
-            Duty::Work(_) | Duty::Commit(_) => (&["since"], &["command"]),
-            Duty::Plan(_) | Duty::Review(_) => (&[], &["command", "paths"]),
-            Duty::Ci(_) => (&["pr", "ref"], &[]),
-            Duty::Merge(_) => (&["pr", "commit"], &["into", "repo"]),
-            Duty::Deploy(_) => (&["commit"], &["probe", "url"]),
-            Duty::Judge(_) | Duty::Checks(_) => return table.demand_required_keys(),
+        let (settled, one_of): (&[&str], &[&str]) = match self.role {
+            Role::Work(_) | Role::Commit(_) => (&["since"], &["command"]),
+            Role::Plan(_) | Role::Review(_) => (&[], &["command", "paths"]),
+            Role::Ci(_) => (&["pr", "ref"], &[]),
+            Role::Merge(_) => (&["pr", "commit"], &["into", "repo"]),
+            Role::Deploy(_) => (&["commit"], &["probe", "url"]),
+            Role::Judge(_) | Role::Checks(_) => return table.demand_required_keys(),
         };
         if let Some(key) = settled.iter().find(|key| table.has(key)) {
             let help = "remove it; a step is about the run's own tree and commit";
@@ -73,9 +73,9 @@ impl Step {
         let keys: Vec<_> = one_of.iter().map(|key| format!("`{key}`")).collect();
         match one_of.iter().filter(|key| table.has(key)).collect::<Vec<_>>()[..] {
             [] if !one_of.is_empty() => {
-                let help = match self.duty {
-                    Duty::Deploy(_) => "add a `probe` that asks the live system for its commit",
-                    Duty::Merge(_) => "add into = \"origin/main\", or repo = \"OWNER/REPO\"",
+                let help = match self.role {
+                    Role::Deploy(_) => "add a `probe` that asks the live system for its commit",
+                    Role::Merge(_) => "add into = \"origin/main\", or repo = \"OWNER/REPO\"",
                     _ => "add the command that `sh -c` should run, as in command = \"my-agent\"",
                 };
                 self.refuse("gate", &format!("{title} has no {}", keys.join(" or ")), help)
@@ -89,17 +89,17 @@ impl Step {
     }
 
     fn check_place(&self, earlier: &[Self]) -> Result<(), Untrusted> {
-        let find = |wanted: fn(&Duty) -> bool| earlier.iter().find(|step| wanted(&step.duty));
-        let gate = self.duty.gate_name();
-        if matches!(self.duty, Duty::Ci(_) | Duty::Merge(_) | Duty::Deploy(_))
-            && find(|duty| matches!(duty, Duty::Commit(_))).is_none()
+        let find = |wanted: fn(&Role) -> bool| earlier.iter().find(|step| wanted(&step.role));
+        let gate = self.role.gate_name();
+        if matches!(self.role, Role::Ci(_) | Role::Merge(_) | Role::Deploy(_))
+            && find(|role| matches!(role, Role::Commit(_))).is_none()
         {
             let problem =
                 format!("`{gate}` is about the run's commit, and no step before makes one");
             return self.refuse("gate", &problem, "put a step with gate = \"commit\" before it");
         }
-        let changes_tree = self.fix.is_some() || matches!(self.duty, Duty::Work(_));
-        match find(|duty| matches!(duty, Duty::Merge(_) | Duty::Deploy(_))) {
+        let changes_tree = self.fix.is_some() || matches!(self.role, Role::Work(_));
+        match find(|role| matches!(role, Role::Merge(_) | Role::Deploy(_))) {
             Some(delivery) if changes_tree => self.refuse(
                 if self.fix.is_some() { "fix" } else { "gate" },
                 &format!("this would change the work after `{}` has delivered it", delivery.name),

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::forge::model::{CheckRun, CommitStatus, Outcome, Run};
+use crate::forge::model::{CheckRun, CommitStatus, Conclusion, Run};
 use crate::report::{Item, Status};
 
 pub struct Check {
@@ -39,14 +39,14 @@ impl Check {
     }
 }
 
-fn status_of(outcome: Outcome<'_>) -> Status {
+fn status_of(outcome: Conclusion<'_>) -> Status {
     match outcome {
-        Outcome::Unfinished(_) => Status::Pending,
-        Outcome::Concluded("success") => Status::Passed,
-        Outcome::Concluded("skipped" | "neutral") => Status::Skipped,
-        Outcome::Concluded("cancelled" | "action_required" | "stale") => Status::Failed,
+        Conclusion::Unfinished(_) => Status::Pending,
+        Conclusion::Concluded("success") => Status::Passed,
+        Conclusion::Concluded("skipped" | "neutral") => Status::Skipped,
+        Conclusion::Concluded("cancelled" | "action_required" | "stale") => Status::Failed,
         _ if outcome.is_failure() => Status::Failed,
-        Outcome::Concluded(_) => Status::Unknown,
+        Conclusion::Concluded(_) => Status::Unknown,
     }
 }
 
@@ -131,7 +131,7 @@ fn of_run(run: &Run, shown: Option<&HashSet<Status>>) -> Option<Check> {
     let (outcome, status) = (run.outcome(), status_of(run.outcome()));
     let (status, detail) = match (status, shown) {
         (Status::Passed, None) => (Status::Skipped, format!("{outcome}, but it ran no job")),
-        (_, None) if outcome == Outcome::Concluded("action_required") => {
+        (_, None) if outcome == Conclusion::Concluded("action_required") => {
             (status, "the workflow waits for a maintainer's approval".to_owned())
         }
         (_, None) => (status, format!("{outcome}, with no job")),

@@ -3,7 +3,7 @@
 use super::checks::{self, Check, Runs, Source};
 use super::required::Required;
 use super::target::Target;
-use crate::forge::model::{CheckRun, Outcome, Run, Sha};
+use crate::forge::model::{CheckRun, Conclusion, Run, Sha};
 use crate::forge::{Failure, GitHub, Repo};
 use crate::gate::flags::Time;
 use crate::process::Context;
@@ -166,7 +166,7 @@ fn own_job(
     }
     let mut jobs = github.jobs(repo, own_run, None)?;
     jobs.retain(|job| {
-        job.outcome() == Outcome::Unfinished("in_progress")
+        job.outcome() == Conclusion::Unfinished("in_progress")
             && job.runner_name.as_deref() == Some(runner)
     });
     // Two runners may share a name, and leaving out the wrong job could hide its failure.

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::watch::{AtBarrier, GivenUp, Watch};
+use crate::connections::{AtBarrier, GivenUp, Watch};
 use crate::gate::action::Action;
 use crate::process::Ending;
 use crate::report::codes::connections::{LEAK, NOT_SETTLED, OVER_PEAK, TAG_UNSEEN, WRONG_COUNT};

@@ -1,20 +1,10 @@
-//! `gate connections`: counts a workload's own PostgreSQL connections, and no neighbour's.
-//!
-//! `server` does what touches the database, `watch` makes sense of its samples, and `findings`
-//! turns that into items.
+//! `gate connections`: holds a workload's PostgreSQL connections to limits.
 
-pub mod address;
-mod chart;
 mod findings;
-mod server;
-mod session;
-mod tls;
-mod watch;
 
 use std::ffi::OsString;
 use std::num::NonZeroU32;
-use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Args;
 use schemars::JsonSchema;
@@ -23,15 +13,12 @@ use serde::Deserialize;
 use super::Gate;
 use super::action::Action;
 use super::flags::{Time, shell_command};
-use crate::process::{Context, Ending};
+use crate::connections::{Address, Limits, watch_workload};
+use crate::process::Context;
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::{Explanation, Ledger, Reason, Untrusted};
-use address::Address;
-use server::Server;
-use watch::{Phase, Watch};
 
 const DEFAULT_WAIT: Duration = Duration::from_secs(30);
-const BETWEEN_SAMPLES: Duration = Duration::from_millis(10);
 
 /// Check that a command leaks no PostgreSQL connections, and does not open too many
 ///
@@ -82,15 +69,6 @@ pub struct Connections {
     command: Vec<OsString>,
 }
 
-/// What the counts are held to. `None` is an item that was not asked for.
-#[derive(Clone, Copy)]
-struct Limits {
-    units: Option<usize>,
-    wait: Duration,
-    peak: Option<usize>,
-    left: Option<usize>,
-}
-
 impl Connections {
     fn limits(&self) -> Result<Limits, Reason> {
         if self.units.is_some() == self.lock.is_empty() {
@@ -120,75 +98,11 @@ impl Gate for Connections {
             BAD_USAGE.because("no database was named").help("set DATABASE_URL, or give --url")
         })?;
         let address = Address::parse(url, context, &mut ledger.secrets)?;
-        let mut server = Server::prepare(context, &address)?;
-        if let Some(units) = limits.units {
-            server.raise_barrier(context, units, &self.lock, limits.wait)?;
-        }
-
-        let mut tagged = context.clone();
-        tagged.set_var("DATABASE_URL", address.with_name(server.tag()));
-        tagged.set_var("PGAPPNAME", server.tag());
-        tagged.set_var("TRUEGREEN_SETTLED", server.marker());
-        let ended = OnceLock::new();
-        let (ending, (watch, note)) = std::thread::scope(|scope| {
-            // The sampler owns the locks, so that even its panic lets the command go on.
-            let sampler = scope.spawn(|| observe(context, server, limits, &ended));
-            let run = std::panic::AssertUnwindSafe(|| action.run(&tagged));
-            let ending = std::panic::catch_unwind(run);
-            // After a panic too, or the sampler would never stop.
-            ended.get_or_init(|| ending.as_ref().cloned().unwrap_or(Ending::TimedOut(None)));
-            let both = ending.and_then(|ending| Ok((ending, sampler.join()?)));
-            both.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        });
-
+        let workload = |tagged: &Context| action.run(tagged);
+        let (ending, watch, note) =
+            watch_workload(context, &address, limits, &self.lock, workload)?;
         findings::record(&watch, self.no_leak_check.as_ref(), &action, &ending, ledger);
         note.into_iter().for_each(|note| ledger.note(note));
         Ok(())
-    }
-}
-
-/// Samples until the command has ended, and cleans up. Gives a note on what remained.
-fn observe(
-    context: &Context,
-    mut server: Server,
-    limits: Limits,
-    ended: &OnceLock<Ending>,
-) -> (Watch, Option<String>) {
-    let mut watch = Watch::new(limits, Instant::now());
-    if let Err(fault) = sample_to_the_end(context, &mut server, &mut watch, ended) {
-        watch.lost = Some((Instant::now(), fault));
-        server.let_go();
-        ended.wait();
-    }
-    let note = server.clean_up(watch.own());
-    (watch, note)
-}
-
-fn sample_to_the_end(
-    context: &Context,
-    server: &mut Server,
-    watch: &mut Watch,
-    ended: &OnceLock<Ending>,
-) -> Result<(), Reason> {
-    loop {
-        let sample = server.sample()?;
-        // Asked after the sample: a command that still runs now ran while it was taken.
-        let phase = match ended.get().map(|ending| ending.answer("the command")) {
-            None if context.proceed().is_ok() => Phase::Running,
-            None => Phase::Stopping,
-            Some(Ok(_)) => Phase::Ended,
-            Some(Err(_)) => Phase::Stopped,
-        };
-        let orders = watch.see(&sample, Instant::now(), phase);
-        if orders.open_barrier {
-            server.open_barrier()?;
-        }
-        if orders.release_markers {
-            server.release_markers()?;
-        }
-        if orders.stop {
-            return Ok(());
-        }
-        std::thread::sleep(BETWEEN_SAMPLES);
     }
 }

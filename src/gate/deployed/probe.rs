@@ -3,8 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
-use crate::forge::Url;
-use crate::forge::http::{BODY_LIMIT, Http};
+use crate::http::Url;
+use crate::http::{BODY_LIMIT, Http};
 use crate::process::{Context, Input, display_command};
 use crate::report::Untrusted;
 use crate::report::codes::gates::PROBE_FAILED;

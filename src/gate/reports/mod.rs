@@ -12,14 +12,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Gate;
-use super::suite::{self, Baseline, Demands};
-use crate::account::file::{self, Files, Label};
-use crate::account::{Accounts, Remark};
+use super::suite::{self, Demands};
+use crate::change::Baseline;
 use crate::input::find;
 use crate::process::Context;
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::words::{counted, listed};
 use crate::report::{Counts, Ledger, Untrusted, Verdict, Weight};
+use crate::results::file::{self, Files, Label};
+use crate::results::{Remark, TestRuns};
 
 /// Judge test results that are already in files, such as JUnit XML
 ///
@@ -71,18 +72,18 @@ impl Gate for Reports {
         let demands =
             Demands { min_tests: self.min_tests, max_skipped: self.max_skipped, baseline };
 
-        let Files { mut accounts, labels, .. } =
+        let Files { mut test_runs, labels, .. } =
             file::read(context, &find(context, &self.paths)?, |_| None)?;
-        let tests = std::mem::take(&mut accounts.tally);
+        let tests = std::mem::take(&mut test_runs.tally);
         let counts = tests.counts().clone();
-        ledger.view.sources.extend(describe(&accounts, &labels));
-        suite::record_remarks(&accounts, counts.failures(), ledger);
+        ledger.view.sources.extend(describe(&test_runs, &labels));
+        suite::record_remarks(&test_runs, counts.failures(), ledger);
         shards::check(self.shards, &labels, ledger);
         if let Some(why) = shared_waiver(&labels) {
             ledger.waive_emptiness(why);
         }
         demands.record(tests, ledger);
-        if counts.decided() > 0 || !is_red_without_tests(&accounts, &counts) {
+        if counts.decided() > 0 || !is_red_without_tests(&test_runs, &counts) {
             suite::conclude(&counts, "", ledger);
         }
         Ok(())
@@ -94,8 +95,8 @@ impl Gate for Reports {
 }
 
 /// `JUnit XML`, or `JUnit XML and TAP, 3 files`.
-fn describe(accounts: &Accounts, labels: &[Label]) -> Option<String> {
-    let formats = listed(accounts.names());
+fn describe(test_runs: &TestRuns, labels: &[Label]) -> Option<String> {
+    let formats = listed(test_runs.names());
     match labels.len() {
         0 => None,
         1 => Some(formats),
@@ -110,8 +111,8 @@ fn shared_waiver(labels: &[Label]) -> Option<&str> {
 }
 
 /// A stored report of a gate can be red with no test in it, and is no less a finding for that.
-fn is_red_without_tests(accounts: &Accounts, counts: &Counts) -> bool {
+fn is_red_without_tests(test_runs: &TestRuns, counts: &Counts) -> bool {
     let is_red = |remark: &Remark| matches!(remark, Remark::Reason(r) if r.verdict == Verdict::Red);
     counts.sum(|status| status.weight() == Weight::Problem) > 0
-        || accounts.remarks().iter().any(is_red)
+        || test_runs.remarks().iter().any(is_red)
 }

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
-use crate::account::file::Label;
 use crate::gate::suite::Shard;
 use crate::report::codes::suite::SHARDS_INCOMPLETE;
 use crate::report::words::{counted, listed, shorten};
 use crate::report::{Ledger, Reason};
+use crate::results::file::Label;
 
 /// The reports of one suite, by their index.
 type Split<'a> = BTreeMap<u32, Vec<&'a Label>>;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Run;
-use crate::gate::suite::Baseline;
+use crate::change::Baseline;
 use crate::process::{Context, Output, Progress};
 use crate::report::codes::general::GIT_FAILED;
 use crate::report::codes::suite::BAD_BASELINE;

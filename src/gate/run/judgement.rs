@@ -5,22 +5,23 @@ use std::mem;
 use super::Run;
 use super::expect::Match;
 use super::witness::Observation;
-use crate::account::console::invocation::Invocation;
-use crate::account::console::{RUNNERS, Runner};
-use crate::account::{Accounts, Remark};
 use crate::gate::suite::{self, Demands};
 use crate::process::{LINE_LIMIT, display_command};
 use crate::report::codes::command::{COMMAND_FAILED, UNTRUSTED_EXIT};
 use crate::report::codes::general::OVER_LIMIT;
-use crate::report::codes::suite::{DRY_RUN, NO_ACCOUNT, NO_MATCH, RUNNER_IDLE, STOPPED_EARLY};
+use crate::report::codes::suite::{DRY_RUN, NO_MATCH, NO_RESULTS, RUNNER_IDLE, STOPPED_EARLY};
 use crate::report::{Counts, Item, Ledger, Reason, Status, Untrusted};
+use crate::results::reader::Runner;
+use crate::results::reader::invocation::Invocation;
+use crate::results::runner::RUNNERS;
+use crate::results::{Remark, TestRuns};
 
 pub struct Judgement<'a> {
     run: &'a Run,
     invocation: &'a Invocation,
     seen: Observation,
     /// What the `--report` files say, if any were asked for.
-    files: Option<Accounts>,
+    files: Option<TestRuns>,
     /// The command, as messages name it.
     name: String,
 }
@@ -30,7 +31,7 @@ impl<'a> Judgement<'a> {
         run: &'a Run,
         invocation: &'a Invocation,
         seen: Observation,
-        files: Option<Accounts>,
+        files: Option<TestRuns>,
     ) -> Self {
         Self { run, invocation, seen, files, name: format!("`{}`", display_command(&run.command)) }
     }
@@ -44,22 +45,22 @@ impl<'a> Judgement<'a> {
         if let Err(doubt) = &exit {
             ledger.raise(doubt.clone());
         }
-        for accounts in self.accounts() {
-            suite::record_remarks(accounts, counts.failures(), ledger);
-            ledger.view.sources.extend(accounts.names().into_iter().map(String::from));
+        for test_runs in self.test_runs() {
+            suite::record_remarks(test_runs, counts.failures(), ledger);
+            ledger.view.sources.extend(test_runs.names().into_iter().map(String::from));
         }
         if exit.is_err() {
             // The ending is the cause, and the advice for an early stop would mislead.
             ledger.withdraw(&STOPPED_EARLY);
         }
         self.refuse_dry_runs(ledger);
-        if self.has_account() || !self.is_check() {
+        if self.has_test_run() || !self.is_check() {
             self.seen.console.failed_builds().for_each(|reason| ledger.raise(reason.clone()));
         }
 
         let exit = exit.ok();
         let check = self.check_item(exit, ledger);
-        if self.has_account() {
+        if self.has_test_run() {
             demands.record_beside(check, tests, ledger);
             self.judge_tests(&counts, exit, ledger);
         } else if let Some(check) = check {
@@ -67,17 +68,17 @@ impl<'a> Judgement<'a> {
             demands.record(tests, ledger);
             ledger.view.tests = false;
         } else if let Some(code) = exit.filter(|_| !ledger.is_in_doubt()) {
-            ledger.raise(self.no_account(code));
+            ledger.raise(self.no_results(code));
         }
         self.mention_side_effects(ledger);
     }
 
-    fn accounts(&self) -> impl Iterator<Item = &Accounts> {
+    fn test_runs(&self) -> impl Iterator<Item = &TestRuns> {
         [&self.seen.console].into_iter().chain(&self.files)
     }
 
-    fn has_account(&self) -> bool {
-        self.accounts().any(|accounts| !accounts.sources().is_empty())
+    fn has_test_run(&self) -> bool {
+        self.test_runs().any(|test_runs| !test_runs.sources().is_empty())
     }
 
     fn is_check(&self) -> bool {
@@ -197,7 +198,7 @@ impl<'a> Judgement<'a> {
         }
     }
 
-    fn no_account(&self, code: i32) -> Reason {
+    fn no_results(&self, code: i32) -> Reason {
         let clue = self.seen.console.remarks().iter().find_map(|remark| match remark {
             Remark::Uncounted(reason) | Remark::Clue(reason) => Some(reason.clone()),
             _ => None,
@@ -206,14 +207,14 @@ impl<'a> Judgement<'a> {
         let message =
             format!("{} exited {code}, and its output has no {runner} summary", self.name);
         clue.unwrap_or_else(|| match Runner::hint_for(self.invocation) {
-            Some(hint) => NO_ACCOUNT.because(message).help(hint),
-            None => NO_ACCOUNT.because(message),
+            Some(hint) => NO_RESULTS.because(message).help(hint),
+            None => NO_RESULTS.because(message),
         })
     }
 
     fn mention_side_effects(&self, ledger: &mut Ledger) {
         if self.seen.has_cut_a_line
-            && [&NO_ACCOUNT, &NO_MATCH, &STOPPED_EARLY].iter().any(|code| ledger.has(code))
+            && [&NO_RESULTS, &NO_MATCH, &STOPPED_EARLY].iter().any(|code| ledger.has(code))
         {
             let message = format!(
                 "{} printed a line of over {} MiB, whose end was not read",

@@ -1,4 +1,4 @@
-//! `run`: judges a command by its test runner's own account.
+//! `run`: judges a command by its test runner's own test run.
 
 mod against;
 mod expect;
@@ -16,11 +16,12 @@ use serde::Deserialize;
 
 use super::Gate;
 use super::flags::{Time, shell_command};
-use super::suite::{Baseline, Demands, Shard};
-use crate::account::console::invocation::Invocation;
+use super::suite::{Demands, Shard};
+use crate::change::Baseline;
 use crate::process::{Context, Ending};
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::{Explanation, Ledger, Untrusted};
+use crate::results::reader::invocation::Invocation;
 use crate::tree::{Git, Untracked};
 use against::Base;
 use expect::Pattern;

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use crate::account::file::{self, Files};
-use crate::account::{Accounts, Remark};
 use crate::input::{Found, find, is_stream};
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::codes::suite::STALE_REPORT;
 use crate::report::words::listed;
+use crate::results::file::{self, Files};
+use crate::results::{Remark, TestRuns};
 use crate::tree::Fingerprint;
 
 /// A file server or a container may keep a clock of its own.
@@ -43,15 +43,15 @@ impl<'a> ReportFiles<'a> {
         Ok(Some(Self { globs, before, start: SystemTime::now() }))
     }
 
-    pub fn read(self, context: &Context) -> Accounts {
+    pub fn read(self, context: &Context) -> TestRuns {
         self.try_read(context).unwrap_or_else(|doubt| {
-            let mut accounts = Accounts::default();
-            accounts.remark(Remark::Reason(doubt.into()));
-            accounts
+            let mut test_runs = TestRuns::default();
+            test_runs.remark(Remark::Reason(doubt.into()));
+            test_runs
         })
     }
 
-    fn try_read(&self, context: &Context) -> Result<Accounts, Untrusted> {
+    fn try_read(&self, context: &Context) -> Result<TestRuns, Untrusted> {
         let staleness = |found: &Found| {
             fingerprint(found).filter(|now| self.before.contains(now)).map(|_| {
                 let name = found.name(context);
@@ -60,18 +60,18 @@ impl<'a> ReportFiles<'a> {
             })
         };
         let finding = find(context, self.globs)?;
-        let Files { mut accounts, labels, .. } = file::read(context, &finding, staleness)?;
+        let Files { mut test_runs, labels, .. } = file::read(context, &finding, staleness)?;
         let restored = labels.iter().filter(|label| self.is_older(&finding.files[label.index]));
         let restored = listed(restored.map(|label| &label.file));
         if !restored.is_empty() {
-            accounts.remark(Remark::Replayed {
+            test_runs.remark(Remark::Replayed {
                 message: format!(
                     "this run put {restored} in place, with a date from before it began"
                 ),
                 help: "if a cache restores reports, turn it off to run the tests",
             });
         }
-        Ok(accounts)
+        Ok(test_runs)
     }
 
     fn is_older(&self, found: &Found) -> bool {

@@ -4,12 +4,14 @@ use std::str::FromStr;
 
 use super::Run;
 use super::expect::{Match, Search};
-use crate::account::Accounts;
-use crate::account::console::invocation::Invocation;
-use crate::account::console::{RUNNERS, Runner, Transcript};
 use crate::gate::flags::written_as_text;
 use crate::gate::marker::Marker;
 use crate::process::{Context, LineReader, Lines, Outcome};
+use crate::results::TestRuns;
+use crate::results::console::Transcript;
+use crate::results::reader::Runner;
+use crate::results::reader::invocation::Invocation;
+use crate::results::runner::RUNNERS;
 
 #[derive(Clone, Copy)]
 pub struct RunnerName(pub &'static Runner);
@@ -29,7 +31,7 @@ impl FromStr for RunnerName {
 
 pub struct Observation {
     pub outcome: Outcome,
-    pub console: Accounts,
+    pub console: TestRuns,
     pub expected: Match,
     pub marker: Marker,
     pub has_cut_a_line: bool,
@@ -73,7 +75,7 @@ pub fn observe(run: &Run, invocation: &Invocation, context: &Context) -> Observa
 
     let has_cut_a_line = stdout.has_cut_a_line() || stderr.has_cut_a_line();
     let (stdout, stderr) = (stdout.finish(), stderr.finish());
-    let mut console = Accounts::of_streams(stdout.console.finish(), stderr.console.finish());
+    let mut console = TestRuns::of_streams(stdout.console.finish(), stderr.console.finish());
     console.make_paths_relative(context);
     let matches = stdout.search.into_iter().chain(stderr.search).map(|search| search.best);
     let expected = matches.max().unwrap_or_default();

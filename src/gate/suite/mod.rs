@@ -1,17 +1,15 @@
 //! The judgement of test results that `run`, `reports` and `replay` share.
 
-mod baseline;
 mod overlap;
-mod pairing;
 mod shard;
 
-use crate::account::{Accounts, Remark};
+use crate::change::Baseline;
 use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN};
 use crate::report::codes::suite::{TESTS_FAILED, TOO_FEW_TESTS, TOO_MANY_SKIPS};
 use crate::report::words::counted;
 use crate::report::{Counts, Item, Ledger, Reason, Status, Tally};
+use crate::results::{Remark, TestRuns};
 
-pub use baseline::Baseline;
 pub use overlap::count_once;
 pub use shard::Shard;
 
@@ -63,8 +61,8 @@ impl Demands {
 
 /// Passes on the remarks that stand in any case, and the failures that nothing else explains.
 /// `failures` is the number of failed tests.
-pub fn record_remarks(accounts: &Accounts, failures: u64, ledger: &mut Ledger) {
-    for remark in accounts.remarks() {
+pub fn record_remarks(test_runs: &TestRuns, failures: u64, ledger: &mut Ledger) {
+    for remark in test_runs.remarks() {
         match remark {
             Remark::Reason(reason) => ledger.raise(reason.clone()),
             Remark::Replayed { message, help } => ledger.weak(message.clone(), help),
@@ -73,7 +71,7 @@ pub fn record_remarks(accounts: &Accounts, failures: u64, ledger: &mut Ledger) {
         }
     }
     if failures == 0 && !ledger.is_in_doubt() {
-        for remark in accounts.remarks() {
+        for remark in test_runs.remarks() {
             if let Remark::Failure(reason) = remark {
                 ledger.raise(reason.clone());
             }

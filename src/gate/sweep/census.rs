@@ -27,10 +27,10 @@ pub struct Census {
 /// One thing to classify.
 pub struct Entry<'a> {
     census: &'a Census,
-    kind: Kind<'a>,
+    kind: Origin<'a>,
 }
 
-enum Kind<'a> {
+enum Origin<'a> {
     Record(&'a Workflow),
     FileWithoutRecord(&'a str),
 }
@@ -93,8 +93,8 @@ impl Census {
         let is_workflow = |path: &&String| path.ends_with(".yml") || path.ends_with(".yaml");
         let files = self.files.iter().flatten().filter(is_workflow);
         let unrecorded = files.filter(move |path| !recorded.contains(path));
-        let kinds = self.workflows.iter().map(Kind::Record);
-        let kinds = kinds.chain(unrecorded.map(|path| Kind::FileWithoutRecord(path)));
+        let kinds = self.workflows.iter().map(Origin::Record);
+        let kinds = kinds.chain(unrecorded.map(|path| Origin::FileWithoutRecord(path)));
         kinds.map(|kind| Entry { census: self, kind })
     }
 
@@ -132,13 +132,13 @@ impl Census {
 impl<'a> Entry<'a> {
     pub fn classify(&self, github: &GitHub, oldest: Option<Timestamp>) -> Row<'a> {
         let (name, finding) = match self.kind {
-            Kind::Record(workflow) => {
+            Origin::Record(workflow) => {
                 let mut finding = self.census.classify(github, workflow, oldest);
                 finding.link = finding.link.or_else(|| page_of(workflow));
                 let name = if workflow.name.is_empty() { &workflow.path } else { &workflow.name };
                 (name.as_str(), finding)
             }
-            Kind::FileWithoutRecord(path) => {
+            Origin::FileWithoutRecord(path) => {
                 (path, Finding::new(Status::Missing, "GitHub has no workflow for this file"))
             }
         };

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 
 use super::Finding;
-use crate::forge::model::{Job, Outcome, Run};
+use crate::forge::model::{Conclusion, Job, Run};
 use crate::forge::{Failure, GitHub, Repo};
 use crate::report::Status;
 use crate::report::codes::forge::CAPPED;
@@ -14,9 +14,9 @@ use crate::report::words::{counted, listed};
 /// From this many successes in a row, it is worth asking whether a workflow can fail.
 const NEVER_RED: usize = 50;
 
-const SUCCESS: Outcome<'_> = Outcome::Concluded("success");
-const SKIPPED: Outcome<'_> = Outcome::Concluded("skipped");
-const CANCELLED: Outcome<'_> = Outcome::Concluded("cancelled");
+const SUCCESS: Conclusion<'_> = Conclusion::Concluded("success");
+const SKIPPED: Conclusion<'_> = Conclusion::Concluded("skipped");
+const CANCELLED: Conclusion<'_> = Conclusion::Concluded("cancelled");
 
 /// A success that was created before `oldest` is stale.
 pub fn judge(
@@ -39,7 +39,7 @@ pub fn judge(
             let earlier = earlier_attempt(github, repo, latest)?;
             let run = earlier.as_ref().unwrap_or(latest);
             match run.outcome() {
-                Outcome::Unfinished(_) => _ = unfinished.get_or_insert_with(|| run.clone()),
+                Conclusion::Unfinished(_) => _ = unfinished.get_or_insert_with(|| run.clone()),
                 SKIPPED if earlier.is_some() => _ = unfinished.get_or_insert(latest.clone()),
                 SKIPPED => _ = skipped.get_or_insert_with(|| run.clone()),
                 CANCELLED if unfinished.is_some() => {}
@@ -83,7 +83,7 @@ fn is_own(run: &Run) -> bool {
 /// A re-run that has not finished leaves the result of the attempt before it standing.
 fn earlier_attempt(github: &GitHub, repo: &Repo, run: &Run) -> Result<Option<Run>, Failure> {
     match run.outcome() {
-        Outcome::Unfinished(_) if run.attempt() > 1 => {
+        Conclusion::Unfinished(_) if run.attempt() > 1 => {
             github.attempt(repo, run.id, run.attempt() - 1).map(Some)
         }
         _ => Ok(None),
@@ -115,7 +115,7 @@ fn of_success(jobs: &[Job], is_old: bool) -> Finding {
 
 /// A run that needed a second attempt may well have been red.
 fn streak(newest_first: &[Run]) -> Option<usize> {
-    let has_result = |run: &&Run| !matches!(run.outcome(), Outcome::Unfinished(_) | SKIPPED);
+    let has_result = |run: &&Run| !matches!(run.outcome(), Conclusion::Unfinished(_) | SKIPPED);
     let results = newest_first.iter().filter(|run| is_own(run)).filter(has_result);
     let successes = results.take_while(|run| run.outcome() == SUCCESS && run.attempt() == 1);
     Some(successes.count()).filter(|count| *count >= NEVER_RED)

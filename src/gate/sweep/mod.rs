@@ -14,9 +14,9 @@ use serde::Deserialize;
 
 use super::Gate;
 use super::flags::Time;
-use crate::forge::http::CONNECTIONS;
 use crate::forge::model::Repository;
 use crate::forge::{Failure, GitHub, Repo, Scope};
+use crate::http::CONNECTIONS;
 use crate::process::{Context, Progress, in_parallel};
 use crate::report::codes::forge::NO_WORKFLOWS;
 use crate::report::codes::general::{BAD_USAGE, NOTHING_PASSED, NOTHING_SEEN};

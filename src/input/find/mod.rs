@@ -87,8 +87,8 @@ struct Group {
 impl Finding {
     /// A doubt for each folder or glob with no file that `counts`, by its index in `files`.
     /// `noun` says what was wanted, such as `script`.
-    pub fn barren(&self, noun: &str, counts: impl Fn(usize) -> bool) -> Vec<Reason> {
-        let barren = self.groups.iter().filter(|group| !group.files.iter().any(|i| counts(*i)));
+    pub fn unmatched(&self, noun: &str, counts: impl Fn(usize) -> bool) -> Vec<Reason> {
+        let unmatched = self.groups.iter().filter(|group| !group.files.iter().any(|i| counts(*i)));
         let doubt = |Group { name, is_glob, files }: &Group| {
             UNREADABLE.because(match (is_glob, files.is_empty()) {
                 (true, true) => format!("{name} matches no file"),
@@ -96,7 +96,7 @@ impl Finding {
                 (false, _) => format!("the folder {name} holds no {noun}"),
             })
         };
-        barren.map(doubt).collect()
+        unmatched.map(doubt).collect()
     }
 }
 

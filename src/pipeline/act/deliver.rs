@@ -4,14 +4,14 @@
 use std::ffi::OsString;
 
 use super::stage::Stage;
-use crate::config::{Duty, GateTable};
+use crate::config::{GateTable, Role};
 use crate::gate::Gate;
 use crate::gate::action::Action;
 use crate::gate::commit::Commit;
 use crate::gate::deployed::Deployed;
 use crate::gate::merged::Merged;
 use crate::pipeline::record::{Gain, Job, Record};
-use crate::pipeline::site::Tether;
+use crate::pipeline::site::Liveness;
 use crate::process::Context;
 use crate::report::codes::pipeline::OTHER_TREE;
 use crate::report::words::listed;
@@ -22,11 +22,11 @@ pub fn deliver(stage: &Stage<'_>) -> Result<Record, Untrusted> {
     let mut report = stage.weigh(|ledger| {
         let succeeded = run_command(stage, ledger)?;
         let commit = Some(stage.order.head.id.clone());
-        match &stage.step.duty {
-            Duty::Commit(table) => look_at_commit(stage, table, ledger),
-            Duty::Merge(table) => Merged { commit, command: Vec::new(), ..table.parsed()? }
+        match &stage.step.role {
+            Role::Commit(table) => look_at_commit(stage, table, ledger),
+            Role::Merge(table) => Merged { commit, command: Vec::new(), ..table.parsed()? }
                 .judge(&stage.context, ledger),
-            Duty::Deploy(table) => {
+            Role::Deploy(table) => {
                 let gate: Deployed = table.parsed()?;
                 // After a failure nothing is on its way.
                 let wait = gate.wait.filter(|_| succeeded);
@@ -49,7 +49,7 @@ fn run_command(stage: &Stage<'_>, ledger: &mut Ledger) -> Result<bool, Untrusted
         script.iter().flat_map(|it| ["sh", "-c", it]).map(Into::into).collect();
     let Some(action) = Action::new(&words, Some(stage.step.time_limit())) else { return Ok(true) };
     let home = &stage.site.home;
-    let launcher = Tether::of(home).launcher(Some(&home.log(stage.order.attempt)));
+    let launcher = Liveness::of(home).launcher(Some(&home.log(stage.order.attempt)));
     action.perform(&Context { launcher, ..stage.context.clone() }, ledger)
 }
 
@@ -79,13 +79,13 @@ fn look_at_commit(
 fn take_in(stage: &Stage<'_>, report: &mut Report) -> Result<Option<Gain>, Untrusted> {
     let (site, copy) = (stage.site, &stage.copy.top);
     let commit = report.subject().commit.clone().filter(|_| report.verdict() == Verdict::Green);
-    match (commit, &stage.step.duty) {
-        (Some(commit), Duty::Commit(_)) => {
+    match (commit, &stage.step.role) {
+        (Some(commit), Role::Commit(_)) => {
             let commit = site.store.import(copy, &commit)?;
             site.store.publish(&site.user_git(), &commit.id, &site.home.branch())?;
             Ok(Some(Gain::Committed(commit)))
         }
-        (Some(commit), Duty::Merge(table)) => {
+        (Some(commit), Role::Merge(table)) => {
             if !table.has("into") {
                 let git = Git::open(&stage.context)?;
                 Remote { git: &git, name: "origin".to_owned() }.fetch(&[&commit])?;

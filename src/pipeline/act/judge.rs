@@ -2,7 +2,7 @@
 
 use super::stage::Stage;
 use crate::check::{Check, Setup};
-use crate::config::{Config, Duty, GateTable};
+use crate::config::{Config, GateTable, Role};
 use crate::gate::Gate;
 use crate::gate::ci::Ci;
 use crate::gate::plan::PlanGate;
@@ -13,9 +13,9 @@ use crate::report::{Ledger, Untrusted};
 
 pub fn judge(stage: &Stage<'_>, state: &State) -> Result<Record, Untrusted> {
     let (context, mut gain) = (&stage.context, None);
-    let report = stage.weigh(|ledger| match &stage.step.duty {
-        Duty::Checks(checks) => run_checks(stage, state, checks, ledger),
-        Duty::Plan(table) => {
+    let report = stage.weigh(|ledger| match &stage.step.role {
+        Role::Checks(checks) => run_checks(stage, state, checks, ledger),
+        Role::Plan(table) => {
             let answer = table.parsed::<PlanGate>()?.answer(context, ledger)?;
             let task =
                 |plan::Task { id, prompt, needs, files, .. }| Task { id, prompt, needs, files };
@@ -23,10 +23,10 @@ pub fn judge(stage: &Stage<'_>, state: &State) -> Result<Record, Untrusted> {
             gain = plan.map(|plan| Gain::Plan(plan.tasks.into_iter().map(task).collect()));
             Ok(())
         }
-        Duty::Ci(table) => {
+        Role::Ci(table) => {
             table.parsed::<Ci>()?.for_commit(&stage.order.head.id).judge(context, ledger)
         }
-        duty => duty.table().map_or(Ok(()), |table| {
+        role => role.table().map_or(Ok(()), |table| {
             let mut gate = table.gate()?;
             let baselines = state.baselines(stage.order.step).into_iter();
             baselines.for_each(|(_, baseline)| gate.hold_against(baseline));

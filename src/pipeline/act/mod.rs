@@ -16,9 +16,9 @@ use stage::{Order, Stage};
 use super::record::{Job, Record, Started};
 use super::run::Run;
 use super::show::Live;
-use super::site::{Access, Checkout, Site, Tether};
+use super::site::{Access, Checkout, Liveness, Site};
 use super::state::Move;
-use crate::config::Duty;
+use crate::config::Role;
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::report::codes::pipeline::RUN_BUSY;
@@ -70,10 +70,10 @@ impl Driver<'_> {
         let stage = Stage::set(site, order.clone(), prompt::input(site, state, &order)?)?;
         self.start(&order)?;
         let state = &self.run.state;
-        let record = match (job, &stage.step.duty) {
+        let record = match (job, &stage.step.role) {
             (Job::Fix, _) => fix::call(&stage, state)?,
-            (_, Duty::Work(gate)) => work::keep(&stage, state, work::perform(&stage, gate))?,
-            (_, duty) if duty.delivers() => deliver::deliver(&stage)?,
+            (_, Role::Work(gate)) => work::keep(&stage, state, work::perform(&stage, gate))?,
+            (_, role) if role.delivers() => deliver::deliver(&stage)?,
             _ => judge::judge(&stage, state)?,
         };
         self.record(record)
@@ -101,13 +101,15 @@ impl Driver<'_> {
 
 /// Waits for a command that outlived an earlier process, so that no second one runs beside it.
 pub fn await_survivors(context: &Context, run: &Run, live: &Live) -> Result<(), Untrusted> {
-    let (tether, start) = (Tether::of(&run.home), Instant::now());
-    let Some(last) = run.state.attempts.last().filter(|_| tether.is_held()) else { return Ok(()) };
+    let (liveness, start) = (Liveness::of(&run.home), Instant::now());
+    let Some(last) = run.state.attempts.last().filter(|_| liveness.is_held()) else {
+        return Ok(());
+    };
     let step = run.state.step(last.step);
     let (name, limit) = (&step.name, step.time_limit().0);
     let shown = humantime::format_duration(limit);
     live.say(&format!("{name}: its command is still running; waiting up to {shown} for it"));
-    while tether.is_held() {
+    while liveness.is_held() {
         if start.elapsed() > limit {
             let message = format!("the command of `{name}` outlived its run, and is still running");
             let log = run.home.log(last.number);

@@ -1,7 +1,7 @@
 //! What a command reads on its standard input.
 
 use super::stage::Order;
-use crate::config::{Duty, Step};
+use crate::config::{Role, Step};
 use crate::pipeline::log;
 use crate::pipeline::record::{Job, Task};
 use crate::pipeline::site::Site;
@@ -38,7 +38,7 @@ If it cannot be done, answer with BLOCKED: and the reason, and a person will be 
 
 pub fn input(site: &Site, state: &State, order: &Order) -> Result<Input, Untrusted> {
     let step = state.step(order.step);
-    if matches!(step.duty, Duty::Checks(_)) && order.job != Job::Fix {
+    if matches!(step.role, Role::Checks(_)) && order.job != Job::Fix {
         return Ok(Input::Empty);
     }
     let mut text = Text::default();
@@ -48,21 +48,21 @@ pub fn input(site: &Site, state: &State, order: &Order) -> Result<Input, Untrust
         (None, _) => {}
     }
     text.section("Request", &state.begun.request);
-    let form = match (order.job, &step.duty) {
+    let form = match (order.job, &step.role) {
         (Job::Fix, _) => {
             state.finding(order.step).into_iter().for_each(|it| text.failure(site, step, it));
             text.earlier_tries(state, order);
             FIX_FORM
         }
-        (_, Duty::Work(_)) => {
+        (_, Role::Work(_)) => {
             order.task.iter().for_each(|task| text.task(task));
             WORK_FORM
         }
-        (_, Duty::Review(_)) => {
+        (_, Role::Review(_)) => {
             text.section("The change", site.store.diff(&state.begun.base.tree, &order.tree)?);
             REVIEW_FORM
         }
-        (_, Duty::Plan(_)) => PLAN_FORM,
+        (_, Role::Plan(_)) => PLAN_FORM,
         _ => return Ok(text.into_input()),
     };
     text.section("Your answer", form);

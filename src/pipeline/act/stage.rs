@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::sync::{Arc, Mutex};
 
-use crate::config::{Duty, Step};
+use crate::config::{Role, Step};
 use crate::gate::judge_with;
 use crate::pipeline::home::failed;
 use crate::pipeline::log;
@@ -71,11 +71,11 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     pub fn set(site: &'a Site, order: Order, input: Input) -> Result<Self, Untrusted> {
         let step = &site.config.pipeline.steps[order.step];
-        let access = match (order.job, &step.duty) {
-            (Job::Fix, _) | (_, Duty::Plan(_) | Duty::Work(_) | Duty::Review(_)) => Access::Agent,
-            (_, Duty::Checks(_) | Duty::Judge(_)) => Access::Judge,
+        let access = match (order.job, &step.role) {
+            (Job::Fix, _) | (_, Role::Plan(_) | Role::Work(_) | Role::Review(_)) => Access::Agent,
+            (_, Role::Checks(_) | Role::Judge(_)) => Access::Judge,
             // `ci` runs no command, and may need `origin` to find its repository.
-            (_, Duty::Ci(_) | Duty::Commit(_) | Duty::Merge(_) | Duty::Deploy(_)) => {
+            (_, Role::Ci(_) | Role::Commit(_) | Role::Merge(_) | Role::Deploy(_)) => {
                 Access::Deliverer
             }
         };
@@ -119,7 +119,7 @@ impl<'a> Stage<'a> {
     pub fn weigh(&self, look: impl FnOnce(&mut Ledger) -> Result<(), Untrusted>) -> Report {
         let strict = self.step.policy.strict || self.site.begun.strict;
         let policy = Policy { strict, ..self.step.policy.clone() };
-        judge_with(self.step.duty.gate_name(), &self.context, policy, look)
+        judge_with(self.step.role.gate_name(), &self.context, policy, look)
     }
 
     /// The record of a verdict. Only a green one gains anything.

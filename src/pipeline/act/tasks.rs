@@ -9,7 +9,7 @@ use std::thread;
 use super::stage::{Order, Stage};
 use super::work::{self, Work};
 use super::{Driver, prompt};
-use crate::config::Duty;
+use crate::config::Role;
 use crate::pipeline::record::Job;
 use crate::pipeline::site::{Access, Checkout};
 use crate::report::Untrusted;
@@ -20,7 +20,7 @@ type Done<'a> = Result<(Work, Stage<'a>), Untrusted>;
 impl Driver<'_> {
     pub(super) fn tasks(&mut self, step: usize) -> Result<(), Untrusted> {
         let (site, config) = (self.site, &self.site.config.pipeline.steps[step]);
-        let Duty::Work(gate) = &config.duty else {
+        let Role::Work(gate) = &config.role else {
             return Err(INTERNAL.because("a step that does not work has tasks").into());
         };
         let (jobs, state) = (config.jobs.get(), &self.run.state);

@@ -89,7 +89,7 @@ fn explain(run: &Run, row: &Row<'_>, activity: Activity, ledger: &mut Ledger) {
         return ledger
             .note(format!("to see the change: git --git-dir {repository} diff {old} {new}"));
     }
-    let stands = matches!(state.next(), Move::Stop(step) if state.step(step).duty.red_stands());
+    let stands = matches!(state.next(), Move::Stop(step) if state.step(step).role.red_stands());
     match (row.status, activity) {
         (_, Activity::Running) => {
             let help = format!("wait; `truegreen pipeline status {id}` answers at any time");

@@ -2,22 +2,22 @@
 
 pub mod carry;
 mod checkout;
+mod liveness;
 mod protected;
 mod sandbox;
 pub mod settings;
 mod store;
 mod submodules;
-mod tether;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 pub use checkout::{Access, Checkout};
+pub use liveness::Liveness;
 use protected::Protection;
 use sandbox::Sandbox;
 pub use sandbox::writable;
 pub use store::Store;
-pub use tether::Tether;
 
 use super::home::Home;
 use super::record::{Begun, Change};
@@ -81,16 +81,16 @@ impl Site {
 
     /// The words that start a command in a copy.
     pub fn launcher(&self, copy: &Checkout, has_network: bool) -> Result<Vec<OsString>, Untrusted> {
-        let tethered = || Tether::of(&self.home).launcher(None);
+        let watched = || Liveness::of(&self.home).launcher(None);
         if copy.access == Access::Deliverer {
-            return Ok(tethered());
+            return Ok(watched());
         }
         // Taken away outside bubblewrap, whose own environment can be read from inside.
         let mut words = vec![OsString::from("env")];
         words.extend(CREDENTIALS.iter().flat_map(|name| ["-u".into(), name.into()]));
         words.extend(match &self.sandbox {
             Some(sandbox) => sandbox.launcher(&self.context, Some(copy), has_network)?,
-            None => tethered(),
+            None => watched(),
         });
         Ok(words)
     }

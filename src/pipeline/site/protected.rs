@@ -47,7 +47,7 @@ impl Protection {
 fn commands(config: &Config) -> impl Iterator<Item = &str> {
     let steps = &config.pipeline.steps;
     let checks = config.checks.iter().map(|(_, check)| check);
-    let gates = steps.iter().filter_map(|step| step.duty.table()).chain(checks);
+    let gates = steps.iter().filter_map(|step| step.role.table()).chain(checks);
     let of_gates = gates.flat_map(|gate| COMMAND_KEYS.iter().filter_map(|key| gate.text(key)));
     of_gates.chain(steps.iter().filter_map(|step| step.fix.as_deref()))
 }

@@ -145,9 +145,9 @@ impl State {
 
     /// The step's verdict, if that still holds for the run's tree.
     pub fn finding(&self, step: usize) -> Option<&Finding> {
-        let (progress, duty) = (&self.steps[step], &self.step(step).duty);
+        let (progress, role) = (&self.steps[step], &self.step(step).role);
         let holds = |finding: &&Finding| {
-            !duty.is_about_one_tree() || self.attempt(finding.attempt).tree == self.tree
+            !role.is_about_one_tree() || self.attempt(finding.attempt).tree == self.tree
         };
         progress.reds.get(&self.tree).or(progress.unit.finding.as_ref().filter(holds))
     }

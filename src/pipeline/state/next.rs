@@ -2,7 +2,7 @@
 //! would have done.
 
 use super::{Finding, State};
-use crate::config::Duty;
+use crate::config::Role;
 use crate::pipeline::record::{Job, Question, Why};
 use crate::report::Verdict;
 
@@ -51,7 +51,7 @@ impl State {
         let (config, progress) = (self.step(step), &self.steps[step]);
         let stands = |finding: &&Finding| {
             finding.attempt >= self.fresh_from
-                || (config.duty.red_stands() && finding.report.verdict() == Verdict::Red)
+                || (config.role.red_stands() && finding.report.verdict() == Verdict::Red)
         };
         let standing = self.finding(step).filter(stands);
         if let Some(delivery) = self.delivery(step) {
@@ -85,7 +85,7 @@ impl State {
         let (config, progress) = (self.step(step), &self.steps[step]);
         // A reviewer or a CI that did not answer has said nothing about the work.
         let is_about_the_work = finding.report.verdict() == Verdict::Red
-            || !matches!(config.duty, Duty::Review(_) | Duty::Ci(_));
+            || !matches!(config.role, Role::Review(_) | Role::Ci(_));
         if config.fix.is_none() || !is_about_the_work {
             Move::Stop(step)
         } else if progress.fixes - progress.fixes_forgiven < config.tries {

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::State;
-use crate::config::{Duty, GateTable};
-use crate::gate::suite::Baseline;
+use crate::change::Baseline;
+use crate::config::{GateTable, Role};
 use crate::pipeline::record::Job;
 use crate::report::{Item, Ledger, Policy, Report, Status, Tally, Untrusted, Verdict};
 
@@ -21,7 +21,7 @@ pub struct Suite {
 
 impl Suite {
     /// A complete try was held against this suite, so it names all of it: as run, as renamed or
-    /// as missing. Any other account can only add to it.
+    /// as missing. Any other test run can only add to it.
     fn learn(&mut self, report: &Report, is_complete_try: bool) {
         if is_complete_try {
             (self.named, self.unnamed, self.has_complete_try) = (Vec::new(), 0, true);
@@ -56,9 +56,9 @@ impl Suite {
 impl State {
     /// The step's test suites, by name. A step that is one itself gives its own.
     fn suites(&self, step: usize) -> Vec<(&String, &GateTable)> {
-        let mut gates = match &self.step(step).duty {
-            Duty::Checks(checks) => checks.iter().map(|(name, check)| (name, check)).collect(),
-            Duty::Judge(gate) => vec![(&self.step(step).name, gate)],
+        let mut gates = match &self.step(step).role {
+            Role::Checks(checks) => checks.iter().map(|(name, check)| (name, check)).collect(),
+            Role::Judge(gate) => vec![(&self.step(step).name, gate)],
             _ => Vec::new(),
         };
         gates.retain(|(_, gate)| gate.is_suite());
@@ -66,7 +66,7 @@ impl State {
     }
 
     pub(super) fn learn_tests(&mut self, step: usize, report: &Report, job: Job) {
-        let has_parts = matches!(self.step(step).duty, Duty::Checks(_));
+        let has_parts = matches!(self.step(step).role, Role::Checks(_));
         let is_base = job == Job::Survey || (has_parts && self.tree == self.begun.base.tree);
         let names: Vec<_> = self.suites(step).into_iter().map(|(name, _)| name.clone()).collect();
         for name in names {
@@ -84,7 +84,7 @@ impl State {
     pub fn unsurveyed(&self, step: usize) -> Vec<String> {
         let has_base =
             |name: &String| self.steps[step].suites.get(name).is_some_and(|s| s.has_base);
-        let is_check = matches!(self.step(step).duty, Duty::Checks(_));
+        let is_check = matches!(self.step(step).role, Role::Checks(_));
         let mut suites = self.suites(step);
         suites.retain(|(name, gate)| is_check && gate.can_run_at_base() && !has_base(name));
         suites.into_iter().map(|(name, _)| name.clone()).collect()

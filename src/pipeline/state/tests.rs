@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use proptest::prelude::*;
 
 use super::{Move, State};
-use crate::config::{Config, Duty};
+use crate::config::{Config, Role};
 use crate::pipeline::record::*;
 use crate::pipeline::show::{Activity, rows};
 use crate::report::{Item, Ledger, Policy, Status};
@@ -20,7 +20,7 @@ const CONFIG: &str = "step = [
     { name = 'deploy', gate = 'deployed', command = 'x', probe = 'x', approval = true },
 ]";
 
-/// Keeps its own account of what happened, to hold the state against.
+/// Keeps its own test run of what happened, to hold the state against.
 struct World {
     state: State,
     plan: Vec<Task>,
@@ -53,7 +53,7 @@ impl World {
     }
 
     fn check_start(&mut self, step: usize, job: Job) {
-        let (duty, key) = (&self.state.step(step).duty, (step, self.state.tree.clone()));
+        let (role, key) = (&self.state.step(step).role, (step, self.state.tree.clone()));
         if let Job::Task(task) = job {
             assert!(self.plan[task].needs.iter().all(|need| self.passed_tasks.contains(need)));
             return assert!(!self.passed_tasks.contains(&task));
@@ -61,10 +61,10 @@ impl World {
         assert!(!self.has_unseen_change);
         assert!(step == 0 || self.has_passed(step));
         if job == Job::Step {
-            let stands = matches!(duty, Duty::Judge(_) | Duty::Review(_));
+            let stands = matches!(role, Role::Judge(_) | Role::Review(_));
             assert!(!stands || self.results.get(&key) != Some(&Status::Failed));
-            assert!(!matches!(duty, Duty::Deploy(_)) || self.approved.contains(&key.1));
-            assert!(!duty.delivers() || self.delivered.insert(key));
+            assert!(!matches!(role, Role::Deploy(_)) || self.approved.contains(&key.1));
+            assert!(!role.delivers() || self.delivered.insert(key));
         }
     }
 
@@ -93,14 +93,14 @@ impl World {
         let faults = [Status::Unknown, Status::Failed, Status::Failed];
         let status = faults.get(usize::from(roll) - 1).copied().unwrap_or(Status::Passed);
         self.results.insert((step, tree.clone()), status);
-        let gain = match (job, &self.state.step(step).duty) {
+        let gain = match (job, &self.state.step(step).role) {
             _ if status != Status::Passed => None,
             (Job::Task(task), _) => {
                 self.passed_tasks.insert(task);
                 Some(Gain::Work(self.change()))
             }
-            (_, Duty::Plan(_)) => Some(Gain::Plan(self.plan.clone())),
-            (_, Duty::Commit(_)) => Some(Gain::Committed(Commit { id: attempt.to_string(), tree })),
+            (_, Role::Plan(_)) => Some(Gain::Plan(self.plan.clone())),
+            (_, Role::Commit(_)) => Some(Gain::Committed(Commit { id: attempt.to_string(), tree })),
             _ => None,
         };
         let mut ledger = Ledger::new("gate", Policy::default());

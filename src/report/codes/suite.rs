@@ -25,7 +25,7 @@ codes! {
         example: "A failing test is deleted in place of a fix.",
         help: "bring the tests back, or name each removal that is meant: --allow 'NAME=REASON'",
     }
-    NO_ACCOUNT = Untrusted "no-account" {
+    NO_RESULTS = Untrusted "no-account" {
         meaning: "The output holds no test results that truegreen can count. An exit code alone is \
             not evidence.",
         example: "A folder named `test` makes `make test` print \"up to date\" and run nothing.",

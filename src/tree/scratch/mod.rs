@@ -182,7 +182,7 @@ impl Scratch {
         words.iter().map(|word| self.relocated(word)).collect()
     }
 
-    /// For [`crate::process::Command::tethered`].
+    /// For [`crate::process::Command::watched`].
     pub fn janitor(&self) -> &Janitor {
         self.home.janitor()
     }

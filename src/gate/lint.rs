@@ -1,0 +1,44 @@
+//! The flags of `lint`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Gate;
+use crate::lint::Request;
+use crate::process::Context;
+use crate::report::{Ledger, Untrusted};
+
+/// Find the places in CI and scripts where a failure is lost, without running anything
+///
+/// Reads GitHub workflows and actions, GitLab CI, shell scripts, Makefiles, package scripts, and
+/// gate scripts and tests in JavaScript, TypeScript and Python.
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(after_help = "Examples:
+  truegreen lint
+  truegreen lint --exclude 'examples/**' --out sarif=lint.sarif
+  truegreen lint --enable gate-omits-job .github/workflows
+  truegreen explain pipe-status")]
+pub struct Lint {
+    /// Also apply a rule that is off by default. `truegreen explain` lists the rules (repeatable)
+    #[arg(long, value_name = "RULE")]
+    enable: Vec<String>,
+
+    /// Leave out the files and folders that match. A glob with no slash matches at any depth (repeatable)
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+
+    /// Files and folders to read [default: the working directory]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+impl Gate for Lint {
+    fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+        let Self { paths, exclude, enable } = self;
+        Request { paths, exclude, enable }.lint(context, ledger)
+    }
+}

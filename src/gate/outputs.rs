@@ -1,0 +1,156 @@
+//! The files that a verdict is written to. One that does not arrive makes it untrusted.
+
+use std::ffi::OsStr;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+
+use super::Gate;
+use crate::process::Context;
+use crate::receipt::{Receipt, Recording, Request, Scope, remove_older};
+use crate::render::{Colour, Format};
+use crate::report::{Policy, Report, Secrets, Untrusted};
+use crate::tree::{OutFile, undelivered};
+
+/// `--out`, `--receipt` and `--sign`.
+#[derive(Clone, Default)]
+pub struct Outputs {
+    pub reports: Vec<(Format, PathBuf)>,
+    pub receipt: Option<PathBuf>,
+    pub key: Option<PathBuf>,
+}
+
+/// A file that is made from the report.
+enum Wanted<'a> {
+    Report(Format, PathBuf),
+    Receipt(&'a Recording, Box<Receipt>),
+}
+
+impl Outputs {
+    /// Reads `FORMAT=FILE`.
+    pub fn report_file(text: &OsStr) -> Result<(Format, PathBuf), String> {
+        let mut halves = text.as_bytes().splitn(2, |byte| *byte == b'=');
+        let format = halves
+            .next()
+            .and_then(|name| Format::from_str(&String::from_utf8_lossy(name), true).ok());
+        let path = halves
+            .next()
+            .filter(|path| !path.is_empty())
+            .map(|path| OsStr::from_bytes(path).into());
+        format.zip(path).ok_or_else(|| {
+            let values = Format::value_variants().iter().filter_map(Format::to_possible_value);
+            let names: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();
+            format!("write it as FORMAT=FILE, where FORMAT is one of {}", names.join(", "))
+        })
+    }
+
+    /// Writes only the reports, for a command that keeps a receipt of its own.
+    pub fn write_reports(&self, report: &mut Report, context: &Context) {
+        let wanted =
+            |(format, path): &(Format, PathBuf)| Wanted::Report(*format, context.path(path));
+        write_files(report, &mut self.reports.iter().map(wanted).collect(), context);
+    }
+
+    /// Runs a gate and writes the files. `command` says, for a receipt, what was run.
+    pub fn judge(
+        &self,
+        name: &str,
+        gate: &dyn Gate,
+        context: &Context,
+        policy: Policy,
+        command: impl FnOnce() -> String,
+    ) -> Report {
+        let reports = self.reports.iter().map(|(format, path)| (*format, context.path(path)));
+        // An earlier report would count as new work, or as work that was not committed.
+        let is_work = matches!(gate.scope(), Scope::Made(_));
+        let cleared = reports.clone().filter(|_| is_work).try_for_each(|(_, path)| {
+            let removed = remove_older(&path).map(drop);
+            removed.map_err(|error| undelivered(&context.display(&path), &error))
+        });
+        let recording = self.receipt.as_deref().map(|path| {
+            let other_files = reports.clone().map(|(_, path)| path).collect();
+            let (key, scope) = (self.key.as_deref(), gate.scope());
+            Recording::begin(Request { path, key, other_files, scope }, context)
+        });
+        // If there can be no receipt the gate still runs, since what it finds is worth having.
+        let logged = match &recording {
+            Some(Ok(recording)) => &Context { output: recording.output(), ..context.clone() },
+            _ => context,
+        };
+        // Only the gate knows which of its arguments are passwords.
+        let mut secrets = Secrets::default();
+        let mut report = super::judge_with(name, logged, policy, |ledger| {
+            ledger.carry_on(cleared);
+            let looked = gate.judge(logged, ledger);
+            secrets = ledger.secrets.clone();
+            looked
+        });
+
+        let mut wanted: Vec<_> =
+            reports.map(|(format, path)| Wanted::Report(format, path)).collect();
+        // The receipt comes last, so it is never put in place while another file can still fail.
+        match &recording {
+            Some(Ok(recording)) => {
+                match recording.finish(secrets.mask(&command()).into(), &mut report) {
+                    Ok(receipt) => {
+                        report.set_receipt(Some(context.display(&recording.path)));
+                        wanted.push(Wanted::Receipt(recording, Box::new(receipt)));
+                    }
+                    Err(doubt) => report.distrust(doubt),
+                }
+            }
+            Some(Err(doubt)) => report.distrust(doubt.clone()),
+            None => {}
+        }
+        write_files(&mut report, &mut wanted, context);
+        report
+    }
+}
+
+/// Every file is staged before any is put in place, so none says green while another failed.
+fn write_files(report: &mut Report, wanted: &mut Vec<Wanted<'_>>, context: &Context) {
+    loop {
+        let stage = |(index, file): (usize, &Wanted<'_>)| {
+            file.stage(report, context).map_err(|doubt| (index, doubt))
+        };
+        let staged: Result<Vec<_>, _> = wanted.iter().enumerate().map(stage).collect();
+        let placed = staged.and_then(|files| {
+            files.into_iter().enumerate().try_for_each(|(index, file)| {
+                file.put_in_place().map_err(|error| (index, wanted[index].failed(&error, context)))
+            })
+        });
+        let Err((index, doubt)) = placed else { return };
+        if matches!(wanted.remove(index), Wanted::Receipt(..)) {
+            report.set_receipt(None);
+        }
+        report.distrust(doubt);
+    }
+}
+
+impl Wanted<'_> {
+    fn path(&self) -> &Path {
+        match self {
+            Self::Report(_, path) => path,
+            Self::Receipt(recording, _) => &recording.path,
+        }
+    }
+
+    fn stage(&self, report: &Report, context: &Context) -> Result<OutFile, Untrusted> {
+        let staged = match self {
+            Self::Report(format, path) => {
+                OutFile::stage(path, |out| format.write(report, Colour::Off, out))
+            }
+            Self::Receipt(recording, receipt) => {
+                let sealed = recording.seal(receipt, report)?;
+                OutFile::stage(self.path(), |out| out.write_all(&sealed))
+            }
+        };
+        staged.map_err(|error| self.failed(&error, context))
+    }
+
+    fn failed(&self, error: &io::Error, context: &Context) -> Untrusted {
+        undelivered(&context.display(self.path()), error)
+    }
+}

@@ -1,0 +1,68 @@
+//! The flags of `prove`.
+
+use std::ffi::OsString;
+use std::num::{NonZeroU8, NonZeroUsize};
+
+use clap::Args;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Gate;
+use super::action::DEFAULT_TIME_LIMIT;
+use super::flags::{Time, shell_command};
+use crate::process::Context;
+use crate::prove::Request;
+use crate::report::{Ledger, Untrusted};
+
+/// Show that a check can fail: break what it depends on, and see whether it notices
+///
+/// The check runs in a scratch copy of the project, twice as it is, and then with one program,
+/// file, folder, key, variable or service broken at a time. An input is blind if the check stays
+/// green although it can no longer do its job.
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[command(
+    after_help = "The check runs dozens of times, and whatever it does outside the project happens each time.
+Never prove a check that deploys, pays or talks to production.
+
+Examples:
+  truegreen prove -- ./check.sh
+  truegreen prove --untrusted-exit 2 -- ./monitor.sh
+  truegreen prove --plant 'echo debugger >> src/app.js' -- make lint"
+)]
+pub struct Prove {
+    /// The exit code by which the check says that it could not look. It must give it when an input is gone
+    #[arg(long, value_name = "N")]
+    untrusted_exit: Option<NonZeroU8>,
+
+    /// A shell command that puts a real defect into the copy. The check must go red on it
+    #[arg(long, value_name = "CMD")]
+    plant: Option<String>,
+
+    /// Try up to this many inputs at a time, each in its own copy. Only for a check that shares no port or database [default: 1]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Stop a run of the check after this long [default: 30m]
+    #[arg(long, value_name = "TIME")]
+    timeout: Option<Time>,
+
+    /// The check and its arguments
+    #[arg(last = true, required = true, value_name = "CMD")]
+    #[serde(deserialize_with = "shell_command")]
+    #[schemars(with = "Option<String>")]
+    command: Vec<OsString>,
+}
+
+impl Gate for Prove {
+    fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+        let request = Request {
+            command: &self.command,
+            time_limit: self.timeout.map_or(DEFAULT_TIME_LIMIT, |time| time.0),
+            untrusted_exit: self.untrusted_exit,
+            plant: self.plant.as_deref(),
+            jobs: self.jobs,
+        };
+        request.prove(context, ledger)
+    }
+}

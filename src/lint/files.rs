@@ -1,0 +1,201 @@
+//! The files to lint: never vendored or git-ignored ones, unless they are named.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+
+use super::check::names::is_in;
+use super::host::{Text, gitlab};
+use super::kind::Kind;
+use crate::input::{Found, MIB, Reach, Source, find_except, read_text, unreadable};
+use crate::process::{Context, cores, in_parallel};
+use crate::report::codes::general::{BAD_USAGE, UNREADABLE};
+use crate::report::{Reason, Untrusted};
+use crate::tree::Git;
+
+const SIZE_LIMIT: u64 = 8 * MIB;
+
+/// Folders of other people's code, and of samples that are broken on purpose.
+pub const FOREIGN_FOLDERS: &str = "node_modules bower_components .yarn vendor vendored _vendor \
+    third_party third-party thirdparty 3rdparty site-packages .venv .tox fixtures __fixtures__ \
+    testdata mocks __mocks__";
+
+pub struct File {
+    path: PathBuf,
+    pub name: String,
+    pub kind: Kind,
+    kept: OnceLock<Result<String, Untrusted>>,
+}
+
+impl File {
+    fn new(path: PathBuf, name: String, kind: Kind) -> Self {
+        Self { path, name, kind, kept: OnceLock::new() }
+    }
+
+    pub fn read(&self, context: &Context) -> Result<String, Untrusted> {
+        let text = read_text(context, &self.path, SIZE_LIMIT)?;
+        Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
+    }
+
+    /// Reads it the first time only. For the files that tell about others.
+    pub fn kept(&self, context: &Context) -> Result<Text<'_, '_>, Untrusted> {
+        let text = self.kept.get_or_init(|| self.read(context)).as_ref().map_err(Clone::clone)?;
+        Ok(Text { name: &self.name, text })
+    }
+}
+
+/// The files, and what kept any others from being found.
+pub fn find(
+    context: &Context,
+    paths: &[PathBuf],
+    exclude: &[String],
+) -> Result<(Vec<File>, Vec<Reason>), Untrusted> {
+    let (globs, ignored) = (globs(exclude)?, ignored(context)?);
+    let is_excluded = |path: &Path| globs.is_match(path.strip_prefix(&context.dir).unwrap_or(path));
+    let is_left_out = |path: &Path| {
+        let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
+        ignored.contains(path)
+            || is_excluded(path)
+            || ((is_in(FOREIGN_FOLDERS, name) || is_template(name) || is_unpacked_release(path))
+                && path.is_dir())
+    };
+    let here = [PathBuf::from(".")];
+    let found = find_except(context, if paths.is_empty() { &here } else { paths }, &is_left_out)?;
+    let kinds = in_parallel(&found.files, cores(), |found| kind(context, found));
+    let mut doubts = found.doubts.clone();
+    if paths.len() > 1 {
+        doubts.extend(found.unmatched("file that lint reads", |index| kinds[index].is_some()));
+    }
+    let (mut files, mut other_yaml) = (Vec::new(), Vec::new());
+    for (found, kind) in found.files.into_iter().zip(kinds) {
+        let name = context.display(&found.path);
+        match kind {
+            _ if found.reach == Reach::Named && found.path.ancestors().any(is_excluded) => {}
+            Some(kind) => files.push(File::new(found.path, name, kind)),
+            None if found.reach == Reach::Named => doubts.push(
+                UNREADABLE
+                    .because(format!("{name} is of no kind that lint reads"))
+                    .help("name a workflow, script, Makefile or package.json, or their folder"),
+            ),
+            None if found.has_extension(&["yml", "yaml"]) => {
+                other_yaml.push(File::new(found.path, name, Kind::GitLab));
+            }
+            None => {}
+        }
+    }
+    add_included(context, &mut files, other_yaml);
+    Ok((files, doubts))
+}
+
+/// A GitLab pipeline can be spread over files of any name.
+fn add_included(context: &Context, files: &mut Vec<File>, mut candidates: Vec<File>) {
+    let mut next = 0;
+    while let Some(file) = files.get(next).filter(|_| !candidates.is_empty()) {
+        next += 1;
+        if file.kind != Kind::GitLab {
+            continue;
+        }
+        let includes = file.kept(context).map(gitlab::local_includes).unwrap_or_default();
+        let from_the_top = includes.iter().map(|path| format!("/{}", path.replace("**.", "**/*.")));
+        if let Ok(included) = globs(&from_the_top.collect::<Vec<_>>()) {
+            files.extend(candidates.extract_if(.., |file| included.is_match(&file.name)));
+        }
+    }
+}
+
+/// As in `lib/zstd-1.5.7`.
+fn is_unpacked_release(folder: &Path) -> bool {
+    let mut names = folder.iter().rev().filter_map(OsStr::to_str);
+    let version = names.next().and_then(|name| name.rsplit_once('-')).map_or("", |(_, it)| it);
+    let is_number = |part: &str| part.trim_start_matches('v').parse::<u32>().is_ok();
+    version.contains('.')
+        && version.split('.').all(is_number)
+        && names.next().is_some_and(|it| is_in("lib libs deps ext extern external contrib", it))
+}
+
+/// As in `{{cookiecutter.project}}`. What it holds is code only once it is filled in.
+fn is_template(folder: &str) -> bool {
+    folder.contains("{{")
+}
+
+fn kind(context: &Context, found: &Found) -> Option<Kind> {
+    let (name, is_named) = (context.display(&found.path), found.reach == Reach::Named);
+    if is_named && !found.is_regular() {
+        // Reading it will say what is wrong, or else it is a script on a pipe.
+        return Kind::by_name(&name, true).or(Some(Kind::Shell));
+    }
+    let whole =
+        Kind::by_name(&found.path.to_string_lossy(), is_named).filter(|it| !it.is_program());
+    whole.or_else(|| Kind::by_name(&name, is_named)).or_else(|| {
+        let mode = found.metadata.as_ref().filter(|it| it.is_file())?.permissions().mode();
+        let is_other = found.has_extension(&["in", "tmpl", "tpl", "template", "j2", "erb", "bats"]);
+        if !is_named && found.path.extension().is_some() && (is_other || mode & 0o111 == 0) {
+            return None;
+        }
+        let mut start = Vec::new();
+        Source::open(context, &found.path).ok()?.content.take(128).read_to_end(&mut start).ok()?;
+        Kind::by_first_line(&String::from_utf8_lossy(&start), &name, is_named)
+    })
+}
+
+fn globs(patterns: &[String]) -> Result<GlobSet, Untrusted> {
+    let refuse = |error| BAD_USAGE.because(format!("--exclude: {error}"));
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        let pattern = pattern.trim_end_matches('/');
+        let glob = match pattern.contains('/') {
+            true => pattern.trim_start_matches("./").trim_start_matches('/').to_owned(),
+            false => format!("**/{pattern}"),
+        };
+        set.add(GlobBuilder::new(&glob).literal_separator(true).build().map_err(refuse)?);
+    }
+    Ok(set.build().map_err(refuse)?)
+}
+
+/// What git ignores below the working directory, and its submodules.
+fn ignored(context: &Context) -> Result<HashSet<PathBuf>, Untrusted> {
+    if context.which("git").is_none() {
+        return Ok(HashSet::new());
+    }
+    let is_in_repository = context.dir.ancestors().any(|folder| folder.join(".git").exists());
+    if let Some(git) = is_in_repository.then(|| Git::open(context).ok()).flatten() {
+        return ignored_by(&git, context);
+    }
+    if !context.path(".gitignore").is_file() {
+        return Ok(HashSet::new());
+    }
+    // An unpacked archive has its `.gitignore`, and git reads that only for a repository.
+    let empty = empty_repository().map_err(|error| unreadable("a temporary folder", &error))?;
+    let mut inside = context.clone();
+    inside.set_var("GIT_DIR", empty.path());
+    inside.set_var("GIT_WORK_TREE", &context.dir);
+    ignored_by(&Git::open(&inside)?, context)
+}
+
+fn empty_repository() -> std::io::Result<tempfile::TempDir> {
+    let folder = tempfile::tempdir()?;
+    std::fs::create_dir(folder.path().join("objects"))?;
+    std::fs::create_dir(folder.path().join("refs"))?;
+    std::fs::write(folder.path().join("HEAD"), "ref: refs/heads/main\n")?;
+    Ok(folder)
+}
+
+fn ignored_by(git: &Git, context: &Context) -> Result<HashSet<PathBuf>, Untrusted> {
+    let ignored = git.ignored()?;
+    let modules = std::fs::read(git.top().join(".gitmodules")).unwrap_or_default();
+    let modules = modules.split(|byte| *byte == b'\n');
+    let modules = modules.filter_map(|line| line.trim_ascii().strip_prefix(b"path = "));
+    let real = context.dir.canonicalize().unwrap_or_else(|_| context.dir.clone());
+    let below = |path: PathBuf| {
+        let path = git.top().join(path);
+        path.strip_prefix(&real).ok().map(|relative| context.path(relative))
+    };
+    let modules = modules.map(|path| PathBuf::from(OsStr::from_bytes(path)));
+    Ok(ignored.into_iter().chain(modules).filter_map(below).collect())
+}

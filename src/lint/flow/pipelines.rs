@@ -1,0 +1,33 @@
+//! Pipelines, where the last stage has the say and each stage is a subshell.
+
+use super::Cause;
+use super::tracer::{Outcome, Pending, Place, Tracer, reader_of};
+use crate::lint::shell::{Kind, Node};
+
+impl<'t> Tracer<'t> {
+    pub(super) fn pipeline(&mut self, stages: &'t [Node<'t>], place: Place<'t>) -> Outcome {
+        let mut outcome = Outcome::default();
+        let Some((last, earlier)) = stages.split_last() else { return outcome };
+        let reader = place.next.and_then(|next| reader_of("PIPESTATUS", next));
+        for stage in earlier {
+            let inside = Place { next: None, is_output_kept: true, ..place };
+            match self.subshell(stage, inside) {
+                Some(failure) if self.options.pipefail => outcome.status = Some(failure.into()),
+                Some(failure) => match reader.filter(|it| self.judgement.judges_input(it)) {
+                    Some(reader) => self.hand_to(failure, reader, &mut outcome),
+                    None => self.lose(failure.lost(Cause::Pipe, last.span.clone()), place),
+                },
+                None => {}
+            }
+        }
+        let failure = self.subshell(last, Place { next: None, ..place });
+        outcome.status = outcome.status.or(failure.map(Pending::from));
+        earlier.iter().for_each(|stage| self.mark_left_behind(stage, last.span.end, place));
+        match last.kind {
+            _ if self.options.lastpipe => {}
+            Kind::While { .. } => self.count_left_behind(last, place),
+            _ => self.mark_left_behind(last, last.span.end, place),
+        }
+        outcome
+    }
+}

@@ -1,0 +1,283 @@
+//! Statements one after another.
+
+use super::branches::mends;
+use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, first_step, reader_of};
+use super::{Cause, Failure, Loss};
+use crate::lint::check::Invocation;
+use crate::lint::check::names::{counts_failures, has_word, is_in};
+use crate::lint::check::programs::{is_printer, is_test};
+use crate::lint::shell::{Assignment, Kind, Node, Simple, Word};
+
+/// How many statements after a retry loop or a script may still be about its result.
+const SOON_AFTER: usize = 4;
+/// How far a saved status is followed to see whether it is replaced.
+const BETWEEN_SAVES: usize = 8;
+
+impl<'t> Tracer<'t> {
+    pub(super) fn statements(&mut self, statements: &'t [Node<'t>], place: Place<'t>) -> Outcome {
+        let mut outcome = Outcome::default();
+        let ends_in_failure =
+            statements.last().is_some_and(|last| always_fails(last) || self.marks_failure(last));
+        let last_way_out = statements.iter().rposition(|it| self.judgement.contents(it).success);
+        let last_answer = statements.iter().rposition(|it| self.may_answer_a_failure(it));
+        let last_deed = statements.iter().rposition(|it| !prints(it));
+        for (index, statement) in statements.iter().enumerate() {
+            let rest = &statements[index + 1..];
+            let is_moot = place.is_moot || (ends_in_failure && last_way_out < Some(index));
+            let place = Place { next: rest.first().or(place.next), is_moot, ..place };
+            let mut part = self.node(statement, place);
+            let is_stale = self.stale_read(statement, rest, place);
+            if let Some(next) = place.next {
+                self.negation(statement, next, place);
+            }
+            if let Some(next) = rest.first()
+                && let Some(pending) = part.status.take().filter(|_| !is_stale)
+            {
+                match self.second_save(rest) {
+                    Some(by) => self.overwrite(pending, Cause::SavedOver, by, place),
+                    None => self.meet_next(pending, next, rest, &mut part, place),
+                }
+            }
+            part.falls_through.take_if(|pending| match pending.retry {
+                Some(Retry { leaves: false, in_loop: Some(_) }) => {
+                    rest.iter().take(SOON_AFTER).any(|it| self.may_answer_a_failure(it))
+                }
+                Some(Retry { leaves: true, in_loop: None }) if !place.is_in_loop => {
+                    last_deed > Some(index)
+                }
+                _ => last_answer > Some(index),
+            });
+            outcome.status = outcome.absorb(part);
+        }
+        outcome
+    }
+
+    /// `die`, or a `failed=1` that decides the exit code.
+    fn marks_failure(&self, node: &Node<'_>) -> bool {
+        let Some(Simple { assignments, words }) = node.simple() else { return false };
+        if words.first().is_some_and(|name| is_in("die fatal abort bail fail", &name.text)) {
+            return self.judgement.reacts(node);
+        }
+        let is_mark = |it: &Assignment<'_>| {
+            it.value.text == "1" && counts_failures(it.name) && !has_word(it.name, "ok")
+        };
+        words.is_empty() && assignments.iter().any(is_mark) && self.judgement.reacts(node)
+    }
+
+    fn may_answer_a_failure(&self, node: &Node<'_>) -> bool {
+        self.judgement.reacts(node) || self.judgement.contents(node).checks
+    }
+
+    /// Where a `code=$?` that comes first here is done again, before anything has read the first.
+    fn second_save(&self, statements: &'t [Node<'t>]) -> Option<&'t Node<'t>> {
+        let (first, rest) = statements.split_first()?;
+        let name = saved_in(first).filter(|_| !self.judgement.is_open)?;
+        let may_read = |node: &Node<'_>| {
+            node.simple().is_none_or(|command| {
+                self.judgement.functions.contains_key(command.name())
+                    || command.name() == "exit"
+                    || self.script.excerpt.text[node.span.clone()].contains(name)
+            })
+        };
+        let next = rest.iter().take(BETWEEN_SAVES).find(|node| may_read(node))?;
+        (saved_in(next) == Some(name)).then_some(next)
+    }
+
+    fn meet_next(
+        &mut self,
+        pending: Pending,
+        next: &'t Node<'t>,
+        rest: &'t [Node<'t>],
+        outcome: &mut Outcome,
+        place: Place<'t>,
+    ) {
+        if self.takes_status(next) {
+            self.hand_to(pending.failure, next, outcome);
+        } else if pending.retry.is_some() {
+            outcome.falls_through = Some(pending);
+        } else {
+            let is_answer = pending.failure.check.may_be_question
+                && rest.iter().take(SOON_AFTER).any(|it| self.judges_a_file(it));
+            let is_mended = reader_of("?", next).is_some() && mends(next);
+            if !is_answer && !is_mended {
+                let cause = saved_in(next).map_or(Cause::LaterCommand, |_| Cause::SavedInVain);
+                self.overwrite(pending, cause, next, place);
+            }
+        }
+    }
+
+    pub(super) fn overwrite(
+        &mut self,
+        pending: Pending,
+        cause: Cause,
+        by: &Node<'_>,
+        place: Place<'t>,
+    ) {
+        let (cause, by) = match (self.options.notices_failures(), pending.skips, place.condition) {
+            (true, Some(skipped), None) => (Cause::AndList, skipped),
+            (true, _, Some(condition)) => (Cause::Condition, condition.span.clone()),
+            _ => (cause, by.span.clone()),
+        };
+        self.lose(pending.failure.lost(cause, by), place);
+    }
+
+    /// Whether it judges the status of what ran before it.
+    fn takes_status(&self, next: &'t Node<'t>) -> bool {
+        let judges = |node: &'t Node<'t>| {
+            let mut readers = ["?", "PIPESTATUS"].into_iter().filter_map(|it| reader_of(it, node));
+            readers.any(|reader| self.judgement.judges_input(reader))
+        };
+        let command = first_step(next).simple();
+        let name = command.map_or("", Simple::name);
+        match self.judgement.functions.get(name) {
+            _ if judges(next) => true,
+            Some(body) => judges(body),
+            None if matches!(name, "exit" | "return") => command.is_some_and(is_bare),
+            None => {
+                let may_be_function =
+                    name.contains('_') || (self.judgement.is_open && !is_test(name));
+                may_be_function && self.judgement.reacts(first_step(next))
+            }
+        }
+    }
+
+    /// The first step of a node, if that judges `$?` and does not only put it in a message.
+    pub(super) fn judge_of_status(&self, node: &'t Node<'t>) -> Option<&'t Node<'t>> {
+        let reader = reader_of("?", node).filter(|it| self.judgement.judges_input(it))?;
+        let is_message = |word: &Word<'_>| {
+            word.variables().contains(&"?") && word.text.contains(' ') && !word.text.contains("((")
+        };
+        let mut arguments = reader.simple().into_iter().flat_map(Simple::arguments);
+        (!arguments.any(is_message)).then_some(reader)
+    }
+
+    /// Whether it starts by judging a file, which the script before it may have written.
+    fn judges_a_file(&self, next: &'t Node<'t>) -> bool {
+        let first = first_step(next);
+        let substituted =
+            first.simple().into_iter().flat_map(Simple::all_words).flat_map(Word::scripts);
+        let mut commands = substituted.chain([first]).flat_map(Node::commands);
+        self.judgement.judges_input(first)
+            && commands.any(|it| matches!(it.name(), "grep" | "cat" | "diff" | "cmp" | "jq"))
+    }
+
+    /// Lets a failure go on as what a handler makes of it.
+    pub(super) fn hand_to(&mut self, failure: Failure, handler: &Node<'_>, outcome: &mut Outcome) {
+        let (last, before) = match handler.statements().split_last() {
+            Some((last, before)) => (last.simple().map_or("", Simple::name), before),
+            None => ("", &[][..]),
+        };
+        let only_passes_on = before.iter().all(|node| !self.judgement.reacts(node));
+        let way = match last {
+            "exit" if only_passes_on => &mut outcome.exits,
+            "return" if only_passes_on => &mut outcome.returns,
+            _ => &mut self.saved,
+        };
+        way.get_or_insert(failure);
+    }
+
+    pub(super) fn negation(
+        &mut self,
+        statement: &'t Node<'t>,
+        next: &'t Node<'t>,
+        place: Place<'t>,
+    ) {
+        let Kind::Not(inner) = &statement.kind else { return };
+        let name = |node| first_step(node).simple().map(Simple::name);
+        // A function from elsewhere may read the status, but the same program again does not.
+        let is_read = reader_of("?", next).is_some()
+            || (self.takes_status(next) && name(next) != name(statement));
+        if self.stops(place) && !is_read && !self.saves_judged_output(inner) {
+            self.lose_status_of(statement, Cause::Negation, next, place);
+        }
+    }
+
+    /// In `! grep x log > found`, the `!` only keeps `set -e` from stopping.
+    fn saves_judged_output(&self, node: &Node<'_>) -> bool {
+        let last = last_stage(node);
+        !last.redirects.is_empty() && self.judgement.is_output_judged(last)
+    }
+
+    /// Looks for a `$?` that is meant for this statement, and gets another command's status.
+    fn stale_read(
+        &mut self,
+        statement: &'t Node<'t>,
+        rest: &'t [Node<'t>],
+        place: Place<'t>,
+    ) -> bool {
+        let reader_in = |node: Option<&'t Node<'t>>| self.judge_of_status(node?);
+        let declares = statement.simple().is_some_and(|command| {
+            command.is_declaration() && command.all_words().any(|word| !word.scripts().is_empty())
+        });
+        if declares && let Some(reader) = reader_in(rest.first()) {
+            self.lose_status_of(statement, Cause::ReadAfterDeclaration, reader, place);
+            return true;
+        }
+        let is_stopped = self.stops(place) && !matches!(statement.kind, Kind::Chain(_));
+        let is_block = matches!(statement.kind, Kind::If { .. } | Kind::Case { .. });
+        let is_about_nothing = is_block && !self.judgement.contents(statement).checks;
+        if is_stopped
+            || is_about_nothing
+            || prints(statement)
+            || !self.judgement.contents(statement).work
+        {
+            return false;
+        }
+        let printers = rest.iter().take_while(|node| prints(node)).count();
+        let Some(reader) = reader_in(rest.get(printers)).filter(|_| printers > 0) else {
+            return false;
+        };
+        self.lose_status_of(statement, Cause::ReadAfterPrinting, reader, place);
+        true
+    }
+
+    pub(super) fn lose_status_of(
+        &mut self,
+        node: &Node<'_>,
+        cause: Cause,
+        by: &Node<'_>,
+        place: Place<'t>,
+    ) {
+        let command = match &node.kind {
+            Kind::Not(inner) => last_stage(inner).commands().next(),
+            _ => last_stage(node).commands().next(),
+        };
+        let inner =
+            command.filter(|it| it.is_declaration() || it.words.is_empty()).and_then(|it| {
+                let script = it.all_words().flat_map(|word| word.scripts()).next()?;
+                last_stage(script.statements().last()?).commands().next()
+            });
+        let what = inner.or(command).map_or_else(String::new, |command| {
+            let invocation = Invocation::of(&command.words);
+            invocation.check().map_or_else(|| invocation.path.to_owned(), |check| check.name)
+        });
+        self.lose(Loss::new(&what, node.span.clone(), cause, by.span.clone()), place);
+    }
+}
+
+/// What gives a pipeline its status.
+fn last_stage<'n, 't>(node: &'n Node<'t>) -> &'n Node<'t> {
+    match &node.kind {
+        Kind::Pipeline(stages) => stages.last().unwrap_or(node),
+        _ => node,
+    }
+}
+
+/// The variable of a `code=$?`.
+pub(super) fn saved_in<'t>(node: &Node<'t>) -> Option<&'t str> {
+    match node.simple()? {
+        Simple { assignments, words } if words.is_empty() && assignments.len() == 1 => {
+            Some(assignments[0].name).filter(|_| assignments[0].value.text == "$?")
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn is_bare(command: &Simple<'_>) -> bool {
+    command.arguments().is_empty()
+}
+
+/// Whether it only prints a message, so that nobody can want its status.
+pub(super) fn prints(node: &Node<'_>) -> bool {
+    node.redirects.is_empty() && node.simple().is_some_and(|command| is_printer(command.name()))
+}

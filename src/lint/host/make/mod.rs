@@ -1,0 +1,111 @@
+//! Makefiles. Each line of a recipe is one `sh -c`, or the whole recipe is under `.ONESHELL`.
+
+mod expansion;
+mod reader;
+
+use super::{Facts, Text};
+use crate::lint::check::Invocation;
+use crate::lint::flow::{self, Cause, Judged, Options, Trace, file_names};
+use crate::lint::kind::is_shell;
+use crate::lint::project::Project;
+use crate::lint::source::{Excerpt, Span};
+use crate::report::{Reason, Untrusted};
+use expansion::Expander;
+use reader::{Makefile, Recipe};
+
+/// The options that a Makefile gives its shell.
+pub fn options(text: &str) -> Options {
+    if text.contains("SHELL") { own_options(&Makefile::read(text)) } else { Options::default() }
+}
+
+pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'a>, Untrusted> {
+    let makefile = Makefile::read(file.text);
+    if let Some(at) = makefile.stray_line {
+        let cause = "this line is not a rule, assignment or directive (a recipe starts with a tab)";
+        return Err(file.invalid("make", at, cause).into());
+    }
+    let mut facts = Facts::default();
+    let shell = makefile.variables.get("SHELL").map(|it| it.split_whitespace().collect::<Vec<_>>());
+    let shell = Invocation::new(&shell.unwrap_or_default()).program;
+    if ["python", "pwsh", "powershell", "cmd", "node", "fish"].contains(&&*shell)
+        && !is_shell(&shell)
+    {
+        return Ok(facts);
+    }
+    let is_part = makefile.includes || file.name.ends_with(".mk");
+    let options =
+        own_options(&makefile).or(if is_part { project.make } else { Options::default() });
+    let mut reader = Reader {
+        file,
+        project,
+        makefile: &makefile,
+        options,
+        expander: Expander::new(&makefile, file.text),
+    };
+    let mut routines = Vec::new();
+    for recipe in &makefile.recipes {
+        routines.push(reader.recipe(recipe, &Judged::new())?);
+    }
+    // One target may write a log, and another judge it.
+    let judged = routines.iter().flatten().flat_map(|trace| &trace.judged);
+    let files: Judged =
+        judged.filter(|name| name.contains('.') && !name.starts_with('$')).cloned().collect();
+    for (recipe, traces) in makefile.recipes.iter().zip(routines) {
+        let has_loss = traces.iter().any(|trace| !trace.losses.is_empty());
+        facts.add_routine(if has_loss { reader.recipe(recipe, &files)? } else { traces });
+    }
+    Ok(facts)
+}
+
+fn own_options(makefile: &Makefile<'_>) -> Options {
+    let words = makefile.shell_settings.iter().flat_map(|it| it.split([' ', '\t', ':']));
+    // A `$(BASH)` is the shell itself, and no option.
+    let words = words.filter(|word| !word.starts_with('$'));
+    Options { errexit: makefile.is_posix, ..Options::default() }.with(words)
+}
+
+struct Reader<'r> {
+    file: Text<'r, 'r>,
+    project: &'r Project<'r>,
+    makefile: &'r Makefile<'r>,
+    options: Options,
+    expander: Expander<'r>,
+}
+
+impl<'r> Reader<'r> {
+    /// A trace for each shell that it starts. `elsewhere` is what other recipes judge.
+    fn recipe(&mut self, recipe: &Recipe<'r>, elsewhere: &Judged) -> Result<Vec<Trace>, Reason> {
+        self.expander.start_recipe(recipe.targets);
+        let shells = recipe.lines.chunks(if self.makefile.is_one_shell { usize::MAX } else { 1 });
+        let (mut later, mut traces) = (Judged::new(), Vec::new());
+        for lines in shells.rev() {
+            let (excerpt, dash) = self.expand(lines);
+            later.extend(file_names(&excerpt.text).filter(|name| elsewhere.contains(name)));
+            let script = self.file.script(self.project, recipe.targets, &excerpt, self.options);
+            // A macro may stand for any piece of shell syntax, and a conditional may pick the shell.
+            let is_certain = !recipe.is_conditional
+                && lines
+                    .iter()
+                    .all(|line| !self.file.text[line.clone()].replace("$$", "").contains('$'));
+            let mut trace =
+                self.file.traced(flow::trace(&script, &later), is_certain)?.unwrap_or_default();
+            if let (Some(failure), Some(dash)) = (trace.failure.take(), dash) {
+                trace.losses.push(failure.lost(Cause::MakePrefix, dash));
+            }
+            later.extend(trace.judged.iter().filter(|name| !name.starts_with("$_")).cloned());
+            traces.push(trace);
+        }
+        traces.reverse();
+        Ok(traces)
+    }
+
+    /// The script, and the `-` before it if there is one.
+    fn expand(&mut self, lines: &[Span]) -> (Excerpt, Option<Span>) {
+        let (mut excerpt, mut dash) = (Excerpt::default(), None);
+        for (index, line) in lines.iter().enumerate() {
+            let own_dash = self.expander.append(line.clone(), &mut excerpt);
+            dash = if index == 0 { own_dash } else { dash };
+        }
+        (excerpt, dash)
+    }
+}

@@ -1,0 +1,70 @@
+//! Shell scripts.
+
+use std::collections::HashSet;
+
+use super::{Facts, Text};
+use crate::lint::check::names::words;
+use crate::lint::check::{Basis, Check};
+use crate::lint::flow::{self, Cause, Judged, Loss, Options, Script, Trace};
+use crate::lint::kind::{interpreter, is_shell};
+use crate::lint::mention::file_name;
+use crate::lint::project::Project;
+use crate::lint::purpose::Purpose;
+use crate::lint::shell::Dialect;
+use crate::lint::source::Excerpt;
+use crate::report::Untrusted;
+
+pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Facts<'a>>, Untrusted> {
+    let shell = interpreter(file.text).map_or_else(|| "sh".into(), |(shell, _)| shell);
+    if !is_shell(&shell) {
+        return Ok(None);
+    }
+    let options = own_options(file).or(project.starts.options_for(file.name));
+    let excerpt = Excerpt::whole(file.text);
+    let script = Script {
+        dialect: if shell == "ksh" { Dialect::Korn } else { Dialect::Plain },
+        ..file.script(project, file_name(file.name), &excerpt, options)
+    };
+    let mut trace = file.traced(flow::trace(&script, &Judged::new()), true)?.unwrap_or_default();
+    match Purpose::of_script(file.name, project.starts.is_reached(file.name)) {
+        Purpose::Gate => {}
+        Purpose::Test => {
+            trace.losses.retain(|loss| loss.basis != Basis::ProgramName || !is_an_omission(loss));
+        }
+        Purpose::Unknown => keep_the_plain_losses(&mut trace),
+        Purpose::Other => trace = Trace::default(),
+    }
+    let mut facts = Facts::default();
+    facts.add_routine([trace]);
+    Ok(Some(facts))
+}
+
+/// Those that it starts with when it is run by its name.
+pub fn own_options(file: Text<'_, '_>) -> Options {
+    let (shell, arguments) = interpreter(file.text).unwrap_or_default();
+    // husky starts each hook with `sh -e`.
+    let errexit = file.name.split('/').any(|part| part == ".husky");
+    Options { errexit, lastpipe: shell == "ksh", ..Options::default() }.with(arguments)
+}
+
+/// Many scripts stop at nothing. That is a fault only for what is surely a check.
+fn is_an_omission(loss: &Loss) -> bool {
+    matches!(
+        loss.cause,
+        Cause::LaterCommand | Cause::SavedInVain | Cause::NextTurn | Cause::Background
+    )
+}
+
+/// In a script that may be no gate, a name alone proves little, and `check-server.sh || true` asks
+/// something to which "no" is an answer.
+fn keep_the_plain_losses(trace: &mut Trace) {
+    let is_question = |check: &Check| check.may_be_question && words(&check.name).len() > 2;
+    let asked = trace.calls.iter().filter(|call| call.check.as_ref().is_some_and(is_question));
+    let asked: HashSet<_> = asked.map(|call| call.span.start).collect();
+    trace.losses.retain(|loss| match loss.cause {
+        Cause::Fallback | Cause::FallbackSavesInVain | Cause::PrintingBranch => {
+            !asked.contains(&loss.span.start)
+        }
+        cause => loss.basis == Basis::Plain || !(is_an_omission(loss) || cause == Cause::Pipe),
+    });
+}

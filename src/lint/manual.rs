@@ -1,0 +1,86 @@
+//! What `explain` prints about the rules, and the rules' part of `docs/lint.md`.
+
+use super::rule::{self, GROUPS, Rule};
+
+pub fn ids() -> impl Iterator<Item = &'static str> {
+    rule::all().map(|rule| rule.id)
+}
+
+pub fn page(id: &str) -> Option<String> {
+    let rule = rule::find(id)?;
+    let Rule { id, summary, example, help, .. } = rule;
+    let indented =
+        |code: &str| code.lines().map(|line| format!("    {line}\n")).collect::<String>();
+    let (faulty, fixed) = (indented(example.faulty), indented(example.fixed));
+    Some(format!(
+        "lint[{id}]: {summary}\n\n{}\n\nFor example, in {}:\n\n{faulty}\nWhat to do: {help}.\n\n\
+        {fixed}\nTo keep it, say why in a comment on the line or above it:\n\n    \
+        # truegreen: allow {id} -- reason\n",
+        description(rule),
+        example.file,
+    ))
+}
+
+pub fn index() -> String {
+    let row = |rule: &Rule| {
+        format!(
+            "  {:<22}{}{}\n",
+            rule.id,
+            rule.summary,
+            if rule.is_default { "" } else { " (off)" }
+        )
+    };
+    let group = |(title, rules): &(&str, &[&Rule])| {
+        format!("Lint rules for {title}:\n{}\n", rules.iter().copied().map(row).collect::<String>())
+    };
+    GROUPS.iter().map(group).collect::<String>()
+}
+
+fn description(rule: &Rule) -> String {
+    let switch = match rule.is_default {
+        true => String::new(),
+        false => format!("\n\nIt is off unless you pass `--enable {}`.", rule.id),
+    };
+    format!("{}\n\nIt leaves alone {}.{switch}", rule.explanation, rule.leaves_alone)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What is above this heading in the page is written there.
+    const HEADING: &str = "## The rules\n";
+
+    fn section(rule: &Rule) -> String {
+        let Rule { id, example, help, .. } = rule;
+        let language = match example.file.rsplit('.').next().unwrap() {
+            "yml" => "yaml",
+            "mjs" => "js",
+            "Makefile" => "make",
+            suffix => suffix,
+        };
+        let code = |code: &str| format!("```{language}\n{}\n```", code.trim_end());
+        let (faulty, fixed) = (code(example.faulty), code(example.fixed));
+        let (description, file) = (description(rule), example.file);
+        format!(
+            "\n### {id}\n\n{description}\n\nIn `{file}`:\n\n{faulty}\n\nFix: {help}.\n\n{fixed}\n"
+        )
+    }
+
+    #[test]
+    fn the_page_of_the_docs_is_current() {
+        let mut page = include_str!("../../docs/lint.md").split(HEADING).next().unwrap().to_owned();
+        page += HEADING;
+        page += "\n`truegreen explain RULE` prints the same text.\n";
+        for (title, rules) in GROUPS {
+            page += &format!("\n| for {title} | on by default | finds |\n| --- | --- | --- |\n");
+            for Rule { id, summary, is_default, .. } in *rules {
+                let (on, summary) =
+                    (if *is_default { "yes" } else { "no" }, summary.replace('|', "\\|"));
+                page += &format!("| [`{id}`](#{id}) | {on} | {summary} |\n");
+            }
+        }
+        page.extend(rule::all().map(section));
+        crate::assert_generated("docs/lint.md", &page);
+    }
+}

@@ -1,0 +1,218 @@
+//! Parsing with tree-sitter, in bounded time.
+
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
+
+use super::Language;
+use super::gaps::bridge;
+use crate::lint::host::Text;
+use crate::lint::source::{Lines, NESTING_LIMIT};
+use crate::process::lock;
+use crate::report::Reason;
+use crate::report::codes::general::INTERNAL;
+
+/// The parser reports once in 100 steps, and valid source takes it a few steps a byte.
+const BYTES_PER_REPORT: usize = 5;
+const SPARE_REPORTS: usize = 1000;
+/// Valid source takes microseconds from one report to the next.
+const SLOW_REPORT: Duration = Duration::from_millis(5);
+const PATIENCE: Duration = Duration::from_millis(200);
+
+pub fn parse(file: Text<'_, '_>, language: Language) -> Result<Tree, Reason> {
+    if language == Language::Python && deepest_indentation(file.text) > NESTING_LIMIT {
+        return Err(file.too_deep());
+    }
+    if let Some(tree) = while_it_keeps_pace(file.text.as_bytes(), language)?.filter(is_sound) {
+        return Ok(tree);
+    }
+    let (name, grammars): (_, &[_]) = match language {
+        Language::Python => ("Python", &[language]),
+        // Babel lets a `.js` file have types.
+        Language::JavaScript => ("JavaScript", &[language, Language::Tsx]),
+        _ => ("TypeScript", &[language]),
+    };
+    if deepest_brackets(file.text) > 10 * NESTING_LIMIT {
+        return Err(file.too_deep());
+    }
+    let (bridged, mut sound_to) = (bridge(file.text, language), Point::default());
+    for grammar in grammars {
+        match up_to_the_first_error(&bridged, *grammar)? {
+            Ok(tree) => return Ok(tree),
+            Err(end) => sound_to = sound_to.max(end),
+        }
+    }
+    // Flow has no grammar here. Its types stay errors, and the code around them is read.
+    if language == Language::JavaScript
+        && file.text[..file.text.floor_char_boundary(1024)].contains("@flow")
+        && let Some(tree) = while_it_keeps_pace(&bridged, Language::Tsx)?
+    {
+        return Ok(tree);
+    }
+    let end = Lines::new(file.text).span(sound_to.row + 1).start + sound_to.column;
+    let rest = file.text.get(end..).unwrap_or_default().trim_start();
+    let at = (file.text.len() - rest.len()).min(file.text.trim_end().len());
+    Err(file.invalid(name, at, "there is a syntax error here or just above"))
+}
+
+fn parser_for(language: Language) -> Result<Parser, Reason> {
+    let grammar = match language {
+        Language::JavaScript => tree_sitter_javascript::LANGUAGE,
+        Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+        Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+        Language::Python => tree_sitter_python::LANGUAGE,
+    };
+    let mut parser = Parser::new();
+    parser
+        .set_language(&grammar.into())
+        .map_err(|_| INTERNAL.because(format!("the parser for {language:?} did not start")))?;
+    Ok(parser)
+}
+
+/// `should_stop` is asked at each report.
+fn parse_until(
+    parser: &mut Parser,
+    text: &[u8],
+    mut should_stop: impl FnMut(&ParseState) -> bool,
+) -> Option<Tree> {
+    let mut watch = |state: &ParseState| match should_stop(state) {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
+    };
+    let options = ParseOptions::new().progress_callback(&mut watch);
+    parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options))
+}
+
+/// Recovery from errors can take cubic time, so this gives up on a parser that falls behind.
+fn while_it_keeps_pace(text: &[u8], language: Language) -> Result<Option<Tree>, Reason> {
+    let (mut reports, mut last_report, mut waited) = (0, Instant::now(), Duration::ZERO);
+    Ok(parse_until(&mut parser_for(language)?, text, |state| {
+        let reached = state.current_byte_offset();
+        let gap = std::mem::replace(&mut last_report, Instant::now()).elapsed();
+        (reports, waited) = (reports + 1, waited + gap.saturating_sub(SLOW_REPORT));
+        waited > PATIENCE || reports > SPARE_REPORTS + reached / BYTES_PER_REPORT
+    }))
+}
+
+/// What the parser's log has shown. Only that tells at once that recovery from an error has begun.
+#[derive(Default)]
+struct Progress {
+    reached: Point,
+    has_met_error: bool,
+}
+
+impl Progress {
+    fn read(&mut self, line: &str) {
+        self.has_met_error |= line.starts_with("resume version");
+        let number = |label| line.split_once(label)?.1.split(',').next()?.parse().ok();
+        if !self.has_met_error
+            && line.starts_with("process version")
+            && let Some((row, column)) = number("row:").zip(number("col:"))
+        {
+            self.reached = self.reached.max(Point { row, column });
+        }
+    }
+}
+
+/// The tree of a sound text, or the end of what is sound. Too slow for every file.
+fn up_to_the_first_error(text: &[u8], language: Language) -> Result<Result<Tree, Point>, Reason> {
+    let (mut parser, progress) = (parser_for(language)?, Arc::new(Mutex::new(Progress::default())));
+    let listener = Arc::clone(&progress);
+    parser.set_logger(Some(Box::new(move |_, line| lock(&listener).read(line))));
+    let tree = parse_until(&mut parser, text, |_| lock(&progress).has_met_error);
+    Ok(tree.filter(is_sound).ok_or_else(|| lock(&progress).reached))
+}
+
+fn is_sound(tree: &Tree) -> bool {
+    !tree.root_node().has_error()
+}
+
+fn deepest_brackets(text: &str) -> usize {
+    let depths = text.bytes().scan(0_usize, |depth, byte| {
+        *depth += usize::from(b"([{".contains(&byte));
+        *depth = depth.saturating_sub(usize::from(b")]}".contains(&byte)));
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
+}
+
+fn deepest_indentation(text: &str) -> usize {
+    let mut open = Vec::new();
+    let depths = text.lines().filter(|line| !line.trim().is_empty()).map(|line| {
+        let indent = line.len() - line.trim_start().len();
+        open.truncate(open.partition_point(|outer| *outer < indent));
+        open.push(indent);
+        open.len() - 1
+    });
+    depths.max().unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parses(language: Language, text: &str) -> bool {
+        parse(Text { name: "a", text }, language).is_ok()
+    }
+
+    #[test]
+    fn syntax_that_is_newer_than_the_grammars_is_read() {
+        for text in [
+            "const real = await load<typeof import('./cart')>()",
+            "const carts = rows as import('./cart').Cart[]",
+            "class Cart {\n  @(Type.text().nullable(true))\n  name: string\n}",
+            "type Line = import('./cart').Line<number>['price']",
+            "function policy(using: string) { return { using } }",
+            "interface Command {\n  name: string\n  abstract: string\n}",
+            "const same = spy as Mock<<T>(value: T) => T>",
+            "abstract class Cart extends Base { abstract override readonly id: string }",
+            "class Cart { accessor!: Reader; private accessor(a: number) {} }",
+            "interface Counts {\n  done: number\n  in_progress: number\n  in?: string[]\n}",
+            "type Call<out arg, in out result> = (type extends 'a' ? 1 : 2)",
+            "for (let at = 0; at < unique.length; at++) {}",
+            "export type * from './cart'\nhas(\"import('cart\")",
+            "let make: (number) => unknown",
+            "const rows = await sql<{\n  id: number\n}>`select 1`.run(db)",
+            "export type * from './cart'",
+            "import defer * as cart from './cart'",
+            "export { default } from './cart.json' with { type: 'json' }",
+            "interface Source<out T> { next(): T }",
+            "for (using file of files) file.read()",
+            r"const home = String.raw`C:\users\xavier`",
+            "const parted = `a\0b`",
+        ] {
+            assert!(parses(Language::TypeScript, text), "{text}");
+        }
+        assert!(parses(Language::JavaScript, "const total: number = <b>1</b>"));
+        assert!(parses(Language::JavaScript, "// @flow\ntype Cart = {| +total: ?number |}"));
+        assert!(parses(Language::Tsx, "const a = <a href=\"/?b=1&c\">Drag & drop</a>"));
+        assert!(parses(Language::Python, "grid: int[:, :, ::1] = f'{title:=^{width}}'\n"));
+        assert!(parses(Language::Python, "class Box[T = int]:\n    pass\n"));
+    }
+
+    #[test]
+    fn a_long_run_of_errors_is_refused_at_its_start() {
+        let text =
+            format!("test:\n{}", "\t@-$(MAKE00001) -@flowC libmakefile test:\n".repeat(1500));
+        assert!(while_it_keeps_pace(text.as_bytes(), Language::Python).unwrap().is_none());
+        let refusal = parse(Text { name: "a", text: &text }, Language::Python).unwrap_err();
+        assert!(format!("{refusal:?}").contains("at line 2:"));
+    }
+
+    #[test]
+    fn the_parser_is_stopped_at_the_first_error() {
+        let text = format!("total = 1\n{}", "+:\n".repeat(50_000));
+        let end = up_to_the_first_error(text.as_bytes(), Language::Python).unwrap().unwrap_err();
+        assert_eq!(end, Point::new(1, 1));
+    }
+
+    #[test]
+    fn broken_source_is_refused() {
+        assert!(!parses(Language::JavaScript, "const total = ;"));
+        assert!(!parses(Language::TypeScript, "function total( {"));
+        assert!(!parses(Language::Python, "rows = [1, ::2]\n"));
+        assert!(!parses(Language::Python, "def total(:\n    pass\n"));
+    }
+}

@@ -1,0 +1,144 @@
+use std::collections::HashSet;
+
+use super::{Example, Finding, Rule};
+use crate::lint::check::names::has_word;
+use crate::lint::flow::Cause;
+use crate::lint::host::Facts;
+use crate::lint::host::github::Step;
+use crate::lint::purpose::{is_advisory, is_no_gate};
+use crate::lint::source::Span;
+
+pub static RULE: Rule = Rule {
+    id: "continue-on-error",
+    is_default: true,
+    summary: "a check that may fail, and whose outcome nothing judges",
+    explanation: "`continue-on-error: true` keeps the job green when the step fails, and sets \
+        the step's `conclusion` to `success`. Only its `outcome` keeps the truth. GitLab's \
+        `allow_failure: true` does the same for a job.",
+    leaves_alone: "steps that run no check, an expression in place of `true`, retries, an \
+        `outcome` or report that is judged, `exit_codes`, manual jobs, and names such as experimental or \
+        nightly",
+    help: "remove it, or fail a later step on `steps.ID.outcome`",
+    example: Example {
+        file: ".github/workflows/ci.yml",
+        faulty: "\
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - run: cargo test
+        continue-on-error: true",
+        fixed: "\
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    steps:
+      - id: unit
+        run: cargo test
+        continue-on-error: true
+      - if: steps.unit.outcome != 'success'
+        run: exit 1",
+    },
+    find,
+};
+
+fn find(facts: &Facts<'_>) -> Vec<Finding> {
+    let workflow = &facts.workflow;
+    let jobs = workflow
+        .jobs
+        .iter()
+        .filter(|job| !is_advisory(&job.title) && !has_word(&job.title, "autofix"));
+    let steps = jobs.flat_map(|job| {
+        let strict = job.steps.iter().filter(|it| it.may_fail.is_none() && it.condition.is_none());
+        let strict: HashSet<_> =
+            strict.map(|step| &step.command).filter(|it| !it.is_empty()).collect();
+        job.steps.iter().filter(move |step| !strict.contains(&step.command)).filter_map(of_step)
+    });
+    let allowed =
+        facts.losses.iter().filter(|loss| loss.cause == Cause::AllowFailure).map(|loss| {
+            finding(&loss.what, "the pipeline passes without this job", &loss.by, &loss.span)
+                .help("remove it, or narrow it with `allow_failure: exit_codes`")
+        });
+    steps.chain(allowed).collect()
+}
+
+fn of_step(step: &Step) -> Option<Finding> {
+    let (setting, failure) = (step.may_fail.as_ref()?, step.failure.as_ref()?);
+    let condition = step.condition.as_ref().map_or("", |condition| &condition.text);
+    let is_retry = condition.contains(".outcome") || has_word(&step.name, "retry rerun attempt");
+    let is_meant = step.is_outcome_judged
+        || is_retry
+        || is_advisory(&step.name)
+        || is_advisory(condition)
+        || is_no_gate(&step.name);
+    let how = "the step may fail, and nothing judges its `outcome`";
+    (!is_meant).then(|| finding(&failure.check.name, how, setting, &failure.span))
+}
+
+fn finding(check: &str, how: &str, setting: &Span, run: &Span) -> Finding {
+    Finding::new(
+        format!("a failure of `{check}` is lost: {how}"),
+        setting.clone(),
+        "this hides the failure",
+    )
+    .cause(run.clone(), "of this check")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::*;
+    use super::RULE;
+
+    #[test]
+    fn in_a_workflow() {
+        twins(
+            &RULE,
+            steps,
+            &[
+                "{uses: golangci/golangci-lint-action@v8, continue-on-error: true}",
+                "{id: a, run: pytest, continue-on-error: true}\nrun: echo ${{ steps.a.outcome }}",
+                "{id: a, run: pytest, continue-on-error: true}\n{if: steps.a.outcome == 'failure', uses: actions/upload-artifact@v4}",
+            ],
+            &[
+                "{run: pre-commit run -a, continue-on-error: true}\nrun: git commit -am tidy",
+                "{run: pytest, continue-on-error: true}\nrun: pytest --lf",
+                "{run: pytest, continue-on-error: true}\nuses: dorny/test-reporter@v2",
+                "{name: Auto-format, run: make check, continue-on-error: true}",
+                "{uses: super-linter/super-linter@v8, env: {FIX_CSS: true}, continue-on-error: true}\nrun: git commit -a",
+                "{run: npm ci, continue-on-error: true}",
+                "{name: Nightly, run: pytest, continue-on-error: true}",
+                "{id: a, run: pytest, continue-on-error: true}\n{env: {A: \"${{ steps.a.outcome }}\"}, run: test $A = success}",
+                "{id: a, run: pytest, continue-on-error: true}\n{if: \"contains(steps.*.outcome, 'failure')\", run: exit 1}",
+            ],
+        );
+    }
+
+    #[test]
+    fn in_gitlab() {
+        twins(
+            &RULE,
+            file(".gitlab-ci.yml"),
+            &[
+                ".lax: {allow_failure: true}\na: {extends: .lax, script: pytest}",
+                "a: {script: pytest, rules: [{if: $A, when: never}, {if: $B, allow_failure: true}]}",
+            ],
+            &[
+                "a: {script: pytest, rules: [{if: $A, allow_failure: true}, {if: $B}]}",
+                "a: {script: pytest, allow_failure: true, when: manual}",
+                "a: {script: pytest, allow_failure: true, rules: [if: $NIGHTLY]}",
+                "a: {script: make docs, allow_failure: true}",
+                "a: {script: pytest, allow_failure: {exit_codes: 5}}",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_run_that_is_repeated_strictly() {
+        twins(
+            &RULE,
+            steps,
+            &["{run: tox -e a, continue-on-error: true}\nrun: tox -e b"],
+            &["{run: tox, continue-on-error: true}\nrun: tox"],
+        );
+    }
+}

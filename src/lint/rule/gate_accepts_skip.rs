@@ -1,0 +1,92 @@
+use super::gates::{gates, only_fails, runs_after_failure};
+use super::{Example, Finding, Rule};
+use crate::lint::host::Facts;
+use crate::lint::host::github::Job;
+
+pub static RULE: Rule = Rule {
+    id: "gate-accepts-skip",
+    is_default: false,
+    summary: "a final job that rejects only `failure`",
+    explanation: "A job that was skipped has not passed either, but a final job that looks only \
+        for `failure` lets it through. Path filters make some skips legitimate.",
+    leaves_alone: "a final job that requires `success`, or that names `skipped`",
+    help: "require `success`; `truegreen gate needs --when` accepts just the skips that a path \
+        filter asked for",
+    example: Example {
+        file: ".github/workflows/ci.yml",
+        faulty: "\
+on: pull_request
+jobs:
+  unit:
+    runs-on: ubuntu-latest
+    steps:
+      - run: make test
+  required:
+    needs: [unit]
+    if: always()
+    runs-on: ubuntu-latest
+    steps:
+      - if: needs.unit.result == 'failure'
+        run: exit 1",
+        fixed: "\
+on: pull_request
+jobs:
+  unit:
+    runs-on: ubuntu-latest
+    steps:
+      - run: make test
+  required:
+    needs: [unit]
+    if: always()
+    runs-on: ubuntu-latest
+    steps:
+      - if: needs.unit.result != 'success'
+        run: exit 1",
+    },
+    find,
+};
+
+fn find(facts: &Facts<'_>) -> Vec<Finding> {
+    let lenient = gates(&facts.workflow).into_iter().filter(|gate| rejects_only_failure(gate));
+    let findings = lenient.map(|gate| {
+        let message =
+            format!("`{}` passes when a job that it needs was skipped", gate.written_id());
+        Finding::new(message, gate.span.clone(), "this looks only for `failure`")
+    });
+    findings.collect()
+}
+
+fn rejects_only_failure(gate: &Job) -> bool {
+    let condition = gate
+        .condition
+        .as_ref()
+        .map(|it| it.bare())
+        .filter(|_| only_fails(gate))
+        .unwrap_or_default();
+    let refusing = || gate.steps.iter().map(|step| step.compares_with);
+    runs_after_failure(gate)
+        && (condition.contains("failure") || refusing().any(|it| it.failure))
+        && !(condition.contains("success")
+            || condition.contains("skipped")
+            || refusing().any(|it| it.success_or_skipped))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::*;
+    use super::RULE;
+
+    #[test]
+    fn among_jobs() {
+        twins(
+            &RULE,
+            |test| {
+                jobs(&format!(
+                    "done: {{needs: unit, if: always(), steps: [{{if: \"{test}\", run: exit 1}}]}}"
+                ))
+            },
+            &["contains(needs.*.result, 'failure')"],
+            &["contains(needs.*.result, 'failure') || contains(needs.*.result, 'skipped')"],
+        );
+    }
+}

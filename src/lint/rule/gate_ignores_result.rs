@@ -1,0 +1,143 @@
+use super::gates::{gates, judges, only_fails, runs_after_failure, upstream};
+use super::{Example, Finding, Rule};
+use crate::lint::check::names::has_word;
+use crate::lint::host::Facts;
+use crate::lint::host::github::{Job, Workflow};
+use crate::report::words::listed;
+
+pub static RULE: Rule = Rule {
+    id: "gate-ignores-result",
+    is_default: true,
+    summary: "a final job that always runs, and does not judge each job it needs",
+    explanation: "With `if: always()`, a job runs and succeeds whatever became of its `needs`, \
+        unless one of its steps looks. Printing a result is not judging it.",
+    leaves_alone: "`needs.*.result`, `toJSON(needs)` that is given to a program or action, a job \
+        that runs only to fail, and jobs that report, notify or tear down",
+    help: "fail it unless each job that it needs succeeded, as `truegreen gate needs` does",
+    example: Example {
+        file: ".github/workflows/ci.yml",
+        faulty: r#"on: pull_request
+jobs:
+  unit:
+    runs-on: ubuntu-latest
+    steps:
+      - run: make test
+  required:
+    needs: [unit]
+    if: always()
+    runs-on: ubuntu-latest
+    steps:
+      - run: echo "${{ needs.unit.result }}""#,
+        fixed: r#"on: pull_request
+jobs:
+  unit:
+    runs-on: ubuntu-latest
+    steps:
+      - run: make test
+  required:
+    needs: [unit]
+    if: always()
+    runs-on: ubuntu-latest
+    steps:
+      - run: test "${{ needs.unit.result }}" = success"#,
+    },
+    find,
+};
+
+fn find(facts: &Facts<'_>) -> Vec<Finding> {
+    let running = gates(&facts.workflow)
+        .into_iter()
+        .filter(|gate| runs_after_failure(gate) && !only_fails(gate));
+    running.filter_map(|gate| finding(&facts.workflow, gate)).collect()
+}
+
+fn finding(workflow: &Workflow, gate: &Job) -> Option<Finding> {
+    let condition = gate.condition.as_ref()?;
+    // It announces a failure, and is no required check.
+    if has_word(&gate.title, "failed failure") && condition.bare().contains("failure()") {
+        return None;
+    }
+    // Where success is required of a job, a failure of what that one needs shows as a skip.
+    let requires_success = gate.steps.iter().any(|step| step.compares_with.success_or_skipped);
+    let judged = gate.needs.iter().filter(|need| requires_success && judges(gate, need));
+    let mut implied = upstream(workflow, judged);
+    implied.extend(workflow.jobs.iter().filter(|job| job.is_stand_in()).map(|job| &job.id));
+    let ignored = gate.needs.iter().filter(|need| !judges(gate, need) && !implied.contains(need));
+    let ignored =
+        Some(listed(ignored.map(|need| format!("`{need}`")))).filter(|it| !it.is_empty())?;
+    let message = format!("`{}` passes whatever the result of {ignored} is", gate.written_id());
+    Some(
+        Finding::new(message, gate.span.clone(), "no step here fails on that result")
+            .cause(condition.span.clone(), "it runs after a failure too"),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::testing::*;
+    use super::RULE;
+
+    #[test]
+    fn among_jobs() {
+        twins(
+            &RULE,
+            |steps| jobs(&format!("done: {{needs: unit, if: '!cancelled()', steps: [{steps}]}}")),
+            &[
+                r#"run: "echo '${{ toJSON(needs) }}'""#,
+                "{if: needs.unit.result == 'failure', run: echo bad}",
+                "{if: failure(), run: exit 1}",
+            ],
+            &[
+                r#"{if: "contains(needs.*.result, 'failure')", run: exit 1}"#,
+                r#"{uses: re-actors/alls-green@v1, with: {jobs: "${{ toJSON(needs) }}"}}"#,
+                r#"{env: {NEEDS: "${{ toJSON(needs) }}"}, run: truegreen gate needs}"#,
+                r#"run: "for r in ${{ join(needs.*.result, ' ') }}; do [ $r = success ] || exit 1; done""#,
+                "run: exit 1",
+                r#"{env: {A: "${{ needs.unit.result }}"}, run: "n=A; [ ${!n} = success ]"}"#,
+            ],
+        );
+    }
+
+    #[test]
+    fn a_job_with_another_purpose() {
+        twins(
+            &RULE,
+            jobs,
+            &[
+                "b: {steps: [run: tox]}\nsummary: {needs: [unit, b], if: always(), steps: [run: \"test ${{ needs.b.result }} = success\"]}",
+            ],
+            &[
+                "alert: {needs: unit, if: always(), steps: [{if: needs.unit.result == 'failure', uses: slackapi/slack-github-action@v2}]}",
+                "last: {needs: unit, if: always(), steps: [run: npm run test]}",
+            ],
+        );
+    }
+
+    #[test]
+    fn a_need_that_cannot_fail() {
+        twins(
+            &RULE,
+            |step| {
+                jobs(&format!(
+                    "b: {{steps: [run: {step}]}}\ndone: {{needs: b, if: always(), steps: [run: echo]}}"
+                ))
+            },
+            &["test -e a"],
+            &["echo nothing to do"],
+        );
+    }
+
+    #[test]
+    fn a_need_of_a_job_that_must_succeed() {
+        twins(
+            &RULE,
+            |test| {
+                jobs(&format!(
+                    "b: {{needs: unit, steps: [run: tox]}}\ndone: {{needs: [unit, b], if: always(), steps: [{{env: {{OK: \"${{{{ needs.b.result {test} }}}}\"}}, run: test $OK = true}}]}}"
+                ))
+            },
+            &["!= 'failure'"],
+            &["== 'success'"],
+        );
+    }
+}

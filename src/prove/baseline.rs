@@ -1,0 +1,175 @@
+//! The green runs that everything else is compared with, and the guards that they set up.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use super::discovery::Discovery;
+use super::judgement::Loss;
+use super::lab::{Conditions, Lab, Run, RunResult, copy_failed};
+use super::output::Wording;
+use super::plant::Plant;
+use super::proof::{Memory, Proof};
+use super::proxy::{Address, Proxy};
+use super::shim::Permits;
+use super::start::Start;
+use super::work::compare;
+use super::world::Change;
+use crate::process::{Context, display_command};
+use crate::report::codes::prove::{FLAKY_CHECK, NOT_GREEN};
+use crate::report::{Ledger, Untrusted};
+
+/// A broken run may take this long, and ten times as long as a green one on top.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// How a further lab must be made to match the first.
+pub struct Layout {
+    real_folders: bool,
+    proxied: Vec<String>,
+}
+
+impl Layout {
+    pub fn lab(&self, context: &Context) -> Result<Lab, Untrusted> {
+        let mut lab = Lab::new(context, self.real_folders)?;
+        self.start_proxies(context, &mut lab)?;
+        Ok(lab)
+    }
+
+    fn start_proxies(&self, context: &Context, lab: &mut Lab) -> Result<(), Untrusted> {
+        for name in &self.proxied {
+            if let Some(address) = context.var(name).and_then(Address::parse) {
+                lab.proxies.insert(name.clone(), Proxy::start(&address).map_err(copy_failed)?);
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Baseline<'a> {
+    context: &'a Context,
+    conditions: Conditions,
+    lab: Lab,
+    memory: Memory,
+}
+
+pub fn establish(
+    context: &Context,
+    command: &[OsString],
+    time_limit: Duration,
+    ledger: &mut Ledger,
+) -> Result<(Proof, Lab, Layout), Untrusted> {
+    let mut layout = Layout { real_folders: false, proxied: Vec::new() };
+    let lab = layout.lab(context)?;
+    let conditions = Conditions {
+        start: Start::new(command, &lab.inventory),
+        time_limit,
+        keeps_answers: false,
+        permits: None,
+        has_network: true,
+        plant: Plant::default(),
+        spoiler: String::new(),
+    };
+    let mut baseline = Baseline { context, conditions, lab, memory: Memory::default() };
+    let mut first = baseline.run(true)?;
+    if first.outcome.is_red() && baseline.lab.scratch().has_mounts() {
+        // A check such as `cargo clean && cargo test` cannot remove a mount.
+        layout.real_folders = true;
+        baseline.lab = layout.lab(context)?;
+        first = baseline.run(true)?;
+    }
+    if !first.outcome.is_green() {
+        return Err(not_green(context, command, &first.outcome));
+    }
+    let mut greens = baseline.paired_with(first)?;
+    let mut found = baseline.discover(&greens)?;
+
+    let is_http = |name: &&String| {
+        context.var(name).and_then(Address::parse).is_some_and(|url| url.is_plain_http())
+    };
+    layout.proxied = found.services.iter().filter(is_http).cloned().collect();
+    if !layout.proxied.is_empty() {
+        layout.start_proxies(context, &mut baseline.lab)?;
+        let first = baseline.run(true)?;
+        if first.outcome.is_green() {
+            greens = baseline.paired_with(first)?;
+            found = baseline.discover(&greens)?;
+        } else {
+            let names = std::mem::take(&mut layout.proxied).join(", ");
+            baseline.lab.proxies.clear();
+            ledger.note(format!(
+                "the check is not green through a proxy, so no bad answer was tried for {names}"
+            ));
+        }
+    }
+
+    let Baseline { mut conditions, mut lab, memory, .. } = baseline;
+    let mut permits = Permits::default();
+    greens.iter().flat_map(|run| &run.calls).for_each(|call| permits.add(call));
+    conditions.permits = Some(permits);
+    conditions.time_limit =
+        time_limit.min(PATIENCE + 10 * greens[0].duration.max(greens[1].duration));
+    conditions.spoiler = std::mem::take(&mut found.spoiler);
+    let mut proof =
+        Proof { conditions, greens, found, untrusted_exit: None, has_plant: false, memory };
+    cut_network(&mut proof, &mut lab, ledger)?;
+    Ok((proof, lab, layout))
+}
+
+impl Baseline<'_> {
+    fn run(&mut self, keeps_answers: bool) -> Result<Run, Untrusted> {
+        *self.memory.runs.get_mut() += 1;
+        self.conditions.keeps_answers = keeps_answers;
+        let run = self.lab.run(&self.conditions, &[], None)?;
+        self.conditions.keeps_answers = false;
+        self.lab.scratch().check_untouched()?;
+        Ok(run)
+    }
+
+    fn paired_with(&mut self, first: Run) -> Result<[Run; 2], Untrusted> {
+        let second = self.run(false)?;
+        if !second.outcome.is_green() {
+            return Err(flaky(&Wording::plain(self.context), "on its second run", &second.outcome));
+        }
+        Ok([first, second])
+    }
+
+    fn discover(&mut self, greens: &[Run]) -> Result<Discovery, Untrusted> {
+        let found = Discovery::new(self.context, &self.lab, &self.conditions.start, greens);
+        self.lab.inventory.reset()?;
+        Ok(found)
+    }
+}
+
+/// Keeps the network off if the check does the same without it.
+fn cut_network(proof: &mut Proof, lab: &mut Lab, ledger: &mut Ledger) -> Result<(), Untrusted> {
+    if lab.scratch().can_cut_network() && proof.found.services.is_empty() {
+        let run = proof.run(lab, &[Change::Offline])?;
+        let work = compare(&proof.greens, &run, &Change::Offline, &proof.found, &lab.inventory);
+        let has_all_tests = proof.greens.iter().any(|green| green.tests_passed == run.tests_passed);
+        let is_same = work.loss == Loss::None && !work.took_over && has_all_tests;
+        proof.conditions.has_network = !(run.outcome.is_green() && is_same);
+    }
+    if !lab.scratch().is_protected() {
+        ledger.note("bubblewrap does not work here, so every run had the network, and a fixed path could reach the project");
+    } else if proof.conditions.has_network {
+        ledger.note("every run had the network");
+    }
+    Ok(())
+}
+
+fn not_green(context: &Context, command: &[OsString], outcome: &RunResult) -> Untrusted {
+    let name = format!("`{}`", display_command(command));
+    match outcome.ending.exit_code(&name) {
+        Err(doubt) => doubt,
+        Ok(code) => {
+            let printed = Wording::plain(context).printed(outcome);
+            NOT_GREEN.because(format!("{name} exits {code} with nothing broken{printed}")).into()
+        }
+    }
+}
+
+pub fn flaky(wording: &Wording, when: &str, outcome: &RunResult) -> Untrusted {
+    let (ending, printed) = (super::output::ending(outcome), wording.printed(outcome));
+    FLAKY_CHECK
+        .because(format!("the check was green, but {ending} {when}, with nothing broken{printed}"))
+        .into()
+}

@@ -1,0 +1,102 @@
+//! `program:` inputs.
+
+use std::collections::BTreeMap;
+
+use super::{Discovery, Seen, Text};
+use crate::prove::input::{Input, InputKind};
+use crate::prove::programs::{is_interpreter, is_searcher};
+use crate::prove::shim::{Call, How, Tampering, Target, Use};
+use crate::prove::witness::Site;
+use crate::prove::world::Change;
+use crate::tree::scratch::Inventory;
+
+const MOST_USES: usize = 4;
+
+/// One use of a program, and its calls in the first green run that has any.
+pub struct Usage {
+    pub target: Target,
+    pub calls: Vec<Call>,
+    /// The arguments that both green runs gave it. Others hold something like a temporary path.
+    steady: Vec<Vec<String>>,
+}
+
+impl Usage {
+    /// Only this call, if it can be known again.
+    pub fn target_of(&self, call: &Call) -> Target {
+        // Each job's proxy has its own port.
+        let is_steady = self.steady.contains(&call.arguments) && !call.names_loopback();
+        let arguments = is_steady.then(|| call.arguments.clone());
+        Target { arguments, ..self.target.clone() }
+    }
+
+    fn faults(&self) -> impl Iterator<Item = Change> {
+        let program = self.target.usage.program.as_str();
+        let answers = self.calls.iter().filter_map(|call| call.answer.as_ref());
+        let lines =
+            answers.map(|answer| answer.output.trim().split_terminator(['\n', '\0']).count()).max();
+        let lines = lines.filter(|_| !is_searcher(program)).unwrap_or(0);
+        // When git prints nothing and succeeds, there is nothing.
+        let hows = [
+            (How::Fail, true),
+            (How::FailAfterFirstLine, lines > 1),
+            (How::DropOutput, lines > 0 && program != "git"),
+        ];
+        let hows = hows.into_iter().filter(|(_, applies)| *applies);
+        hows.map(|(how, _)| Change::Tamper(Tampering { target: self.target.clone(), how }))
+    }
+}
+
+impl Text {
+    /// The use that a call is of, if it counts as one of the check's.
+    pub fn usage_of(&self, call: &Call, inventory: &Inventory) -> Option<Use> {
+        let counts = call.counts(inventory.scratch.project(), |path| inventory.own(path).is_some());
+        (counts && self.names_or_tests(&call.program)).then(|| call.usage(|word| self.names(word)))
+    }
+}
+
+pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
+    let mut programs = BTreeMap::<String, BTreeMap<Use, [Vec<&Call>; 2]>>::new();
+    for (index, run) in seen.runs.iter().take(2).enumerate() {
+        for call in &run.calls {
+            if let Some(usage) = found.text.usage_of(call, seen.inventory) {
+                programs.entry(call.program.clone()).or_default().entry(usage).or_default()[index]
+                    .push(call);
+            }
+        }
+    }
+    for (program, uses) in programs {
+        let words: Vec<_> = uses.keys().filter_map(|usage| usage.word.clone()).collect();
+        let name = |(usage, _): &(Use, _)| {
+            format!("program:{program} {}", usage.word.as_deref().unwrap_or("(other)"))
+        };
+        let uses = found.sample(uses.into_iter().collect(), MOST_USES, name);
+        let may_be_absent = !is_interpreter(&program) && !is_searcher(&program);
+        let mut faults = Vec::from_iter(may_be_absent.then(|| Change::Hide(program.clone())));
+        for (usage, [first, second]) in uses {
+            let repeated: std::collections::HashSet<_> =
+                second.iter().map(|call| &call.arguments).collect();
+            let steady = first
+                .iter()
+                .map(|call| &call.arguments)
+                .filter(|arguments| repeated.contains(arguments));
+            let usage = Usage {
+                target: Target { usage, words: words.clone(), arguments: None },
+                steady: steady.cloned().collect(),
+                calls: if first.is_empty() { &second } else { &first }
+                    .iter()
+                    .copied()
+                    .cloned()
+                    .collect(),
+            };
+            faults.extend(usage.faults());
+            found
+                .sites
+                .extend(usage.calls.last().map(|call| Site::of_call(usage.target_of(call), call)));
+            found.usages.push(usage);
+        }
+        found.inputs.push(Input {
+            is_pass_trivial: is_interpreter(&program),
+            ..Input::new(format!("program:{program}"), InputKind::Program, faults)
+        });
+    }
+}

@@ -1,0 +1,195 @@
+//! `file:` inputs, and the members.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::text::{file_name, has_ending};
+use super::{Discovery, Seen, keys};
+use crate::prove::document::Format;
+use crate::prove::input::{Input, InputKind};
+use crate::prove::programs::{is_interpreter, is_searcher};
+use crate::prove::shim::inside;
+use crate::prove::witness::{Rank, Site};
+use crate::prove::world::{Change, Damage};
+
+const MOST: usize = 30;
+const MOST_ALIKE: usize = 5;
+
+/// Read by a tool for its own sake, whatever it is asked to do.
+pub fn is_tool_setting(path: &Path) -> bool {
+    let names = ".gitignore .gitattributes .gitmodules .mailmap .editorconfig .npmrc .nvmrc \
+        .python-version .tool-versions package.json tsconfig.json pyproject.toml setup.cfg tox.ini \
+        pytest.ini Cargo.toml Cargo.lock rust-toolchain rust-toolchain.toml go.mod go.sum";
+    names.split(' ').any(|name| name == file_name(path))
+}
+
+pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
+    let named = named_files(found, seen);
+    let is_member = |path: &&PathBuf| !named.contains(*path) && found.is_work(path);
+    found.members = seen.read.iter().filter(is_member).cloned().collect();
+    found.sites.extend(
+        sample_members(&found.members)
+            .map(|path| Site::of_file(Rank::Member, path, seen.is_product(path))),
+    );
+
+    if found.members.is_empty() {
+        // A build tool with a warm cache reads no source until one changes.
+        let is_compiled = |path: &&Path| {
+            has_ending(path, "c cc cpp cs go java kt rs swift") && !seen.is_product(path)
+        };
+        let mut sources: Vec<_> =
+            seen.inventory.own_files().filter(is_compiled).map(Path::to_owned).collect();
+        sources.retain(|path| !named.contains(path));
+        sources.sort();
+        found
+            .sites
+            .extend(sample_members(&sources).map(|path| Site::of_file(Rank::Member, path, false)));
+    }
+
+    let name = |path: &PathBuf| format!("file:{}", seen.shown(path));
+    let mut alike = BTreeMap::<_, Vec<_>>::new();
+    for path in &named {
+        alike.entry((path.parent(), path.extension())).or_default().push(path.clone());
+    }
+    let sampled =
+        alike.into_values().flat_map(|paths| found.sample(paths, MOST_ALIKE, name)).collect();
+    let given_to = |is_wanted: fn(&str) -> bool| -> BTreeSet<_> {
+        let calls = seen.calls().filter(|call| is_wanted(&call.program));
+        calls
+            .flat_map(|call| {
+                call.paths(seen.project()).take(if is_interpreter(&call.program) {
+                    1
+                } else {
+                    usize::MAX
+                })
+            })
+            .collect()
+    };
+    let (started, searched) = (given_to(is_interpreter), given_to(is_searcher));
+    let mut leaves = Vec::new();
+    for path in found.sample(sampled, MOST, name) {
+        let kind = match seen.is_product(&path) {
+            true => InputKind::Product { is_read: seen.read.contains(&path) },
+            false if found.text.scripts.contains(&path) => InputKind::Script,
+            false => InputKind::File,
+        };
+        let mut damages = vec![Damage::Absent];
+        let mut has_keys = false;
+        if matches!(kind, InputKind::File | InputKind::Product { is_read: true }) {
+            // A committed file does not become empty by accident.
+            let is_tracked = seen.inventory.scratch.tracks(&path);
+            let has_content = seen.inventory.own(&path).is_some_and(|file| file.len() > 0);
+            damages.extend((has_content && !is_tracked).then_some(Damage::Empty));
+            if let Some(document) = seen.document(&path).filter(|_| has_content) {
+                let is_plain_text = matches!(document.format, Format::Pairs | Format::Other)
+                    || (is_tracked && searched.contains(&path));
+                damages.extend((!is_plain_text).then_some(Damage::CutOff));
+                let is_public = is_tracked
+                    || !(seen.inventory.is_ignored(&path) || file_name(&path).starts_with('.'));
+                if document.format == Format::Other && is_public {
+                    found.word_lists.push(path.clone());
+                }
+                let parsed = document.leaves_if_it_parses();
+                found.unparsed.extend(parsed.is_none().then(|| seen.shown(&path)));
+                let own = keys::worth_trying(&found.text, &path, parsed.unwrap_or_default());
+                has_keys = own.iter().any(keys::Key::can_be_corrupted);
+                leaves.extend(own);
+            }
+        }
+        if kind != InputKind::Script && !has_keys {
+            found.sites.push(Site::of_file(Rank::File, &path, seen.is_product(&path)));
+        }
+        let is_run =
+            seen.inventory.own(&path).is_some_and(is_executable) || started.contains(&path);
+        let faults = damages.into_iter().map(|damage| Change::File(path.clone(), damage)).collect();
+        found.inputs.push(Input {
+            is_pass_trivial: kind == InputKind::Script && is_run,
+            ..Input::new(name(&path), kind, faults)
+        });
+    }
+    keys::add(found, seen, leaves);
+}
+
+fn is_executable(file: &std::fs::Metadata) -> bool {
+    std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o100 != 0
+}
+
+fn named_files(found: &mut Discovery, seen: &Seen<'_>) -> BTreeSet<PathBuf> {
+    let text = &found.text;
+    let written = seen.runs.iter().flat_map(|run| &run.traces.written);
+    let touched: BTreeSet<_> = seen.read.iter().chain(written).collect();
+    let mut namesakes = HashMap::<_, usize>::new();
+    touched.iter().for_each(|path| *namesakes.entry(file_name(path)).or_default() += 1);
+    let dir = seen.project().join(seen.inventory.scratch.below_top());
+    let in_variables: Vec<_> = found
+        .variables
+        .iter()
+        .filter_map(|(_, value)| inside(seen.project(), &dir.join(value)))
+        .collect();
+    let is_named = |path: &PathBuf| {
+        // Alone of its name, it may have been reached through a link.
+        let is_the_one =
+            || namesakes[file_name(path)] == 1 && text.places_of_name(path).next().is_some();
+        text.names_file(path) || is_the_one() || in_variables.contains(path)
+    };
+    let is_imported =
+        |path: &PathBuf| text.scripts.contains(path) && super::text::has_script_ending(path);
+    let mut named: BTreeSet<_> = touched
+        .iter()
+        .copied()
+        .filter(|path| is_named(path) || is_imported(path))
+        .cloned()
+        .collect();
+
+    let (mut products, mut unread) = (Vec::new(), Vec::new());
+    for path in seen.inventory.own_files() {
+        let is_product = seen.is_product(path);
+        products.extend(is_product.then_some(path));
+        if !touched.contains(&path.to_owned()) && text.names_file(path) {
+            let has_its_path = text.names(&seen.shown(path)) || text.names(&path.to_string_lossy());
+            let has_its_parts = || path.iter().all(|part| text.names(&part.to_string_lossy()));
+            if is_product && (has_its_path || has_its_parts()) {
+                named.insert(path.to_owned());
+            }
+            unread.push(path.to_owned());
+        }
+    }
+    for matcher in
+        text.globs().iter().filter(|glob| glob.contains('/')).filter_map(|glob| matcher(glob))
+    {
+        let mut matches = products.iter().filter(|path| matcher.is_match(path));
+        if let (Some(path), None) = (matches.next(), matches.next()) {
+            named.insert(path.to_path_buf());
+        }
+    }
+    let programs: BTreeSet<_> = seen.calls().map(|call| call.program.as_str()).collect();
+    named.retain(|path| {
+        let is_recipe = matches!(file_name(path), "Makefile" | "makefile" | "GNUmakefile")
+            && text.scripts.contains(path);
+        // A script that is found on PATH is an input as a program.
+        let is_program = text.scripts.contains(path) && programs.contains(file_name(path));
+        !is_recipe && !is_program && !seen.start.scripts.iter().any(|(_, script)| script == path)
+    });
+    found.unread = unread;
+    named
+}
+
+/// Matches the glob in any folder.
+pub fn matcher(glob: &str) -> Option<GlobMatcher> {
+    let glob = GlobBuilder::new(&format!("**/{glob}")).literal_separator(true).build();
+    Some(glob.ok()?.compile_matcher())
+}
+
+/// The last and the middle member of each of the three commonest extensions.
+fn sample_members(members: &[PathBuf]) -> impl Iterator<Item = &PathBuf> {
+    let mut by_ending = BTreeMap::<_, Vec<_>>::new();
+    members.iter().for_each(|path| by_ending.entry(path.extension()).or_default().push(path));
+    let mut groups: Vec<_> = by_ending.into_values().collect();
+    groups.sort_by_key(|paths| std::cmp::Reverse(paths.len()));
+    groups.into_iter().take(3).flat_map(|paths| {
+        let (last, middle) = (paths.len() - 1, (paths.len() - 1) / 2);
+        [Some(paths[last]), (middle != last).then(|| paths[middle])].into_iter().flatten()
+    })
+}

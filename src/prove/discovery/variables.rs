@@ -1,0 +1,69 @@
+//! `env:` and `service:` inputs.
+
+use super::Discovery;
+use crate::process::Context;
+use crate::prove::corruption::Corruption;
+use crate::prove::input::{Input, InputKind};
+use crate::prove::lab::Lab;
+use crate::prove::proxy::{Address, Mode};
+use crate::prove::witness::{Rank, Site};
+use crate::prove::world::Change;
+
+const MOST: usize = 20;
+
+/// Part of the machine or the session, and not of any one check.
+fn is_ambient(name: &str) -> bool {
+    let names = "_ CI COLORTERM COLUMNS DISPLAY EDITOR FORCE_COLOR HOME HOSTNAME IFS LANG LANGUAGE \
+        LINES LOGNAME MAKEFLAGS MAKELEVEL MFLAGS NO_COLOR OLDPWD PAGER PATH PWD SHELL SHLVL TEMP \
+        TERM TMP TMPDIR TZ USER VIRTUAL_ENV VISUAL CARGO_HOME RUSTUP_HOME GOPATH GOROOT JAVA_HOME \
+        PYTHONPATH NODE_PATH GITHUB_ACTIONS GITHUB_OUTPUT GITHUB_ENV GITHUB_PATH GITHUB_STEP_SUMMARY";
+    let starts =
+        ["XDG_", "GIT_", "LC_", "LD_", "DYLD_", "SSH_", "SSL_", "RUNNER_", "TRUEGREEN_", "BASH"];
+    names.split(' ').any(|known| known == name)
+        || starts.iter().any(|start| name.starts_with(start))
+        || name.to_ascii_uppercase().ends_with("_PROXY")
+}
+
+pub fn find(found: &mut Discovery, context: &Context, lab: &Lab) {
+    let variables =
+        context.env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
+    let named = variables.filter(|(name, _)| !is_ambient(name) && found.text.names_or_tests(name));
+    found.variables = named.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+    for (name, value) in
+        found.sample(found.variables.clone(), MOST, |(name, _)| format!("env:{name}"))
+    {
+        let set = |value: Option<String>| Change::Variable(name.clone(), value);
+        let emptied = (!value.is_empty()).then(|| set(Some(String::new())));
+        let faults = [set(None)].into_iter().chain(emptied).collect();
+        found.inputs.push(Input::new(format!("env:{name}"), InputKind::Variable, faults));
+        let numbers = [Corruption::HugeNumbers, Corruption::ZeroNumbers]
+            .into_iter()
+            .filter_map(|corruption| corruption.of(&value));
+        found.sites.push(Site::new(Rank::Variable, numbers.map(|number| set(Some(number)))));
+        if Address::parse(&value).is_some() {
+            add_service(found, &name, lab);
+        }
+    }
+}
+
+fn add_service(found: &mut Discovery, name: &str, lab: &Lab) {
+    let with = |mode| Change::Service(name.to_owned(), mode);
+    let mut faults = vec![with(Mode::Closed)];
+    if let Some(proxy) = lab.proxies.get(name) {
+        if proxy.requests().is_empty() {
+            // The address is only passed on or printed.
+            return;
+        }
+        let answers = proxy.answers();
+        faults.push(with(Mode::Failing));
+        faults.extend((!answers.trim().is_empty()).then(|| with(Mode::Emptied)));
+        let corruptions =
+            Corruption::ALL.into_iter().filter(|corruption| corruption.example(&answers).is_some());
+        found.sites.push(Site::new(
+            Rank::Service,
+            corruptions.map(|corruption| with(Mode::Corrupted(corruption))),
+        ));
+    }
+    found.services.push(name.to_owned());
+    found.inputs.push(Input::new(format!("service:{name}"), InputKind::Service, faults));
+}

@@ -1,0 +1,208 @@
+//! One copy of the project, in which the check is run in one world after another.
+
+mod changes;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use changes::write_unread;
+
+use super::plant::Plant;
+use super::proxy::Proxy;
+use super::shim::{Call, Permits, REFUSED, Rules, Scope, Shims};
+use super::start::{Start, plain_words};
+use super::world::Change;
+use crate::process::{Context, Ending, Lines, Tail};
+use crate::report::codes::scratch::NO_COPY;
+use crate::report::{Status, Untrusted};
+use crate::results::console::Console;
+use crate::tree::scratch::{Inventory, Needs, Scratch, Traces};
+
+/// What holds for every run, in every lab.
+pub struct Conditions {
+    pub start: Start,
+    pub time_limit: Duration,
+    pub keeps_answers: bool,
+    pub permits: Option<Permits>,
+    pub has_network: bool,
+    pub plant: Plant,
+    /// What follows the content of a spoiled file.
+    pub spoiler: String,
+}
+
+pub struct Lab {
+    pub inventory: Inventory,
+    pub proxies: BTreeMap<String, Proxy>,
+    shims: Shims,
+}
+
+/// How one run ended.
+#[derive(Clone)]
+pub struct RunResult {
+    pub ending: Ending,
+    /// The end of its output.
+    pub printed: String,
+    /// A program that was not let start.
+    pub refused: Option<String>,
+}
+
+/// How one run ended, and all that it did.
+pub struct Run {
+    pub outcome: RunResult,
+    pub duration: Duration,
+    pub traces: Traces,
+    pub calls: Vec<Call>,
+    /// The variable of the service, and the request.
+    pub requests: Vec<(String, String)>,
+    /// Set if it printed a test runner's test run.
+    pub tests_passed: Option<u64>,
+    /// Whether the check itself wrote what the last change had broken.
+    pub has_mended: bool,
+}
+
+impl RunResult {
+    pub fn is_green(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+
+    /// Red, and not just because it ended on a program that was refused.
+    pub fn is_objection(&self) -> bool {
+        self.is_red() && !(self.refused.is_some() && self.ending == Ending::Exited(REFUSED))
+    }
+
+    /// A run that hangs has said nothing.
+    pub fn is_red(&self) -> bool {
+        matches!(self.ending, Ending::Exited(1..) | Ending::Killed(_))
+    }
+}
+
+impl Lab {
+    pub fn new(context: &Context, real_folders: bool) -> Result<Self, Untrusted> {
+        let scratch = Scratch::new(context, Needs { access_times: true, real_folders })?;
+        let shims = Shims::new(context, &scratch).map_err(copy_failed)?;
+        symlink(scratch.top_inside(), link(&scratch)).map_err(copy_failed)?;
+        Ok(Self { inventory: Inventory::take(scratch)?, proxies: BTreeMap::new(), shims })
+    }
+
+    pub fn scratch(&self) -> &Scratch {
+        &self.inventory.scratch
+    }
+
+    /// Runs the check, or else one of its calls alone, and puts the copy back.
+    pub fn run(
+        &mut self,
+        conditions: &Conditions,
+        world: &[Change],
+        alone: Option<&Call>,
+    ) -> Result<Run, Untrusted> {
+        for change in world {
+            self.apply(conditions, change).map_err(copy_failed)?;
+        }
+        let broken =
+            world.last().and_then(Change::file).map(|path| self.scratch().top().join(path));
+        let state = || broken.as_deref().and_then(crate::tree::Fingerprint::of);
+        let state_before = state();
+        let mut run = self.start(conditions, world, alone)?;
+        run.has_mended = state().is_some_and(|after| Some(after) != state_before);
+        for change in world {
+            self.undo(change, &mut run).map_err(copy_failed)?;
+        }
+        let survey = self.inventory.survey();
+        run.traces = self.inventory.traces(&survey);
+        self.inventory.restore(&survey)?;
+        Ok(run)
+    }
+
+    fn start(
+        &self,
+        conditions: &Conditions,
+        world: &[Change],
+        alone: Option<&Call>,
+    ) -> Result<Run, Untrusted> {
+        let scratch = self.scratch();
+        let (top, words) = match alone {
+            Some(call) => {
+                let words = [&call.program].into_iter().chain(&call.arguments).map(OsString::from);
+                (scratch.top_inside().to_owned(), words.collect())
+            }
+            None if world.contains(&Change::Symlink) => {
+                (link(scratch), conditions.start.through(&link(scratch)))
+            }
+            None => (scratch.top_inside().to_owned(), conditions.start.words.clone()),
+        };
+        let words = scratch.words(&words);
+        let below = alone.and_then(|call| call.dir.strip_prefix(scratch.project()).ok());
+        let has_network = conditions.has_network && !world.contains(&Change::Offline);
+        let mut context =
+            scratch.context_at(&top.join(below.unwrap_or(scratch.below_top())), has_network);
+        context.set_var("PATH", self.shims.folder());
+        let _closed_port = self.set_variables(&mut context, world).map_err(copy_failed)?;
+        self.shims.begin_run(&self.rules(conditions, world, &words)).map_err(copy_failed)?;
+
+        let watcher = || (Lines::new(Console::new(None)), Tail::default());
+        let (mut stdout, mut stderr, started) = (watcher(), watcher(), Instant::now());
+        let command = context.command(&words).quiet().time_limit(conditions.time_limit);
+        let ending = command.watched(scratch.janitor()).run(&mut stdout, &mut stderr).ending;
+        context.proceed()?;
+
+        let mut test_runs = stdout.0.finish().finish();
+        test_runs.merge(stderr.0.finish().finish());
+        let calls = self.shims.calls().map_err(copy_failed)?;
+        let refused = calls.iter().find(|call| call.is_refused).map(|call| call.program.clone());
+        let printed = format!("{}\n{}", stdout.1.lines(8), stderr.1.lines(8)).trim().to_owned();
+        let requests = self.proxies.iter().flat_map(|(variable, proxy)| {
+            proxy.requests().into_iter().map(|request| (variable.clone(), request))
+        });
+        Ok(Run {
+            outcome: RunResult { ending, printed, refused },
+            duration: started.elapsed(),
+            traces: Traces::default(),
+            calls,
+            requests: requests.collect(),
+            tests_passed: (!test_runs.sources().is_empty())
+                .then(|| test_runs.tally.counts()[Status::Passed]),
+            has_mended: false,
+        })
+    }
+
+    fn rules(&self, conditions: &Conditions, world: &[Change], words: &[OsString]) -> Rules {
+        let scratch = self.scratch();
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let mut scope = Scope {
+            project: text(scratch.project()),
+            aliases: vec![text(scratch.top_inside()), text(&link(scratch))],
+            command: Vec::new(),
+            starting_scripts: conditions
+                .start
+                .scripts
+                .iter()
+                .map(|(_, path)| path.clone())
+                .collect(),
+        };
+        scope.command = plain_words(words).iter().map(|word| scope.as_in_project(word)).collect();
+        let tamperings = world.iter().filter_map(|change| match change {
+            Change::Tamper(tampering) => Some(tampering.clone()),
+            _ => None,
+        });
+        Rules {
+            path: self.shims.path.clone(),
+            scope,
+            keeps_answers: conditions.keeps_answers,
+            permits: conditions.permits.clone(),
+            tamperings: tamperings.collect(),
+        }
+    }
+}
+
+/// A link to the top of the copy.
+fn link(scratch: &Scratch) -> PathBuf {
+    scratch.home().join("linked-project")
+}
+
+pub fn copy_failed(error: io::Error) -> Untrusted {
+    NO_COPY.because(format!("the scratch copy could not be prepared for a run: {error}")).into()
+}

@@ -1,0 +1,207 @@
+//! `prove`: breaks what a check depends on, one input at a time, to show that it can fail.
+//!
+//! `baseline` takes the green runs, and `discovery` finds the inputs in them. Each fault has a
+//! `trial` in a `lab`. `judgement` says what it means, with the answers that `inquiry` gets from
+//! further runs, and `output` tells the user.
+
+mod baseline;
+mod corruption;
+mod discovery;
+mod document;
+mod input;
+mod inquiry;
+mod judgement;
+mod lab;
+mod output;
+mod plant;
+mod programs;
+mod proof;
+mod proxy;
+mod shim;
+mod start;
+mod summary;
+mod trial;
+mod witness;
+mod work;
+mod world;
+
+use std::ffi::OsString;
+use std::num::{NonZeroU8, NonZeroUsize};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use crate::process::{Context, Progress, in_parallel, lock};
+use crate::report::codes::general::{BAD_USAGE, INTERNAL};
+use crate::report::codes::prove::FLAKY_CHECK;
+use crate::report::words::counted;
+use crate::report::{Ledger, Untrusted};
+use baseline::Layout;
+use lab::{Lab, Run};
+use output::Wording;
+use plant::Plant;
+use proof::Proof;
+pub use shim::stand_in;
+use summary::{Findings, Planted};
+use witness::{Rank, Site};
+use world::Change;
+#[cfg(any(test, fuzzing))]
+pub use {corruption::Corruption, document::Document};
+
+/// The check to prove, and how.
+pub struct Request<'a> {
+    pub command: &'a [OsString],
+    /// For each run of the check.
+    pub time_limit: Duration,
+    pub untrusted_exit: Option<NonZeroU8>,
+    /// A shell command that puts a defect into the copy.
+    pub plant: Option<&'a str>,
+    pub jobs: Option<NonZeroUsize>,
+}
+
+impl Request<'_> {
+    pub fn prove(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+        let Some(program) = self.command.first() else {
+            return Err(BAD_USAGE
+                .because("there is no check to prove")
+                .help("give it a `command`")
+                .into());
+        };
+        if context.which(program).is_none() {
+            // Nothing starts, and the ending says why.
+            context.tool(self.command).run(&mut (), &mut ()).ending.exit_code("the check")?;
+        }
+        let time_limit = self.time_limit;
+        let spinner = Progress::new(context, "prove", 0);
+        spinner.show("running the check twice in a scratch copy");
+        let (mut proof, mut lab, layout) =
+            baseline::establish(context, self.command, time_limit, ledger)?;
+        proof.untrusted_exit = self.untrusted_exit.map(|code| code.get().into());
+
+        spinner.show("planting the defect");
+        let planted = self.plant.map(|command| plant(&mut proof, &mut lab, command, time_limit));
+        let mut findings = Findings { planted: planted.transpose()?, ..Findings::default() };
+        drop(spinner);
+
+        let wording = Wording::new(context, &proof, &lab);
+        let mut labs = vec![lab];
+        let looked = self.open_labs(context, &proof, &layout, &mut labs, ledger).and_then(|()| {
+            try_inputs(context, &proof, &mut labs, &mut findings)?;
+            let lab =
+                labs.first_mut().ok_or_else(|| INTERNAL.because("the scratch copy is gone"))?;
+            findings.settle(&proof, lab)?;
+            let last = proof.run(lab, &[])?.outcome;
+            if !last.is_green() {
+                return Err(baseline::flaky(&wording, "on its last run", &last));
+            }
+            labs.iter().try_for_each(|lab| lab.scratch().check_untouched())
+        });
+        output::record(&findings, &proof, &wording, ledger);
+        looked
+    }
+
+    /// Adds a lab for each further job, if the check is green in all of them at once.
+    fn open_labs(
+        &self,
+        context: &Context,
+        proof: &Proof,
+        layout: &Layout,
+        labs: &mut Vec<Lab>,
+        ledger: &mut Ledger,
+    ) -> Result<(), Untrusted> {
+        let jobs = self.jobs.map_or(1, NonZeroUsize::get).min(proof.found.inputs.len());
+        let Some(count) = NonZeroUsize::new(jobs).filter(|jobs| jobs.get() > 1) else {
+            return Ok(());
+        };
+        for _ in 1..jobs {
+            labs.push(layout.lab(context)?);
+        }
+        let shared: Vec<_> = labs.iter_mut().map(Mutex::new).collect();
+        let greens = in_parallel(&shared, count, |lab| {
+            proof.run(&mut lock(lab), &[]).map(|run| run.outcome.is_green())
+        });
+        if greens.into_iter().collect::<Result<Vec<_>, _>>()?.contains(&false) {
+            labs.truncate(1);
+            ledger.note(format!(
+                "the check is not green when {jobs} copies run at once, so one job was used"
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn plant(
+    proof: &mut Proof,
+    lab: &mut Lab,
+    command: &str,
+    time_limit: Duration,
+) -> Result<Planted, Untrusted> {
+    match Plant::grow(command, &mut lab.inventory, time_limit)? {
+        Ok(plant) => proof.conditions.plant = plant,
+        Err(doubt) => return Ok(Planted::NotTaken(doubt)),
+    }
+    // A planted source file may need a build, where the green runs had a warm cache.
+    let usual = std::mem::replace(&mut proof.conditions.time_limit, time_limit);
+    let Run { outcome, duration, .. } = proof.run(lab, &[Change::Plant])?;
+    proof.conditions.time_limit = usual;
+    if !outcome.is_red()
+        && let Err(doubt) = outcome.ending.exit_code("with the planted defect, the check")
+    {
+        return Ok(Planted::NotTaken(doubt));
+    }
+    proof.conditions.time_limit = time_limit.min(usual.max(2 * duration));
+    if outcome.is_green() && !proof.run(lab, &[Change::Plant])?.outcome.is_green() {
+        let message = "two runs with the planted defect ended differently";
+        return Err(FLAKY_CHECK.because(message).into());
+    }
+    proof.has_plant = outcome.is_objection();
+    if proof.has_plant {
+        proof.found.sites.insert(0, Site::new(Rank::Plant, [Change::Plant]));
+    }
+    Ok(Planted::Tried(outcome))
+}
+
+/// Each job takes whole inputs. What was found before a doubt stays in `findings`.
+fn try_inputs(
+    context: &Context,
+    proof: &Proof,
+    labs: &mut Vec<Lab>,
+    findings: &mut Findings,
+) -> Result<(), Untrusted> {
+    let inputs = &proof.found.inputs;
+    let faults = inputs.iter().map(|input| input.faults.len()).sum();
+    let jobs = NonZeroUsize::new(labs.len()).unwrap_or(NonZeroUsize::MIN);
+    announce(context, proof, faults, jobs);
+    let progress = Progress::new(context, "prove", faults);
+    let (idle, has_failed) = (Mutex::new(labs), AtomicBool::new(false));
+    let results = in_parallel(inputs, jobs, |input| {
+        let mut lab = lock(&idle).pop_if(|_| !has_failed.load(Ordering::Relaxed))?;
+        progress.show(&input.name);
+        let trials = trial::try_faults(proof, &mut lab, input, &|| progress.advance());
+        has_failed.fetch_or(trials.is_err(), Ordering::Relaxed);
+        lock(&idle).push(lab);
+        Some(trials)
+    });
+    let mut looked = Ok(());
+    for (index, result) in results.into_iter().enumerate() {
+        match result {
+            Some(Ok(trials)) => findings.add(index, trials),
+            Some(Err(doubt)) => looked = looked.and(Err(doubt)),
+            None => {}
+        }
+    }
+    looked
+}
+
+/// A log has no progress bar, so a long proof says once what it will cost.
+fn announce(context: &Context, proof: &Proof, faults: usize, jobs: NonZeroUsize) {
+    let least = proof.greens[1].duration.mul_f64(faults as f64 / jobs.get() as f64);
+    if !context.shows_progress && least > Duration::from_secs(10) {
+        let inputs = counted(proof.found.inputs.len() as u64, "input");
+        let time = humantime::format_duration(Duration::from_secs(least.as_secs()));
+        let line = format!(
+            "truegreen: {inputs}: {faults} runs in about {time}, and a few more for each that stays green\n"
+        );
+        let _ = context.output.stderr.send(line.as_bytes());
+    }
+}

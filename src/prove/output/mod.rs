@@ -1,0 +1,230 @@
+//! The items, the table and the reasons of a proof.
+
+mod reproduction;
+mod wording;
+
+use std::sync::atomic::Ordering;
+
+pub use wording::{Wording, ending};
+
+use super::input::Input;
+use super::judgement::Rule;
+use super::lab::RunResult;
+use super::proof::Proof;
+use super::summary::{Finding, Findings, PRECEDENCE, Planted};
+use super::trial::Trial;
+use super::world::Change;
+use crate::report::codes::general::DOUBT;
+use crate::report::codes::prove::{BLIND, CONFLATED, NEVER_RED};
+use crate::report::words::{counted, listed, shorten};
+use crate::report::{Item, Ledger, Status};
+
+const NAME_WIDTH: usize = 60;
+
+pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mut Ledger) {
+    let mut items = Vec::new();
+    match &findings.planted {
+        Some(Planted::NotTaken(doubt)) => {
+            let message = wording.mask(&doubt.reason().message);
+            items.push(Item::new("plant", Status::Unknown).detail(message.clone()));
+            ledger.raise(crate::report::Reason { message, ..doubt.reason().clone() });
+        }
+        Some(Planted::Tried(outcome)) => items.push(plant_item(outcome, wording)),
+        None => {}
+    }
+    let inputs = findings.inputs.iter();
+    items.extend(
+        inputs.map(|finding| item(finding, &proof.found.inputs[finding.index], proof, wording)),
+    );
+    if let Some(path) =
+        findings.lone_witness.as_ref().and_then(Change::file).map(|path| wording.path(path))
+    {
+        items.push(
+            Item::new(format!("file:{path}"), Status::Passed).detail("noticed: spoiled").path(path),
+        );
+    }
+    items.sort_by_key(|item| {
+        std::cmp::Reverse(PRECEDENCE.iter().position(|status| *status == item.status))
+    });
+
+    let mut rows = Vec::new();
+    for mut item in items {
+        ledger.excuse(&mut item);
+        let summary = item.detail.as_deref().unwrap_or_default().lines().next().unwrap_or_default();
+        rows.push((item.status, item.name.clone(), summary.to_owned()));
+        // A link that changes nothing does not show that the check can fail.
+        if item.name == "path:symlink" && findings.is_never_red {
+            ledger.record_aside(item)
+        } else {
+            ledger.record(item)
+        }
+    }
+    record_skipped(findings, proof, &mut rows, ledger);
+    ledger.view.lines = table(&rows);
+    ledger.view.lines_show_items = true;
+    let runs = proof.memory.runs.load(Ordering::Relaxed);
+    ledger.measure("runs", runs);
+    ledger.view.sources = vec![counted(runs, "run")];
+    raise(findings, &rows, ledger);
+}
+
+type Row = (Status, String, String);
+
+fn record_skipped(findings: &Findings, proof: &Proof, rows: &mut Vec<Row>, ledger: &mut Ledger) {
+    const SAMPLED: &str = "one of many similar inputs, of which a sample was tried";
+    let skipped = &proof.found.skipped;
+    skipped.iter().for_each(|name| ledger.record(Item::new(name, Status::Skipped).detail(SAMPLED)));
+    if !skipped.is_empty() {
+        let names = listed(skipped.iter().map(|name| shorten(name, NAME_WIDTH)));
+        rows.insert(0, (Status::Skipped, counted(skipped.len() as u64, "similar input"), names));
+    }
+    for file in &proof.found.unparsed {
+        let (name, why) =
+            (format!("key:{file}#*"), "the file does not parse, so no key of it was tried");
+        ledger.record(Item::new(&name, Status::Skipped).detail(why));
+        rows.insert(0, (Status::Skipped, name, why.to_owned()));
+    }
+    if findings.misses_listings {
+        let why = "this file system does not record listings, so a folder that is only listed was not found";
+        ledger.record(Item::new("folder:*", Status::Skipped).detail(why));
+        rows.insert(0, (Status::Skipped, "folder:*".to_owned(), why.to_owned()));
+    }
+}
+
+fn raise(findings: &Findings, rows: &[Row], ledger: &mut Ledger) {
+    let names = |status| listed(rows.iter().filter(|row| row.0 == status).map(|row| &row.1));
+    let (blind, conflated) = (names(Status::Blind), names(Status::Conflated));
+    if !blind.is_empty() {
+        ledger.raise(
+            BLIND.because(format!("the check stays green when it cannot do its job: {blind}")),
+        );
+    }
+    if !conflated.is_empty() {
+        ledger.raise(
+            CONFLATED.because(format!("the check reports a failed look as a finding: {conflated}")),
+        );
+    }
+    let is_plant_open = rows.iter().any(|row| row.0 == Status::Suspect && row.1 == "plant");
+    if is_plant_open && matches!(&findings.planted, Some(Planted::Tried(run)) if run.is_green()) {
+        let reason = DOUBT.because("the check is green with the planted defect, after a refusal");
+        ledger.raise(reason.help("run the commands that the item `plant` gives"));
+    }
+    let never_red = "no broken input and no spoiled file turned the check red";
+    match findings.is_never_red {
+        true if blind.is_empty() => ledger.raise(NEVER_RED.because(never_red)),
+        true => ledger.note(format!("{never_red}; see whether it can exit with anything but 0")),
+        false => {}
+    }
+}
+
+fn table(rows: &[Row]) -> Vec<String> {
+    let width =
+        rows.iter().map(|(_, name, _)| name.chars().count().min(NAME_WIDTH)).max().unwrap_or(0);
+    let lines = rows.iter().map(|(status, name, summary)| {
+        format!("  {name:<width$}  {status:<9}  {}", shorten(summary, 160))
+    });
+    lines.chain((!rows.is_empty()).then(String::new)).collect()
+}
+
+fn plant_item(outcome: &RunResult, wording: &Wording) -> Item {
+    if outcome.is_objection() {
+        return Item::new("plant", Status::Passed).detail("noticed: the planted defect");
+    }
+    let (status, summary) = match &outcome.refused {
+        Some(program) => (
+            Status::Suspect,
+            format!("with the planted defect it needs `{program}`, which was refused"),
+        ),
+        None => (Status::Blind, "green with the planted defect".to_owned()),
+    };
+    let item = Item::new("plant", status).detail(summary + &wording.printed(outcome));
+    item.help(reproduction::help(wording, &[&Change::Plant], outcome))
+}
+
+fn item(finding: &Finding, input: &Input, proof: &Proof, wording: &Wording) -> Item {
+    let trial = &finding.trials[0];
+    let mut item = Item::new(&input.name, finding.status);
+    if let Some(path) = trial.fault.file() {
+        let line = if let Change::Key(_, leaf, _) = &trial.fault {
+            u32::try_from(leaf.line).ok()
+        } else {
+            None
+        };
+        item = item.path(wording.path(path)).line(line);
+    }
+    let fault = wording.clause(&trial.fault);
+    let why = explanation(trial, proof, wording);
+    match (finding.status, trial.rule) {
+        (_, Rule::SameThroughLink) => item.detail(why),
+        (Status::Passed, _) => item.detail(format!(
+            "noticed: {}",
+            wording.labels(finding.trials.iter().map(|trial| &trial.fault))
+        )),
+        (Status::Tolerated, _) => item.detail(format!("{}: {why}", wording.labels([&trial.fault]))),
+        _ => {
+            let reaction =
+                if trial.outcome.is_green() { "green".to_owned() } else { ending(&trial.outcome) };
+            let shown = trial.witness.as_ref().filter(|_| trial.rule == Rule::WitnessHidden);
+            let world: Vec<_> = shown.into_iter().chain([&trial.fault]).collect();
+            let is_as_usual = trial.outcome.printed == proof.greens[0].outcome.printed;
+            let printed = match finding.status {
+                Status::Suspect if is_as_usual => String::new(),
+                _ => wording.printed(&trial.outcome),
+            };
+            let detail = format!("{reaction} when {fault}\n{why}{printed}");
+            item.detail(detail).help(reproduction::help(wording, &world, &trial.outcome))
+        }
+    }
+}
+
+/// Why the rule fits, in a sentence.
+fn explanation(trial: &Trial, proof: &Proof, wording: &Wording) -> String {
+    let witness = trial.witness.as_ref().map(|witness| wording.clause(witness)).unwrap_or_default();
+    let (before, now) = trial.tests_passed.unwrap_or_default();
+    let lost = [
+        (trial.lost.0, "file or folder", "files or folders"),
+        (trial.lost.1, "call or request", "calls or requests"),
+    ];
+    let lost = lost.iter().filter(|(count, ..)| *count > 0);
+    let lost = listed(
+        lost.map(|(count, one, many)| format!("{count} {}", if *count == 1 { one } else { many })),
+    );
+    match trial.rule {
+        Rule::Noticed | Rule::Unused | Rule::NothingToSay => String::new(),
+        Rule::WrongCode => format!(
+            "it could not look, which it should report as exit {}",
+            proof.untrusted_exit.unwrap_or_default()
+        ),
+        Rule::NoAnswer => "it gave no answer in 10 s plus ten times its usual time".into(),
+        Rule::Mended => "the check writes it again".into(),
+        Rule::SameThroughLink => "it does the same work through a link".into(),
+        Rule::MostTestsLost | Rule::SomeTestsLost => {
+            format!("only {now} of its {before} tests still pass")
+        }
+        Rule::WitnessHidden => format!("it is red when {witness}, and this fault turns that green"),
+        Rule::SearchMissesFolder => {
+            format!("it is red when {witness}, and that call no longer reads anything there")
+        }
+        Rule::DefaultApplies => "a default or a fallback does its job".into(),
+        Rule::OwnWitnessErased => {
+            format!("it is red when {witness}, so it takes no answer for a good one")
+        }
+        Rule::OnlyInputGone => "it has nothing else to look at".into(),
+        Rule::MostWorkLost => format!("it skips most of its work: {lost}"),
+        Rule::SomeWorkLost => format!("it skips {lost}; --plant can show whether that matters"),
+        Rule::FallbackWorks => "something else takes over".into(),
+        Rule::DecidesNothing => "the check still does its job".into(),
+        Rule::Unexplained => {
+            "nothing shows whether it still does its job; --plant can settle that".into()
+        }
+        Rule::Refused => {
+            let program = trial.outcome.refused.as_deref().unwrap_or_default();
+            format!(
+                "it turned to `{program}`, which was refused because no green run made such a call"
+            )
+        }
+        Rule::OnlyLookerIgnored => {
+            "this program reads the project, and nothing else turns the check red".into()
+        }
+    }
+}

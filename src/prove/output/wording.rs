@@ -1,0 +1,207 @@
+//! Faults and witnesses in words. No variable's value gets into them.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use crate::process::{Context, Ending};
+use crate::prove::corruption::{Corruption, HUGE};
+use crate::prove::input::shown;
+use crate::prove::lab::{Lab, RunResult};
+use crate::prove::proof::Proof;
+use crate::prove::proxy::Mode;
+use crate::prove::shim::{BROKEN, How, Tampering, Target};
+use crate::prove::world::{Change, Damage};
+use crate::report::Secrets;
+use crate::report::words::listed;
+
+/// A shorter value is no secret, and masking it would shred the text around it.
+const SHORTEST_MASKED: usize = 5;
+
+const CALL_WIDTH: usize = 60;
+
+#[derive(Default)]
+pub struct Wording {
+    /// Each value with what is shown for it, the longest first.
+    masks: Vec<(String, String)>,
+    pub(super) below_top: PathBuf,
+    pub(super) command: Vec<OsString>,
+    pub(super) linked_command: Vec<OsString>,
+    pub(super) plant: String,
+    pub(super) scripts: Vec<String>,
+    pub(super) has_git: bool,
+}
+
+impl Wording {
+    /// Before anything is known about the check: masks what sounds like a secret.
+    pub fn plain(context: &Context) -> Self {
+        Self { masks: masks(context, &[]), ..Self::default() }
+    }
+
+    pub fn new(context: &Context, proof: &Proof, lab: &Lab) -> Self {
+        let (start, scratch) = (&proof.conditions.start, lab.scratch());
+        let mut masks = masks(context, &proof.found.variables);
+        masks.insert(
+            0,
+            (scratch.top().display().to_string(), scratch.project().display().to_string()),
+        );
+        Self {
+            masks,
+            below_top: scratch.below_top().to_owned(),
+            command: start.words.clone(),
+            linked_command: start.through(super::reproduction::LINK.as_ref()),
+            plant: proof.conditions.plant.command.clone(),
+            scripts: proof
+                .found
+                .text
+                .scripts
+                .iter()
+                .chain(&proof.found.word_lists)
+                .map(|path| shown(scratch.below_top(), path))
+                .collect(),
+            has_git: scratch.git().is_some(),
+        }
+    }
+
+    pub fn mask(&self, text: &str) -> String {
+        self.masks.iter().fold(text.to_owned(), |text, (value, mask)| text.replace(value, mask))
+    }
+
+    pub fn path(&self, path: &Path) -> String {
+        shown(&self.below_top, path)
+    }
+
+    /// The end of a run's output, as further lines of a message.
+    pub fn printed(&self, outcome: &RunResult) -> String {
+        let printed = self.mask(&outcome.printed);
+        let mut lines: Vec<_> = printed.lines().collect();
+        lines.dedup();
+        match &lines[lines.len().saturating_sub(8)..] {
+            [] => "\nit printed nothing".to_owned(),
+            [line] => format!("\nit printed: {line}"),
+            lines => format!("\nit printed:\n  {}", lines.join("\n  ")),
+        }
+    }
+
+    /// What completes "the check is green when".
+    pub fn clause(&self, change: &Change) -> String {
+        let subject = match change {
+            Change::Plant => return "the defect is planted".into(),
+            Change::Symlink => return "it is started through a link to the project".into(),
+            Change::Offline => return "it has no network".into(),
+            Change::Vanish(paths) => {
+                let verb = if paths.len() == 1 { "is" } else { "are" };
+                return format!(
+                    "{} {verb} absent",
+                    listed(paths.iter().map(|path| self.path(path)))
+                );
+            }
+            Change::Tamper(Tampering { target, how }) => {
+                return format!("{} {}", self.call(target), tampered(how));
+            }
+            Change::Service(name, mode) => {
+                return format!("the service at ${name} {}", served(*mode));
+            }
+            Change::File(path, _) | Change::Rename(path) => self.path(path),
+            Change::Key(path, leaf, _) => format!("{} in {}", leaf.name(), self.path(path)),
+            Change::Variable(name, _) => format!("${name}"),
+            Change::Hide(program) => format!("`{program}`"),
+        };
+        format!("{subject} is {}", label(change))
+    }
+
+    /// The faults of one input in a few words, each once.
+    pub fn labels<'a>(&self, faults: impl IntoIterator<Item = &'a Change>) -> String {
+        let mut labels = Vec::new();
+        for label in faults.into_iter().map(label) {
+            if !labels.contains(&label) {
+                labels.push(label);
+            }
+        }
+        labels.join(", ")
+    }
+
+    fn call(&self, target: &Target) -> String {
+        let words = target.arguments.as_deref().unwrap_or(target.usage.word.as_slice());
+        let line = self.mask(&format!("{} {}", target.usage.program, words.join(" ")));
+        let line = Secrets::default().mask(&line).split_whitespace().collect::<Vec<_>>().join(" ");
+        let end = line.floor_char_boundary(CALL_WIDTH);
+        format!("`{}{}`", &line[..end], if end < line.len() { "…" } else { "" })
+    }
+}
+
+fn masks(context: &Context, named: &[(String, String)]) -> Vec<(String, String)> {
+    let variables =
+        context.env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
+    let is_hidden = |name: &str| {
+        ["TOKEN", "SECRET", "PASSW", "CREDENTIAL", "_KEY"]
+            .iter()
+            .any(|word| name.to_uppercase().contains(word))
+            || named.iter().any(|(known, _)| known == name)
+    };
+    let hidden =
+        variables.filter(|(name, value)| value.len() >= SHORTEST_MASKED && is_hidden(name));
+    let mut masks: Vec<_> =
+        hidden.map(|(name, value)| (value.to_owned(), format!("${name}"))).collect();
+    masks.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
+    masks
+}
+
+pub fn ending(outcome: &RunResult) -> String {
+    match outcome.ending {
+        Ending::Exited(code) => format!("exits {code}"),
+        Ending::Killed(signal) => format!("dies of signal {signal}"),
+        _ => "hangs".to_owned(),
+    }
+}
+
+fn label(change: &Change) -> String {
+    match change {
+        Change::Plant => "planted",
+        Change::File(_, Damage::Absent) | Change::Vanish(_) | Change::Hide(_) => "absent",
+        Change::File(_, Damage::Empty) => "empty",
+        Change::File(_, Damage::CutOff) => "cut off",
+        Change::File(_, Damage::Junk | Damage::Spoiled) => "spoiled",
+        Change::File(_, Damage::Grown) => "grown to 64 MB",
+        Change::Key(.., None) => "removed",
+        Change::Variable(_, None) => "unset",
+        Change::Variable(_, Some(value)) if value.is_empty() => "empty",
+        Change::Key(.., Some(value)) | Change::Variable(_, Some(value)) => value,
+        Change::Rename(_) => "renamed",
+        Change::Service(_, Mode::Closed) => "unreachable",
+        Change::Service(_, Mode::Failing) => "HTTP 500",
+        Change::Tamper(Tampering { how: How::Fail, .. }) => "failing",
+        Change::Tamper(Tampering { how: How::FailAfterFirstLine, .. }) => "failing midway",
+        Change::Service(..) | Change::Tamper(_) => "an empty answer",
+        Change::Symlink => "started through a link",
+        Change::Offline => "offline",
+    }
+    .to_owned()
+}
+
+fn tampered(how: &How) -> String {
+    match how {
+        How::Fail => format!("exits {BROKEN} in silence"),
+        How::FailAfterFirstLine => format!("prints one line and exits {BROKEN}"),
+        How::DropOutput => "prints nothing".into(),
+        How::Corruption(corruption) => corrupted(*corruption),
+        How::Replace(answer) => format!("prints a made-up line and exits {}", answer.status),
+    }
+}
+
+pub(super) fn served(mode: Mode) -> String {
+    match mode {
+        Mode::Closed => "refuses the connection".into(),
+        Mode::Failing => "answers HTTP 500".into(),
+        Mode::Emptied => "answers with empty lists, or with nothing".into(),
+        Mode::Corrupted(corruption) => corrupted(corruption),
+        Mode::AsWhenGreen => "answers as before".into(),
+    }
+}
+
+pub(super) fn corrupted(corruption: Corruption) -> String {
+    match corruption {
+        Corruption::OppositeWords => "reports failure in place of success".into(),
+        Corruption::HugeNumbers => format!("reports {HUGE} for every number"),
+        Corruption::ZeroNumbers => "reports 0 for every number".into(),
+    }
+}

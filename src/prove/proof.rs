@@ -1,0 +1,90 @@
+//! What all jobs of one proof share: the green runs, what they showed, and every world's result.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::discovery::Discovery;
+use super::lab::{Conditions, Lab, Run, RunResult};
+use super::shim::Call;
+use super::witness::Site;
+use super::world::Change;
+use crate::process::lock;
+use crate::report::Untrusted;
+
+pub struct Proof {
+    pub conditions: Conditions,
+    pub greens: [Run; 2],
+    pub found: Discovery,
+    pub untrusted_exit: Option<i32>,
+    pub has_plant: bool,
+    pub memory: Memory,
+}
+
+#[derive(Default)]
+pub struct Memory {
+    outcomes: Mutex<HashMap<Vec<Change>, RunResult>>,
+    reads_alone: Mutex<HashMap<AloneCall, Vec<PathBuf>>>,
+    pub runs: AtomicU64,
+}
+
+/// A world, a program and its arguments.
+type AloneCall = (Vec<Change>, String, Vec<String>);
+
+impl Proof {
+    /// Runs the check in a world, whether or not that was done before.
+    pub fn run(&self, lab: &mut Lab, world: &[Change]) -> Result<Run, Untrusted> {
+        self.memory.runs.fetch_add(1, Ordering::Relaxed);
+        let run = lab.run(&self.conditions, world, None)?;
+        lock(&self.memory.outcomes).insert(world.to_vec(), run.outcome.clone());
+        Ok(run)
+    }
+
+    pub fn outcome(&self, lab: &mut Lab, world: &[Change]) -> Result<RunResult, Untrusted> {
+        let known = lock(&self.memory.outcomes).get(world).cloned();
+        known.map_or_else(|| self.run(lab, world).map(|run| run.outcome), Ok)
+    }
+
+    /// The files that a call reads when it is run by itself.
+    pub fn reads_alone(
+        &self,
+        lab: &mut Lab,
+        world: &[Change],
+        call: &Call,
+    ) -> Result<Vec<PathBuf>, Untrusted> {
+        let key = (world.to_vec(), call.program.clone(), call.arguments.clone());
+        if let Some(known) = lock(&self.memory.reads_alone).get(&key) {
+            return Ok(known.clone());
+        }
+        let read = lab.run(&self.conditions, world, Some(call))?.traces.read.into_iter();
+        let read: Vec<_> = read
+            .filter(|path| self.found.is_work(path) || self.found.text.scripts.contains(path))
+            .collect();
+        lock(&self.memory.reads_alone).insert(key, read.clone());
+        Ok(read)
+    }
+
+    /// The first way to spoil the site that the check objects to.
+    pub fn witness_at(&self, lab: &mut Lab, site: &Site) -> Result<Option<Change>, Untrusted> {
+        let first_red = |lab: &mut Lab, changes: &[Change]| {
+            for change in changes {
+                if self.outcome(lab, std::slice::from_ref(change))?.is_objection() {
+                    return Ok::<_, Untrusted>(Some(change.clone()));
+                }
+            }
+            Ok(None)
+        };
+        match (first_red(lab, &site.changes)?, &site.if_it_looks) {
+            (None, Some((call, changes)))
+                if self
+                    .reads_alone(lab, &[], call)?
+                    .iter()
+                    .any(|path| self.found.is_work(path)) =>
+            {
+                first_red(lab, changes)
+            }
+            (witness, _) => Ok(witness),
+        }
+    }
+}

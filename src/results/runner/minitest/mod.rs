@@ -1,0 +1,126 @@
+//! Minitest, which is also behind `rails test`.
+
+use crate::results::reader::Cue::{self, Ends, Starts};
+use crate::results::reader::nesting::{Nest, Session};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::scan::{Fields, numbered, passed_but, place};
+use crate::results::reader::{Claim, Reader, Runner};
+use crate::results::{TestRun, TestRuns, Remark};
+use crate::report::codes::suite::STOPPED_EARLY;
+use crate::report::{Counts, Item, Status};
+
+pub static RUNNER: Runner = Runner::new::<Minitest>("minitest", CUES);
+
+const CUES: &[Cue] = &[Starts(OPENING), Starts("Interrupted. "), Ends(" skips")];
+
+const OPENING: &str = "Run options: ";
+
+#[derive(Default)]
+struct Minitest {
+    runs: Nest<Run>,
+}
+
+#[derive(Default)]
+struct Run {
+    results: Tracker,
+    /// With `-v`, a test whose own output came between its name and its result.
+    running: Option<String>,
+    /// The status in a heading like `1) Failure:`. The name is on the next line.
+    announced: Option<Status>,
+}
+
+impl Reader for Minitest {
+    fn read(&mut self, line: &str, found: &mut TestRuns) -> Claim {
+        // The dots of a run that died may come before the next one's first line.
+        let text =
+            if self.runs.is_open() { line.trim_start_matches(['.', 'S', 'F', 'E']) } else { line };
+        if text.strip_prefix(OPENING).is_some_and(has_seed) {
+            self.runs.open(Run::default(), found);
+        } else if let Some(counts) = summary(line) {
+            let settle = |run: Run| run.results.settle(RUNNER.name, counts.clone());
+            self.runs.or_open(Run::default).close(|run| run.results.fit(&counts), settle, found);
+        } else if line == "Interrupted. Exiting..." {
+            found.remark(Remark::Reason(STOPPED_EARLY.because("minitest was interrupted")));
+        } else if let Some(run) = self.runs.innermost() {
+            run.read(line);
+        } else {
+            return Claim::None;
+        }
+        self.runs.claim()
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.runs.is_open()
+    }
+
+    fn finish(&mut self, found: &mut TestRuns) {
+        self.runs.finish(found);
+    }
+}
+
+impl Run {
+    fn read(&mut self, line: &str) {
+        if let Some(status) = self.announced.take() {
+            if let Some(item) = described(line, status) {
+                self.results.restate(item);
+            }
+            return;
+        }
+        // Rails prints each failure at once, without a number.
+        self.announced = match numbered(line.trim_start()).map_or(line, |(_, heading)| heading) {
+            "Failure:" => Some(Status::Failed),
+            "Error:" => Some(Status::Errored),
+            "Skipped:" => Some(Status::Skipped),
+            _ => None,
+        };
+        if let Some((name, _)) = line.split_once(" = ").filter(|(name, _)| name.contains("#test")) {
+            self.running = Some(name.to_owned());
+        }
+        let status = match line.rsplit_once(" s = ").map(|(_, mark)| mark) {
+            Some(".") => Status::Passed,
+            Some("S") => Status::Skipped,
+            Some("F") => Status::Failed,
+            Some("E") => Status::Errored,
+            _ if self.announced.is_none() => return self.results.explain(line),
+            _ => return,
+        };
+        if let Some(name) = self.running.take() {
+            self.results.restate(Item::new(name, status));
+        }
+        self.results.move_on();
+    }
+}
+
+impl Session for Run {
+    fn abandon(self) -> TestRun {
+        self.results.abandon(RUNNER.name, None)
+    }
+}
+
+/// RSpec prints `Run options:` too, but no seed there.
+fn has_seed(options: &str) -> bool {
+    options.split(' ').any(|word| word.starts_with("--seed") || word.starts_with("-s"))
+}
+
+/// `Class#test_a [a.rb:4]:`, where an error has no place.
+fn described(line: &str, status: Status) -> Option<Item> {
+    let text = line.strip_suffix(':').filter(|text| text.contains('#'))?;
+    let placed = text.strip_suffix(']').and_then(|text| text.rsplit_once(" ["));
+    Some(match placed.and_then(|(name, at)| Some((name, place(at)?))) {
+        Some((name, (path, line))) => Item::new(name, status).path(path).line(line),
+        None => Item::new(text, status),
+    })
+}
+
+/// `3 runs, 2 assertions, 1 failures, 1 errors, 0 skips`. minitest-reporters says `tests`.
+#[inline]
+fn summary(line: &str) -> Option<Counts> {
+    let fields = Fields::counted(line.strip_suffix(" skips").map(|_| line)?, ", ")?;
+    let runs = fields.get("runs").or_else(|| fields.get("tests"))?;
+    let others = [
+        (Status::Failed, fields.get("failures")?),
+        (Status::Errored, fields.get("errors")?),
+        (Status::Skipped, fields.get("skips")?),
+    ];
+    (!line.starts_with(' ')).then(|| passed_but(runs, others))
+}

@@ -1,0 +1,64 @@
+//! The test runners that are read. Each has a folder, and a line in the list below.
+
+use super::reader::Runner;
+use super::reader::invocation::Invocation;
+
+macro_rules! runners {
+    ($($name:ident,)*) => {
+        $(pub mod $name;)*
+
+        /// Lines are offered in this order.
+        pub static RUNNERS: &[&Runner] = &[$(&$name::RUNNER),*];
+    };
+}
+
+runners! {
+    pytest,
+    unittest,
+    cargo,
+    nextest,
+    go,
+    jest,
+    vitest,
+    playwright,
+    node,
+    prove,
+    bats,
+    ctest,
+    googletest,
+    rspec,
+    minitest,
+    test_unit,
+    phpunit,
+    junit,
+    maven,
+    gradle,
+    dotnet,
+    tap,
+    mocha,
+}
+
+impl Runner {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        RUNNERS.iter().copied().find(|runner| runner.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The runner that is all the command runs. Any other test run is then what a test printed.
+    pub fn started_by(invocation: &Invocation) -> Option<&'static Self> {
+        // Its reporter or plugin may speak another runner's language.
+        let words =
+            invocation.sole_command().filter(|words| !words.iter().any(|w| w.contains("tap")))?;
+        let is_started = |runner: &&Self| {
+            !runner.command.is_empty() && words.get(..runner.command.len()) == Some(runner.command)
+        };
+        RUNNERS.iter().copied().find(is_started)
+    }
+
+    /// How to get a test run from this command, if it starts a runner that may print none.
+    pub fn hint_for(invocation: &Invocation) -> Option<&'static str> {
+        let mut hints = RUNNERS.iter().filter_map(|runner| runner.hint);
+        let (_, hint) =
+            hints.find(|(programs, _)| programs.iter().any(|p| invocation.starts(p)))?;
+        Some(hint)
+    }
+}
