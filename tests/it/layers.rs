@@ -6,6 +6,7 @@ use std::path::Path;
 /// Lowest first. A module may use only those of the layers before its own.
 const LAYERS: &[&[&str]] = &[
     &["report"],
+    &["render"],
     &["process"],
     &["input"],
     &["http"],
@@ -84,8 +85,8 @@ fn a_module_uses_only_those_below_it() {
 
 #[test]
 fn a_use_of_a_peer_or_of_a_higher_module_is_seen() {
-    let code = "use crate::report::Item; use crate::account::Accounts; use crate::{gate}; crate::cli::main()";
-    assert_eq!(breaches("render", code), ["account", "", "cli"]);
+    let code = "use crate::report::Item; use crate::results::TestRuns; use crate::{gate}; crate::cli::main()";
+    assert_eq!(breaches("render", code), ["results", "", "cli"]);
 }
 
 #[test]
