@@ -29,6 +29,7 @@ mod receipt;
 mod render;
 mod report;
 mod results;
+mod syntax;
 mod tree;
 
 pub use cli::main;

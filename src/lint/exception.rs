@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::rule::{self, Finding, Rule};
-use super::source::Lines;
+use crate::syntax::Lines;
 
 const MARK: &str = "truegreen:";
 

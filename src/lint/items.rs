@@ -8,8 +8,8 @@ use super::host::Facts;
 use super::rule::Rule;
 use super::runs::Run;
 use super::snippet;
-use super::source::Lines;
 use crate::report::{Item, Secrets, Status};
+use crate::syntax::Lines;
 
 /// Far more than the human form lists.
 const MOST_SNIPPETS: usize = 100;

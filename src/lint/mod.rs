@@ -18,9 +18,7 @@ mod project;
 mod purpose;
 mod rule;
 mod runs;
-mod shell;
 mod snippet;
-mod source;
 mod starts;
 
 use std::path::PathBuf;

@@ -9,9 +9,9 @@ use super::host::{self, Text};
 use super::kind::Kind;
 use super::purpose::{is_sample_project, measures_coverage, tests_the_focus};
 use super::runs::{Run, Runs};
-use super::shell::{self, Dialect};
 use super::starts::{RunsOfScripts, Starts};
 use crate::process::in_parallel;
+use crate::syntax::shell::{self, Dialect};
 
 #[derive(Default)]
 pub struct Project<'a> {

@@ -3,9 +3,9 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::rule::Finding;
-use super::source::{Lines, Span};
 use crate::render::one_line;
 use crate::report::Secrets;
+use crate::syntax::{Lines, Span};
 
 /// A cause that is further away, in lines, gets a snippet of its own.
 const NEARBY: usize = 200;

@@ -5,7 +5,7 @@ pub mod programs;
 mod tools;
 mod wrappers;
 
-use super::shell::Word;
+use crate::syntax::shell::Word;
 use names::is_in;
 
 /// A command with its wrappers taken off: `uv run python -m pytest -q` is `pytest -q`.

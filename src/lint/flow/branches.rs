@@ -7,7 +7,7 @@ use super::{Cause, StatusUse};
 use crate::lint::check::Invocation;
 use crate::lint::check::names::{has_word, is_in};
 use crate::lint::check::programs::{is_passive, is_printer, is_test};
-use crate::lint::shell::{Kind, Link, Node, Simple};
+use crate::syntax::shell::{Link, Node, NodeKind, Simple};
 
 impl<'t> Tracer<'t> {
     pub(super) fn chain(&mut self, links: &'t [(Link, Node<'t>)], place: Place<'t>) -> Outcome {
@@ -126,7 +126,7 @@ impl<'t> Tracer<'t> {
         for (index, (condition, body)) in arms.iter().enumerate() {
             let other = arms.get(index + 1).map(|(condition, _)| condition).or(otherwise);
             let (tested, on_success, on_failure) = match condition.statements() {
-                [Node { kind: Kind::Not(inner), .. }] => (&**inner, other, Some(body)),
+                [Node { kind: NodeKind::Not(inner), .. }] => (&**inner, other, Some(body)),
                 _ => (condition, Some(body), other),
             };
             let contents = |branch: Option<&Node<'_>>| {
@@ -208,11 +208,11 @@ pub(super) fn mends(node: &Node<'_>) -> bool {
 
 /// `false`, or `(echo ... && exit 1)`, whose `exit` leaves only the subshell.
 fn only_fails_again(handler: &Node<'_>) -> bool {
-    let Kind::Subshell(body) = &handler.kind else {
+    let NodeKind::Subshell(body) = &handler.kind else {
         return handler.simple().is_some_and(|command| command.name() == "false");
     };
     let steps: Vec<_> = match body.statements() {
-        [Node { kind: Kind::Chain(links), .. }] => links.iter().map(|(_, step)| step).collect(),
+        [Node { kind: NodeKind::Chain(links), .. }] => links.iter().map(|(_, step)| step).collect(),
         statements => statements.iter().collect(),
     };
     steps

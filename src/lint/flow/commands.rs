@@ -7,7 +7,7 @@ use super::{Call, Cause, Failure, Options, Output, Script, StatusUse};
 use crate::lint::check::names::has_word;
 use crate::lint::check::programs::is_passive;
 use crate::lint::check::{Check, Invocation};
-use crate::lint::shell::{self, Node, Redirect, Simple, Word};
+use crate::syntax::shell::{self, Node, Redirect, Simple, Word};
 
 /// Calls are not followed below this many nodes, so that the stack stays bounded.
 const DEEPEST_CALL: usize = 200;

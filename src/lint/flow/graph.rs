@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::lint::shell::Node;
+use crate::syntax::shell::Node;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Vertex(u32);

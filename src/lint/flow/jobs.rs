@@ -4,7 +4,7 @@ use super::tracer::{Place, Tracer, first_step, reader_of};
 use super::{Cause, Failure};
 use crate::lint::check::Basis;
 use crate::lint::check::names::has_word;
-use crate::lint::shell::{Node, Simple};
+use crate::syntax::shell::{Node, Simple};
 
 pub struct Job {
     failure: Failure,

@@ -12,7 +12,7 @@ use crate::lint::check::names::has_word;
 use crate::lint::check::programs::is_passive;
 use crate::lint::expression::embedded_contexts;
 use crate::lint::mention::file_name;
-use crate::lint::shell::{Kind, Link, Node, Redirect, Simple, Tree, Word};
+use crate::syntax::shell::{Link, Node, NodeKind, Redirect, Simple, Tree, Word};
 
 /// What is somewhere in a node.
 #[derive(Clone, Copy, Default)]
@@ -74,13 +74,13 @@ pub struct Judgement<'t> {
 impl<'t> Judgement<'t> {
     pub fn of(script: &Script<'_>, tree: &'t Tree<'t>, later: &'t Judged) -> Self {
         let functions = tree.root.walk().filter_map(|node| match &node.kind {
-            Kind::Function { name, body } => Some((&**name, &**body)),
+            NodeKind::Function { name, body } => Some((&**name, &**body)),
             _ => None,
         });
         let functions: HashMap<_, _> = functions.collect();
         let only_defines = |node: &Node<'_>| match &node.kind {
-            Kind::Simple(command) => command.words.is_empty() || is_passive(command.name()),
-            kind => matches!(kind, Kind::Function { .. }),
+            NodeKind::Simple(command) => command.words.is_empty() || is_passive(command.name()),
+            kind => matches!(kind, NodeKind::Function { .. }),
         };
         let is_library = !functions.is_empty() && tree.root.statements().iter().all(only_defines);
         let mut judgement = Self {
@@ -149,8 +149,8 @@ impl<'t> Judgement<'t> {
     pub(super) fn visit(&mut self, node: &'t Node<'t>, status: Vertex) -> Contents {
         self.redirects(node);
         let contents = match &node.kind {
-            Kind::Simple(command) => self.command(node, command, status),
-            Kind::Function { body, .. } => {
+            NodeKind::Simple(command) => self.command(node, command, status),
+            NodeKind::Function { body, .. } => {
                 self.visit(body, EXIT);
                 Contents::default()
             }
@@ -168,7 +168,7 @@ impl<'t> Judgement<'t> {
             all = all | self.visit(child, status);
         });
         self.read_head(node, status);
-        if matches!(node.kind, Kind::If { .. } | Kind::Chain(_) | Kind::Case { .. }) {
+        if matches!(node.kind, NodeKind::If { .. } | NodeKind::Chain(_) | NodeKind::Case { .. }) {
             if all.checks {
                 self.graph.link(reads(node), EXIT);
             } else if all.jumps() {
@@ -182,13 +182,13 @@ impl<'t> Judgement<'t> {
     fn connect(&mut self, node: &Node<'_>, child: &Node<'_>, status: Vertex) -> Vertex {
         self.graph.link(runs(node), runs(child));
         let is_last = child.span.end == node_end(node);
-        if is_last || !matches!(node.kind, Kind::Pipeline(_)) {
+        if is_last || !matches!(node.kind, NodeKind::Pipeline(_)) {
             self.graph.link(output(child), output(node));
         }
         match &node.kind {
-            Kind::List(_) => {
+            NodeKind::List(_) => {
                 // A last `[ ... ] && echo` gives the list its status.
-                if let Kind::Chain(links) = &child.kind
+                if let NodeKind::Chain(links) = &child.kind
                     && is_last
                     && links.last().is_some_and(|(link, last)| {
                         *link == Link::And && last.simple().is_none_or(|it| it.name() != "break")
@@ -198,19 +198,19 @@ impl<'t> Judgement<'t> {
                 }
                 if is_last { status } else { EXIT }
             }
-            Kind::Pipeline(_) | Kind::Background(_) if !is_last => NOWHERE,
-            Kind::Chain(_) if !is_last => reads(node),
-            Kind::Not(_) => reads(node),
-            Kind::While { condition, .. } if condition.id == child.id => reads(node),
-            Kind::If { arms, .. } if is_condition(arms, child) => reads(node),
+            NodeKind::Pipeline(_) | NodeKind::Background(_) if !is_last => NOWHERE,
+            NodeKind::Chain(_) if !is_last => reads(node),
+            NodeKind::Not(_) => reads(node),
+            NodeKind::While { condition, .. } if condition.id == child.id => reads(node),
+            NodeKind::If { arms, .. } if is_condition(arms, child) => reads(node),
             _ => status,
         }
     }
 
     fn read_head(&mut self, node: &'t Node<'t>, status: Vertex) {
         match &node.kind {
-            Kind::Case { subject, .. } => self.read(subject, reads(node), false),
-            Kind::For { variable, words, .. } => {
+            NodeKind::Case { subject, .. } => self.read(subject, reads(node), false),
+            NodeKind::For { variable, words, .. } => {
                 words.iter().for_each(|word| self.read(word, reads(node), true));
                 match &words[..] {
                     [files] if files.text.contains('*') => self.note_value(variable, &files.text),
@@ -219,14 +219,14 @@ impl<'t> Judgement<'t> {
                 let variable = self.graph.variable(variable);
                 self.graph.link(reads(node), variable);
             }
-            Kind::Pipeline(stages) => {
+            NodeKind::Pipeline(stages) => {
                 for (stage, next) in stages.iter().zip(&stages[1..]) {
                     let is_unknown = next.simple().is_none() && self.contents(next).work;
                     self.graph.link(output(stage), if is_unknown { EXIT } else { reads(next) });
                 }
             }
-            Kind::Not(_) => self.test(node, status),
-            Kind::Chain(_) if status != EXIT => self.graph.link(reads(node), status),
+            NodeKind::Not(_) => self.test(node, status),
+            NodeKind::Chain(_) if status != EXIT => self.graph.link(reads(node), status),
             _ => {}
         }
     }
@@ -315,7 +315,9 @@ fn is_condition(arms: &[(Node<'_>, Node<'_>)], child: &Node<'_>) -> bool {
 /// Where the last of its children ends, if it is a sequence of them.
 fn node_end(node: &Node<'_>) -> usize {
     match &node.kind {
-        Kind::List(nodes) | Kind::Pipeline(nodes) => nodes.last().map_or(0, |last| last.span.end),
+        NodeKind::List(nodes) | NodeKind::Pipeline(nodes) => {
+            nodes.last().map_or(0, |last| last.span.end)
+        }
         _ => node.span.end,
     }
 }

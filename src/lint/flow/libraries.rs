@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Options;
 use super::judgement::sourced_code;
 use crate::lint::mention::{Mention, file_name};
-use crate::lint::shell::Node;
+use crate::syntax::shell::Node;
 
 /// The most files that one `source` is followed through, and the most of one name.
 const MOST_FILES: usize = 64;

@@ -4,17 +4,18 @@ use super::statements::saved_in;
 use super::tracer::{Outcome, Pending, Place, Retry, Tracer, first_step, reader_of};
 use super::{Cause, StatusUse};
 use crate::lint::check::Invocation;
-use crate::lint::shell::{Kind, Link, Node, Simple};
+use crate::syntax::shell::{Link, Node, NodeKind, Simple};
 
 impl<'t> Tracer<'t> {
     pub(super) fn repeat(&mut self, node: &'t Node<'t>, place: Place<'t>) -> Outcome {
         let mut outcome = Outcome::default();
         let (body, is_endless, runs_once) = match &node.kind {
-            Kind::While { condition, body, is_until } => {
+            NodeKind::While { condition, body, is_until } => {
                 let polls = Place { condition: Some(condition), status: StatusUse::Polls, ..place };
-                let negated = matches!(condition.statements(), [Node { kind: Kind::Not(_), .. }]);
+                let negated =
+                    matches!(condition.statements(), [Node { kind: NodeKind::Not(_), .. }]);
                 let tried = match &condition.statements() {
-                    [Node { kind: Kind::Not(inner), .. }] => inner,
+                    [Node { kind: NodeKind::Not(inner), .. }] => inner,
                     _ => condition,
                 };
                 let pending = outcome.absorb(self.node(tried, Place { next: None, ..polls }));
@@ -25,7 +26,7 @@ impl<'t> Tracer<'t> {
                 let name = first_step(condition).simple().map_or("", Simple::name);
                 (body, matches!(name, "true" | ":"), false)
             }
-            Kind::For { words, body, .. } => {
+            NodeKind::For { words, body, .. } => {
                 words.iter().for_each(|word| self.substitutions(word, place));
                 let is_single = |text: &str| !text.contains(['*', '?', '{', '[']);
                 let once = matches!(&words[..], [it] if it.is_literal() && is_single(&it.text));
@@ -40,7 +41,7 @@ impl<'t> Tracer<'t> {
             self.saves_over(node, body, place);
             self.jumps_on_failure(node, last, place);
         }
-        if matches!(&node.kind, Kind::While { condition, .. } if reader_of("?", condition).is_some())
+        if matches!(&node.kind, NodeKind::While { condition, .. } if reader_of("?", condition).is_some())
         {
             outcome.status = None;
         }
@@ -65,7 +66,8 @@ impl<'t> Tracer<'t> {
 
     /// `check $each || break` at the end of each turn. The jump itself succeeds.
     fn jumps_on_failure(&mut self, node: &Node<'_>, last: &Node<'_>, place: Place<'t>) {
-        let (Kind::For { variable, .. }, Kind::Chain(links)) = (&node.kind, &last.kind) else {
+        let (NodeKind::For { variable, .. }, NodeKind::Chain(links)) = (&node.kind, &last.kind)
+        else {
             return;
         };
         let [(_, check), (Link::Or, jump)] = &links[..] else { return };

@@ -14,6 +14,8 @@ mod options;
 mod pipelines;
 mod statements;
 mod subshells;
+#[cfg(test)]
+mod tests;
 mod tracer;
 mod uses;
 
@@ -21,8 +23,8 @@ use std::collections::BTreeSet;
 
 use super::check::names::has_word;
 use super::check::{Basis, Check, Invocation};
-use super::shell::{self, Dialect, SyntaxError};
-use super::source::{Excerpt, Span};
+use crate::syntax::shell::{self, Dialect, SyntaxError};
+use crate::syntax::{Excerpt, Span};
 pub use judgement::file_names;
 pub use libraries::{Libraries, Library};
 pub use options::Options;

@@ -1,7 +1,7 @@
 //! The shell options that decide what a failure does.
 
 use super::branches::only_shows;
-use crate::lint::shell::{self, Dialect, Simple};
+use crate::syntax::shell::{self, Dialect, Simple};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Options {

@@ -2,7 +2,7 @@
 
 use super::Cause;
 use super::tracer::{Outcome, Pending, Place, Tracer, reader_of};
-use crate::lint::shell::{Kind, Node};
+use crate::syntax::shell::{Node, NodeKind};
 
 impl<'t> Tracer<'t> {
     pub(super) fn pipeline(&mut self, stages: &'t [Node<'t>], place: Place<'t>) -> Outcome {
@@ -25,7 +25,7 @@ impl<'t> Tracer<'t> {
         earlier.iter().for_each(|stage| self.mark_left_behind(stage, last.span.end, place));
         match last.kind {
             _ if self.options.lastpipe => {}
-            Kind::While { .. } => self.count_left_behind(last, place),
+            NodeKind::While { .. } => self.count_left_behind(last, place),
             _ => self.mark_left_behind(last, last.span.end, place),
         }
         outcome

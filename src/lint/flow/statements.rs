@@ -6,7 +6,7 @@ use super::{Cause, Failure, Loss};
 use crate::lint::check::Invocation;
 use crate::lint::check::names::{counts_failures, has_word, is_in};
 use crate::lint::check::programs::{is_printer, is_test};
-use crate::lint::shell::{Assignment, Kind, Node, Simple, Word};
+use crate::syntax::shell::{Assignment, Node, NodeKind, Simple, Word};
 
 /// How many statements after a retry loop or a script may still be about its result.
 const SOON_AFTER: usize = 4;
@@ -182,7 +182,7 @@ impl<'t> Tracer<'t> {
         next: &'t Node<'t>,
         place: Place<'t>,
     ) {
-        let Kind::Not(inner) = &statement.kind else { return };
+        let NodeKind::Not(inner) = &statement.kind else { return };
         let name = |node| first_step(node).simple().map(Simple::name);
         // A function from elsewhere may read the status, but the same program again does not.
         let is_read = reader_of("?", next).is_some()
@@ -213,8 +213,8 @@ impl<'t> Tracer<'t> {
             self.lose_status_of(statement, Cause::ReadAfterDeclaration, reader, place);
             return true;
         }
-        let is_stopped = self.stops(place) && !matches!(statement.kind, Kind::Chain(_));
-        let is_block = matches!(statement.kind, Kind::If { .. } | Kind::Case { .. });
+        let is_stopped = self.stops(place) && !matches!(statement.kind, NodeKind::Chain(_));
+        let is_block = matches!(statement.kind, NodeKind::If { .. } | NodeKind::Case { .. });
         let is_about_nothing = is_block && !self.judgement.contents(statement).checks;
         if is_stopped
             || is_about_nothing
@@ -239,7 +239,7 @@ impl<'t> Tracer<'t> {
         place: Place<'t>,
     ) {
         let command = match &node.kind {
-            Kind::Not(inner) => last_stage(inner).commands().next(),
+            NodeKind::Not(inner) => last_stage(inner).commands().next(),
             _ => last_stage(node).commands().next(),
         };
         let inner =
@@ -258,7 +258,7 @@ impl<'t> Tracer<'t> {
 /// What gives a pipeline its status.
 fn last_stage<'n, 't>(node: &'n Node<'t>) -> &'n Node<'t> {
     match &node.kind {
-        Kind::Pipeline(stages) => stages.last().unwrap_or(node),
+        NodeKind::Pipeline(stages) => stages.last().unwrap_or(node),
         _ => node,
     }
 }

@@ -4,7 +4,7 @@ use super::judgement::Contents;
 use super::tracer::{Place, Tracer};
 use super::{Cause, Loss};
 use crate::lint::check::names::{counts_failures, has_word};
-use crate::lint::shell::Node;
+use crate::syntax::shell::Node;
 
 impl<'t> Tracer<'t> {
     /// The loop of `... | while`, which counts whatever it finds.

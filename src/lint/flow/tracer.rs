@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use super::jobs::Job;
 use super::judgement::Judgement;
 use super::{Cause, Failure, Judged, Loss, Options, Script, StatusUse, Trace};
-use crate::lint::shell::{Kind, Node, Redirect, Simple, Tree};
-use crate::lint::source::Span;
+use crate::syntax::Span;
+use crate::syntax::shell::{Node, NodeKind, Redirect, Simple, Tree};
 
 /// The ways in which a failure leaves a node. One check stands for all that go the same way.
 #[derive(Clone, Default)]
@@ -143,19 +143,25 @@ impl<'t> Tracer<'t> {
             }
         }
         let mut outcome = match &node.kind {
-            Kind::Simple(command) => self.command(node, command, place),
-            Kind::List(statements) => self.statements(statements, place),
-            Kind::Chain(links) => self.chain(links, place),
-            Kind::Pipeline(stages) => self.pipeline(stages, place),
-            Kind::If { arms, otherwise } => self.branches(node, arms, otherwise.as_deref(), place),
-            Kind::Case { arms, .. } => self.alternatives(arms.iter(), place).0,
-            Kind::While { .. } | Kind::For { .. } => self.repeat(node, place),
-            Kind::Not(_) | Kind::Background(_) | Kind::Subshell(_) | Kind::Function { .. } => {
-                self.enclosed(node, place)
+            NodeKind::Simple(command) => self.command(node, command, place),
+            NodeKind::List(statements) => self.statements(statements, place),
+            NodeKind::Chain(links) => self.chain(links, place),
+            NodeKind::Pipeline(stages) => self.pipeline(stages, place),
+            NodeKind::If { arms, otherwise } => {
+                self.branches(node, arms, otherwise.as_deref(), place)
             }
+            NodeKind::Case { arms, .. } => self.alternatives(arms.iter(), place).0,
+            NodeKind::While { .. } | NodeKind::For { .. } => self.repeat(node, place),
+            NodeKind::Not(_)
+            | NodeKind::Background(_)
+            | NodeKind::Subshell(_)
+            | NodeKind::Function { .. } => self.enclosed(node, place),
         };
         self.depth -= 1;
-        let can_stop = matches!(node.kind, Kind::Simple(_) | Kind::Pipeline(_) | Kind::Subshell(_));
+        let can_stop = matches!(
+            node.kind,
+            NodeKind::Simple(_) | NodeKind::Pipeline(_) | NodeKind::Subshell(_)
+        );
         if can_stop && self.stops(place) {
             outcome.exits = outcome.exits.or(outcome.status.take().map(|it| it.failure));
         }
@@ -177,16 +183,16 @@ impl<'t> Tracer<'t> {
         let mut outcome = Outcome::default();
         match &node.kind {
             // A check that is negated is meant to fail.
-            Kind::Not(inner) => {
+            NodeKind::Not(inner) => {
                 let place = Place { condition: Some(inner), is_moot: true, ..place };
                 outcome.absorb(self.node(inner, place));
             }
-            Kind::Subshell(body) => {
+            NodeKind::Subshell(body) => {
                 self.mark_left_behind(body, node.span.end, place);
                 outcome.status =
                     self.subshell(body, Place { next: None, ..place }).map(Pending::from);
             }
-            Kind::Background(job) => {
+            NodeKind::Background(job) => {
                 self.mark_left_behind(job, node.span.end, place);
                 self.start_job(job, place);
             }
@@ -249,10 +255,10 @@ pub fn always_fails(node: &Node<'_>) -> bool {
 pub fn first_step<'t>(mut node: &'t Node<'t>) -> &'t Node<'t> {
     loop {
         node = match &node.kind {
-            Kind::List(nodes) | Kind::Pipeline(nodes) if !nodes.is_empty() => &nodes[0],
-            Kind::Chain(links) => &links[0].1,
-            Kind::If { arms, .. } => &arms[0].0,
-            Kind::Not(inner) | Kind::Subshell(inner) => inner,
+            NodeKind::List(nodes) | NodeKind::Pipeline(nodes) if !nodes.is_empty() => &nodes[0],
+            NodeKind::Chain(links) => &links[0].1,
+            NodeKind::If { arms, .. } => &arms[0].0,
+            NodeKind::Not(inner) | NodeKind::Subshell(inner) => inner,
             _ => return node,
         };
     }
@@ -262,9 +268,11 @@ pub fn first_step<'t>(mut node: &'t Node<'t>) -> &'t Node<'t> {
 pub fn reader_of<'t>(variable: &str, node: &'t Node<'t>) -> Option<&'t Node<'t>> {
     let first = first_step(node);
     let reads = match &first.kind {
-        Kind::Simple(command) => command.all_words().any(|it| it.variables().contains(&variable)),
-        Kind::Case { subject, .. } => subject.variables().contains(&variable),
-        Kind::For { words, .. } => words.iter().any(|it| it.variables().contains(&variable)),
+        NodeKind::Simple(command) => {
+            command.all_words().any(|it| it.variables().contains(&variable))
+        }
+        NodeKind::Case { subject, .. } => subject.variables().contains(&variable),
+        NodeKind::For { words, .. } => words.iter().any(|it| it.variables().contains(&variable)),
         _ => false,
     };
     reads.then_some(first)

@@ -5,7 +5,7 @@ use super::judgement::{Contents, Judgement};
 use crate::lint::check::names::has_word;
 use crate::lint::check::programs::{self, Role};
 use crate::lint::check::{Check, Invocation};
-use crate::lint::shell::{Assignment, Node, Simple};
+use crate::syntax::shell::{Assignment, Node, Simple};
 
 impl<'t> Judgement<'t> {
     pub(super) fn command(

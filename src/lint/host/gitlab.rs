@@ -10,8 +10,8 @@ use crate::lint::check::names::{has_word, is_in};
 use crate::lint::flow::{self, Cause, Judged, Options, Trace};
 use crate::lint::project::Project;
 use crate::lint::purpose::is_advisory;
-use crate::lint::source::Excerpt;
 use crate::report::{Reason, Untrusted};
+use crate::syntax::Excerpt;
 
 const KEYWORDS: &str = "default include stages variables workflow spec image services cache";
 

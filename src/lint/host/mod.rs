@@ -14,11 +14,11 @@ use super::kind::Kind;
 use super::program::Program;
 use super::project::Project;
 use super::purpose::is_no_gate;
-use super::shell::{Dialect, SyntaxError};
-use super::source::{Excerpt, Lines, NESTING_LIMIT};
 use crate::input::yaml::{Node, Repeats};
 use crate::report::codes::general::{MALFORMED, OVER_LIMIT, UNREADABLE};
 use crate::report::{Reason, Untrusted};
+use crate::syntax::shell::{Dialect, SyntaxError};
+use crate::syntax::{Excerpt, Lines, NESTING_LIMIT};
 
 /// All that the rules know of one file.
 #[derive(Default)]

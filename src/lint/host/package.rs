@@ -10,8 +10,8 @@ use crate::lint::check::names::{has_word, is_check};
 use crate::lint::flow::{self, Judged, Options};
 use crate::lint::project::Project;
 use crate::lint::purpose::keeps_running;
-use crate::lint::source::Excerpt;
 use crate::report::Untrusted;
+use crate::syntax::Excerpt;
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
 

@@ -10,9 +10,9 @@ use crate::lint::kind::{interpreter, is_shell};
 use crate::lint::mention::file_name;
 use crate::lint::project::Project;
 use crate::lint::purpose::Purpose;
-use crate::lint::shell::Dialect;
-use crate::lint::source::Excerpt;
 use crate::report::Untrusted;
+use crate::syntax::Excerpt;
+use crate::syntax::shell::Dialect;
 
 pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Facts<'a>>, Untrusted> {
     let shell = interpreter(file.text).map_or_else(|| "sh".into(), |(shell, _)| shell);

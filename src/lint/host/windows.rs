@@ -4,7 +4,7 @@ use crate::lint::check::Invocation;
 use crate::lint::check::names::is_in;
 use crate::lint::check::programs::is_passive;
 use crate::lint::flow::{Call, Cause, Failure, Options, Output, StatusUse, Trace};
-use crate::lint::source::{Excerpt, Span};
+use crate::syntax::{Excerpt, Span};
 
 /// Keywords, aliases and the built-ins of cmd, none of which is a program.
 const BUILT_INS: &str = "if else elseif for foreach while do switch try catch finally function \

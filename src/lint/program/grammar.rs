@@ -9,10 +9,10 @@ use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
 use super::Language;
 use super::gaps::bridge;
 use crate::lint::host::Text;
-use crate::lint::source::{Lines, NESTING_LIMIT};
 use crate::process::lock;
 use crate::report::Reason;
 use crate::report::codes::general::INTERNAL;
+use crate::syntax::{Lines, NESTING_LIMIT};
 
 /// The parser reports once in 100 steps, and valid source takes it a few steps a byte.
 const BYTES_PER_REPORT: usize = 5;

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use tree_sitter::Tree;
 
 use crate::lint::host::Text;
-use crate::lint::source::{NESTING_LIMIT, Span};
 use crate::report::Reason;
+use crate::syntax::{NESTING_LIMIT, Span};
 
 /// Named nodes and operators, each before those inside it.
 pub struct Arena<'a> {

@@ -6,7 +6,7 @@ use crate::lint::flow::Cause;
 use crate::lint::host::Facts;
 use crate::lint::host::github::Step;
 use crate::lint::purpose::{is_advisory, is_no_gate};
-use crate::lint::source::Span;
+use crate::syntax::Span;
 
 pub static RULE: Rule = Rule {
     id: "continue-on-error",

@@ -34,7 +34,7 @@ mod windows_last_command;
 
 use super::flow::Loss;
 use super::host::Facts;
-use super::source::Span;
+use crate::syntax::Span;
 
 /// In the order of the docs.
 pub static GROUPS: &[(&str, &[&Rule])] = &[

@@ -11,9 +11,9 @@ use crate::lint::expression::{bare, contexts, embedded_contexts};
 use crate::lint::flow::{self, Call, Judged, Options, Script, Trace};
 use crate::lint::host::{Facts, Text, strings, text, windows};
 use crate::lint::project::Project;
-use crate::lint::shell::Dialect;
-use crate::lint::source::Excerpt;
 use crate::report::Reason;
+use crate::syntax::Excerpt;
+use crate::syntax::shell::Dialect;
 
 pub struct Steps<'n> {
     file: Text<'n, 'n>,

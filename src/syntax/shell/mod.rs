@@ -6,10 +6,10 @@
 mod command;
 mod compound;
 mod parser;
-mod syntax;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod word;
 
 pub use parser::{Dialect, SyntaxError, parse};
-pub use syntax::{Assignment, Kind, Link, Node, Redirect, Simple, Tree, Word};
+pub use tree::{Assignment, Link, Node, NodeKind, Redirect, Simple, Tree, Word};

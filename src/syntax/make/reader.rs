@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::lint::check::names::is_in;
-use crate::lint::source::Span;
+use crate::syntax::Span;
 
 #[derive(Default)]
 pub struct Makefile<'a> {
@@ -35,8 +34,9 @@ impl<'a> Makefile<'a> {
             let prefix = makefile.variables.get(".RECIPEPREFIX").and_then(|it| it.chars().next());
             let prefix = prefix.unwrap_or('\t');
             let code = without_comment(line).trim();
-            let mut words =
-                code.split([' ', '\t', '(']).skip_while(|it| is_in("export override private", it));
+            let mut words = code
+                .split([' ', '\t', '('])
+                .skip_while(|it| matches!(*it, "export" | "override" | "private"));
             match (words.next().unwrap_or_default(), makefile.recipes.last_mut()) {
                 (_, Some(recipe)) if in_rule && line.starts_with(prefix) => {
                     recipe.lines.push(span.start + prefix.len_utf8()..span.end);
@@ -53,9 +53,9 @@ impl<'a> Makefile<'a> {
                     in_rule = makefile.statement(line, span.start);
                     let is_stray = !code.contains([':', '=', '$', '@', '{'])
                         && code.starts_with(|c: char| !matches!(c, '.' | '!' | '\\'))
-                        && !is_in(
-                            "export unexport vpath load",
-                            code.split_whitespace().next().unwrap_or_default(),
+                        && !matches!(
+                            code.split_whitespace().next(),
+                            Some("export" | "unexport" | "vpath" | "load")
                         );
                     if is_stray && open_conditionals == 0 {
                         makefile.stray_line.get_or_insert(span.start);

@@ -1,7 +1,7 @@
 //! Simple commands, assignments, redirections and here-documents.
 
 use super::parser::{AwaitedDocument, Dialect, Parsed, Parser, ends_word, name_length, unclosed};
-use super::syntax::{Assignment, Kind, Node, Redirect, Simple, Word};
+use super::tree::{Assignment, Node, NodeKind, Redirect, Simple, Word};
 
 impl<'a> Parser<'a> {
     pub fn command(&mut self) -> Parsed<Node<'a>> {
@@ -33,7 +33,7 @@ impl<'a> Parser<'a> {
         if span.is_empty() {
             return Err(self.unexpected());
         }
-        Ok(Node { redirects, ..self.node(span, Kind::Simple(simple)) })
+        Ok(Node { redirects, ..self.node(span, NodeKind::Simple(simple)) })
     }
 
     pub fn is_at_word(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::lint::source::Span;
+use crate::syntax::Span;
 
 pub struct Tree<'a> {
     pub root: Node<'a>,
@@ -15,11 +15,11 @@ pub struct Tree<'a> {
 pub struct Node<'a> {
     pub id: usize,
     pub span: Span,
-    pub kind: Kind<'a>,
+    pub kind: NodeKind<'a>,
     pub redirects: Vec<Redirect<'a>>,
 }
 
-pub enum Kind<'a> {
+pub enum NodeKind<'a> {
     /// Also `[[ ... ]]` and `(( ... ))`, whose first word is the opening bracket.
     Simple(Simple<'a>),
     /// Statements one after another: a script, a body, or `{ ...; }`.
@@ -154,14 +154,14 @@ impl<'a> Simple<'a> {
 impl<'a> Node<'a> {
     pub fn simple(&self) -> Option<&Simple<'a>> {
         match &self.kind {
-            Kind::Simple(simple) => Some(simple),
+            NodeKind::Simple(simple) => Some(simple),
             _ => None,
         }
     }
 
     pub fn statements(&self) -> &[Self] {
         match &self.kind {
-            Kind::List(statements) => statements,
+            NodeKind::List(statements) => statements,
             _ => std::slice::from_ref(self),
         }
     }
@@ -169,21 +169,23 @@ impl<'a> Node<'a> {
     /// Calls `visit` for each node directly inside it, but for those in substitutions.
     pub fn each_child<'n>(&'n self, mut visit: impl FnMut(&'n Self)) {
         match &self.kind {
-            Kind::Simple(_) => {}
-            Kind::List(nodes) | Kind::Pipeline(nodes) | Kind::Case { arms: nodes, .. } => {
+            NodeKind::Simple(_) => {}
+            NodeKind::List(nodes)
+            | NodeKind::Pipeline(nodes)
+            | NodeKind::Case { arms: nodes, .. } => {
                 nodes.iter().for_each(visit);
             }
-            Kind::Chain(links) => links.iter().for_each(|(_, node)| visit(node)),
-            Kind::Not(body)
-            | Kind::Background(body)
-            | Kind::Subshell(body)
-            | Kind::For { body, .. }
-            | Kind::Function { body, .. } => visit(body),
-            Kind::If { arms, otherwise } => {
+            NodeKind::Chain(links) => links.iter().for_each(|(_, node)| visit(node)),
+            NodeKind::Not(body)
+            | NodeKind::Background(body)
+            | NodeKind::Subshell(body)
+            | NodeKind::For { body, .. }
+            | NodeKind::Function { body, .. } => visit(body),
+            NodeKind::If { arms, otherwise } => {
                 let arms = arms.iter().flat_map(|(condition, body)| [condition, body]);
                 arms.chain(otherwise.as_deref()).for_each(visit);
             }
-            Kind::While { condition, body, .. } => {
+            NodeKind::While { condition, body, .. } => {
                 visit(condition);
                 visit(body);
             }

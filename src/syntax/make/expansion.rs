@@ -1,8 +1,7 @@
 //! From a line of a recipe to what the shell gets. What only make can work out becomes a variable.
 
 use super::reader::{Makefile, separator};
-use crate::lint::check::names::is_check;
-use crate::lint::source::{Excerpt, Span};
+use crate::syntax::{Excerpt, Span};
 
 const DEEPEST: usize = 8;
 /// Each `$@` is replaced by one.
@@ -25,15 +24,15 @@ impl<'m> Expander<'m> {
         Self { makefile, text, budget: text.len() + (1 << 20), target: UNKNOWN }
     }
 
-    /// Of a rule's several targets, a check is the one that matters.
-    pub fn start_recipe(&mut self, targets: &'m str) {
+    /// `$@` will stand for the first of a rule's targets that `matters`.
+    pub fn start_recipe(&mut self, targets: &'m str, matters: fn(&str) -> bool) {
         let mut targets = targets.split_whitespace();
-        let check = targets.find(|target| {
+        let target = targets.find(|target| {
             target.len() <= LONGEST_TARGET
-                && is_check(target)
+                && matters(target)
                 && !target.contains(['$', '%', '/', '.'])
         });
-        self.target = check.unwrap_or(UNKNOWN);
+        self.target = target.unwrap_or(UNKNOWN);
     }
 
     /// Adds a line without its `@`, `-` and `+`, and gives the place of any `-`.

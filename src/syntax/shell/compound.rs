@@ -1,7 +1,7 @@
 //! Commands that hold other commands, and the two kinds of test in double brackets.
 
 use super::parser::{Dialect, Parsed, Parser, ends_word, name_length, unclosed};
-use super::syntax::{Assignment, Kind, Node, Simple, Word};
+use super::tree::{Assignment, Node, NodeKind, Simple, Word};
 
 impl<'a> Parser<'a> {
     pub fn is_at_compound(&self) -> bool {
@@ -47,11 +47,11 @@ impl<'a> Parser<'a> {
         Ok(list)
     }
 
-    fn parenthesized(&mut self) -> Parsed<Kind<'a>> {
+    fn parenthesized(&mut self) -> Parsed<NodeKind<'a>> {
         let start = self.at;
         let Some(expression) = self.arithmetic()? else {
             self.at += 1;
-            return Ok(Kind::Subshell(Box::new(self.body(")", start)?)));
+            return Ok(NodeKind::Subshell(Box::new(self.body(")", start)?)));
         };
         let text = &self.text[start..self.at];
         let name = text.trim_start_matches(['(', ' ', '+', '-']);
@@ -60,7 +60,7 @@ impl<'a> Parser<'a> {
         let assigns = (after.starts_with('=') && !after.starts_with("=="))
             || text.contains("++")
             || text.contains("--");
-        Ok(Kind::Simple(match assigns {
+        Ok(NodeKind::Simple(match assigns {
             true => Simple {
                 assignments: vec![Assignment { name, value: expression }],
                 words: Vec::new(),
@@ -72,7 +72,7 @@ impl<'a> Parser<'a> {
         }))
     }
 
-    fn conditional(&mut self, start: usize) -> Parsed<Kind<'a>> {
+    fn conditional(&mut self, start: usize) -> Parsed<NodeKind<'a>> {
         let mut words = vec![Word::literal(start..self.at, "[[")];
         loop {
             let before = self.at;
@@ -89,10 +89,10 @@ impl<'a> Parser<'a> {
                 Some(_) => words.push(self.word()?),
             }
         }
-        Ok(Kind::Simple(Simple { assignments: Vec::new(), words }))
+        Ok(NodeKind::Simple(Simple { assignments: Vec::new(), words }))
     }
 
-    fn branches(&mut self, start: usize) -> Parsed<Kind<'a>> {
+    fn branches(&mut self, start: usize) -> Parsed<NodeKind<'a>> {
         let mut arms = Vec::new();
         while arms.is_empty() || self.eat_keyword("elif") {
             let condition = self.body("then", start)?;
@@ -100,15 +100,15 @@ impl<'a> Parser<'a> {
         }
         let otherwise = if self.eat_keyword("else") { Some(Box::new(self.list()?)) } else { None };
         self.close("fi", start)?;
-        Ok(Kind::If { arms, otherwise })
+        Ok(NodeKind::If { arms, otherwise })
     }
 
-    fn while_loop(&mut self, start: usize, is_until: bool) -> Parsed<Kind<'a>> {
+    fn while_loop(&mut self, start: usize, is_until: bool) -> Parsed<NodeKind<'a>> {
         let condition = Box::new(self.body("do", start)?);
-        Ok(Kind::While { condition, body: Box::new(self.body("done", start)?), is_until })
+        Ok(NodeKind::While { condition, body: Box::new(self.body("done", start)?), is_until })
     }
 
-    fn for_loop(&mut self, start: usize) -> Parsed<Kind<'a>> {
+    fn for_loop(&mut self, start: usize) -> Parsed<NodeKind<'a>> {
         self.skip_blanks();
         let (variable, words) = self.loop_head()?;
         self.skip_blanks();
@@ -118,7 +118,11 @@ impl<'a> Parser<'a> {
         if closing == "done" {
             self.close("do", start)?;
         }
-        Ok(Kind::For { variable: variable.text, words, body: Box::new(self.body(closing, start)?) })
+        Ok(NodeKind::For {
+            variable: variable.text,
+            words,
+            body: Box::new(self.body(closing, start)?),
+        })
     }
 
     fn loop_head(&mut self) -> Parsed<(Word<'a>, Vec<Word<'a>>)> {
@@ -138,7 +142,7 @@ impl<'a> Parser<'a> {
         Ok((variable, words))
     }
 
-    fn case(&mut self, start: usize) -> Parsed<Kind<'a>> {
+    fn case(&mut self, start: usize) -> Parsed<NodeKind<'a>> {
         self.skip_blanks();
         let (subject, mut arms) = (self.word()?, Vec::new());
         self.skip_lines();
@@ -155,7 +159,7 @@ impl<'a> Parser<'a> {
             }
         }
         self.close("esac", start)?;
-        Ok(Kind::Case { subject, arms })
+        Ok(NodeKind::Case { subject, arms })
     }
 
     fn patterns(&mut self, start: usize) -> Parsed<()> {
@@ -170,7 +174,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn function(&mut self) -> Parsed<Kind<'a>> {
+    fn function(&mut self) -> Parsed<NodeKind<'a>> {
         self.skip_blanks();
         let rest = self.rest();
         let name = &rest[..rest.bytes().position(ends_word).unwrap_or(rest.len())];
@@ -185,10 +189,10 @@ impl<'a> Parser<'a> {
         self.depth -= is_one_level;
         let body = self.command();
         self.depth += is_one_level;
-        Ok(Kind::Function { name: name.into(), body: Box::new(body?) })
+        Ok(NodeKind::Function { name: name.into(), body: Box::new(body?) })
     }
 
-    fn coprocess(&mut self) -> Parsed<Kind<'a>> {
+    fn coprocess(&mut self) -> Parsed<NodeKind<'a>> {
         self.skip_blanks();
         let unnamed = self.at;
         self.at += name_length(self.rest());
@@ -196,6 +200,6 @@ impl<'a> Parser<'a> {
         if !self.is_at_compound() {
             self.at = unnamed;
         }
-        Ok(Kind::Background(Box::new(self.command()?)))
+        Ok(NodeKind::Background(Box::new(self.command()?)))
     }
 }

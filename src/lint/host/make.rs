@@ -1,17 +1,14 @@
 //! Makefiles. Each line of a recipe is one `sh -c`, or the whole recipe is under `.ONESHELL`.
 
-mod expansion;
-mod reader;
-
 use super::{Facts, Text};
 use crate::lint::check::Invocation;
+use crate::lint::check::names::is_check;
 use crate::lint::flow::{self, Cause, Judged, Options, Trace, file_names};
 use crate::lint::kind::is_shell;
 use crate::lint::project::Project;
-use crate::lint::source::{Excerpt, Span};
 use crate::report::{Reason, Untrusted};
-use expansion::Expander;
-use reader::{Makefile, Recipe};
+use crate::syntax::make::{Expander, Makefile, Recipe};
+use crate::syntax::{Excerpt, Span};
 
 /// The options that a Makefile gives its shell.
 pub fn options(text: &str) -> Options {
@@ -75,7 +72,7 @@ struct Reader<'r> {
 impl<'r> Reader<'r> {
     /// A trace for each shell that it starts. `elsewhere` is what other recipes judge.
     fn recipe(&mut self, recipe: &Recipe<'r>, elsewhere: &Judged) -> Result<Vec<Trace>, Reason> {
-        self.expander.start_recipe(recipe.targets);
+        self.expander.start_recipe(recipe.targets, is_check);
         let shells = recipe.lines.chunks(if self.makefile.is_one_shell { usize::MAX } else { 1 });
         let (mut later, mut traces) = (Judged::new(), Vec::new());
         for lines in shells.rev() {

@@ -1,7 +1,7 @@
 //! Words: quotes, expansions and substitutions.
 
 use super::parser::{Dialect, Parsed, Parser, SyntaxError, ends_word, name_length, unclosed};
-use super::syntax::Word;
+use super::tree::Word;
 
 /// A word that is being read. Its text is copied only once a quote has to be left out.
 #[derive(Default)]
@@ -230,7 +230,7 @@ impl<'a> Parser<'a> {
             deepest = deepest.max(depth);
             depth == 0
         });
-        if deepest > crate::lint::source::NESTING_LIMIT {
+        if deepest > crate::syntax::NESTING_LIMIT {
             return Err(SyntaxError::TooDeep);
         }
         let Some(end) = inner_end.filter(|end| inside[end + 1..].starts_with(')')) else {

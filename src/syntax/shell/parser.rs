@@ -1,7 +1,7 @@
 //! Lists, chains and pipelines, and the cursor that the other parts share.
 
-use super::syntax::{Kind, Link, Node, Tree, Word};
-use crate::lint::source::{NESTING_LIMIT, Span};
+use super::tree::{Link, Node, NodeKind, Tree, Word};
+use crate::syntax::{NESTING_LIMIT, Span};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
@@ -83,7 +83,7 @@ impl<'a> Parser<'a> {
     fn list_of(&mut self, start: usize, statements: Vec<Node<'a>>) -> Node<'a> {
         let end = statements.last().map_or(start, |last| last.span.end);
         let start = statements.first().map_or(start, |first| first.span.start);
-        self.node(start..end, Kind::List(statements))
+        self.node(start..end, NodeKind::List(statements))
     }
 
     fn statements(&mut self, statements: &mut Vec<Node<'a>>) -> Parsed<()> {
@@ -100,7 +100,7 @@ impl<'a> Parser<'a> {
             self.skip_blanks();
             if self.eat("&") {
                 let span = statement.span.start..self.at;
-                statement = self.node(span, Kind::Background(Box::new(statement)));
+                statement = self.node(span, NodeKind::Background(Box::new(statement)));
             } else if self.is_at(";") && !self.is_at(";;") && !self.is_at(";&") {
                 self.at += 1;
             } else if !matches!(self.peek(), None | Some(b'\n' | b')' | b';'))
@@ -125,7 +125,7 @@ impl<'a> Parser<'a> {
             links.push((link, operand));
             next = self.link();
         }
-        Ok(self.node(span, Kind::Chain(links)))
+        Ok(self.node(span, NodeKind::Chain(links)))
     }
 
     fn link(&mut self) -> Option<Link> {
@@ -151,7 +151,7 @@ impl<'a> Parser<'a> {
         if !is_negated {
             return Ok(pipeline);
         }
-        Ok(self.node(start..pipeline.span.end, Kind::Not(Box::new(pipeline))))
+        Ok(self.node(start..pipeline.span.end, NodeKind::Not(Box::new(pipeline))))
     }
 
     fn is_timing_a_command(&self) -> bool {
@@ -172,7 +172,7 @@ impl<'a> Parser<'a> {
             span.end = stage.span.end;
             stages.push(stage);
             if !self.eat_pipe() {
-                return Ok(self.node(span, Kind::Pipeline(stages)));
+                return Ok(self.node(span, NodeKind::Pipeline(stages)));
             }
         }
     }
@@ -182,7 +182,7 @@ impl<'a> Parser<'a> {
         !self.is_at("||") && (self.eat("|&") || self.eat("|"))
     }
 
-    pub fn node(&mut self, span: Span, kind: Kind<'a>) -> Node<'a> {
+    pub fn node(&mut self, span: Span, kind: NodeKind<'a>) -> Node<'a> {
         self.size += 1;
         Node { id: self.size - 1, span, kind, redirects: Vec::new() }
     }

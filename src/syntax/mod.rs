@@ -1,0 +1,10 @@
+//! The one parser for each language that truegreen reads.
+//!
+//! A parser takes text and gives a tree whose [`Span`]s count bytes of that text. It reads no file,
+//! runs nothing and knows no tool. Text that nests deeper than [`NESTING_LIMIT`] is refused.
+
+pub mod make;
+mod place;
+pub mod shell;
+
+pub use place::{Excerpt, Lines, NESTING_LIMIT, Span};
