@@ -11,6 +11,7 @@ mod cli;
 mod config;
 #[cfg(feature = "postgres")]
 mod connections;
+mod debug;
 mod forge;
 #[cfg(any(test, fuzzing))]
 #[path = "../fuzz/mod.rs"]
@@ -33,6 +34,7 @@ mod syntax;
 mod tree;
 
 pub use cli::main;
+use debug::debug;
 
 /// Property tests use one fixed seed, so that a failure is the same everywhere.
 #[cfg(test)]

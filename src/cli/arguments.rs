@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use clap::error::ErrorKind;
-use clap::{Args, Command, FromArgMatches};
+use clap::{Arg, ArgAction, Args, Command, FromArgMatches};
 
 use super::explain::Explain;
 use super::generate::Generate;
@@ -36,13 +36,17 @@ Exit codes:
   1  red        it looked, and found a problem
   2  untrusted  it could not look, or not at all of it";
 
-pub fn parse(arguments: Vec<OsString>) -> Result<Request, clap::Error> {
+/// Calls `on_debug` if `--debug` is among them.
+pub fn parse(arguments: Vec<OsString>, on_debug: impl FnOnce()) -> Result<Request, clap::Error> {
     let top = match definition(named_first(&arguments)).try_get_matches_from(&arguments) {
         Err(error) if error.use_stderr() && is_hook(&arguments) && !hook::is_typed() => {
             return Ok(Request::Hook(Hook::misused(&arguments, &error)));
         }
         parsed => parsed.map_err(|error| with_tip(error, &definition(None), &arguments))?,
     };
+    if top.get_flag("debug") {
+        on_debug();
+    }
     let (mut matches, mut options) = (&top, Options::from_arg_matches(&top)?);
     while let Some((name, inner)) = matches.subcommand() {
         match name {
@@ -89,7 +93,16 @@ pub fn definition(only: Option<&Kind>) -> Command {
             .subcommand_required(true)
             .arg_required_else_help(true)
     };
+    let debug = Arg::new("debug")
+        .long("debug")
+        .global(true)
+        .action(ArgAction::SetTrue)
+        .overrides_with("debug")
+        .help_heading(None)
+        .display_order(900)
+        .help("Say on standard error what was started, what was read and what was passed over");
     let top = group("truegreen")
+        .arg(debug)
         .version(env!("CARGO_PKG_VERSION"))
         .about("Makes a green check mean something: asks for evidence instead of an exit code")
         .after_help(AFTER_HELP);
@@ -155,7 +168,7 @@ mod tests {
     fn a_first_mistake_gets_the_way_out() {
         let error = |line: &str| {
             let words = ["truegreen"].into_iter().chain(line.split(' ')).map(Into::into);
-            super::parse(words.collect()).err().unwrap().to_string()
+            super::parse(words.collect(), || {}).err().unwrap().to_string()
         };
         for (line, tip) in [
             ("run", "as in: truegreen run -- pytest"),

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::process::{Context, Input, Output, Signals, Sink, Stream};
-use crate::render::{Colour, Format};
-use crate::report::Verdict;
+use crate::render::{Colour, Format, one_line};
+use crate::report::{Secrets, Verdict};
 
 pub struct Host {
     pub stdout: Arc<Stream>,
@@ -15,6 +15,17 @@ impl Host {
     pub fn new() -> Self {
         let (stdout, stderr) = Stream::standard();
         Self { stdout: Arc::new(stdout), stderr: Arc::new(stderr) }
+    }
+
+    pub fn enable_debug(&self) {
+        let (stderr, mut secrets) = (Arc::clone(&self.stderr), Secrets::default());
+        let values = Secrets::VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
+        values.for_each(|value| secrets.add(&value));
+        crate::debug::enable(move |message| {
+            let start = if stderr.separator().len() > 1 { "\n" } else { "" };
+            let line = format!("{start}debug: {}\n", one_line(&secrets.mask(message)));
+            let _ = stderr.send(line.as_bytes());
+        });
     }
 
     pub fn default_format(&self) -> Format {

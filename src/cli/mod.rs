@@ -33,7 +33,7 @@ pub fn main() -> ExitCode {
 
 fn serve() -> Verdict {
     let host = Host::new();
-    let served = match arguments::parse(std::env::args_os().collect()) {
+    let served = match arguments::parse(std::env::args_os().collect(), || host.enable_debug()) {
         Ok(Request::Judge { name, gate, options }) => judge(&host, name, &*gate, &options),
         Ok(Request::Explain(request)) => explain::text(&request).and_then(|text| host.print(&text)),
         Ok(Request::Generate(request)) => {

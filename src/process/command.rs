@@ -98,6 +98,9 @@ impl<'a> Command<'a> {
         // As in a shell, a script sees the path that was typed, or else the one found on PATH.
         let typed = Path::new(name);
         let path = if name.as_encoded_bytes().contains(&b'/') { typed } else { &program };
+        crate::debug!("starting in {}: {}", self.context.dir.display(), {
+            words.iter().map(|word| shell_quote(&word.to_string_lossy())).collect::<Vec<_>>().join(" ")
+        });
         match self.spawn_as(path, name, arguments) {
             // A script without `#!` is for the shell.
             Err(error) if Errno::from_io_error(&error) == Some(Errno::NOEXEC) => {
