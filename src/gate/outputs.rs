@@ -82,7 +82,7 @@ impl Outputs {
         // Only the gate knows which of its arguments are passwords.
         let mut secrets = Secrets::default();
         let mut report = super::judge_with(name, logged, policy, |ledger| {
-            ledger.carry_on(cleared);
+            ledger.ok_or_record(cleared);
             let looked = gate.judge(logged, ledger);
             secrets = ledger.secrets.clone();
             looked

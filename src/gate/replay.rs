@@ -92,7 +92,7 @@ impl Gate for Replay {
         if tests.counts().total() > 0 {
             suite::conclude(tests.counts(), "", ledger);
         }
-        let baseline = ledger.carry_on(self.given_baseline.clone().transpose()).flatten();
+        let baseline = ledger.ok_or_record(self.given_baseline.clone().transpose()).flatten();
         Demands { baseline, ..Demands::default() }.record(tests, ledger);
         Ok(())
     }

@@ -97,7 +97,7 @@ pub fn drive(
         let outcome = advance(&inner, run, &Live::new(context), &mut notes);
         let is_halted = outcome.as_ref().is_err_and(|doubt| !doubt.reason().is(&RUN_BUSY))
             && context.signals.received().is_none();
-        ledger.carry_on(outcome);
+        ledger.ok_or_record(outcome);
         notes.into_iter().for_each(|note| ledger.note(note));
         show::summarise(run, if is_halted { Activity::Halted } else { Activity::Idle }, ledger);
         Ok(())

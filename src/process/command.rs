@@ -99,7 +99,11 @@ impl<'a> Command<'a> {
         let typed = Path::new(name);
         let path = if name.as_encoded_bytes().contains(&b'/') { typed } else { &program };
         crate::debug!("starting in {}: {}", self.context.dir.display(), {
-            words.iter().map(|word| shell_quote(&word.to_string_lossy())).collect::<Vec<_>>().join(" ")
+            words
+                .iter()
+                .map(|word| shell_quote(&word.to_string_lossy()))
+                .collect::<Vec<_>>()
+                .join(" ")
         });
         match self.spawn_as(path, name, arguments) {
             // A script without `#!` is for the shell.

@@ -85,7 +85,7 @@ impl Ledger {
     }
 
     /// Raises the doubt of a failed step that the rest of the look can do without.
-    pub fn carry_on<T>(&mut self, result: Result<T, Untrusted>) -> Option<T> {
+    pub fn ok_or_record<T>(&mut self, result: Result<T, Untrusted>) -> Option<T> {
         result.map_err(|doubt| self.raise(doubt)).ok()
     }
 

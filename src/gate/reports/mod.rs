@@ -68,7 +68,7 @@ impl Gate for Reports {
         }
         let read = || self.baseline.as_ref().map(|path| Baseline::read(context, path));
         let baseline = self.given_baseline.clone().or_else(read);
-        let baseline = ledger.carry_on(baseline.transpose()).flatten();
+        let baseline = ledger.ok_or_record(baseline.transpose()).flatten();
         let demands =
             Demands { min_tests: self.min_tests, max_skipped: self.max_skipped, baseline };
 

@@ -118,9 +118,9 @@ impl Gate for Run {
         let files = files.map(|files| files.read(context));
         let judgement = Judgement::new(self, &invocation, seen, files);
 
-        let base = ledger.carry_on(base).flatten().filter(|_| has_ended);
+        let base = ledger.ok_or_record(base).flatten().filter(|_| has_ended);
         let baseline = saved.or_else(|| base.map(|base| base.run(self, context)));
-        let baseline = ledger.carry_on(baseline.transpose()).flatten();
+        let baseline = ledger.ok_or_record(baseline.transpose()).flatten();
         judgement.record(
             &Demands { min_tests: self.min_tests, max_skipped: self.max_skipped, baseline },
             ledger,
@@ -160,7 +160,7 @@ fn label_shard(shard: Shard, context: &Context, ledger: &mut Ledger) {
         let help = "--shard names the git tree that was tested, so run it in a checkout";
         doubt.into_reason().help(help).into()
     });
-    if let Some((commit, tree)) = ledger.carry_on(identity) {
+    if let Some((commit, tree)) = ledger.ok_or_record(identity) {
         (ledger.subject.commit, ledger.subject.tree) = (commit, Some(tree));
     }
 }
