@@ -1,31 +1,45 @@
-//! `__SKIP__` and `__XFAIL__`: how a script says that its exit code is no result.
+//! `__SKIP__` and `__XFAIL__`: how a script says that it has no result.
 
 use crate::process::LineReader;
 use crate::report::words::clip;
 use crate::report::{Item, Status};
 
-/// Finds the first marker in a script's standard output.
+const MARKERS: [(&str, Status); 2] =
+    [("__SKIP__", Status::Skipped), ("__XFAIL__", Status::Xfailed)];
+
+/// Finds the first marker in a script's standard output, or the first that starts a line.
 #[derive(Default)]
-pub struct Marker(Option<(Status, String)>);
+pub struct Marker {
+    found: Option<(Status, String)>,
+    starts_a_line: bool,
+}
 
 impl Marker {
     /// The item for a script that printed a marker.
     pub fn item(&self, name: &str) -> Option<Item> {
-        self.0.as_ref().map(|(status, reason)| Item::new(name, *status).detail(reason))
+        self.found.as_ref().map(|(status, reason)| Item::new(name, *status).detail(reason))
+    }
+
+    /// Elsewhere in a line, a marker may be a word in the message of a failure.
+    pub fn starts_a_line(&self) -> bool {
+        self.starts_a_line
     }
 }
 
 impl LineReader for Marker {
     fn line(&mut self, line: &str) {
-        if self.0.is_some() || memchr::memchr(b'_', line.as_bytes()).is_none() {
+        if self.starts_a_line || memchr::memchr(b'_', line.as_bytes()).is_none() {
             return;
         }
-        let markers = [("__SKIP__", Status::Skipped), ("__XFAIL__", Status::Xfailed)];
-        let found = markers
+        let found = MARKERS
             .into_iter()
-            .filter_map(|(marker, status)| Some((line.split_once(marker)?, status)));
-        self.0 = found.min_by_key(|((before, _), _)| before.len()).map(|((_, reason), status)| {
-            (status, clip(reason.trim_start_matches([':', ' ', '\t', '-']).trim_end().to_owned()))
-        });
+            .filter_map(|(marker, status)| Some((line.split_once(marker)?, status)))
+            .min_by_key(|((before, _), _)| before.len());
+        let Some(((before, reason), status)) = found else { return };
+        self.starts_a_line = before.is_empty();
+        if self.starts_a_line || self.found.is_none() {
+            let reason = reason.trim_start_matches([':', ' ', '\t', '-']).trim_end();
+            self.found = Some((status, clip(reason.to_owned())));
+        }
     }
 }

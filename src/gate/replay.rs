@@ -30,8 +30,8 @@ const LINES_SHOWN: usize = 12;
 
 /// Run each script of a folder as one test
 ///
-/// A file that is not executable is untrusted, and never left out. `__SKIP__` or `__XFAIL__` on a
-/// script's standard output outranks its exit code, and the rest of that line is the reason.
+/// A file that is not executable is untrusted, and never left out. `__SKIP__` or `__XFAIL__` at the
+/// start of a line of standard output outranks the exit code, and the rest of it is the reason.
 #[derive(Args, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(after_help = "Examples:
@@ -121,8 +121,11 @@ impl Replay {
             let output = lock(&output).lines(LINES_SHOWN);
             Item::new(name, status).detail(format!("{summary}\n{output}").trim_end())
         };
-        match (marker.finish().item(name), ending.answer(name)) {
-            (Some(marked), _) if matches!(ending, Ending::Exited(_)) => (marked, None),
+        let marker = marker.finish();
+        let marker_stands =
+            matches!(ending, Ending::Exited(code) if code == 0 || marker.starts_a_line());
+        match (marker.item(name), ending.answer(name)) {
+            (Some(marked), _) if marker_stands => (marked, None),
             (_, Ok(0)) => (Item::new(name, Status::Passed), None),
             (_, Ok(code)) => (quoting(Status::Failed, &format!("exit code {code}")), None),
             (_, Err(doubt)) if matches!(ending, Ending::NotStarted(_)) => {

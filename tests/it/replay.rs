@@ -39,6 +39,15 @@ fn a_marker_on_standard_output_outranks_the_exit_code() {
 }
 
 #[test]
+fn only_a_marker_that_starts_a_line_outranks_a_failure() {
+    let judge = |body| scripts(&[("it", body)]).judge("replay checks");
+    judge("echo expected no __SKIP__ here; exit 1").red("tests-failed");
+    judge("echo '  __XFAIL__'; exit 1").red("tests-failed");
+    judge("echo may __XFAIL__; echo __SKIP__ no card; exit 1").green().item("checks/it", "skipped");
+    judge("echo card: __SKIP__ there is none").green().item("checks/it", "skipped");
+}
+
+#[test]
 fn a_script_that_does_not_run_to_its_end_is_untrusted_and_counted() {
     scripts(&[("hangs", "echo __SKIP__; sleep 600")])
         .judge("replay --timeout 1s checks/hangs")

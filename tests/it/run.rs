@@ -138,8 +138,38 @@ fn a_check_needs_its_evidence() {
     run(flag, "checked 0\n", 0).untrusted("no-match").mentions("counted nothing: checked 0");
     run(flag, "", 1).untrusted("no-match");
     run(flag, "checked 3\n", 1).red("command-failed").counts("1 failed");
-    run(flag, "checked 3\n__SKIP__ offline\n", 1).untrusted("nothing-passed").mentions("offline");
     Project::new().judge("run --expect done -- sh -c 'echo done >&2'").green();
+}
+
+#[test]
+fn a_marker_does_not_outrank_the_exit_code() {
+    for flag in ["--expect checked", "--silent quiet"] {
+        run(flag, "checked\n__SKIP__ offline\n", 0).untrusted("nothing-passed").mentions("offline");
+        for marker in ["__SKIP__", "__XFAIL__"] {
+            let output = format!("1..1\nok 1\n{marker} offline\nchecked\n");
+            run(flag, &output, 0).green();
+            run(flag, &output, 1).red("command-failed");
+        }
+    }
+}
+
+#[test]
+fn a_report_with_no_pass_is_not_covered_by_another_runner() {
+    let judge = |flags: &str, cases: &str| {
+        let project = Project::new()
+            .file("full", "<testsuite><testcase name='a'/></testsuite>")
+            .file("other", format!("<testsuite>{cases}</testsuite>"));
+        let command = "echo 1..1; echo ok 1; cp full api.xml; cp other web.xml";
+        project.judge(&format!("run {flags} -- sh -c '{command}'"))
+    };
+    let skip = "<testcase name='opens'><skipped/></testcase>";
+    judge("--report web.xml", "<testcase name='opens'/>").green();
+    judge("--report web.xml", "").untrusted("runner-idle").mentions("web.xml, no test ran");
+    judge("--report web.xml", skip).untrusted("runner-idle");
+    judge("--report web.xml --allow opens=later", skip).green();
+    judge("--report api.xml --report web.xml", "").untrusted("runner-idle");
+    // As with a file for each package or engine.
+    judge("--report '*.xml'", "").green();
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::mem;
 
 use super::Run;
 use super::expect::Match;
+use super::report_files::Reports;
 use super::witness::Observation;
 use crate::gate::suite::{self, Demands};
 use crate::process::{LINE_LIMIT, display_command};
@@ -22,6 +23,7 @@ pub struct Judgement<'a> {
     seen: Observation,
     /// What the `--report` files say, if any were asked for.
     files: Option<TestRuns>,
+    idle_reports: Vec<(String, Counts)>,
     /// The command, as messages name it.
     name: String,
 }
@@ -31,9 +33,11 @@ impl<'a> Judgement<'a> {
         run: &'a Run,
         invocation: &'a Invocation,
         seen: Observation,
-        files: Option<TestRuns>,
+        reports: Option<Reports>,
     ) -> Self {
-        Self { run, invocation, seen, files, name: format!("`{}`", display_command(&run.command)) }
+        let (files, idle_reports) = reports.map(|read| (read.test_runs, read.idle)).unzip();
+        let name = format!("`{}`", display_command(&run.command));
+        Self { run, invocation, seen, files, idle_reports: idle_reports.unwrap_or_default(), name }
     }
 
     pub fn record(mut self, demands: &Demands, ledger: &mut Ledger) {
@@ -138,8 +142,7 @@ impl<'a> Judgement<'a> {
                 ledger.raise(NO_MATCH.because(format!("{} exited {code}, and {lack}", self.name)));
                 marked.unwrap_or_else(|| item(Status::Unknown))
             }
-            (Ok(_), _) if marked.is_some() => marked?,
-            (Ok(evidence), 0) => item(Status::Passed).detail(evidence),
+            (Ok(evidence), 0) => marked.unwrap_or_else(|| item(Status::Passed).detail(evidence)),
             (Ok(_), code) => {
                 ledger.raise(COMMAND_FAILED.because(format!("{} exited {code}", self.name)));
                 item(Status::Failed).detail(format!("exit code {code}"))
@@ -178,10 +181,13 @@ impl<'a> Judgement<'a> {
         // Skips that --allow names were seen and meant.
         let is_excused = ledger.counts()[Status::Skipped] + ledger.counts()[Status::Xfailed] == 0;
         let was_in_doubt = ledger.is_in_doubt();
-        for (source, counts) in self.seen.console.idle_runners() {
+        let runners = self.seen.console.idle_runners();
+        let runners =
+            runners.map(|(source, counts)| (format!("a run of {}", source.title()), counts));
+        let reports = self.idle_reports.iter().map(|(name, counts)| (name.clone(), counts));
+        for (place, counts) in runners.chain(reports) {
             if !was_in_doubt && (!is_excused || counts.total() == 0) {
-                let message =
-                    format!("in a run of {}, {}", source.title(), suite::describe_idle(counts));
+                let message = format!("in {place}, {}", suite::describe_idle(counts));
                 ledger.raise(RUNNER_IDLE.because(message));
             }
         }

@@ -1,16 +1,17 @@
 //! `--report`: files count only if this run wrote them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
+use std::slice;
 use std::time::{Duration, SystemTime};
 
-use crate::input::{Found, find, is_stream};
+use crate::input::{Finding, Found, find, is_stream};
 use crate::process::Context;
-use crate::report::Untrusted;
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::codes::suite::STALE_REPORT;
 use crate::report::words::listed;
-use crate::results::file::{self, Files};
+use crate::report::{Counts, Untrusted};
+use crate::results::file::{self, Files, Label};
 use crate::results::{Remark, TestRuns};
 use crate::tree::Fingerprint;
 
@@ -23,6 +24,14 @@ pub struct ReportFiles<'a> {
     /// Not by path, so that an old report stays old under a new name.
     before: HashSet<Fingerprint>,
     start: SystemTime,
+}
+
+/// What the files say.
+#[derive(Default)]
+pub struct Reports {
+    pub test_runs: TestRuns,
+    /// Each `--report` in whose files nothing passed or failed, with what they count.
+    pub idle: Vec<(String, Counts)>,
 }
 
 impl<'a> ReportFiles<'a> {
@@ -43,15 +52,15 @@ impl<'a> ReportFiles<'a> {
         Ok(Some(Self { globs, before, start: SystemTime::now() }))
     }
 
-    pub fn read(self, context: &Context) -> TestRuns {
+    pub fn read(self, context: &Context) -> Reports {
         self.try_read(context).unwrap_or_else(|doubt| {
-            let mut test_runs = TestRuns::default();
-            test_runs.remark(Remark::Reason(doubt.into()));
-            test_runs
+            let mut reports = Reports::default();
+            reports.test_runs.remark(Remark::Reason(doubt.into()));
+            reports
         })
     }
 
-    fn try_read(&self, context: &Context) -> Result<TestRuns, Untrusted> {
+    fn try_read(&self, context: &Context) -> Result<Reports, Untrusted> {
         let staleness = |found: &Found| {
             fingerprint(found).filter(|now| self.before.contains(now)).map(|_| {
                 let name = found.name(context);
@@ -71,13 +80,29 @@ impl<'a> ReportFiles<'a> {
                 help: "if a cache restores reports, turn it off to run the tests",
             });
         }
-        Ok(test_runs)
+        Ok(Reports { test_runs, idle: idle_arguments(&finding, &labels) })
     }
 
     fn is_older(&self, found: &Found) -> bool {
         let modified = found.metadata.as_ref().and_then(|file| file.modified().ok());
         modified.and_then(|time| self.start.duration_since(time).ok()) > Some(CLOCK_SLACK)
     }
+}
+
+/// One file among many may be empty, as a package's or an engine's is. All that one argument leads
+/// to are a runner's.
+fn idle_arguments(finding: &Finding, labels: &[Label]) -> Vec<(String, Counts)> {
+    let by_index: HashMap<_, _> = labels.iter().map(|label| (label.index, label)).collect();
+    let idle = |(name, files): (&str, &[usize])| {
+        let labels = || files.iter().filter_map(|index| by_index.get(index));
+        let counts: Counts = labels().flat_map(|label| label.counts.iter()).collect();
+        let is_waived = labels().all(|label| label.waiver.is_some());
+        (counts.decided() == 0 && !is_waived).then(|| (format!("the report {name}"), counts))
+    };
+    let grouped: HashSet<_> = finding.groups().flat_map(|(_, files)| files).collect();
+    let named = labels.iter().filter(|label| !grouped.contains(&label.index));
+    let named = named.map(|label| (label.file.as_str(), slice::from_ref(&label.index)));
+    finding.groups().chain(named).filter_map(idle).collect()
 }
 
 fn fingerprint(found: &Found) -> Option<Fingerprint> {

@@ -98,6 +98,11 @@ impl Finding {
         };
         unmatched.map(doubt).collect()
     }
+
+    /// Each folder or glob, with the places in `files` of those that it led to.
+    pub fn groups(&self) -> impl Iterator<Item = (&str, &[usize])> {
+        self.groups.iter().map(|group| (group.name.as_str(), group.files.as_slice()))
+    }
 }
 
 /// An argument is a glob only if nothing has that very name.

@@ -7,7 +7,7 @@ use super::detect::{self, Detected};
 use crate::input::{Finding, Found};
 use crate::process::{Context, cores, in_parallel};
 use crate::report::words::{counted, listed};
-use crate::report::{Reason, Subject, Untrusted};
+use crate::report::{Counts, Reason, Subject, Untrusted};
 use crate::results::{Emptiness, Remark, TestRuns};
 
 /// Each thread holds a descriptor, and may hold as many named items as a whole report.
@@ -30,6 +30,7 @@ pub struct Label {
     pub file: String,
     /// Its place among the files that were found.
     pub index: usize,
+    pub counts: Counts,
     pub waiver: Option<String>,
     pub subject: Subject,
 }
@@ -87,8 +88,9 @@ impl Files {
         if !test_run.source.is_empty() {
             // A package or an engine with no tests has a report like any other.
             test_run.emptiness = Emptiness::Normal;
+            let counts = test_run.tally.counts().clone();
             self.test_runs.add(test_run);
-            self.labels.push(Label { file, index: self.kinds.len() - 1, waiver, subject });
+            self.labels.push(Label { file, index: self.kinds.len() - 1, counts, waiver, subject });
         }
         if let Err(doubt) = read {
             self.test_runs.remark(Remark::Reason(doubt.into()));
