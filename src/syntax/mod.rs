@@ -6,5 +6,6 @@
 pub mod make;
 mod place;
 pub mod shell;
+pub mod source;
 
 pub use place::{Excerpt, Lines, NESTING_LIMIT, Span};

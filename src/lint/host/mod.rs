@@ -11,7 +11,7 @@ mod windows;
 
 use super::flow::{Call, Loss, Options, Script, Trace};
 use super::kind::Kind;
-use super::program::Program;
+use super::program::{IF_INVALID, Program};
 use super::project::Project;
 use super::purpose::is_no_gate;
 use crate::input::yaml::{Node, Repeats};
@@ -49,7 +49,7 @@ pub fn read<'a>(
         Kind::Make => make::read(file, project).map(Some),
         Kind::Package => package::read(file, project).map(Some),
         Kind::Program(language, role) => {
-            let program = Program::parse(file, language, role)?;
+            let program = Program::parse(file.name, file.text, language, role)?;
             let is_sample = project.is_sample(file.name);
             Ok(program.map(|program| Facts {
                 program: Some(program),
@@ -113,7 +113,7 @@ impl<'n> Text<'n, '_> {
         let (name, line) = (self.name, Lines::new(self.text).number(at));
         MALFORMED
             .because(format!("{name} is not valid {what} at line {line}: {cause}"))
-            .help("correct it; if it is a template or a sample, leave it out with --exclude GLOB")
+            .help(IF_INVALID)
     }
 
     pub fn too_deep(&self) -> Reason {

@@ -1,36 +1,17 @@
 //! Gate scripts and tests in JavaScript, TypeScript and Python.
 
 pub mod effects;
-mod gaps;
-mod grammar;
-mod syntax;
 
 use std::collections::HashMap;
 
-use super::host::Text;
 use crate::report::Untrusted;
-use syntax::Arena;
-pub use syntax::{CallSite, Syntax};
+use crate::report::codes::general::MALFORMED;
+use crate::syntax::source::Tree;
+pub use crate::syntax::source::{CallSite, Language, Syntax};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Language {
-    JavaScript,
-    TypeScript,
-    Tsx,
-    Python,
-}
-
-impl Language {
-    pub fn by_suffix(suffix: &str) -> Option<Self> {
-        match suffix {
-            "js" | "mjs" | "cjs" | "jsx" => Some(Self::JavaScript),
-            "ts" | "mts" | "cts" => Some(Self::TypeScript),
-            "tsx" => Some(Self::Tsx),
-            "py" => Some(Self::Python),
-            _ => None,
-        }
-    }
-}
+/// The help for any file that does not parse.
+pub const IF_INVALID: &str =
+    "correct it; if it is a template or a sample, leave it out with --exclude GLOB";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -49,7 +30,7 @@ pub enum Role {
 pub struct Program<'a> {
     pub role: Role,
     pub is_python: bool,
-    arena: Arena<'a>,
+    tree: Tree<'a>,
     /// The values and functions that each name is given anywhere in the file.
     bindings: HashMap<&'a str, Vec<u32>>,
     /// The calls of each function that is named alone.
@@ -59,7 +40,8 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     /// Gives nothing for a file among tests that is not one.
     pub fn parse(
-        file: Text<'_, 'a>,
+        name: &str,
+        text: &'a str,
         language: Language,
         role: Role,
     ) -> Result<Option<Self>, Untrusted> {
@@ -69,33 +51,34 @@ impl<'a> Program<'a> {
             |line: &str| SIGNS_OF_TESTS.iter().any(|it| line.trim_start().starts_with(it));
         let is_test = || {
             let signs = [".only(", "fit(", "fdescribe(", "pytest.main", "TextTestRunner"];
-            signs.iter().any(|it| file.text.contains(it)) || file.text.lines().any(starts_line)
+            signs.iter().any(|it| text.contains(it)) || text.lines().any(starts_line)
         };
         if role == Role::MaybeTest && !is_test() {
             return Ok(None);
         }
-        let arena = match grammar::parse(file, language) {
+        let tree = match Tree::parse(name, text, language) {
             Err(_) if role == Role::MaybeTest => return Ok(None),
-            tree => Arena::new(file, &tree?)?,
+            Err(reason) if reason.is(&MALFORMED) => return Err(reason.help(IF_INVALID).into()),
+            tree => tree?,
         };
         let role = if role == Role::MaybeTest { Role::Test } else { role };
-        let bindings = bindings(&arena);
+        let bindings = bindings(&tree);
         let mut calls = HashMap::<_, Vec<_>>::new();
-        for call in arena.get(0).descendants().filter_map(Syntax::call) {
+        for call in tree.root().descendants().filter_map(Syntax::call) {
             if let Some(callee) = call.node.field("function").filter(|it| it.kind() == "identifier")
             {
-                calls.entry(&file.text[callee.span()]).or_default().push(call.node.index);
+                calls.entry(&text[callee.span()]).or_default().push(call.node.index);
             }
         }
-        Ok(Some(Self { role, is_python: language == Language::Python, arena, bindings, calls }))
+        Ok(Some(Self { role, is_python: language == Language::Python, tree, bindings, calls }))
     }
 
     pub fn text(&self) -> &'a str {
-        self.arena.text
+        self.tree.text
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = Syntax<'_>> {
-        self.arena.get(0).descendants()
+        self.tree.root().descendants()
     }
 
     pub fn calls(&self) -> impl Iterator<Item = CallSite<'_>> {
@@ -104,7 +87,7 @@ impl<'a> Program<'a> {
 
     /// The first few values of a name.
     pub fn values(&self, name: &str) -> impl Iterator<Item = Syntax<'_>> {
-        self.bindings.get(name).into_iter().flatten().take(8).map(|index| self.arena.get(*index))
+        self.bindings.get(name).into_iter().flatten().take(8).map(|index| self.tree.get(*index))
     }
 
     pub fn function(&self, name: &str) -> Option<Syntax<'_>> {
@@ -114,12 +97,12 @@ impl<'a> Program<'a> {
     /// The first few calls of a function.
     pub fn calls_of(&self, name: &str) -> impl Iterator<Item = CallSite<'_>> {
         let indexes = self.calls.get(name).into_iter().flatten().take(16);
-        indexes.filter_map(|index| self.arena.get(*index).call())
+        indexes.filter_map(|index| self.tree.get(*index).call())
     }
 
     /// Whether a name is imported from a module whose name has this text.
     pub fn imports_from(&self, module: &str, name: &str) -> bool {
-        let statements = self.arena.get(0).children().take(200);
+        let statements = self.tree.root().children().take(200);
         statements.filter(|it| it.kind().starts_with("import")).any(|import| {
             import.text().contains(module) && import.descendants().any(|it| it.text() == name)
         })
@@ -150,9 +133,9 @@ impl<'a> Program<'a> {
     }
 }
 
-fn bindings<'a>(arena: &Arena<'a>) -> HashMap<&'a str, Vec<u32>> {
+fn bindings<'a>(tree: &Tree<'a>) -> HashMap<&'a str, Vec<u32>> {
     let mut bindings = HashMap::<_, Vec<_>>::new();
-    for node in arena.get(0).descendants() {
+    for node in tree.root().descendants() {
         let named_function = || node.field("name").filter(|_| node.is_function()).zip(Some(node));
         let Some((target, value)) = node.assignment().or_else(named_function) else { continue };
         let is_name = |it: &Syntax<'_>| {
@@ -160,7 +143,7 @@ fn bindings<'a>(arena: &Arena<'a>) -> HashMap<&'a str, Vec<u32>> {
         };
         if is_name(&target) || target.kind().ends_with("pattern") {
             for name in target.descendants().filter(is_name) {
-                bindings.entry(&arena.text[name.span()]).or_default().push(value.index);
+                bindings.entry(&tree.text[name.span()]).or_default().push(value.index);
             }
         }
     }

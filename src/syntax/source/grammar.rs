@@ -6,13 +6,12 @@ use std::time::{Duration, Instant};
 
 use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
 
-use super::Language;
 use super::gaps::bridge;
-use crate::lint::host::Text;
+use super::language::Language;
 use crate::process::lock;
 use crate::report::Reason;
-use crate::report::codes::general::INTERNAL;
-use crate::syntax::{Lines, NESTING_LIMIT};
+use crate::report::codes::general::{INTERNAL, MALFORMED, OVER_LIMIT};
+use crate::syntax::place::{Lines, NESTING_LIMIT};
 
 /// The parser reports once in 100 steps, and valid source takes it a few steps a byte.
 const BYTES_PER_REPORT: usize = 5;
@@ -21,57 +20,64 @@ const SPARE_REPORTS: usize = 1000;
 const SLOW_REPORT: Duration = Duration::from_millis(5);
 const PATIENCE: Duration = Duration::from_millis(200);
 
-pub fn parse(file: Text<'_, '_>, language: Language) -> Result<Tree, Reason> {
-    if language == Language::Python && deepest_indentation(file.text) > NESTING_LIMIT {
-        return Err(file.too_deep());
+pub struct Parsed {
+    pub tree: Tree,
+    /// The grammar that read it, which for JavaScript may be that of TSX.
+    pub grammar: Language,
+}
+
+pub fn parse(name: &str, text: &str, language: Language) -> Result<Parsed, Reason> {
+    // Brackets in strings count here too, so only a depth far past the limit is certain.
+    let brackets = deepest_brackets(text);
+    if brackets > 100 * NESTING_LIMIT
+        || (language == Language::Python && deepest_indentation(text) > NESTING_LIMIT)
+    {
+        return Err(too_deep(name));
     }
-    if let Some(tree) = while_it_keeps_pace(file.text.as_bytes(), language)?.filter(is_sound) {
-        return Ok(tree);
+    if let Some(tree) = while_it_keeps_pace(text.as_bytes(), language)?.filter(is_sound) {
+        return Ok(Parsed { tree, grammar: language });
     }
-    let (name, grammars): (_, &[_]) = match language {
-        Language::Python => ("Python", &[language]),
-        // Babel lets a `.js` file have types.
-        Language::JavaScript => ("JavaScript", &[language, Language::Tsx]),
-        _ => ("TypeScript", &[language]),
-    };
-    if deepest_brackets(file.text) > 10 * NESTING_LIMIT {
-        return Err(file.too_deep());
+    if brackets > 10 * NESTING_LIMIT {
+        return Err(too_deep(name));
     }
-    let (bridged, mut sound_to) = (bridge(file.text, language), Point::default());
-    for grammar in grammars {
-        match up_to_the_first_error(&bridged, *grammar)? {
-            Ok(tree) => return Ok(tree),
+    let (bridged, mut sound_to) = (bridge(text, language), Point::default());
+    // Babel lets a `.js` file have types.
+    let is_javascript = language == Language::JavaScript;
+    for grammar in [language].into_iter().chain(is_javascript.then_some(Language::Tsx)) {
+        match up_to_the_first_error(&bridged, grammar)? {
+            Ok(tree) => return Ok(Parsed { tree, grammar }),
             Err(end) => sound_to = sound_to.max(end),
         }
     }
     // Flow has no grammar here. Its types stay errors, and the code around them is read.
-    if language == Language::JavaScript
-        && file.text[..file.text.floor_char_boundary(1024)].contains("@flow")
+    if is_javascript
+        && text[..text.floor_char_boundary(1024)].contains("@flow")
         && let Some(tree) = while_it_keeps_pace(&bridged, Language::Tsx)?
     {
-        return Ok(tree);
+        return Ok(Parsed { tree, grammar: Language::Tsx });
     }
-    let end = Lines::new(file.text).span(sound_to.row + 1).start + sound_to.column;
-    let rest = file.text.get(end..).unwrap_or_default().trim_start();
-    let at = (file.text.len() - rest.len()).min(file.text.trim_end().len());
-    Err(file.invalid(name, at, "there is a syntax error here or just above"))
+    let lines = Lines::new(text);
+    let rest = text.get(lines.span(sound_to.row + 1).start + sound_to.column..).unwrap_or_default();
+    let line = lines.number((text.len() - rest.trim_start().len()).min(text.trim_end().len()));
+    Err(MALFORMED.because(format!(
+        "{name} is not valid {} at line {line}: there is a syntax error here or just above",
+        language.name()
+    )))
+}
+
+pub fn too_deep(name: &str) -> Reason {
+    OVER_LIMIT.because(format!("{name} is nested deeper than the limit of {NESTING_LIMIT} levels"))
 }
 
 fn parser_for(language: Language) -> Result<Parser, Reason> {
-    let grammar = match language {
-        Language::JavaScript => tree_sitter_javascript::LANGUAGE,
-        Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-        Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
-        Language::Python => tree_sitter_python::LANGUAGE,
-    };
     let mut parser = Parser::new();
     parser
-        .set_language(&grammar.into())
+        .set_language(&language.grammar())
         .map_err(|_| INTERNAL.because(format!("the parser for {language:?} did not start")))?;
     Ok(parser)
 }
 
-/// `should_stop` is asked at each report.
+/// `should_stop` is asked at each report. A parser that was stopped goes on where it was.
 fn parse_until(
     parser: &mut Parser,
     text: &[u8],
@@ -154,7 +160,7 @@ mod tests {
     use super::*;
 
     fn parses(language: Language, text: &str) -> bool {
-        parse(Text { name: "a", text }, language).is_ok()
+        parse("a", text, language).is_ok()
     }
 
     #[test]
@@ -197,7 +203,7 @@ mod tests {
         let text =
             format!("test:\n{}", "\t@-$(MAKE00001) -@flowC libmakefile test:\n".repeat(1500));
         assert!(while_it_keeps_pace(text.as_bytes(), Language::Python).unwrap().is_none());
-        let refusal = parse(Text { name: "a", text: &text }, Language::Python).unwrap_err();
+        let refusal = parse("a", &text, Language::Python).err().unwrap();
         assert!(format!("{refusal:?}").contains("at line 2:"));
     }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::Language;
+use super::language::Language;
 
 enum Filler {
     Blank,

@@ -1,0 +1,124 @@
+//! What the grammars spell differently, and mean alike: calls, functions, assignments, strings.
+
+use super::tree::Syntax;
+
+/// `receiver.name(arguments)`
+#[derive(Clone, Copy)]
+pub struct CallSite<'p> {
+    pub node: Syntax<'p>,
+    pub receiver: Option<Syntax<'p>>,
+    pub name: &'p str,
+}
+
+impl<'p> CallSite<'p> {
+    pub fn arguments(self) -> impl Iterator<Item = Syntax<'p>> {
+        self.node.field("arguments").into_iter().flat_map(Syntax::children)
+    }
+
+    /// The text of the receiver, or nothing if there is none.
+    pub fn owner(self) -> &'p str {
+        self.receiver.map_or("", Syntax::text)
+    }
+
+    /// The value of a keyword argument.
+    pub fn keyword(self, name: &str) -> Option<&'p str> {
+        let named = |it: &Syntax<'_>| it.field("name").is_some_and(|it| it.text() == name);
+        Some(self.arguments().find(named)?.field("value")?.text())
+    }
+}
+
+impl<'p> Syntax<'p> {
+    /// Without parentheses, `await` and casts.
+    pub fn unwrapped(mut self) -> Self {
+        while self.is_wrapper()
+            && let Some(inner) = self.children().next()
+        {
+            self = inner;
+        }
+        self
+    }
+
+    pub fn is_wrapper(self) -> bool {
+        let kind = self.kind().trim_end_matches("_expression");
+        matches!(kind, "parenthesized" | "await" | "as" | "non_null" | "satisfies")
+    }
+
+    pub fn is_function(self) -> bool {
+        matches!(
+            self.kind(),
+            "function_declaration"
+                | "function_expression"
+                | "arrow_function"
+                | "method_definition"
+                | "function_definition"
+                | "lambda"
+        )
+    }
+
+    pub fn enclosing_function(self) -> Option<Self> {
+        self.ancestors().find(|node| node.is_function())
+    }
+
+    /// The name of a function, or of the variable that holds it.
+    pub fn function_name(self) -> &'p str {
+        let holder = || Some(self.parent()?.assignment()?.0);
+        self.field("name").or_else(holder).map_or("", Self::text)
+    }
+
+    /// `object.property`
+    pub fn member(self) -> Option<(Self, &'p str)> {
+        let property = match self.kind() {
+            "member_expression" => "property",
+            "attribute" => "attribute",
+            _ => return None,
+        };
+        Some((self.field("object")?, self.field(property)?.text()))
+    }
+
+    pub fn call(self) -> Option<CallSite<'p>> {
+        if !matches!(self.kind(), "call_expression" | "call") {
+            return None;
+        }
+        let callee = self.field("function")?.unwrapped();
+        let (receiver, name) = match callee.member() {
+            Some((receiver, name)) => (Some(receiver), name),
+            None => (None, if callee.kind() == "identifier" { callee.text() } else { "" }),
+        };
+        Some(CallSite { node: self, receiver, name })
+    }
+
+    /// The target and the value.
+    pub fn assignment(self) -> Option<(Self, Self)> {
+        match self.kind() {
+            "variable_declarator" => self.field("name").zip(self.field("value")),
+            "assignment" | "assignment_expression" => self.field("left").zip(self.field("right")),
+            _ => None,
+        }
+    }
+
+    /// The left side, the operator and the right side.
+    pub fn binary(self) -> Option<(Self, &'p str, Self)> {
+        if !matches!(self.kind(), "binary_expression" | "comparison_operator" | "boolean_operator")
+        {
+            return None;
+        }
+        let operator = self.field("operator").or_else(|| self.field("operators"))?;
+        Some((
+            self.children().next()?.unwrapped(),
+            operator.text(),
+            self.children().last()?.unwrapped(),
+        ))
+    }
+
+    /// What is between the quotes of a string, or the slashes of a regular expression.
+    pub fn string(self) -> Option<&'p str> {
+        match self.kind() {
+            "string" | "template_string" => {
+                let quoted = self.text().trim_start_matches(char::is_alphabetic);
+                Some(quoted.trim_matches(['"', '\'', '`']))
+            }
+            "regex" => self.field("pattern").map(Self::text),
+            _ => None,
+        }
+    }
+}

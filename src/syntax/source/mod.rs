@@ -1,0 +1,16 @@
+//! Source files in JavaScript, TypeScript and Python. Only this module knows
+//! tree-sitter.
+//!
+//! [`Tree::parse`] gives the tree of a text that is valid as a whole, and a reason for any other.
+//! The kinds and fields of its nodes are those of each language's tree-sitter grammar. [`Syntax`]
+//! also has the forms that all the languages share, such as calls, assignments and strings.
+
+mod forms;
+mod gaps;
+mod grammar;
+mod language;
+mod tree;
+
+pub use forms::CallSite;
+pub use language::Language;
+pub use tree::{Syntax, Tree};

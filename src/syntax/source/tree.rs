@@ -1,0 +1,155 @@
+//! A syntax tree as a flat list, so that no walk recurses and a parent is found at once.
+
+use super::grammar::{self, Parsed};
+use super::language::{Language, Names};
+use crate::report::Reason;
+use crate::syntax::place::{NESTING_LIMIT, Span};
+
+/// Named nodes and operators, each before those inside it. Comments are left out.
+pub struct Tree<'a> {
+    pub text: &'a str,
+    nodes: Vec<Entry>,
+    names: &'static Names,
+}
+
+struct Entry {
+    kind: u16,
+    field: u16,
+    parent: u32,
+    /// The index after its last descendant.
+    end: u32,
+    bytes: (u32, u32),
+}
+
+impl<'a> Tree<'a> {
+    /// `name` is what a refusal calls the text.
+    pub fn parse(name: &str, text: &'a str, language: Language) -> Result<Self, Reason> {
+        let Parsed { tree, grammar } = grammar::parse(name, text, language)?;
+        let mut flat = Self { text, nodes: Vec::new(), names: grammar.names() };
+        flat.fill(&tree).ok_or_else(|| grammar::too_deep(name))?;
+        Ok(flat)
+    }
+
+    /// Gives nothing if the tree is nested too deeply.
+    fn fill(&mut self, tree: &tree_sitter::Tree) -> Option<()> {
+        let (mut cursor, names, mut depth) = (tree.walk(), self.names, 0_usize);
+        // For each node that the cursor is in: whether it was kept.
+        let (mut open, mut parent) = (Vec::<bool>::new(), 0);
+        loop {
+            let (node, field) = (cursor.node(), cursor.field_id().map_or(0, u16::from));
+            let (id, is_named) = (node.kind_id(), node.is_named());
+            let kind = names.kind(id);
+            let is_kept = (is_named || field != 0) && (!node.is_extra() || node.is_error());
+            match kind {
+                "(" | "[" | "{" | "${" | "#{" if !is_named => depth += 1,
+                ")" | "]" | "}" if !is_named => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            if depth > NESTING_LIMIT {
+                return None;
+            }
+            if is_kept {
+                let bytes = (node.start_byte() as u32, node.end_byte() as u32);
+                self.nodes.push(Entry { kind: id, field, parent, end: 0, bytes });
+                parent = self.nodes.len() as u32 - 1;
+            }
+            open.push(is_kept);
+            if node.child_count() > 0 && cursor.goto_first_child() {
+                continue;
+            }
+            loop {
+                if open.pop()? {
+                    self.nodes[parent as usize].end = self.nodes.len() as u32;
+                    parent = self.nodes[parent as usize].parent;
+                }
+                if cursor.goto_next_sibling() {
+                    break;
+                }
+                if !cursor.goto_parent() {
+                    return Some(());
+                }
+            }
+        }
+    }
+
+    pub fn root(&self) -> Syntax<'_> {
+        self.get(0)
+    }
+
+    /// The node with this [`Syntax::index`].
+    pub fn get(&self, index: u32) -> Syntax<'_> {
+        Syntax { tree: self, index }
+    }
+}
+
+/// One node of a tree.
+#[derive(Clone, Copy)]
+pub struct Syntax<'p> {
+    tree: &'p Tree<'p>,
+    /// Its place among all the nodes, in the order of the text.
+    pub index: u32,
+}
+
+impl PartialEq for Syntax<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}
+
+impl<'p> Syntax<'p> {
+    fn entry(self) -> &'p Entry {
+        &self.tree.nodes[self.index as usize]
+    }
+
+    pub fn kind(self) -> &'p str {
+        self.tree.names.kind(self.entry().kind)
+    }
+
+    /// The field of its parent that it fills, if any.
+    pub fn role(self) -> &'p str {
+        &self.tree.names.fields[usize::from(self.entry().field)]
+    }
+
+    pub fn span(self) -> Span {
+        self.entry().bytes.0 as usize..self.entry().bytes.1 as usize
+    }
+
+    pub fn text(self) -> &'p str {
+        self.tree.text.get(self.span()).unwrap_or_default()
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        (self.index > 0).then(|| self.tree.get(self.entry().parent))
+    }
+
+    /// The nearest ones, from its parent outwards.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(self.parent(), |node| node.parent()).take(64)
+    }
+
+    /// Itself too.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        (self.index..self.entry().end).map(move |index| self.tree.get(index))
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        (self.index..self.entry().end).contains(&other.index)
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        self.run_from(self.index + 1)
+    }
+
+    pub fn later_siblings(self) -> impl Iterator<Item = Self> {
+        self.parent().into_iter().flat_map(move |parent| parent.run_from(self.entry().end))
+    }
+
+    fn run_from(self, first: u32) -> impl Iterator<Item = Self> {
+        let child = move |index| (index < self.entry().end).then(|| self.tree.get(index));
+        std::iter::successors(child(first), move |previous| child(previous.entry().end))
+    }
+
+    pub fn field(self, name: &str) -> Option<Self> {
+        self.children().find(|child| child.role() == name)
+    }
+}
