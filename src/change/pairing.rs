@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::report::Item;
+use crate::report::{Item, secrets};
 
 /// What differs between two runs of one test: an address, a temporary path, a UUID, a doctest's line.
 static UNSTABLE: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -63,8 +63,10 @@ pub fn pair<'a>(before: &'a [Item], now: &[Item]) -> Pairing<'a> {
     let (mut ran_now, mut idle_now) = split(now);
     let mut pairing = Pairing::default();
 
-    let identity = |test: &Test<'_>| (test.home().to_owned(), test.name.to_string());
+    let identity =
+        |test: &Test<'_>| (secrets::mask(test.home()).into_owned(), test.name.to_string());
     take_pairs(&mut ran_before, &mut ran_now, identity);
+    take_masked(&mut ran_before, &mut ran_now);
     take_pairs(&mut idle_before, &mut idle_now, identity);
     let mut benched = take_pairs(&mut ran_before, &mut idle_now, identity);
     // A test that was only switched on is not new, and cannot stand in for a lost one.
@@ -97,12 +99,31 @@ pub fn pair<'a>(before: &'a [Item], now: &[Item]) -> Pairing<'a> {
 /// The tests that passed or failed, and the others.
 fn split(items: &[Item]) -> (Vec<Test<'_>>, Vec<Test<'_>>) {
     let tests = items.iter().enumerate().map(|(index, item)| {
-        let name = UNSTABLE
-            .as_ref()
-            .map_or(Cow::from(&item.name), |unstable| unstable.replace_all(&item.name, "*"));
+        // A stored name is masked, so today's must be too.
+        let mut name = secrets::mask(&item.name);
+        if let Some(unstable) = UNSTABLE.as_ref().filter(|unstable| unstable.is_match(&name)) {
+            name = unstable.replace_all(&name, "*").into_owned().into();
+        }
         Test { index, item, name }
     });
     tests.partition(Test::ran)
+}
+
+/// Takes out the tests whose old name hides a value that is no secret here, as in a fork's CI.
+fn take_masked(old: &mut Vec<Test<'_>>, new: &mut Vec<Test<'_>>) {
+    // Each is held against every new test.
+    const MOST: usize = 1000;
+    let mut tried = 0;
+    old.retain(|test| {
+        tried += usize::from(test.name.contains(secrets::MASK));
+        if !test.name.contains(secrets::MASK) || tried > MOST {
+            return true;
+        }
+        let pieces: Vec<_> = test.name.split(secrets::MASK).map(regex::escape).collect();
+        let pattern = Regex::new(&format!("^{}$", pieces.join(".+")));
+        let found = pattern.ok().and_then(|it| new.iter().position(|now| it.is_match(&now.name)));
+        found.map(|index| new.remove(index)).is_none()
+    });
 }
 
 /// Takes out of both lists the tests that pair one for one, in order, by `key`.

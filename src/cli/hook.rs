@@ -6,7 +6,7 @@ use super::host::{self, Host};
 use crate::hook::{Answer, Hook};
 use crate::process::Sink;
 use crate::render::Format;
-use crate::report::Verdict;
+use crate::report::{Verdict, secrets};
 
 pub fn serve(hook: Hook, host: &Host) -> Result<Verdict, String> {
     let agent = hook.agent;
@@ -14,9 +14,12 @@ pub fn serve(hook: Hook, host: &Host) -> Result<Verdict, String> {
     let answer = context.clone().and_then(|context| {
         catch_unwind(AssertUnwindSafe(|| hook.answer(context))).map_err(|_| "it crashed".into())
     });
-    let answer = answer.unwrap_or_else(|problem| {
+    let mut answer = answer.unwrap_or_else(|problem| {
         Answer::Block(format!("truegreen: untrusted. The hook could not check: {problem}"))
     });
+    if let Answer::Block(text) | Answer::Release(text) = &mut answer {
+        secrets::mask_in_place(text);
+    }
     if let Answer::Release(message) = &answer {
         let _ = host.stderr.send(format!("{message}\n").as_bytes());
     }

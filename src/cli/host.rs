@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::process::{Context, Input, Output, Signals, Sink, Stream};
 use crate::render::{Colour, Format, one_line};
-use crate::report::{Secrets, Verdict};
+use crate::report::{Verdict, secrets};
 
 pub struct Host {
     pub stdout: Arc<Stream>,
@@ -12,18 +12,22 @@ pub struct Host {
 }
 
 impl Host {
+    /// Also learns the secrets of the environment and the command line, before anything is written.
     pub fn new() -> Self {
+        for (name, value) in std::env::vars_os() {
+            secrets::add_variable(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        let words: Vec<_> = std::env::args_os().collect();
+        secrets::add_command_line(&words.join(" ".as_ref()).to_string_lossy());
         let (stdout, stderr) = Stream::standard();
         Self { stdout: Arc::new(stdout), stderr: Arc::new(stderr) }
     }
 
     pub fn enable_debug(&self) {
-        let (stderr, mut secrets) = (Arc::clone(&self.stderr), Secrets::default());
-        let values = Secrets::VARIABLES.iter().filter_map(|name| std::env::var(name).ok());
-        values.for_each(|value| secrets.add(&value));
+        let stderr = Arc::clone(&self.stderr);
         crate::debug::enable(move |message| {
             let start = if stderr.separator().len() > 1 { "\n" } else { "" };
-            let line = format!("{start}debug: {}\n", one_line(&secrets.mask(message)));
+            let line = format!("{start}debug: {}\n", one_line(&secrets::mask(message)));
             let _ = stderr.send(line.as_bytes());
         });
     }
@@ -71,11 +75,12 @@ impl Host {
         if !usage.use_stderr() {
             return self.print(&text);
         }
-        let _ = stream.send(text.as_bytes());
+        let _ = stream.send(secrets::mask(&text).as_bytes());
         Ok(Verdict::Untrusted)
     }
 
     pub fn complain(&self, problem: &str) -> Verdict {
+        let problem = secrets::mask(problem);
         // If this fails too, the exit code is all that is left to say it.
         let _ =
             self.stderr.send(format!("{}error: {problem}\n", self.stderr.separator()).as_bytes());

@@ -17,9 +17,9 @@ use host::Host;
 use options::Options;
 
 use crate::gate::Gate;
-use crate::process::{Context, shell_quote};
+use crate::process::shell_quote;
 use crate::render::Format;
-use crate::report::Verdict;
+use crate::report::{Verdict, secrets};
 
 /// Runs truegreen with this process's arguments.
 pub fn main() -> ExitCode {
@@ -52,7 +52,7 @@ fn serve() -> Verdict {
 fn judge(host: &Host, name: &str, gate: &dyn Gate, options: &Options) -> Result<Verdict, String> {
     let format = options.format.unwrap_or_else(|| host.default_format());
     let (outputs, context) = (options.outputs()?, host.context(format)?);
-    let report = outputs.judge(name, gate, &context, options.policy(), || command_line(&context));
+    let report = outputs.judge(name, gate, &context, options.policy(), command_line);
     let delivered = deliver::deliver(report, format, host, &context);
     if let Some(signal) = context.signals.received() {
         host::die_of(signal);
@@ -60,10 +60,8 @@ fn judge(host: &Host, name: &str, gate: &dyn Gate, options: &Options) -> Result<
     delivered
 }
 
-fn command_line(context: &Context) -> String {
-    // Masked word by word, since quoting may change how a secret is spelt.
-    let secrets = context.secrets();
+fn command_line() -> String {
     let words = std::env::args_os().skip(1);
-    let words = words.map(|word| shell_quote(&secrets.mask(&word.to_string_lossy())));
+    let words = words.map(|word| shell_quote(&secrets::mask_argument(&word.to_string_lossy())));
     format!("truegreen {}", words.collect::<Vec<_>>().join(" "))
 }

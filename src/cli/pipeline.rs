@@ -176,8 +176,7 @@ fn say(
     within(host, Format::Human, |context| match act(context).map_err(Untrusted::into_reason) {
         Ok(text) => host.print(&text),
         Err(reason) => {
-            let lines: Vec<_> =
-                context.secrets().mask(&reason.message).lines().map(one_line).collect();
+            let lines: Vec<_> = reason.message.lines().map(one_line).collect();
             Err(format!("{}\n  help: {}", lines.join("\n  | "), one_line(&reason.help)))
         }
     })

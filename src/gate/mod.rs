@@ -122,7 +122,6 @@ pub fn judge_with(
     look: impl FnOnce(&mut Ledger) -> Result<(), Untrusted>,
 ) -> Report {
     let mut ledger = Ledger::new(name, policy);
-    ledger.secrets = context.secrets();
     match catch_unwind(AssertUnwindSafe(|| look(&mut ledger))) {
         Ok(Ok(())) => {}
         Ok(Err(doubt)) => ledger.raise(doubt),

@@ -11,7 +11,7 @@ use super::Gate;
 use crate::process::Context;
 use crate::receipt::{Receipt, Recording, Request, Scope, remove_older};
 use crate::render::{Colour, Format};
-use crate::report::{Policy, Report, Secrets, Untrusted};
+use crate::report::{Policy, Report, Untrusted};
 use crate::tree::{OutFile, undelivered};
 
 /// `--out`, `--receipt` and `--sign`.
@@ -79,28 +79,22 @@ impl Outputs {
             Some(Ok(recording)) => &Context { output: recording.output(), ..context.clone() },
             _ => context,
         };
-        // Only the gate knows which of its arguments are passwords.
-        let mut secrets = Secrets::default();
         let mut report = super::judge_with(name, logged, policy, |ledger| {
             ledger.ok_or_record(cleared);
-            let looked = gate.judge(logged, ledger);
-            secrets = ledger.secrets.clone();
-            looked
+            gate.judge(logged, ledger)
         });
 
         let mut wanted: Vec<_> =
             reports.map(|(format, path)| Wanted::Report(format, path)).collect();
         // The receipt comes last, so it is never put in place while another file can still fail.
         match &recording {
-            Some(Ok(recording)) => {
-                match recording.finish(secrets.mask(&command()).into(), &mut report) {
-                    Ok(receipt) => {
-                        report.set_receipt(Some(context.display(&recording.path)));
-                        wanted.push(Wanted::Receipt(recording, Box::new(receipt)));
-                    }
-                    Err(doubt) => report.distrust(doubt),
+            Some(Ok(recording)) => match recording.finish(command(), &mut report) {
+                Ok(receipt) => {
+                    report.set_receipt(Some(context.display(&recording.path)));
+                    wanted.push(Wanted::Receipt(recording, Box::new(receipt)));
                 }
-            }
+                Err(doubt) => report.distrust(doubt),
+            },
             Some(Err(doubt)) => report.distrust(doubt.clone()),
             None => {}
         }

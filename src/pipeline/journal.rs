@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::home::failed;
-use super::record::{Entry, Record, SCHEMA};
+use super::record::{Entry, Gain, Record, SCHEMA};
 use crate::input::open_regular;
 use crate::report::codes::pipeline::BAD_JOURNAL;
+use crate::report::secrets::mask_in_place;
 use crate::report::{Reason, Untrusted};
 
 pub struct Journal {
@@ -74,7 +75,7 @@ impl Journal {
     /// Only the holder of the run's lock may call this.
     pub fn append(&mut self, entry: &Entry) -> Result<(), Untrusted> {
         let write = || {
-            let mut line = serde_json::to_vec(entry)?;
+            let mut line = serde_json::to_vec(&masked(entry.clone()))?;
             line.push(b'\n');
             let mut file = File::options().append(true).open(&self.path)?;
             file.set_len(self.length)?;
@@ -85,4 +86,18 @@ impl Journal {
         self.lines += 1;
         Ok(())
     }
+}
+
+/// Masks the words of people and agents. Reports are masked already, and ids and paths must stay.
+fn masked(mut entry: Entry) -> Entry {
+    match &mut entry.record {
+        Record::Begun(begun) => mask_in_place(&mut begun.request),
+        Record::Judged(judged) => {
+            if let Some(Gain::Plan(tasks)) = &mut judged.gain {
+                tasks.iter_mut().for_each(|task| mask_in_place(&mut task.prompt));
+            }
+        }
+        _ => {}
+    }
+    entry
 }

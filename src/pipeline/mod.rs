@@ -83,7 +83,11 @@ pub fn drive(
         key = receipt::prepare(context, extras)?;
         let (run, mut notes) = match *target {
             Target::New { request, id } => {
-                begin::begin(&inner, &begin::Request { text: request, id, strict })?
+                let mut begun =
+                    begin::begin(&inner, &begin::Request { text: request, id, strict })?;
+                // The journal has it masked, and the agents get it as it was typed.
+                request.clone_into(&mut begun.0.state.begun.request);
+                begun
             }
             Target::Existing(id) => (Run::take(&inner, Home::find(&inner, id)?)?, Vec::new()),
         };

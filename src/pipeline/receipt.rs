@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::run::Run;
-use super::site::Store;
+use super::site::{Liveness, Store};
 use super::{Extras, log};
 use crate::process::{Context, shell_quote};
 use crate::receipt::{Approval, Key, Log, Receipt, log_path};
@@ -65,8 +65,8 @@ fn stage(
     report: &mut Report,
 ) -> Result<OutFile, Untrusted> {
     let (state, git) = (&run.state, Store::of(context, &run.home).git);
-    let request = context.secrets().mask(&state.begun.request).into_owned();
-    let command = format!("truegreen pipeline run {} --id {}", shell_quote(&request), run.home.id);
+    let request = &state.begun.request;
+    let command = format!("truegreen pipeline run {} --id {}", shell_quote(request), run.home.id);
     let (head, base) = (Some(&*state.head().id), Some(&*state.begun.base.id));
     let mut receipt = Receipt::new(&git, command, state.files(), head, base)?;
     let decisions = state.questions.iter().filter_map(|(asked, it)| Some((asked, it.as_ref()?)));
@@ -101,6 +101,16 @@ fn join_logs(run: &Run, out: &mut dyn Write) -> io::Result<Option<usize>> {
         let name = one_line(&run.state.name(attempt.step, attempt.job));
         writeln!(out, "==> {}.log: {name} <==", attempt.number)?;
         let mark = attempt.ended.as_ref().map(|(_, mark)| mark);
+        if mark.is_none() && !Liveness::of(&run.home).is_held() {
+            // It was cut short, so nothing has masked it yet.
+            log::mask(&run.home.log(attempt.number)).or_else(|error| match error.kind() {
+                io::ErrorKind::NotFound => Ok(()),
+                _ => Err(error),
+            })?;
+        } else if mark.is_none() {
+            writeln!(out, "(its command is still running)")?;
+            continue;
+        }
         let found = match File::open(run.home.log(attempt.number)) {
             Ok(file) => {
                 let length = mark.map_or(file.metadata()?.len(), |mark| mark.bytes);

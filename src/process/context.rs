@@ -101,9 +101,7 @@ impl Context {
     }
 
     pub fn secrets(&self) -> Secrets {
-        let mut secrets = Secrets::default();
-        Secrets::VARIABLES.iter().filter_map(|name| self.var(name)).for_each(|v| secrets.add(v));
-        secrets
+        Secrets::default()
     }
 
     /// Fails once a signal has come or the deadline has passed. Long loops call this.

@@ -1,15 +1,12 @@
 //! Where a command's output goes.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
-use std::sync::{Arc, Mutex};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
-
-use super::lock;
 
 /// Takes bytes as they come, from any thread. A slow sink slows the command.
 pub trait Sink: Send + Sync {
@@ -40,12 +37,6 @@ impl Output {
 impl Sink for io::Sink {
     fn send(&self, _: &[u8]) -> io::Result<()> {
         Ok(())
-    }
-}
-
-impl Sink for Mutex<File> {
-    fn send(&self, bytes: &[u8]) -> io::Result<()> {
-        lock(self).write_all(bytes)
     }
 }
 

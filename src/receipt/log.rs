@@ -1,7 +1,8 @@
-//! The log that is saved beside a receipt: both streams of the command, as they arrived.
+//! The log that is saved beside a receipt: both streams of the command, line by line as they
+//! arrived, with secrets masked.
 
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -11,6 +12,7 @@ use sha2::{Digest, Sha256};
 use super::hex;
 use crate::input::open_regular;
 use crate::process::{Output, Sink, lock};
+use crate::report::secrets::Masker;
 use crate::tree::OutFile;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,36 +35,76 @@ impl Log {
     }
 }
 
-/// A log that is still being written. It has no name yet, so the command cannot come across it.
-pub struct LogFile(Arc<Mutex<File>>);
+/// A log that is still being written.
+pub struct LogFile(Arc<Mutex<Writer>>);
+
+/// Each stream has its own masker, so that a chunk of the other cannot split a secret.
+struct Writer {
+    file: File,
+    streams: [Masker; 2],
+}
 
 impl LogFile {
+    /// One with no name yet, so that the command cannot come across it.
     pub fn new() -> io::Result<Self> {
-        Ok(Self(Arc::new(Mutex::new(tempfile::tempfile()?))))
+        tempfile::tempfile().map(Self::over)
+    }
+
+    pub fn over(file: File) -> Self {
+        Self(Arc::new(Mutex::new(Writer { file, streams: Default::default() })))
     }
 
     /// An output that goes to this log as well.
     pub fn beside(&self, output: &Output) -> Output {
-        let both = |shown: &Arc<dyn Sink>| Arc::new(Both(Arc::clone(&self.0), Arc::clone(shown)));
-        Output { stdout: both(&output.stdout), stderr: both(&output.stderr) }
+        let tee = |stream, shown: &Arc<dyn Sink>| {
+            Arc::new(Tee { log: Arc::clone(&self.0), stream, shown: Arc::clone(shown) })
+        };
+        Output { stdout: tee(0, &output.stdout), stderr: tee(1, &output.stderr) }
+    }
+
+    /// Writes the lines that have no end.
+    pub fn flush(&self) -> io::Result<()> {
+        lock(&self.0).flush()
     }
 
     pub fn save(&self, path: &Path) -> io::Result<Log> {
-        let mut file = lock(&self.0);
+        self.flush()?;
+        let file = &mut lock(&self.0).file;
         file.rewind()?;
-        OutFile::stage(path, |out| io::copy(&mut *file, out).map(drop))?.put_in_place()?;
+        OutFile::stage(path, |out| io::copy(file, out).map(drop))?.put_in_place()?;
         Log::of(path)
     }
 }
 
-struct Both(Arc<Mutex<File>>, Arc<dyn Sink>);
+impl Writer {
+    fn flush(&mut self) -> io::Result<()> {
+        self.streams.iter_mut().try_for_each(|stream| self.file.write_all(&stream.finish()))
+    }
+}
 
-impl Sink for Both {
+/// An interrupted command's last words are kept too.
+impl Drop for Writer {
+    fn drop(&mut self) {
+        let _ = self.flush();
+    }
+}
+
+struct Tee {
+    log: Arc<Mutex<Writer>>,
+    stream: usize,
+    shown: Arc<dyn Sink>,
+}
+
+impl Sink for Tee {
     fn send(&self, bytes: &[u8]) -> io::Result<()> {
-        self.0.send(bytes).and_then(|()| self.1.send(bytes))
+        let mut log = lock(&self.log);
+        let masked = log.streams[self.stream].push(bytes);
+        log.file.write_all(&masked)?;
+        drop(log);
+        self.shown.send(bytes)
     }
 
     fn is_terminal(&self) -> bool {
-        self.1.is_terminal()
+        self.shown.is_terminal()
     }
 }

@@ -21,7 +21,7 @@ pub use stored::{Claim, StoredReceipt};
 
 use crate::process::Context;
 use crate::report::codes::general::INTERNAL;
-use crate::report::{Report, Untrusted, Verdict, Weight};
+use crate::report::{Report, Untrusted, Verdict, Weight, secrets};
 use crate::tree::Git;
 
 /// The SSH signature namespace of a receipt.
@@ -134,7 +134,7 @@ impl Receipt {
             predicate_type: PREDICATE_TYPE.to_owned(),
             predicate: Predicate {
                 verdict: report.verdict(),
-                command: &context.secrets().mask(&self.command),
+                command: &secrets::mask(&self.command),
                 base: self.base.as_deref(),
                 tests_passed: self.tests_passed.unwrap_or_else(|| tests_passed(report)),
                 files: &self.files,

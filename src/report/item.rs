@@ -1,6 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::secrets::mask_in_place;
 use super::words::clip;
 use super::{Status, Weight};
 
@@ -93,6 +94,13 @@ impl Item {
             Failed => self.excusable,
             status => status.weight() == Weight::Neutral,
         }
+    }
+
+    /// Masks the secrets in each of its texts.
+    pub fn mask(&mut self) {
+        mask_in_place(&mut self.name);
+        let Self { detail, path, suite, help, snippet, .. } = self;
+        [detail, path, suite, help, snippet].into_iter().flatten().for_each(mask_in_place);
     }
 
     /// `path:line`, as far as it is known.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::codes::general::{DOUBT, FAILED, NOTHING_PASSED, NOTHING_SEEN, WEAK_EVIDENCE};
+use super::secrets::mask_in_place;
 use super::tally::KEPT_PER_STATUS;
 use super::words::{clip, counted, listed, shorten};
 use super::{
@@ -282,25 +283,11 @@ impl Ledger {
     }
 
     fn mask_secrets(&mut self) {
-        let secrets = &self.secrets;
-        self.tally.revise(|item| {
-            secrets.mask_in_place(&mut item.name);
-            let texts = [
-                &mut item.detail,
-                &mut item.path,
-                &mut item.suite,
-                &mut item.help,
-                &mut item.snippet,
-            ];
-            texts.into_iter().flatten().for_each(|text| secrets.mask_in_place(text));
-        });
-        for reason in &mut self.reasons {
-            secrets.mask_in_place(&mut reason.message);
-            secrets.mask_in_place(&mut reason.help);
-        }
+        self.tally.revise(Item::mask);
+        self.reasons.iter_mut().for_each(Reason::mask);
         let view = self.view.lines.iter_mut().chain(&mut self.view.sources);
         let texts = self.notes.iter_mut().chain(&mut self.waiver).chain(view);
-        texts.for_each(|text| secrets.mask_in_place(text));
+        texts.for_each(mask_in_place);
     }
 }
 

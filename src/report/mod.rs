@@ -6,7 +6,7 @@ mod item;
 mod ledger;
 mod policy;
 mod reason;
-mod secrets;
+pub mod secrets;
 mod status;
 mod stored;
 mod tally;
@@ -152,7 +152,7 @@ impl Report {
 
     /// Adds advice that arose after the look.
     pub fn note(&mut self, note: String) {
-        self.notes.push(words::clip(note));
+        self.notes.push(words::clip(secrets::mask(&note).into_owned()));
     }
 
     pub fn set_receipt(&mut self, path: Option<String>) {
@@ -161,7 +161,7 @@ impl Report {
 
     /// Drops the note that an `--allow` excused nothing, and says whether there was one.
     pub fn withdraw_unused_note(&mut self, pattern: &str) -> bool {
-        let note = ledger::unused_note(pattern);
+        let note = secrets::mask(&ledger::unused_note(pattern)).into_owned();
         self.notes.extract_if(.., |other| *other == note).count() > 0
     }
 
@@ -169,7 +169,9 @@ impl Report {
     pub fn distrust(&mut self, doubt: Untrusted) {
         self.verdict = Verdict::Untrusted;
         self.waiver = None;
-        self.reasons.insert(0, doubt.into_reason());
+        let mut reason = doubt.into_reason();
+        reason.mask();
+        self.reasons.insert(0, reason);
     }
 }
 

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Verdict;
+use super::secrets::mask_in_place;
 use super::words::clip;
 
 /// One kind of reason. Its `id` is a promise to users, and `explain` prints the rest.
@@ -48,6 +49,11 @@ impl Reason {
     /// Says which file, task or shard the reason is about.
     pub fn within(self, place: &str) -> Self {
         Self { message: clip(format!("{place}: {}", self.message)), ..self }
+    }
+
+    pub(super) fn mask(&mut self) {
+        mask_in_place(&mut self.message);
+        mask_in_place(&mut self.help);
     }
 
     pub fn is(&self, code: &Code) -> bool {

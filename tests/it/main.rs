@@ -36,6 +36,7 @@ mod reports_files;
 mod reports_shards;
 mod run;
 mod runners;
+mod secrets;
 mod stand_in;
 mod support;
 mod tap_edges;

@@ -1,7 +1,6 @@
 //! One attempt, ready to run: its copy, its surroundings and its log.
 
 use std::fs::File;
-use std::sync::{Arc, Mutex};
 
 use crate::config::{Role, Step};
 use crate::gate::judge_with;
@@ -11,7 +10,7 @@ use crate::pipeline::record::{Commit, Gain, Job, Judged, LogMark, Record, Task};
 use crate::pipeline::site::{Access, Checkout, Site};
 use crate::pipeline::state::State;
 use crate::process::{Context, Input, Output};
-use crate::receipt::tests_passed;
+use crate::receipt::{LogFile, tests_passed};
 use crate::render::{self, Colour};
 use crate::report::{Ledger, Policy, Report, Untrusted, Verdict};
 
@@ -66,6 +65,7 @@ pub struct Stage<'a> {
     pub copy: Checkout,
     /// In the copy, behind the sandbox, and writing to the log.
     pub context: Context,
+    log: LogFile,
 }
 
 impl<'a> Stage<'a> {
@@ -93,10 +93,10 @@ impl<'a> Stage<'a> {
         let path = site.home.log(order.attempt);
         let log = File::options().append(true).create(true).open(&path);
         let log = log.and_then(|log| log.set_len(0).map(|()| log));
-        let log = log.map_err(|error| failed(&path, &error))?;
+        let log = LogFile::over(log.map_err(|error| failed(&path, &error))?);
         let mut context = Context {
             input,
-            output: Output::merged(Arc::new(Mutex::new(log))),
+            output: log.beside(&Output::discard()),
             launcher: site.launcher(&copy, step.network || order.job == Job::Fix)?,
             ..site.context.in_dir(&copy.dir)
         };
@@ -112,7 +112,7 @@ impl<'a> Stage<'a> {
         for (name, value) in variables {
             context.set_var(format!("TRUEGREEN_{name}"), value);
         }
-        Ok(Self { site, step, order, copy, context })
+        Ok(Self { site, step, order, copy, context, log })
     }
 
     /// Closes a ledger of the step's gate, under the step's policy.
@@ -140,7 +140,11 @@ impl<'a> Stage<'a> {
 
     pub fn end_log(&self, last_words: &str) -> Result<LogMark, Untrusted> {
         let path = self.site.home.log(self.order.attempt);
-        let sent = self.context.output.stdout.send(format!("\n{last_words}").as_bytes());
-        sent.and_then(|()| log::mark(&path)).map_err(|error| failed(&path, &error))
+        let send = |()| self.context.output.stdout.send(format!("\n{last_words}").as_bytes());
+        self.log
+            .flush()
+            .and_then(send)
+            .and_then(|()| log::mark(&path))
+            .map_err(|error| failed(&path, &error))
     }
 }

@@ -6,6 +6,7 @@ mod delivery;
 mod judging;
 mod resume;
 mod sandbox;
+mod secrets;
 mod webhook;
 mod workers;
 

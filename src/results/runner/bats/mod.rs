@@ -2,12 +2,12 @@
 
 use std::mem;
 
+use crate::report::{Item, Status};
 use crate::results::reader::Cue::{self, AfterNumber, Ends};
-use crate::results::reader::tracker::Tracker;
 use crate::results::reader::scan::{Fields, number, remainder};
+use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, Reader, Runner};
 use crate::results::{TestRun, TestRuns};
-use crate::report::{Item, Status};
 
 pub static RUNNER: Runner = Runner { also_read_by: &["tap"], ..Runner::new::<Bats>("bats", CUES) };
 

@@ -1,12 +1,12 @@
 //! `cargo test`, and any other binary with libtest's output. Each target is a session.
 
+use crate::report::codes::suite::{DRY_RUN, NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
+use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, Starts};
 use crate::results::reader::nesting::{Nest, Session};
 use crate::results::reader::scan::{between, count_of, counted_label, take_lines};
 use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Emptiness, Remark};
-use crate::report::codes::suite::{DRY_RUN, NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
-use crate::report::{Counts, Item, Status};
+use crate::results::{Emptiness, Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner =
     Runner { command: &["cargo", "test"], ..Runner::new::<Cargo>("cargo", CUES) };

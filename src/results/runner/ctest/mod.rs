@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
+use crate::report::{Item, KEPT_PER_STATUS, Status};
 use crate::results::reader::Cue::{self, AfterNumber, Starts};
 use crate::results::reader::nesting::{Nest, Session};
-use crate::results::reader::tracker::Tracker;
 use crate::results::reader::scan::{count_of, number, remainder};
+use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
 use crate::results::{TestRun, TestRuns};
-use crate::report::{Item, KEPT_PER_STATUS, Status};
 
 pub static RUNNER: Runner = Runner::new::<Ctest>("ctest", CUES);
 

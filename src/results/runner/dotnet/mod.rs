@@ -2,13 +2,13 @@
 
 use std::mem;
 
-use crate::results::reader::Cue::{self, Ends, Starts};
-use crate::results::reader::tracker::{Tracker, listed_only};
-use crate::results::reader::scan::{Fields, is_duration, number};
-use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Emptiness, Remark};
 use crate::report::codes::suite::{NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::{Counts, Item, Status};
+use crate::results::reader::Cue::{self, Ends, Starts};
+use crate::results::reader::scan::{Fields, is_duration, number};
+use crate::results::reader::tracker::{Tracker, listed_only};
+use crate::results::reader::{Claim, Reader, Runner};
+use crate::results::{Emptiness, Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner = Runner {
     hint: Some((

@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::package::{Package, PackageResult, unbuilt_package};
-use crate::results::TestRuns;
 use crate::report::Status;
+use crate::results::TestRuns;
 
 #[derive(Default)]
 pub struct Events {

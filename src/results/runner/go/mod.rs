@@ -5,13 +5,13 @@ mod package;
 
 use std::mem;
 
+use crate::report::Status;
+use crate::results::TestRuns;
 use crate::results::reader::Cue::{self, Ends, Starts};
 use crate::results::reader::invocation::Invocation;
 use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::TestRuns;
 pub use events::Events;
 use package::{Package, PackageResult, SOURCE};
-use crate::report::Status;
 
 pub static RUNNER: Runner =
     Runner { command: &["go", "test"], dry_run, ..Runner::new::<Go>(SOURCE, CUES) };

@@ -1,9 +1,9 @@
 use std::collections::BTreeMap;
 
-use crate::results::{TestRun, TestRuns, Emptiness, Remark};
 use crate::report::codes::suite::{RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::words::{listed, shorten};
 use crate::report::{Item, Status};
+use crate::results::{Emptiness, Remark, TestRun, TestRuns};
 
 pub const SOURCE: &str = "go";
 

@@ -1,13 +1,13 @@
 //! GoogleTest.
 
-use crate::results::reader::Cue::{self, Starts};
-use crate::results::reader::nesting::{Nest, Session};
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{count_of, counted_label, place, remainder, without_duration};
-use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Remark};
 use crate::report::codes::suite::{RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::{Item, Status};
+use crate::results::reader::Cue::{self, Starts};
+use crate::results::reader::nesting::{Nest, Session};
+use crate::results::reader::scan::{count_of, counted_label, place, remainder, without_duration};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, Reader, Runner};
+use crate::results::{Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner = Runner::new::<GoogleTest>("googletest", CUES);
 

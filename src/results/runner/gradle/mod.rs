@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::mem;
 
-use crate::results::reader::Cue::{self, AfterNumber, Starts};
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{Fields, passed_but, place, remainder};
-use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Emptiness, Remark};
 use crate::report::codes::suite::{NO_RESULTS, NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::{Counts, Item, Status};
+use crate::results::reader::Cue::{self, AfterNumber, Starts};
+use crate::results::reader::scan::{Fields, passed_but, place, remainder};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
+use crate::results::{Emptiness, Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner = Runner {
     hint: Some((&["gradle", "gradlew"], REPORTS)),

@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 use std::mem;
 
-use crate::results::reader::Cue::{self, Starts};
-use crate::results::reader::outline::Outline;
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{Fields, indented, number, place_of_frame, remainder, without_duration};
-use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
-use crate::results::{TestRun, TestRuns};
 use crate::report::codes::suite::STOPPED_EARLY;
 use crate::report::{Item, KEPT_PER_STATUS, Status};
+use crate::results::reader::Cue::{self, Starts};
+use crate::results::reader::outline::Outline;
+use crate::results::reader::scan::{
+    Fields, indented, number, place_of_frame, remainder, without_duration,
+};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
+use crate::results::{TestRun, TestRuns};
 
 pub static RUNNER: Runner = Runner { command: &["jest"], ..Runner::new::<Jest>("jest", CUES) };
 

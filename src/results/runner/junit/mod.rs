@@ -2,15 +2,15 @@
 
 use std::mem;
 
-use crate::results::reader::Cue::{self, Starts};
-use crate::results::reader::outline::Outline;
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{between, counted_label, remainder};
-use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Remark};
 use crate::report::codes::suite::RUNNER_FAILED;
 use crate::report::words::counted;
 use crate::report::{Counts, Item, Status};
+use crate::results::reader::Cue::{self, Starts};
+use crate::results::reader::outline::Outline;
+use crate::results::reader::scan::{between, counted_label, remainder};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, Reader, Runner};
+use crate::results::{Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner = Runner::new::<Junit>("junit", CUES);
 

@@ -2,13 +2,13 @@
 
 use std::mem;
 
-use crate::results::reader::Cue::{self, Starts};
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{Fields, passed_but};
-use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Emptiness, Remark};
 use crate::report::codes::suite::{NO_RESULTS, NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::{Item, Status};
+use crate::results::reader::Cue::{self, Starts};
+use crate::results::reader::scan::{Fields, passed_but};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, Reader, Runner};
+use crate::results::{Emptiness, Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner = Runner {
     hint: Some((

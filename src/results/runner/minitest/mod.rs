@@ -1,13 +1,13 @@
 //! Minitest, which is also behind `rails test`.
 
-use crate::results::reader::Cue::{self, Ends, Starts};
-use crate::results::reader::nesting::{Nest, Session};
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{Fields, numbered, passed_but, place};
-use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Remark};
 use crate::report::codes::suite::STOPPED_EARLY;
 use crate::report::{Counts, Item, Status};
+use crate::results::reader::Cue::{self, Ends, Starts};
+use crate::results::reader::nesting::{Nest, Session};
+use crate::results::reader::scan::{Fields, numbered, passed_but, place};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, Reader, Runner};
+use crate::results::{Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner = Runner::new::<Minitest>("minitest", CUES);
 

@@ -2,18 +2,18 @@
 
 use std::mem;
 
-use crate::results::reader::Cue::{self, AfterNumber, Blank, Starts};
-use crate::results::reader::invocation::Invocation;
-use crate::results::reader::outline::Outline;
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{
-    counted_label, indented, is_duration, numbered, place_of_frame, without_duration,
-};
-use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Remark};
 use crate::report::codes::suite::{NOT_LOADED, STOPPED_EARLY};
 use crate::report::words::clip;
 use crate::report::{Counts, Item, Status};
+use crate::results::reader::Cue::{self, AfterNumber, Blank, Starts};
+use crate::results::reader::invocation::Invocation;
+use crate::results::reader::outline::Outline;
+use crate::results::reader::scan::{
+    counted_label, indented, is_duration, numbered, place_of_frame, without_duration,
+};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, Reader, Runner};
+use crate::results::{Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner = Runner {
     command: &["mocha"],

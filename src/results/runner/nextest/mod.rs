@@ -1,12 +1,12 @@
 //! `cargo nextest run`.
 
+use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, Starts};
 use crate::results::reader::nesting::{Nest, Session};
-use crate::results::reader::tracker::Tracker;
 use crate::results::reader::scan::{Fields, count_of, number, remainder};
+use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Emptiness};
-use crate::report::{Counts, Item, Status};
+use crate::results::{Emptiness, TestRun, TestRuns};
 
 pub static RUNNER: Runner =
     Runner { command: &["cargo", "nextest"], ..Runner::new::<Nextest>("nextest", CUES) };

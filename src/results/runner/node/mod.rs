@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::mem;
 
-use crate::results::reader::Cue::{self, Starts};
-use crate::results::reader::outline::Outline;
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{indented, number, place, remainder};
-use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
-use crate::results::{TestRuns, Remark};
 use crate::report::codes::suite::RUNNER_FAILED;
 use crate::report::{Counts, Item, KEPT_PER_STATUS, Status};
+use crate::results::reader::Cue::{self, Starts};
+use crate::results::reader::outline::Outline;
+use crate::results::reader::scan::{indented, number, place, remainder};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
+use crate::results::{Remark, TestRuns};
 
 pub static RUNNER: Runner = Runner {
     command: &["node", "--test"],

@@ -2,15 +2,17 @@
 
 use std::collections::VecDeque;
 
+use crate::report::codes::suite::{NOT_LOADED, RUNNER_FAILED};
+use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, Ends, Starts};
 use crate::results::reader::invocation::Invocation;
 use crate::results::reader::nesting::{Nest, Session};
+use crate::results::reader::scan::{
+    Fields, between, count_of, is_made_of, number, numbered, place, remainder,
+};
 use crate::results::reader::tracker::{Tracker, listed_only};
-use crate::results::reader::scan::{Fields, between, count_of, is_made_of, number, numbered, place, remainder};
 use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Remark};
-use crate::report::codes::suite::{NOT_LOADED, RUNNER_FAILED};
-use crate::report::{Counts, Item, Status};
+use crate::results::{Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner =
     Runner { command: &["phpunit"], ..Runner::new::<Phpunit>("phpunit", CUES) };

@@ -2,13 +2,15 @@
 
 use std::mem;
 
-use crate::results::reader::Cue::{self, AfterNumber, Starts};
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{count_of, counted_label, indented, number, place, without_duration};
-use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Remark};
 use crate::report::codes::suite::RUNNER_FAILED;
 use crate::report::{Counts, Item, KEPT_PER_STATUS, Status};
+use crate::results::reader::Cue::{self, AfterNumber, Starts};
+use crate::results::reader::scan::{
+    count_of, counted_label, indented, number, place, without_duration,
+};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, Reader, Runner};
+use crate::results::{Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner = Runner::new::<Playwright>("playwright", CUES);
 

@@ -2,14 +2,14 @@
 
 use std::mem;
 
-use crate::results::reader::Cue::{self, Contains, Ends, Starts};
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{Fields, indented, is_made_of, number, remainder};
-use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Remark};
 use crate::report::codes::suite::{NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::words::clip;
 use crate::report::{Counts, Item, Status};
+use crate::results::reader::Cue::{self, Contains, Ends, Starts};
+use crate::results::reader::scan::{Fields, indented, is_made_of, number, remainder};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
+use crate::results::{Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner = Runner { command: &["prove"], ..Runner::new::<Prove>("prove", CUES) };
 

@@ -1,7 +1,7 @@
 //! The shapes of pytest's lines.
 
-use crate::results::reader::scan::{counted_label, counted_labels, number};
 use crate::report::{Counts, Status};
+use crate::results::reader::scan::{counted_label, counted_labels, number};
 
 /// The closing line, such as `=== 1 failed, 2 passed in 0.03s ===`.
 #[derive(Clone, Default)]

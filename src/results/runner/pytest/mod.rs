@@ -3,12 +3,12 @@
 mod lines;
 mod run;
 
+use crate::report::codes::suite::NOT_LOADED;
 use crate::results::reader::Cue::{self, AfterNumber, Ends, Starts};
 use crate::results::reader::nesting::Nest;
 use crate::results::reader::scan::{between, take_lines};
 use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRuns, Remark};
-use crate::report::codes::suite::NOT_LOADED;
+use crate::results::{Remark, TestRuns};
 use lines::Summary;
 use run::{Part, Run};
 

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::lines::{self, TestResult, Summary};
+use super::lines::{self, Summary, TestResult};
+use crate::report::codes::suite::{COUNTS_DISAGREE, DRY_RUN, RUNNER_FAILED, STOPPED_EARLY};
+use crate::report::{Counts, Item, Reason, Status, Tally};
 use crate::results::reader::REMEMBERED;
 use crate::results::reader::nesting::Session;
 use crate::results::reader::scan::between;
-use crate::results::{TestRun, Remark};
-use crate::report::codes::suite::{COUNTS_DISAGREE, DRY_RUN, RUNNER_FAILED, STOPPED_EARLY};
-use crate::report::{Counts, Item, Reason, Status, Tally};
+use crate::results::{Remark, TestRun};
 
 const NO_TESTS_EXIT: i32 = 5;
 

@@ -3,13 +3,15 @@
 
 use std::mem;
 
-use crate::results::reader::outline::Outline;
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{counted_labels, indented, is_made_of, numbered, passed_but, place};
-use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRuns, Remark};
 use crate::report::codes::suite::{NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::{Counts, Item, Status};
+use crate::results::reader::outline::Outline;
+use crate::results::reader::scan::{
+    counted_labels, indented, is_made_of, numbered, passed_but, place,
+};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, Reader, Runner};
+use crate::results::{Remark, TestRuns};
 
 pub static RUNNER: Runner = Runner {
     command: &["rspec"],

@@ -3,12 +3,12 @@
 mod held;
 mod level;
 mod line;
-mod session;
 mod parser;
+mod session;
 
+use crate::results::TestRuns;
 use crate::results::reader::Cue::{self, Starts};
 use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::TestRuns;
 use parser::SOURCE;
 pub use parser::Tap;
 

@@ -1,10 +1,9 @@
 //! The Test Anything Protocol, versions 12 to 14, on the console or in a file. Also what
 //! `node --test`, bats, mocha and Vitest make of it.
 
-
-use crate::results::TestRuns;
 use super::line::Line;
 use super::session::Session;
+use crate::results::TestRuns;
 
 pub const SOURCE: &str = "tap";
 

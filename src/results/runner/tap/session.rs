@@ -3,11 +3,11 @@
 use super::held::{Held, Role};
 use super::level::Level;
 use super::line::{Line, Point, unescape};
-use crate::results::{TestRun, Emptiness};
 use crate::input::{NESTING_LIMIT, over_nested};
 use crate::report::codes::suite::STOPPED_EARLY;
 use crate::report::words::shorten;
 use crate::report::{Counts, Item, Reason, Status, Tally};
+use crate::results::{Emptiness, TestRun};
 
 /// The most bytes that each parent adds to a test's name.
 const PARENT_NAME: usize = 200;

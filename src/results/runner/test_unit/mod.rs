@@ -1,12 +1,12 @@
 //! test-unit, which ships with Ruby.
 
+use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, Ends, Starts};
 use crate::results::reader::nesting::{Nest, Session};
-use crate::results::reader::tracker::Tracker;
 use crate::results::reader::scan::{Fields, passed_but};
+use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, Reader, Runner};
 use crate::results::{TestRun, TestRuns};
-use crate::report::{Counts, Item, Status};
 
 pub static RUNNER: Runner = Runner::new::<TestUnit>("test-unit", CUES);
 

@@ -2,13 +2,13 @@
 
 use std::mem;
 
+use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, MadeOf, Starts};
 use crate::results::reader::invocation::Invocation;
-use crate::results::reader::tracker::Tracker;
 use crate::results::reader::scan::{Fields, between, count_of, is_made_of, remainder};
+use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
 use crate::results::{TestRun, TestRuns};
-use crate::report::{Counts, Item, Status};
 
 pub static RUNNER: Runner =
     Runner { command: &["unittest"], ..Runner::new::<Unittest>("unittest", CUES) };

@@ -1,14 +1,14 @@
 //! Vitest. It counts on standard output, and names its failures on standard error.
 
-use crate::results::reader::Cue::{self, Starts};
-use crate::results::reader::nesting::{Nest, Session};
-use crate::results::reader::tracker::Tracker;
-use crate::results::reader::scan::{Fields, count_of, indented, is_duration, number, place};
-use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns, Remark};
 use crate::report::codes::suite::{NOT_LOADED, RUNNER_FAILED};
 use crate::report::words::counted;
 use crate::report::{Counts, Item, Status};
+use crate::results::reader::Cue::{self, Starts};
+use crate::results::reader::nesting::{Nest, Session};
+use crate::results::reader::scan::{Fields, count_of, indented, is_duration, number, place};
+use crate::results::reader::tracker::Tracker;
+use crate::results::reader::{Claim, Reader, Runner};
+use crate::results::{Remark, TestRun, TestRuns};
 
 pub static RUNNER: Runner = Runner {
     command: &["vitest"],
