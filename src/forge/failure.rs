@@ -29,7 +29,8 @@ impl Failure {
                 reason.help("no token was found: set GH_TOKEN, or run `gh auth login`")
             }
             (401, _) => reason.help(
-                "renew the token; it comes from GH_TOKEN, else GITHUB_TOKEN, else `gh auth token`",
+                "renew the token; it comes from GH_ENTERPRISE_TOKEN on Enterprise Server, else \
+                 GH_TOKEN, else GITHUB_TOKEN, else `gh auth token`",
             ),
             (403, Some(needed)) => reason.help(format!("give the token the permission {needed}")),
             _ => reason,

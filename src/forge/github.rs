@@ -2,15 +2,17 @@
 
 use std::fmt::Display;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::api::Api;
 use super::model::{
-    Branch, CheckRun, Commit, CommitStatus, Entry, Job, Pull, Repository, Requirement,
+    Branch, CheckRun, Commit, CommitStatus, Entry, File, Job, Pull, Repository, Requirement,
     Requirements, Review, Rule, Run, Sha, Tree, Workflow,
 };
 use super::pages::uncounted;
 use super::{Failure, Pages, Repo};
+use crate::input::{MIB, Source, yaml};
 use crate::process::Context;
 use crate::report::codes::forge::{API_FAILED, CAPPED};
 use crate::report::{Secrets, Untrusted};
@@ -128,6 +130,23 @@ impl GitHub {
         Ok(entries.into_iter().filter(is_file).map(|entry| entry.path).collect())
     }
 
+    /// A workflow file as a commit has it, parsed. `None` if it holds no document.
+    pub fn workflow_file(
+        &self,
+        repo: &Repo,
+        commit: &Sha,
+        path: &str,
+    ) -> Result<Option<yaml::Node>, Failure> {
+        let parts: Vec<_> = path.split('/').map(|part| escaped(part).to_string()).collect();
+        let File { content } =
+            self.0.get(&format!("/repos/{repo}/contents/{}?ref={commit}", parts.join("/")))?;
+        let bytes = BASE64_STANDARD.decode(content.replace('\n', ""));
+        let bytes =
+            bytes.map_err(|_| API_FAILED.because(format!("{path} is not in Base64 (HTTP 200)")))?;
+        let text = Source::of_bytes(path, bytes)?.into_text(MIB)?;
+        Ok(yaml::parse(path, &text, yaml::Repeats::Keep)?.into_iter().next())
+    }
+
     pub fn workflows(&self, repo: &Repo) -> Result<Vec<Workflow>, Failure> {
         Pages::all(&self.0, &format!("/repos/{repo}/actions/workflows"))
     }
@@ -138,8 +157,10 @@ impl GitHub {
         repo: &Repo,
         workflow: u64,
         branch: &str,
+        event: Option<&str>,
     ) -> Result<Pages<'_, Run>, Failure> {
-        let query = format!("branch={}&exclude_pull_requests=true", escaped(branch));
+        let event = event.map(|event| format!("&event={event}")).unwrap_or_default();
+        let query = format!("branch={}{event}&exclude_pull_requests=true", escaped(branch));
         Pages::new(&self.0, &format!("/repos/{repo}/actions/workflows/{workflow}/runs?{query}"))
     }
 

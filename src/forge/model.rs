@@ -135,7 +135,27 @@ pub struct Workflow {
     pub name: String,
     pub path: String,
     pub state: String,
+    #[serde(deserialize_with = "parsed")]
+    pub created_at: Timestamp,
     pub html_url: Option<String>,
+}
+
+/// One file, from the contents API.
+#[derive(Debug, Deserialize)]
+pub(super) struct File {
+    /// In Base64, with line breaks.
+    pub content: String,
+}
+
+/// What a run has to do with the commit that GitHub files it under.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Relevance {
+    /// The commit started it, and GitHub weighs it for a pull request.
+    Check,
+    /// It was started on that commit in another way, such as by hand or by a release.
+    Requested,
+    /// It is filed under the tip of a branch whatever it works on: a schedule, a comment, a bot.
+    Incidental,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -166,13 +186,36 @@ impl Run {
         self.run_attempt.unwrap_or(1)
     }
 
+    pub fn relevance(&self) -> Relevance {
+        match self.event.as_str() {
+            "push"
+            | "pull_request"
+            | "pull_request_review"
+            | "pull_request_target"
+            | "merge_group"
+            | "deployment"
+            | "deployment_status" => Relevance::Check,
+            "workflow_dispatch" | "release" | "create" => Relevance::Requested,
+            // All of GitHub's own workflows have this event, Dependabot's and Copilot's too.
+            "dynamic" => match self.file().and_then(|path| path.split('/').nth(1)) {
+                Some("github-code-scanning" | "github-code-quality") => Relevance::Check,
+                Some("pages") => Relevance::Requested,
+                _ => Relevance::Incidental,
+            },
+            _ => Relevance::Incidental,
+        }
+    }
+
+    /// The workflow's path. That of another repository's starts with `OWNER/REPO/`.
+    pub fn file(&self) -> Option<&str> {
+        self.path.as_deref()?.split('@').next()
+    }
+
     /// A repository's own file at the same path is another workflow.
     pub fn is_of(&self, required: &RequiredWorkflow) -> bool {
         let is_imposed =
             self.workflow_url.as_ref().is_some_and(|url| url.contains("/required_workflows/"));
-        // The path may come as `OWNER/REPO/PATH@REF`.
-        let path = self.path.as_deref().and_then(|path| path.split('@').next());
-        path.is_some_and(|path| path.ends_with(&required.path))
+        self.file().is_some_and(|path| path.ends_with(&required.path))
             && (is_imposed || self.repository.id == required.repository_id)
     }
 
@@ -207,9 +250,22 @@ pub struct CheckRun {
     pub check_suite: Option<Id>,
     pub app: Option<App>,
     pub html_url: Option<String>,
+    external_id: Option<String>,
+    started_at: Option<String>,
 }
 
 impl CheckRun {
+    /// Whether it has the UUID that Actions gives a job. One that a step made has its maker's id.
+    pub fn is_job(&self) -> bool {
+        let groups = self.external_id.as_deref().unwrap_or_default().split('-');
+        groups.map(str::len).eq([8, 4, 4, 4, 12])
+    }
+
+    /// Greater is newer.
+    pub fn recency(&self) -> (Option<Timestamp>, u64) {
+        (self.started_at.as_deref().and_then(|time| time.parse().ok()), self.id)
+    }
+
     pub fn outcome(&self) -> Conclusion<'_> {
         Conclusion::of(Some(&self.status), self.conclusion.as_deref())
     }
@@ -263,11 +319,12 @@ pub struct Pull {
     pub state: String,
     pub head: Side,
     pub base: Side,
-    /// False when it has conflicts. Rows of a list lack it.
+    stack: Option<Stack>,
+    /// False when it has conflicts, and absent while GitHub finds out. Rows of a list lack it.
     pub mergeable: Option<bool>,
     merged: Option<bool>,
     merged_at: Option<String>,
-    /// Until the merge it is a trial merge, so it is reached only through [`Pull::landed`].
+    /// [`Pull::test_merge`] until the merge, and then [`Pull::landed`].
     merge_commit_sha: Option<String>,
 }
 
@@ -280,10 +337,36 @@ impl Pull {
         self.merged.unwrap_or(self.merged_at.is_some())
     }
 
+    /// The branch whose rules it must meet. Each layer of a stack meets those of the stack's base.
+    pub fn ruling_branch(&self) -> &str {
+        self.stack.as_ref().map_or(&self.base.branch, |stack| &stack.base.branch)
+    }
+
+    pub fn has_conflicts(&self) -> bool {
+        self.is_open() && self.mergeable == Some(false)
+    }
+
+    /// The head merged into the base, on which some CI services report.
+    pub fn test_merge(&self) -> Option<Sha> {
+        let exists = self.is_open() && !self.has_conflicts();
+        self.merge_commit_sha.clone().filter(|_| exists)?.try_into().ok()
+    }
+
     /// The merge commit, the squash, or the last rebased commit.
     pub fn landed(&self) -> Option<Sha> {
         self.merge_commit_sha.clone().filter(|_| self.is_merged())?.try_into().ok()
     }
+}
+
+#[derive(Debug, Deserialize)]
+struct Stack {
+    base: StackBase,
+}
+
+#[derive(Debug, Deserialize)]
+struct StackBase {
+    #[serde(rename = "ref")]
+    branch: String,
 }
 
 #[derive(Debug, Deserialize)]

@@ -23,9 +23,10 @@ pub fn base(context: &Context) -> Result<(String, Url), Untrusted> {
 pub fn find(context: &Context, api: &Url) -> Result<Option<String>, Untrusted> {
     let host = host_for_gh(api);
     let is_server = host != "github.com" && !host.ends_with(".ghe.com");
+    // Whoever sets both kinds means the short names for github.com.
     let for_server: &[_] =
         if is_server { &["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"] } else { &[] };
-    let from_variable = ["GH_TOKEN", "GITHUB_TOKEN"].iter().chain(for_server).find_map(|name| {
+    let from_variable = for_server.iter().chain(&["GH_TOKEN", "GITHUB_TOKEN"]).find_map(|name| {
         let token = context.var(name)?.trim();
         (!token.is_empty()).then(|| (*name, token.to_owned()))
     });

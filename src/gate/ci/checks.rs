@@ -1,9 +1,13 @@
 //! Joins a commit's three lists, none of which holds the others, into one list of checks.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use crate::forge::model::{CheckRun, CommitStatus, Conclusion, Run};
+use crate::forge::model::{CheckRun, CommitStatus, Conclusion, Relevance, Run};
 use crate::report::{Item, Status};
+
+/// The id of GitHub Actions on github.com. Its jobs are check runs, never commit statuses.
+pub const ACTIONS: u64 = 15368;
 
 pub struct Check {
     pub name: String,
@@ -14,6 +18,8 @@ pub struct Check {
     pub source: Source,
     /// The id of the workflow that it belongs to.
     pub workflow: Option<u64>,
+    /// The id of that workflow's run.
+    pub run: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +27,6 @@ pub enum Source {
     CheckRun {
         id: u64,
         app: Option<u64>,
-        suite: Option<u64>,
     },
     /// The app is known only if the status shows its picture.
     Status {
@@ -32,6 +37,12 @@ pub enum Source {
 }
 
 impl Check {
+    /// Something that a run shows, and no check run does.
+    pub fn for_run(run: &Run, name: String, status: Status, detail: String) -> Self {
+        let (link, workflow) = (run.html_url.clone(), Some(run.workflow_id));
+        Self { name, status, detail, link, workflow, run: Some(run.id), source: Source::Run }
+    }
+
     pub fn into_item(self) -> Item {
         let link = self.link.filter(|_| !matches!(self.status, Status::Passed | Status::Skipped));
         let detail = link.map_or(self.detail.clone(), |link| format!("{}\n{link}", self.detail));
@@ -50,57 +61,93 @@ fn status_of(outcome: Conclusion<'_>) -> Status {
     }
 }
 
-fn name_of(run: &Run) -> String {
+pub fn name_of(run: &Run) -> String {
     let name = run.name.clone().filter(|name| !name.is_empty());
     name.unwrap_or_else(|| format!("workflow {}", run.workflow_id))
 }
 
-/// The runs of a commit, with the newest of each workflow and event marked.
+/// The runs that are filed under a commit. Of those that examined it, the newest of each workflow
+/// and event counts.
 pub struct Runs<'a> {
     all: &'a [Run],
+    by_suite: HashMap<u64, &'a Run>,
     newest: HashMap<(u64, &'a str), &'a Run>,
+    /// Whether a workflow that examined the commit ran more than once.
+    has_repeats: bool,
 }
 
 impl<'a> Runs<'a> {
-    pub fn new(all: &'a [Run]) -> Self {
-        let mut oldest_first: Vec<_> = all.iter().collect();
+    /// For a pull request, GitHub does not weigh a run that was started by hand.
+    pub fn new(all: &'a [Run], is_for_pull: bool) -> Self {
+        let examines = |run: &&Run| match run.relevance() {
+            Relevance::Check => true,
+            Relevance::Requested => !is_for_pull,
+            Relevance::Incidental => false,
+        };
+        let mut oldest_first: Vec<_> = all.iter().filter(examines).collect();
         oldest_first.sort_by_key(|run| run.recency());
-        Self { all, newest: oldest_first.into_iter().map(|run| (Self::key(run), run)).collect() }
+        let newest: HashMap<_, _> = oldest_first.iter().map(|run| (Self::key(run), *run)).collect();
+        Self {
+            all,
+            by_suite: all.iter().filter_map(|run| Some((run.check_suite_id?, run))).collect(),
+            has_repeats: newest.len() < oldest_first.len()
+                || oldest_first.iter().any(|run| run.attempt() > 1),
+            newest,
+        }
     }
 
     fn key(run: &'a Run) -> (u64, &'a str) {
         (run.workflow_id, &run.event)
     }
 
-    fn successor(&self, run: &'a Run) -> Option<&'a Run> {
-        self.newest.get(&Self::key(run)).copied().filter(|newest| newest.id != run.id)
+    fn counts(&self, run: &'a Run) -> bool {
+        self.newest.get(&Self::key(run)).is_some_and(|newest| newest.id == run.id)
+    }
+
+    pub fn of(&self, check_run: &CheckRun) -> Option<&'a Run> {
+        self.by_suite.get(&check_run.check_suite?.id).copied()
+    }
+
+    /// The runs that say nothing of the commit.
+    pub fn left_out(&self) -> impl Iterator<Item = &'a Run> {
+        self.all.iter().filter(|run| !self.newest.contains_key(&Self::key(run)))
     }
 
     /// The workflows whose failure gave way to a run that did nothing.
     pub fn failures_behind_skips(&self) -> Vec<String> {
-        let is_skipped = |run: &Run| status_of(run.outcome()) == Status::Skipped;
+        let is_skipped = |run: &&Run| status_of(run.outcome()) == Status::Skipped;
         let failed = self.all.iter().filter(|run| run.outcome().is_failure());
-        failed.filter(|run| self.successor(run).is_some_and(is_skipped)).map(name_of).collect()
+        let hidden = failed.filter(|run| self.newest.get(&Self::key(run)).is_some_and(is_skipped));
+        hidden.map(name_of).collect()
     }
 
-    /// The check runs that still count, and each run that says more than its check runs do.
-    pub fn checks(&self, check_runs: &[CheckRun]) -> Vec<Check> {
-        let by_suite: HashMap<_, _> =
-            self.all.iter().filter_map(|run| Some((run.check_suite_id?, run))).collect();
-        let mut shown: HashMap<u64, HashSet<Status>> = HashMap::new();
-        let mut checks = Vec::new();
-        for check_run in check_runs {
-            let run = check_run.check_suite.and_then(|suite| by_suite.get(&suite.id).copied());
-            if run.is_none_or(|run| self.successor(run).is_none()) {
-                let check = of_check_run(check_run, run);
-                run.iter()
-                    .for_each(|run| _ = shown.entry(run.id).or_default().insert(check.status));
-                checks.push(check);
-            }
+    /// The check runs that still count.
+    pub fn check_runs(&self, check_runs: &[CheckRun]) -> Vec<Check> {
+        // A step's check run, such as a test reporter's, lands in any suite of Actions. So its
+        // suite says nothing, and only a later one of its name from a repeated run replaces it.
+        let is_from_step = |check_run: &&CheckRun| {
+            let is_actions = check_run.app.as_ref().is_some_and(|app| app.id == ACTIONS);
+            !check_run.is_job() && (is_actions || self.of(check_run).is_some())
+        };
+        let (mut from_steps, others): (Vec<_>, Vec<_>) = check_runs.iter().partition(is_from_step);
+        if self.has_repeats {
+            from_steps.sort_by_key(|check_run| (&check_run.name, Reverse(check_run.recency())));
+            from_steps.dedup_by_key(|check_run| &check_run.name);
         }
-        let current = self.all.iter().filter(|run| self.successor(run).is_none());
-        checks.extend(current.filter_map(|run| of_run(run, shown.get(&run.id))));
-        checks
+        let others = others.into_iter().map(|check_run| (check_run, self.of(check_run)));
+        let current = others.filter(|(_, run)| run.is_none_or(|run| self.counts(run)));
+        let all = current.chain(from_steps.into_iter().map(|check_run| (check_run, None)));
+        all.map(|(check_run, run)| of_check_run(check_run, run)).collect()
+    }
+
+    /// Each run that says more than its jobs among `checks` do.
+    pub fn unexplained(&self, checks: &[Check]) -> Vec<Check> {
+        let mut shown: HashMap<Option<u64>, HashSet<Status>> = HashMap::new();
+        for check in checks {
+            shown.entry(check.run).or_default().insert(check.status);
+        }
+        let current = self.all.iter().filter(|run| self.counts(run));
+        current.filter_map(|run| of_run(run, shown.get(&Some(run.id)))).collect()
     }
 }
 
@@ -117,11 +164,8 @@ fn of_check_run(check_run: &CheckRun, run: Option<&Run>) -> Check {
         detail: format!("{outcome}{place}"),
         link: check_run.html_url.clone(),
         workflow: run.map(|run| run.workflow_id),
-        source: Source::CheckRun {
-            id: check_run.id,
-            app: app.map(|app| app.id),
-            suite: check_run.check_suite.map(|suite| suite.id),
-        },
+        run: run.map(|run| run.id),
+        source: Source::CheckRun { id: check_run.id, app: app.map(|app| app.id) },
     }
 }
 
@@ -142,8 +186,7 @@ fn of_run(run: &Run, shown: Option<&HashSet<Status>>) -> Option<Check> {
         (Status::Pending, Some(_)) => (status, format!("{outcome}; more jobs may follow")),
         (_, Some(_)) => (status, format!("{outcome}, although none of its jobs says so")),
     };
-    let (link, workflow) = (run.html_url.clone(), Some(run.workflow_id));
-    Some(Check { name: name_of(run), status, detail, link, workflow, source: Source::Run })
+    Some(Check::for_run(run, name_of(run), status, detail))
 }
 
 pub fn of_status(status: CommitStatus) -> Check {
@@ -164,6 +207,7 @@ pub fn of_status(status: CommitStatus) -> Check {
             .map_or(status.state.clone(), |text| format!("{}: {text}", status.state)),
         link: status.target_url,
         workflow: None,
+        run: None,
         source: Source::Status { app },
     }
 }

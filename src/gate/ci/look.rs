@@ -1,9 +1,12 @@
 //! One reading of a commit's checks.
 
+use std::collections::BTreeSet;
+
 use super::checks::{self, Check, Runs, Source};
+use super::own_job::{self, Declared};
 use super::required::Required;
 use super::target::Target;
-use crate::forge::model::{CheckRun, Conclusion, Run, Sha};
+use crate::forge::model::{CheckRun, Pull, Relevance, Run, Sha};
 use crate::forge::{Failure, GitHub, Repo};
 use crate::gate::flags::Time;
 use crate::process::Context;
@@ -21,6 +24,10 @@ pub struct Look {
     has_evidence: bool,
     /// The job that runs this gate.
     own: Option<Check>,
+    /// Whether the gate's own run may have jobs to come that its file does not show.
+    may_grow: bool,
+    /// The runs that are filed under the commit and say nothing of it.
+    left_out: BTreeSet<String>,
     /// What is weak about the evidence, and what would be stronger.
     weaknesses: Vec<(String, &'static str)>,
 }
@@ -34,27 +41,37 @@ impl Look {
         by_flag: &[String],
     ) -> Self {
         let mut look = Self::default();
-        let Some(head) = look.keep(target.head(github, repo)) else { return look };
+        let Some(mut head) = look.keep(target.head(github, repo)) else { return look };
+        look.keep(target.add_pulls(github, repo, &mut head));
         // Runs come first: one that ends meanwhile then shows as unfinished, and hides no job.
         let runs = look.keep(github.runs_on_commit(repo, &head.commit)).unwrap_or_default();
         let check_runs = look.keep(github.check_runs(repo, &head.commit)).unwrap_or_default();
         let statuses = look.keep(github.statuses(repo, &head.commit)).unwrap_or_default();
-        let is_whole = look.failures.is_empty();
 
-        let current = Runs::new(&runs);
-        look.checks = current.checks(&check_runs);
+        let current = Runs::new(&runs, head.pulls.iter().any(Pull::is_open));
+        look.checks = current.check_runs(&check_runs);
+        look.checks.extend(current.unexplained(&look.checks));
         look.checks.extend(statuses.into_iter().map(checks::of_status));
-        look.checks.sort_by(|a, b| a.name.cmp(&b.name));
-        if let Some(own) = look.keep(own_job(context, github, repo, &runs, &check_runs)).flatten() {
-            let is_own = |c: &Check| matches!(c.source, Source::CheckRun { id, .. } if id == own);
-            look.own = look.checks.iter().position(is_own).map(|at| look.checks.remove(at));
+        head.pulls.iter().for_each(|pull| look.add_test_merge(github, repo, pull, &current));
+        let is_whole = look.failures.is_empty();
+        let own = look.keep(own_job::find(context, github, repo, &runs, &check_runs)).flatten();
+        let is_own = |c: &Check| matches!(c.source, Source::CheckRun { id, .. } if Some(id) == own);
+        if let Some(own) = look.checks.iter().position(is_own).map(|at| look.checks.remove(at)) {
+            let run = runs.iter().find(|run| Some(run.id) == own.run);
+            let file = own_job::workflow_file(context, github, repo, &head.commit, run);
+            let (file, id) = (look.keep(file).flatten(), context.var("GITHUB_JOB"));
+            let declared = file.and_then(|file| Declared::read(&file, id, &own.name));
+            look.add_jobs_to_come(&own, declared, &runs);
+            look.own = Some(own);
         }
+        look.checks.sort_by(|a, b| a.name.cmp(&b.name));
         look.has_evidence = look.checks.iter().any(|check| check.status != Status::Skipped);
 
         let demands = look.keep(target.demands(github, repo, &head)).unwrap_or_default();
         if is_whole {
             let by_flag = by_flag.iter().map(|name| Required::by_flag(name));
             by_flag.chain(demands.checks).for_each(|required| look.demand(&required));
+            look.explain_missing(&current, &check_runs);
             for required in &demands.runs {
                 look.miss(required.missing(&runs, look.checks.iter().chain(&look.own)));
             }
@@ -63,7 +80,15 @@ impl Look {
             let message = format!("{workflow} failed on this commit, and its next run was skipped");
             look.weaknesses.push((message, "run it again"));
         }
-        if head.has_conflicts {
+        for run in current.left_out() {
+            let name = format!("{} on {}", checks::name_of(run), run.event);
+            if run.relevance() == Relevance::Requested && run.outcome().is_failure() {
+                let message = format!("{name} failed on this commit, and GitHub does not weigh it");
+                look.weaknesses.push((message, "read its log"));
+            }
+            look.left_out.insert(name);
+        }
+        if head.pulls.iter().any(Pull::has_conflicts) {
             let message = "the pull request has conflicts, so no pull_request workflow can start";
             look.weaknesses.push((message.to_owned(), "resolve them"));
         }
@@ -73,6 +98,62 @@ impl Look {
     /// A failed read does not end the look, so that what the other reads find is still listed.
     fn keep<T>(&mut self, read: Result<T, Failure>) -> Option<T> {
         read.map_err(|failure| self.failures.push(failure)).ok()
+    }
+
+    /// What was reported on the test merge counts beside the head's own checks, and replaces none.
+    fn add_test_merge(&mut self, github: &GitHub, repo: &Repo, pull: &Pull, runs: &Runs<'_>) {
+        let Some(commit) = pull.test_merge() else { return };
+        let check_runs = self.keep(github.check_runs(repo, &commit)).unwrap_or_default();
+        let statuses = self.keep(github.statuses(repo, &commit)).unwrap_or_default();
+        let statuses = statuses.into_iter().map(checks::of_status);
+        for mut check in runs.check_runs(&check_runs).into_iter().chain(statuses) {
+            check.detail.push_str(", on the test merge");
+            if pull.mergeable.is_none() && check.status == Status::Passed {
+                check.status = Status::Pending;
+                check.detail.push_str(", which may still be that of an earlier head");
+            }
+            self.checks.push(check);
+        }
+    }
+
+    /// The same job may run for a second event, and the two must not wait for each other.
+    fn add_jobs_to_come(&mut self, own: &Check, declared: Option<Declared>, runs: &[Run]) {
+        self.may_grow = !declared.as_ref().is_some_and(Declared::is_exact);
+        let Some(declared) = declared else { return };
+        let is_twin = |check: &mut Check| {
+            (check.workflow, &check.name, check.status)
+                == (own.workflow, &own.name, Status::Pending)
+                && check.run != own.run
+                && check.source != Source::Run
+        };
+        let twins = self.checks.extract_if(.., is_twin).map(|twin| twin.run);
+        let held_open: Vec<_> = twins.chain([own.run]).collect();
+        for run in runs.iter().filter(|run| held_open.contains(&Some(run.id))) {
+            let jobs = self.checks.iter().filter(|check| check.run == Some(run.id));
+            let shown: Vec<_> = jobs.map(|check| check.name.as_str()).collect();
+            for job in declared.to_come(&shown) {
+                let detail = format!("not started, in {} on {}", checks::name_of(run), run.event);
+                self.checks.push(Check::for_run(run, job, Status::Pending, detail));
+            }
+        }
+    }
+
+    /// Says so where a required job ran only in a run that was left out.
+    fn explain_missing(&mut self, runs: &Runs<'_>, check_runs: &[CheckRun]) {
+        for item in &mut self.missing {
+            let named = check_runs.iter().filter(|check_run| check_run.name == item.name);
+            let mut its_runs = named.filter_map(|check_run| runs.of(check_run));
+            if let Some(run) = its_runs.find(|run| runs.left_out().any(|out| out.id == run.id)) {
+                let help = format!("it ran for {}, which does not count here", run.event);
+                item.help = Some(help.into());
+            }
+        }
+    }
+
+    /// How many checks there are, if only time can tell that no more will come.
+    pub fn provisional_count(&self) -> Option<usize> {
+        let could_be_green = self.failures.is_empty() && self.named(Status::Failed).is_empty();
+        (self.may_grow && could_be_green).then_some(self.checks.len())
     }
 
     fn demand(&mut self, required: &Required) {
@@ -140,35 +221,12 @@ impl Look {
         if let Some(own) = self.own {
             ledger.note(format!("`{}` is the job that runs this gate, and is left out", own.name));
         }
+        if !self.left_out.is_empty() {
+            let names = listed(&self.left_out);
+            ledger.note(format!("left out, as they are no check of this commit: {names}"));
+        }
         self.weaknesses.into_iter().for_each(|(message, help)| ledger.weak(message, help));
         let items = self.checks.into_iter().map(Check::into_item).chain(self.missing);
         items.for_each(|item| ledger.record(item));
     }
-}
-
-/// The id of the job that runs this gate, if that job is a check of the commit.
-fn own_job(
-    context: &Context,
-    github: &GitHub,
-    repo: &Repo,
-    runs: &[Run],
-    check_runs: &[CheckRun],
-) -> Result<Option<u64>, Failure> {
-    let own_run = context.var("GITHUB_RUN_ID").and_then(|id| id.parse::<u64>().ok());
-    let (Some(own_run), Some(runner)) = (own_run, context.var("RUNNER_NAME")) else {
-        return Ok(None);
-    };
-    // The search for runs may lag behind the check runs.
-    let in_link = format!("/actions/runs/{own_run}/");
-    let mut links = check_runs.iter().filter_map(|check_run| check_run.html_url.as_ref());
-    if !runs.iter().any(|run| run.id == own_run) && !links.any(|link| link.contains(&in_link)) {
-        return Ok(None);
-    }
-    let mut jobs = github.jobs(repo, own_run, None)?;
-    jobs.retain(|job| {
-        job.outcome() == Conclusion::Unfinished("in_progress")
-            && job.runner_name.as_deref() == Some(runner)
-    });
-    // Two runners may share a name, and leaving out the wrong job could hide its failure.
-    Ok(jobs.pop().filter(|_| jobs.is_empty()).map(|job| job.id))
 }

@@ -2,6 +2,7 @@
 
 mod checks;
 mod look;
+mod own_job;
 mod required;
 mod target;
 
@@ -17,12 +18,15 @@ use super::flags::Time;
 use crate::forge::{GitHub, Repo};
 use crate::process::{Context, Progress};
 use crate::receipt::Scope;
+use crate::report::codes::general::BAD_USAGE;
 use crate::report::{Ledger, Untrusted};
 use look::Look;
 use target::Target;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// How long the next job gets to appear, where the workflow's file cannot say that there is none.
+const SETTLING: Duration = Duration::from_secs(5);
 
 /// Check that CI passed on a commit: a check ran, none failed, and each required one is there
 ///
@@ -72,7 +76,10 @@ impl Gate for Ci {
     }
 
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        let target = Target::new(self, context)?;
+        if self.require.iter().any(|name| name.trim().is_empty()) {
+            return Err(BAD_USAGE.because("`require` names no check").into());
+        }
+        let target = Target::new(self.pr, self.reference.as_deref(), context)?;
         let repo = self.repo.clone().map_or_else(|| Repo::here(context), Ok)?;
         let github = GitHub::connect(context, &mut ledger.secrets)?.for_polling();
         let look = || Look::take(context, &github, &repo, &target, &self.require);
@@ -81,11 +88,18 @@ impl Gate for Ci {
         let progress = Progress::new(context, "checks", 0);
         let mut latest = look();
         let mut stopped = Ok(());
-        while let Some(left) = self.wait.and_then(|wait| wait.0.checked_sub(started.elapsed()))
-            && let Some(awaited) = latest.awaited(ledger.policy())
-        {
+        let mut confirmed = None;
+        while let Some(left) = self.wait.and_then(|wait| wait.0.checked_sub(started.elapsed())) {
+            let (awaited, rest) =
+                match (latest.awaited(ledger.policy()), latest.provisional_count()) {
+                    (Some(awaited), _) => (awaited, pause),
+                    (None, Some(count)) if confirmed.replace(count) != Some(count) => {
+                        ("any further job".to_owned(), SETTLING)
+                    }
+                    (None, _) => break,
+                };
             progress.show(&ledger.secrets.mask(&format!("waiting for {awaited}")));
-            stopped = context.sleep(pause.min(left));
+            stopped = context.sleep(rest.min(left));
             if stopped.is_err() {
                 break;
             }

@@ -1,11 +1,8 @@
 //! Required checks must be there and pass. GitHub itself lets a skipped one through.
 
-use super::checks::{Check, Source};
+use super::checks::{ACTIONS, Check, Source};
 use crate::forge::model::{RequiredWorkflow, Requirement, Run};
 use crate::report::{Item, Status};
-
-/// The id of GitHub Actions on github.com. Its jobs are check runs, never commit statuses.
-const ACTIONS: u64 = 15368;
 
 #[derive(Default)]
 pub struct Demands {
@@ -25,7 +22,12 @@ impl Required {
     }
 
     pub fn is_met_by(&self, check: &Check) -> bool {
-        check.name == self.check.context
+        let has_name = match check.source {
+            // To GitHub, a status's context is the same in either case.
+            Source::Status { .. } => check.name.to_lowercase() == self.check.context.to_lowercase(),
+            _ => check.name == self.check.context,
+        };
+        has_name
             && match (self.check.app, check.source) {
                 (None, _) => true,
                 (Some(wanted), Source::Status { app: None }) => wanted != ACTIONS,
@@ -45,15 +47,15 @@ impl Required {
     /// Fails each skipped check that it names, unless the same job ran for another event.
     pub fn refuse_skips(&self, checks: &mut [Check]) {
         let workflow_of = |check: &Check| match check.source {
-            Source::CheckRun { suite, .. } => check.workflow.zip(suite),
+            Source::CheckRun { .. } => check.workflow.zip(check.run),
             _ => None,
         };
         let has_run = |check: &&Check| matches!(check.status, Status::Passed | Status::Pending);
         let meeting = checks.iter().filter(|check| self.is_met_by(check));
         let ran_in: Vec<_> = meeting.filter(has_run).filter_map(workflow_of).collect();
         for check in checks.iter_mut().filter(|check| check.status == Status::Skipped) {
-            let ran_elsewhere = workflow_of(check).is_some_and(|(workflow, suite)| {
-                ran_in.iter().any(|other| other.0 == workflow && other.1 != suite)
+            let ran_elsewhere = workflow_of(check).is_some_and(|(workflow, run)| {
+                ran_in.iter().any(|other| other.0 == workflow && other.1 != run)
             });
             if self.is_met_by(check) && !ran_elsewhere {
                 check.status = Status::Failed;

@@ -1,8 +1,9 @@
 //! Which commit is judged, and which branches say what it needs.
 
-use super::Ci;
+use std::num::NonZeroU64;
+
 use super::required::{Demands, Required, RequiredRun};
-use crate::forge::model::{Branch, Sha};
+use crate::forge::model::{Branch, Pull, Sha};
 use crate::forge::{Failure, GitHub, Repo};
 use crate::process::Context;
 use crate::report::Untrusted;
@@ -17,8 +18,8 @@ pub enum Target {
 /// What a target points at, at one moment.
 pub struct Head {
     pub commit: Sha,
-    pub has_conflicts: bool,
-    base: Option<String>,
+    /// The open and merged pull requests whose head it is.
+    pub pulls: Vec<Pull>,
 }
 
 /// A branch whose rules the commit is held to.
@@ -29,12 +30,13 @@ struct Base {
 }
 
 impl Target {
-    pub fn new(gate: &Ci, context: &Context) -> Result<Self, Untrusted> {
+    pub fn new(
+        pr: Option<NonZeroU64>,
+        reference: Option<&str>,
+        context: &Context,
+    ) -> Result<Self, Untrusted> {
         let bad = |why: &str| Err(BAD_USAGE.because(why).into());
-        if gate.require.iter().any(|name| name.trim().is_empty()) {
-            return bad("`require` names no check");
-        }
-        match (gate.pr, gate.reference.as_deref().map(str::trim)) {
+        match (pr, reference.map(str::trim)) {
             (Some(number), None) => Ok(Self::Pull(number.get())),
             (Some(_), Some(_)) => bad("`pr` and `ref` exclude each other"),
             (None, None) => bad("neither `pr` nor `ref` says which commit to judge"),
@@ -51,13 +53,22 @@ impl Target {
         match self {
             Self::Pull(number) => {
                 let pull = github.pull(repo, *number)?;
-                let has_conflicts = pull.is_open() && pull.mergeable == Some(false);
-                Ok(Head { commit: pull.head.sha, has_conflicts, base: Some(pull.base.branch) })
+                Ok(Head { commit: pull.head.sha.clone(), pulls: vec![pull] })
             }
-            Self::Ref(name) => {
-                Ok(Head { commit: github.commit(repo, name)?, has_conflicts: false, base: None })
+            Self::Ref(name) => Ok(Head { commit: github.commit(repo, name)?, pulls: Vec::new() }),
+        }
+    }
+
+    /// Finds the pull requests of a ref.
+    pub fn add_pulls(&self, github: &GitHub, repo: &Repo, head: &mut Head) -> Result<(), Failure> {
+        if let Self::Ref(_) = self {
+            for row in github.pulls_with_head(repo, &head.commit)? {
+                // A row does not say whether its test merge is up to date.
+                let whole = row.is_open().then(|| github.pull(repo, row.number)).transpose()?;
+                head.pulls.push(whole.filter(|pull| pull.head.sha == head.commit).unwrap_or(row));
             }
         }
+        Ok(())
     }
 
     pub fn demands(&self, github: &GitHub, repo: &Repo, head: &Head) -> Result<Demands, Failure> {
@@ -80,9 +91,6 @@ impl Target {
         let base = |name: &str, has_pull| {
             github.branch(repo, name).map(|branch| Base { branch, has_pull })
         };
-        if let Some(name) = &head.base {
-            return Ok(vec![base(name, true)?]);
-        }
         let mut bases = Vec::new();
         if let Self::Ref(name) = self
             && !head.commit.as_str().starts_with(&name.to_lowercase())
@@ -93,10 +101,10 @@ impl Target {
                 own => bases.push(own?),
             }
         }
-        for pull in github.pulls_with_head(repo, &head.commit)? {
-            match bases.iter_mut().find(|base| base.branch.name == pull.base.branch) {
+        for pull in &head.pulls {
+            match bases.iter_mut().find(|base| base.branch.name == pull.ruling_branch()) {
                 Some(known) => known.has_pull = true,
-                None => bases.push(base(&pull.base.branch, true)?),
+                None => bases.push(base(pull.ruling_branch(), true)?),
             }
         }
         if bases.is_empty() {

@@ -4,9 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 
 use jiff::Timestamp;
 
-use super::{Finding, Row, history};
-use crate::forge::model::{Repository, Workflow};
-use crate::forge::{GitHub, Repo};
+use super::finding::{Finding, Row};
+use super::history::History;
+use crate::forge::model::{Repository, Sha, Workflow};
+use crate::forge::{Failure, GitHub, Repo};
+use crate::input::yaml::Node;
 use crate::report::{Reason, Status};
 
 const FOLDER: &str = ".github/workflows";
@@ -20,6 +22,8 @@ pub struct Census {
     workflows: Vec<Workflow>,
     /// Absent if it did not resolve.
     branch: Option<String>,
+    /// The tip of the branch, if it is the default one, which alone has schedules.
+    scheduled_from: Option<Sha>,
     /// The files in the folder, if they could be listed.
     files: Option<BTreeSet<String>>,
 }
@@ -44,6 +48,7 @@ impl Census {
             note: None,
             workflows: Vec::new(),
             branch: None,
+            scheduled_from: None,
             files: None,
         };
         let listed = census.list(github, repository, branch);
@@ -77,6 +82,7 @@ impl Census {
         if branch.name != name {
             self.note = Some(format!("{}: `{name}` is now called `{}`", self.repo, branch.name));
         }
+        self.scheduled_from = (branch.name == *default).then(|| branch.commit.sha.clone());
         self.branch = Some(branch.name);
         let files = github.files(&self.repo, &branch.commit.sha, FOLDER);
         self.files = Some(files.map_err(|failure| failure.reason)?.into_iter().collect());
@@ -119,13 +125,32 @@ impl Census {
         if needs_file && self.files.as_ref().is_some_and(|files| !files.contains(path)) {
             return Finding::new(Status::Orphaned, format!("{path} is not on {branch}"));
         }
-        let finding = history::judge(github, &self.repo, workflow.id, branch, oldest)
-            .unwrap_or_else(Finding::unreadable);
+        let history = History { github, repo: &self.repo, workflow: workflow.id, branch, oldest };
+        let judged = history.judge().and_then(|(finding, has_run)| {
+            let is_overdue = oldest.is_some_and(|oldest| workflow.created_at < oldest)
+                && !has_run
+                && needs_file
+                && matches!(finding.status, Status::NoRuns | Status::Skipped | Status::Passed);
+            Ok(if is_overdue && self.has_schedule(github, path)? {
+                Finding::new(Status::Stale, "it has a schedule, and no run of it is left")
+            } else {
+                finding
+            })
+        });
+        let finding = judged.unwrap_or_else(Finding::unreadable);
         let may_be_orphaned = needs_file && self.files.is_none();
         if may_be_orphaned && !matches!(finding.status, Status::Failed | Status::Unreadable) {
             return Finding::new(Status::Unreadable, "the branch's files could not be read");
         }
         finding
+    }
+
+    /// GitHub removes old runs, so a schedule that stopped firing ends up with none.
+    fn has_schedule(&self, github: &GitHub, path: &str) -> Result<bool, Failure> {
+        let Some(commit) = &self.scheduled_from else { return Ok(false) };
+        let file = github.workflow_file(&self.repo, commit, path)?;
+        let crons = file.as_ref().and_then(|file| file.get("on")?.get("schedule"));
+        Ok(!crons.map_or(&[][..], Node::items).is_empty())
     }
 }
 

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 
-use super::Finding;
-use crate::forge::model::{Conclusion, Job, Run};
+use super::finding::Finding;
+use crate::forge::model::{Conclusion, Job, Relevance, Run};
 use crate::forge::{Failure, GitHub, Repo};
 use crate::report::Status;
 use crate::report::codes::forge::CAPPED;
@@ -18,15 +18,53 @@ const SUCCESS: Conclusion<'_> = Conclusion::Concluded("success");
 const SKIPPED: Conclusion<'_> = Conclusion::Concluded("skipped");
 const CANCELLED: Conclusion<'_> = Conclusion::Concluded("cancelled");
 
-/// A success that was created before `oldest` is stale.
-pub fn judge(
-    github: &GitHub,
-    repo: &Repo,
-    workflow: u64,
-    branch: &str,
-    oldest: Option<Timestamp>,
+/// The runs of one workflow on one branch.
+pub struct History<'a> {
+    pub github: &'a GitHub,
+    pub repo: &'a Repo,
+    pub workflow: u64,
+    pub branch: &'a str,
+    /// A success that was created before this is stale.
+    pub oldest: Option<Timestamp>,
+}
+
+impl History<'_> {
+    /// Also whether the workflow has a run that is sure to have run the branch's code.
+    ///
+    /// One that a comment, an issue or another workflow started may be about any pull request. It
+    /// decides only for a workflow that no push or schedule has run.
+    pub fn judge(&self) -> Result<(Finding, bool), Failure> {
+        let mut met_indirect = false;
+        let newest = decide(self, None, &mut met_indirect);
+        if !met_indirect {
+            let newest = newest?;
+            let has_run = newest.status != Status::NoRuns;
+            return Ok((newest, has_run));
+        }
+        // Asked for by event, since a thousand comments may stand before them.
+        let mut direct = Vec::new();
+        for event in ["push", "schedule"] {
+            direct.push(decide(self, Some(event), &mut false)?);
+        }
+        let has_run = direct.iter().any(|finding| finding.status != Status::NoRuns);
+        let says_something =
+            |found: &Finding| !matches!(found.status, Status::NoRuns | Status::Skipped);
+        if direct.iter().any(says_something) {
+            direct.push(decide(self, Some("workflow_dispatch"), &mut false)?);
+        }
+        let direct = direct.into_iter().filter(says_something);
+        let best = direct.max_by_key(|found| (found.status != Status::Pending, found.created));
+        Ok((best.map_or(newest, Ok)?, has_run))
+    }
+}
+
+/// Judges by the newest run with a result, of one event or of any.
+fn decide(
+    &History { github, repo, workflow, branch, oldest }: &History<'_>,
+    event: Option<&str>,
+    met_indirect: &mut bool,
 ) -> Result<Finding, Failure> {
-    let mut pages = github.runs_on_branch(repo, workflow, branch)?;
+    let mut pages = github.runs_on_branch(repo, workflow, branch, event)?;
     let (mut unfinished, mut skipped, mut done) = (None, None, 0);
     while pages.turn()? {
         // Newest first is only a habit of the API. Where it lapses, any page may hold the newest.
@@ -36,6 +74,7 @@ pub fn judge(
         }
         pages.rows[done..].sort_by_key(|run| Reverse(run.recency()));
         for latest in pages.rows[done..].iter().filter(|run| is_own(run)) {
+            *met_indirect |= is_indirect(latest);
             let earlier = earlier_attempt(github, repo, latest)?;
             let run = earlier.as_ref().unwrap_or(latest);
             match run.outcome() {
@@ -78,6 +117,12 @@ pub fn judge(
 fn is_own(run: &Run) -> bool {
     !run.event.starts_with("pull_request")
         && run.head_repository.is_none_or(|head| head == run.repository)
+}
+
+/// Whether it is filed under the branch only for want of a better place.
+fn is_indirect(run: &Run) -> bool {
+    run.relevance() == Relevance::Incidental
+        && !matches!(run.event.as_str(), "schedule" | "repository_dispatch" | "dynamic")
 }
 
 /// A re-run that has not finished leaves the result of the attempt before it standing.

@@ -1,6 +1,7 @@
 //! `sweep`: the state of every workflow of one repository or many.
 
 mod census;
+mod finding;
 mod history;
 mod table;
 
@@ -15,14 +16,15 @@ use serde::Deserialize;
 use super::Gate;
 use super::flags::Time;
 use crate::forge::model::Repository;
-use crate::forge::{Failure, GitHub, Repo, Scope};
+use crate::forge::{GitHub, Repo, Scope};
 use crate::http::CONNECTIONS;
 use crate::process::{Context, Progress, in_parallel};
 use crate::report::codes::forge::NO_WORKFLOWS;
 use crate::report::codes::general::{BAD_USAGE, NOTHING_PASSED, NOTHING_SEEN};
 use crate::report::words::{counted, listed};
-use crate::report::{Item, Ledger, Reason, Status, Untrusted, Weight};
+use crate::report::{Item, Ledger, Status, Untrusted, Weight};
 use census::Census;
+use finding::Row;
 
 /// Find the GitHub Actions workflows that are failing, stale, disabled or orphaned
 ///
@@ -48,35 +50,6 @@ pub struct Sweep {
     /// A success older than this is stale, such as 7d [default: no limit]
     #[arg(long, value_name = "TIME")]
     max_age: Option<Time>,
-}
-
-/// What one workflow was found to be.
-struct Finding {
-    status: Status,
-    why: String,
-    /// When the run that decided was created.
-    created: Option<Timestamp>,
-    link: Option<String>,
-    /// How many of its latest runs all succeeded, if they are enough to remark on.
-    never_red: Option<usize>,
-    doubt: Option<Reason>,
-}
-
-impl Finding {
-    fn new(status: Status, why: impl Into<String>) -> Self {
-        Self { status, why: why.into(), created: None, link: None, never_red: None, doubt: None }
-    }
-
-    fn unreadable(failure: Failure) -> Self {
-        let finding = Self::new(Status::Unreadable, "its runs could not be read");
-        Self { doubt: Some(failure.reason), ..finding }
-    }
-}
-
-struct Row<'a> {
-    repo: &'a Repo,
-    name: &'a str,
-    finding: Finding,
 }
 
 impl Gate for Sweep {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 
-use super::Row;
+use super::finding::Row;
 use crate::report::words::shorten;
 use crate::report::{Status, Weight};
 

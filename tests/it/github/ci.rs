@@ -226,7 +226,7 @@ fn polling_what_has_not_changed_costs_no_allowance() {
     let github = changing([pending, passing().status("head", "cover", "success", None)]);
     wait(&github, "--wait 5m").green().counts("2 passed");
     let statuses: Vec<_> = github.log().into_iter().map(|(_, status)| status).collect();
-    assert_eq!(statuses[6..], [304, 304, 304, 200, 304, 304]);
+    assert_eq!(statuses[8..], [304, 304, 304, 200, 304, 304, 304, 304]);
 }
 
 #[test]
@@ -239,4 +239,111 @@ fn the_config_takes_the_same_keys() {
     check("pr = 7\nrequire = [\"build\"]\nwait = \"1m\"").green();
     check("pr = 7\nref = \"main\"").item("a", "unknown");
     check("").item("a", "unknown");
+}
+
+#[test]
+fn a_run_that_did_not_examine_the_commit_neither_passes_nor_fails_it() {
+    for event in ["schedule", "issues", "issue_comment", "workflow_run", "workflow_dispatch"] {
+        let bot = |result| [run(result).on(event, "main").jobs([("bot", result)])];
+        ci(app().workflow("Bot", bot("success")), "").untrusted("no-checks").mentions(event);
+        ci(passing().workflow("Bot", bot("failure")), "").green().counts("1 passed");
+        ci(passing().workflow("Bot", bot("success")), "--require bot")
+            .item("bot", "missing")
+            .mentions("does not count here");
+    }
+    let failed = || [run("failure").on("dynamic", "main")];
+    let githubs = |path| ci(passing().record("Own", path, "active", failed()), "");
+    githubs("dynamic/dependabot/dependabot-updates").green();
+    githubs("dynamic/github-code-scanning/codeql").red("failed");
+}
+
+#[test]
+fn a_run_started_by_hand_counts_for_a_branch() {
+    let by_hand = |result| Run::from(result).on("workflow_dispatch", "main");
+    let on_main = |run| {
+        let github = GitHub::with([app().workflow("CI", [run])]);
+        github.project().judge("gate ci --repo acme/app --ref main")
+    };
+    on_main(by_hand("success")).green();
+    on_main(by_hand("failure")).red("failed");
+    ci(passing().workflow("E2E", [by_hand("failure").at("head")]), "--strict").red("weak-evidence");
+}
+
+#[test]
+fn a_layer_of_a_stack_meets_the_rules_of_the_stacks_base() {
+    let layer = |stack| {
+        let mut repo = passing().ruled_by("test").branch("below");
+        (repo.pulls[0].base, repo.pulls[0].stack) = ("below", stack);
+        repo
+    };
+    ci(layer(None), "").green();
+    ci(layer(Some("main")), "").red("failed").item("test", "missing");
+    ci(layer(Some("main")).check("head", "test", "success", 1), "").green();
+}
+
+#[test]
+fn the_test_merge_counts_beside_the_head() {
+    let merged = |repo: Repo, state| repo.status("trial merge", "merge", state, None);
+    ci(merged(passing(), "failure"), "").red("failed").item("merge", "failed");
+    ci(passing().check("trial merge", "scan", "failure", 1), "").item("scan", "failed");
+    ci(merged(passing(), "success"), "--require merge").green().counts("2 passed");
+    ci(merged(passing().status("head", "merge", "error", None), "success"), "").red("failed");
+    let by_ref = format!("gate ci --repo acme/app --ref {}", sha("head"));
+    GitHub::with([merged(passing(), "failure")]).project().judge(&by_ref).red("failed");
+
+    let mut closed = merged(passing(), "failure");
+    closed.pulls[0].is_open = false;
+    ci(closed, "").green();
+}
+
+#[test]
+fn a_steps_check_run_counts_in_any_suite_until_a_repeat_replaces_it() {
+    let with = |result| Run { reports: vec![("results", result)], ..run("success") };
+    let beside = |runs: Vec<Run>| ci(passing().workflow("Title", runs), "");
+    beside(vec![run("success"), with("failure")]).red("failed").item("results", "failed");
+    beside(vec![with("failure").on("schedule", "main")]).item("results", "failed");
+    beside(vec![with("success"), with("failure").on("push", "topic")]).red("failed");
+    beside(vec![with("success"), with("failure")]).green().item("results", "passed");
+}
+
+#[test]
+fn a_context_is_the_same_in_either_case() {
+    let reported = |context| passing().status("head", context, "success", None);
+    ci(reported("ci/cover"), "--require CI/Cover").green();
+    ci(reported("ci/coverage"), "--require CI/Cover").item("CI/Cover", "missing");
+}
+
+const WORKFLOW: &str = "
+jobs:
+  build: {}
+  test: { needs: build, name: 'Test on ${{ matrix.os }}' }
+  gate: {}
+  publish: { needs: [gate] }
+  announce: { needs: publish }";
+
+fn as_job(github: &GitHub, flags: &str) -> Answer {
+    let project = github.project().var("GITHUB_RUN_ID", &Run::FIRST_ID.to_string());
+    let project = project.var("RUNNER_NAME", "runner of gate").var("GITHUB_JOB", "gate");
+    project.judge(&format!("gate ci --repo acme/app --pr 7 {flags}"))
+}
+
+fn own_run(more: &[(&'static str, &'static str)]) -> Run {
+    run("in_progress").jobs([&[("build", "success"), ("gate", "in_progress")], more].concat())
+}
+
+#[test]
+fn a_job_of_the_gates_own_run_that_has_not_started_is_pending() {
+    let judge = |runs| as_job(&GitHub::with([app().workflow("CI", runs).written(WORKFLOW)]), "");
+    let tested = || own_run(&[("Test on linux", "success")]);
+    judge(vec![own_run(&[])]).untrusted("checks-pending").item("test", "pending");
+    judge(vec![tested()]).green().counts("2 passed");
+    judge(vec![tested(), tested().on("push", "topic")]).green().counts("4 passed");
+    judge(vec![tested(), own_run(&[]).on("push", "topic")]).item("test", "pending");
+}
+
+#[test]
+fn without_its_workflows_file_the_gate_looks_once_more() {
+    let stages = [own_run(&[]), own_run(&[("test", "failure")])];
+    as_job(&changing(stages.map(|run| app().workflow("CI", [run]))), "--wait 2s").red("failed");
+    as_job(&changing([app().workflow("CI", [own_run(&[])])]), "--wait 1s").green();
 }

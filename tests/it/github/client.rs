@@ -76,7 +76,10 @@ fn the_token_comes_from_the_environment_and_then_from_gh() {
     github.project().var("GH_TOKEN", "revoked").judge("sweep acme/app").mentions("401");
     github.project().var("GH_TOKEN", &format!("{TOKEN}\r\n")).judge("sweep acme/app").green();
     github.project().var("GH_TOKEN", "two\nlines").judge("sweep acme/app").untrusted("bad-usage");
-    sweep_with_gh(&with_gh(&github, "exit 1").var("GH_ENTERPRISE_TOKEN", TOKEN)).green();
+    for name in ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"] {
+        let both = github.project().var("GH_TOKEN", "for-github-com").var(name, TOKEN);
+        both.judge("sweep acme/app").green();
+    }
     sweep_with_gh(&with_gh(&github, &format!("echo {TOKEN}; exit 1")))
         .mentions("no token was found");
 

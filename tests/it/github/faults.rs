@@ -71,6 +71,7 @@ fn checked(last: &'static str) -> Repo {
         .ruled_by("licence")
         .pull(Pull::open(7, "head"))
         .workflow("Gate", [Run::from("in_progress").at("head").jobs([("gate", "in_progress")])])
+        .written("jobs: { gate: {} }")
         .workflow("CI", [Run::from(last).at("head").jobs(shards(last))])
         .status("head", "licence", "success", None)
 }
@@ -87,13 +88,13 @@ fn a_red_sweep_needs_every_read() {
 
 #[test]
 fn a_green_pull_request_needs_every_read() {
-    fail_each_request(&checked("success"), "gate ci --repo acme/app --pr 7", "green", 8);
+    fail_each_request(&checked("success"), "gate ci --repo acme/app --pr 7", "green", 11);
 }
 
 #[test]
 fn a_red_commit_needs_every_read() {
     let arguments = format!("gate ci --repo acme/app --ref {}", sha("head"));
-    fail_each_request(&checked("failure"), &arguments, "red", 9);
+    fail_each_request(&checked("failure"), &arguments, "red", 13);
 }
 
 #[test]

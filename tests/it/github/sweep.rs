@@ -15,7 +15,7 @@ fn sweep(repo: Repo, flags: &str) -> Answer {
 
 /// The status of a workflow with these runs, beside one that passes.
 fn status_of(runs: impl IntoIterator<Item = impl Into<Run>>) -> String {
-    let answer = sweep(app().workflow("it", runs), "--max-age 7d");
+    let answer = sweep(app().workflow("it", runs).written("on: push"), "--max-age 7d");
     answer.report["items"][1]["status"].as_str().unwrap().to_owned()
 }
 
@@ -179,4 +179,35 @@ fn the_config_takes_the_same_keys() {
     let answer =
         github.project().file("truegreen.toml", config).judge("check").item("all", "failed");
     assert_eq!(answer.report["parts"]["all"]["counts"]["stale"], 1);
+}
+
+#[test]
+fn a_comments_run_decides_only_where_no_push_or_schedule_ran() {
+    let on = |event, result| Run::from(result).on(event, "main");
+    for event in ["issue_comment", "issues", "workflow_run"] {
+        assert_eq!(status_of([on(event, "success"), on("push", "failure")]), "failed");
+        assert_eq!(status_of([on(event, "failure"), on("schedule", "success")]), "passed");
+        assert_eq!(status_of([on(event, "failure"), on("workflow_dispatch", "success")]), "failed");
+    }
+    let (comment, by_hand) = (on("issue_comment", "failure"), on("workflow_dispatch", "success"));
+    assert_eq!(status_of([comment, by_hand, on("push", "failure")]), "passed");
+    let chatter = repeat_n(on("issue_comment", "skipped"), 1000);
+    assert_eq!(status_of(chatter.chain([on("push", "failure").days_old(2)])), "failed");
+}
+
+#[test]
+fn a_schedule_whose_runs_have_expired_is_stale() {
+    const NIGHTLY: &str = "\u{feff}on:\r\n  schedule: [{ cron: '0 3 * * *' }]\r\n";
+    let silent = |text| app().branch("next").workflow("it", NO_RUNS).written(text);
+    sweep(silent(NIGHTLY), "--max-age 7d").red("failed").item("it", "stale");
+    let commented = [Run::from("success").on("issue_comment", "main")];
+    sweep(app().workflow("it", commented).written(NIGHTLY), "--max-age 7d").item("it", "stale");
+    sweep(silent("on: ["), "--max-age 7d").item("it", "unreadable");
+
+    sweep(silent(NIGHTLY), "").green();
+    sweep(silent(NIGHTLY), "--max-age 7d --branch next").item("it", "no-runs");
+    sweep(silent("on: workflow_call # no schedule"), "--max-age 7d").green();
+    let mut young = silent(NIGHTLY);
+    young.workflows[1].is_new = true;
+    sweep(young, "--max-age 7d").green();
 }

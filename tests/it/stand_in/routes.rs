@@ -1,5 +1,6 @@
 //! The routes that truegreen reads, with their paging, caps and redirects.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::{SignedDuration, Timestamp};
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
@@ -117,6 +118,9 @@ impl Call<'_> {
                 list(None, vec![json!({ "type": "non_fast_forward" }), rule, workflows])
             }
             ["contents", ref folder @ ..] => {
+                if let Some((_, text)) = repo.texts.iter().find(|own| own.0 == folder.join("/")) {
+                    return one(json!({ "content": BASE64_STANDARD.encode(text) + "\n" }));
+                }
                 let entries = self.entries(&folder.join("/"), ("file", "dir"));
                 (!entries.is_empty()).then(|| Reply::json(&entries.into_iter().take(CAP).collect()))
             }
@@ -129,7 +133,11 @@ impl Call<'_> {
                 let rows = (1..).zip(&repo.workflows).map(|(id, own)| {
                     let link = format!("https://git.example/{}/blob/main/{}", repo.name, own.path);
                     let (name, path, state) = (&own.name, &own.path, own.state);
-                    json!({ "id": id, "name": name, "path": path, "state": state, "html_url": link })
+                    let created = if own.is_new { Timestamp::now() } else { Timestamp::UNIX_EPOCH };
+                    json!({
+                        "id": id, "name": name, "path": path, "state": state, "html_url": link,
+                        "created_at": created.to_string(),
+                    })
                 });
                 list(Some("workflows"), rows.collect())
             }
@@ -199,6 +207,7 @@ impl Call<'_> {
         let runs = self.repo.runs.iter().filter(|run| {
             workflow.is_none_or(|id| id == run.workflow)
                 && branch.as_ref().is_none_or(|name| name == run.branch)
+                && self.pager.value("event").is_none_or(|event| event == run.event)
                 && commit.as_ref().is_none_or(|commit| *commit == run.commit)
         });
         let rows = runs.map(|run| self.run(run, run.attempts.len()));
@@ -235,7 +244,15 @@ impl Call<'_> {
             let (suite, app) = (json!({ "id": app }), json!({ "id": app, "name": "Other CI" }));
             with_result(json!({ "id": id, "name": name, "check_suite": suite, "app": app }), result)
         });
-        runs.flat_map(|run| jobs(run, run.attempts.len())).chain(outside).collect()
+        let reports = runs.clone().flat_map(|run| {
+            run.reports.iter().map(|(name, result)| {
+                let id = 1000 - run.minutes_old.unwrap_or(0);
+                let (suite, app) = (json!({ "id": run.id * 2 }), json!({ "id": ACTIONS }));
+                let fields = json!({ "id": id, "name": name, "check_suite": suite, "app": app });
+                with_result(fields, result)
+            })
+        });
+        runs.flat_map(|run| jobs(run, run.attempts.len())).chain(reports).chain(outside).collect()
     }
 
     /// Until it is merged, `merge_commit_sha` is a trial merge. Later versions of the API drop it.
@@ -246,6 +263,7 @@ impl Call<'_> {
             "state": if pull.is_open { "open" } else { "closed" },
             "head": { "ref": "topic", "sha": pull.head },
             "base": { "ref": pull.base, "sha": sha(pull.base) },
+            "stack": pull.stack.map(|base| json!({ "base": { "ref": base } })),
             "merged_at": pull.landed.as_ref().map(|_| "2026-01-01T00:00:00Z"),
             "merge_commit_sha": (self.version == Some("2022-11-28")).then_some(merge),
         })
@@ -263,6 +281,7 @@ fn jobs(run: &Run, attempt: usize) -> Vec<Value> {
         let fields = json!({
             "id": run.id * 1000 + index,
             "name": name,
+            "external_id": "0a1b2c3d-0000-5000-8000-0123456789ab",
             "runner_name": format!("runner of {name}"),
             "check_suite": { "id": run.id * 2 },
             "app": { "id": ACTIONS, "name": "GitHub Actions" },

@@ -20,6 +20,8 @@ pub struct Repo {
     pub branches: Vec<Branch>,
     /// The paths on every branch.
     pub files: Vec<String>,
+    /// The text of some of them.
+    pub texts: Vec<(String, String)>,
     pub workflows: Vec<Workflow>,
     pub runs: Vec<Run>,
     /// Check runs from outside Actions: the commit, the name, the result and the app.
@@ -42,6 +44,7 @@ pub struct Workflow {
     pub name: String,
     pub path: String,
     pub state: &'static str,
+    pub is_new: bool,
 }
 
 impl Repo {
@@ -84,6 +87,12 @@ impl Repo {
         self.file(&path).record(name, &path, "active", runs)
     }
 
+    /// Gives the latest workflow's file its text.
+    pub fn written(mut self, text: &str) -> Self {
+        self.texts.push((self.workflows.last().unwrap().path.clone(), text.to_owned()));
+        self
+    }
+
     /// GitHub's record of a workflow, with no file.
     pub fn record(
         mut self,
@@ -92,7 +101,12 @@ impl Repo {
         state: &'static str,
         runs: impl IntoIterator<Item = impl Into<Run>>,
     ) -> Self {
-        self.workflows.push(Workflow { name: name.to_owned(), path: path.to_owned(), state });
+        self.workflows.push(Workflow {
+            name: name.to_owned(),
+            path: path.to_owned(),
+            state,
+            is_new: false,
+        });
         for (behind, run) in (1..).zip(runs) {
             let (run, id) = (run.into(), Run::FIRST_ID + self.runs.len() as u64);
             let minutes_old = run.minutes_old.or(Some(behind));
@@ -128,6 +142,8 @@ pub struct Run {
     pub workflow: usize,
     /// Oldest first: the result, and each job's name and result.
     pub attempts: Vec<(&'static str, Vec<(String, &'static str)>)>,
+    /// The check runs that a step of any workflow made, and that landed in its suite.
+    pub reports: Vec<(&'static str, &'static str)>,
     pub event: &'static str,
     pub branch: &'static str,
     pub commit: String,
@@ -142,6 +158,7 @@ impl From<&'static str> for Run {
             id: 0,
             workflow: 0,
             attempts: vec![(result, vec![("build".to_owned(), result)])],
+            reports: Vec::new(),
             event: "push",
             branch: "main",
             commit: sha("main"),
@@ -189,6 +206,8 @@ pub struct Pull {
     pub number: u64,
     pub head: String,
     pub base: &'static str,
+    /// The base of its stack.
+    pub stack: Option<&'static str>,
     pub is_open: bool,
     pub has_conflicts: bool,
     pub landed: Option<String>,
@@ -203,6 +222,7 @@ impl Pull {
             number,
             head,
             base: "main",
+            stack: None,
             is_open: true,
             has_conflicts: false,
             landed: None,

@@ -1,0 +1,34 @@
+//! What a sweep found each workflow to be.
+
+use jiff::Timestamp;
+
+use crate::forge::{Failure, Repo};
+use crate::report::{Reason, Status};
+
+pub struct Finding {
+    pub status: Status,
+    pub why: String,
+    /// When the run that decided was created.
+    pub created: Option<Timestamp>,
+    pub link: Option<String>,
+    /// How many of its latest runs all succeeded, if they are enough to remark on.
+    pub never_red: Option<usize>,
+    pub doubt: Option<Reason>,
+}
+
+impl Finding {
+    pub fn new(status: Status, why: impl Into<String>) -> Self {
+        Self { status, why: why.into(), created: None, link: None, never_red: None, doubt: None }
+    }
+
+    pub fn unreadable(failure: Failure) -> Self {
+        let finding = Self::new(Status::Unreadable, "its runs or its file could not be read");
+        Self { doubt: Some(failure.reason), ..finding }
+    }
+}
+
+pub struct Row<'a> {
+    pub repo: &'a Repo,
+    pub name: &'a str,
+    pub finding: Finding,
+}
