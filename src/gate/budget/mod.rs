@@ -1,5 +1,6 @@
 //! `gate budget`: measurements against limits. What cannot be compared does not pass.
 
+mod age;
 mod data;
 mod document;
 mod limits;
@@ -64,6 +65,7 @@ impl Gate for Budget {
             let message = "the measurements are their own limits, so they could never fail";
             return Err(BAD_USAGE.because(message).into());
         }
+        let changed = age::changed_since(context, measured, limits)?;
         let limits_file = Document::read(context, limits, LIMITS_SIZE)?;
         let limits = limits_file.with_data(|data| Limits::read(&limits_file.name, data))??;
         let gated = limits.select(&self.metric);
@@ -91,6 +93,10 @@ impl Gate for Budget {
                 breaches.push(format!("{key} ({detail})"));
             }
             ledger.record(item);
+        }
+        if let Some(changed) = changed {
+            let item = Item::new(&measured_file.name, Status::Stale).help("measure again");
+            ledger.record(item.detail(format!("{changed} has changed since it was written")));
         }
         if !breaches.is_empty() {
             ledger.raise(OVER_BUDGET.because(format!("out of budget: {}", listed(breaches))));

@@ -16,7 +16,7 @@ use super::flags::{Time, shell_command};
 use crate::forge::model::Sha;
 use crate::process::{Context, Progress};
 use crate::receipt::Scope;
-use crate::report::codes::gates::{NO_COMMIT_NAMED, NOT_LIVE};
+use crate::report::codes::gates::{COMMIT_UNCLEAR, NO_COMMIT_NAMED, NOT_LIVE};
 use crate::report::words::counted;
 use crate::report::{Item, Ledger, Status, Untrusted};
 use crate::tree::{Git, abbreviated};
@@ -31,8 +31,8 @@ const LEAST_PROBE_TIME: Duration = Duration::from_secs(15);
 
 /// Check that a commit is live, by asking the running system
 ///
-/// Its answer must hold the commit, whole or as a word of 7 or more of its first digits. What the
-/// deploy command prints is no evidence.
+/// Its answer must hold the commit, whole or as a word of 7 or more of its first digits, and no
+/// other commit. What the deploy command prints is no evidence.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(
@@ -119,7 +119,7 @@ impl Deployed {
                 look(whole_seconds.map_or(longest, |t| t.max(LEAST_PROBE_TIME).min(longest)));
             tries += 1;
             let left = left().unwrap_or_default();
-            if left.is_zero() || matches!(seen, Ok(Sighting::Live { .. })) {
+            if left.is_zero() || matches!(seen, Ok(Sighting::Live)) {
                 return (seen, tries);
             }
             progress.get_or_insert_with(|| Progress::new(context, "waiting for the commit", 0));
@@ -138,12 +138,12 @@ fn after(tries: u64) -> String {
 fn record(seen: Result<Sighting, Untrusted>, source: &str, commit: &str, ledger: &mut Ledger) {
     let item = |status| Item::new("deployed", status);
     let (item, reason) = match seen {
-        Ok(Sighting::Live { beside }) => {
-            if let Some(other) = beside {
-                let other = abbreviated(&other);
-                ledger.note(format!("the answer also names {other}; ask only for what is running"));
-            }
+        Ok(Sighting::Live) => {
             return ledger.record(item(Status::Passed).detail(format!("{source} names {commit}")));
+        }
+        Ok(Sighting::Unclear(how)) => {
+            let reason = COMMIT_UNCLEAR.because(format!("{source} names {commit} {how}"));
+            (item(Status::Unknown), reason)
         }
         Ok(Sighting::Other(other)) => {
             let other = abbreviated(&other);

@@ -1,5 +1,6 @@
 //! Reads the decision off the start of a review.
 
+use super::condition;
 use crate::report::words::shorten;
 
 /// Ends the token even with no space after it, as in `APPROVE—tidy`.
@@ -37,6 +38,10 @@ impl Decision {
         }
         if !words.is_empty() && !is_break(gap) {
             return Self::None(format!("uses APPROVE as part of a sentence: \"{quoted}\""));
+        }
+        if let Some(condition) = condition::find(&opening["APPROVE".len()..]) {
+            let condition = condition.trim_start_matches(|c: char| !c.is_alphanumeric());
+            return Self::None(format!("sets a condition: \"{}\"", shorten(condition.trim(), 200)));
         }
         let rejects = |line: &&str| {
             line.trim_start_matches(|c: char| !c.is_alphabetic()).starts_with("REJECT")

@@ -1,5 +1,6 @@
 //! `gate review`: the decision is the first token of the answer.
 
+mod condition;
 mod decision;
 
 use std::ffi::OsString;
@@ -20,7 +21,7 @@ use decision::Decision;
 
 /// Check that a review starts with APPROVE
 ///
-/// The decision is the first token, in capitals. Prose is never searched for a verdict, and a
+/// The decision is the first token, in capitals. An approval with a condition is none, and a
 /// reviewer that fails or says nothing has not approved.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

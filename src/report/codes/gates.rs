@@ -55,7 +55,7 @@ codes! {
         help: "deal with what the review says, and ask again",
     }
     NO_DECISION = Red "no-decision" {
-        meaning: "The review does not start with a plain `APPROVE` or `REJECT`, or takes its approval back. Prose is never searched.",
+        meaning: "The review does not start with a plain `APPROVE` or `REJECT`, sets a condition on its approval, or takes it back.",
         example: "The review is `I would approve this if it had tests`.",
         help: "put this in the reviewer's prompt: \"Start your answer with APPROVE or REJECT, in capitals and alone on the first line, and give your reasons below it\"",
     }
@@ -84,6 +84,11 @@ codes! {
         meaning: "The live system answered, and its answer names no commit.",
         example: "The health page says only `ok`.",
         help: "build the commit into the service, and show at least its first 7 digits in this answer",
+    }
+    COMMIT_UNCLEAR = Untrusted "commit-unclear" {
+        meaning: "The live system names the commit beside another one, or only as requested, so its answer does not show which is running.",
+        example: "The status page lists the current and the previous release.",
+        help: "ask only for what is running, such as with --probe 'curl -fsS URL | jq -r .commit'",
     }
     PROBE_FAILED = Untrusted "probe-failed" {
         meaning: "The live system could not be asked. What a failed probe printed is not read.",

@@ -22,6 +22,12 @@ fn a_review_decides_with_its_first_token() {
 }
 
 #[test]
+fn an_approval_with_a_condition_is_no_decision() {
+    answer("review", "APPROVE, once it builds").red("no-decision").mentions("once it builds");
+    answer("review", "APPROVE, it builds once and stops if that fails").green();
+}
+
+#[test]
 fn an_answer_counts_only_if_it_is_there_and_whole() {
     let plan = r#"{"tasks": [{"id": 1, "prompt": "Do it."}]}"#;
     for (gate, good) in [("review", "APPROVE"), ("plan", plan)] {

@@ -104,3 +104,20 @@ fn a_key_that_is_there_twice_is_never_resolved() {
     }
     budget("a: {b: 1}\na.c: 1\na-b: 9", "a.b: 1\na: {c: 1}", "").green().counts("2 passed");
 }
+
+#[test]
+fn measurements_from_before_a_change_are_stale() {
+    let project = Project::new().file("code", "1").file("limits.toml", "time = 2");
+    project
+        .sh("git init -q && git add . && GIT_COMMITTER_DATE='2020-01-01 00:00' git commit -qm a");
+    project.sh("echo 'time = 1' >out.toml && touch -t 202101010000 out.toml");
+    let judge = || project.judge("gate budget --measured out.toml --limits limits.toml");
+    project.write("limits.toml", "time = 3");
+    judge().green();
+    project.write("code", "2");
+    judge().red("failed").item("out.toml", "stale").mentions("code has changed");
+    project.sh("git commit -qam b");
+    judge().item("out.toml", "stale");
+    project.sh("touch out.toml");
+    judge().green();
+}

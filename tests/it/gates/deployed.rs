@@ -33,7 +33,24 @@ fn only_a_probe_that_succeeds_is_read() {
     probe("echo up since 1700000000").untrusted("no-commit-named").mentions("up since");
     probe("git rev-parse HEAD >&2").untrusted("no-commit-named");
     probe("git rev-parse HEAD; exit 1").untrusted("probe-failed");
-    probe("git rev-list HEAD").green().mentions("also names");
+}
+
+#[test]
+fn the_commit_must_be_the_only_one_and_more_than_requested() {
+    let project = released();
+    let [new, old] = ["HEAD", "HEAD~"].map(|name| project.sh(&format!("git rev-parse {name}")));
+    let judge = |answer: &str| {
+        let answer = answer.replace("NEW", &new[..8]).replace("OLD", &old[..8]);
+        project.write("answer", answer.replace("FOREIGN", &"5ca1ab1e".repeat(5)));
+        project.judge("gate deployed --probe 'cat answer'")
+    };
+    judge("at OLD, desiredRevision NEW").red("not-live");
+    judge(r#"{"requested": {"commit": "NEW"}, "running": "5ca1ab1e"}"#).red("not-live");
+    for answer in ["blue NEW green OLD", "NEW\nFOREIGN", "requested=NEW running=none"] {
+        judge(answer).untrusted("commit-unclear");
+    }
+    judge("requested=NEW running=NEW pod=5ca1ab1e since=1767225600").green();
+    judge(r#"{"commit": "NEW", "etag": "FOREIGN", "openssl_commit": "5ca1ab1e"}"#).green();
 }
 
 #[test]
