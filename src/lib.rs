@@ -32,6 +32,7 @@ mod report;
 mod results;
 mod syntax;
 mod tree;
+mod workflow;
 
 pub use cli::main;
 use debug::debug;

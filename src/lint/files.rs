@@ -11,12 +11,12 @@ use std::sync::OnceLock;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::check::names::is_in;
-use super::host::{Text, gitlab};
 use super::kind::Kind;
 use crate::input::{Found, MIB, Reach, Source, find_except, read_text, unreadable};
 use crate::process::{Context, cores, in_parallel};
 use crate::report::codes::general::{BAD_USAGE, UNREADABLE};
 use crate::report::{Reason, Untrusted};
+use crate::syntax::Text;
 use crate::tree::Git;
 
 const SIZE_LIMIT: u64 = 8 * MIB;
@@ -84,7 +84,7 @@ pub fn find(
                     .help("name a workflow, script, Makefile or package.json, or their folder"),
             ),
             None if found.has_extension(&["yml", "yaml"]) => {
-                other_yaml.push(File::new(found.path, name, Kind::GitLab));
+                other_yaml.push(File::new(found.path, name, Kind::Yaml));
             }
             None => {}
         }
@@ -93,18 +93,19 @@ pub fn find(
     Ok((files, doubts))
 }
 
-/// A GitLab pipeline can be spread over files of any name.
+/// A pipeline can be spread over files of any name.
 fn add_included(context: &Context, files: &mut Vec<File>, mut candidates: Vec<File>) {
     let mut next = 0;
     while let Some(file) = files.get(next).filter(|_| !candidates.is_empty()) {
         next += 1;
-        if file.kind != Kind::GitLab {
-            continue;
-        }
-        let includes = file.kept(context).map(gitlab::local_includes).unwrap_or_default();
-        let from_the_top = includes.iter().map(|path| format!("/{}", path.replace("**.", "**/*.")));
+        let kind @ Kind::Ci(host) = file.kind else { continue };
+        // One that cannot be read is reported when it is linted.
+        let text = file.kept(context).ok().filter(|it| it.text.contains("include"));
+        let includes = text.and_then(|it| (host.read)(it).ok()?).unwrap_or_default().includes;
+        let from_the_top = includes.iter().map(|path| format!("/{path}"));
         if let Ok(included) = globs(&from_the_top.collect::<Vec<_>>()) {
-            files.extend(candidates.extract_if(.., |file| included.is_match(&file.name)));
+            let found = candidates.extract_if(.., |file| included.is_match(&file.name));
+            files.extend(found.map(|file| File { kind, ..file }));
         }
     }
 }

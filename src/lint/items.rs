@@ -59,7 +59,7 @@ pub fn lint(
         .jobs
         .iter()
         .flat_map(|job| &job.steps)
-        .filter(|step| step.may_fail.is_none())
+        .filter(|step| step.step.may_fail.is_none())
         .filter_map(|step| step.failure.as_ref());
     let runs_tests = failures.any(|failure| names::runs_tests(&failure.check.name));
     Linted { findings, notes: exceptions.notes(name, rules), runs: runs.collect(), runs_tests }

@@ -1,18 +1,15 @@
 //! Which kind of file a path is, going by its name, its `#!` line and what runs it.
 
-use std::path::Path;
-
 use super::check::Invocation;
 use super::check::names::{self, has_word, is_in};
 use super::mention::file_name;
 use super::program::{Language, Role};
 use super::runs::Runs;
+use crate::workflow::Host;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    Workflow,
-    Action,
-    GitLab,
+    Ci(&'static Host),
     /// YAML that the user named, which only its keys can place.
     Yaml,
     Shell,
@@ -24,16 +21,11 @@ pub enum Kind {
 impl Kind {
     pub fn by_name(name: &str, is_named: bool) -> Option<Self> {
         let path = name.to_lowercase();
-        let (folder, file) = path.rsplit_once('/').unwrap_or(("", &path));
+        let file = file_name(&path);
         let suffix = file.rsplit_once('.').map_or("", |(_, suffix)| suffix);
-        let is_yaml = matches!(suffix, "yml" | "yaml");
         Some(match (file, suffix) {
-            _ if is_yaml && Path::new(folder).ends_with(".github/workflows") => Self::Workflow,
-            ("action.yml" | "action.yaml", _) => Self::Action,
-            _ if is_yaml && (file.contains(".gitlab-ci.") || is_gitlab_folder(folder)) => {
-                Self::GitLab
-            }
-            _ if is_yaml && is_named => Self::Yaml,
+            _ if let Some(host) = Host::of_path(name) => Self::Ci(host),
+            (_, "yml" | "yaml") if is_named => Self::Yaml,
             ("package.json", _) => Self::Package,
             ("makefile" | "gnumakefile", _) | (_, "mk") => Self::Make,
             (_, "sh" | "bash") => Self::Shell,
@@ -87,10 +79,6 @@ impl Kind {
             None => self,
         }
     }
-}
-
-fn is_gitlab_folder(folder: &str) -> bool {
-    format!("/{folder}/").contains("/.gitlab/ci/") || folder.split('/').any(|it| it == ".gitlab-ci")
 }
 
 fn role(name: &str, is_named: bool) -> Role {

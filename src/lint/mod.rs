@@ -5,7 +5,6 @@
 
 mod check;
 mod exception;
-mod expression;
 mod files;
 mod flow;
 mod host;
@@ -28,9 +27,9 @@ use crate::report::codes::general::{BAD_USAGE, NOTHING_SEEN};
 use crate::report::codes::lint::LOST_FAILURE;
 use crate::report::words::{counted, nearest};
 use crate::report::{Item, Ledger, Status, Untrusted};
+use crate::syntax::Text;
 use check::names::runs_tests;
 use files::File;
-use host::Text;
 use items::Linted;
 use kind::Kind;
 use project::Project;

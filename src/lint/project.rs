@@ -5,12 +5,13 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use super::flow::{Libraries, Library, Options};
-use super::host::{self, Text};
+use super::host;
 use super::kind::Kind;
 use super::purpose::{is_sample_project, measures_coverage, tests_the_focus};
 use super::runs::{Run, Runs};
 use super::starts::{RunsOfScripts, Starts};
 use crate::process::in_parallel;
+use crate::syntax::Text;
 use crate::syntax::shell::{self, Dialect};
 
 #[derive(Default)]
@@ -38,7 +39,10 @@ impl<'a> Project<'a> {
         let mut project = Self {
             sample_folders: samples.filter_map(|file| Path::new(file.name).parent()).collect(),
             make: make.fold(Options::default(), Options::or),
-            overseer: of_kind(Kind::Workflow).find_map(host::github::overseer),
+            overseer: files.iter().find_map(|(kind, file)| match kind {
+                Kind::Ci(host) => host::ci::overseer(host, *file),
+                _ => None,
+            }),
             ..Self::default()
         };
         let scripts: Vec<_> = of_kind(Kind::Shell).collect();

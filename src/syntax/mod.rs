@@ -3,9 +3,13 @@
 //! A parser takes text and gives a tree whose [`Span`]s count bytes of that text. It reads no file,
 //! runs nothing and knows no tool. Text that nests deeper than [`NESTING_LIMIT`] is refused.
 
+pub mod expression;
 pub mod make;
+pub mod name;
 mod place;
 pub mod shell;
 pub mod source;
+mod text;
 
 pub use place::{Excerpt, Lines, NESTING_LIMIT, Span};
+pub use text::Text;

@@ -2,11 +2,18 @@
 
 use std::ops::Range;
 
+use crate::report::Reason;
+use crate::report::codes::general::OVER_LIMIT;
+
 /// Bytes of a text.
 pub type Span = Range<usize>;
 
 /// The most levels of brackets or blocks in a source file.
 pub const NESTING_LIMIT: usize = 500;
+
+pub fn too_deep(name: &str) -> Reason {
+    OVER_LIMIT.because(format!("{name} is nested deeper than the limit of {NESTING_LIMIT} levels"))
+}
 
 /// Where the lines of a text start.
 pub struct Lines<'a> {

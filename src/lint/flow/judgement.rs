@@ -7,11 +7,12 @@ use std::collections::{HashMap, HashSet};
 use std::ops::BitOr;
 
 use super::graph::{EXIT, Graph, NOWHERE, Vertex, output, reads, runs};
+use super::judged_contexts;
 use super::{Judged, Script};
 use crate::lint::check::names::has_word;
 use crate::lint::check::programs::is_passive;
-use crate::lint::expression::embedded_contexts;
 use crate::lint::mention::file_name;
+use crate::syntax::expression::Expression;
 use crate::syntax::shell::{Link, Node, NodeKind, Redirect, Simple, Tree, Word};
 
 /// What is somewhere in a node.
@@ -265,7 +266,7 @@ impl<'t> Judgement<'t> {
             let variable = self.graph.variable(name);
             self.graph.link(variable, reader);
         }
-        for context in embedded_contexts(&word.text) {
+        for context in judged_contexts(&Expression::within(&word.text)) {
             let context = self.graph.name(&context);
             self.graph.link(context, reader);
         }

@@ -23,6 +23,7 @@ use std::collections::BTreeSet;
 
 use super::check::names::has_word;
 use super::check::{Basis, Check, Invocation};
+use crate::syntax::expression::Expression;
 use crate::syntax::shell::{self, Dialect, SyntaxError};
 use crate::syntax::{Excerpt, Span};
 pub use judgement::file_names;
@@ -45,6 +46,17 @@ pub struct Script<'a> {
 
 /// What decides an exit code: `$VARIABLE`, a file's name, or a context such as `steps.a.outcome`.
 pub type Judged = BTreeSet<String>;
+
+/// The contexts of an expression that may hold a result. `env.NAME` is `$NAME`, as in a script.
+pub fn judged_contexts(expression: &Expression) -> Vec<String> {
+    let named =
+        expression.contexts().filter_map(|path| match path.split_once('.').unwrap_or((path, "")) {
+            ("env", name) => Some(format!("${name}")),
+            ("needs" | "steps", _) => Some(path.to_owned()),
+            _ => None,
+        });
+    named.collect()
+}
 
 /// What became of the checks of a script. Its spans are those of the host file.
 #[derive(Default)]
@@ -91,7 +103,6 @@ pub enum Cause {
     ExitTrap,
     MakePrefix,
     AfterScript,
-    AllowFailure,
     WindowsShell,
     LaterCommand,
     NextTurn,

@@ -1,12 +1,13 @@
 //! Makefiles. Each line of a recipe is one `sh -c`, or the whole recipe is under `.ONESHELL`.
 
-use super::{Facts, Text};
+use super::{Facts, embedded_script};
 use crate::lint::check::Invocation;
 use crate::lint::check::names::is_check;
 use crate::lint::flow::{self, Cause, Judged, Options, Trace, file_names};
 use crate::lint::kind::is_shell;
 use crate::lint::project::Project;
 use crate::report::{Reason, Untrusted};
+use crate::syntax::Text;
 use crate::syntax::make::{Expander, Makefile, Recipe};
 use crate::syntax::{Excerpt, Span};
 
@@ -78,14 +79,15 @@ impl<'r> Reader<'r> {
         for lines in shells.rev() {
             let (excerpt, dash) = self.expand(lines);
             later.extend(file_names(&excerpt.text).filter(|name| elsewhere.contains(name)));
-            let script = self.file.script(self.project, recipe.targets, &excerpt, self.options);
+            let script =
+                embedded_script(self.file, self.project, recipe.targets, &excerpt, self.options);
             // A macro may stand for any piece of shell syntax, and a conditional may pick the shell.
             let is_certain = !recipe.is_conditional
                 && lines
                     .iter()
                     .all(|line| !self.file.text[line.clone()].replace("$$", "").contains('$'));
             let mut trace =
-                self.file.traced(flow::trace(&script, &later), is_certain)?.unwrap_or_default();
+                self.file.parsed(flow::trace(&script, &later), is_certain)?.unwrap_or_default();
             if let (Some(failure), Some(dash)) = (trace.failure.take(), dash) {
                 trace.losses.push(failure.lost(Cause::MakePrefix, dash));
             }

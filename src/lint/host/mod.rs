@@ -1,8 +1,6 @@
 //! The kinds of file that hold checks, a module each. They say what runs, and with which options.
 
-pub mod github;
-pub mod gitlab;
-mod lenient_yaml;
+pub mod ci;
 pub mod make;
 mod package;
 mod routine;
@@ -11,14 +9,13 @@ mod windows;
 
 use super::flow::{Call, Loss, Options, Script, Trace};
 use super::kind::Kind;
-use super::program::{IF_INVALID, Program};
+use super::program::Program;
 use super::project::Project;
 use super::purpose::is_no_gate;
-use crate::input::yaml::{Node, Repeats};
-use crate::report::codes::general::{MALFORMED, OVER_LIMIT, UNREADABLE};
-use crate::report::{Reason, Untrusted};
-use crate::syntax::shell::{Dialect, SyntaxError};
-use crate::syntax::{Excerpt, Lines, NESTING_LIMIT};
+use crate::report::Untrusted;
+use crate::syntax::shell::Dialect;
+use crate::syntax::{Excerpt, Text};
+use crate::workflow::Host;
 
 /// All that the rules know of one file.
 #[derive(Default)]
@@ -30,7 +27,7 @@ pub struct Facts<'a> {
     pub is_member: bool,
     /// Whether it is a test that other tests run as their subject.
     pub is_sample: bool,
-    pub workflow: github::Workflow,
+    pub workflow: ci::TracedWorkflow,
     pub program: Option<Program<'a>>,
 }
 
@@ -41,10 +38,8 @@ pub fn read<'a>(
     project: &Project<'_>,
 ) -> Result<Option<Facts<'a>>, Untrusted> {
     match kind {
-        Kind::Workflow => github::workflow(file, project).map(Some),
-        Kind::Action => github::action(file, project),
-        Kind::GitLab => gitlab::read(file, project).map(Some),
-        Kind::Yaml => read(kind_of_yaml(file)?, file, project),
+        Kind::Ci(host) => ci::read(host, file, project),
+        Kind::Yaml => ci::read(Host::of_content(file)?, file, project),
         Kind::Shell => script::read(file, project),
         Kind::Make => make::read(file, project).map(Some),
         Kind::Package => package::read(file, project).map(Some),
@@ -57,19 +52,6 @@ pub fn read<'a>(
                 ..Facts::default()
             }))
         }
-    }
-}
-
-fn kind_of_yaml(file: Text<'_, '_>) -> Result<Kind, Untrusted> {
-    let is_job = |(_, value): &(Node, Node)| value.get("script").or(value.get("extends")).is_some();
-    match lenient_yaml::parse(file, Repeats::Keep)?.last() {
-        Some(root) if root.get("jobs").is_some() => Ok(Kind::Workflow),
-        Some(root) if root.get("runs").is_some() => Ok(Kind::Action),
-        Some(root) if root.entries().iter().any(is_job) => Ok(Kind::GitLab),
-        _ => Err(UNREADABLE
-            .because(format!("{} is not a workflow, action or GitLab pipeline", file.name))
-            .help("name only such files, or their folder")
-            .into()),
     }
 }
 
@@ -89,69 +71,14 @@ impl Facts<'_> {
     }
 }
 
-/// A file that has been read.
-#[derive(Clone, Copy)]
-pub struct Text<'n, 'a> {
-    pub name: &'n str,
-    pub text: &'a str,
-}
-
-impl<'n> Text<'n, '_> {
-    /// A plain shell script that stands in this file.
-    fn script(
-        &self,
-        project: &'n Project<'n>,
-        label: &'n str,
-        excerpt: &'n Excerpt,
-        options: Options,
-    ) -> Script<'n> {
-        let (dialect, libraries) = (Dialect::Plain, &project.libraries);
-        Script { excerpt, dialect, options, label, step: None, file: self.name, libraries }
-    }
-
-    pub fn invalid(&self, what: &str, at: usize, cause: &str) -> Reason {
-        let (name, line) = (self.name, Lines::new(self.text).number(at));
-        MALFORMED
-            .because(format!("{name} is not valid {what} at line {line}: {cause}"))
-            .help(IF_INVALID)
-    }
-
-    pub fn too_deep(&self) -> Reason {
-        let name = self.name;
-        OVER_LIMIT
-            .because(format!("{name} is nested deeper than the limit of {NESTING_LIMIT} levels"))
-    }
-
-    /// Where it is not `certain` that a POSIX shell gets this very text, an error proves nothing.
-    fn traced(
-        &self,
-        trace: Result<Trace, SyntaxError>,
-        certain: bool,
-    ) -> Result<Option<Trace>, Reason> {
-        match trace {
-            Ok(trace) => Ok(Some(trace)),
-            Err(SyntaxError::TooDeep) => Err(self.too_deep()),
-            Err(SyntaxError::Invalid { at, cause }) if certain => {
-                Err(self.invalid("shell", at, &cause))
-            }
-            Err(SyntaxError::Invalid { .. }) => Ok(None),
-        }
-    }
-
-    /// Adds a YAML string as further lines of a script.
-    fn append(&self, scalar: &Node, script: &mut Excerpt) {
-        let written = scalar.range();
-        script.push_string(scalar.text().unwrap_or_default(), self.text, written.clone());
-        script.push("\n", written.end..written.end);
-    }
-}
-
-fn text<'n>(node: &'n Node, key: &str) -> &'n str {
-    node.get(key).and_then(Node::text).unwrap_or_default()
-}
-
-/// Every string in a node.
-fn strings(node: &Node) -> Vec<&str> {
-    let inner = node.items().iter().chain(node.entries().iter().map(|(_, value)| value));
-    node.text().into_iter().chain(inner.flat_map(strings)).collect()
+/// A plain shell script that stands in `file`.
+fn embedded_script<'n>(
+    file: Text<'n, '_>,
+    project: &'n Project<'n>,
+    label: &'n str,
+    excerpt: &'n Excerpt,
+    options: Options,
+) -> Script<'n> {
+    let (dialect, libraries) = (Dialect::Plain, &project.libraries);
+    Script { excerpt, dialect, options, label, step: None, file: file.name, libraries }
 }

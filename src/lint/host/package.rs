@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 
-use super::{Facts, Text};
+use super::{Facts, embedded_script};
 use crate::input::json;
 use crate::lint::check::names::{has_word, is_check};
 use crate::lint::flow::{self, Judged, Options};
@@ -12,6 +12,7 @@ use crate::lint::project::Project;
 use crate::lint::purpose::keeps_running;
 use crate::report::Untrusted;
 use crate::syntax::Excerpt;
+use crate::syntax::Text;
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
 
@@ -29,10 +30,10 @@ pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'a>, 
         let start = written.get().as_ptr().addr() - file.text.as_ptr().addr();
         let mut excerpt = Excerpt::default();
         excerpt.push_string(&command, file.text, start..start + written.get().len());
-        let script = file.script(project, label, &excerpt, Options::default());
+        let script = embedded_script(file, project, label, &excerpt, Options::default());
         // Others may be comments, or be written for cmd.exe.
         let is_for_sh = is_check(label) && !has_word(label, "win windows win32");
-        facts.add_routine(file.traced(flow::trace(&script, &Judged::new()), is_for_sh)?);
+        facts.add_routine(file.parsed(flow::trace(&script, &Judged::new()), is_for_sh)?);
     }
     Ok(facts)
 }

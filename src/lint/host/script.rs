@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Facts, Text};
+use super::{Facts, embedded_script};
 use crate::lint::check::names::words;
 use crate::lint::check::{Basis, Check};
 use crate::lint::flow::{self, Cause, Judged, Loss, Options, Script, Trace};
@@ -12,6 +12,7 @@ use crate::lint::project::Project;
 use crate::lint::purpose::Purpose;
 use crate::report::Untrusted;
 use crate::syntax::Excerpt;
+use crate::syntax::Text;
 use crate::syntax::shell::Dialect;
 
 pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Facts<'a>>, Untrusted> {
@@ -23,9 +24,9 @@ pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Fact
     let excerpt = Excerpt::whole(file.text);
     let script = Script {
         dialect: if shell == "ksh" { Dialect::Korn } else { Dialect::Plain },
-        ..file.script(project, file_name(file.name), &excerpt, options)
+        ..embedded_script(file, project, file_name(file.name), &excerpt, options)
     };
-    let mut trace = file.traced(flow::trace(&script, &Judged::new()), true)?.unwrap_or_default();
+    let mut trace = file.parsed(flow::trace(&script, &Judged::new()), true)?.unwrap_or_default();
     match Purpose::of_script(file.name, project.starts.is_reached(file.name)) {
         Purpose::Gate => {}
         Purpose::Test => {

@@ -6,12 +6,9 @@ use std::collections::HashMap;
 
 use crate::report::Untrusted;
 use crate::report::codes::general::MALFORMED;
+use crate::syntax::Text;
 use crate::syntax::source::Tree;
 pub use crate::syntax::source::{CallSite, Language, Syntax};
-
-/// The help for any file that does not parse.
-pub const IF_INVALID: &str =
-    "correct it; if it is a template or a sample, leave it out with --exclude GLOB";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -58,7 +55,9 @@ impl<'a> Program<'a> {
         }
         let tree = match Tree::parse(name, text, language) {
             Err(_) if role == Role::MaybeTest => return Ok(None),
-            Err(reason) if reason.is(&MALFORMED) => return Err(reason.help(IF_INVALID).into()),
+            Err(reason) if reason.is(&MALFORMED) => {
+                return Err(reason.help(Text::IF_INVALID).into());
+            }
             tree => tree?,
         };
         let role = if role == Role::MaybeTest { Role::Test } else { role };

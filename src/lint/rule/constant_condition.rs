@@ -1,7 +1,7 @@
 use super::{Example, Finding, Rule};
 use crate::lint::flow::Failure;
 use crate::lint::host::Facts;
-use crate::lint::host::github::Entry;
+use crate::workflow::Condition;
 
 pub static RULE: Rule = Rule {
     id: "constant-condition",
@@ -35,26 +35,24 @@ jobs:
 
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let conditions = facts.workflow.jobs.iter().flat_map(|job| {
-        let steps = job.steps.iter().map(|step| (&step.condition, step.failure.as_ref()));
-        steps.chain([(&job.condition, job.steps.iter().find_map(|step| step.failure.as_ref()))])
+        let steps = job.steps.iter().map(|step| (&step.step.condition, step.failure.as_ref()));
+        steps.chain([(&job.job.condition, job.steps.iter().find_map(|step| step.failure.as_ref()))])
     });
     conditions.filter_map(|(condition, check)| finding(condition.as_ref()?, check)).collect()
 }
 
-fn finding(condition: &Entry, failure: Option<&Failure>) -> Option<Finding> {
-    let (text, span) = (condition.text.trim(), condition.span.clone());
-    let is_one_expression =
-        text.starts_with("${{") && text.ends_with("}}") && text.matches("${{").count() == 1;
-    if text.contains("${{") && !is_one_expression {
+fn finding(condition: &Condition, failure: Option<&Failure>) -> Option<Finding> {
+    let span = condition.span.clone();
+    if condition.has_outer_text {
         let message = "this condition is always true: text outside `${{ }}` makes it a string";
         return Some(Finding::new(message, span, "this is never false"));
     }
-    if is_one_expression && condition.text.ends_with('\n') {
+    if condition.text.contains("${{") && condition.text.ends_with('\n') {
         let message = "this condition is always true: the line break after `}}` makes it a string";
         let help = "leave out `${{ }}`, or start the block with `>-`, which drops the line break";
         return Some(Finding::new(message, span, "this is never false").help(help));
     }
-    let Failure { check, span: run } = failure.filter(|_| condition.bare() == "false")?;
+    let Failure { check, span: run } = failure.filter(|_| condition.is(false))?;
     let message = format!(
         "`{}` is switched off by `if: false`, and a skipped check counts as passed",
         check.name

@@ -2,11 +2,11 @@ use std::collections::HashSet;
 
 use super::{Example, Finding, Rule};
 use crate::lint::check::names::has_word;
-use crate::lint::flow::Cause;
 use crate::lint::host::Facts;
-use crate::lint::host::github::Step;
+use crate::lint::host::ci::{TracedJob, TracedStep};
 use crate::lint::purpose::{is_advisory, is_no_gate};
 use crate::syntax::Span;
+use crate::workflow::Setting;
 
 pub static RULE: Rule = Rule {
     id: "continue-on-error",
@@ -47,30 +47,39 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let jobs = workflow
         .jobs
         .iter()
-        .filter(|job| !is_advisory(&job.title) && !has_word(&job.title, "autofix"));
+        .filter(|job| !is_advisory(&job.job.title()) && !has_word(&job.job.title(), "autofix"));
     let steps = jobs.flat_map(|job| {
-        let strict = job.steps.iter().filter(|it| it.may_fail.is_none() && it.condition.is_none());
-        let strict: HashSet<_> =
-            strict.map(|step| &step.command).filter(|it| !it.is_empty()).collect();
-        job.steps.iter().filter(move |step| !strict.contains(&step.command)).filter_map(of_step)
+        let strict =
+            job.steps.iter().filter(|it| it.step.may_fail.is_none() && it.step.condition.is_none());
+        let strict: HashSet<_> = strict.flat_map(|it| it.step.lines()).collect();
+        let is_repeated = move |it: &TracedStep| it.step.lines().any(|line| strict.contains(line));
+        job.steps.iter().filter(move |step| !is_repeated(step)).filter_map(of_step)
     });
-    let allowed =
-        facts.losses.iter().filter(|loss| loss.cause == Cause::AllowFailure).map(|loss| {
-            finding(&loss.what, "the pipeline passes without this job", &loss.by, &loss.span)
-                .help("remove it, or narrow it with `allow_failure: exit_codes`")
-        });
-    steps.chain(allowed).collect()
+    steps.chain(workflow.jobs.iter().filter_map(of_job)).collect()
 }
 
-fn of_step(step: &Step) -> Option<Finding> {
-    let (setting, failure) = (step.may_fail.as_ref()?, step.failure.as_ref()?);
-    let condition = step.condition.as_ref().map_or("", |condition| &condition.text);
-    let is_retry = condition.contains(".outcome") || has_word(&step.name, "retry rerun attempt");
+fn of_job(TracedJob { job, steps, .. }: &TracedJob) -> Option<Finding> {
+    let allowed = job.may_fail.as_ref().filter(|it| it.setting == Setting::AllowFailure)?;
+    let failure = steps.iter().find_map(|step| step.failure.as_ref())?;
+    let is_meant = job.is_manual
+        || is_advisory(&job.id)
+        || is_no_gate(&job.id)
+        || (!job.rules.is_empty() && job.rules.iter().all(|rule| is_advisory(rule)));
+    let how = "the pipeline passes without this job";
+    let help = "remove it, or narrow it with `allow_failure: exit_codes`";
+    (!is_meant).then(|| finding(&failure.check.name, how, &allowed.span, &failure.span).help(help))
+}
+
+fn of_step(step: &TracedStep) -> Option<Finding> {
+    let (setting, failure) = (&step.step.may_fail.as_ref()?.span, step.failure.as_ref()?);
+    let condition = step.step.condition.as_ref().map_or("", |condition| &condition.text);
+    let is_retry =
+        condition.contains(".outcome") || has_word(&step.step.name, "retry rerun attempt");
     let is_meant = step.is_outcome_judged
         || is_retry
-        || is_advisory(&step.name)
+        || is_advisory(&step.step.name)
         || is_advisory(condition)
-        || is_no_gate(&step.name);
+        || is_no_gate(&step.step.name);
     let how = "the step may fail, and nothing judges its `outcome`";
     (!is_meant).then(|| finding(&failure.check.name, how, setting, &failure.span))
 }

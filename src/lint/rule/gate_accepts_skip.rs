@@ -1,7 +1,7 @@
-use super::gates::{gates, only_fails, runs_after_failure};
+use super::gates::{compares_with, gates, only_fails, runs_after_failure};
 use super::{Example, Finding, Rule};
 use crate::lint::host::Facts;
-use crate::lint::host::github::Job;
+use crate::lint::host::ci::TracedJob;
 
 pub static RULE: Rule = Rule {
     id: "gate-accepts-skip",
@@ -49,26 +49,19 @@ jobs:
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let lenient = gates(&facts.workflow).into_iter().filter(|gate| rejects_only_failure(gate));
     let findings = lenient.map(|gate| {
-        let message =
-            format!("`{}` passes when a job that it needs was skipped", gate.written_id());
-        Finding::new(message, gate.span.clone(), "this looks only for `failure`")
+        let message = format!("`{}` passes when a job that it needs was skipped", gate.job.id);
+        Finding::new(message, gate.job.span.clone(), "this looks only for `failure`")
     });
     findings.collect()
 }
 
-fn rejects_only_failure(gate: &Job) -> bool {
-    let condition = gate
-        .condition
-        .as_ref()
-        .map(|it| it.bare())
-        .filter(|_| only_fails(gate))
-        .unwrap_or_default();
-    let refusing = || gate.steps.iter().map(|step| step.compares_with);
-    runs_after_failure(gate)
-        && (condition.contains("failure") || refusing().any(|it| it.failure))
-        && !(condition.contains("success")
-            || condition.contains("skipped")
-            || refusing().any(|it| it.success_or_skipped))
+fn rejects_only_failure(gate: &TracedJob) -> bool {
+    let condition = gate.job.condition.as_ref().filter(|_| only_fails(gate));
+    let names = |results: &[&str]| {
+        condition.is_some_and(|it| results.iter().any(|result| it.text.contains(result)))
+            || compares_with(gate, results)
+    };
+    runs_after_failure(gate) && names(&["failure"]) && !names(&["success", "skipped"])
 }
 
 #[cfg(test)]

@@ -1,9 +1,10 @@
-use super::gates::{gates, judges, only_fails, runs_after_failure, upstream};
+use super::gates::{compares_with, gates, judges, only_fails, runs_after_failure, upstream};
 use super::{Example, Finding, Rule};
-use crate::lint::check::names::has_word;
 use crate::lint::host::Facts;
-use crate::lint::host::github::{Job, Workflow};
+use crate::lint::host::ci::{TracedJob, TracedWorkflow};
 use crate::report::words::listed;
+use crate::syntax::expression::Function;
+use crate::syntax::name::has_word;
 
 pub static RULE: Rule = Rule {
     id: "gate-ignores-result",
@@ -51,23 +52,26 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     running.filter_map(|gate| finding(&facts.workflow, gate)).collect()
 }
 
-fn finding(workflow: &Workflow, gate: &Job) -> Option<Finding> {
-    let condition = gate.condition.as_ref()?;
+fn finding(workflow: &TracedWorkflow, gate: &TracedJob) -> Option<Finding> {
+    let condition = gate.job.condition.as_ref()?;
     // It announces a failure, and is no required check.
-    if has_word(&gate.title, "failed failure") && condition.bare().contains("failure()") {
+    if has_word(&gate.job.title(), "failed failure")
+        && condition.expression.calls(Function::Failure)
+    {
         return None;
     }
     // Where success is required of a job, a failure of what that one needs shows as a skip.
-    let requires_success = gate.steps.iter().any(|step| step.compares_with.success_or_skipped);
-    let judged = gate.needs.iter().filter(|need| requires_success && judges(gate, need));
-    let mut implied = upstream(workflow, judged);
-    implied.extend(workflow.jobs.iter().filter(|job| job.is_stand_in()).map(|job| &job.id));
-    let ignored = gate.needs.iter().filter(|need| !judges(gate, need) && !implied.contains(need));
+    let requires_success = compares_with(gate, &["success", "skipped"]);
+    let judged = gate.job.needs.iter().filter(|need| requires_success && judges(gate, need));
+    let mut implied = upstream(workflow, judged.cloned());
+    implied.extend(workflow.jobs.iter().filter(|job| job.is_stand_in()).map(|it| it.job.key()));
+    let ignored =
+        gate.job.needs.iter().filter(|need| !judges(gate, need) && !implied.contains(*need));
     let ignored =
         Some(listed(ignored.map(|need| format!("`{need}`")))).filter(|it| !it.is_empty())?;
-    let message = format!("`{}` passes whatever the result of {ignored} is", gate.written_id());
+    let message = format!("`{}` passes whatever the result of {ignored} is", gate.job.id);
     Some(
-        Finding::new(message, gate.span.clone(), "no step here fails on that result")
+        Finding::new(message, gate.job.span.clone(), "no step here fails on that result")
             .cause(condition.span.clone(), "it runs after a failure too"),
     )
 }

@@ -57,17 +57,19 @@ jobs:
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let gates = gates(&facts.workflow);
     let Some(gate) = gates.first() else { return Vec::new() };
-    let covered = upstream(&facts.workflow, gates.iter().map(|gate| &gate.id));
-    let omitted =
-        facts.workflow.jobs.iter().filter(|job| job.runs_check() && !covered.contains(&job.id));
+    let covered = upstream(&facts.workflow, gates.iter().map(|gate| gate.job.key()));
+    let omitted = facts
+        .workflow
+        .jobs
+        .iter()
+        .filter(|job| job.runs_check() && !covered.contains(&job.job.key()));
     let findings = omitted.map(|job| {
         let message = format!(
             "`{}` passes when `{}` fails, because it does not need that job",
-            gate.written_id(),
-            job.written_id()
+            gate.job.id, job.job.id
         );
-        Finding::new(message, job.span.clone(), "this runs a check")
-            .cause(gate.span.clone(), "this does not need it")
+        Finding::new(message, job.job.span.clone(), "this runs a check")
+            .cause(gate.job.span.clone(), "this does not need it")
     });
     findings.collect()
 }

@@ -47,15 +47,15 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let (running, skipped): (Vec<_>, Vec<_>) =
         gates(&facts.workflow).into_iter().partition(|gate| runs_after_failure(gate));
     // One job for success and one for failure, under one name, are a gate together.
-    let alone = skipped
-        .into_iter()
-        .filter(|gate| !running.iter().any(|twin| twin.name == gate.name && !gate.name.is_empty()));
+    let alone = skipped.into_iter().filter(|gate| {
+        !running.iter().any(|twin| twin.job.name == gate.job.name && !gate.job.name.is_empty())
+    });
     let findings = alone.map(|gate| {
         let message = format!(
             "`{}` is skipped when a job that it needs fails, and a skipped check counts as passed",
-            gate.written_id()
+            gate.job.id
         );
-        Finding::new(message, gate.span.clone(), "this has no `if: always()`")
+        Finding::new(message, gate.job.span.clone(), "this has no `if: always()`")
     });
     findings.collect()
 }

@@ -2,57 +2,102 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::lint::check::names::has_word;
-use crate::lint::host::github::{Job, Workflow};
+use crate::lint::host::ci::{TracedJob, TracedWorkflow};
+use crate::syntax::expression::{Expression, Function, Value};
+use crate::syntax::name::has_word;
 
 /// The final jobs of a pull request workflow that have `needs` and no work of their own.
-pub fn gates(workflow: &Workflow) -> Vec<&Job> {
+pub fn gates(workflow: &TracedWorkflow) -> Vec<&TracedJob> {
     const OTHER_PURPOSES: &str = "deploy deployment release publish automerge notify notification \
         slack discord report summary summarize teardown cleanup comment announce skip skipped info";
-    let needed: HashSet<_> = workflow.jobs.iter().flat_map(|job| &job.needs).collect();
-    let stand_ins = workflow.jobs.iter().filter(|job| job.is_stand_in()).map(|job| &job.id);
+    let needed: HashSet<_> = workflow.jobs.iter().flat_map(|job| &job.job.needs).collect();
+    let stand_ins = workflow.jobs.iter().filter(|job| job.is_stand_in()).map(|it| it.job.key());
     let stand_ins: HashSet<_> = stand_ins.collect();
-    let is_gate = |job: &&Job| {
+    let is_gate = |job: &&TracedJob| {
         let stands_for = |need: &String| {
-            judges(job, need) || !(stand_ins.contains(need) || job.suppliers.contains(need))
+            judges(job, need) || !(stand_ins.contains(need) || job.job.suppliers.contains(need))
         };
         let is_named_so =
-            has_word(&job.title, "gate required ok passed success green status ready");
+            has_word(&job.job.title(), "gate required ok passed success green status ready");
         let only_judges = job.steps.iter().all(|step| !step.does_work)
             || (job.judged.contains("needs") && is_named_so);
-        let is_for_other_events = job.condition.as_ref().map(|it| it.bare()).is_some_and(|it| {
-            (it.contains("github.event_name==") || it.contains("github.ref"))
-                && !it.contains("=='pull_request")
-                || it.contains("!='pull_request")
-        });
-        job.needs.iter().any(stands_for)
+        job.job.needs.iter().any(stands_for)
             && !job.steps.is_empty()
-            && !needed.contains(&job.id)
-            && job.is_only_steps
+            && !needed.contains(&job.job.key())
+            && job.job.outputs.is_none()
+            && !job.job.deploys
             && only_judges
-            && !is_for_other_events
-            && (!has_word(&job.title, OTHER_PURPOSES)
-                || job.needs.iter().any(|need| judges(job, need)))
-            && (is_named_so || !has_word(&job.title, "merge"))
+            && !job.job.condition.as_ref().is_some_and(|it| is_for_other_events(&it.expression))
+            && (!has_word(&job.job.title(), OTHER_PURPOSES)
+                || job.job.needs.iter().any(|need| judges(job, need)))
+            && (is_named_so || !has_word(&job.job.title(), "merge"))
     };
     workflow.jobs.iter().filter(|_| workflow.is_for_pull_requests).filter(is_gate).collect()
 }
 
-pub fn runs_after_failure(job: &Job) -> bool {
-    let functions = ["always()", "cancelled()", "failure()", "!success()"];
-    let condition = job.condition.as_ref().map(|it| it.bare()).unwrap_or_default();
-    let rules_out = ["!failure()", "!contains(needs.*.result,'failure')"];
-    let needs_no_failure =
-        rules_out.iter().any(|it| condition.contains(it)) && !condition.contains("||");
-    !needs_no_failure && functions.iter().any(|name| condition.contains(name))
+/// Whether a condition asks about the event or the ref, and not for a pull request.
+fn is_for_other_events(condition: &Expression) -> bool {
+    let compares = |part: &Expression, is_it: fn(&Expression) -> bool| {
+        matches!(part, Expression::Equal(_)) && is_it(part)
+    };
+    let with_pull = |part: &Expression| {
+        compares(part, |it| it.texts().any(|it| it.starts_with("pull_request")))
+    };
+    let with_event =
+        |part: &Expression| compares(part, |it| it.contexts().any(|it| it == "github.event_name"));
+    let count = |is_it: &dyn Fn(&Expression) -> bool| {
+        let is_denied = |part: &&Expression| matches!(part, Expression::Not(it) if is_it(it));
+        (
+            condition.parts().filter(|it| is_it(it)).count(),
+            condition.parts().filter(is_denied).count(),
+        )
+    };
+    let ((pulls, denied_pulls), (events, denied_events)) = (count(&with_pull), count(&with_event));
+    let asks =
+        events > denied_events || condition.contexts().any(|it| it.starts_with("github.ref"));
+    denied_pulls > 0 || (asks && pulls == 0)
+}
+
+/// Whether it may run when one of the jobs that it needs has failed.
+pub fn runs_after_failure(gate: &TracedJob) -> bool {
+    let Some(condition) = &gate.job.condition else { return false };
+    let failure = || Value::String("failure".into());
+    gate.job.needs.iter().any(|need| {
+        let result = format!("needs.{need}.result");
+        let known = |part: &Expression| match part {
+            Expression::Call(Function::Success | Function::Cancelled, _) => {
+                Some(Value::Boolean(false))
+            }
+            Expression::Call(Function::Failure, _) => Some(Value::Boolean(true)),
+            Expression::Context(path) if *path == result => Some(failure()),
+            // What the other jobs did is not known, so only a search for `failure` has an answer.
+            Expression::Call(Function::Contains, operands) => {
+                let search =
+                    [Expression::Context("needs.*.result".into()), Expression::Literal(failure())];
+                (*operands == search).then_some(Value::Boolean(true))
+            }
+            _ => None,
+        };
+        condition.lets_run(&known) != Some(false)
+    })
+}
+
+/// Whether one of its steps names one of these results, in its condition, script or variables.
+pub fn compares_with(gate: &TracedJob, results: &[&str]) -> bool {
+    gate.steps.iter().map(|it| &it.step).any(|step| {
+        let values = step.variables.iter().map(|it| &*it.value);
+        let mut code =
+            values.chain(step.condition.as_ref().map(|it| &*it.text)).chain(step.lines());
+        code.any(|code| results.iter().any(|result| code.contains(result)))
+    })
 }
 
 /// Whether it is there only to be red when its `if` holds.
-pub fn only_fails(job: &Job) -> bool {
-    job.steps.iter().any(|step| step.always_fails && step.condition.is_none())
+pub fn only_fails(job: &TracedJob) -> bool {
+    job.steps.iter().any(|step| step.always_fails && step.step.condition.is_none())
 }
 
-pub fn judges(gate: &Job, need: &str) -> bool {
+pub fn judges(gate: &TracedJob, need: &str) -> bool {
     let (whole, result) = (format!("needs.{need}"), format!("needs.{need}.result"));
     ["needs", "needs.*", "needs.*.result", &whole, &result]
         .iter()
@@ -60,15 +105,13 @@ pub fn judges(gate: &Job, need: &str) -> bool {
 }
 
 /// The jobs that these need, directly or not, and themselves.
-pub fn upstream<'w>(
-    workflow: &'w Workflow,
-    ids: impl Iterator<Item = &'w String>,
-) -> HashSet<&'w String> {
-    let needs: HashMap<_, _> = workflow.jobs.iter().map(|job| (&job.id, &job.needs)).collect();
-    let (mut found, mut pending) = (HashSet::new(), ids.collect::<Vec<_>>());
-    while let Some(id) = pending.pop() {
-        if found.insert(id) {
-            pending.extend(needs.get(id).into_iter().copied().flatten());
+pub fn upstream(workflow: &TracedWorkflow, keys: impl Iterator<Item = String>) -> HashSet<String> {
+    let needs: HashMap<_, _> =
+        workflow.jobs.iter().map(|it| (it.job.key(), &it.job.needs)).collect();
+    let (mut found, mut pending) = (HashSet::new(), keys.collect::<Vec<_>>());
+    while let Some(key) = pending.pop() {
+        if found.insert(key.clone()) {
+            pending.extend(needs.get(&key).into_iter().copied().flatten().cloned());
         }
     }
     found

@@ -1,5 +1,6 @@
 use super::{Example, Finding, Rule};
 use crate::lint::host::Facts;
+use crate::workflow::Setting;
 
 pub static RULE: Rule = Rule {
     id: "job-may-fail",
@@ -30,8 +31,10 @@ jobs:
 
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let findings = facts.workflow.jobs.iter().filter_map(|job| {
-        let message = format!("the workflow passes when `{}` fails", job.written_id());
-        Some(Finding::new(message, job.may_fail.clone()?, "this hides the failure"))
+        let message = format!("the workflow passes when `{}` fails", job.job.id);
+        let may_fail =
+            job.job.may_fail.clone().filter(|it| it.setting == Setting::ContinueOnError)?;
+        Some(Finding::new(message, may_fail.span, "this hides the failure"))
     });
     findings.collect()
 }

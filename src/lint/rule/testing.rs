@@ -1,9 +1,9 @@
 //! Runs the rules on a text, for the tests of each rule.
 
 use super::Rule;
-use crate::lint::host::Text;
 use crate::lint::kind::Kind;
 use crate::lint::{host, items};
+use crate::syntax::Text;
 
 pub const WORKFLOW: &str = ".github/workflows/ci.yml";
 

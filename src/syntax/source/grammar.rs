@@ -10,8 +10,8 @@ use super::gaps::bridge;
 use super::language::Language;
 use crate::process::lock;
 use crate::report::Reason;
-use crate::report::codes::general::{INTERNAL, MALFORMED, OVER_LIMIT};
-use crate::syntax::place::{Lines, NESTING_LIMIT};
+use crate::report::codes::general::{INTERNAL, MALFORMED};
+use crate::syntax::place::{Lines, NESTING_LIMIT, too_deep};
 
 /// The parser reports once in 100 steps, and valid source takes it a few steps a byte.
 const BYTES_PER_REPORT: usize = 5;
@@ -63,10 +63,6 @@ pub fn parse(name: &str, text: &str, language: Language) -> Result<Parsed, Reaso
         "{name} is not valid {} at line {line}: there is a syntax error here or just above",
         language.name()
     )))
-}
-
-pub fn too_deep(name: &str) -> Reason {
-    OVER_LIMIT.because(format!("{name} is nested deeper than the limit of {NESTING_LIMIT} levels"))
 }
 
 fn parser_for(language: Language) -> Result<Parser, Reason> {

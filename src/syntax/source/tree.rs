@@ -26,7 +26,7 @@ impl<'a> Tree<'a> {
     pub fn parse(name: &str, text: &'a str, language: Language) -> Result<Self, Reason> {
         let Parsed { tree, grammar } = grammar::parse(name, text, language)?;
         let mut flat = Self { text, nodes: Vec::new(), names: grammar.names() };
-        flat.fill(&tree).ok_or_else(|| grammar::too_deep(name))?;
+        flat.fill(&tree).ok_or_else(|| crate::syntax::place::too_deep(name))?;
         Ok(flat)
     }
 

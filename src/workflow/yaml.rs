@@ -1,10 +1,11 @@
 //! YAML as CI systems read it. They let the later lines of `[...]`, `{...}` and quoted strings have
 //! any indentation, where the standard does not.
 
-use super::Text;
+use super::model::Variable;
 use crate::input::yaml::{self, Node, Repeats};
 use crate::report::Untrusted;
 use crate::report::codes::general::MALFORMED;
+use crate::syntax::Text;
 
 /// The ranges of the nodes are right, but their lines may not be.
 pub fn parse(file: Text<'_, '_>, repeats: Repeats) -> Result<Vec<Node>, Untrusted> {
@@ -14,6 +15,35 @@ pub fn parse(file: Text<'_, '_>, repeats: Repeats) -> Result<Vec<Node>, Untruste
             false => Err(error),
         }
     })
+}
+
+pub fn is_yaml(file: &str) -> bool {
+    file.ends_with(".yml") || file.ends_with(".yaml")
+}
+
+pub fn text<'n>(node: &'n Node, key: &str) -> &'n str {
+    node.get(key).and_then(Node::text).unwrap_or_default()
+}
+
+pub fn items<'n>(node: &'n Node, key: &str) -> &'n [Node] {
+    node.get(key).map_or(&[], Node::items)
+}
+
+pub fn entries<'n>(node: &'n Node, key: &str) -> &'n [(Node, Node)] {
+    node.get(key).map_or(&[], Node::entries)
+}
+
+pub fn variables<'n>(node: &'n Node, key: &str) -> impl Iterator<Item = Variable> + use<'n> {
+    entries(node, key).iter().map(|(name, value)| Variable {
+        name: name.text().unwrap_or_default().to_owned(),
+        value: strings(value).join("\n"),
+    })
+}
+
+/// Every string in a node.
+pub fn strings(node: &Node) -> Vec<&str> {
+    let inner = node.items().iter().chain(node.entries().iter().map(|(_, value)| value));
+    node.text().into_iter().chain(inner.flat_map(strings)).collect()
 }
 
 /// Puts each such value on one line, and keeps every byte where it was.

@@ -1,11 +1,14 @@
 //! What is known of the actions that a step `uses`.
 
-use crate::input::yaml::{Node, Repeats};
-use crate::lint::check::names::{has_word, is_in, runs_tests};
+use crate::lint::check::names::runs_tests;
 use crate::lint::check::{Check, Invocation};
-use crate::lint::expression::{bare, embedded_contexts};
-use crate::lint::flow::{Call, Failure, Options, Output, StatusUse, Trace, file_names};
-use crate::lint::host::{Text, lenient_yaml, strings, text};
+use crate::lint::flow::{
+    Call, Failure, Options, Output, StatusUse, Trace, file_names, judged_contexts,
+};
+use crate::syntax::Text;
+use crate::syntax::expression::{Expression, Function};
+use crate::syntax::name::{has_word, is_in};
+use crate::workflow::{Action, Host, Step};
 
 const CHECK_ACTIONS: &str = "golangci/golangci-lint-action pre-commit/action astral-sh/ruff-action \
     chartboost/ruff-action psf/black super-linter/super-linter github/super-linter \
@@ -16,33 +19,31 @@ const CHECK_ACTIONS: &str = "golangci/golangci-lint-action pre-commit/action ast
     davidanson/markdownlint-cli2-action jakebailey/pyright-action pypa/gh-action-pip-audit \
     actions/dependency-review-action ansible/ansible-lint wagoid/commitlint-github-action";
 
-pub fn trace(step: &Node) -> Trace {
-    let Some(uses) = step.get("uses") else { return Trace::default() };
-    let name = name_of(step);
-    let inputs = step.get("with").map(strings).unwrap_or_default().join("\n");
-    let only_shows = match &*name {
+pub fn trace(action: &Action) -> Trace {
+    let name = &*action.name;
+    let inputs = action.inputs.iter().map(|input| &*input.value).collect::<Vec<_>>().join("\n");
+    let only_shows = match name {
         "actions/github-script" => {
             !["setFailed", "throw", "exit"].iter().any(|it| inputs.contains(it))
         }
-        _ => has_word(&name, "artifact cache checkout comment slack codecov coveralls"),
+        _ => has_word(name, "artifact cache checkout comment slack codecov coveralls"),
     };
     let mut trace = if only_shows { Trace::default() } else { opaque(&inputs, Trace::default()) };
-    trace.does_work = !matches!(&*name, "actions/checkout" | "step-security/harden-runner")
+    trace.does_work = !matches!(name, "actions/checkout" | "step-security/harden-runner")
         && !name.ends_with("alls-green")
         && (only_shows || name != "actions/github-script");
-    let repository = repository(&name);
-    let command = step.get("with").map(|inputs| as_command(&repository, inputs));
-    let (words, command) = match command.flatten() {
+    let repository = action.repository();
+    let (words, command) = match as_command(action) {
         Some(command) => (command.iter().map(|word| (*word).to_owned()).collect(), Some(command)),
-        None => (vec![name], None),
+        None => (vec![name.to_owned()], None),
     };
     let check = match command {
         Some(command) => Invocation::new(&command).check(),
-        None => is_in(CHECK_ACTIONS, &repository).then(|| Check::known(repository)),
+        None => is_in(CHECK_ACTIONS, repository).then(|| Check::known(repository.to_owned())),
     };
-    trace.failure = check.clone().map(|check| Failure { check, span: uses.range() });
+    trace.failure = check.clone().map(|check| Failure { check, span: action.span.clone() });
     trace.calls.push(Call {
-        span: uses.range(),
+        span: action.span.clone(),
         words,
         check,
         label: String::new(),
@@ -55,16 +56,16 @@ pub fn trace(step: &Node) -> Trace {
 }
 
 /// The command that an action stands for, where its inputs decide whether it checks.
-fn as_command<'n>(repository: &str, inputs: &'n Node) -> Option<Vec<&'n str>> {
-    match repository {
+fn as_command(action: &Action) -> Option<Vec<&str>> {
+    match action.repository() {
         "golangci/golangci-lint-action" => {
-            let arguments = inputs.get("args")?.text()?.split_whitespace();
+            let arguments = action.input("args")?.split_whitespace();
             Some(["golangci-lint", "run"].into_iter().chain(arguments).collect())
         }
-        "actions-rs/cargo" => Some(vec!["cargo", text(inputs, "command")]),
+        "actions-rs/cargo" => Some(vec!["cargo", action.input("command")?]),
         // With an `output`, it writes a report for something else to judge.
-        "aquasecurity/trivy-action" if inputs.get("output").is_none() => {
-            Some(vec!["trivy", "image", "--exit-code", inputs.get("exit-code")?.text()?])
+        "aquasecurity/trivy-action" if action.input("output").is_none() => {
+            Some(vec!["trivy", "image", "--exit-code", action.input("exit-code")?])
         }
         _ => None,
     }
@@ -72,7 +73,8 @@ fn as_command<'n>(repository: &str, inputs: &'n Node) -> Option<Vec<&'n str>> {
 
 /// Code that is not parsed may judge whatever it names.
 pub fn opaque(code: &str, trace: Trace) -> Trace {
-    let judged = embedded_contexts(code).chain(file_names(code)).collect();
+    let judged =
+        judged_contexts(&Expression::within(code)).into_iter().chain(file_names(code)).collect();
     Trace { judged, does_work: true, can_refuse: true, ..trace }
 }
 
@@ -84,20 +86,23 @@ pub struct Readers {
 }
 
 impl Readers {
-    pub fn of(step: &Node) -> Self {
+    pub fn of(step: &Step) -> Self {
         const REPORTERS: &str = "dorny/test-reporter mikepenz/action-junit-report \
             enricomi/publish-unit-test-result-action scacap/action-surefire-report \
             phoenix-actions/test-reporting kishikawakatsumi/xcresulttool";
-        let name = name_of(step);
-        let input = |key| step.get("with").map_or("", |inputs| text(inputs, key));
+        let Some(action) = step.action() else { return Self::default() };
+        let input = |key| action.input(key).unwrap_or_default();
         let only_shows = input("fail-on-error") == "false"
-            || text(step, "continue-on-error") == "true"
-            || bare(text(step, "if")) == "failure()"
+            || step.may_fail.is_some()
+            || step
+                .condition
+                .as_ref()
+                .is_some_and(|it| it.expression.is_call_of(Function::Failure))
             || input("fail_on") == "nothing"
             || (input("annotate_only") == "true" && input("fail_on_failure") != "true");
         Self {
-            of_test_reports: is_in(REPORTERS, &repository(&name)) && !only_shows,
-            of_sarif: name.ends_with("/upload-sarif"),
+            of_test_reports: is_in(REPORTERS, action.repository()) && !only_shows,
+            of_sarif: action.name.ends_with("/upload-sarif"),
         }
     }
 
@@ -108,27 +113,18 @@ impl Readers {
         }
     }
 
-    pub fn judge(self, call: &Call, step: &Node) -> bool {
+    pub fn judge(self, call: &Call, step: &Step) -> bool {
         let Some(check) = &call.check else { return false };
         let writes_sarif = || {
-            let given = step.get("with").map_or_else(|| call.word_list(), strings);
-            given.iter().any(|word| word.to_lowercase().contains("sarif"))
+            let given = step.action().into_iter().flat_map(|it| &it.inputs).map(|it| &it.value);
+            given.chain(&call.words).any(|word| word.to_lowercase().contains("sarif"))
         };
         (self.of_test_reports && runs_tests(&check.name)) || (self.of_sarif && writes_sarif())
     }
 }
 
-/// In lower case, and without its version.
-fn name_of(step: &Node) -> String {
-    text(step, "uses").split('@').next().unwrap_or_default().to_lowercase()
-}
-
-fn repository(action: &str) -> String {
-    action.splitn(3, '/').take(2).collect::<Vec<_>>().join("/")
-}
-
 /// The action, if it uses one, that waits for all checks of a commit and fails if any has.
-pub fn overseer(file: Text<'_, '_>) -> Option<&'static str> {
+pub fn overseer(host: &Host, file: Text<'_, '_>) -> Option<&'static str> {
     const ACTIONS: [&str; 4] = [
         "DataDog/ensure-ci-success",
         "poseidon/wait-for-status-checks",
@@ -136,8 +132,7 @@ pub fn overseer(file: Text<'_, '_>) -> Option<&'static str> {
         "wechuli/allcheckspassed",
     ];
     let action = ACTIONS.into_iter().find(|action| file.text.contains(action))?;
-    let documents = lenient_yaml::parse(file, Repeats::Refuse).ok()?;
-    let jobs = documents.first()?.get("jobs")?.entries();
-    let mut steps = jobs.iter().filter_map(|(_, job)| job.get("steps")).flat_map(Node::items);
-    steps.any(|step| text(step, "uses").starts_with(action)).then_some(action)
+    let jobs = (host.read)(file).ok()??.jobs;
+    let mut used = jobs.iter().flat_map(|job| &job.steps).filter_map(Step::action);
+    used.any(|it| it.repository().eq_ignore_ascii_case(action)).then_some(action)
 }

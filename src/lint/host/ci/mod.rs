@@ -1,0 +1,74 @@
+//! CI files of any host: what becomes of the checks in their jobs.
+
+mod actions;
+mod steps;
+
+use std::collections::HashMap;
+
+use super::Facts;
+use crate::lint::flow::Judged;
+use crate::lint::project::Project;
+use crate::report::Untrusted;
+use crate::syntax::Text;
+use crate::workflow::{Host, Job};
+use actions::Readers;
+pub use actions::overseer;
+pub use steps::TracedStep;
+
+#[derive(Default)]
+pub struct TracedWorkflow {
+    pub is_for_pull_requests: bool,
+    pub jobs: Vec<TracedJob>,
+}
+
+pub struct TracedJob {
+    /// Without its steps.
+    pub job: Job,
+    pub steps: Vec<TracedStep>,
+    /// What decides whether its steps succeed.
+    pub judged: Judged,
+}
+
+impl TracedJob {
+    /// Whether it only prints, and so has no failure to lose.
+    pub fn is_stand_in(&self) -> bool {
+        !self.steps.is_empty() && self.steps.iter().all(|step| !step.does_work && !step.can_refuse)
+    }
+
+    pub fn runs_check(&self) -> bool {
+        self.steps.iter().any(|step| step.failure.is_some())
+    }
+}
+
+pub fn read<'a>(
+    host: &Host,
+    file: Text<'_, 'a>,
+    project: &Project<'_>,
+) -> Result<Option<Facts<'a>>, Untrusted> {
+    let Some(workflow) = (host.read)(file)? else { return Ok(None) };
+    let mut facts = Facts::default();
+    facts.workflow.is_for_pull_requests = (workflow.events.iter())
+        .any(|it| matches!(&**it, "pull_request" | "pull_request_target" | "merge_group"));
+    let readers = readers_by_need(&workflow.jobs);
+    for mut job in workflow.jobs {
+        let readers = readers.get(&job.key()).copied().unwrap_or_default();
+        let (steps, judged) = steps::trace(file, project, &mut job, readers, &mut facts)?;
+        facts.workflow.jobs.push(TracedJob { job, steps, judged });
+    }
+    Ok(Some(facts))
+}
+
+/// For each job, the readers of reports in the jobs that need it.
+fn readers_by_need(jobs: &[Job]) -> HashMap<String, Readers> {
+    let mut by_need = HashMap::<_, Readers>::new();
+    for job in jobs.iter().filter(|job| !job.needs.is_empty()) {
+        let own = job.steps.iter().map(Readers::of).fold(Readers::default(), Readers::or);
+        for need in &job.needs {
+            by_need
+                .entry(need.clone())
+                .and_modify(|others| *others = others.or(own))
+                .or_insert(own);
+        }
+    }
+    by_need
+}

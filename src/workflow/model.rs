@@ -1,0 +1,204 @@
+//! The form that every host's files are read into. Spans count bytes of the file.
+
+use crate::input::yaml::Node;
+use crate::syntax::expression::{Expression, Function, Value, embedded};
+use crate::syntax::shell::Dialect;
+use crate::syntax::{Excerpt, Span};
+
+#[derive(Default)]
+pub struct Workflow {
+    /// What starts it, in GitHub's words.
+    pub events: Vec<String>,
+    /// An action is one job with no id.
+    pub jobs: Vec<Job>,
+    /// Globs, from the top of the project, of further files of the same kind that belong to it.
+    pub includes: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Job {
+    pub id: String,
+    /// Where its id is written.
+    pub span: Span,
+    pub name: String,
+    /// The ids of the jobs that it waits for, in lower case.
+    pub needs: Vec<String>,
+    pub condition: Option<Condition>,
+    /// Conditions in a language that is not parsed, of which one must hold.
+    pub rules: Vec<String>,
+    /// Whether a person may have to start it.
+    pub is_manual: bool,
+    pub may_fail: Option<MayFail>,
+    /// Its own, and then the workflow's.
+    pub variables: Vec<Variable>,
+    /// What its outputs are made of, if it has any.
+    pub outputs: Option<Expression>,
+    /// The jobs whose outputs it reads anywhere, in lower case.
+    pub suppliers: Vec<String>,
+    /// Whether it deploys to an environment.
+    pub deploys: bool,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Default)]
+pub struct Step {
+    pub id: String,
+    pub name: String,
+    pub condition: Option<Condition>,
+    pub may_fail: Option<MayFail>,
+    pub variables: Vec<Variable>,
+    pub work: Work,
+}
+
+#[derive(Default)]
+pub enum Work {
+    #[default]
+    Nothing,
+    Script(Script),
+    Action(Action),
+}
+
+pub struct Script {
+    /// The strings that it is joined from. Any other node stands for code in another file.
+    pub lines: Vec<Node>,
+    /// The command line of the shell, with the flags that the host gives it, where that is known.
+    pub shell: Option<String>,
+    /// Whether PowerShell or cmd runs it, instead or on another leg of a matrix.
+    pub has_windows_shell: bool,
+    /// Whether `shell` is certain to get just this text.
+    pub is_certain: bool,
+    pub dialect: Dialect,
+}
+
+pub struct Action {
+    /// In lower case, and without its version.
+    pub name: String,
+    pub span: Span,
+    pub inputs: Vec<Variable>,
+}
+
+pub struct Variable {
+    pub name: String,
+    pub value: String,
+}
+
+/// A setting that keeps a failure from counting, and where it is written.
+#[derive(Clone)]
+pub struct MayFail {
+    pub setting: Setting,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Setting {
+    ContinueOnError,
+    AllowFailure,
+    /// The step is an `after_script`.
+    AfterScript,
+}
+
+/// An `if:`.
+pub struct Condition {
+    pub text: String,
+    /// Its key and its value.
+    pub span: Span,
+    pub expression: Expression,
+    /// Whether more than white space stands outside its `${{ }}`, which makes it a string.
+    pub has_outer_text: bool,
+}
+
+impl Job {
+    /// In lower case, as `needs` and expressions have it.
+    pub fn key(&self) -> String {
+        self.id.to_lowercase()
+    }
+
+    /// Its id and its name.
+    pub fn title(&self) -> String {
+        format!("{} {}", self.id, self.name).trim().to_owned()
+    }
+}
+
+impl Step {
+    pub fn action(&self) -> Option<&Action> {
+        if let Work::Action(action) = &self.work { Some(action) } else { None }
+    }
+
+    /// The strings of its script.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        let lines = if let Work::Script(script) = &self.work { &script.lines[..] } else { &[] };
+        lines.iter().filter_map(Node::text)
+    }
+
+    /// Whether its condition asks, among other things, for this status function.
+    pub fn requires(&self, function: Function) -> bool {
+        let mut requirements = self.condition.iter().flat_map(|it| it.expression.requirements());
+        requirements.any(|part| part.is_call_of(function))
+    }
+}
+
+impl Script {
+    /// As the shell gets it. `file` is the text that it was read from.
+    pub fn excerpt(&self, file: &str) -> Excerpt {
+        let mut excerpt = Excerpt::default();
+        for line in &self.lines {
+            let written = line.range();
+            match line.text() {
+                Some(text) => excerpt.push_string(text, file, written.clone()),
+                None => excerpt.push("source included", written.clone()),
+            }
+            excerpt.push("\n", written.end..written.end);
+        }
+        excerpt
+    }
+}
+
+impl Action {
+    pub fn input(&self, name: &str) -> Option<&str> {
+        self.inputs.iter().find(|input| input.name == name).map(|input| &*input.value)
+    }
+
+    /// `owner/name`, without the path of an action inside it.
+    pub fn repository(&self) -> &str {
+        self.name.match_indices('/').nth(1).map_or(&self.name, |(end, _)| &self.name[..end])
+    }
+}
+
+impl Condition {
+    pub fn of(owner: &Node, key: &str) -> Option<Self> {
+        let (key, value) = owner.entry(key)?;
+        let text = value.text()?;
+        let whole = embedded(text).next().filter(|inside| inside.len() + 5 == text.trim().len());
+        let expression = match whole {
+            Some(inside) => Expression::parse(inside),
+            None if text.contains("${{") => Expression::within(text),
+            // YAML has more ways to write a boolean than expressions have.
+            None if let Ok(is) = text.to_lowercase().parse() => {
+                Expression::Literal(Value::Boolean(is))
+            }
+            None => Expression::parse(text),
+        };
+        Some(Self {
+            text: text.to_owned(),
+            span: key.range().start..value.range().end.max(key.range().end),
+            has_outer_text: text.contains("${{") && whole.is_none(),
+            expression,
+        })
+    }
+
+    /// Whether it is just `true`, or just `false`.
+    pub fn is(&self, value: bool) -> bool {
+        self.expression == Expression::Literal(Value::Boolean(value))
+    }
+
+    /// Whether its job or step runs. One with no status function needs `success()` too.
+    pub fn lets_run(&self, known: &impl Fn(&Expression) -> Option<Value>) -> Option<bool> {
+        let functions =
+            [Function::Success, Function::Failure, Function::Cancelled, Function::Always];
+        let mut all = vec![self.expression.clone()];
+        if !functions.into_iter().any(|function| self.expression.calls(function)) {
+            all.push(Expression::Call(Function::Success, Vec::new()));
+        }
+        Expression::All(all).holds(known)
+    }
+}
