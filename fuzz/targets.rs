@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::bench::Bench;
+use crate::command::CommandLine;
 use crate::config::Config;
 use crate::forge::Repo;
 use crate::http::Url;
@@ -12,7 +13,6 @@ use crate::prove::{Corruption, Document};
 use crate::receipt::{Signers, StoredReceipt};
 use crate::report::Secrets;
 use crate::results::console::Transcript;
-use crate::results::reader::invocation::Invocation;
 
 pub type Target = fn(&Bench, &[u8]);
 
@@ -37,7 +37,7 @@ fn text(input: &[u8]) -> String {
 
 fn console(_: &Bench, input: &[u8]) {
     let read = |chunk| {
-        let invocation = Invocation::new(&[]);
+        let invocation = CommandLine::new(&[]);
         let mut lines = Lines::new(Transcript::new(None, &invocation));
         input.chunks(chunk).for_each(|chunk| lines.watch(chunk));
         let found = lines.finish().finish();
@@ -86,7 +86,9 @@ fn addresses(bench: &Bench, input: &[u8]) {
     if let Ok(Ok(url)) = base.parse::<Url>().map(|base| base.join(reference)) {
         let _ = (url.to_string(), url.port());
     }
-    let _ = Invocation::new(&["sh".into(), "-c".into(), text.clone().into()]).sole_command();
+    let _ = CommandLine::new(&["sh".into(), "-c".into(), text.clone().into()])
+        .sole_invocation()
+        .map(|it| it.name());
     // Each comma is a host to look for, so a stretched address would only time the file system.
     #[cfg(feature = "postgres")]
     if text.len() < 4096 {

@@ -8,6 +8,7 @@
 mod change;
 mod check;
 mod cli;
+mod command;
 mod config;
 #[cfg(feature = "postgres")]
 mod connections;

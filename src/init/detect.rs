@@ -1,51 +1,14 @@
 //! Finds the test runners of a project. Each command covers a whole workspace, names every test,
 //! and goes on after a failure, so that a lost test can be told from one that was not reached.
 
+use super::check::Check;
 use super::make::detect as make;
 use super::project::{Folder, Project};
 use super::{node, python};
+use crate::command::file_name;
 use crate::process::shell_quote;
 
-/// A check to write.
-#[derive(Default)]
-pub struct Found {
-    pub name: String,
-    pub command: String,
-    pub reports: Vec<String>,
-    pub expect: Option<String>,
-    /// The runner's own settings, which could make it run less.
-    pub protect: Vec<String>,
-    pub comment: Option<&'static str>,
-    /// Whether packages in the folders below need checks of their own.
-    pub leaves_out_inner: bool,
-}
-
-impl Found {
-    pub fn new(name: &str, command: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), command: command.into(), ..Self::default() }
-    }
-
-    pub fn protecting(mut self, folder: &Folder<'_>, files: &[&str]) -> Self {
-        self.protect.extend(files.iter().filter(|file| folder.has(file)).map(|f| (*f).to_owned()));
-        self
-    }
-
-    fn reporting(self, glob: &str) -> Self {
-        Self { reports: vec![glob.to_owned()], ..self }
-    }
-
-    fn inside(mut self, prefix: &str) -> Self {
-        if let Some(folder) = prefix.strip_suffix('/') {
-            self.name = format!("{}-{}", folder.replace('/', "-"), self.name);
-            let dot = if folder.starts_with('-') { "./" } else { "" };
-            self.command = format!("cd {dot}{} && {}", shell_quote(folder), self.command);
-            self.reports.iter_mut().chain(&mut self.protect).for_each(|p| p.insert_str(0, prefix));
-        }
-        self
-    }
-}
-
-type Detector = fn(&Folder<'_>) -> Option<Found>;
+type Detector = fn(&Folder<'_>) -> Option<Check>;
 
 const DETECTORS: &[Detector] =
     &[cargo, go, python::detect, node::detect, rspec, ruby, phpunit, maven, gradle, dotnet];
@@ -53,7 +16,7 @@ const DETECTORS: &[Detector] =
 /// Tried in turn at the top of a project in which nothing else was found.
 const LAST_RESORTS: &[Detector] = &[make, ctest, python::loose_tests, bats, prove];
 
-pub fn checks(project: &Project<'_>) -> Vec<Found> {
+pub fn checks(project: &Project<'_>) -> Vec<Check> {
     let folders: Vec<_> = project.folders().collect();
     let mut checks = Vec::new();
     for detect in DETECTORS {
@@ -81,7 +44,7 @@ pub fn checks(project: &Project<'_>) -> Vec<Found> {
     checks
 }
 
-fn cargo(folder: &Folder<'_>) -> Option<Found> {
+fn cargo(folder: &Folder<'_>) -> Option<Check> {
     // A crate that only binds to another language is tested from there.
     let has_tests = || {
         let mut sources = folder.files().filter(|file| file.ends_with(".rs"));
@@ -89,20 +52,20 @@ fn cargo(folder: &Folder<'_>) -> Option<Found> {
     };
     let is_mixed =
         || !folder.prefix.is_empty() || folder.has_any(&["pyproject.toml", "package.json"]);
-    (folder.has("Cargo.toml") && (!is_mixed() || has_tests())).then(|| Found {
+    (folder.has("Cargo.toml") && (!is_mixed() || has_tests())).then(|| Check {
         leaves_out_inner: !folder.text("Cargo.toml").contains("[workspace"),
-        ..Found::new("cargo", "cargo test --workspace --no-fail-fast")
+        ..Check::new("cargo", "cargo test --workspace --no-fail-fast")
     })
 }
 
-fn go(folder: &Folder<'_>) -> Option<Found> {
+fn go(folder: &Folder<'_>) -> Option<Check> {
     // `./...` stops at a module inside, also in a workspace, so each gets its own check.
     let inner: Vec<_> = folder.files().filter_map(|file| file.strip_suffix("/go.mod")).collect();
     let is_own =
         |file: &str| !inner.iter().any(|module| std::path::Path::new(file).starts_with(module));
     let has_tests = || folder.files().any(|file| file.ends_with("_test.go") && is_own(file));
     (folder.has("go.mod") && has_tests())
-        .then(|| Found { leaves_out_inner: true, ..Found::new("go", "go test -v ./...") })
+        .then(|| Check { leaves_out_inner: true, ..Check::new("go", "go test -v ./...") })
 }
 
 fn is_ruby_package(folder: &Folder<'_>) -> bool {
@@ -115,20 +78,20 @@ fn bundled(folder: &Folder<'_>, command: &str) -> String {
     format!("{}{command}", if is_bundled { "bundle exec " } else { "" })
 }
 
-fn rspec(folder: &Folder<'_>) -> Option<Found> {
+fn rspec(folder: &Folder<'_>) -> Option<Check> {
     let is_minitest = || folder.text("spec/spec_helper.rb").contains("minitest");
     (is_ruby_package(folder) && folder.has_file("spec/", "_spec.rb") && !is_minitest()).then(|| {
         let command = bundled(folder, "rspec --format documentation");
-        Found::new("rspec", command).protecting(folder, &[".rspec"])
+        Check::new("rspec", command).protecting(folder, &[".rspec"])
     })
 }
 
 /// minitest and test-unit, which start in the same ways.
-fn ruby(folder: &Folder<'_>) -> Option<Found> {
+fn ruby(folder: &Folder<'_>) -> Option<Check> {
     let has_specs = folder.has_file("spec/", "_spec.rb") && rspec(folder).is_none();
     let has_tests = has_specs
         || folder.files().any(|file| {
-            let name = super::project::file_name(file);
+            let name = file_name(file);
             let is_test =
                 name.ends_with("_test.rb") || (name.starts_with("test_") && name.ends_with(".rb"));
             file.starts_with("test/") && is_test && name != "test_helper.rb"
@@ -158,7 +121,7 @@ fn ruby(folder: &Folder<'_>) -> Option<Found> {
         let load = format!("Dir[\"./{place}/**/{names}.rb\"].sort.each {{ |file| require file }}");
         bundled(folder, &format!("ruby -Ilib -I{place} -e '{load}' -- --verbose"))
     };
-    Some(Found::new("ruby", command))
+    Some(Check::new("ruby", command))
 }
 
 /// `Rake::TestTask`, under the name `test`.
@@ -169,57 +132,57 @@ fn has_test_task(rakefile: &str) -> bool {
     })
 }
 
-fn phpunit(folder: &Folder<'_>) -> Option<Found> {
+fn phpunit(folder: &Folder<'_>) -> Option<Check> {
     const SETTINGS: [&str; 3] = ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"];
     folder.has_any(&SETTINGS).then(|| {
         let is_global = !folder.has("vendor/bin/phpunit") && folder.is_installed("phpunit");
         let command = if is_global { "phpunit" } else { "vendor/bin/phpunit" };
-        Found::new("phpunit", command).protecting(folder, &SETTINGS)
+        Check::new("phpunit", command).protecting(folder, &SETTINGS)
     })
 }
 
-fn maven(folder: &Folder<'_>) -> Option<Found> {
+fn maven(folder: &Folder<'_>) -> Option<Check> {
     let program = if folder.has("mvnw") { "./mvnw" } else { "mvn" };
     folder.has("pom.xml").then(|| {
-        Found::new("maven", format!("{program} --batch-mode --fail-at-end clean test"))
+        Check::new("maven", format!("{program} --batch-mode --fail-at-end clean test"))
             .reporting("**/target/surefire-reports/TEST-*.xml")
     })
 }
 
-fn gradle(folder: &Folder<'_>) -> Option<Found> {
+fn gradle(folder: &Folder<'_>) -> Option<Check> {
     let program = if folder.has("gradlew") { "./gradlew" } else { "gradle" };
     let scripts = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
     let has_tests = || folder.files().any(|file| file.contains("src/test/"));
     // Without cleanTest, tests that are up to date write no report.
     (folder.has_any(&scripts) && !folder.has("pom.xml") && has_tests()).then(|| {
-        Found::new("gradle", format!("{program} cleanTest test --continue"))
+        Check::new("gradle", format!("{program} cleanTest test --continue"))
             .reporting("**/build/test-results/test/TEST-*.xml")
     })
 }
 
-fn dotnet(folder: &Folder<'_>) -> Option<Found> {
+fn dotnet(folder: &Folder<'_>) -> Option<Check> {
     let is_solution = |file: &&str| file.ends_with(".sln") || file.ends_with(".slnx");
     let solution =
         shell_quote(folder.files().filter(|file| !file.contains('/')).find(is_solution)?);
     let command = format!("dotnet test {solution} --logger 'trx;LogFileName=truegreen.trx'");
-    Some(Found::new("dotnet", command).reporting("**/TestResults/truegreen.trx"))
+    Some(Check::new("dotnet", command).reporting("**/TestResults/truegreen.trx"))
 }
 
-fn ctest(folder: &Folder<'_>) -> Option<Found> {
+fn ctest(folder: &Folder<'_>) -> Option<Check> {
     let text = folder.text("CMakeLists.txt").to_lowercase();
     (text.contains("enable_testing") || text.contains("include(ctest")).then(|| {
         let build = "cmake -S . -B build && cmake --build build";
-        Found::new("ctest", format!("{build} && ctest --test-dir build --output-on-failure"))
+        Check::new("ctest", format!("{build} && ctest --test-dir build --output-on-failure"))
     })
 }
 
-fn bats(folder: &Folder<'_>) -> Option<Found> {
+fn bats(folder: &Folder<'_>) -> Option<Check> {
     let place =
         ["test/", "tests/", ""].into_iter().find(|place| folder.has_file(place, ".bats"))?;
     let place = place.strip_suffix('/').unwrap_or(".");
-    Some(Found::new("bats", format!("bats --tap --recursive {place}")))
+    Some(Check::new("bats", format!("bats --tap --recursive {place}")))
 }
 
-fn prove(folder: &Folder<'_>) -> Option<Found> {
-    folder.has_file("t/", ".t").then(|| Found::new("prove", "prove --lib --recurse --verbose t"))
+fn prove(folder: &Folder<'_>) -> Option<Check> {
+    folder.has_file("t/", ".t").then(|| Check::new("prove", "prove --lib --recurse --verbose t"))
 }

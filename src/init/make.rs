@@ -1,8 +1,11 @@
 //! The test target of a Makefile.
 
-use super::detect::Found;
+use super::check::Check;
 use super::harness::summary_pattern;
 use super::project::Folder;
+use crate::command::{CommandLine, Tool};
+use crate::syntax::Excerpt;
+use crate::syntax::make::{Expander, Makefile};
 
 const NO_SUMMARY: &str =
     "If its tests print no summary that truegreen can count, name a line that they do
@@ -13,46 +16,40 @@ const OWN_SUMMARY: &str =
 line the check is not green, so correct it if they print another.";
 
 pub struct Target {
-    file: String,
+    file: &'static str,
     name: &'static str,
     is_phony: bool,
-    pub recipe: String,
+    pub recipe: CommandLine,
 }
 
-pub fn detect(folder: &Folder<'_>) -> Option<Found> {
+pub fn detect(folder: &Folder<'_>) -> Option<Check> {
     let target = Target::find(folder)?;
-    let expect = summary_pattern(folder, &target.file);
+    let expect = summary_pattern(folder, target.file);
     let comment = Some(if expect.is_some() { OWN_SUMMARY } else { NO_SUMMARY });
-    Some(Found { expect, comment, ..target.check(folder) })
+    Some(Check { expect, comment, ..target.check(folder) })
 }
 
 impl Target {
     pub fn find(folder: &Folder<'_>) -> Option<Self> {
-        let file = folder.files().find(|f| ["GNUmakefile", "makefile", "Makefile"].contains(f))?;
+        let is_there = |name: &&str| folder.files().any(|file| file == *name);
+        let file = Tool::recipe_files("make").find(is_there)?;
         let text = folder.text(file);
-        let lines: Vec<_> = text.lines().collect();
-        let (name, at) = ["test", "tests", "check"].into_iter().find_map(|name| {
-            let is_rule = |line: &&str| rule(line).is_some_and(|(targets, _)| holds(targets, name));
-            Some((name, lines.iter().position(is_rule)?))
-        })?;
-        let mut rules = lines.iter().filter_map(|line| rule(line));
-        let is_phony = rules.any(|(targets, needs)| holds(targets, ".PHONY") && holds(needs, name));
-        let recipe = lines[at + 1..].iter().take_while(|line| line.starts_with('\t'));
-        Some(Self { file: file.to_owned(), name, is_phony, recipe: recipe.copied().collect() })
+        let makefile = Makefile::read(&text);
+        let rules_for = |name| makefile.recipes.iter().filter(move |it| holds(it.targets, name));
+        let name = ["test", "tests", "check"].into_iter().find(|it| rules_for(*it).count() > 0)?;
+        let is_phony = rules_for(".PHONY").any(|rule| holds(rule.prerequisites, name));
+        let (mut expander, mut script) = (Expander::new(&makefile, &text), Excerpt::default());
+        for line in rules_for(name).flat_map(|rule| &rule.lines) {
+            expander.append(line.clone(), &mut script);
+        }
+        Some(Self { file, name, is_phony, recipe: CommandLine::parse(&script.text) })
     }
 
-    pub fn check(&self, folder: &Folder<'_>) -> Found {
+    pub fn check(&self, folder: &Folder<'_>) -> Check {
         // A folder of that name would make the target up to date, and nothing would run.
         let always = if folder.has(self.name) && !self.is_phony { "--always-make " } else { "" };
-        Found::new("make", format!("make {always}{}", self.name)).protecting(folder, &[&self.file])
+        Check::new("make", format!("make {always}{}", self.name)).protecting(folder, &[self.file])
     }
-}
-
-/// The targets of a rule, and what they need.
-fn rule(line: &str) -> Option<(&str, &str)> {
-    let (targets, needs) = line.split_once(':').filter(|_| !line.starts_with(['\t', '#']))?;
-    let is_variable = targets.contains('=') || needs.split(';').next()?.contains('=');
-    (!is_variable).then_some((targets, needs))
 }
 
 fn holds(words: &str, wanted: &str) -> bool {

@@ -1,5 +1,6 @@
 //! `init`: writes a first `truegreen.toml`, and sets up an agent's stop hook.
 
+mod check;
 mod detect;
 mod harness;
 mod make;
@@ -13,7 +14,7 @@ use std::io::Write;
 
 use clap::Args;
 
-use detect::Found;
+use check::Check;
 use project::Project;
 
 use crate::config::{Config, FILE_NAME, VERSION};
@@ -119,7 +120,7 @@ fn write_config(context: &Context, with_steps: bool) -> Result<String, String> {
     Ok(format!("wrote {FILE_NAME}\n{}", rows.chain(notes).collect::<String>()))
 }
 
-fn config_text(checks: &[Found]) -> String {
+fn config_text(checks: &[Check]) -> String {
     let list =
         |texts: Vec<&String>| toml::Value::from(texts.into_iter().cloned().collect::<Vec<_>>());
     let mut text = format!(
@@ -130,7 +131,7 @@ fn config_text(checks: &[Found]) -> String {
          protect = {}\n",
         list(checks.iter().flat_map(|check| &check.protect).collect())
     );
-    for Found { name, command, reports, expect, comment, .. } in checks {
+    for Check { name, command, reports, expect, comment, .. } in checks {
         text += &format!("\n[check.{}]\n", toml_writer::ToTomlKey::to_toml_key(name));
         text.extend(comment.iter().flat_map(|c| c.lines()).map(|line| format!("# {line}\n")));
         text += &format!("command = {}\n", toml::Value::from(command.as_str()));

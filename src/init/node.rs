@@ -2,10 +2,12 @@
 
 use serde_json::Value;
 
-use super::detect::Found;
-use super::project::{Folder, file_name};
+use super::check::Check;
+use super::project::Folder;
+use crate::command::{CommandLine, file_name};
+use crate::syntax::shell::{self, Dialect, Node, NodeKind, Simple};
 
-pub fn detect(folder: &Folder<'_>) -> Option<Found> {
+pub fn detect(folder: &Folder<'_>) -> Option<Check> {
     let package: Value = serde_json::from_str(&folder.text("package.json")).ok()?;
     let script = package["scripts"]["test"].as_str().filter(|script| runs_something(script))?;
     let manager = manager(folder, &package);
@@ -19,7 +21,7 @@ pub fn detect(folder: &Folder<'_>) -> Option<Found> {
     // Tools that watch for changes run once under CI.
     let watches = ["react-scripts", "craco", "ng test"].iter().any(|tool| script.contains(tool));
     let mut found =
-        Found::new(manager, format!("{}{command}", if watches { "CI=true " } else { "" }));
+        Check::new(manager, format!("{}{command}", if watches { "CI=true " } else { "" }));
     let settings = folder.files().filter(|file| {
         let starts = ["jest.config.", "vitest.config.", ".mocharc."];
         *file == file_name(file) && starts.iter().any(|start| file.starts_with(start))
@@ -40,9 +42,8 @@ fn reaches_members(script: &str) -> bool {
 
 /// Not the script that `npm init` writes, or one that only says that there are no tests.
 fn runs_something(script: &str) -> bool {
-    let mut programs =
-        script.split(['&', ';', '|']).filter_map(|part| part.split_whitespace().next());
-    programs.any(|program| !["echo", "exit", "true", ":"].contains(&program))
+    let says_only = |path| matches!(path, "" | "echo" | "exit" | "true" | ":");
+    !CommandLine::parse(script).commands.iter().all(|it| says_only(it.invocation().path))
 }
 
 /// The one that the package names, or that wrote the lock file of its workspace.
@@ -63,19 +64,34 @@ fn manager(folder: &Folder<'_>, package: &Value) -> &'static str {
 
 /// Flags go to the last command of the script, so only its runner can be given any.
 fn runner_flags(script: &str) -> String {
-    let last = script.rsplit(['&', ';', '|']).next().unwrap_or_default();
-    let words: Vec<_> = last.split_whitespace().collect();
-    let runs =
-        |program: &str| words.iter().any(|word| file_name(word).trim_end_matches(".js") == program);
+    let tree = shell::parse(script, 0..script.len(), Dialect::Plain).ok();
+    let Some(last) = tree.as_ref().and_then(|tree| last_command(&tree.root)) else {
+        return String::new();
+    };
+    let runs = |program: &str| {
+        last.words.iter().any(|word| file_name(&word.text).trim_end_matches(".js") == program)
+    };
+    let has = |start: &str| last.words.iter().any(|word| word.text.starts_with(start));
     let mut flags = Vec::new();
     if runs("jest") || runs("react-scripts") {
-        flags.extend((!last.contains("--verbose")).then_some(" --verbose"));
-        flags.extend(last.contains("--watch").then_some(" --watch=false --watchAll=false"));
+        flags.extend((!has("--verbose")).then_some(" --verbose"));
+        flags.extend(has("--watch").then_some(" --watch=false --watchAll=false"));
     } else if runs("vitest") {
         flags.extend((!runs("run") && !runs("--run")).then_some(" --run"));
-        flags.extend((!last.contains("--reporter")).then_some(" --reporter=verbose"));
-    } else if runs("nx") && !last.contains("--output-style") {
+        flags.extend((!has("--reporter")).then_some(" --reporter=verbose"));
+    } else if runs("nx") && !has("--output-style") {
         flags.push(" --output-style=static");
     }
     flags.concat()
+}
+
+/// The one that words after the script would belong to. After a `)` or a `fi` there is none.
+fn last_command<'n, 't>(node: &'n Node<'t>) -> Option<&'n Simple<'t>> {
+    match &node.kind {
+        NodeKind::List(nodes) | NodeKind::Pipeline(nodes) => {
+            last_command(nodes.last().filter(|last| last.span.end == node.span.end)?)
+        }
+        NodeKind::Chain(links) => last_command(&links.last()?.1),
+        _ => node.simple(),
+    }
 }

@@ -119,7 +119,3 @@ impl Folder<'_> {
         self.context.which(program).is_some()
     }
 }
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use super::detect::Found;
+use super::check::Check;
 use super::make::Target;
-use super::project::{Folder, file_name};
+use super::project::Folder;
+use crate::command::{Invocation, file_name};
 use crate::process::{Ending, shell_quote};
 
 const MANIFESTS: [&str; 8] = [
@@ -18,7 +19,7 @@ const MANIFESTS: [&str; 8] = [
     "manage.py",
 ];
 
-pub fn detect(folder: &Folder<'_>) -> Option<Found> {
+pub fn detect(folder: &Folder<'_>) -> Option<Check> {
     folder.has_any(&MANIFESTS).then(|| loose_tests(folder)).flatten()
 }
 
@@ -31,23 +32,25 @@ pub fn has_test_folder(folder: &Folder<'_>) -> bool {
 }
 
 /// Tests, with or without a manifest.
-pub fn loose_tests(folder: &Folder<'_>) -> Option<Found> {
+pub fn loose_tests(folder: &Folder<'_>) -> Option<Check> {
     let tests: Vec<_> = test_files(folder).collect();
     let settings = MANIFESTS.map(|file| folder.text(file)).concat();
     if tests.is_empty() && !settings.contains("python_files") {
         return None;
     }
     let (python, is_managed) = interpreter(folder);
+    let is_runner = |it: &Invocation<'_>| {
+        it.arguments.iter().chain([&&*it.program]).any(|it| matches!(*it, "pytest" | "unittest"))
+    };
     // A recipe that sets variables for the runner knows something that the files do not show.
     if let Some(target) = Target::find(folder)
-        && let Some((before, _)) =
-            target.recipe.split_once("pytest").or(target.recipe.split_once("unittest"))
-        && before.contains('=')
-        && !before.contains("docker")
+        && let Some(runner) = target.recipe.invocations().find(is_runner)
+        && runner.environment().next().is_some()
+        && !target.recipe.starts("docker")
     {
         let found = target.check(folder);
-        let names = if target.recipe.contains("pytest") { "PYTEST_ADDOPTS=-v " } else { "" };
-        return Some(Found { command: format!("{names}{}", found.command), ..found });
+        let names = if target.recipe.starts("pytest") { "PYTEST_ADDOPTS=-v " } else { "" };
+        return Some(Check { command: format!("{names}{}", found.command), ..found });
     }
     let needs_pytest = folder.has("pytest.ini")
         || settings.contains("python_files")
@@ -55,7 +58,7 @@ pub fn loose_tests(folder: &Folder<'_>) -> Option<Found> {
         || tests.iter().map(|file| folder.text(file)).any(|text| is_for_pytest(&text))
         || (settings.contains("pytest") && (is_managed || folder.is_installed("pytest")));
     if folder.has("manage.py") && !needs_pytest {
-        return Some(Found::new("django", format!("{python} manage.py test --verbosity 2")));
+        return Some(Check::new("django", format!("{python} manage.py test --verbosity 2")));
     }
     let imports = |module: &str| {
         let probe =
@@ -73,7 +76,7 @@ pub fn loose_tests(folder: &Folder<'_>) -> Option<Found> {
     let path = if is_hidden { "PYTHONPATH=src " } else { "" };
 
     if !needs_pytest && let Some(command) = unittest(folder, &tests) {
-        return Some(Found::new("unittest", format!("{path}{python} -m unittest {command}")));
+        return Some(Check::new("unittest", format!("{path}{python} -m unittest {command}")));
     }
     // `-m` puts the project's own folder on the path, which plain `pytest` does not.
     let pytest = match folder.is_installed("pytest") && !imports("pytest") {
@@ -87,7 +90,7 @@ pub fn loose_tests(folder: &Folder<'_>) -> Option<Found> {
             || word.strip_prefix('-').is_some_and(|flags| flags.len() < 5 && flags.contains('q'))
     });
     let command = format!("{pytest} {}", if is_quiet { "--verbosity=1" } else { "-v" });
-    let mut found = Found::new("pytest", command).protecting(folder, &["pytest.ini"]);
+    let mut found = Check::new("pytest", command).protecting(folder, &["pytest.ini"]);
     found.protect.push("**/conftest.py".to_owned());
     Some(found)
 }

@@ -1,10 +1,10 @@
 //! Which kind of file a path is, going by its name, its `#!` line and what runs it.
 
-use super::check::Invocation;
 use super::check::names::{self, has_word, is_in};
-use super::mention::file_name;
 use super::program::{Language, Role};
 use super::runs::Runs;
+use crate::command::file_name;
+use crate::command::programs::{dialect, shebang};
 use crate::workflow::Host;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,8 +35,8 @@ impl Kind {
     }
 
     pub fn by_first_line(line: &str, name: &str, is_named: bool) -> Option<Self> {
-        let language = match interpreter(line)?.0.as_str() {
-            program if is_shell(program) => return Some(Self::Shell),
+        let language = match shebang(line)?.0.as_str() {
+            program if dialect(program).is_some() => return Some(Self::Shell),
             "make" => return Some(Self::Make),
             "python" => Language::Python,
             "node" => Language::JavaScript,
@@ -102,17 +102,4 @@ fn role(name: &str, is_named: bool) -> Role {
         }
         _ => Role::Application,
     }
-}
-
-pub fn is_shell(program: &str) -> bool {
-    is_in("sh bash dash ash ksh", program)
-}
-
-/// The program that a `#!` line names, and its arguments.
-pub fn interpreter(text: &str) -> Option<(String, Vec<&str>)> {
-    let mut words = text.strip_prefix("#!")?.lines().next()?.split_whitespace();
-    let is_program =
-        |word: &&str| !word.ends_with("env") && !word.starts_with('-') && !word.contains('=');
-    let program = Invocation::new(&[words.find(is_program)?]).program;
-    Some((program, words.collect()))
 }

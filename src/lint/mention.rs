@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use crate::command::file_name;
+
 #[derive(Clone)]
 pub struct Mention {
     /// From the folder of the file that writes it.
@@ -39,10 +41,6 @@ impl Mention {
         name == beside
             || (Path::new(name).ends_with(from_top) && (from_top.contains('/') || name == from_top))
     }
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn normalized(path: &Path) -> String {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::check::Invocation;
 use super::check::names::{self, has_script_suffix, has_word, is_check};
 use super::flow::Options;
-use super::kind::is_shell;
-use super::mention::{Mention, file_name};
+use super::mention::Mention;
 use super::purpose::keeps_running;
+use crate::command::Invocation;
+use crate::command::file_name;
+use crate::command::programs::is_shell;
 
 #[derive(Clone)]
 pub struct Run {

@@ -6,6 +6,7 @@ use super::Run;
 use super::expect::Match;
 use super::report_files::Reports;
 use super::witness::Observation;
+use crate::command::CommandLine;
 use crate::gate::suite::{self, Demands};
 use crate::process::{LINE_LIMIT, display_command};
 use crate::report::codes::command::{COMMAND_FAILED, UNTRUSTED_EXIT};
@@ -13,13 +14,12 @@ use crate::report::codes::general::OVER_LIMIT;
 use crate::report::codes::suite::{DRY_RUN, NO_MATCH, NO_RESULTS, RUNNER_IDLE, STOPPED_EARLY};
 use crate::report::{Counts, Item, Ledger, Reason, Status, Untrusted};
 use crate::results::reader::Runner;
-use crate::results::reader::invocation::Invocation;
 use crate::results::runner::RUNNERS;
 use crate::results::{Remark, TestRuns};
 
 pub struct Judgement<'a> {
     run: &'a Run,
-    invocation: &'a Invocation,
+    invocation: &'a CommandLine,
     seen: Observation,
     /// What the `--report` files say, if any were asked for.
     files: Option<TestRuns>,
@@ -31,7 +31,7 @@ pub struct Judgement<'a> {
 impl<'a> Judgement<'a> {
     pub fn new(
         run: &'a Run,
-        invocation: &'a Invocation,
+        invocation: &'a CommandLine,
         seen: Observation,
         reports: Option<Reports>,
     ) -> Self {

@@ -18,10 +18,10 @@ use super::Gate;
 use super::flags::{Time, shell_command};
 use super::suite::{Demands, Shard};
 use crate::change::Baseline;
+use crate::command::CommandLine;
 use crate::process::{Context, Ending};
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::{Explanation, Ledger, Untrusted};
-use crate::results::reader::invocation::Invocation;
 use crate::tree::{Git, Untracked};
 use against::Base;
 use expect::Pattern;
@@ -109,7 +109,7 @@ impl Gate for Run {
             self.against.as_ref().map_or(Ok(None), |reference| Base::find(context, reference));
         let files = ReportFiles::before(context, &self.report)?;
 
-        let invocation = Invocation::new(&self.command);
+        let invocation = CommandLine::new(&self.command);
         let seen = witness::observe(self, &invocation, context);
         if let Ending::NotStarted(reason) = seen.outcome.ending {
             return Err(reason.into());

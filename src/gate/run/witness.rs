@@ -4,13 +4,13 @@ use std::str::FromStr;
 
 use super::Run;
 use super::expect::{Match, Search};
+use crate::command::CommandLine;
 use crate::gate::flags::written_as_text;
 use crate::gate::marker::Marker;
 use crate::process::{Context, LineReader, Lines, Outcome};
 use crate::results::TestRuns;
 use crate::results::console::Transcript;
 use crate::results::reader::Runner;
-use crate::results::reader::invocation::Invocation;
 use crate::results::runner::RUNNERS;
 
 #[derive(Clone, Copy)]
@@ -60,7 +60,7 @@ impl LineReader for Witness<'_> {
     }
 }
 
-pub fn observe(run: &Run, invocation: &Invocation, context: &Context) -> Observation {
+pub fn observe(run: &Run, invocation: &CommandLine, context: &Context) -> Observation {
     let witness = |reads_markers: bool| {
         Lines::new(Witness {
             console: Transcript::new(run.runner.map(|runner| runner.0), invocation),

@@ -1,23 +1,12 @@
-//! What a command runs, and whether that is a check.
+//! Whether a command is a check: a known tool that is run to judge, or a script or target that is
+//! named like one.
 
 pub mod names;
 pub mod programs;
-mod tools;
-mod wrappers;
 
-use crate::syntax::shell::Word;
+use crate::command::programs::is_passive;
+use crate::command::{Invocation, Tool, ToolKind};
 use names::is_in;
-
-/// A command with its wrappers taken off: `uv run python -m pytest -q` is `pytest -q`.
-pub struct Invocation<'w> {
-    /// In lower case, without its folder, version and `.exe`.
-    pub program: String,
-    /// The program as it is written.
-    pub path: &'w str,
-    pub arguments: Vec<&'w str>,
-    /// Whether a package manager runs it, so that it may be a package script.
-    is_script: bool,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Check {
@@ -45,80 +34,55 @@ impl Check {
     }
 }
 
-impl<'w> Invocation<'w> {
-    pub fn of(words: &'w [Word<'_>]) -> Self {
-        Self::new(&words.iter().map(|word| &*word.text).collect::<Vec<_>>())
-    }
-
-    pub fn new(words: &[&'w str]) -> Self {
-        let (words, is_script) = wrappers::unwrap(words);
-        let path = words.first().copied().unwrap_or_default();
-        let arguments = words.get(1..).unwrap_or_default().to_vec();
-        Self { program: wrappers::program_name(path), path, arguments, is_script }
-    }
-
-    /// Whether it has one of these options, alone or with `=value`.
-    pub fn has(&self, options: &[&str]) -> bool {
-        let name = |word: &&'w str| word.split('=').next().unwrap_or_default();
-        self.arguments.iter().map(name).any(|name| options.contains(&name))
-    }
-
-    /// The value in `--option value` or `--option=value`.
-    pub fn value(&self, option: &str) -> Option<&'w str> {
-        self.arguments.iter().enumerate().find_map(|(index, word)| {
-            match word.strip_prefix(option)? {
-                "" => self.arguments.get(index + 1).copied(),
-                rest => rest.strip_prefix('='),
-            }
-        })
-    }
-
-    /// Whether it has one of these one-letter options, also in a cluster such as `-sSf`.
-    pub fn has_letter(&self, letters: &[char]) -> bool {
-        let clusters = self.arguments.iter().filter_map(|word| word.strip_prefix('-'));
-        clusters
-            .filter(|cluster| cluster.bytes().all(|byte| byte.is_ascii_alphanumeric()))
-            .any(|cluster| cluster.contains(letters))
-    }
-
-    /// The arguments that are no options.
-    pub fn operands(&self) -> impl Iterator<Item = &'w str> {
-        let mut is_value = false;
-        self.arguments.iter().copied().filter(move |word| {
-            let was_value = std::mem::replace(
-                &mut is_value,
-                wrappers::takes_value(word) || matches!(*word, "-f" | "-x"),
-            );
-            !was_value && !word.starts_with(['-', '+']) && !word.contains('=')
-        })
-    }
-
-    pub fn check(&self) -> Option<Check> {
-        if programs::is_passive(&self.program) || self.only_informs() || self.keeps_running() {
+impl Invocation<'_> {
+    pub(in crate::lint) fn check(&self) -> Option<Check> {
+        if is_passive(&self.program) || self.only_informs() || self.keeps_running() {
             return None;
         }
-        let check = tools::recognize(self).map(Check::known).or_else(|| {
-            self.check_by_name().filter(|_| !self.has(&["--fix", "--write", "--update"]))
-        });
-        check.filter(|check| {
-            !(names::runs_tests(&check.name)
-                && (self.records_what_it_finds() || self.only_measures()))
-        })
+        let check = self.check_by_tool().map(Check::known);
+        let check =
+            check.or_else(|| self.check_by_name().filter(|_| !self.has("--fix --write --update")));
+        let records =
+            || self.has("-update --bless --snapshot-update --updateSnapshot --update-golden");
+        check.filter(|it| !(names::runs_tests(&it.name) && (records() || self.only_measures())))
+    }
+
+    fn check_by_tool(&self) -> Option<String> {
+        if !Tool::is_known(&self.program) && self.program != "cmake" {
+            return None;
+        }
+        let mut words = self.bare_words().filter(|word| !word.starts_with('$'));
+        let (first, second) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+        let is_housekeeping = is_in("install update bootstrap build generate labels tool", first)
+            || (is_in("fix list archive fetch init report clean show-env", second)
+                && self.program != "xcodebuild");
+        if self.fixes() || is_housekeeping {
+            return None;
+        }
+        let if_check =
+            |target, shown| names::is_check(target).then(|| format!("{} {shown}", self.program));
+        match (self.program.as_str(), first) {
+            ("rails", _) if first.starts_with("test:") => if_check(first, first),
+            ("cargo", "insta" | "xtask") => if_check(second, first),
+            ("cmake", _) if self.has("--build") => {
+                self.value("--target").or(self.value("-t")).and_then(|it| if_check(it, it))
+            }
+            _ => self.judges().then(|| self.name()),
+        }
     }
 
     fn check_by_name(&self) -> Option<Check> {
-        if tools::runs_targets(&self.program) {
-            let mut targets = self.operands().filter(|target| !target.starts_with('$'));
+        if self.kind() == Some(ToolKind::TaskRunner) {
+            let mut targets = self.bare_words().filter(|target| !target.starts_with('$'));
             let is_make = self.program.ends_with("make");
             let target = targets
                 .find(|it| names::is_check(it) || (is_make && names::is_kind_of_test(it)))?;
             Some(Check::known(format!("{} {target}", self.program)))
-        } else if tools::is_known(&self.program) {
-            None
         } else if self.is_script && !self.path.contains('/') {
-            names::is_check(self.path).then(|| Check::known(self.path.to_owned()))
+            let is_check = names::is_check(self.path) && !Tool::is_known(&self.program);
+            is_check.then(|| Check::known(self.path.to_owned()))
         } else {
-            self.check_by_file_name()
+            self.check_by_file_name().filter(|_| !Tool::is_known(&self.program))
         }
     }
 
@@ -128,8 +92,7 @@ impl<'w> Invocation<'w> {
             || names::has_script_suffix(file);
         let is_not_the_projects =
             self.path.contains("RUNNER_TEMP") && !names::says_only_check(file);
-        let does_chore =
-            self.operands().filter(|it| !it.starts_with('$')).take(1).any(names::is_chore_word);
+        let does_chore = names::is_chore_word(self.subcommand());
         let name = match is_file && !does_chore && !is_not_the_projects {
             // A bare `test` would read as the shell's own.
             true if file == "test" => self.path,
@@ -153,35 +116,19 @@ impl<'w> Invocation<'w> {
         Some(Check { name: name.to_owned(), may_be_question, basis })
     }
 
-    /// Whether it writes new snapshots or golden files, where a check would compare with them.
-    fn records_what_it_finds(&self) -> bool {
-        self.has(&[
-            "-update",
-            "--bless",
-            "--snapshot-update",
-            "--updateSnapshot",
-            "--update-golden",
-        ]) || (is_in("jest vitest", &self.program) && self.has(&["-u"]))
-    }
-
     fn only_measures(&self) -> bool {
         let is_benchmarks =
             |it: &str| it.split('/').any(|part| is_in("benchmark benchmarks", part));
-        let mut subjects = self.operands().filter(|it| *it != "test").peekable();
-        (self.has(&["-bench"]) && self.has(&["-run"]))
-            || self.has(&["--benchmark-only"])
+        let mut subjects = self.bare_words().filter(|it| *it != "test").peekable();
+        (self.has("-bench") && self.has("-run"))
+            || self.has("--benchmark-only")
             || (subjects.peek().is_some()
                 && subjects.all(is_benchmarks)
                 && !self.picks_by_exclusion())
     }
 
-    /// The name of a formatter that, run like this, exits 0 however the files look.
-    pub fn lenient_formatter(&self) -> Option<String> {
-        tools::lenient_formatter(self).filter(|_| !self.only_informs())
-    }
-
     /// Whether it picks the tests that are known to fail at times, as `-m flaky` does.
-    pub fn picks_flaky_tests(&self) -> bool {
+    pub(in crate::lint) fn picks_flaky_tests(&self) -> bool {
         let values = self.arguments.iter().filter_map(|word| match word.strip_prefix('-') {
             Some(option) => Some(option.split_once('=')?.1),
             None => Some(*word),
@@ -196,50 +143,10 @@ impl<'w> Invocation<'w> {
     }
 
     /// Whether it mends what a check would complain of.
-    pub fn is_fixer(&self) -> bool {
+    pub(in crate::lint) fn is_fixer(&self) -> bool {
         let mends = |word: &&str| names::has_word(word, "fix fmt format write update");
-        self.lenient_formatter().is_some()
-            || (!programs::is_passive(&self.program)
-                && self.arguments.iter().chain([&self.path]).any(mends))
-    }
-
-    fn only_informs(&self) -> bool {
-        const OPTIONS: &[&str] = &[
-            "--version",
-            "-version",
-            "--help",
-            "--list",
-            "-list",
-            "--list-tests",
-            "--listTests",
-            "--gtest_list_tests",
-            "--collect-only",
-            "--co",
-            "--no-run",
-            "--notest",
-            "--show-only",
-            "--print-config",
-            "--showConfig",
-            "--init",
-            "--clearCache",
-            "--install",
-            "--generate-baseline",
-            "--merge-reports",
-            "--graph",
-            "--download-db-only",
-            "--download-java-db-only",
-        ];
-        self.has(OPTIONS)
-            || matches!(self.arguments[..], ["-V" | "-h"] | ["version" | "help" | "init", ..])
-    }
-
-    fn keeps_running(&self) -> bool {
-        let watches = |word: &&str| {
-            matches!(*word, "--watch" | "--watchAll" | "--watch=true" | "--ui" | "--looponfail")
-        };
-        self.arguments.iter().any(watches)
-            || (self.program == "tsc" && self.has(&["-w"]))
-            || matches!(self.arguments[..], ["watch" | "serve" | "server", ..])
+        self.is_lenient_formatter()
+            || (!is_passive(&self.program) && self.arguments.iter().chain([&self.path]).any(mends))
     }
 }
 

@@ -1,27 +1,8 @@
 //! What everyday programs do with what they are given.
 
-use super::Invocation;
 use super::names::{has_word, is_in};
-
-pub fn is_printer(program: &str) -> bool {
-    matches!(program, "echo" | "printf")
-}
-
-/// Whether it shows, moves or reshapes its input, and succeeds whatever that says.
-pub fn is_passive(program: &str) -> bool {
-    const PROGRAMS: &str = "echo printf true : cat tee tail head sed awk sort uniq wc tr cut \
-        column fold nl tac rev ts less more gzip bzip2 xz zip tar ls rm mv cp mkdir rmdir touch ln \
-        chmod chown cd pushd popd sleep date basename dirname seq expr bc unset shift read local \
-        export declare typeset readonly set shopt xcpretty xcbeautify go-junit-report \
-        cargo2junit junitify clippy-sarif sarif-fmt ansi2txt ansi2html ansifilter \
-        sponge logger pino-pretty bunyan c++filt";
-    is_in(PROGRAMS, program)
-}
-
-/// Whether its status says something about its input.
-pub fn is_test(program: &str) -> bool {
-    is_in("test [ [[ (( grep egrep fgrep rg diff cmp", program)
-}
+use crate::command::Invocation;
+use crate::command::programs::{is_passive, is_test};
 
 /// Whether a function of this name ends the script, or counts a failure.
 pub fn sounds_fatal(name: &str) -> bool {
@@ -30,25 +11,26 @@ pub fn sounds_fatal(name: &str) -> bool {
     has_word(name, WORDS)
 }
 
-pub enum Role {
+/// What a command does with its input.
+pub enum InputUse {
     Passive,
     Test,
     /// It may do anything with what it is given.
     Unknown,
 }
 
-pub fn role(command: &Invocation<'_>) -> Role {
+pub fn input_use(command: &Invocation<'_>) -> InputUse {
     let mentions = |text| command.arguments.iter().any(|word| word.contains(text));
     match command.program.as_str() {
-        "awk" if mentions("exit") => Role::Test,
-        "go-junit-report" if mentions("set-exit-code") => Role::Test,
-        "jq" | "yq" if command.has_letter(&['e']) || command.has(&["--exit-status"]) => Role::Test,
-        "sed" if command.arguments.iter().any(|word| word.starts_with("-i")) => Role::Unknown,
-        "jq" if mentions("error") => Role::Test,
-        "jq" | "yq" | "" => Role::Passive,
-        program if is_passive(program) => Role::Passive,
-        program if is_test(program) && command.check().is_none() => Role::Test,
-        _ => Role::Unknown,
+        "awk" if mentions("exit") => InputUse::Test,
+        "go-junit-report" if mentions("set-exit-code") => InputUse::Test,
+        "jq" | "yq" if command.has_letter(&['e']) || command.has("--exit-status") => InputUse::Test,
+        "sed" if command.arguments.iter().any(|word| word.starts_with("-i")) => InputUse::Unknown,
+        "jq" if mentions("error") => InputUse::Test,
+        "jq" | "yq" | "" => InputUse::Passive,
+        program if is_passive(program) => InputUse::Passive,
+        program if is_test(program) && command.check().is_none() => InputUse::Test,
+        _ => InputUse::Unknown,
     }
 }
 

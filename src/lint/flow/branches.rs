@@ -4,9 +4,9 @@ use super::judgement::Contents;
 use super::statements::{is_bare, prints};
 use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, reader_of};
 use super::{Cause, StatusUse};
-use crate::lint::check::Invocation;
+use crate::command::Invocation;
+use crate::command::programs::{is_passive, is_printer, is_test};
 use crate::lint::check::names::{has_word, is_in};
-use crate::lint::check::programs::{is_passive, is_printer, is_test};
 use crate::syntax::shell::{Link, Node, NodeKind, Simple};
 
 impl<'t> Tracer<'t> {

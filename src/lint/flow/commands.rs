@@ -4,9 +4,10 @@ use super::judgement::sourced_code;
 use super::statements::prints;
 use super::tracer::{self, Outcome, Pending, Place, Tracer, has_code, reader_of};
 use super::{Call, Cause, Failure, Options, Output, Script, StatusUse};
+use crate::command::Invocation;
+use crate::command::programs::is_passive;
+use crate::lint::check::Check;
 use crate::lint::check::names::has_word;
-use crate::lint::check::programs::is_passive;
-use crate::lint::check::{Check, Invocation};
 use crate::syntax::shell::{self, Node, Redirect, Simple, Word};
 
 /// Calls are not followed below this many nodes, so that the stack stays bounded.

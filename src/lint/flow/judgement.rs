@@ -9,9 +9,9 @@ use std::ops::BitOr;
 use super::graph::{EXIT, Graph, NOWHERE, Vertex, output, reads, runs};
 use super::judged_contexts;
 use super::{Judged, Script};
+use crate::command::file_name;
+use crate::command::programs::is_passive;
 use crate::lint::check::names::has_word;
-use crate::lint::check::programs::is_passive;
-use crate::lint::mention::file_name;
 use crate::syntax::expression::Expression;
 use crate::syntax::shell::{Link, Node, NodeKind, Redirect, Simple, Tree, Word};
 

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::Options;
 use super::judgement::sourced_code;
-use crate::lint::mention::{Mention, file_name};
+use crate::command::file_name;
+use crate::lint::mention::Mention;
 use crate::syntax::shell::Node;
 
 /// The most files that one `source` is followed through, and the most of one name.

@@ -3,7 +3,7 @@
 use super::statements::saved_in;
 use super::tracer::{Outcome, Pending, Place, Retry, Tracer, first_step, reader_of};
 use super::{Cause, StatusUse};
-use crate::lint::check::Invocation;
+use crate::command::Invocation;
 use crate::syntax::shell::{Link, Node, NodeKind, Simple};
 
 impl<'t> Tracer<'t> {

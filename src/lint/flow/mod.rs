@@ -22,7 +22,8 @@ mod uses;
 use std::collections::BTreeSet;
 
 use super::check::names::has_word;
-use super::check::{Basis, Check, Invocation};
+use super::check::{Basis, Check};
+use crate::command::Invocation;
 use crate::syntax::expression::Expression;
 use crate::syntax::shell::{self, Dialect, SyntaxError};
 use crate::syntax::{Excerpt, Span};
@@ -177,7 +178,7 @@ impl Call {
 
     /// The last thing that it is given.
     pub fn subject(&self) -> Option<&str> {
-        self.invocation().operands().last()
+        self.invocation().bare_words().last()
     }
 
     /// Whether it runs hooks that rewrite files, and that fail to say that they did.

@@ -3,9 +3,9 @@
 use super::branches::mends;
 use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, first_step, reader_of};
 use super::{Cause, Failure, Loss};
-use crate::lint::check::Invocation;
+use crate::command::Invocation;
+use crate::command::programs::{is_printer, is_test};
 use crate::lint::check::names::{counts_failures, has_word, is_in};
-use crate::lint::check::programs::{is_printer, is_test};
 use crate::syntax::shell::{Assignment, Node, NodeKind, Simple, Word};
 
 /// How many statements after a retry loop or a script may still be about its result.

@@ -2,9 +2,11 @@
 
 use super::graph::{EXIT, Vertex, output, reads, runs};
 use super::judgement::{Contents, Judgement};
+use crate::command::Invocation;
+use crate::command::programs::is_printer;
+use crate::lint::check::Check;
 use crate::lint::check::names::has_word;
-use crate::lint::check::programs::{self, Role};
-use crate::lint::check::{Check, Invocation};
+use crate::lint::check::programs::{self, InputUse};
 use crate::syntax::shell::{Assignment, Node, Simple};
 
 impl<'t> Judgement<'t> {
@@ -97,7 +99,7 @@ impl<'t> Judgement<'t> {
         let is_check = check.is_some();
         // `check-results.sh` may judge a log, and a test runner does not.
         let may_name_files =
-            !programs::is_printer(command.name()) && check.is_none_or(|it| it.may_be_question);
+            !is_printer(command.name()) && check.is_none_or(|it| it.may_be_question);
         let mut follows_output_option = false;
         for (index, word) in command.words.iter().enumerate() {
             let (option, value) = word.text.split_once('=').unwrap_or((&word.text, ""));
@@ -136,12 +138,14 @@ impl<'t> Judgement<'t> {
         invocation: &Invocation<'_>,
         status: Vertex,
     ) -> bool {
-        let role = match programs::role(invocation) {
-            Role::Test if status == EXIT && self.filters_a_pipe(node, invocation) => Role::Passive,
+        let role = match programs::input_use(invocation) {
+            InputUse::Test if status == EXIT && self.filters_a_pipe(node, invocation) => {
+                InputUse::Passive
+            }
             role => role,
         };
         match role {
-            Role::Passive => {
+            InputUse::Passive => {
                 self.graph.link(runs(node), output(node));
                 let copies = match invocation.program.as_str() {
                     "tee" | "touch" | "sponge" | "mkdir" => &invocation.arguments[..],
@@ -152,12 +156,12 @@ impl<'t> Judgement<'t> {
                 };
                 copies.iter().for_each(|path| self.write(output(node), path));
             }
-            Role::Test => {
+            InputUse::Test => {
                 self.note_tests(node, command);
                 self.test(node, status);
             }
-            Role::Unknown if programs::only_uploads(invocation) => {}
-            Role::Unknown => {
+            InputUse::Unknown if programs::only_uploads(invocation) => {}
+            InputUse::Unknown => {
                 self.graph.link(reads(node), EXIT);
                 // A function from elsewhere that judges needs no argument to find a log.
                 if self.is_open && may_judge_logs(invocation) {
@@ -172,13 +176,13 @@ impl<'t> Judgement<'t> {
             }
         }
         self.graph.link(reads(node), output(node));
-        matches!(role, Role::Unknown)
+        matches!(role, InputUse::Unknown)
     }
 
     fn filters_a_pipe(&self, node: &Node<'_>, invocation: &Invocation<'_>) -> bool {
         programs::is_log_filter(invocation)
             && node.redirects.is_empty()
-            && invocation.operands().count() <= 1
+            && invocation.bare_words().count() <= 1
     }
 
     /// Whether it may be there to end the script or to count a failure.

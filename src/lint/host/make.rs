@@ -1,10 +1,9 @@
 //! Makefiles. Each line of a recipe is one `sh -c`, or the whole recipe is under `.ONESHELL`.
 
 use super::{Facts, embedded_script};
-use crate::lint::check::Invocation;
+use crate::command::Invocation;
 use crate::lint::check::names::is_check;
 use crate::lint::flow::{self, Cause, Judged, Options, Trace, file_names};
-use crate::lint::kind::is_shell;
 use crate::lint::project::Project;
 use crate::report::{Reason, Untrusted};
 use crate::syntax::Text;
@@ -25,9 +24,7 @@ pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'a>, 
     let mut facts = Facts::default();
     let shell = makefile.variables.get("SHELL").map(|it| it.split_whitespace().collect::<Vec<_>>());
     let shell = Invocation::new(&shell.unwrap_or_default()).program;
-    if ["python", "pwsh", "powershell", "cmd", "node", "fish"].contains(&&*shell)
-        && !is_shell(&shell)
-    {
+    if ["python", "pwsh", "powershell", "cmd", "node", "fish"].contains(&&*shell) {
         return Ok(facts);
     }
     let is_part = makefile.includes || file.name.ends_with(".mk");

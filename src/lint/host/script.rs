@@ -3,27 +3,24 @@
 use std::collections::HashSet;
 
 use super::{Facts, embedded_script};
+use crate::command::file_name;
+use crate::command::programs::{dialect, shebang};
 use crate::lint::check::names::words;
 use crate::lint::check::{Basis, Check};
 use crate::lint::flow::{self, Cause, Judged, Loss, Options, Script, Trace};
-use crate::lint::kind::{interpreter, is_shell};
-use crate::lint::mention::file_name;
 use crate::lint::project::Project;
 use crate::lint::purpose::Purpose;
 use crate::report::Untrusted;
 use crate::syntax::Excerpt;
 use crate::syntax::Text;
-use crate::syntax::shell::Dialect;
 
 pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Facts<'a>>, Untrusted> {
-    let shell = interpreter(file.text).map_or_else(|| "sh".into(), |(shell, _)| shell);
-    if !is_shell(&shell) {
-        return Ok(None);
-    }
+    let shell = shebang(file.text).map_or_else(|| "sh".into(), |(shell, _)| shell);
+    let Some(dialect) = dialect(&shell) else { return Ok(None) };
     let options = own_options(file).or(project.starts.options_for(file.name));
     let excerpt = Excerpt::whole(file.text);
     let script = Script {
-        dialect: if shell == "ksh" { Dialect::Korn } else { Dialect::Plain },
+        dialect,
         ..embedded_script(file, project, file_name(file.name), &excerpt, options)
     };
     let mut trace = file.parsed(flow::trace(&script, &Judged::new()), true)?.unwrap_or_default();
@@ -42,7 +39,7 @@ pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Fact
 
 /// Those that it starts with when it is run by its name.
 pub fn own_options(file: Text<'_, '_>) -> Options {
-    let (shell, arguments) = interpreter(file.text).unwrap_or_default();
+    let (shell, arguments) = shebang(file.text).unwrap_or_default();
     // husky starts each hook with `sh -e`.
     let errexit = file.name.split('/').any(|part| part == ".husky");
     Options { errexit, lastpipe: shell == "ksh", ..Options::default() }.with(arguments)

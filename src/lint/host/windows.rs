@@ -1,8 +1,8 @@
 //! pwsh and cmd blocks, read line by line. Only the last program's status ends the step.
 
-use crate::lint::check::Invocation;
+use crate::command::Invocation;
+use crate::command::programs::is_passive;
 use crate::lint::check::names::is_in;
-use crate::lint::check::programs::is_passive;
 use crate::lint::flow::{Call, Cause, Failure, Options, Output, StatusUse, Trace};
 use crate::syntax::{Excerpt, Span};
 

@@ -1,8 +1,9 @@
 //! What a piece of a gate script does to the verdict, in either language.
 
 use super::{CallSite, Program, Syntax};
+use crate::command::Invocation;
+use crate::lint::check::Check;
 use crate::lint::check::names::{has_word, is_in};
-use crate::lint::check::{Check, Invocation};
 
 /// The most nodes that are looked at to tell what a piece of code does.
 const MOST_NODES: usize = 2000;

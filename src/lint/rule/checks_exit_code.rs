@@ -30,7 +30,7 @@ fn is_judged_by_status(call: &Call) -> bool {
     let command = call.invocation();
     command.program == "gh"
         && command.arguments.starts_with(&["pr", "checks"])
-        && !command.has(&["--json"])
+        && !command.has("--json")
         && !call.is_output_judged
         && call.status != StatusUse::Dropped
 }

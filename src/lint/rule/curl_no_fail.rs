@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 
 use super::{Example, Finding, Rule};
-use crate::lint::check::Invocation;
+use crate::command::Invocation;
 use crate::lint::check::names::has_word;
 use crate::lint::flow::{Call, Output, StatusUse};
 use crate::lint::host::Facts;
@@ -53,7 +53,7 @@ fn fails(curl: &Invocation<'_>) -> bool {
     let holds_options =
         |word: &&str| word.starts_with('$') && has_word(word, "opts options args flags");
     curl.has_letter(&['f', 'K'])
-        || curl.has(&["--fail", "--fail-with-body", "--config", "--version"])
+        || curl.has("--fail --fail-with-body --config --version")
         || curl.arguments.iter().any(holds_options)
 }
 
@@ -63,7 +63,7 @@ fn is_blind_probe(call: &Call) -> bool {
     }
     let curl = call.invocation();
     let output = curl.value("-o").or(curl.value("--output"));
-    let saves = curl.has(&["--remote-name"])
+    let saves = curl.has("--remote-name")
         || curl.has_letter(&['O'])
         || match output {
             Some(file) => file != "/dev/null",
@@ -78,14 +78,14 @@ fn is_blind_probe(call: &Call) -> bool {
         is_named("verify check") && is_named("site deployment endpoint up live responds");
     let is_named_so = (is_named("smoke smoketest health healthcheck") || checks_a_site)
         && !is_named("notify wait");
-    let asks_for_health = curl.operands().any(|url| {
+    let asks_for_health = curl.bare_words().any(|url| {
         let path = url.rsplit_once('/').map_or(url, |(_, path)| path);
         has_word(path, "health healthz healthcheck ready readyz readiness livez liveness")
     });
     // The front page of a local server need not exist, so only the connection is tried.
     let tries_a_port = call.output == Output::Discarded
         && !is_named("smoke smoketest")
-        && curl.operands().any(|url| {
+        && curl.bare_words().any(|url| {
             let address = url.trim_start_matches("http://").trim_end_matches('/');
             ["localhost:", "127.0.0.1:"].iter().any(|it| address.starts_with(it))
                 && !address.contains('/')

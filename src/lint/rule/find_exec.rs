@@ -1,5 +1,5 @@
 use super::{Example, Finding, Rule};
-use crate::lint::check::Invocation;
+use crate::command::Invocation;
 use crate::lint::flow::Call;
 use crate::lint::host::Facts;
 

@@ -1,6 +1,5 @@
 use super::{Example, Finding, Rule};
-use crate::lint::check::Invocation;
-use crate::lint::check::names::{has_script_suffix, has_word, is_in, mentions_check};
+use crate::lint::check::names::{has_script_suffix, has_word, mentions_check};
 use crate::lint::flow::{Call, StatusUse};
 use crate::lint::host::Facts;
 use crate::lint::purpose::is_no_gate;
@@ -46,7 +45,7 @@ fn in_routine(calls: &[Call], in_file: &HashSet<(&str, Option<&str>)>) -> Vec<Fi
         .filter(|(_, call)| !call.is_output_judged && call.status != StatusUse::Moot)
     {
         let command = call.invocation();
-        match (&call.check, lenient_flag(&command)) {
+        match (&call.check, command.lenient_flag()) {
             (Some(check), None) => drop(strict.insert(check.name.clone())),
             // A script of the project may mean anything by the flag.
             (Some(check), _) if check.may_be_question || is_no_gate(call.label.trim()) => {}
@@ -62,9 +61,11 @@ fn in_routine(calls: &[Call], in_file: &HashSet<(&str, Option<&str>)>) -> Vec<Fi
                 ));
             }
             (None, _) => {
-                let Some(name) = command.lenient_formatter().filter(|name| {
-                    is_meant_to_check(call) && !in_file.contains(&(name, call.subject()))
-                }) else {
+                let Some(name) =
+                    command.is_lenient_formatter().then(|| command.name()).filter(|name| {
+                        is_meant_to_check(call) && !in_file.contains(&(name, call.subject()))
+                    })
+                else {
                     continue;
                 };
                 let message = format!(
@@ -99,18 +100,6 @@ fn in_routine(calls: &[Call], in_file: &HashSet<(&str, Option<&str>)>) -> Vec<Fi
         !strict.contains(name) && rewrite.is_none_or(|index| last_look < Some(index))
     });
     findings.into_iter().map(|(.., finding)| finding).collect()
-}
-
-fn lenient_flag(command: &Invocation<'_>) -> Option<String> {
-    const SWITCHES: &str = "--exit-zero --soft-fail --no-fail -no-fail --ignore-errors-on-exit \
-        --no-exit-codes --fail-never -Dmaven.test.failure.ignore -Dmaven.test.failure.ignore=true";
-    const CODES: [&str; 3] = ["--exit-code", "--issues-exit-code", "--error-exitcode"];
-    let is_make = command.program.ends_with("make");
-    let is_switch =
-        |it: &&&str| is_in(SWITCHES, it) || (is_make && is_in("-i --ignore-errors", it));
-    command.arguments.iter().find(is_switch).map(|it| (*it).to_owned()).or_else(|| {
-        CODES.iter().find(|it| command.value(it) == Some("0")).map(|it| format!("{it} 0"))
-    })
 }
 
 fn is_meant_to_check(call: &Call) -> bool {

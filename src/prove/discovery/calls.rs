@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Discovery, Seen, Text};
+use crate::command::programs::{is_interpreter, is_searcher};
 use crate::prove::input::{Input, InputKind};
-use crate::prove::programs::{is_interpreter, is_searcher};
 use crate::prove::shim::{Call, How, Tampering, Target, Use};
 use crate::prove::witness::Site;
 use crate::prove::world::Change;

@@ -7,9 +7,10 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::text::{file_name, has_ending};
 use super::{Discovery, Seen, keys};
+use crate::command::Tool;
+use crate::command::programs::{is_interpreter, is_searcher};
 use crate::prove::document::Format;
 use crate::prove::input::{Input, InputKind};
-use crate::prove::programs::{is_interpreter, is_searcher};
 use crate::prove::shim::inside;
 use crate::prove::witness::{Rank, Site};
 use crate::prove::world::{Change, Damage};
@@ -166,7 +167,7 @@ fn named_files(found: &mut Discovery, seen: &Seen<'_>) -> BTreeSet<PathBuf> {
     }
     let programs: BTreeSet<_> = seen.calls().map(|call| call.program.as_str()).collect();
     named.retain(|path| {
-        let is_recipe = matches!(file_name(path), "Makefile" | "makefile" | "GNUmakefile")
+        let is_recipe = Tool::recipe_files("make").any(|name| name == file_name(path))
             && text.scripts.contains(path);
         // A script that is found on PATH is an input as a program.
         let is_program = text.scripts.contains(path) && programs.contains(file_name(path));

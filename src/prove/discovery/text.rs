@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Seen;
-use crate::prove::programs::{is_interpreter, is_searcher, recipe_files};
+use crate::command::Tool;
+use crate::command::programs::{is_interpreter, is_searcher};
 use crate::prove::shim::inside;
 
 #[derive(Default)]
@@ -36,8 +37,8 @@ impl Text {
             }
         }
         let recipes: HashSet<_> =
-            seen.calls().flat_map(|call| recipe_files(&call.program)).collect();
-        for path in seen.read.iter().filter(|path| recipes.contains(&file_name(path))) {
+            seen.calls().flat_map(|call| Tool::recipe_files(&call.program)).collect();
+        for path in seen.read.iter().filter(|path| recipes.contains(file_name(path))) {
             if path.ends_with("package.json") {
                 let manifest: serde_json::Value =
                     serde_json::from_str(&seen.text_of(path)).unwrap_or_default();

@@ -1,9 +1,9 @@
 //! Decides which reader gets each line of one stream.
 
 use super::cues::{self, Readers};
+use crate::command::CommandLine;
 use crate::process::LineReader;
 use crate::results::TestRuns;
-use crate::results::reader::invocation::Invocation;
 use crate::results::reader::{Claim, Reader, Runner};
 use crate::results::runner::RUNNERS;
 
@@ -40,7 +40,7 @@ impl Console {
         }
     }
 
-    pub(super) fn knowing(only: Option<&Runner>, invocation: &Invocation) -> Self {
+    pub(super) fn knowing(only: Option<&Runner>, invocation: &CommandLine) -> Self {
         let mut console = Self::new(only);
         console.readers.iter_mut().for_each(|reader| reader.prepare(invocation));
         console

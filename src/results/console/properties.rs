@@ -9,10 +9,10 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 
 use super::{Console, Transcript, cues};
+use crate::command::CommandLine;
 use crate::process::{LineReader, Lines, Watcher};
 use crate::report::{Verdict, Weight};
 use crate::results::reader::Claim;
-use crate::results::reader::invocation::Invocation;
 use crate::results::runner::RUNNERS;
 use crate::results::{Remark, TestRuns};
 
@@ -64,7 +64,7 @@ static RECORDINGS: LazyLock<Vec<(String, [Vec<u8>; 2])>> = LazyLock::new(|| {
 });
 
 fn read(bytes: &[u8], chunk: usize) -> TestRuns {
-    let invocation = Invocation::new(&[]);
+    let invocation = CommandLine::new(&[]);
     let mut lines = Lines::new(Transcript::new(None, &invocation));
     bytes.chunks(chunk).for_each(|chunk| lines.watch(chunk));
     lines.finish().finish()

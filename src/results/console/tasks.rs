@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::Console;
+use crate::command::CommandLine;
 use crate::process::LineReader;
 use crate::report::codes::suite::{NO_RESULTS, RUNNER_FAILED};
 use crate::results::reader::Runner;
-use crate::results::reader::invocation::Invocation;
 use crate::results::reader::scan::counted_labels;
 use crate::results::runner::jest;
 use crate::results::{Remark, TestRun, TestRuns};
@@ -20,7 +20,7 @@ const MOST_PREFIXES: usize = 5000;
 /// One stream of a command's output, whether or not a task runner frames it.
 pub struct Transcript<'a> {
     only: Option<&'static Runner>,
-    invocation: &'a Invocation,
+    invocation: &'a CommandLine,
     /// Reads the lines without a prefix: the whole stream, or the block of one task.
     plain: Task,
     prefixed: BTreeMap<String, Task>,
@@ -39,7 +39,7 @@ struct Task {
 
 impl<'a> Transcript<'a> {
     /// Reads every runner's test run, or `only` one's.
-    pub fn new(only: Option<&'static Runner>, invocation: &'a Invocation) -> Self {
+    pub fn new(only: Option<&'static Runner>, invocation: &'a CommandLine) -> Self {
         let only = only.or_else(|| Runner::started_by(invocation));
         let plain =
             Task { name: None, console: Console::knowing(only, invocation), replay_help: None };

@@ -1,13 +1,12 @@
 //! What a runner's reader implements, and the parts that readers share.
 
-pub mod invocation;
 pub mod nesting;
 pub mod outline;
 pub mod scan;
 pub mod tracker;
 
 use super::TestRuns;
-use invocation::Invocation;
+use crate::command::CommandLine;
 
 /// The most files or tasks of one session that are remembered for what went wrong with them.
 pub const REMEMBERED: usize = 1000;
@@ -21,7 +20,7 @@ pub struct Runner {
     /// Other runners whose readers may read this one's output, such as `tap`.
     pub also_read_by: &'static [&'static str],
     /// The flag, if the command has one, with which this runner reports passes and runs nothing.
-    pub dry_run: fn(&Invocation) -> Option<String>,
+    pub dry_run: fn(&CommandLine) -> Option<String>,
     /// The words that start it, where a test's output could be taken for another runner's test run.
     pub command: &'static [&'static str],
     /// Programs that may run it and print no counts, and how to get some.
@@ -48,7 +47,7 @@ impl Runner {
         self.name == other.name || self.also_read_by.contains(&other.name)
     }
 
-    pub fn dry_run_flag(&self, invocation: &Invocation) -> Option<String> {
+    pub fn dry_run_flag(&self, invocation: &CommandLine) -> Option<String> {
         (self.dry_run)(invocation)
     }
 }
@@ -56,7 +55,7 @@ impl Runner {
 /// Follows one runner through one stream. The other stream has a reader of its own.
 pub trait Reader: Send {
     /// Learns what the command line says about the output to come.
-    fn prepare(&mut self, _: &Invocation) {}
+    fn prepare(&mut self, _: &CommandLine) {}
 
     fn read(&mut self, line: &str, found: &mut TestRuns) -> Claim;
 

@@ -1,7 +1,7 @@
 //! The test runners that are read. Each has a folder, and a line in the list below.
 
 use super::reader::Runner;
-use super::reader::invocation::Invocation;
+use crate::command::{CommandLine, file_name};
 
 macro_rules! runners {
     ($($name:ident,)*) => {
@@ -44,18 +44,18 @@ impl Runner {
     }
 
     /// The runner that is all the command runs. Any other test run is then what a test printed.
-    pub fn started_by(invocation: &Invocation) -> Option<&'static Self> {
+    pub fn started_by(invocation: &CommandLine) -> Option<&'static Self> {
+        let sole = invocation.sole_invocation()?;
+        let words: Vec<_> = [file_name(sole.path)].into_iter().chain(sole.arguments).collect();
+        let is_started =
+            |runner: &&Self| !runner.command.is_empty() && words.starts_with(runner.command);
         // Its reporter or plugin may speak another runner's language.
-        let words =
-            invocation.sole_command().filter(|words| !words.iter().any(|w| w.contains("tap")))?;
-        let is_started = |runner: &&Self| {
-            !runner.command.is_empty() && words.get(..runner.command.len()) == Some(runner.command)
-        };
-        RUNNERS.iter().copied().find(is_started)
+        let may_speak_tap = words.iter().any(|word| file_name(word).contains("tap"));
+        RUNNERS.iter().copied().find(is_started).filter(|_| !may_speak_tap)
     }
 
     /// How to get a test run from this command, if it starts a runner that may print none.
-    pub fn hint_for(invocation: &Invocation) -> Option<&'static str> {
+    pub fn hint_for(invocation: &CommandLine) -> Option<&'static str> {
         let mut hints = RUNNERS.iter().filter_map(|runner| runner.hint);
         let (_, hint) =
             hints.find(|(programs, _)| programs.iter().any(|p| invocation.starts(p)))?;

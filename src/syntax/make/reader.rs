@@ -20,6 +20,7 @@ pub struct Makefile<'a> {
 
 pub struct Recipe<'a> {
     pub targets: &'a str,
+    pub prerequisites: &'a str,
     /// Each without its tab, and with the lines that continue it.
     pub lines: Vec<Span>,
     pub is_conditional: bool,
@@ -79,15 +80,17 @@ impl<'a> Makefile<'a> {
         self.is_one_shell |= targets == ".ONESHELL";
         self.is_posix |= targets == ".POSIX";
         let mut lines = Vec::new();
-        match separator(right, b";=").map(|end| (end, right.as_bytes()[end])) {
+        let end = separator(right, b";=");
+        let prerequisites = &right[..end.unwrap_or(right.len())];
+        match end.map(|end| (end, right.as_bytes()[end])) {
             Some((end, b';')) => lines.push(start + at + end + 2..start + line.len()),
             // A variable for these targets alone.
-            Some((end, _)) if right[..end].contains("SHELL") => {
+            Some((end, _)) if prerequisites.contains("SHELL") => {
                 self.shell_settings.push(&right[end + 1..]);
             }
             _ => {}
         }
-        self.recipes.push(Recipe { targets, lines, is_conditional: false });
+        self.recipes.push(Recipe { targets, prerequisites, lines, is_conditional: false });
         true
     }
 

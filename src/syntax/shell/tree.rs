@@ -166,6 +166,20 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// Its own words, with those of its redirections, and not those of the nodes inside it.
+    pub fn words(&self) -> impl Iterator<Item = &Word<'a>> {
+        let head = match &self.kind {
+            NodeKind::For { words, .. } => words,
+            NodeKind::Case { subject, .. } => std::slice::from_ref(subject),
+            _ => &[],
+        };
+        let targets = self.redirects.iter().filter_map(|redirect| match redirect {
+            Redirect::Write(target) | Redirect::Read(target) => Some(target),
+            Redirect::Document(_) => None,
+        });
+        self.simple().into_iter().flat_map(Simple::all_words).chain(head).chain(targets)
+    }
+
     /// Calls `visit` for each node directly inside it, but for those in substitutions.
     pub fn each_child<'n>(&'n self, mut visit: impl FnMut(&'n Self)) {
         match &self.kind {

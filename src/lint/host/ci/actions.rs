@@ -1,7 +1,8 @@
 //! What is known of the actions that a step `uses`.
 
+use crate::command::Invocation;
+use crate::lint::check::Check;
 use crate::lint::check::names::runs_tests;
-use crate::lint::check::{Check, Invocation};
 use crate::lint::flow::{
     Call, Failure, Options, Output, StatusUse, Trace, file_names, judged_contexts,
 };

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use super::actions::{self, Readers, opaque};
-use crate::lint::check::Invocation;
+use crate::command::program_name;
+use crate::command::programs::dialect;
 use crate::lint::check::names::runs_tests;
 use crate::lint::flow::{self, Call, Cause, Failure, Judged, Options, Trace, judged_contexts};
 use crate::lint::host::{Facts, embedded_script, windows};
-use crate::lint::kind::is_shell;
 use crate::lint::project::Project;
 use crate::report::Reason;
 use crate::syntax::Text;
@@ -176,8 +176,7 @@ impl Tracer<'_> {
     /// Nothing, unless it is a POSIX shell.
     fn options(&self, step: &Step, shell: &str) -> Option<Options> {
         let words: Vec<_> = shell.split_whitespace().collect();
-        let at =
-            words.iter().take(2).position(|word| is_shell(&Invocation::new(&[word]).program))?;
+        let at = words.iter().take(2).position(|word| dialect(&program_name(word)).is_some())?;
         let flags = &words[at + 1..];
         let is_login = flags.iter().any(|it| it.starts_with('-') && it.contains('l'));
         if self.has_strict_profile && is_login {

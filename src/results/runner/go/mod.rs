@@ -5,10 +5,10 @@ mod package;
 
 use std::mem;
 
+use crate::command::CommandLine;
 use crate::report::Status;
 use crate::results::TestRuns;
 use crate::results::reader::Cue::{self, Ends, Starts};
-use crate::results::reader::invocation::Invocation;
 use crate::results::reader::{Claim, Reader, Runner};
 pub use events::Events;
 use package::{Package, PackageResult, SOURCE};
@@ -50,7 +50,7 @@ struct Go {
 }
 
 impl Reader for Go {
-    fn prepare(&mut self, invocation: &Invocation) {
+    fn prepare(&mut self, invocation: &CommandLine) {
         let mut runs = test_runs(invocation).peekable();
         self.is_verbose = runs.peek().is_some()
             && runs.all(|words| words.iter().any(|word| is_verbose_flag(word)));
@@ -217,7 +217,7 @@ fn package_line(line: &str) -> Option<(&str, PackageResult)> {
     Some((rest.split(['\t', ' ']).next()?, result))
 }
 
-fn test_runs(invocation: &Invocation) -> impl Iterator<Item = &[String]> {
+fn test_runs(invocation: &CommandLine) -> impl Iterator<Item = &[String]> {
     invocation.arguments_of("go").filter(|words| words.first().is_some_and(|word| word == "test"))
 }
 
@@ -226,7 +226,7 @@ fn is_verbose_flag(word: &str) -> bool {
 }
 
 /// Each of these prints `ok` for a package whose tests did not run.
-fn dry_run(invocation: &Invocation) -> Option<String> {
+fn dry_run(invocation: &CommandLine) -> Option<String> {
     let idle_flag = |words: &[String]| {
         let value = |flag: &str| {
             let mut rest = words.iter().skip_while(|word| word.split('=').next() != Some(flag));

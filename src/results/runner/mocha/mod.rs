@@ -2,11 +2,11 @@
 
 use std::mem;
 
+use crate::command::CommandLine;
 use crate::report::codes::suite::{NOT_LOADED, STOPPED_EARLY};
 use crate::report::words::clip;
 use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, AfterNumber, Blank, Starts};
-use crate::results::reader::invocation::Invocation;
 use crate::results::reader::outline::Outline;
 use crate::results::reader::scan::{
     counted_label, indented, is_duration, numbered, place_of_frame, without_duration,
@@ -65,7 +65,7 @@ struct Run {
 }
 
 impl Reader for Mocha {
-    fn prepare(&mut self, invocation: &Invocation) {
+    fn prepare(&mut self, invocation: &CommandLine) {
         self.is_expected = invocation.starts("mocha");
     }
 

@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 
+use crate::command::CommandLine;
 use crate::report::codes::suite::{NOT_LOADED, RUNNER_FAILED};
 use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, Ends, Starts};
-use crate::results::reader::invocation::Invocation;
 use crate::results::reader::nesting::{Nest, Session};
 use crate::results::reader::scan::{
     Fields, between, count_of, is_made_of, number, numbered, place, remainder,
@@ -57,8 +57,9 @@ struct Run {
 }
 
 impl Reader for Phpunit {
-    fn prepare(&mut self, invocation: &Invocation) {
-        let calls = invocation.arguments_of("phpunit");
+    fn prepare(&mut self, invocation: &CommandLine) {
+        let shown = invocation.commands.iter().filter(|command| !command.place.is_captured);
+        let calls = shown.filter_map(|command| command.arguments_of("phpunit"));
         self.asks_version = calls.map(|arguments| arguments == ["--version"]).collect();
     }
 

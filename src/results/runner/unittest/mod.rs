@@ -2,9 +2,9 @@
 
 use std::mem;
 
+use crate::command::CommandLine;
 use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, MadeOf, Starts};
-use crate::results::reader::invocation::Invocation;
 use crate::results::reader::scan::{Fields, between, count_of, is_made_of, remainder};
 use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
@@ -58,7 +58,7 @@ enum Stage {
 }
 
 impl Reader for Unittest {
-    fn prepare(&mut self, invocation: &Invocation) {
+    fn prepare(&mut self, invocation: &CommandLine) {
         self.is_expected = invocation.starts("unittest");
     }
 

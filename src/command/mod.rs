@@ -1,0 +1,24 @@
+//! What a command line runs, going by its words alone. Nothing here reads a file or starts a program.
+//!
+//! - A [`CommandLine`] is an argv or a line of shell, split into its simple commands.
+//! - An [`Invocation`] is one simple command without its wrappers (`env`, `uv run`, `npx`): the
+//!   program, the variables set for it, its flags and its operands.
+//! - A [`Tool`] is a row of the table in `tools.rs`: what kind of check or task runner a program is,
+//!   and what its flags mean. A program with no row may do anything.
+//! - [`programs`] sorts the everyday programs that are no checks: shells, filters, compilers.
+//!
+//! To teach truegreen a tool, add a row to `tools.rs`. For a wrapper, add one to `wrappers.rs`.
+
+mod invocation;
+mod line;
+mod path;
+pub mod programs;
+#[cfg(test)]
+mod tests;
+mod tools;
+mod wrappers;
+
+pub use invocation::Invocation;
+pub use line::CommandLine;
+pub use path::{file_name, program_name};
+pub use tools::{Tool, ToolKind};

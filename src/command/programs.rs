@@ -1,0 +1,82 @@
+//! The everyday programs that are no checks, by their bare names. One may be of several sorts.
+
+use super::path::program_name;
+use crate::syntax::name::is_in;
+use crate::syntax::shell::Dialect;
+
+pub fn is_shell(program: &str) -> bool {
+    is_in("sh bash dash ash ksh zsh", program)
+}
+
+/// How a shell's scripts are parsed. zsh has syntax that the parser does not know.
+pub fn dialect(shell: &str) -> Option<Dialect> {
+    match shell {
+        "zsh" => None,
+        "ksh" => Some(Dialect::Korn),
+        _ => is_shell(shell).then_some(Dialect::Plain),
+    }
+}
+
+pub fn is_interpreter(program: &str) -> bool {
+    let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    is_shell(program)
+        || is_in("python pypy ruby perl php lua pwsh node nodejs deno bun tsx ts-node", unversioned)
+}
+
+/// The program that a script's `#!` line names, and its arguments.
+pub fn shebang(script: &str) -> Option<(String, Vec<&str>)> {
+    let mut words = script.strip_prefix("#!")?.lines().next()?.split_whitespace();
+    let is_program =
+        |word: &&str| !word.ends_with("env") && !word.starts_with('-') && !word.contains('=');
+    Some((program_name(words.find(is_program)?), words.collect()))
+}
+
+pub fn is_compiler(program: &str) -> bool {
+    const PROGRAMS: &str = "ar as c++ cc ccache clang clang++ g++ gcc javac ld lld mold ranlib \
+        rustc rustdoc sccache strip";
+    let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c));
+    let name = unversioned.rsplit_once("-gnu-").map_or(unversioned, |(_, name)| name);
+    is_in(PROGRAMS, name) || name.starts_with("ld.")
+}
+
+/// Whether it looks through its input, or through the files that it is given.
+pub fn is_searcher(program: &str) -> bool {
+    takes_pattern_first(program) || is_in("find diff cmp", program)
+}
+
+pub fn takes_pattern_first(program: &str) -> bool {
+    is_in("grep egrep fgrep sed awk gawk mawk", program)
+}
+
+/// Whether it is part of the system, and fails only with the machine. `rm` is left out, so that
+/// `prove` watches it.
+pub fn is_plumbing(program: &str) -> bool {
+    const PROGRAMS: &str = "[ arch b2sum base32 base64 basename basenc cat chgrp chmod chown cksum \
+        clear comm cp csplit cut date dd df dir dircolors dirname du echo env expand expr factor \
+        false fmt fold getconf getopt groups head hostname id install join kill link ln locale \
+        logname ls md5sum mkdir mkfifo mktemp mv nice nl nohup nproc numfmt od paste pr printenv \
+        printf pwd readlink realpath rev rmdir seq sha1sum sha224sum sha256sum sha384sum sha512sum \
+        shuf sleep sort split stat stdbuf stty sum sync tac tail tee test time timeout touch tput \
+        tr true truncate tsort tty uname unexpand uniq unlink wc which whoami xargs yes";
+    is_in(PROGRAMS, program)
+}
+
+pub fn is_printer(program: &str) -> bool {
+    matches!(program, "echo" | "printf")
+}
+
+/// Whether it shows, moves or reshapes its input, and succeeds whatever that says.
+pub fn is_passive(program: &str) -> bool {
+    const PROGRAMS: &str = "echo printf true : cat tee tail head sed awk sort uniq wc tr cut \
+        column fold nl tac rev ts less more gzip bzip2 xz zip tar ls rm mv cp mkdir rmdir touch ln \
+        chmod chown cd pushd popd sleep date basename dirname seq expr bc unset shift read local \
+        export declare typeset readonly set shopt xcpretty xcbeautify go-junit-report \
+        cargo2junit junitify clippy-sarif sarif-fmt ansi2txt ansi2html ansifilter \
+        sponge logger pino-pretty bunyan c++filt";
+    is_in(PROGRAMS, program)
+}
+
+/// Whether its status says something about its input.
+pub fn is_test(program: &str) -> bool {
+    is_in("test [ [[ (( grep egrep fgrep rg diff cmp", program)
+}

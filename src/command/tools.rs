@@ -1,0 +1,227 @@
+//! The table of tools: checks and task runners, and what their flags mean.
+
+use ToolKind::{Auditor, Formatter, Linter, OtherCheck, TaskRunner, TestRunner, TypeChecker};
+
+use crate::syntax::name::is_in;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ToolKind {
+    TestRunner,
+    Linter,
+    Formatter,
+    TypeChecker,
+    /// It looks at dependencies or for secrets, and not at how the code is written.
+    Auditor,
+    /// A check of none of these kinds, or one that runs checks of any kind.
+    OtherCheck,
+    /// Its operands are the names of targets or scripts.
+    TaskRunner,
+}
+
+/// One use of some programs. Each text is a list with spaces between its words.
+#[derive(Clone, Copy)]
+pub struct Tool {
+    pub kind: ToolKind,
+    programs: &'static str,
+    /// If there are any, the row is only for a command whose first operand is one of them.
+    pub subcommands: &'static str,
+    /// If there are any, the row is only for a command that has one of these words.
+    pub only_with: &'static str,
+    /// The flags that make it a check, where without them it builds or rewrites.
+    pub checks_with: &'static str,
+    /// A formatter that needs one of these to list or rewrite files. It otherwise only prints.
+    pub acts_with: &'static str,
+    /// The flags with which it judges nothing, because it fixes, records, compiles or watches.
+    pub no_verdict_with: &'static str,
+    /// All its flags that take the next word. If there are none, [`takes_value`] guesses.
+    pub valued: &'static str,
+    /// The files that can tell it what to run.
+    recipe_files: &'static str,
+}
+
+const fn tool(kind: ToolKind, programs: &'static str, subcommands: &'static str) -> Tool {
+    Tool {
+        kind,
+        programs,
+        subcommands,
+        only_with: "",
+        checks_with: "",
+        acts_with: "",
+        no_verdict_with: "",
+        valued: "",
+        recipe_files: "",
+    }
+}
+
+const fn formatter(programs: &'static str, subcommand: &'static str, check: &'static str) -> Tool {
+    Tool { checks_with: check, ..tool(Formatter, programs, subcommand) }
+}
+
+/// The first row that fits a command is its tool.
+static TOOLS: &[Tool] = &[
+    // Python
+    Tool {
+        valued: "-k -m -c -p -o -n -r -W --ignore --ignore-glob --deselect --rootdir --maxfail \
+            --junitxml --junit-xml --cov-report --cov-config --tb --durations --timeout --color",
+        ..tool(TestRunner, "pytest py.test", "")
+    },
+    Tool { valued: "-k -s -p -t", ..tool(TestRunner, "unittest", "") },
+    Tool { recipe_files: "tox.ini", ..tool(TestRunner, "tox", "") },
+    Tool { recipe_files: "noxfile.py", ..tool(TestRunner, "nox", "") },
+    tool(TestRunner, "nose2 nosetests doctest behave", ""),
+    tool(TestRunner, "manage.py django-admin setup.py hatch", "test"),
+    tool(TypeChecker, "mypy pyright basedpyright pytype", ""),
+    tool(TypeChecker, "ty pyre pyrefly", "check"),
+    tool(Linter, "flake8 pylint pyflakes pycodestyle pydocstyle bandit vulture", ""),
+    tool(Linter, "ruff", "check"),
+    formatter("ruff", "format", "--check --diff --exit-non-zero-on-format"),
+    formatter("black", "", "--check"),
+    formatter("isort", "", "--check --check-only -c"),
+    tool(Auditor, "pip-audit", ""),
+    tool(Auditor, "safety", "check"),
+    tool(OtherCheck, "twine", "check"),
+    Tool { only_with: "--fail-under", ..tool(OtherCheck, "coverage", "") },
+    // JavaScript
+    Tool {
+        no_verdict_with: "-u",
+        valued: "-t -c --config --testNamePattern --testPathPattern --reporter --reporters \
+            --project --selectProjects --shard --maxWorkers --env --outputFile --root --dir",
+        ..tool(TestRunner, "jest vitest", "")
+    },
+    Tool {
+        valued: "-g -f -r -R -O -t -u --grep --fgrep --require --reporter --reporter-option \
+            --timeout --ui --config --file --ignore --exclude --extension --retries",
+        ..tool(TestRunner, "mocha _mocha", "")
+    },
+    tool(TestRunner, "ava jasmine tap tape uvu qunit cucumber cucumber-js testcafe", ""),
+    Tool { only_with: "--test", ..tool(TestRunner, "node tsx", "") },
+    Tool { only_with: "--single-run", ..tool(TestRunner, "karma", "") },
+    Tool { recipe_files: "package.json", ..tool(TestRunner, "npm yarn pnpm bun", "test t") },
+    tool(TestRunner, "deno playwright react-scripts", "test"),
+    tool(TestRunner, "ng next vue-cli-service", "test e2e"),
+    tool(TestRunner, "cypress", "run"),
+    Tool {
+        checks_with: "--noEmit",
+        no_verdict_with: "-w",
+        ..tool(TypeChecker, "tsc vue-tsc tsgo", "")
+    },
+    tool(TypeChecker, "svelte-check", ""),
+    tool(TypeChecker, "deno astro", "check"),
+    tool(Linter, "eslint tslint oxlint stylelint jshint xo standard knip publint", ""),
+    tool(Linter, "deno ng next vue-cli-service", "lint"),
+    tool(Linter, "biome", "check lint ci"),
+    Tool { acts_with: "--write -w", ..formatter("prettier", "", "--check -c --list-different -l") },
+    formatter("deno", "fmt", "--check"),
+    tool(Auditor, "npm yarn pnpm bun composer", "audit"),
+    tool(Auditor, "audit-ci", ""),
+    // Rust
+    Tool {
+        valued: "-p -F -j -E --package --exclude --features --test --bin --example --target \
+            --profile --manifest-path --skip --test-threads --partition --color",
+        ..tool(TestRunner, "cargo cross", "test nextest tarpaulin llvm-cov")
+    },
+    Tool { only_with: "test", ..tool(TestRunner, "cargo", "miri hack") },
+    Tool { only_with: "check clippy", ..tool(OtherCheck, "cargo", "miri hack") },
+    tool(TestRunner, "x.py wasm-pack", "test"),
+    tool(TypeChecker, "cargo cross x.py", "check"),
+    tool(Linter, "cargo cross x.py", "clippy"),
+    formatter("cargo", "fmt", "--check"),
+    formatter("rustfmt", "", "--check"),
+    tool(Auditor, "cargo cross", "audit deny machete udeps semver-checks"),
+    tool(Auditor, "cargo-audit cargo-deny cargo-machete", ""),
+    // Go
+    Tool {
+        no_verdict_with: "-c -i",
+        valued: "-C -p -o -run -skip -tags -count -timeout -parallel -bench -list -fuzz -exec \
+            -coverprofile -covermode -coverpkg -ldflags -gcflags -mod -shuffle",
+        ..tool(TestRunner, "go", "test")
+    },
+    tool(TestRunner, "gotestsum ginkgo", ""),
+    Tool { no_verdict_with: "-c -i", ..tool(Linter, "go", "vet") },
+    tool(Linter, "staticcheck golint revive errcheck gosec", ""),
+    tool(Linter, "golangci-lint", "run"),
+    Tool { acts_with: "-l -w", ..formatter("gofmt gofumpt", "", "-d") },
+    Tool { acts_with: "-l -w", ..formatter("goimports", "", "") },
+    formatter("go", "fmt", ""),
+    tool(Auditor, "govulncheck", ""),
+    // Ruby and PHP
+    Tool {
+        valued: "-e -t -f -o -r -I -P --example --tag --format --out --require --pattern \
+            --exclude-pattern --seed --order",
+        ..tool(TestRunner, "rspec", "")
+    },
+    tool(TestRunner, "phpunit pest paratest behat", ""),
+    tool(TestRunner, "rails artisan composer", "test"),
+    tool(TypeChecker, "phpstan psalm", ""),
+    Tool { no_verdict_with: "-a -A", ..tool(Linter, "rubocop", "") },
+    tool(Linter, "standardrb brakeman phpcs phpmd", ""),
+    tool(Auditor, "bundle-audit bundler-audit", ""),
+    tool(OtherCheck, "composer", "validate"),
+    // Other languages
+    tool(TestRunner, "ctest bats shellspec prove busted", ""),
+    tool(TestRunner, "swift bazel bazelisk meson stack cabal zig forge lein", "test"),
+    tool(TestRunner, "dart flutter mix", "test"),
+    tool(TestRunner, "dotnet", "test vstest"),
+    Tool { only_with: "test test-without-building", ..tool(TestRunner, "xcodebuild", "") },
+    tool(TypeChecker, "mix", "dialyzer"),
+    tool(Linter, "cppcheck cpplint clang-tidy shellcheck swiftlint ktlint detekt", ""),
+    tool(Linter, "luacheck hlint semgrep", ""),
+    tool(Linter, "dart flutter", "analyze"),
+    tool(Linter, "mix", "credo"),
+    Tool { acts_with: "-w --write", ..formatter("shfmt", "", "-d --diff") },
+    Tool { acts_with: "-i", ..formatter("clang-format", "", "--Werror -Werror") },
+    formatter("dotnet", "format", "--verify-no-changes --check"),
+    formatter("dart", "format", "--set-exit-if-changed"),
+    formatter("mix", "format", "--check-formatted"),
+    formatter("stylua", "", "--check -c"),
+    // Prose, settings and infrastructure
+    tool(Linter, "markdownlint markdownlint-cli2 commitlint cspell codespell typos vale", ""),
+    tool(Linter, "lychee yamllint hadolint actionlint zizmor ansible-lint cfn-lint", ""),
+    tool(Linter, "tflint tfsec checkov kubeconform kube-linter", ""),
+    tool(Linter, "helm buf sqlfluff", "lint"),
+    tool(Linter, "terraform tofu", "validate"),
+    tool(TestRunner, "terraform tofu molecule", "test"),
+    tool(TestRunner, "helm", "unittest"),
+    formatter("terraform", "fmt", "-check --check"),
+    tool(Auditor, "gitleaks osv-scanner", ""),
+    tool(Auditor, "snyk", "test"),
+    tool(Auditor, "trivy", "fs image config repo"),
+    tool(OtherCheck, "pre-commit prek", "run"),
+    tool(OtherCheck, "truegreen", "run check lint reports replay prove gate verify sweep"),
+    // Task runners
+    Tool {
+        recipe_files: "GNUmakefile makefile Makefile",
+        ..tool(TaskRunner, "make gmake mingw32-make nmake", "")
+    },
+    Tool { recipe_files: "justfile Justfile .justfile", ..tool(TaskRunner, "just", "") },
+    Tool { recipe_files: "Taskfile.yml Taskfile.yaml", ..tool(TaskRunner, "task", "") },
+    Tool { recipe_files: "Rakefile", ..tool(TaskRunner, "rake", "") },
+    tool(TaskRunner, "ninja mage invoke inv gradle gradlew mvn mvnw sbt ant", ""),
+    tool(TaskRunner, "turbo nx lerna gulp grunt run-s run-p npm-run-all", ""),
+];
+
+impl Tool {
+    /// The rows of a program, whose name is as [`super::program_name`] gives it.
+    pub fn all_of(program: &str) -> impl Iterator<Item = &'static Self> {
+        TOOLS.iter().filter(move |tool| is_in(tool.programs, program))
+    }
+
+    pub fn is_known(program: &str) -> bool {
+        Self::all_of(program).next().is_some()
+    }
+
+    /// The names of the files that can tell a program what to run, in the order that it tries them.
+    pub fn recipe_files(program: &str) -> impl Iterator<Item = &'static str> {
+        Self::all_of(program).flat_map(|tool| tool.recipe_files.split_whitespace())
+    }
+}
+
+/// Whether the next word belongs to this flag in most programs that have it.
+pub fn takes_value(flag: &str) -> bool {
+    const FLAGS: &str = "-C -F --file --directory --dir --cwd --prefix --filter \
+        --workspace --project --package --with --python --group --extra --from --config \
+        --manifest-path --exclude-task --env --env-file --user --workdir --volume --name \
+        --network --entrypoint --platform --profile --signal --kill-after --import --require \
+        --loader --spec --source --rcfile --server-args --mount --working-dir --color";
+    flag.starts_with('-') && is_in(FLAGS, flag)
+}
