@@ -54,7 +54,7 @@ impl Setup {
             }
         };
 
-        let differences = git.differences(&commit, &git.working_tree(Untracked::Included)?)?;
+        let differences = git.working_tree(Untracked::Included)?.changes_since(&commit)?;
         let protection = Protection {
             git: &git,
             base: &commit,

@@ -142,7 +142,7 @@ fn clean(git: &Git, before: &Before) -> Result<Finding, Untrusted> {
         return Ok(Err(format!("not committed: {paths}")));
     }
     let hidden = match git.find_commit("HEAD")? {
-        Some(head) => git.differences(&head, &git.working_tree(Untracked::LeftOut)?)?,
+        Some(head) => git.working_tree(Untracked::LeftOut)?.changes_since(&head)?,
         None => Vec::new(),
     };
     Ok(match listed(hidden.iter().map(|difference| difference.path.display())) {

@@ -1,6 +1,6 @@
 //! `verify`: a receipt says green, and is still true of these files.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -17,7 +17,7 @@ use crate::report::codes::receipt::{
 };
 use crate::report::words::{listed, shorten};
 use crate::report::{Item, Ledger, Status, Untrusted, Verdict};
-use crate::tree::{Git, Untracked};
+use crate::tree::{Git, Untracked, WorkingTree};
 
 /// Check that a receipt says green, and that the files have not changed since
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
@@ -62,16 +62,15 @@ impl Gate for Verify {
             check_log(log, &place, context, ledger)?;
             own_files.push(place);
         }
-        let git = Git::open(context)?;
+        let git = Git::open(context)?.with_temporary_objects()?;
         // The receipt may have been moved into the project since, as a downloaded artifact is.
         let left_out = [claim.excluded.clone(), receipt::inside(&git, &own_files)].concat();
         ledger.subject.commit = self.commit.as_ref().map(|name| git.commit(name)).transpose()?;
         let tree = match &ledger.subject.commit {
-            Some(commit) => git.tree_of(commit)?,
-            None => git.working_tree(Untracked::Included)?,
+            Some(commit) => git.without(&git.tree_of(commit)?, &left_out)?,
+            None => WorkingTree::read(&git, Untracked::Included, &left_out)?.id,
         };
-        let tree = git.without(&tree, &left_out)?;
-        if self.check_tree(&claim, &tree, &git, ledger)? {
+        if self.check_tree(&claim, &tree, &left_out, &git, ledger)? {
             check_files(&claim.files, &tree, &git, ledger)?;
         }
         ledger.subject.tree = Some(tree);
@@ -111,26 +110,17 @@ impl Verify {
         &self,
         claim: &Claim,
         tree: &str,
+        left_out: &[String],
         git: &Git,
         ledger: &mut Ledger,
     ) -> Result<bool, Untrusted> {
         let judged = &claim.digest.git_tree;
-        let mut changed = Vec::new();
-        if judged != tree {
-            // Another clone does not have a tree that was never committed.
-            if git
-                .ask(["rev-parse", "--quiet", "--verify", &format!("{judged}^{{tree}}")])?
-                .is_some()
-            {
-                let differences = git.differences(judged, tree)?;
-                changed.extend(differences.iter().map(|d| d.path.display().to_string()));
-            }
-        } else if self.commit.is_none() && git.has_edited_submodule(Untracked::LeftOut)? {
-            changed.push("a submodule".to_owned());
-        } else {
+        if judged == tree {
             ledger.record(Item::new("tree", Status::Passed).detail(tree));
             return Ok(true);
         }
+        let mut changed = changed_paths(claim, tree, git)?;
+        changed.retain(|path| !left_out.contains(path));
         let subject = self.commit.as_ref().map_or("the working tree".into(), |c| format!("`{c}`"));
         let place =
             if changed.is_empty() { String::new() } else { format!(" in {}", listed(&changed)) };
@@ -143,6 +133,24 @@ impl Verify {
         }
         Ok(false)
     }
+}
+
+/// The judged tree is stored only if it was committed. Otherwise the receipt's base and its list
+/// of files stand for it, if this clone has that base.
+fn changed_paths(claim: &Claim, tree: &str, git: &Git) -> Result<BTreeSet<String>, Untrusted> {
+    if let Ok(judged) = git.tree_of(&claim.digest.git_tree) {
+        let differences = git.differences(&judged, tree)?;
+        return Ok(differences.iter().map(|it| it.path.display().to_string()).collect());
+    }
+    let Ok(base) = claim.base.as_ref().map(|base| git.tree_of(base)).transpose() else {
+        return Ok(BTreeSet::new());
+    };
+    let now = ChangedFile::between(git, base.as_deref(), tree)?;
+    let mut then: HashMap<_, _> = claim.files.iter().map(|file| (&file.path, file)).collect();
+    let differing = now.iter().filter(|file| then.remove(&file.path) != Some(file));
+    let mut paths: BTreeSet<_> = differing.map(|file| file.path.clone()).collect();
+    paths.extend(then.into_keys().cloned());
+    Ok(paths)
 }
 
 fn record_verdict(name: &str, claim: &Claim, ledger: &mut Ledger) {

@@ -3,6 +3,7 @@
 
 mod agent;
 mod event;
+mod ignored;
 mod memory;
 mod reason;
 mod turn;

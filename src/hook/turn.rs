@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::agent::Answer;
 use super::event::Event;
+use super::ignored;
 use super::memory::{Memory, Release, Streak, key};
 use super::reason::explain;
 use crate::check::{Check, LastWords, Setup};
@@ -34,6 +35,28 @@ pub struct Turn {
     pub bad_usage: Option<String>,
 }
 
+/// The project's files at one moment.
+#[derive(Clone)]
+struct Files {
+    /// The id of their git tree.
+    id: String,
+    /// The project's repository, and each one nested in it.
+    repositories: Vec<Git>,
+}
+
+impl Files {
+    /// `None` if no tree can stand for them.
+    fn of(git: &Git) -> Option<Self> {
+        let tree = git.working_tree(Untracked::Included).ok()?;
+        let (mut repositories, mut rest) = (vec![git.clone()], tree.nested);
+        while let Some((_, inner)) = rest.pop() {
+            repositories.extend(git.nested(inner.git.top()));
+            rest.extend(inner.nested);
+        }
+        Some(Self { id: tree.id, repositories })
+    }
+}
+
 /// What a run of the checks found out besides its report.
 #[derive(Default)]
 struct Findings {
@@ -50,11 +73,12 @@ impl Turn {
         let project = git.as_ref().map(Git::top).or(Config::nearest(&self.context));
         let project = project.unwrap_or(&self.context.dir).as_os_str().as_bytes();
         let name = format!("blocks-{}", key([project, event.conversation().as_bytes()]));
-        let tree = git.as_ref().and_then(tree_of);
+        let tree = git.as_ref().and_then(Files::of);
+        let id = tree.as_ref().map(|tree| &tree.id);
 
         let mut streak: Streak = memory.recall(&name).unwrap_or_default();
         match streak.release {
-            Some(release) if Some(&release.tree) == tree.as_ref() => {
+            Some(release) if Some(&release.tree) == id => {
                 return Answer::Release(release.message);
             }
             Some(_) => streak = Streak::default(),
@@ -68,10 +92,12 @@ impl Turn {
             self.judge_in_time(tree.clone());
         if report.verdict() == Verdict::Green {
             // Files that changed while the checks ran may not be the ones that were green.
-            if let Some((name, state)) =
-                green_record.filter(|_| git.as_ref().and_then(tree_of) == tree)
+            if let Some((name, state)) = green_record
+                && let Some(now) = git.as_ref().and_then(Files::of).filter(|now| Some(&now.id) == id)
+                // Taken after the checks, so that their own caches are no change.
+                && let Some(ignored) = ignored::fingerprint(&self.context, &now.repositories)
             {
-                let _ = memory.keep(&name, &state);
+                let _ = memory.keep(&name, &format!("{state}-{ignored}"));
             }
             memory.forget(&name);
             return Answer::Pass;
@@ -96,15 +122,15 @@ impl Turn {
         memory.forget(&name);
         // Taken again, since the checks may write to the tree.
         self.context.deadline = Some(Instant::now() + GRACE / 2).max(self.context.deadline);
-        if let Some(tree) = Setup::repository(&self.context).ok().as_ref().and_then(tree_of) {
-            let release = Some(Release { tree, message: message.clone() });
+        if let Some(tree) = Setup::repository(&self.context).ok().as_ref().and_then(Files::of) {
+            let release = Some(Release { tree: tree.id, message: message.clone() });
             let _ = memory.keep(&name, &Streak { release, ..streak });
         }
         Answer::Release(message)
     }
 
     /// A host that gives up on the hook lets the agent stop, so nothing may hold the answer up.
-    fn judge_in_time(&self, tree: Option<String>) -> (Report, Findings) {
+    fn judge_in_time(&self, tree: Option<Files>) -> (Report, Findings) {
         let (sender, receiver) = mpsc::channel();
         let findings = Arc::default();
         let checks = Checks { turn: self.clone(), tree, findings: Arc::clone(&findings) };
@@ -130,7 +156,7 @@ impl Turn {
 /// `check --base HEAD`, unless it was green for these very files.
 struct Checks {
     turn: Turn,
-    tree: Option<String>,
+    tree: Option<Files>,
     findings: Arc<Mutex<Findings>>,
 }
 
@@ -159,13 +185,18 @@ impl Gate for Checks {
         let name = format!("green-{}", key([setup.folder.as_os_str().as_bytes()]));
         // A config above the repository, or in an ignored folder, is about files in no tree.
         let is_in_tree = repository.is_ok_and(|git| holds(&git, &setup.folder));
-        let state = self.tree.as_deref().filter(|_| is_in_tree).map(|tree| {
+        let state = self.tree.as_ref().filter(|_| is_in_tree).map(|tree| {
             let base = base.as_deref().unwrap_or_default();
-            key([env!("CARGO_PKG_VERSION"), tree, base, &setup.config.text])
+            key([env!("CARGO_PKG_VERSION"), &tree.id, base, &setup.config.text])
         });
-        // A protected file that git ignores can change while the tree stays.
-        let is_untouched = setup.base.as_ref().is_none_or(|base| base.protected.is_empty());
-        if is_untouched && state.is_some() && state == memory.recall(&name) {
+        // The checks themselves may have written a protected file that git ignores.
+        if setup.base.as_ref().is_none_or(|base| base.protected.is_empty())
+            && let Some((tree, record)) = self.tree.as_ref().zip(memory.recall::<String>(&name))
+            && let Some((green_state, green_ignored)) = record.split_once('-')
+            && state.as_deref() == Some(green_state)
+            && ignored::fingerprint(context, &tree.repositories)
+                .is_some_and(|it| it.to_string() == green_ignored)
+        {
             ledger.waive_emptiness("these very files were green before");
             return Ok(());
         }
@@ -179,13 +210,6 @@ impl Gate for Checks {
 fn holds(git: &Git, folder: &Path) -> bool {
     let is_ignored = || git.ask(["check-ignore".as_ref(), "--".as_ref(), folder]);
     folder == git.top() || (folder.starts_with(git.top()) && matches!(is_ignored(), Ok(None)))
-}
-
-/// `None` if no tree can stand for the files.
-fn tree_of(git: &Git) -> Option<String> {
-    git.working_tree(Untracked::Included)
-        .ok()
-        .filter(|_| matches!(git.has_edited_submodule(Untracked::Included), Ok(false)))
 }
 
 fn not_verified(report: &Report, why: &str) -> String {

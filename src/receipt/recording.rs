@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::{Key, LogFile, Receipt, inside, log_path};
 use crate::process::{Context, Output};
-use crate::report::codes::general::{BAD_USAGE, GIT_FAILED};
+use crate::report::codes::general::BAD_USAGE;
 use crate::report::words::listed;
 use crate::report::{Report, Untrusted};
-use crate::tree::{Git, Untracked, behind_links, is_descriptor, undelivered};
+use crate::tree::{Git, Untracked, WorkingTree, behind_links, is_descriptor, undelivered};
 
 /// What a gate's verdict is about.
 #[derive(Clone, Copy, Default)]
@@ -82,6 +82,7 @@ impl Recording {
         let git = Git::open(&context).map_err(|doubt| {
             no_tree(doubt, "run it in a git repository, or leave out --receipt")
         })?;
+        let git = git.with_temporary_objects()?;
         let base = match request.scope {
             Scope::ChangeSince(name) => git.merge_base(name).ok(),
             Scope::Made(Some(name)) => git.find_commit(name)?,
@@ -138,12 +139,7 @@ impl Recording {
     }
 
     fn working_tree(&self) -> Result<State, Untrusted> {
-        if self.git.has_edited_submodule(Untracked::LeftOut)? {
-            let doubt = GIT_FAILED.because("a submodule has edits").into();
-            return Err(no_tree(doubt, "commit or undo the edits inside the submodule"));
-        }
-        let tree =
-            self.git.without(&self.git.working_tree(Untracked::Included)?, &self.excluded)?;
+        let tree = WorkingTree::read(&self.git, Untracked::Included, &self.excluded)?.id;
         Ok(State { tree, commit: self.git.find_commit("HEAD")? })
     }
 

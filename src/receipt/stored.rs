@@ -30,6 +30,7 @@ pub struct Claim {
     pub verdict: Verdict,
     pub command: String,
     pub digest: Digest,
+    pub base: Option<String>,
     pub files: Vec<ChangedFile>,
     pub log: Option<Log>,
     pub excluded: Vec<String>,
@@ -50,6 +51,7 @@ struct Header {
 struct Predicate {
     verdict: Verdict,
     command: String,
+    base: Option<String>,
     files: Vec<ChangedFile>,
     log: Option<Log>,
     #[serde(default)]
@@ -115,10 +117,10 @@ impl StoredReceipt {
         if !is_id(&digest.git_tree) || !digest.git_commit.iter().all(is_id) {
             return Err(no_receipt(name, "its digest is not a git object's"));
         }
-        let Predicate { verdict, command, files, log, excluded, report } = predicate;
+        let Predicate { verdict, command, base, files, log, excluded, report } = predicate;
         let report = report.close().map_err(|error| error.into_reason().within(name))?;
         let verdict = verdict.max(report.verdict());
-        Ok(Claim { verdict, command, digest, files, log, excluded, report })
+        Ok(Claim { verdict, command, digest, base, files, log, excluded, report })
     }
 }
 

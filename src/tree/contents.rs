@@ -4,8 +4,9 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Git, Untracked, abbreviated};
-use crate::input::{Source, over_size, unreadable};
+use super::git::Git;
+use super::history::abbreviated;
+use crate::input::{Source, over_size};
 use crate::report::Untrusted;
 use crate::report::codes::general::UNREADABLE;
 
@@ -76,32 +77,29 @@ impl Git {
         self.text(["hash-object", "-t", "tree", "--stdin"])
     }
 
-    /// The same tree without these files.
+    /// The same tree without these files. Only a `Git` with temporary objects can read it.
     pub fn without(&self, tree: &str, paths: &[String]) -> Result<String, Untrusted> {
         if paths.is_empty() {
             return Ok(tree.to_owned());
         }
-        let folder = tempfile::tempdir().map_err(|error| unreadable("git's index", &error))?;
-        let git = self.with_var("GIT_INDEX_FILE", folder.path().join("index"));
+        let (git, _) = self.with_temporary_index()?;
         git.bytes(["read-tree", tree])?;
         let paths = paths.join("\0") + "\0";
         git.with_input(paths).bytes(["update-index", "--force-remove", "-z", "--stdin"])?;
         git.text(["write-tree"])
     }
 
-    /// Whether a submodule's files differ from its commit, which no tree shows.
-    pub fn has_edited_submodule(&self, untracked: Untracked) -> Result<bool, Untrusted> {
-        if !self.top().join(".gitmodules").exists() {
-            return Ok(false);
-        }
-        let [inside, listed] = match untracked {
-            Untracked::Included => ["--ignore-submodules=none", "-unormal"],
-            Untracked::LeftOut => ["--ignore-submodules=untracked", "-uno"],
-        };
-        let status = self.text(["status", "--porcelain=2", inside, listed])?;
-        // The third field of a submodule is `S`, then `C`, `M` and `U` or a dot for each.
-        let mut states = status.lines().filter_map(|line| line.split(' ').nth(2));
-        Ok(states.any(|state| matches!(state.as_bytes(), [b'S', _, b'M', _] | [b'S', _, _, b'U'])))
+    /// The commit of the submodule at `folder` in `commit`, if `inner`, its repository, has that.
+    pub(super) fn submodule_commit(
+        &self,
+        commit: &str,
+        folder: &Path,
+        inner: &Git,
+    ) -> Result<Option<String>, Untrusted> {
+        let words = ["--literal-pathspecs", "ls-tree", commit, "--"].map(Path::new);
+        let entry = self.text(words.into_iter().chain([folder]))?;
+        let id = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split('\t').next());
+        id.map_or(Ok(None), |id| inner.find_commit(id))
     }
 
     /// The paths that differ between two commits or trees. A rename is two of them.

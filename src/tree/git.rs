@@ -1,9 +1,15 @@
 //! The real `git` program. The status of every call is read.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::{self, Permissions};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
+
+use tempfile::TempDir;
 
 use crate::input::unreadable;
 use crate::process::{Collect, Context, Input, Tail, Watcher, display_command};
@@ -13,18 +19,23 @@ use crate::report::codes::general::GIT_FAILED;
 const TIME_LIMIT: Duration = Duration::from_secs(600);
 const OUTPUT_LIMIT: usize = 1 << 30;
 
+/// A temporary index takes every file as it is, and leaves no part of itself in the repository.
+const TEMPORARY_INDEX: [(&str, &str); 5] = [
+    ("core.safecrlf", "false"),
+    ("core.sparseCheckout", "false"),
+    ("core.ignoreStat", "false"),
+    ("core.splitIndex", "false"),
+    ("index.skipHash", "true"),
+];
+
 /// A repository's working tree. Every call runs at its top.
 #[derive(Clone)]
 pub struct Git {
     context: Context,
     input: Input,
-}
-
-/// Whether files that git neither tracks nor ignores are part of a tree.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Untracked {
-    Included,
-    LeftOut,
+    /// The words that start each call: `git`, and any `-c` settings.
+    program: Vec<OsString>,
+    temporary_objects: Option<Arc<TempDir>>,
 }
 
 impl Git {
@@ -37,7 +48,12 @@ impl Git {
 
     /// For a working directory that is known to be the top.
     pub fn at(context: &Context) -> Self {
-        let mut git = Self { context: context.clone(), input: Input::Empty };
+        let mut git = Self {
+            context: context.clone(),
+            input: Input::Empty,
+            program: vec!["git".into()],
+            temporary_objects: None,
+        };
         git.context.set_var("LC_ALL", "C");
         git.context.set_var("GIT_TERMINAL_PROMPT", "0");
         git.context.set_var("GIT_OPTIONAL_LOCKS", "0");
@@ -54,9 +70,16 @@ impl Git {
         git
     }
 
+    pub fn with_config(&self, key: &str, value: impl AsRef<OsStr>) -> Self {
+        let (mut git, mut setting) = (self.clone(), OsString::from(format!("{key}=")));
+        setting.push(value);
+        git.program.extend(["-c".into(), setting]);
+        git
+    }
+
     /// For a call that reads a list from its standard input.
-    pub fn with_input(&self, text: String) -> Self {
-        Self { input: Input::Bytes(text.into_bytes().into()), ..self.clone() }
+    pub fn with_input(&self, list: impl Into<Vec<u8>>) -> Self {
+        Self { input: Input::Bytes(list.into().into()), ..self.clone() }
     }
 
     /// The output of a call that must succeed.
@@ -99,8 +122,7 @@ impl Git {
         arguments: impl IntoIterator<Item = S>,
     ) -> Result<Vec<PathBuf>, Untrusted> {
         let output = self.bytes(arguments)?;
-        let names = output.split(|byte| *byte == 0).filter(|name| !name.is_empty());
-        Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
+        Ok(nul_separated(&output).map(|name| OsStr::from_bytes(name).into()).collect())
     }
 
     /// The files that git ignores. A folder that holds nothing else stands for what is in it.
@@ -143,7 +165,8 @@ impl Git {
         let mut words = vec![OsString::from("git")];
         words.extend(arguments.into_iter().map(|word| word.as_ref().to_owned()));
         let (name, mut stderr) = (format!("`{}`", display_command(&words)), Tail::default());
-        let command = self.context.tool(&words).input(self.input.clone()).time_limit(TIME_LIMIT);
+        let words = self.program.iter().chain(&words[1..]);
+        let command = self.context.tool(words).input(self.input.clone()).time_limit(TIME_LIMIT);
         let code = command.run(stdout, &mut stderr).ending.exit_code(&name)?;
         if expected.contains(&code) {
             return Ok(code);
@@ -180,42 +203,73 @@ impl Git {
             .ok_or_else(unrelated)?)
     }
 
-    /// The tree that a commit of the files as they are now would have. The index is left alone.
-    pub fn working_tree(&self, untracked: Untracked) -> Result<String, Untrusted> {
-        let failed = |error| unreadable("git's index", &error);
-        let folder = tempfile::tempdir().map_err(failed)?;
-        let (index, copy) =
-            (self.path(["rev-parse", "--git-path", "index"])?, folder.path().join("index"));
-        if let Ok(modified) = index.metadata().and_then(|metadata| metadata.modified()) {
-            // git trusts a file's cached state only if the index is newer, so keep its time.
-            std::fs::copy(&index, &copy).map_err(failed)?;
-            std::fs::File::open(&copy)
-                .and_then(|file| file.set_modified(modified))
-                .map_err(failed)?;
+    /// The same repository, but each object that a call writes goes to a private temporary folder,
+    /// which lasts as long as the result and its clones.
+    pub fn with_temporary_objects(&self) -> Result<Self, Untrusted> {
+        if self.temporary_objects.is_some() {
+            return Ok(self.clone());
         }
-        let git = self.with_var("GIT_INDEX_FILE", copy);
-        git.distrust_index_flags()?;
-        git.bytes(["add", if untracked == Untracked::Included { "--all" } else { "--update" }])?;
-        git.text(["write-tree"])
+        let objects = self.path(["rev-parse", "--git-path", "objects"])?;
+        let folder = private_folder()?;
+        let info = folder.path().join("info");
+        fs::create_dir(&info)
+            .and_then(|()| fs::write(info.join("alternates"), objects.as_os_str().as_bytes()))
+            .map_err(|error| unreadable("a temporary folder", &error))?;
+        let git = self
+            .with_var("GIT_OBJECT_DIRECTORY", folder.path())
+            .with_config("core.fsync", "none")
+            .with_config("core.looseCompression", "1");
+        Ok(Self { temporary_objects: Some(Arc::new(folder)), ..git })
     }
 
-    /// `add` passes over a file that the index marks as assume-unchanged or skip-worktree.
-    fn distrust_index_flags(&self) -> Result<(), Untrusted> {
-        let listing = self.bytes(["ls-files", "-z", "-v"])?;
-        let entries = listing.split(|byte| *byte == 0).filter_map(|e| e.split_at_checked(2));
-        let flagged = entries.filter(|(tag, path)| {
-            // What a sparse checkout leaves off the disk has not been deleted.
-            let exists = || self.top().join(OsStr::from_bytes(path)).symlink_metadata().is_ok();
-            *tag == b"h " || (tag.eq_ignore_ascii_case(b"s ") && exists())
-        });
-        let paths: Vec<_> = flagged.map(|(_, path)| OsStr::from_bytes(path)).collect();
-        for paths in paths.chunks(500) {
-            for flag in ["--no-assume-unchanged", "--no-skip-worktree"] {
-                self.bytes(["update-index", flag, "--"].map(OsStr::new).iter().chain(paths))?;
-            }
+    /// The same with a new, empty index too, and the path of that.
+    pub fn with_temporary_index(&self) -> Result<(Self, PathBuf), Untrusted> {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let git = self.with_temporary_objects()?;
+        let folder = git.temporary_objects.as_deref().map_or(Path::new(""), TempDir::path);
+        let index = folder.join(format!("index-{}", COUNT.fetch_add(1, Ordering::Relaxed)));
+        // Git LFS keeps a copy of each file that it filters, and installs its hooks.
+        let mut staging = git
+            .with_var("GIT_INDEX_FILE", &index)
+            .with_config("lfs.storage", folder.join("lfs"))
+            .with_config("core.hooksPath", folder.join("hooks"));
+        for (key, value) in TEMPORARY_INDEX {
+            staging = staging.with_config(key, value);
         }
-        Ok(())
+        Ok((staging, index))
     }
+
+    /// The submodule or clone whose top is this folder, if one is checked out there.
+    pub fn nested(&self, folder: &Path) -> Option<Self> {
+        let mut context = self.context.in_dir(folder);
+        let (top, repository) = (context.dir.clone(), context.dir.join(".git"));
+        if top.is_symlink() || !(repository.is_file() || repository.join("HEAD").exists()) {
+            return None;
+        }
+        for name in ["GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"] {
+            context.env.remove(OsStr::new(name));
+        }
+        // Named outright, as git names a submodule, so `safe.directory` need not list it.
+        let git = Self::at(&context).with_var("GIT_DIR", repository).with_work_tree(&top);
+        Some(git.with_config("core.fsmonitor", "false"))
+    }
+
+    /// For a repository that `GIT_DIR` names.
+    pub(super) fn with_work_tree(&self, top: &Path) -> Self {
+        Self { context: self.context.in_dir(top), ..self.clone() }.with_var("GIT_WORK_TREE", top)
+    }
+}
+
+/// It holds copies of the user's files.
+fn private_folder() -> Result<TempDir, Untrusted> {
+    let mut builder = tempfile::Builder::new();
+    let folder = builder.prefix("truegreen-").permissions(Permissions::from_mode(0o700)).tempdir();
+    folder.map_err(|error| unreadable("a temporary folder in TMPDIR", &error).into())
+}
+
+/// The fields of an output with `-z`.
+pub(super) fn nul_separated(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|byte| *byte == 0).filter(|field| !field.is_empty())
 }
 
 fn trimmed(output: &[u8]) -> String {

@@ -1,6 +1,6 @@
 //! How commits are related, and what they hold.
 
-use super::Git;
+use super::git::Git;
 use crate::report::Untrusted;
 use crate::report::codes::gates::SHALLOW;
 
@@ -14,6 +14,15 @@ impl Git {
             return Err(SHALLOW.because(message).into());
         }
         Ok(ancestor)
+    }
+
+    /// A commit that only sets up a trial merge. It is not synced, and needs no identity or key.
+    pub fn trial_commit(&self, tree: &str, parent: Option<&str>) -> Result<String, Untrusted> {
+        let roles = ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"];
+        let named = |git: Git, role| git.with_var(&format!("GIT_{role}"), "truegreen");
+        let git = roles.into_iter().fold(self.with_config("core.fsync", "none"), named);
+        let parent = parent.into_iter().flat_map(|parent| ["-p", parent]);
+        git.text(["commit-tree", "--no-gpg-sign", "-m", "trial", tree].into_iter().chain(parent))
     }
 
     pub fn tree_of(&self, commit: &str) -> Result<String, Untrusted> {

@@ -1,4 +1,5 @@
-//! The user's files as a whole: git, fingerprints and scratch copies.
+//! The user's files as a whole: what git says of them, whether they have changed, and scratch
+//! copies. Looking at them writes nothing to the repository. Only asking a remote fetches into it.
 
 mod contents;
 mod fingerprint;
@@ -7,10 +8,12 @@ mod history;
 mod out_file;
 mod remote;
 pub mod scratch;
+mod working;
 
 pub use contents::{Difference, joined_within};
 pub use fingerprint::Fingerprint;
-pub use git::{Git, Untracked};
+pub use git::Git;
 pub use history::abbreviated;
 pub use out_file::{OutFile, behind_links, is_descriptor, undelivered};
 pub use remote::Remote;
+pub use working::{Untracked, WorkingTree};

@@ -1,6 +1,6 @@
 //! Asks a remote itself, since the local record of it can be old or wrong. No ref here is moved.
 
-use super::Git;
+use super::git::Git;
 use crate::report::Untrusted;
 use crate::report::codes::gates::REMOTE_UNREADABLE;
 use crate::report::codes::general::GIT_FAILED;

@@ -190,3 +190,27 @@ fn green_is_not_remembered_of_files_that_changed_while_they_were_checked() {
     project.write("broken", "");
     assert_eq!(stop(&project, "a"), "blocked");
 }
+
+#[test]
+fn an_ignored_file_voids_a_remembered_green_and_the_checks_own_cache_does_not() {
+    let config = CONFIG.replace("test !", "mkdir -p cache; echo x >>cache/log; test !");
+    let project = uncommitted().file("truegreen.toml", config).file("../shared.env", "A=1");
+    let project = project.file(".gitignore", "cache\n*.env\nmodules").committed();
+    project.sh("mkdir -p modules/a/b new; echo 1 >modules/a/b/c; ln -s ../shared.env .env
+        echo 1 >new/file; echo 1 >new/my.env
+        git init -q lib; echo built >lib/.gitignore; echo 1 >lib/built");
+    let edits = [
+        "true",
+        "cp -p modules/a/b/c ../c; echo 2 >modules/a/b/c; touch -r ../c modules/a/b/c",
+        "echo A=2 >../shared.env",
+        "echo 2 >new/my.env",
+        "echo 2 >lib/built",
+        "echo 1 >lib/source",
+        "rm .env",
+    ];
+    for (index, edit) in edits.into_iter().enumerate() {
+        project.sh(edit);
+        assert_eq!([(); 2].map(|()| stop(&project, "a")), ["passed"; 2]);
+        assert_eq!(project.read("../runs").lines().count(), index + 1, "{edit}");
+    }
+}

@@ -42,3 +42,4 @@ mod support;
 mod tap_edges;
 mod terminal;
 mod weak_evidence;
+mod working_tree;

@@ -148,7 +148,7 @@ fn any_change_that_git_sees_outdates_it() {
 }
 
 #[test]
-fn an_edit_inside_a_submodule_is_in_no_tree() {
+fn an_edit_inside_a_submodule_counts_in_the_tree() {
     let project = project();
     project
         .sh("git clone -q . ../lib && git -c protocol.file.allow=always submodule add -q ../lib");
@@ -156,7 +156,10 @@ fn an_edit_inside_a_submodule_is_in_no_tree() {
     project.judge("verify ../r.json").green().item("lib", "passed");
     project.write("lib/old", "2");
     project.judge("verify ../r.json").red("receipt-outdated");
-    run(&project, "").untrusted("git-failed").mentions("submodule");
+    run(&project, "").green();
+    project.judge("verify ../r.json").green();
+    project.write("lib/old", "3");
+    project.judge("verify ../r.json").red("receipt-outdated").item("lib", "failed");
 }
 
 #[test]

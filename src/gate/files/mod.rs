@@ -1,12 +1,13 @@
 //! `gate files`: the file system, and not the worker, says whether there is new work.
 
+mod earlier;
 mod project;
 mod since;
 mod snapshot;
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
 use schemars::JsonSchema;
@@ -22,6 +23,7 @@ use crate::report::codes::gates::{NO_CLAIMS, NO_WORK};
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::words::listed;
 use crate::report::{Item, Ledger, Status, Untrusted, Weight};
+use earlier::{Change, Earlier};
 use project::Project;
 use since::Since;
 use snapshot::Snapshot;
@@ -64,27 +66,6 @@ pub struct Files {
     #[serde(deserialize_with = "shell_command")]
     #[schemars(with = "Option<String>")]
     pub command: Vec<OsString>,
-}
-
-/// The files as they were before the work. Paths are absolute, with links resolved.
-trait Earlier {
-    /// Every file that may have changed and that git does not ignore.
-    fn candidates(&self, project: &Project) -> Result<Vec<PathBuf>, Untrusted>;
-
-    /// One answer per file.
-    fn compare(&self, project: &Project, files: &[&Path]) -> Result<Vec<Change>, Untrusted>;
-}
-
-#[derive(Clone, Debug, PartialEq)]
-enum Change {
-    New,
-    /// An old file that the path did not lead to before.
-    Moved,
-    /// Git has no record of it, since it is ignored.
-    PresumedNew,
-    Edited,
-    None,
-    Unknown(String),
 }
 
 impl Gate for Files {
@@ -178,9 +159,12 @@ fn examine(
             }
             Ok((_, Some(Change::New | Change::Moved))) => item(Status::Passed, "new"),
             Ok((_, Some(Change::PresumedNew))) => {
-                let message = format!("git ignores {name}, so nothing shows that it is new");
+                let message = format!("git ignores {name}, so only its time shows that it is new");
                 ledger.weak(message, "wrap the command that writes it: -- CMD");
                 item(Status::Passed, "not in that commit")
+            }
+            Ok((_, Some(Change::Older))) => {
+                item(Status::Stale, "git does not track it, and it is older than that commit")
             }
             Ok((_, Some(Change::Edited))) => item(Status::Passed, "changed"),
             Ok((_, Some(Change::Unknown(why)))) => item(Status::Unknown, &why),

@@ -32,35 +32,9 @@ impl Project {
         })
     }
 
-    /// The files that git tracks or would add, those of submodules too.
+    /// The files that git tracks or would add, those of nested repositories too.
     pub fn unignored(&self) -> Result<Vec<PathBuf>, Untrusted> {
-        self.unignored_in(self.git()?)
-    }
-
-    pub fn unignored_in(&self, git: &Git) -> Result<Vec<PathBuf>, Untrusted> {
-        let mut files = Vec::new();
-        let mut paths =
-            git.path_list(["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
-        paths.dedup();
-        for path in paths.into_iter().map(|path| git.top().join(path)) {
-            match self.repository_at(&path)? {
-                Some(inner) => files.extend(self.unignored_in(&inner)?),
-                None => files.push(path),
-            }
-        }
-        Ok(files)
-    }
-
-    /// The repository whose top is this folder.
-    pub fn repository_at(&self, folder: &Path) -> Result<Option<Git>, Untrusted> {
-        if !folder.join(".git").exists() || folder.is_symlink() {
-            return Ok(None);
-        }
-        // A git hook sets these for the outer repository.
-        let mut context = self.context.in_dir(folder);
-        let outer = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
-        context.env.retain(|name, _| !outer.iter().any(|outer| name == outer));
-        Ok(Some(Git::open(&context)?).filter(|git| git.top() == folder))
+        unignored(self.git()?)
     }
 
     /// A path as the report gives it.
@@ -120,6 +94,25 @@ impl Project {
             content.consume(length);
         }
     }
+}
+
+pub fn unignored(git: &Git) -> Result<Vec<PathBuf>, Untrusted> {
+    let mut paths =
+        git.path_list(["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+    paths.dedup();
+    files_at(git, paths)
+}
+
+/// The paths made absolute, with each nested repository replaced by its unignored files.
+pub fn files_at(git: &Git, paths: Vec<PathBuf>) -> Result<Vec<PathBuf>, Untrusted> {
+    let mut files = Vec::new();
+    for path in paths {
+        match git.nested(&path) {
+            Some(inner) => files.extend(unignored(&inner)?),
+            None => files.push(git.top().join(path)),
+        }
+    }
+    Ok(files)
 }
 
 /// Where a path that does not exist would lie.

@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
+use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use super::project::Project;
-use super::{Change, Earlier};
+use super::earlier::{Change, Earlier};
+use super::project::{Project, files_at, unignored};
 use crate::report::Untrusted;
 use crate::report::codes::general::GIT_FAILED;
 use crate::tree::Git;
@@ -18,6 +20,8 @@ pub struct Since {
     git: Git,
     /// The commit, and where HEAD left it: a change that only the other side made is no work here.
     trees: Vec<String>,
+    /// When the commit was made, in seconds since 1970. A bare tree has no time.
+    committed: Option<i64>,
     /// The blobs that each file has in those.
     blobs: HashMap<PathBuf, Vec<String>>,
     /// The commit of each submodule.
@@ -30,6 +34,9 @@ impl Since {
             |_| GIT_FAILED.because(format!("`{name}` is not a commit in this repository"));
         let mut trees = vec![git.tree_of(name).map_err(unknown)?];
         let commit = git.ask(["rev-parse", "--quiet", "--verify", &format!("{name}^0")])?;
+        let stamp = |commit: &String| git.text(["rev-list", "-1", "--timestamp", commit, "--"]);
+        let stamp = commit.as_ref().map(stamp).transpose()?;
+        let committed = stamp.and_then(|line| line.split(' ').next()?.parse().ok());
         if let (Some(commit), Some(head)) = (commit, git.find_commit("HEAD")?) {
             trees.extend(git.ask(["merge-base", &commit, &head])?.filter(|base| *base != commit));
         }
@@ -45,12 +52,39 @@ impl Since {
                 }
             }
         }
-        Ok(Self { git: git.clone(), trees, blobs, submodules })
+        Ok(Self { git: git.clone(), trees, committed, blobs, submodules })
     }
 
-    fn within(&self, project: &Project, folder: &Path) -> Result<Option<Self>, Untrusted> {
-        let inner = project.repository_at(folder)?.zip(self.submodules.get(folder));
-        inner.map(|(git, commit)| Self::new(&git, commit)).transpose()
+    fn within(&self, folder: &Path) -> Result<Option<Self>, Untrusted> {
+        let inner = self.git.nested(folder).zip(self.submodules.get(folder));
+        let since = |(git, commit): (Git, &String)| Self::new(&git, commit);
+        Ok(inner.map(since).transpose()?.map(|inner| Self { committed: self.committed, ..inner }))
+    }
+
+    /// For files that the commit lacks. Of one that git does not track, only its times can tell.
+    fn origins(&self, files: Vec<&Path>) -> Result<HashMap<PathBuf, Change>, Untrusted> {
+        if files.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let unignored: HashSet<_> = unignored(&self.git)?.into_iter().collect();
+        let tracked: HashSet<_> = self.git.path_list(["ls-files", "-z"])?.into_iter().collect();
+        let origin = |file: &Path| {
+            let is_older = |time: fn(&Metadata) -> i64| {
+                let times = file.metadata().ok().zip(self.committed);
+                times.is_some_and(|(metadata, committed)| time(&metadata) < committed)
+            };
+            match unignored.contains(file) {
+                _ if file.strip_prefix(self.git.top()).is_ok_and(|it| tracked.contains(it)) => {
+                    Change::New
+                }
+                // One that was moved or unpacked here is new, whatever its modification time.
+                true if is_older(Metadata::ctime) => Change::Older,
+                true => Change::New,
+                false if is_older(Metadata::mtime) => Change::Older,
+                false => Change::PresumedNew,
+            }
+        };
+        Ok(files.into_iter().map(|file| (file.to_owned(), origin(file))).collect())
     }
 
     /// Those whose content is an earlier one, as it is or as git's filters would store it.
@@ -76,9 +110,9 @@ impl Earlier for Since {
         let differing = ["diff-index", "-z", "--name-only", "--ignore-submodules=all"];
         let mut paths = self.git.path_list(differing.iter().chain(&[&*self.trees[0], "--"]))?;
         paths.extend(self.git.path_list(["ls-files", "-z", "--others", "--exclude-standard"])?);
-        let mut files: Vec<_> = paths.iter().map(|path| self.git.top().join(path)).collect();
+        let mut files = files_at(&self.git, paths)?;
         for folder in self.submodules.keys() {
-            if let Some(inner) = self.within(project, folder)? {
+            if let Some(inner) = self.within(folder)? {
                 files.extend(inner.candidates(project)?);
             }
         }
@@ -92,7 +126,7 @@ impl Earlier for Since {
         for folder in self.submodules.keys() {
             let inside: Vec<_> = files.iter().copied().filter(|f| f.starts_with(folder)).collect();
             if !inside.is_empty()
-                && let Some(inner) = self.within(project, folder)?
+                && let Some(inner) = self.within(folder)?
             {
                 changes.extend(inside.iter().copied().zip(inner.compare(project, &inside)?));
             }
@@ -100,15 +134,11 @@ impl Earlier for Since {
         let rest = files.iter().copied().filter(|file| !changes.contains_key(file));
         let (old, new): (Vec<_>, Vec<_>) = rest.partition(|file| self.blobs.contains_key(*file));
         let unchanged = self.unchanged(&old)?;
-        let unignored =
-            if new.is_empty() { Vec::new() } else { project.unignored_in(&self.git)? };
-        let unignored: HashSet<_> = unignored.iter().map(PathBuf::as_path).collect();
-        let change = |file: &&Path| match changes.get(file) {
+        let origins = self.origins(new)?;
+        let change = |file: &&Path| match changes.get(file).or_else(|| origins.get(*file)) {
             Some(change) => change.clone(),
             None if unchanged.contains(file) => Change::None,
-            None if self.blobs.contains_key(*file) => Change::Edited,
-            None if unignored.contains(file) => Change::New,
-            None => Change::PresumedNew,
+            None => Change::Edited,
         };
         Ok(files.iter().map(change).collect())
     }

@@ -10,8 +10,8 @@ use std::time::{Duration, SystemTime};
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
+use super::earlier::{Change, Earlier};
 use super::project::Project;
-use super::{Change, Earlier};
 use crate::input::{MIB, open_regular};
 use crate::process::{Context, cores, in_parallel};
 use crate::report::Untrusted;

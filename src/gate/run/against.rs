@@ -15,6 +15,8 @@ use crate::tree::{Git, Untracked, abbreviated};
 pub struct Base {
     commit: String,
     name: String,
+    /// Whether the project has a submodule or a nested clone.
+    has_nested: bool,
 }
 
 impl Base {
@@ -23,14 +25,15 @@ impl Base {
         let find = || {
             let git = Git::open(context)?;
             let commit = git.merge_base(reference)?;
-            let is_same = git.working_tree(Untracked::Included)? == git.tree_of(&commit)?;
+            let tree = git.working_tree(Untracked::Included)?;
+            let is_same = tree.id == git.tree_of(&commit)?;
             let short = abbreviated(&commit);
             let name = if commit.starts_with(reference) {
                 short.to_owned()
             } else {
                 format!("{reference} ({short})")
             };
-            Ok((!is_same).then_some(Self { commit, name }))
+            Ok((!is_same).then_some(Self { commit, name, has_nested: !tree.nested.is_empty() }))
         };
         find().map_err(|doubt: Untrusted| match doubt.into_reason() {
             reason if reason.is(&GIT_FAILED) => {
@@ -45,6 +48,10 @@ impl Base {
         progress.show(&format!("running the tests of {}", self.name));
         let scratch = Scratch::new(context, Needs::default())?;
         scratch.reset_to(&self.commit)?;
+        if self.has_nested {
+            let tree = Git::open(context)?.working_tree(Untracked::Included)?;
+            tree.reset_submodules_in(scratch.top(), &self.commit)?;
+        }
         let command = scratch.words(&run.command);
         let in_any_copy =
             |glob: &PathBuf| Path::new(".").join(glob.strip_prefix(&context.dir).unwrap_or(glob));

@@ -155,7 +155,8 @@ fn label_shard(shard: Shard, context: &Context, ledger: &mut Ledger) {
     ledger.subject.shard = Some(shard.to_string());
     ledger.waive_emptiness(format!("shard {shard} may be empty"));
     // Untracked files are left out, because each machine has its own logs and reports.
-    let identify = |git: Git| Ok((git.find_commit("HEAD")?, git.working_tree(Untracked::LeftOut)?));
+    let identify =
+        |git: Git| Ok((git.find_commit("HEAD")?, git.working_tree(Untracked::LeftOut)?.id));
     let identity = Git::open(context).and_then(identify).map_err(|doubt| {
         let help = "--shard names the git tree that was tested, so run it in a checkout";
         doubt.into_reason().help(help).into()

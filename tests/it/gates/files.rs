@@ -102,3 +102,24 @@ fn work_in_a_submodule_is_seen() {
     project.judge("gate files -- cp .gitignore vendor/lib/old.c").green();
     project.judge("gate files --since HEAD").green().item("vendor/lib/old.c", "passed");
 }
+
+#[test]
+fn an_untracked_file_from_before_the_commit_is_no_work() {
+    let project = project();
+    project.sh("touch -t 202001010000 out/bundle; cp -p out/bundle unpacked");
+    project.judge("gate files out/bundle --since HEAD").red("no-work").item("out/bundle", "stale");
+    project.judge("gate files unpacked --since HEAD").green();
+    project.write("out/bundle", "built again");
+    project.judge("gate files out/bundle --since HEAD").green();
+    project.sh("GIT_COMMITTER_DATE=2090-01-01T00:00:00Z git commit -q --allow-empty -m later");
+    project.judge("gate files --since HEAD").red("no-work");
+}
+
+#[test]
+fn work_in_a_new_repository_inside_the_project_is_seen() {
+    let project = project();
+    project.sh("git init -q sketch");
+    project.judge("gate files --since HEAD").red("no-work");
+    project.write("sketch/idea", "one");
+    project.judge("gate files --since HEAD").green().item("sketch/idea", "passed");
+}
