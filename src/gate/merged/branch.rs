@@ -1,7 +1,7 @@
 //! `--into`: the branch that should hold the commit.
 
-use super::ITEM;
-use super::landing::Landing;
+use super::landing::{ITEM, Landing};
+use super::revert;
 use crate::report::codes::gates::NOT_LANDED;
 use crate::report::{Item, Ledger, Status, Untrusted};
 use crate::tree::{Git, Remote, abbreviated};
@@ -40,9 +40,9 @@ impl Branch {
     }
 
     pub fn judge(&self, git: &Git, commit: &str, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        let landing = self
+        let (tip, landing) = self
             .tip(git)
-            .and_then(|tip| Landing::find(git, commit, &tip))
+            .and_then(|tip| Landing::find(git, commit, &tip).map(|landing| (tip, landing)))
             .inspect_err(|_| ledger.record(Item::new(ITEM, Status::Unreadable)))?;
         let (name, short) = (&self.name, abbreviated(commit));
         let (how, landed) = match landing {
@@ -57,6 +57,12 @@ impl Branch {
                 return Ok(());
             }
         };
+        let reverted = revert::find(git, commit, &landed, &tip)
+            .inspect_err(|_| ledger.record(Item::new(ITEM, Status::Unreadable)))?;
+        if let Some(revert) = reverted {
+            revert::record(name, commit, &revert, ledger);
+            return Ok(());
+        }
         ledger.record(Item::new(ITEM, Status::Passed).detail(format!("{name} holds {short}{how}")));
         ledger.subject.tree = Some(git.tree_of(&landed)?);
         ledger.subject.commit = Some(landed);

@@ -3,9 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use crate::input::unreadable;
 use crate::report::Untrusted;
 use crate::tree::Git;
+
+/// The name of the gate's one item.
+pub const ITEM: &str = "merged";
 
 pub enum Landing {
     /// The commit is in the history: this is it, or the merge that brought it in.
@@ -23,37 +25,66 @@ impl Landing {
         if base == commit {
             return arrival(git, commit, tip).map(Self::Itself);
         }
-        let changed: BTreeSet<_> =
-            git.differences(&base, commit)?.into_iter().map(|difference| difference.path).collect();
-        if changed.is_empty() {
+        if git.differences(&base, commit)?.is_empty() {
             // Merging it would change nothing anywhere, which is no sign that anyone did.
             return Ok(Self::None("it changes no file, so only the commit itself would count"));
         }
-        let candidates = candidates(git, &changed, &base, commit, tip)?;
+        let own = git.text(["rev-list", "--ancestry-path", commit, "--not", &base, "--"])?;
+        let mut changed = BTreeSet::new();
+        for state in own.lines() {
+            changed.extend(git.differences(&base, state)?.into_iter().map(|it| it.path));
+        }
         // The trial merges write objects, which do not belong in the user's repository.
-        let scratch =
-            tempfile::tempdir().map_err(|error| unreadable("a scratch folder", &error))?;
-        let objects = git.path(["rev-parse", "--git-path", "objects"])?;
-        let info = scratch.path().join("info");
-        std::fs::create_dir(&info)
-            .and_then(|()| {
-                std::fs::write(info.join("alternates"), objects.as_os_str().as_encoded_bytes())
-            })
-            .map_err(|error| unreadable("a scratch folder", &error))?;
-        let trial = git.with_var("GIT_OBJECT_DIRECTORY", scratch.path());
+        let trial = git.with_temporary_objects()?;
+        let candidates = candidates(git, &changed, &base, commit, tip)?;
+        let mut why = "no commit there has all of its changes";
         for (candidate, tree) in candidates.lines().filter_map(|line| line.split_once(' ')) {
-            if trial.ask(["merge-tree", "--write-tree", candidate, commit])?.as_deref()
-                == Some(tree)
-            {
+            if merge(&trial, candidate, commit)?.as_deref() != Some(tree) {
+                continue;
+            }
+            if !keeps_undone_work(&trial, tree, commit, own.lines().skip(1))? {
                 return Ok(Self::Copy(candidate.to_owned()));
             }
+            why = "an earlier state of it landed, with something that it has since taken out";
         }
-        Ok(Self::None("no commit there has all of its changes"))
+        Ok(Self::None(why))
     }
 }
 
+/// The merged tree. `None` on a conflict.
+fn merge(git: &Git, ours: &str, theirs: &str) -> Result<Option<String>, Untrusted> {
+    git.ask(["merge-tree", "--write-tree", ours, theirs])
+}
+
+/// Whether `tree` lacks what was done between one of the `earlier` commits and `commit`. The net
+/// change does not show a later commit that only undoes a part of the branch's own work.
+fn keeps_undone_work<'a>(
+    git: &Git,
+    tree: &str,
+    commit: &str,
+    earlier: impl Iterator<Item = &'a str>,
+) -> Result<bool, Untrusted> {
+    for state in earlier {
+        let ours = git.trial_commit(tree, Some(state))?;
+        if merge(git, &ours, commit)?.is_some_and(|merged| merged != tree) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// Where the change of `commit` starts, given that it arrived as `landed`. After a fast-forward,
+/// only the commit itself is known to belong to it.
+pub fn fork_point(git: &Git, commit: &str, landed: &str) -> Result<String, Untrusted> {
+    let fork = match git.find_commit(&format!("{landed}^"))? {
+        Some(before) => git.ask(["merge-base", &before, commit])?,
+        None => None,
+    };
+    fork.map_or_else(|| git.empty_tree(), Ok)
+}
+
 /// The oldest commit on the branch's own line that holds `commit`.
-fn arrival(git: &Git, commit: &str, tip: &str) -> Result<String, Untrusted> {
+pub fn arrival(git: &Git, commit: &str, tip: &str) -> Result<String, Untrusted> {
     let range = format!("{commit}..{tip}");
     let descendants = git.text(["rev-list", "--ancestry-path", "--parents", &range, "--"])?;
     let first_parents: HashMap<_, _> = descendants

@@ -2,7 +2,9 @@
 
 mod branch;
 mod landing;
+mod patch;
 mod pull;
+mod revert;
 
 use std::ffi::OsString;
 use std::num::NonZeroU64;
@@ -22,9 +24,6 @@ use crate::report::{Ledger, Untrusted};
 use crate::tree::Git;
 pub use branch::Branch;
 use pull::PullRequest;
-
-/// The name of the one item.
-const ITEM: &str = "merged";
 
 /// Check that a commit is merged
 ///
@@ -93,7 +92,7 @@ impl Gate for Merged {
             (None, true) => {
                 let pull = PullRequest::new(context, self.repo.as_ref(), self.pr, commit, ledger)?;
                 act(ledger)?;
-                pull.judge(ledger)
+                pull.judge(context, ledger)
             }
             (Some(_), true) => Err(BAD_USAGE.because("`into` excludes `repo` and `pr`").into()),
             (None, false) => Err(BAD_USAGE.because("`into` or `pr` is missing").into()),

@@ -2,7 +2,8 @@
 
 use std::num::NonZeroU64;
 
-use super::ITEM;
+use super::landing::ITEM;
+use super::revert;
 use crate::forge::model::{Pull, Sha};
 use crate::forge::{Failure, GitHub, Repo};
 use crate::process::Context;
@@ -38,7 +39,7 @@ impl PullRequest {
         Ok(Self { github: GitHub::connect(context, &mut ledger.secrets)?, repo, number, commit })
     }
 
-    pub fn judge(&self, ledger: &mut Ledger) -> Result<(), Untrusted> {
+    pub fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         let unreadable = || Item::new(ITEM, Status::Unreadable);
         let (repo, short) = (&self.repo, self.commit.short());
         let Some(pull) = self.read().inspect_err(|_| ledger.record(unreadable()))? else {
@@ -58,6 +59,10 @@ impl PullRequest {
                 format!("{name} was merged with the head {}, not {short}", pull.head.sha.short());
             refuse(why, "judge the commit that was merged, and name it with --commit", ledger);
         } else if let Some(landed) = pull.landed() {
+            if let Some(revert) = self.revert(context, &landed.to_string(), base)? {
+                revert::record(base, &self.commit.to_string(), &revert, ledger);
+                return Ok(());
+            }
             let detail = format!("{name} merged {short} into {base} as {}", landed.short());
             ledger.record(Item::new(ITEM, Status::Passed).detail(detail));
             ledger.subject.commit = Some(landed.to_string());
@@ -67,6 +72,30 @@ impl PullRequest {
             ledger.raise(API_FAILED.because(message));
         }
         Ok(())
+    }
+
+    /// GitHub calls a pull request merged for ever, so this asks what the checkout has fetched.
+    fn revert(
+        &self,
+        context: &Context,
+        landed: &str,
+        base: &str,
+    ) -> Result<Option<String>, Untrusted> {
+        let Ok(git) = Git::open(context) else { return Ok(None) };
+        if git.find_commit(landed)?.is_none() {
+            return Ok(None);
+        }
+        let commit = git.find_commit(&self.commit.to_string())?;
+        let pattern = format!("refs/remotes/*/{base}");
+        let tips =
+            git.text(["for-each-ref", "--format=%(objectname)", "--contains", landed, &pattern])?;
+        for tip in tips.lines() {
+            let found = revert::find(&git, commit.as_deref().unwrap_or(landed), landed, tip)?;
+            if found.is_some() {
+                return Ok(found);
+            }
+        }
+        Ok(None)
     }
 
     fn read(&self) -> Result<Option<Pull>, Failure> {

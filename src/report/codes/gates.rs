@@ -70,8 +70,8 @@ codes! {
         help: "correct the failed tasks; the stalled ones only wait for them",
     }
     NOT_LANDED = Red "not-landed" {
-        meaning: "The branch holds neither the commit nor a squash or rebase of it, or the pull \
-            request is not merged with the commit as its head.",
+        meaning: "The branch holds neither the commit nor a squash or rebase of it, the pull \
+            request is not merged with the commit as its head, or the change was reverted.",
         example: "The merge command exits 0 because it put the change in a queue.",
         help: "merge it, or wait for the merge queue, and run again",
     }

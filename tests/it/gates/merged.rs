@@ -11,6 +11,11 @@ fn proposed() -> Project {
     project
 }
 
+fn then(project: &Project, script: &str) -> Answer {
+    project.sh(&format!("cd ../forge; {script}; git push -q"));
+    project.judge("gate merged --into origin/main")
+}
+
 fn after(project: &Project, merge: &str) -> Answer {
     project.sh(&format!(
         "cd ../forge; {merge}; git tag -f landed
@@ -70,4 +75,60 @@ fn a_branch_that_cannot_be_read_is_untrusted() {
     project
         .judge("gate merged --into origin/topic -- rm -rf ../remote.git")
         .untrusted("remote-unreadable");
+}
+
+const SQUASH: &str = "git merge -q --squash origin/topic; git commit -qm squash";
+
+#[test]
+fn a_reverted_change_is_not_merged_until_it_is_restored() {
+    let landings = [
+        ("git merge -q origin/topic -m merge", "-m 1 HEAD"),
+        (SQUASH, "HEAD"),
+        ("git cherry-pick main..origin/topic", "HEAD HEAD~"),
+    ];
+    for (merge, target) in landings {
+        let project = proposed();
+        then(&project, &format!("{merge}; git revert -n {target}; git commit -qm 'Back out'"))
+            .red("not-landed")
+            .mentions("reverted by");
+        then(&project, "echo k >>notes; git commit -qam k").red("not-landed");
+        then(&project, "git checkout origin/topic .; git commit -qm again").green();
+        then(&project, "echo better >'i [1]'; git commit -qam edit").green();
+    }
+}
+
+#[test]
+fn a_merge_that_drops_the_change_has_not_landed_it() {
+    then(&proposed(), "git merge -q -s ours origin/topic -m merge").red("not-landed");
+}
+
+#[test]
+fn a_change_that_was_moved_or_rewritten_is_still_merged() {
+    let edits = [
+        "git mv notes moved; git mv i* also-moved",
+        "git checkout HEAD~ notes; echo other >>notes; echo other >'i [1]'",
+    ];
+    for edit in edits {
+        then(&proposed(), &format!("{SQUASH}; {edit}; git commit -qam edit")).green();
+    }
+}
+
+#[test]
+fn a_revert_is_found_by_its_message_after_a_rename() {
+    let project = proposed();
+    let moved = "git mv notes moved; git commit -qm move";
+    then(&project, &format!("{SQUASH}; {moved}; git revert --no-edit HEAD~")).red("not-landed");
+    then(&project, "git revert --no-edit HEAD").green();
+}
+
+#[test]
+fn a_squash_must_have_the_commit_that_undid_a_part_of_the_branch() {
+    let project = proposed();
+    project.sh("git rm -q i*; git commit -qm undo");
+    then(&project, SQUASH).red("not-landed").mentions("earlier state");
+    then(&project, "git rm -q i*; git commit -qm follow-up").green();
+
+    let project = proposed();
+    project.sh("git rm -q i*; git commit -qm undo; git push -q origin topic");
+    then(&project, &format!("git fetch -q; {SQUASH}")).green();
 }
