@@ -6,7 +6,7 @@ use super::home::{Home, random, state_folder};
 use super::journal::Journal;
 use super::record::{Begun, Commit, Record, SCHEMA, Setting};
 use super::run::{Run, approvers};
-use super::site::{Liveness, Store, carry, settings, writable};
+use super::site::{Liveness, Store, carry, filters, remotes, settings, writable};
 use crate::config::{Committed, Config, FILE_NAME, Pipeline, Role};
 use crate::process::Context;
 use crate::report::Untrusted;
@@ -42,7 +42,8 @@ pub fn begin(context: &Context, request: &Request<'_>) -> Result<(Run, Vec<Strin
     check_git(&user)?;
     let (base, committed) = base_and_config(context, &user)?;
     let (pipeline, folder) = (&committed.config.pipeline, &committed.folder);
-    let remotes = settings::remotes(&user)?;
+    let remotes = remotes::recorded(&user)?;
+    filters::refuse_annex(&user)?;
     approvers(&user, &base.id, &committed)?;
     writable(context, pipeline, &user, folder)?;
     carry::named(pipeline, folder)?;

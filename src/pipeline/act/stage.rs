@@ -98,7 +98,7 @@ impl<'a> Stage<'a> {
             input,
             output: log.beside(&Output::discard()),
             launcher: site.launcher(&copy, step.network || order.job == Job::Fix)?,
-            ..site.context.in_dir(&copy.dir)
+            ..site.context_in(&copy)?
         };
         let variables = [
             ("RUN", site.home.id.clone()),

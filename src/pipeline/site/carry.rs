@@ -4,9 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::Store;
 use crate::config::Pipeline;
-use crate::pipeline::home::failed;
 use crate::report::Untrusted;
 use crate::tree::Git;
 
@@ -38,8 +36,8 @@ pub fn ignored(user: &Git, path: &Path) -> Result<Vec<PathBuf>, Untrusted> {
     git.path_list(about(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"]))
 }
 
-/// Keeps carried paths out of every tree, even if an agent rewrites `.gitignore`.
-pub fn exclude(store: &Store, paths: &[PathBuf]) -> Result<(), Untrusted> {
+/// Lines for `info/exclude` that keep carried paths out of every tree, even if an agent rewrites `.gitignore`.
+pub fn exclusions(paths: &[PathBuf]) -> Vec<u8> {
     let mut rules = Vec::new();
     for path in paths {
         rules.push(b'/');
@@ -49,8 +47,5 @@ pub fn exclude(store: &Store, paths: &[PathBuf]) -> Result<(), Untrusted> {
         }
         rules.push(b'\n');
     }
-    let info = store.path.join("info");
-    let written =
-        std::fs::create_dir_all(&info).and_then(|()| std::fs::write(info.join("exclude"), rules));
-    written.map_err(|error| failed(&info, &error))
+    rules
 }

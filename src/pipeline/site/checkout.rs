@@ -3,8 +3,11 @@
 use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use super::filters::LFS_PRE_PUSH;
+use super::remotes::Remotes;
 use super::sandbox::OBJECTS;
 use super::{Site, settings, submodules};
 use crate::pipeline::home::failed;
@@ -75,14 +78,23 @@ impl Checkout {
 
         let mut config = site.begun.identity.clone();
         if self.access == Access::Deliverer {
-            config.extend(site.begun.remotes.iter().cloned());
+            config.extend(Remotes::find(&site.user_git(), &site.begun.remotes)?.public);
             config.push(("push.autoSetupRemote".into(), "true".into()));
-            config.extend(settings::credentials(&site.user_git())?);
+            config.extend(settings::signing(&site.user_git())?);
+            if site.filters.uses_lfs(&Git::at(&self.reader(site)))? {
+                let hooks = self.write_lfs_hook().map_err(here)?;
+                config.push(("core.hooksPath".into(), hooks.to_string_lossy().into_owned()));
+            }
         } else {
             config.push(("commit.gpgSign".into(), "false".into()));
         }
         let (own, objects) = (self.top.join(".git"), site.store.path.join("objects"));
         let is_sandboxed = site.sandbox.is_some() && self.access != Access::Deliverer;
+        if is_sandboxed {
+            config.extend(site.filters.optional());
+        } else {
+            config.extend(site.filters.settings.iter().cloned());
+        }
         let is_shared = !is_sandboxed || self.access == Access::Judge;
         let lender = if is_shared { &objects } else { Path::new(OBJECTS) };
         let write = |folder: &Path, lender: &Path, index: &Path| {
@@ -100,6 +112,15 @@ impl Checkout {
         Ok(self)
     }
 
+    /// Gives the folder of the only hook that a copy ever has.
+    fn write_lfs_hook(&self) -> io::Result<PathBuf> {
+        let hooks = self.root.join("hooks");
+        fs::create_dir_all(&hooks)?;
+        fs::write(hooks.join("pre-push"), LFS_PRE_PUSH)?;
+        fs::set_permissions(hooks.join("pre-push"), fs::Permissions::from_mode(0o755))?;
+        Ok(hooks)
+    }
+
     /// What the sandbox shows as `.git`, so that nothing planted there reaches a gate's git.
     pub fn sandboxed_repository(&self) -> Option<PathBuf> {
         (self.access == Access::Judge).then(|| self.root.join("git"))
@@ -111,6 +132,7 @@ impl Checkout {
         context.set_var("GIT_DIR", &site.store.path);
         context.set_var("GIT_WORK_TREE", &self.top);
         context.set_var("GIT_INDEX_FILE", self.root.join("index"));
+        settings::export(&mut context, &site.filters.settings);
         context
     }
 
@@ -119,8 +141,11 @@ impl Checkout {
         let git = Git::at(&self.reader(site));
         self.empty_submodules(&git)?;
         while self.dissolve_inner_repositories(&git)? {}
+        let start = git.text(["write-tree"])?;
         git.bytes(["add", "--all"])?;
-        git.text(["write-tree"])
+        let tree = git.text(["write-tree"])?;
+        site.filters.check_changes(&git, &start, &tree)?;
+        Ok(tree)
     }
 
     /// The tree has only a submodule's commit, so nothing in its folder may pass for work.
@@ -184,6 +209,7 @@ fn write_repository(
         ("objects/info/alternates", [lender.as_os_str().as_bytes(), b"\n"].concat()),
         ("packed-refs", named_commits(&stored("packed-refs")?)),
         ("info/exclude", stored("info/exclude")?),
+        ("info/attributes", stored("info/attributes")?),
         ("shallow", stored("shallow")?),
     ];
     let mut files = files.into_iter().filter(|(_, content): &(_, Vec<u8>)| !content.is_empty());

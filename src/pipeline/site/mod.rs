@@ -2,8 +2,10 @@
 
 pub mod carry;
 mod checkout;
+pub mod filters;
 mod liveness;
 mod protected;
+pub mod remotes;
 mod sandbox;
 pub mod settings;
 mod store;
@@ -13,6 +15,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 pub use checkout::{Access, Checkout};
+use filters::Filters;
 pub use liveness::Liveness;
 use protected::Protection;
 use sandbox::Sandbox;
@@ -42,6 +45,7 @@ pub struct Site {
     pub notes: Vec<String>,
     sandbox: Option<Sandbox>,
     carried: Vec<PathBuf>,
+    filters: Filters,
     protection: Protection,
 }
 
@@ -69,14 +73,37 @@ impl Site {
         }
         carried.sort_unstable();
         carried.dedup_by(|inner, outer| inner.starts_with(outer));
-        carry::exclude(&store, &carried)?;
-        let protection = Protection::new(&run.committed, &store, &begun.base.id);
+        store.inherit(&user, "exclude", &carry::exclusions(&carried))?;
+        store.inherit(&user, "attributes", &[])?;
+        let filters = Filters::of(&user)?;
+        let protection = Protection::new(&run.committed, &store, &begun.base.id)?;
         let (context, home) = (context.clone(), run.home.clone());
-        Ok(Self { context, home, store, begun, config, notes, sandbox, carried, protection })
+        Ok(Self {
+            context,
+            home,
+            store,
+            begun,
+            config,
+            notes,
+            sandbox,
+            carried,
+            filters,
+            protection,
+        })
     }
 
     pub fn user_git(&self) -> Git {
         Git::at(&self.context.in_dir(&self.begun.repository))
+    }
+
+    /// The surroundings of a command in a copy, but for its input, output and launcher.
+    pub fn context_in(&self, copy: &Checkout) -> Result<Context, Untrusted> {
+        let mut context = self.context.in_dir(&copy.dir);
+        if copy.access == Access::Deliverer {
+            let remotes = remotes::Remotes::find(&self.user_git(), &self.begun.remotes)?;
+            settings::export(&mut context, &remotes.secret);
+        }
+        Ok(context)
     }
 
     /// The words that start a command in a copy.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::Store;
+use super::store::Store;
 use crate::config::{Committed, Config, FILE_NAME, Protected};
 use crate::input::MIB;
 use crate::report::Untrusted;
@@ -17,10 +17,12 @@ pub struct Protection {
     patterns: Vec<Protected>,
     /// From the top of the repository.
     paths: BTreeSet<PathBuf>,
+    /// Whether the base names a git filter. An edit of the attributes could then bare a secret.
+    has_filters: bool,
 }
 
 impl Protection {
-    pub fn new(committed: &Committed, store: &Store, base: &str) -> Self {
+    pub fn new(committed: &Committed, store: &Store, base: &str) -> Result<Self, Untrusted> {
         let Committed { config, folder, source } = committed;
         let mut paths: BTreeSet<_> = commands(config).flat_map(|it| scripts(it, folder)).collect();
         paths.extend(config.pipeline.approvers.as_ref().and_then(|file| file.below(folder)));
@@ -28,12 +30,15 @@ impl Protection {
             |path: &PathBuf| Some(store.git.read_text(base, path, 8 * MIB).ok()??.path);
         paths.extend(paths.iter().filter_map(behind_link).collect::<Vec<_>>());
         paths.extend([folder.join(FILE_NAME), source.clone()]);
-        Self { folder: folder.clone(), patterns: config.protect.clone(), paths }
+        let search = ["grep", "--quiet", "filter=", base, "--", ":(glob)**/.gitattributes"];
+        let has_filters = store.git.ask(search)?.is_some();
+        Ok(Self { folder: folder.clone(), patterns: config.protect.clone(), paths, has_filters })
     }
 
     fn covers(&self, path: &Path) -> bool {
         // A folder on the way to a script may have become a link.
         self.paths.iter().any(|kept| path.starts_with(kept) || kept.starts_with(path))
+            || (self.has_filters && path.ends_with(".gitattributes"))
             || self.patterns.iter().any(|pattern| pattern.covers(&self.folder, path))
     }
 

@@ -1,10 +1,11 @@
 //! What a copy is told of the user's git config.
 
 use crate::pipeline::record::Setting;
+use crate::process::Context;
 use crate::report::Untrusted;
 use crate::tree::Git;
 
-fn matching(git: &Git, scope: &[&str], keys: &str) -> Result<Vec<Setting>, Untrusted> {
+pub fn matching(git: &Git, scope: &[&str], keys: &str) -> Result<Vec<Setting>, Untrusted> {
     let words = [&["config", "-z", "--includes"], scope, &["--get-regexp", keys]].concat();
     let (_, output) = git.call(words, &[0, 1])?;
     let text = String::from_utf8_lossy(&output);
@@ -17,25 +18,19 @@ pub fn identity(git: &Git) -> Result<Vec<Setting>, Untrusted> {
     matching(git, &[], r"^(user|author|committer)\.(name|email)$")
 }
 
-/// With paths made absolute, since a copy lies elsewhere.
-pub fn remotes(git: &Git) -> Result<Vec<Setting>, Untrusted> {
-    let keys = r"^remote\.(pushdefault|.*\.(url|pushurl|fetch|gh-resolved))$";
-    let mut settings = matching(git, &["--local"], keys)?;
-    for (_, address) in settings.iter_mut().filter(|(key, _)| key.ends_with("url")) {
-        let is_path = address.split('/').next().is_none_or(|first| !first.contains([':', '~']));
-        if is_path && let Some(absolute) = git.top().join(&*address).to_str() {
-            absolute.clone_into(address);
-        }
-    }
-    Ok(settings)
+/// How the user signs commits and starts SSH.
+pub fn signing(git: &Git) -> Result<Vec<Setting>, Untrusted> {
+    matching(git, &[], r"^(gpg\..*|(commit|tag)\.gpgsign|user\.signingkey|core\.sshcommand)$")
 }
 
-/// How the user signs and logs in. It may hold a token, so it is read when it is needed.
-pub fn credentials(git: &Git) -> Result<Vec<Setting>, Untrusted> {
-    let single = r"^(gpg\..*|(commit|tag)\.gpgsign|user\.signingkey|core\.sshcommand)$";
-    // A copy sees the global values of these anyway, and would send a header twice.
-    let local = matching(git, &["--local"], r"^(credential|http|url)\.")?;
-    Ok([matching(git, &[], single)?, local].concat())
+/// Gives settings to every git in these surroundings, after those that the user gave this way.
+pub fn export(context: &mut Context, settings: &[Setting]) {
+    let given: usize = context.var("GIT_CONFIG_COUNT").and_then(|it| it.parse().ok()).unwrap_or(0);
+    for (index, (key, value)) in (given..).zip(settings) {
+        context.set_var(format!("GIT_CONFIG_KEY_{index}"), key);
+        context.set_var(format!("GIT_CONFIG_VALUE_{index}"), value);
+        context.set_var("GIT_CONFIG_COUNT", (index + 1).to_string());
+    }
 }
 
 /// As a config file has them.

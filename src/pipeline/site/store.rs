@@ -38,6 +38,10 @@ pub const LOCAL: [&str; 6] = [
     "core.hooksPath=/dev/null",
 ];
 
+/// git has accepted the user's checkout by now. If it is another user's, `safe.directory` lists its
+/// top, and that does not cover the `.git` that a clone or a fetch opens.
+const UPLOAD_PACK: &str = "--upload-pack=git -c 'safe.directory=*' upload-pack";
+
 pub struct Store {
     pub git: Git,
     pub path: PathBuf,
@@ -56,8 +60,9 @@ impl Store {
     pub fn create(context: &Context, home: &Home, source: &Path) -> Result<(), Untrusted> {
         let store = Self::of(context, home);
         let git = Git::at(&context.in_dir(&home.path)).with_var("GIT_DEFAULT_REF_FORMAT", "files");
-        let clone = ["clone", "--quiet", "--mirror", "--dissociate", "--template=", "--"];
-        let named = ["-c", "clone.defaultRemoteName=source"];
+        let clone =
+            ["clone", "--quiet", "--mirror", "--dissociate", "--template=", UPLOAD_PACK, "--"];
+        let named = ["-c", "clone.defaultRemoteName=source", "-c", "safe.directory=*"];
         let words = LOCAL.iter().chain(&named).chain(&clone).map(Path::new);
         git.bytes(words.chain([source, &store.path]))?;
         store.git.bytes(["config", "--remove-section", "remote.source"])?;
@@ -66,21 +71,28 @@ impl Store {
         std::fs::write(&config, text + SETTINGS).map_err(|error| failed(&config, &error))
     }
 
+    /// Writes a file of `info/`: the user's own, then `more`.
+    pub fn inherit(&self, user: &Git, name: &str, more: &[u8]) -> Result<(), Untrusted> {
+        let source = user.path(["rev-parse", "--git-path", &format!("info/{name}")])?;
+        let own = match std::fs::read(&source) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
+            read => read.map_err(|error| failed(&source, &error))?,
+        };
+        let info = self.path.join("info");
+        std::fs::create_dir_all(&info)
+            .and_then(|()| std::fs::write(info.join(name), [&own, &b"\n"[..], more].concat()))
+            .map_err(|error| failed(&info, &error))
+    }
+
     /// Adds the changes from `start` to `theirs` to `ours`. All three are trees.
     pub fn merge(&self, start: &str, ours: &str, theirs: &str) -> Result<Merge, Untrusted> {
         if start == ours {
             return Ok(Ok(theirs.to_owned()));
         }
-        let roles = ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"];
-        let named = |git: Git, role| git.with_var(&format!("GIT_{role}"), "truegreen");
-        let git = roles.into_iter().fold(self.git.clone(), named);
-        let commit = |words: &[&str]| {
-            // No record names these commits, so they need not be synced.
-            let start = ["-c", "core.fsync=none", "commit-tree", "--no-gpg-sign", "-m", "task"];
-            git.text(start.iter().chain(words))
-        };
-        let root = commit(&[start])?;
-        let (ours, theirs) = (commit(&["-p", &root, ours])?, commit(&["-p", &root, theirs])?);
+        let git = &self.git;
+        let root = git.trial_commit(start, None)?;
+        let ours = git.trial_commit(ours, Some(&root))?;
+        let theirs = git.trial_commit(theirs, Some(&root))?;
         let flags = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
         let (code, output) = git.call(flags.into_iter().chain([&*ours, &*theirs]), &[0, 1])?;
         let output = String::from_utf8_lossy(&output);
@@ -119,6 +131,6 @@ impl Store {
 pub fn fetch(into: &Git, flags: &[&str], from: &Path, refspec: &str) -> Result<(), Untrusted> {
     let alone =
         ["--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules"];
-    let words = [&LOCAL[..], &["fetch"], &alone, flags, &["--"]].concat();
+    let words = [&LOCAL[..], &["fetch", UPLOAD_PACK], &alone, flags, &["--"]].concat();
     into.bytes(words.iter().map(OsStr::new).chain([from.as_os_str(), refspec.as_ref()])).map(drop)
 }

@@ -17,10 +17,8 @@ pub fn check_out(context: &Context, git: &Git, source: &Path) -> Result<(), Untr
     }
     for (path, commit) in listed(git)? {
         let source = source.join(&path);
-        if !source.join(".git").exists() {
-            continue;
-        }
-        if Git::at(&context.in_dir(&source)).find_commit(&commit)?.is_none() {
+        let Some(original) = Git::at(context).nested(&source) else { continue };
+        if original.find_commit(&commit)?.is_none() {
             let (place, commit) = (source.display(), abbreviated(&commit));
             let reason =
                 GIT_FAILED.because(format!("the submodule {place} lacks the commit {commit}"));

@@ -61,6 +61,13 @@ codes! {
         example: "`truegreen/ID` is checked out there, or has commits of its own.",
         help: "switch to another branch, or rename that one; then resume",
     }
+    FILTER_UNUSABLE = Untrusted "filter-unusable" {
+        meaning: "A file must pass through a git filter that the run cannot use, so it would be \
+            stored in the wrong form.",
+        example: "A worker writes a file that git-crypt should encrypt, and the checkout is locked.",
+        help: "set the filter up in your checkout, as with `git-crypt unlock` or `git lfs install`; \
+            then resume",
+    }
     NOTHING_WAITS = Untrusted "nothing-waits" {
         meaning: "The run has no open question. An approval cannot be given in advance, or twice.",
         example: "`pipeline approve`, a second time.",

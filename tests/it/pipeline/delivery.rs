@@ -70,3 +70,40 @@ fn steps_after_a_squash_are_about_what_landed() {
     assert_eq!(receipt(&project, &answer)["subject"][0]["digest"]["gitCommit"], tip("main"));
     assert_eq!(calls(&project), "work ship merge live");
 }
+
+#[test]
+fn credentials_are_stored_nowhere_and_read_again_on_resume() {
+    let look = "git remote get-url origin >$OUT/url; git remote get-url --push origin >>$OUT/url
+        git config --get-urlmatch http.extraheader https://git.invalid/a >>$OUT/url
+        git config --get-urlmatch http.extraheader https://other.invalid/a >>$OUT/url";
+    let ship = step("ship", "commit", look, "approval = true");
+    let project = bare(Project::new(), &[&step("work", "files", WORK, ""), &ship]);
+    project.sh("git remote set-url origin https://ci:hush-1@git.invalid/a
+        git config remote.origin.pushurl https://hush-2@git.invalid/a
+        git config http.extraheader 'Authorization: hush-3'");
+    project.judge(RUN).untrusted("waiting");
+    project.sh("git remote set-url origin https://ci:hush-4@git.invalid/a");
+    project.truegreen("pipeline approve r").exits(0);
+    project.judge(RESUME).red("not-committed");
+    assert_eq!(
+        project.read("../out/url"),
+        "https://ci:hush-4@git.invalid/a\nhttps://hush-2@git.invalid/a\nAuthorization: hush-3\n"
+    );
+    project.sh("grep -rq git.invalid ../state/truegreen/runs/r/copies");
+    project.try_sh("grep -rl hush- ../state").exits(1);
+}
+
+#[test]
+fn a_checkout_that_safe_directory_lists_can_be_used() {
+    let (work, ship) = (step("work", "files", WORK, ""), step("ship", "commit", COMMIT, ""));
+    let project = bare(Project::new(), &[&work, &ship]);
+    let global = project.path("../gitconfig");
+    let project = project.var("GIT_CONFIG_GLOBAL", global.to_str().unwrap());
+    let project = project.var("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
+    project.judge(RUN).untrusted("git-failed");
+    project.sh("git config --global safe.directory \"$PWD\"
+        for copy in 1 2; do
+            git config --global --add safe.directory \"${PWD%/*}/state/truegreen/runs/r/copies/$copy/tree/project\"
+        done");
+    project.judge(RUN).green();
+}

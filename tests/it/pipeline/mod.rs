@@ -3,6 +3,7 @@
 mod approval;
 mod config;
 mod delivery;
+mod filters;
 mod judging;
 mod resume;
 mod sandbox;
