@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::project::Project;
 use crate::report::Untrusted;
 
 /// The files as they were before the work. Paths are absolute, with links resolved.
 pub trait Earlier {
     /// Every file that may have changed and that git does not ignore.
-    fn candidates(&self, project: &Project) -> Result<Vec<PathBuf>, Untrusted>;
+    fn candidates(&self) -> Result<Vec<PathBuf>, Untrusted>;
 
     /// One answer per file.
-    fn compare(&self, project: &Project, files: &[&Path]) -> Result<Vec<Change>, Untrusted>;
+    fn compare(&self, files: &[&Path]) -> Result<Vec<Change>, Untrusted>;
 }
 
 #[derive(Clone, Debug, PartialEq)]

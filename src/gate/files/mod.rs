@@ -143,7 +143,7 @@ fn examine(
 ) -> Result<Vec<Item>, Untrusted> {
     let found: Vec<_> = paths.iter().map(|path| project.find(path)).collect();
     let files: Vec<_> = found.iter().flatten().map(PathBuf::as_path).collect();
-    let mut changes = earlier.compare(project, &files)?.into_iter();
+    let mut changes = earlier.compare(&files)?.into_iter();
     let mut items = Vec::new();
     for (path, found) in paths.iter().zip(&found) {
         project.context.proceed()?;
@@ -180,7 +180,7 @@ fn any_work(
     earlier: &dyn Earlier,
     ledger: &mut Ledger,
 ) -> Result<(), Untrusted> {
-    let mut candidates = earlier.candidates(project)?;
+    let mut candidates = earlier.candidates()?;
     // A link's content is that of another file, which git may ignore.
     candidates.retain(|path| !path.is_symlink());
     let mut items = examine(project, earlier, &candidates, ledger)?;

@@ -8,7 +8,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::earlier::{Change, Earlier};
-use super::project::{Project, files_at, unignored};
+use super::project::{files_at, unignored};
 use crate::report::Untrusted;
 use crate::report::codes::general::GIT_FAILED;
 use crate::tree::Git;
@@ -106,14 +106,14 @@ impl Since {
 }
 
 impl Earlier for Since {
-    fn candidates(&self, project: &Project) -> Result<Vec<PathBuf>, Untrusted> {
+    fn candidates(&self) -> Result<Vec<PathBuf>, Untrusted> {
         let differing = ["diff-index", "-z", "--name-only", "--ignore-submodules=all"];
         let mut paths = self.git.path_list(differing.iter().chain(&[&*self.trees[0], "--"]))?;
         paths.extend(self.git.path_list(["ls-files", "-z", "--others", "--exclude-standard"])?);
         let mut files = files_at(&self.git, paths)?;
         for folder in self.submodules.keys() {
             if let Some(inner) = self.within(folder)? {
-                files.extend(inner.candidates(project)?);
+                files.extend(inner.candidates()?);
             }
         }
         files.sort_unstable();
@@ -121,14 +121,14 @@ impl Earlier for Since {
         Ok(files)
     }
 
-    fn compare(&self, project: &Project, files: &[&Path]) -> Result<Vec<Change>, Untrusted> {
+    fn compare(&self, files: &[&Path]) -> Result<Vec<Change>, Untrusted> {
         let mut changes = HashMap::new();
         for folder in self.submodules.keys() {
             let inside: Vec<_> = files.iter().copied().filter(|f| f.starts_with(folder)).collect();
             if !inside.is_empty()
                 && let Some(inner) = self.within(folder)?
             {
-                changes.extend(inside.iter().copied().zip(inner.compare(project, &inside)?));
+                changes.extend(inside.iter().copied().zip(inner.compare(&inside)?));
             }
         }
         let rest = files.iter().copied().filter(|file| !changes.contains_key(file));

@@ -26,7 +26,8 @@ const CLOCK_TICK: Duration = Duration::from_secs(2);
 /// How far the time that a file gets can lag behind the clock.
 const KERNEL_TICK: Duration = Duration::from_millis(10);
 
-pub struct Snapshot {
+pub struct Snapshot<'a> {
+    project: &'a Project,
     taken: SystemTime,
     files: HashMap<PathBuf, State>,
 }
@@ -49,15 +50,15 @@ impl State {
     }
 }
 
-impl Snapshot {
-    pub fn of(project: &Project, paths: &[PathBuf]) -> Result<Self, Untrusted> {
-        let mut snapshot = Self { taken: SystemTime::now(), files: HashMap::new() };
-        snapshot.read(project, paths)?;
+impl<'a> Snapshot<'a> {
+    pub fn of(project: &'a Project, paths: &[PathBuf]) -> Result<Self, Untrusted> {
+        let mut snapshot = Self { project, taken: SystemTime::now(), files: HashMap::new() };
+        snapshot.read(paths)?;
         Ok(snapshot)
     }
 
     /// For when the paths are known only afterwards.
-    pub fn of_everything(project: &Project, named: &[PathBuf]) -> Result<Self, Untrusted> {
+    pub fn of_everything(project: &'a Project, named: &[PathBuf]) -> Result<Self, Untrusted> {
         let unignored = if project.git().is_ok() { project.unignored()? } else { Vec::new() };
         let mut snapshot = Self::of(project, &[named, &unignored].concat())?;
         let mut others = Vec::new();
@@ -77,12 +78,12 @@ impl Snapshot {
             *left = left.checked_sub(size.max(4096))?;
             Some(path)
         });
-        snapshot.read(project, &affordable.collect::<Vec<_>>())?;
+        snapshot.read(&affordable.collect::<Vec<_>>())?;
         Ok(snapshot)
     }
 
-    fn read(&mut self, project: &Project, paths: &[PathBuf]) -> Result<(), Untrusted> {
-        let context = &project.context;
+    fn read(&mut self, paths: &[PathBuf]) -> Result<(), Untrusted> {
+        let context = &self.project.context;
         let states = in_parallel(paths, cores(), |path| {
             let file = context.path(path).canonicalize().ok()?;
             let state = State::unread(&file.metadata().ok().filter(Metadata::is_file)?);
@@ -93,7 +94,7 @@ impl Snapshot {
         context.proceed()
     }
 
-    fn change(&self, context: &Context, file: &Path) -> io::Result<Change> {
+    fn change(&self, file: &Path) -> io::Result<Change> {
         let now = State::unread(&file.metadata()?);
         let Some(before) = self.files.get(file) else {
             return Ok(if now.touched + KERNEL_TICK < self.taken {
@@ -106,7 +107,7 @@ impl Snapshot {
         Ok(match before.digest {
             _ if before.size != now.size => Change::Edited,
             _ if is_untouched && before.touched + CLOCK_TICK < self.taken => Change::None,
-            Some(old) if old == digest(context, file)? => Change::None,
+            Some(old) if old == digest(&self.project.context, file)? => Change::None,
             Some(_) => Change::Edited,
             None if is_untouched => Change::None,
             None => Change::Unknown(
@@ -116,17 +117,16 @@ impl Snapshot {
     }
 }
 
-impl Earlier for Snapshot {
-    fn candidates(&self, project: &Project) -> Result<Vec<PathBuf>, Untrusted> {
-        let mut files = project.unignored()?;
-        files.retain(|file| !matches!(self.change(&project.context, file), Ok(Change::None)));
+impl Earlier for Snapshot<'_> {
+    fn candidates(&self) -> Result<Vec<PathBuf>, Untrusted> {
+        let mut files = self.project.unignored()?;
+        files.retain(|file| !matches!(self.change(file), Ok(Change::None)));
         Ok(files)
     }
 
-    fn compare(&self, project: &Project, files: &[&Path]) -> Result<Vec<Change>, Untrusted> {
-        let change = |file: &&Path| {
-            self.change(&project.context, file).unwrap_or_else(|e| Change::Unknown(e.to_string()))
-        };
+    fn compare(&self, files: &[&Path]) -> Result<Vec<Change>, Untrusted> {
+        let change =
+            |file: &&Path| self.change(file).unwrap_or_else(|e| Change::Unknown(e.to_string()));
         Ok(files.iter().map(change).collect())
     }
 }
