@@ -25,11 +25,13 @@ pub struct Outcome {
     pub ending: Ending,
     /// Whether something that it started still held its output after it had exited.
     pub left_output_open: bool,
+    /// The inodes of its two output streams, by which a process can tell that it writes to them.
+    pub streams: Vec<u64>,
 }
 
 impl From<Ending> for Outcome {
     fn from(ending: Ending) -> Self {
-        Self { ending, left_output_open: false }
+        Self { ending, left_output_open: false, streams: Vec::new() }
     }
 }
 

@@ -74,6 +74,9 @@ pub fn supervise(
         ),
         (child.stderr.take().map(OwnedFd::from), &*command.output.stderr, stderr),
     ];
+    let sources = streams.iter().filter_map(|(source, ..)| source.as_ref());
+    let inodes =
+        sources.filter_map(|source| Some(rustix::fs::fstat(source).ok()?.st_ino)).collect();
     let outcome = thread::scope(|scope| {
         let mut supervisor = Supervisor::new(command, group, exit_cue, give_up_cue);
         command.context.signals.enrol(group, sender.clone());
@@ -91,7 +94,7 @@ pub fn supervise(
         group.send(Signal::KILL);
         janitor.watch(None);
     }
-    outcome
+    Outcome { streams: inodes, ..outcome }
 }
 
 fn reap(child: Pid, supervisor: &Sender<Event>) {
@@ -183,7 +186,7 @@ impl<'a> Supervisor<'a> {
                 }
                 if self.open_streams == 0 && !is_stopping {
                     let ending = self.forced_ending.take().unwrap_or(own_ending);
-                    return Outcome { ending, left_output_open: self.left_output_open };
+                    return Outcome { left_output_open: self.left_output_open, ..ending.into() };
                 }
             }
         }

@@ -1,12 +1,15 @@
-//! What a test run says about itself, on the console or in report files.
+//! What a test run says about itself, on the console, to a probe, or in report files.
 
 pub mod console;
+mod evidence;
 pub mod file;
+pub mod probe;
 pub mod reader;
 pub mod runner;
 mod test_runs;
 
-pub use test_runs::TestRuns;
+pub use evidence::{Evidence, Origin, Source};
+pub use test_runs::{Part, TestRuns, relative_path};
 
 use crate::report::codes::suite::{COUNTS_DISAGREE, NOT_LOADED, STOPPED_EARLY};
 use crate::report::words::counted;

@@ -1,5 +1,6 @@
 use std::collections::{HashMap, HashSet};
-use std::mem::{Discriminant, discriminant};
+use std::mem::{self, Discriminant, discriminant};
+use std::ops::Range;
 
 use super::{Emptiness, Remark, TestRun};
 use crate::process::Context;
@@ -8,11 +9,15 @@ use crate::report::{Counts, Item, Reason, Tally};
 /// The most remarks of one kind that are kept. One is enough to decide the verdict.
 const REMARKS_PER_KIND: usize = 100;
 
+/// The most test runs that are told apart. Past that, neighbours of one runner are one part.
+const MOST_PARTS: usize = 10_000;
+
 /// The sum of any number of test runs, in bounded memory.
 #[derive(Clone, Debug, Default)]
 pub struct TestRuns {
     pub tally: Tally,
-    sources: Vec<Source>,
+    sources: Vec<Subtotal>,
+    parts: Vec<Part>,
     remarks: Vec<Remark>,
     remarks_by_kind: HashMap<(Discriminant<Remark>, String), usize>,
     /// Tests that one stream names, and the other may count.
@@ -21,9 +26,19 @@ pub struct TestRuns {
     echoes: HashMap<&'static str, Counts>,
 }
 
+/// One test run's share of the sum.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub source: &'static str,
+    pub counts: Counts,
+    /// Its places among the items of the tally.
+    items: Range<usize>,
+    is_coarse: bool,
+}
+
 /// The test runs of one runner or format.
 #[derive(Clone, Debug)]
-pub struct Source {
+pub struct Subtotal {
     pub name: &'static str,
     /// The task of turbo or nx that they came from.
     pub task: Option<String>,
@@ -34,7 +49,7 @@ pub struct Source {
     idle_session: Option<Counts>,
 }
 
-impl Source {
+impl Subtotal {
     /// `jest`, or `jest in web:test`.
     pub fn title(&self) -> String {
         self.task
@@ -51,7 +66,13 @@ impl TestRuns {
 
     pub fn add(&mut self, test_run: TestRun) {
         let counts = test_run.tally.counts().clone();
-        self.add_source(Source {
+        let part = Part {
+            source: test_run.source,
+            counts: counts.clone(),
+            items: 0..test_run.tally.items().len(),
+            is_coarse: test_run.remarks.iter().any(is_coarse),
+        };
+        self.add_source(Subtotal {
             name: test_run.source,
             task: None,
             no_tests_exit: test_run.no_tests_exit,
@@ -59,7 +80,7 @@ impl TestRuns {
             idle_session: (counts.decided() == 0).then(|| counts.clone()),
             counts,
         });
-        self.tally.merge(test_run.tally);
+        self.append(test_run.tally, vec![part]);
         test_run.remarks.into_iter().for_each(|remark| self.remark(remark));
     }
 
@@ -100,15 +121,15 @@ impl TestRuns {
         }
         let mut both = stdout;
         both.merge(stderr);
-        let mut counts = both.tally.counts().clone();
-        repeated.iter().for_each(|(status, count)| counts.subtract(status, count));
-        both.tally.settle(counts);
+        if repeated.total() > 0 {
+            both.subtract(&repeated, |_| false);
+        }
         both.name_mentions();
         both
     }
 
     fn name_mentions(&mut self) {
-        let (_, mentions) = std::mem::take(&mut self.mentions).into_parts();
+        let (_, mentions) = mem::take(&mut self.mentions).into_parts();
         let mut unnamed: HashSet<_> = mentions.iter().map(|item| item.name.clone()).collect();
         for item in self.tally.items() {
             unnamed.remove(&item.name);
@@ -121,12 +142,97 @@ impl TestRuns {
         self.mentions.merge(other.mentions);
         other.echoes.iter().for_each(|(source, counts)| self.expect_echo(source, counts));
         other.sources.into_iter().for_each(|source| self.add_source(source));
-        self.tally.merge(other.tally);
+        self.append(other.tally, other.parts);
         other.remarks.into_iter().for_each(|remark| self.remark(remark));
     }
 
-    fn add_source(&mut self, new: Source) {
-        let is_same = |old: &&mut Source| {
+    fn append(&mut self, tally: Tally, parts: Vec<Part>) {
+        let start = self.tally.items().len();
+        let places = if self.tally.counts().total() == 0 {
+            self.tally.merge(tally);
+            None
+        } else {
+            tally.unnamed().iter().for_each(|(status, n)| self.tally.add_unnamed(status, n));
+            Some(add_each(&mut self.tally, tally.into_parts().1.into_iter().map(Some)))
+        };
+        let moved = |index: usize| places.as_ref().map_or(start + index, |places| places[index]);
+        for part in parts {
+            let part = Part { items: moved(part.items.start)..moved(part.items.end), ..part };
+            let is_full = self.parts.len() >= MOST_PARTS;
+            match self.parts.last_mut().filter(|_| is_full) {
+                Some(last) if last.source == part.source => {
+                    last.counts.add_all(&part.counts);
+                    last.items.end = part.items.end;
+                    last.is_coarse |= part.is_coarse;
+                }
+                Some(_) if part.items.is_empty() => {}
+                _ => self.parts.push(part),
+            }
+        }
+    }
+
+    /// Takes away `counts`, the items that `is_gone` picks by their place, and the first of those
+    /// that then have no room. Returns the items.
+    fn subtract(&mut self, counts: &Counts, is_gone: impl Fn(usize) -> bool) -> Vec<Item> {
+        let (mut left, items) = mem::take(&mut self.tally).into_parts();
+        counts.iter().for_each(|(status, count)| left.subtract(status, count));
+        let staying = items.iter().enumerate().filter(|(index, _)| !is_gone(*index));
+        let mut named: Counts = staying.map(|(_, item)| (item.status, 1)).collect();
+        let mut gone = Vec::new();
+        let items = items.into_iter().enumerate().map(|(index, item)| {
+            if !is_gone(index) {
+                if named[item.status] <= left[item.status] {
+                    return Some(item);
+                }
+                named.subtract(item.status, 1);
+            }
+            gone.push(item);
+            None
+        });
+        let places = add_each(&mut self.tally, items);
+        self.tally.settle(left);
+        for part in &mut self.parts {
+            part.items = places[part.items.start]..places[part.items.end];
+        }
+        gone
+    }
+
+    /// Takes out the parts at these places, whose tests are `known` better elsewhere. What they
+    /// said besides their results stays. Returns their items.
+    pub fn take_out(&mut self, places: &HashSet<usize>, known: &[Item]) -> Vec<Item> {
+        // A test that was only mentioned is in no part.
+        let known: HashSet<_> = known.iter().map(|item| &item.name).collect();
+        let items = self.tally.items().iter();
+        let mut is_gone: Vec<_> = items.map(|item| known.contains(&item.name)).collect();
+        let mut counts = Counts::default();
+        for (place, part) in mem::take(&mut self.parts).into_iter().enumerate() {
+            is_gone[part.items.clone()].fill(places.contains(&place));
+            if places.contains(&place) {
+                counts.add_all(&part.counts);
+            } else {
+                self.parts.push(part);
+            }
+        }
+        if !self.parts.iter().any(|part| part.is_coarse) {
+            self.remarks.retain(|remark| !is_coarse(remark));
+        }
+        self.subtract(&counts, |index| is_gone[index])
+    }
+
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// The named results, each with its runner or format.
+    pub fn results(&self) -> impl Iterator<Item = (&'static str, &Item)> {
+        self.parts.iter().flat_map(|part| {
+            let items = self.tally.items().get(part.items.clone()).unwrap_or_default();
+            items.iter().map(|item| (part.source, item))
+        })
+    }
+
+    fn add_source(&mut self, new: Subtotal) {
+        let is_same = |old: &&mut Subtotal| {
             (old.name, old.emptiness, &old.task) == (new.name, new.emptiness, &new.task)
         };
         match self.sources.iter_mut().rev().find(is_same) {
@@ -155,11 +261,7 @@ impl TestRuns {
     /// Some runners give absolute paths, and Node names a file's own test by one. Neither may
     /// differ between two checkouts.
     pub fn make_paths_relative(&mut self, context: &Context) {
-        let folders = [context.dir.to_str(), context.var("PWD")];
-        let inside = |text: &str| {
-            let mut rests = folders.iter().flatten().filter_map(|dir| text.strip_prefix(dir));
-            rests.find_map(|rest| rest.strip_prefix('/')).map(String::from)
-        };
+        let inside = |text: &str| relative_path(context, text).map(String::from);
         self.tally.revise(|item| {
             if let Some(name) = inside(&item.name) {
                 item.name = name;
@@ -170,7 +272,7 @@ impl TestRuns {
         });
     }
 
-    pub fn sources(&self) -> &[Source] {
+    pub fn sources(&self) -> &[Subtotal] {
         &self.sources
     }
 
@@ -199,9 +301,9 @@ impl TestRuns {
     }
 
     /// The runners that had nothing pass or fail where that is not normal, with what they counted.
-    pub fn idle_runners(&self) -> impl Iterator<Item = (&Source, &Counts)> {
+    pub fn idle_runners(&self) -> impl Iterator<Item = (&Subtotal, &Counts)> {
         self.sources.iter().filter_map(|source| {
-            let is_peer = |other: &&Source| {
+            let is_peer = |other: &&Subtotal| {
                 (other.emptiness, &other.task) == (source.emptiness, &source.task)
             };
             let pool_is_idle =
@@ -213,4 +315,24 @@ impl TestRuns {
             }
         })
     }
+}
+
+/// What follows the working directory in a full path, if the path is inside it.
+pub fn relative_path<'a>(context: &Context, path: &'a str) -> Option<&'a str> {
+    let folders = [context.dir.to_str(), context.var("PWD")];
+    folders.into_iter().flatten().find_map(|dir| path.strip_prefix(dir)?.strip_prefix('/'))
+}
+
+fn is_coarse(remark: &Remark) -> bool {
+    matches!(remark, Remark::Coarse { .. })
+}
+
+/// Adds the items that are there. Returns the number that `tally` held before each, and at the end.
+fn add_each(tally: &mut Tally, items: impl Iterator<Item = Option<Item>>) -> Vec<usize> {
+    let mut places = vec![tally.items().len()];
+    for item in items {
+        item.into_iter().for_each(|item| tally.add(item));
+        places.push(tally.items().len());
+    }
+    places
 }

@@ -23,6 +23,7 @@ mod lint_disguises;
 mod lookalikes;
 mod lost_work;
 mod pipeline;
+mod probes;
 mod process;
 mod prove;
 mod readme;

@@ -41,6 +41,8 @@ struct Case {
     /// The code of a reason, unless the verdict is green.
     code: Option<String>,
     counts: String,
+    /// The counts where a probe sees more than the console shows.
+    probed_counts: Option<String>,
     /// What must be among the items, each with at least these fields.
     #[serde(default)]
     items: Vec<BTreeMap<String, Value>>,
@@ -48,6 +50,9 @@ struct Case {
     #[serde(default)]
     needs_command_line: bool,
 }
+
+/// The files whose cases must come out the same with a probe.
+const PROBED: &[&str] = &["pytest", "unittest"];
 
 const STREAMS: [&str; 2] = ["stdout", "stderr"];
 
@@ -83,10 +88,23 @@ impl Case {
     }
 
     fn check(&self, project: &Project, command: &[&str]) {
-        println!("{}: {}", self.name, self.about);
+        self.check_with(&["--no-probe"], project, command);
+    }
+
+    fn check_with(&self, flags: &[&str], project: &Project, command: &[&str]) {
+        println!("{} {flags:?}: {}", self.name, self.about);
         let mut truegreen = project.command(TRUEGREEN);
-        truegreen.args(["--format", "json", "run", "--"]).args(command);
-        let answer = Printed::from(truegreen.output().unwrap()).answer().counts(&self.counts);
+        truegreen.args(["--format", "json", "run"]).args(flags).arg("--").args(command);
+        let mut answer = Printed::from(truegreen.output().unwrap()).answer();
+        let counts = match (flags, &self.probed_counts) {
+            ([], Some(counts)) => Some(counts),
+            // A probe knows how far a run came.
+            ([], None) if self.code.as_deref() == Some("stopped-early") => None,
+            _ => Some(&self.counts),
+        };
+        if let Some(counts) = counts {
+            answer = answer.counts(counts);
+        }
         let Answer { report, .. } = match &self.code {
             Some(code) => answer.verdict(&self.verdict, code),
             None => answer,
@@ -159,6 +177,12 @@ fn run_live(runner: &str) {
     }
     let project = cases.lay_out();
     cases.case.iter().for_each(|case| case.check(&project, &["sh", "-c", &case.command]));
+    if PROBED.contains(&runner) {
+        let project = cases.lay_out();
+        for case in &cases.case {
+            case.check_with(&[], &project, &["sh", "-c", &case.command]);
+        }
+    }
 }
 
 /// A file without `needs` is only replayed: its runner is heavy, or is another version.

@@ -1,10 +1,7 @@
 //! From what a run showed to what the ledger holds.
 
-use std::mem;
-
 use super::Run;
 use super::expect::Match;
-use super::report_files::Reports;
 use super::witness::Observation;
 use crate::command::CommandLine;
 use crate::gate::suite::{self, Demands};
@@ -15,51 +12,40 @@ use crate::report::codes::suite::{DRY_RUN, NO_MATCH, NO_RESULTS, RUNNER_IDLE, ST
 use crate::report::{Counts, Item, Ledger, Reason, Status, Untrusted};
 use crate::results::reader::Runner;
 use crate::results::runner::RUNNERS;
-use crate::results::{Remark, TestRuns};
+use crate::results::{Evidence, Origin, Remark, TestRuns};
 
 pub struct Judgement<'a> {
     run: &'a Run,
     invocation: &'a CommandLine,
     seen: Observation,
-    /// What the `--report` files say, if any were asked for.
-    files: Option<TestRuns>,
-    idle_reports: Vec<(String, Counts)>,
     /// The command, as messages name it.
     name: String,
 }
 
 impl<'a> Judgement<'a> {
-    pub fn new(
-        run: &'a Run,
-        invocation: &'a CommandLine,
-        seen: Observation,
-        reports: Option<Reports>,
-    ) -> Self {
-        let (files, idle_reports) = reports.map(|read| (read.test_runs, read.idle)).unzip();
-        let name = format!("`{}`", display_command(&run.command));
-        Self { run, invocation, seen, files, idle_reports: idle_reports.unwrap_or_default(), name }
+    pub fn new(run: &'a Run, invocation: &'a CommandLine, seen: Observation) -> Self {
+        Self { run, invocation, seen, name: format!("`{}`", display_command(&run.command)) }
     }
 
     pub fn record(mut self, demands: &Demands, ledger: &mut Ledger) {
-        let filed = self.files.as_mut().map(|files| mem::take(&mut files.tally));
-        let mut tests =
-            suite::count_once(mem::take(&mut self.seen.console.tally), filed.unwrap_or_default());
+        let mut tests = suite::take_tests(&mut self.seen.evidence);
         let counts = tests.counts().clone();
         let exit = self.exit_code(&counts);
         if let Err(doubt) = &exit {
             ledger.raise(doubt.clone());
         }
-        for test_runs in self.test_runs() {
+        for test_runs in self.evidence().test_runs() {
             suite::record_remarks(test_runs, counts.failures(), ledger);
-            ledger.view.sources.extend(test_runs.names().into_iter().map(String::from));
         }
+        ledger.view.sources.extend(self.evidence().names().into_iter().map(String::from));
         if exit.is_err() {
             // The ending is the cause, and the advice for an early stop would mislead.
             ledger.withdraw(&STOPPED_EARLY);
         }
         self.refuse_dry_runs(ledger);
-        if self.has_test_run() || !self.is_check() {
-            self.seen.console.failed_builds().for_each(|reason| ledger.raise(reason.clone()));
+        if self.has_test_run() || !self.run.is_check() {
+            let builds = self.evidence().test_runs().flat_map(TestRuns::failed_builds);
+            builds.for_each(|reason| ledger.raise(reason.clone()));
         }
 
         let exit = exit.ok();
@@ -77,16 +63,12 @@ impl<'a> Judgement<'a> {
         self.mention_side_effects(ledger);
     }
 
-    fn test_runs(&self) -> impl Iterator<Item = &TestRuns> {
-        [&self.seen.console].into_iter().chain(&self.files)
+    fn evidence(&self) -> &Evidence {
+        &self.seen.evidence
     }
 
     fn has_test_run(&self) -> bool {
-        self.test_runs().any(|test_runs| !test_runs.sources().is_empty())
-    }
-
-    fn is_check(&self) -> bool {
-        self.run.expect.is_some() || self.run.silent.is_some()
+        !self.evidence().names().is_empty()
     }
 
     /// The exit code, unless it says that the command could not look. A failed test explains any
@@ -106,11 +88,14 @@ impl<'a> Judgement<'a> {
     }
 
     fn refuse_dry_runs(&self, ledger: &mut Ledger) {
+        if ledger.has(&DRY_RUN) {
+            return;
+        }
         // With a reporter that writes only a file, the console does not show which runner it was.
-        let names = self.seen.console.names();
+        let names = self.evidence().names();
         let has_reported = |runner: &&&Runner| {
             names.contains(&runner.name)
-                || (self.files.is_some() && self.invocation.starts(runner.name))
+                || (self.evidence().has(Origin::Files) && self.invocation.starts(runner.name))
         };
         for runner in RUNNERS.iter().filter(has_reported) {
             if let Some(flag) = runner.dry_run_flag(self.invocation) {
@@ -161,15 +146,15 @@ impl<'a> Judgement<'a> {
         if counts.decided() > 0 {
             self.refuse_idle_runners(ledger);
         }
-        if self.files.is_none() {
+        if !self.evidence().has(Origin::Files) {
             self.weigh_console_alone(ledger);
         }
 
         let Some(code) = exit.filter(|code| *code != 0) else { return };
-        let sources = self.seen.console.sources();
+        let mut runners = self.evidence().test_runs().flat_map(TestRuns::sources);
         let means_no_tests =
-            counts.total() == 0 && sources.iter().any(|s| s.no_tests_exit == Some(code));
-        let is_explained = counts.failures() > 0 || ledger.is_in_doubt() || self.is_check();
+            counts.total() == 0 && runners.any(|runs| runs.no_tests_exit == Some(code));
+        let is_explained = counts.failures() > 0 || ledger.is_in_doubt() || self.run.is_check();
         if !is_explained && !means_no_tests && (counts.decided() > 0 || ledger.may_be_empty()) {
             ledger.raise(
                 COMMAND_FAILED.because(format!("no test failed, but {} exited {code}", self.name)),
@@ -181,11 +166,7 @@ impl<'a> Judgement<'a> {
         // Skips that --allow names were seen and meant.
         let is_excused = ledger.counts()[Status::Skipped] + ledger.counts()[Status::Xfailed] == 0;
         let was_in_doubt = ledger.is_in_doubt();
-        let runners = self.seen.console.idle_runners();
-        let runners =
-            runners.map(|(source, counts)| (format!("a run of {}", source.title()), counts));
-        let reports = self.idle_reports.iter().map(|(name, counts)| (name.clone(), counts));
-        for (place, counts) in runners.chain(reports) {
+        for (place, counts) in self.evidence().sources.iter().flat_map(|source| &source.idle) {
             if !was_in_doubt && (!is_excused || counts.total() == 0) {
                 let message = format!("in {place}, {}", suite::describe_idle(counts));
                 ledger.raise(RUNNER_IDLE.because(message));
@@ -195,9 +176,9 @@ impl<'a> Judgement<'a> {
 
     /// What the console could not show, where no report file shows it either.
     fn weigh_console_alone(&self, ledger: &mut Ledger) {
-        for remark in self.seen.console.remarks() {
+        for remark in self.evidence().remarks() {
             match remark {
-                Remark::Uncounted(reason) if !self.is_check() => ledger.raise(reason.clone()),
+                Remark::Uncounted(reason) if !self.run.is_check() => ledger.raise(reason.clone()),
                 Remark::Coarse { message, help } => ledger.weak(message.clone(), help),
                 _ => {}
             }
@@ -205,7 +186,7 @@ impl<'a> Judgement<'a> {
     }
 
     fn no_results(&self, code: i32) -> Reason {
-        let clue = self.seen.console.remarks().iter().find_map(|remark| match remark {
+        let clue = self.evidence().remarks().find_map(|remark| match remark {
             Remark::Uncounted(reason) | Remark::Clue(reason) => Some(reason.clone()),
             _ => None,
         });

@@ -1,4 +1,4 @@
-//! `run`: judges a command by its test runner's own test run.
+//! `run`: judges a command by its test runner's own results.
 
 mod against;
 mod expect;
@@ -47,6 +47,10 @@ pub struct Run {
     /// Read only this test runner's results, such as pytest or cargo [default: every known runner]
     #[arg(long, value_name = "NAME")]
     runner: Option<RunnerName>,
+
+    /// Load no probe into the test runner, and read only its console
+    #[arg(long)]
+    no_probe: bool,
 
     /// For a check that is not a test runner: a line of its output must match. A group named `count` must capture more than 0
     #[arg(long, value_name = "REGEX")]
@@ -110,13 +114,14 @@ impl Gate for Run {
         let files = ReportFiles::before(context, &self.report)?;
 
         let invocation = CommandLine::new(&self.command);
-        let seen = witness::observe(self, &invocation, context);
+        let mut seen = witness::observe(self, &invocation, context);
         if let Ending::NotStarted(reason) = seen.outcome.ending {
             return Err(reason.into());
         }
         let has_ended = matches!(seen.outcome.ending, Ending::Exited(_));
-        let files = files.map(|files| files.read(context));
-        let judgement = Judgement::new(self, &invocation, seen, files);
+        seen.evidence.sources.extend(files.map(|files| files.read(context)));
+        seen.evidence.log();
+        let judgement = Judgement::new(self, &invocation, seen);
 
         let base = ledger.ok_or_record(base).flatten().filter(|_| has_ended);
         let baseline = saved.or_else(|| base.map(|base| base.run(self, context)));
@@ -134,6 +139,11 @@ impl Gate for Run {
 }
 
 impl Run {
+    /// Whether the command is a check that is no test runner.
+    fn is_check(&self) -> bool {
+        self.expect.is_some() || self.silent.is_some()
+    }
+
     /// Checked here and not by clap, so that it holds for the config too.
     fn refuse_conflicts(&self) -> Result<(), Untrusted> {
         let (message, help) = match (self.baseline.is_some(), self.against.is_some()) {

@@ -12,7 +12,7 @@ use crate::report::codes::suite::STALE_REPORT;
 use crate::report::words::listed;
 use crate::report::{Counts, Untrusted};
 use crate::results::file::{self, Files, Label};
-use crate::results::{Remark, TestRuns};
+use crate::results::{Origin, Remark, Source, TestRuns};
 use crate::tree::Fingerprint;
 
 /// A file server or a container may keep a clock of its own.
@@ -24,14 +24,6 @@ pub struct ReportFiles<'a> {
     /// Not by path, so that an old report stays old under a new name.
     before: HashSet<Fingerprint>,
     start: SystemTime,
-}
-
-/// What the files say.
-#[derive(Default)]
-pub struct Reports {
-    pub test_runs: TestRuns,
-    /// Each `--report` in whose files nothing passed or failed, with what they count.
-    pub idle: Vec<(String, Counts)>,
 }
 
 impl<'a> ReportFiles<'a> {
@@ -52,15 +44,15 @@ impl<'a> ReportFiles<'a> {
         Ok(Some(Self { globs, before, start: SystemTime::now() }))
     }
 
-    pub fn read(self, context: &Context) -> Reports {
+    pub fn read(self, context: &Context) -> Source {
         self.try_read(context).unwrap_or_else(|doubt| {
-            let mut reports = Reports::default();
-            reports.test_runs.remark(Remark::Reason(doubt.into()));
-            reports
+            let mut test_runs = TestRuns::default();
+            test_runs.remark(Remark::Reason(doubt.into()));
+            Source::new(Origin::Files, test_runs)
         })
     }
 
-    fn try_read(&self, context: &Context) -> Result<Reports, Untrusted> {
+    fn try_read(&self, context: &Context) -> Result<Source, Untrusted> {
         let staleness = |found: &Found| {
             fingerprint(found).filter(|now| self.before.contains(now)).map(|_| {
                 let name = found.name(context);
@@ -80,7 +72,8 @@ impl<'a> ReportFiles<'a> {
                 help: "if a cache restores reports, turn it off to run the tests",
             });
         }
-        Ok(Reports { test_runs, idle: idle_arguments(&finding, &labels) })
+        let idle = idle_arguments(&finding, &labels);
+        Ok(Source { idle, ..Source::new(Origin::Files, test_runs) })
     }
 
     fn is_older(&self, found: &Found) -> bool {

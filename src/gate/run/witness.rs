@@ -1,4 +1,4 @@
-//! Runs the command, and gathers what its two streams show.
+//! Runs the command, and gathers what its two streams and its probes show.
 
 use std::str::FromStr;
 
@@ -8,10 +8,11 @@ use crate::command::CommandLine;
 use crate::gate::flags::written_as_text;
 use crate::gate::marker::Marker;
 use crate::process::{Context, LineReader, Lines, Outcome};
-use crate::results::TestRuns;
 use crate::results::console::Transcript;
+use crate::results::probe::{Probes, Surroundings};
 use crate::results::reader::Runner;
 use crate::results::runner::RUNNERS;
+use crate::results::{Evidence, TestRuns};
 
 #[derive(Clone, Copy)]
 pub struct RunnerName(pub &'static Runner);
@@ -31,7 +32,7 @@ impl FromStr for RunnerName {
 
 pub struct Observation {
     pub outcome: Outcome,
-    pub console: TestRuns,
+    pub evidence: Evidence,
     pub expected: Match,
     pub marker: Marker,
     pub has_cut_a_line: bool,
@@ -68,10 +69,11 @@ pub fn observe(run: &Run, invocation: &CommandLine, context: &Context) -> Observ
             marker: reads_markers.then(Marker::default),
         })
     };
-    let (mut stdout, mut stderr) =
-        (witness(run.expect.is_some() || run.silent.is_some()), witness(false));
-    let command = context.command(&run.command).time_limit(run.timeout.map(|time| time.0));
-    let outcome = command.run(&mut stdout, &mut stderr);
+    let (mut stdout, mut stderr) = (witness(run.is_check()), witness(false));
+    let probes = attach_probes(run, invocation, context);
+    let command = probes.as_ref().map_or(context, |probes| &probes.context).command(&run.command);
+    let outcome = command.time_limit(run.timeout.map(|time| time.0)).run(&mut stdout, &mut stderr);
+    let sessions = probes.map(|probes| probes.collect(&outcome.streams)).unwrap_or_default();
 
     let has_cut_a_line = stdout.has_cut_a_line() || stderr.has_cut_a_line();
     let (stdout, stderr) = (stdout.finish(), stderr.finish());
@@ -79,11 +81,25 @@ pub fn observe(run: &Run, invocation: &CommandLine, context: &Context) -> Observ
     console.make_paths_relative(context);
     let matches = stdout.search.into_iter().chain(stderr.search).map(|search| search.best);
     let expected = matches.max().unwrap_or_default();
+    let has_other_evidence = run.is_check() || !run.report.is_empty();
+    let surroundings = Surroundings { invocation, has_other_evidence };
     Observation {
         outcome,
-        console,
+        evidence: Evidence::of_command(console, sessions, &surroundings),
         expected,
         marker: stdout.marker.unwrap_or_default(),
         has_cut_a_line,
     }
+}
+
+fn attach_probes(run: &Run, invocation: &CommandLine, context: &Context) -> Option<Probes> {
+    if run.no_probe {
+        return None;
+    }
+    // Under a lone runner, any other is a test's own.
+    let only = run.runner.map(|runner| runner.0).or_else(|| Runner::started_by(invocation));
+    Probes::attach(context, only).unwrap_or_else(|error| {
+        crate::debug!("no probe is loaded: {error}");
+        None
+    })
 }

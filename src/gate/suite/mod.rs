@@ -10,7 +10,7 @@ use crate::report::words::counted;
 use crate::report::{Counts, Item, Ledger, Reason, Status, Tally};
 use crate::results::{Remark, TestRuns};
 
-pub use overlap::count_once;
+pub use overlap::take_tests;
 pub use shard::Shard;
 
 /// What a user asks of a suite besides that it passes.

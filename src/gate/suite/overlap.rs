@@ -1,11 +1,22 @@
-//! Tests that are both on the console and in a report file count once.
+//! Tests that are both in a report file and on the console, or in a probe's records, count once.
 //!
 //! The two name a test differently, and the console often not at all, so they cannot be paired.
 //! For each kind of outcome the side that saw more is believed, which never hides a failure.
 
 use crate::report::{Counts, Status, Tally, Weight};
+use crate::results::{Evidence, Origin};
 
-pub fn count_once(console: Tally, mut files: Tally) -> Tally {
+/// Takes the results out of every source, and adds them up.
+pub fn take_tests(evidence: &mut Evidence) -> Tally {
+    let (mut told, mut filed) = (Tally::default(), Tally::default());
+    for source in &mut evidence.sources {
+        let sum = if source.origin == Origin::Files { &mut filed } else { &mut told };
+        sum.merge(std::mem::take(&mut source.test_runs.tally));
+    }
+    count_once(told, filed)
+}
+
+fn count_once(console: Tally, mut files: Tally) -> Tally {
     if files.counts().total() == 0 {
         return console;
     }

@@ -1,0 +1,202 @@
+//! Probes: what they show, that they change nothing, and that no test counts twice.
+
+use crate::support::{Answer, Project};
+
+const CARD: &str = r#"
+import unittest
+
+class Card(unittest.TestCase):
+    def test_lines(self): pass
+    def test_shades(self): self.skipTest("no graphics card")
+"#;
+
+const BROKEN: &str = "import unittest\nclass Ink(unittest.TestCase):\n def test_dry(self): 1 / 0\n";
+
+fn python() -> Project {
+    Project::new().file("test_draw.py", CARD).file("samples/test_ink.py", BROKEN)
+}
+
+fn script(project: &Project, flags: &str, body: &str) -> Answer {
+    project.write("ci", format!("#!/bin/sh\n{body}\n"));
+    project.judge(&format!("run {flags} -- ./ci"))
+}
+
+/// What `--debug` says of a run, which has each test's file, suites, name and line.
+fn details(project: &Project, command: &str) -> crate::support::Printed {
+    project.truegreen(&format!("--debug run -- {command}"))
+}
+
+/// The command writes the same to the file `seen`, with truegreen and without.
+#[track_caller]
+fn sees_the_same(project: &Project, command: &str) {
+    project.write("ci", format!("#!/bin/sh\n{command}\n"));
+    project.try_sh("./ci");
+    let alone = project.sh("cat seen; rm seen");
+    let items = project.judge("run -- ./ci").report["items"].clone();
+    assert!(items.as_array().is_some_and(|items| !items.is_empty()), "{command} names no test");
+    assert_eq!(project.read("seen"), alone, "{command}");
+}
+
+#[test]
+fn variables_are_added_only_where_a_probe_may_load() {
+    let project = Project::new().var("PYTHONPATH", "lib").file("cargo", "#!/bin/sh\nenv\n");
+    let has_probes = |arguments: &str| {
+        let printed = project.truegreen(arguments).stdout;
+        assert_eq!(printed.contains("TRUEGREEN_PROBE"), !printed.contains("PYTHONPATH=lib\n"));
+        printed.contains("TRUEGREEN_PROBE")
+    };
+    assert!(has_probes("run -- env"));
+    assert!(!has_probes("run --no-probe -- env"));
+    assert!(!has_probes("run --runner go -- env"));
+    assert!(!has_probes("run -- ./cargo test"));
+    project.write("truegreen.toml", "[check.a]\ncommand = 'env >seen'\nno-probe = true\n");
+    project.truegreen("check");
+    assert!(!project.read("seen").contains("TRUEGREEN_PROBE"));
+}
+
+#[test]
+fn a_truegreen_inside_another_adds_the_probes_once() {
+    let project = Project::new().var("PYTHONPATH", "lib");
+    project.truegreen("run -- sh -c 'printenv PYTHONPATH >outer'");
+    project.truegreen("run -- truegreen run -- sh -c 'printenv PYTHONPATH >inner'");
+    assert_eq!(project.read("inner"), project.read("outer"));
+}
+
+#[test]
+fn records_leave_nothing_behind_and_damaged_ones_leave_the_run_to_the_console() {
+    let start = r#"{"start":{"runner":"pytest"}}"#;
+    let result = r#"{"result":{"title":"a.py::test_a","status":"passed"}}"#;
+    let project = Project::new().file("temporary/kept", "").var("TMPDIR", "temporary");
+    let judge = |records: &[&str]| {
+        project.write("records", records.join("\n"));
+        script(&project, "", r#"cp records "$TRUEGREEN_PROBE/1"; echo 1 passed in 0.01s"#)
+    };
+    judge(&[start, result, r#"{"end":{}}"#]).green().counts("1 passed").mentions("test_a");
+    judge(&[start, result]).untrusted("stopped-early");
+    for end in [r#"{"end":{"results":2}}"#, r#"{"end"#, start] {
+        let items = judge(&[start, result, end]).green().counts("1 passed").report["items"].clone();
+        assert!(!items.to_string().contains("test_a"));
+    }
+    assert_eq!(project.sh("ls -A temporary"), "kept\n");
+}
+
+#[test]
+#[ignore = "needs pytest and its plugins"]
+fn pytest_names_every_test_and_what_it_left_out() {
+    let project = python();
+    for flags in ["-qq", "-qq -s", "-q -n 2"] {
+        project
+            .judge(&format!("run --strict --allow '*shades=none' -- pytest {flags} test_draw.py"))
+            .green()
+            .counts("1 passed, 1 allowed")
+            .item("test_draw.py::Card::test_lines", "passed");
+    }
+    for flags in ["", "-n 1"] {
+        details(&project, &format!("pytest {flags} test_draw.py -k lines"))
+            .says("loaded test_draw.py")
+            .says("passed: test_draw.py:5 Card > test_lines")
+            .says("left out by a filter: test_draw.py:6 Card > test_shades");
+    }
+    script(&project, "", "cd samples; pytest -q").item("test_ink.py::Ink::test_dry", "failed");
+    details(&project, "./ci").says("failed: samples/test_ink.py:3 Ink > test_dry");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn unittest_names_every_test() {
+    let project = python();
+    project
+        .judge("run -- python3 -m unittest")
+        .item("test_draw.Card.test_lines", "passed")
+        .mentions("no graphics card");
+    details(&project, "python3 -m unittest test_draw")
+        .says("a whole run of unittest, with no selection")
+        .says("passed: test_draw.py:5 Card > test_lines");
+    details(&project, "python3 -m unittest test_draw.Card.test_lines").says("with a filter");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn probed_and_unprobed_runs_of_one_runner_each_count_once() {
+    let project = python();
+    let (probed, unprobed) = ("python3 -m unittest", "python3 -E -m unittest");
+    for body in [format!("{probed}; {unprobed}"), format!("{unprobed}; {probed} 2>&1 | cat")] {
+        script(&project, "", &body).green().counts("2 passed, 2 skipped");
+    }
+    script(&project, "", &format!("{probed} 2>log; cat log")).counts("1 passed, 1 skipped");
+    script(&project, "", &format!("{probed}; {unprobed} discover samples; true"))
+        .red("tests-failed")
+        .counts("1 passed, 1 errored, 1 skipped");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_hidden_run_counts_unless_it_may_be_part_of_a_test() {
+    let project = python();
+    let (good, bad) = ("python3 -m unittest", "python3 -m unittest discover samples");
+    script(&project, "", &format!("{bad} 2>log; {good}")).red("tests-failed");
+    script(&project, "", &format!("kept=$({bad} 2>&1); {good}")).green();
+    script(&project, "", &format!("echo 1..1; {bad} 2>log || echo ok 1"))
+        .green()
+        .counts("1 passed");
+    script(&project, "--expect refused", &format!("{bad} 2>log || echo refused")).green();
+    script(&project, "", &format!("kept=$({good} 2>&1)")).untrusted("no-account");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_run_that_dies_in_silence_is_seen() {
+    let project = python().file("dies.py", BROKEN.replace("1 / 0", "__import__('os')._exit(0)"));
+    script(&project, "", "python3 -m unittest dies; python3 -m unittest")
+        .untrusted("stopped-early")
+        .item("dies.Ink.test_dry", "unfinished");
+}
+
+#[test]
+#[ignore = "needs pytest and its plugins"]
+fn python_tests_see_what_they_would_without_a_probe() {
+    let test = r#"
+import os, sys, unittest
+
+class Looks(unittest.TestCase):
+    def test_around(self):
+        names = ["PYTHONPATH", "NODE_OPTIONS", "RUBYOPT", "TRUEGREEN_PROBE"]
+        hooks = [type(finder).__name__ for finder in sys.meta_path]
+        own = getattr(sys.modules.get("sitecustomize"), "__file__", None)
+        with open("seen", "w") as seen:
+            print([os.environ.get(name) for name in names], sys.path, hooks, own, file=seen)
+"#;
+    let project = || Project::new().file("test_it.py", test).file("boot/sitecustomize.py", "");
+    for command in ["pytest -q", "pytest -q -n 1", "PYTHONPATH=$PYTHONPATH:src pytest -q"] {
+        sees_the_same(&project(), command);
+    }
+    for path in ["", "boot"] {
+        sees_the_same(&project().var("PYTHONPATH", path), "python3 -m unittest");
+    }
+    let homeless = project().var("HOME", "/absent").var("TMPDIR", "/absent");
+    sees_the_same(&homeless, "python3 -W error -X dev -m unittest");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn tests_that_replace_or_close_what_a_probe_uses_still_pass() {
+    let test = r#"
+import builtins, os, pytest
+
+@pytest.fixture(scope="module", autouse=True)
+def no_files():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "write", None)
+        patch.setattr(os, "open", None)
+        yield
+
+@pytest.mark.parametrize("text", ['"\\'])
+def test_odd(text): pytest.skip("bad \udc80 \n text")
+
+def test_forks():
+    if os.fork() == 0: os._exit(0)
+    os.wait()
+"#;
+    let project = Project::new().file("test_it.py", test);
+    project.judge("run -- pytest -q").green().item("test_it.py::test_forks", "passed");
+}
