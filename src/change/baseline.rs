@@ -6,14 +6,17 @@ use super::pairing::{Pairing, pair};
 use crate::input::{self, json};
 use crate::process::Context;
 use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN, OVER_LIMIT};
-use crate::report::codes::suite::{BAD_BASELINE, RUNNER_IDLE, SUITE_SHRANK};
+use crate::report::codes::suite::{BAD_BASELINE, RUNNER_IDLE, SUITE_SHRANK, SUPERSEDED};
 use crate::report::words::{counted, listed};
 use crate::report::{
-    Item, Ledger, Reason, Report, Status, StoredReport, Tally, Untrusted, Verdict,
+    Item, KEPT_PER_STATUS, Ledger, Reason, Report, Status, StoredReport, Tally, Untrusted, Verdict,
 };
 
 /// Nobody will excuse more lost tests than this one by one.
 const MOST_NAMED: u64 = 1000;
+
+/// The note of a run that does not know what it has lost, and so can be no baseline.
+const NOT_COMPARED: &str = "the tests were not compared with the baseline";
 
 const UNNAMED: &str = "unnamed test ";
 
@@ -21,18 +24,33 @@ const UNNAMED: &str = "unnamed test ";
 pub struct Baseline {
     /// What messages call it: a file, or a commit.
     name: String,
-    report: Report,
+    tests: Tally,
 }
 
 impl Baseline {
     pub fn read(context: &Context, path: &Path) -> Result<Self, Untrusted> {
+        Self::new(context.display(path), Self::read_report(context, path)?)
+    }
+
+    /// What a file says while it is both the baseline and the place of the next report: untrusted
+    /// as a report, and the same as a baseline. A file that is no baseline gives nothing.
+    pub fn superseded(context: &Context, path: &Path) -> Option<Report> {
+        let mut report = Self::read_report(context, path).ok()?;
+        fault(&report).is_none().then_some(())?;
+        if !report.reasons().iter().any(|reason| reason.is(&SUPERSEDED)) {
+            let message =
+                "a later run began with this report as its baseline, and did not replace it";
+            report.distrust(SUPERSEDED.because(message).into());
+        }
+        Some(report)
+    }
+
+    fn read_report(context: &Context, path: &Path) -> Result<Report, Untrusted> {
         let name = context.display(path);
         let stored = input::read_text(context, path, json::SIZE_LIMIT)
             .and_then(|text| json::parse::<StoredReport>(&name, &text)?.close());
         match stored {
-            Ok(report) if matches!(report.command(), "run" | "reports" | "replay") => {
-                Self::new(name, report)
-            }
+            Ok(report) if matches!(report.command(), "run" | "reports" | "replay") => Ok(report),
             Ok(report) => Err(refusal(&name, &format!("it is a report of `{}`", report.command()))),
             Err(doubt) if doubt.reason().is(&OVER_LIMIT) => Err(doubt),
             Err(doubt) => Err(Reason { code: BAD_BASELINE.id.into(), ..doubt.into_reason() }
@@ -43,16 +61,18 @@ impl Baseline {
     }
 
     pub fn new(name: String, report: Report) -> Result<Self, Untrusted> {
-        // A complete run in which nothing passed has nothing to lose.
-        let is_harmless = |reason: &Reason| {
-            [&NOTHING_SEEN, &NOTHING_PASSED, &RUNNER_IDLE].iter().any(|code| reason.is(code))
-        };
-        let mut doubts =
-            report.reasons().iter().filter(|reason| reason.verdict == Verdict::Untrusted);
-        match doubts.find(|reason| !is_harmless(reason)) {
-            Some(doubt) => Err(refusal(&name, &doubt.message)),
-            None => Ok(Self { name, report }),
+        if let Some(why) = fault(&report) {
+            return Err(refusal(&name, why));
         }
+        // What that run had lost is still owed, or a second try would be green.
+        let has_shrunk = report.reasons().iter().any(|reason| reason.is(&SUITE_SHRANK));
+        let owed =
+            |status| if has_shrunk && status == Status::Missing { Status::Passed } else { status };
+        let named = report.items().iter().filter(|item| !Self::stands_in(item));
+        let mut tests: Tally =
+            named.map(|item| item.clone().with_status(owed(item.status))).collect();
+        tests.settle(report.counts().iter().map(|(status, count)| (owed(status), count)).collect());
+        Ok(Self { name, tests })
     }
 
     /// Whether an item only stands for a lost test that had no name.
@@ -60,10 +80,32 @@ impl Baseline {
         item.status == Status::Missing && item.name.starts_with(UNNAMED)
     }
 
-    /// Turns each test that the suite has lost into a `missing` one.
-    pub fn mark_losses(&self, tests: &mut Tally, ledger: &mut Ledger) {
-        let before = self.report.items();
-        let Pairing { benched, vanished, renamed, moved, added } = pair(before, tests.items());
+    /// Turns each test that the suite has lost into a `missing` one. Says whether it could compare.
+    pub fn mark_losses(&self, tests: &mut Tally, ledger: &mut Ledger) -> bool {
+        // After a failed look, every test that was not reached would seem lost.
+        if ledger.is_in_doubt() {
+            ledger.note(NOT_COMPARED);
+            return false;
+        }
+        let Pairing { benched, vanished, renamed, moved, added } =
+            pair(self.tests.items(), tests.items());
+        let (unnamed_before, unnamed_now) =
+            (self.tests.unnamed().decided(), tests.unnamed().decided());
+        let are_all_found =
+            unnamed_before == 0 && vanished.is_empty() && renamed.is_empty() && moved.is_empty();
+        if self.tests.overflow().decided() > 0 || (tests.overflow().decided() > 0 && !are_all_found)
+        {
+            let before = self.tests.counts().decided();
+            self.add_unnamed_losses(before.saturating_sub(tests.counts().decided()), tests);
+            let message = format!(
+                "over {KEPT_PER_STATUS} tests cannot be compared by name with {}",
+                self.name
+            );
+            let help =
+                "give each part of the suite its own baseline, or hold the count with --min-tests";
+            ledger.raise(OVER_LIMIT.because(message).help(help));
+            return true;
+        }
         let mut index = 0..;
         tests.revise(|item| {
             if let Some(old) = index.next().and_then(|index| benched.get(&index)) {
@@ -74,9 +116,6 @@ impl Baseline {
         });
 
         // Where a runner names only some tests, one may have gone from the named to the unnamed.
-        let named_before = before.iter().filter(|item| item.status.is_decided()).count() as u64;
-        let unnamed_before = self.report.counts().decided().saturating_sub(named_before);
-        let unnamed_now = tests.unnamed().decided();
         if unnamed_now > unnamed_before {
             self.add_unnamed_losses(
                 (vanished.len() as u64).saturating_sub(unnamed_now - unnamed_before),
@@ -97,6 +136,7 @@ impl Baseline {
                 ledger.note(format!("{count} of {} taken as {what}: {pairs}", self.name));
             }
         }
+        true
     }
 
     fn history(&self, old: &Item) -> String {
@@ -107,7 +147,7 @@ impl Baseline {
         // As far as skips have grown, those are the lost tests, and must not count twice.
         let mut left = count;
         for status in [Status::Skipped, Status::Xfailed] {
-            let new_skips = tests.counts()[status].saturating_sub(self.report.counts()[status]);
+            let new_skips = tests.counts()[status].saturating_sub(self.tests.counts()[status]);
             let taken = left.min(new_skips).min(tests.unnamed()[status]);
             let mut counts = tests.counts().clone();
             counts.subtract(status, taken);
@@ -115,7 +155,7 @@ impl Baseline {
             left -= taken;
         }
         let detail =
-            format!("{} ran in {}", counted(self.report.counts().decided(), "test"), self.name);
+            format!("{} ran in {}", counted(self.tests.counts().decided(), "test"), self.name);
         let named = count.min(MOST_NAMED);
         for number in 1..=named {
             tests.add(Item::new(format!("{UNNAMED}{number}"), Status::Missing).detail(&detail));
@@ -140,6 +180,16 @@ impl Baseline {
             ledger.note("a runner that stops at a failure leaves out the tests after it; fix the failures first");
         }
     }
+}
+
+/// Why a report does not say which tests there were.
+fn fault(report: &Report) -> Option<&str> {
+    // A complete run in which nothing passed has nothing to lose.
+    let harmless = [&NOTHING_SEEN, &NOTHING_PASSED, &RUNNER_IDLE, &SUPERSEDED];
+    let doubts = report.reasons().iter().filter(|reason| reason.verdict == Verdict::Untrusted);
+    let mut doubts = doubts.filter(|reason| !harmless.iter().any(|code| reason.is(code)));
+    let note = || report.notes().iter().find(|note| *note == NOT_COMPARED);
+    doubts.next().map(|doubt| &doubt.message).or_else(note).map(String::as_str)
 }
 
 fn refusal(name: &str, why: &str) -> Untrusted {

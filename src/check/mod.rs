@@ -87,6 +87,7 @@ impl Check {
             ledger.lacks_evidence(NO_CHECK.because(format!("{FILE_NAME} has no check")));
         }
 
+        chosen.iter().for_each(|(_, table)| table.outputs.withdraw(&context));
         let turns = Turns::new(&context.output, chosen.len());
         let tasks: Vec<_> = chosen.into_iter().enumerate().collect();
         let colour = Colour::of(context.output.stdout.is_terminal(), |name| context.var(name));
@@ -243,6 +244,8 @@ fn record_base(base: &Base, ledger: &mut Ledger) {
     if !base.has_config {
         ledger.note(format!("the base, {commit}, has no {FILE_NAME}, so the working one is used"));
     }
+    // Protected paths count from the top.
+    ledger.view.origin.dir = ledger.view.origin.top.clone();
     let mut refused = Vec::new();
     for (path, what) in &base.protected {
         let failed_before = ledger.counts()[Status::Failed];

@@ -1,9 +1,10 @@
 //! Turns the arguments into a request.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::error::ErrorKind;
-use clap::{Arg, ArgAction, Args, Command, FromArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 
 use super::explain::Explain;
 use super::generate::Generate;
@@ -11,7 +12,7 @@ use super::mistakes::with_tip;
 use super::options::Options;
 use super::pipeline::Pipeline;
 use crate::check;
-use crate::gate::{Gate, KINDS, Kind};
+use crate::gate::{Gate, Inputs, KINDS, Kind};
 use crate::hook::{self, Hook};
 use crate::init::Init;
 
@@ -60,6 +61,9 @@ pub fn parse(arguments: Vec<OsString>, on_debug: impl FnOnce()) -> Result<Reques
         // Options may stand at each level, and a repeatable one adds up across them.
         options = options.followed_by(Options::from_arg_matches(inner)?);
         if let Some(kind) = kinds().find(|kind| kind.name == name) {
+            if !options.out.is_empty() {
+                options.inputs = inputs(kind, inner);
+            }
             return Ok(Request::Judge {
                 name: kind.name,
                 gate: (kind.from_flags)(inner)?,
@@ -69,6 +73,16 @@ pub fn parse(arguments: Vec<OsString>, on_debug: impl FnOnce()) -> Result<Reques
         matches = inner;
     }
     Err(clap::Error::new(ErrorKind::MissingSubcommand))
+}
+
+/// The files that the gate's own arguments may name.
+fn inputs(kind: &Kind, matches: &ArgMatches) -> Inputs {
+    let values =
+        |id: &str| matches.try_get_raw(id).ok().flatten().into_iter().flatten().map(PathBuf::from);
+    let flags = (kind.add_flags)(Command::new(kind.name));
+    let own = flags.get_arguments().filter(|flag| !flag.is_last_set());
+    let paths = own.flat_map(|flag| values(flag.get_id().as_str())).collect();
+    Inputs { baseline: values("baseline").next(), paths }
 }
 
 fn is_hook(arguments: &[OsString]) -> bool {

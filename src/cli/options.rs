@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::{OsStringValueParser, TypedValueParser};
 
-use crate::gate::Outputs;
+use crate::gate::{Inputs, Outputs};
 use crate::render::Format;
 use crate::report::{Allowance, Explanation, Policy};
 
@@ -39,6 +39,9 @@ pub struct Options {
     /// Red on weak evidence: flaky tests, cached results, skips that no --allow names
     #[arg(long)]
     strict: bool,
+
+    #[arg(skip)]
+    pub inputs: Inputs,
 }
 
 impl Options {
@@ -64,6 +67,7 @@ impl Options {
             reports: self.out.clone(),
             receipt: self.receipt.clone(),
             key: self.sign.clone(),
+            inputs: self.inputs.clone(),
         })
     }
 

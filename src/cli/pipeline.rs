@@ -161,9 +161,8 @@ fn judge(
 ) -> Result<Verdict, String> {
     let format = options.format.unwrap_or_else(|| host.default_format());
     within(host, format, |context| {
-        let mut report = look(context);
-        Outputs { reports: options.out.clone(), ..Outputs::default() }
-            .write_reports(&mut report, context);
+        let outputs = Outputs { reports: options.out.clone(), ..Outputs::default() };
+        let report = outputs.report(context, || look(context));
         deliver(report, format, host, context)
     })
 }

@@ -17,7 +17,7 @@ pub use protect::Protected;
 pub use step::{Role, Step};
 pub use table::Table;
 
-use crate::gate::Outputs;
+use crate::gate::{Inputs, Outputs};
 use crate::input::{self, MIB};
 use crate::process::Context;
 use crate::report::Untrusted;
@@ -113,7 +113,14 @@ fn take_outputs(table: &mut Table) -> Result<Outputs, Untrusted> {
     let reports: Result<_, _> =
         flags.iter().map(|flag| Outputs::report_file(flag.as_ref())).collect();
     let reports = reports.map_err(|how| table.error("out", "bad value for `out`").help(how))?;
-    let outputs = Outputs { reports, receipt: table.take("receipt")?, key: table.take("sign")? };
+    let baseline = table.get("baseline").and_then(|path| Some(path.as_str()?.into()));
+    let paths = table.get("paths").into_iter().flat_map(|paths| match paths.as_array() {
+        Some(paths) => paths.iter().filter_map(|path| path.get_ref().as_str()).collect(),
+        None => Vec::from_iter(paths.as_str()),
+    });
+    let inputs = Inputs { baseline, paths: paths.map(Into::into).collect() };
+    let outputs =
+        Outputs { reports, receipt: table.take("receipt")?, key: table.take("sign")?, inputs };
     if outputs.key.is_some() && outputs.receipt.is_none() {
         return Err(table
             .error("sign", "`sign` has nothing to sign")

@@ -39,6 +39,7 @@ pub struct Lint {
 impl Gate for Lint {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         let Self { paths, exclude, enable } = self;
+        ledger.view.rules = crate::lint::manual::descriptions();
         Request { paths, exclude, enable }.lint(context, ledger)
     }
 }

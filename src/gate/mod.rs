@@ -14,6 +14,7 @@ mod lint;
 mod marker;
 pub mod merged;
 mod needs;
+mod origin;
 pub mod outputs;
 pub mod plan;
 mod prove;
@@ -32,7 +33,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use toml::de::ValueDeserializer;
 
-pub use outputs::Outputs;
+pub use outputs::{Inputs, Outputs};
 
 use crate::change::Baseline;
 use crate::process::Context;
@@ -122,6 +123,7 @@ pub fn judge_with(
     look: impl FnOnce(&mut Ledger) -> Result<(), Untrusted>,
 ) -> Report {
     let mut ledger = Ledger::new(name, policy);
+    ledger.view.origin = origin::origin(context);
     match catch_unwind(AssertUnwindSafe(|| look(&mut ledger))) {
         Ok(Ok(())) => {}
         Ok(Err(doubt)) => ledger.raise(doubt),

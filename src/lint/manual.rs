@@ -1,6 +1,17 @@
 //! What `explain` prints about the rules, and the rules' part of `docs/lint.md`.
 
 use super::rule::{self, GROUPS, Rule};
+use crate::report::RuleDescription;
+
+pub fn descriptions() -> Vec<RuleDescription> {
+    let describe = |&Rule { id, summary, explanation, help, .. }| RuleDescription {
+        id,
+        summary,
+        explanation,
+        help,
+    };
+    rule::all().map(describe).collect()
+}
 
 pub fn ids() -> impl Iterator<Item = &'static str> {
     rule::all().map(|rule| rule.id)

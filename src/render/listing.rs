@@ -1,7 +1,7 @@
 //! What the forms for people list, and how they sum it up.
 
 use crate::report::words::listed;
-use crate::report::{Item, Reason, Report, Status, Verdict, Weight};
+use crate::report::{Item, Origin, Reason, Report, Status, Verdict, Weight};
 
 /// The most items of one status, or reasons of one code, that are listed.
 pub const MOST: usize = 20;
@@ -14,6 +14,22 @@ pub struct Section<'a> {
     pub status: Status,
     pub items: Vec<&'a Item>,
     pub more: u64,
+}
+
+/// A report, or one that is nested in it.
+pub struct Part<'a> {
+    pub report: &'a Report,
+    pub origin: &'a Origin,
+}
+
+/// The report, then those of its checks and steps. One that was stored has its parent's origin.
+pub fn parts(report: &Report) -> Vec<Part<'_>> {
+    let mut parts = vec![Part { report, origin: &report.view().origin }];
+    for part in report.parts().values().flat_map(self::parts) {
+        let is_stored = part.origin.dir.as_os_str().is_empty();
+        parts.push(if is_stored { Part { origin: parts[0].origin, ..part } } else { part });
+    }
+    parts
 }
 
 /// Worst last, so that it is nearest to the verdict line.

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::codes::general::{DOUBT, FAILED, NOTHING_PASSED, NOTHING_SEEN, WEAK_EVIDENCE};
+use super::codes::general::{
+    DOUBT, FAILED, NOTHING_PASSED, NOTHING_SEEN, OVER_LIMIT, WEAK_EVIDENCE,
+};
 use super::secrets::mask_in_place;
 use super::tally::KEPT_PER_STATUS;
 use super::words::{clip, counted, listed, shorten};
@@ -18,6 +20,8 @@ pub struct Ledger {
     policy: Policy,
     used_allowances: Vec<bool>,
     tally: Tally,
+    /// Items past the limit, of a status whose every named item an `--allow` excused.
+    perhaps_allowed: Counts,
     passes_that_prove_nothing: u64,
     reasons: Vec<Reason>,
     lack_of_evidence: Option<Reason>,
@@ -76,9 +80,26 @@ impl Ledger {
 
     pub fn record_all(&mut self, mut tally: Tally) {
         if !self.policy.allow.is_empty() {
+            let overflow = tally.overflow();
             tally.revise(|item| self.excuse(item));
+            for (status, count) in overflow.iter().filter(|(it, n)| tally.counts()[*it] == *n) {
+                self.perhaps_allowed.add(status, count);
+            }
         }
         self.tally.merge(tally);
+    }
+
+    /// Raises a breach of "at most this many of that status". If it rests on items that have no
+    /// name left for `--allow` to match, it is a doubt.
+    pub fn raise_excess(&mut self, status: Status, most: u64, breach: Reason) {
+        let unsure = self.perhaps_allowed[status];
+        if unsure == 0 || self.counts()[status].saturating_sub(unsure) > most {
+            return self.raise(breach);
+        }
+        let items = counted(unsure, &format!("{status} item"));
+        let message =
+            format!("--allow cannot be held against {items} past the first {KEPT_PER_STATUS}");
+        self.raise(OVER_LIMIT.because(message).help("judge the suite in parts"));
     }
 
     pub fn raise(&mut self, reason: impl Into<Reason>) {
@@ -237,7 +258,7 @@ impl Ledger {
             let count = self.counts()[status];
             if count > 0 {
                 let message = format!("{count} {what}{}", self.names(|other| other == status));
-                self.raise(WEAK_EVIDENCE.because(message).help(help));
+                self.raise_excess(status, 0, WEAK_EVIDENCE.because(message).help(help));
             }
         }
     }
@@ -264,12 +285,9 @@ impl Ledger {
                 self.notes.push(unused_note(&allowance.pattern));
             }
         }
-        for (status, left_out) in self.tally.unnamed().iter() {
-            if !self.tally.has_room_for(status) {
-                let left_out = counted(left_out, &format!("more {status} item"));
-                self.notes
-                    .push(format!("{KEPT_PER_STATUS} are listed, and {left_out} only counted"));
-            }
+        for (status, left_out) in self.tally.overflow().iter() {
+            let left_out = counted(left_out, &format!("more {status} item"));
+            self.notes.push(format!("{KEPT_PER_STATUS} are listed, and {left_out} only counted"));
         }
     }
 

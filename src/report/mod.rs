@@ -4,6 +4,7 @@ pub mod codes;
 mod counts;
 mod item;
 mod ledger;
+mod origin;
 mod policy;
 mod reason;
 pub mod secrets;
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use counts::Counts;
 pub use item::Item;
 pub use ledger::Ledger;
+pub use origin::Origin;
 pub use policy::{Allowance, Explanation, Policy};
 pub use reason::{Code, Reason, Untrusted};
 pub use secrets::Secrets;
@@ -99,6 +101,17 @@ pub struct View {
     pub lines: Vec<String>,
     /// Whether `lines` already shows every item, so that only those with help are listed again.
     pub lines_show_items: bool,
+    pub origin: Origin,
+    /// The rules that its findings may name.
+    pub rules: Vec<RuleDescription>,
+}
+
+#[derive(Clone, Debug)]
+pub struct RuleDescription {
+    pub id: &'static str,
+    pub summary: &'static str,
+    pub explanation: &'static str,
+    pub help: &'static str,
 }
 
 impl Report {

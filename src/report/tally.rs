@@ -120,6 +120,11 @@ impl Tally {
             .collect()
     }
 
+    /// What has no name only because the limit was reached.
+    pub fn overflow(&self) -> Counts {
+        self.unnamed().iter().filter(|(status, _)| !self.has_room_for(*status)).collect()
+    }
+
     pub fn into_parts(self) -> (Counts, Vec<Item>) {
         (self.counts, self.items)
     }

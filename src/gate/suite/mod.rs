@@ -33,11 +33,7 @@ impl Demands {
         let aside: Counts = check.iter().map(|item| (item.status, 1)).collect();
         tests.merge(check.into_iter().collect());
         ledger.view.tests = true;
-        // After a failed look, every test that was not reached would seem lost.
-        let baseline = self.baseline.as_ref().filter(|_| !ledger.is_in_doubt());
-        if let Some(baseline) = baseline {
-            baseline.mark_losses(&mut tests, ledger);
-        }
+        let baseline = self.baseline.as_ref().filter(|it| it.mark_losses(&mut tests, ledger));
         ledger.record_all(tests);
         if let Some(baseline) = baseline {
             baseline.conclude(ledger);
@@ -52,7 +48,9 @@ impl Demands {
         }
         if let Some(most) = self.max_skipped.filter(|most| skipped > *most) {
             let skipped = counted(skipped, "skipped test");
-            ledger.raise(
+            ledger.raise_excess(
+                Status::Skipped,
+                most + aside[Status::Skipped],
                 TOO_MANY_SKIPS.because(format!("{skipped}, and --max-skipped permits {most}")),
             );
         }

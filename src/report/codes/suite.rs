@@ -72,6 +72,11 @@ codes! {
         example: "`--against main` when the tests on `main` do not compile.",
         help: "compare with a report or commit whose tests ran to the end",
     }
+    SUPERSEDED = Untrusted "superseded" {
+        meaning: "The report is kept only as a baseline: a later run was to replace it, and was killed or untrusted.",
+        example: "`run --baseline base.json --out json=base.json` was killed, and `reports base.json` reads what it left.",
+        help: "run the tests again",
+    }
     SHARDS_INCOMPLETE = Untrusted "shards-incomplete" {
         meaning: "The reports are not each shard exactly once, all of one git tree.",
         example: "One job of a matrix is cancelled before it uploads its report.",

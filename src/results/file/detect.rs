@@ -4,6 +4,7 @@ use std::io::{self, BufRead, Cursor, Read};
 use std::sync::Mutex;
 
 use serde::de::IgnoredAny;
+use serde_json::{Map, Value};
 
 use super::contents::Contents;
 use super::json::Json;
@@ -17,6 +18,10 @@ use crate::report::words::shorten;
 
 /// In a folder, a file with one of these endings is a report, or a document of another kind.
 const EXTENSIONS: &[&str] = &["xml", "trx", "tap", "json", "jsonl", "ndjson"];
+
+/// The roots of what a proxy or a store sends in place of a file: a page, a piece of one, an error.
+const ERROR_ROOTS: &[&str] =
+    &["html", "head", "body", "title", "div", "h1", "p", "a", "script", "error", "errorresponse"];
 
 /// How much of a file's start decides its format.
 const HEAD: usize = 60 << 10;
@@ -49,6 +54,7 @@ pub fn read(found: &Found, contents: &mut Contents<'_>) -> Result<Detected, Untr
     let expected = match found.reach {
         Reach::Named => Expectation::Report,
         Reach::Walked if !found.has_extension(EXTENSIONS) => Expectation::None,
+        _ if is_named_as_a_report(found) => Expectation::Report,
         _ => Expectation::Document,
     };
     let read = Source::open_found(contents.context, found).and_then(|mut source| {
@@ -60,6 +66,13 @@ pub fn read(found: &Found, contents: &mut Contents<'_>) -> Result<Detected, Untr
         Err(_) if expected == Expectation::None && !has_shown_a_format => Ok(Detected::SideFile),
         read => read,
     }
+}
+
+/// Coverage and settings do not go by these names.
+fn is_named_as_a_report(found: &Found) -> bool {
+    let stem = found.path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_junit = stem.eq_ignore_ascii_case("junit") || stem.starts_with("TEST-");
+    found.has_extension(&["trx", "tap"]) || (is_junit && found.has_extension(&["xml"]))
 }
 
 /// Makes the first buffer hold the head, also where a pipe gives a few bytes at a time.
@@ -147,6 +160,11 @@ fn read_xml(
         }
     }
     let root = shorten(xml.name(), 60);
+    let is_a_page =
+        [".html", ".htm", ".xhtml"].iter().any(|end| contents.file.to_lowercase().ends_with(end));
+    if !is_a_page && ERROR_ROOTS.iter().any(|name| name.eq_ignore_ascii_case(&root)) {
+        return Err(servers_answer(contents.file));
+    }
     // TestNG writes this beside JUnit XML of the same tests.
     let is_copy = root == "testng-results";
     if expected != Expectation::Document || (holds_results(&mut xml)? && !is_copy) {
@@ -199,7 +217,30 @@ fn read_json(
     if expected != Expectation::Document || results.iter().any(|keys| json.has(keys)) {
         return Err(unknown_format(contents.file, ""));
     }
+    if is_an_error(&text) {
+        return Err(servers_answer(contents.file));
+    }
     Ok(Detected::OtherDocument)
+}
+
+/// Whether JSON says little but that a request failed, as in `{"message": "Not Found"}`.
+fn is_an_error(text: &str) -> bool {
+    let fields = (text.len() <= 4096).then(|| serde_json::from_str::<Map<_, _>>(text).ok());
+    let says_why = |(key, value): (&String, &Value)| match key.to_lowercase().as_str() {
+        "error" => value.is_string() || value.is_object(),
+        "errors" => {
+            value[0].is_string() || value[0]["code"].is_string() || value[0]["status"].is_number()
+        }
+        "message" | "detail" => value.is_string(),
+        _ => false,
+    };
+    fields.flatten().is_some_and(|fields| fields.len() <= 8 && fields.iter().any(says_why))
+}
+
+fn servers_answer(file: &str) -> Untrusted {
+    let reason =
+        MALFORMED.because(format!("{file} is a web page or a server's error, not a report"));
+    reason.help("check the step that downloads it; it may need to sign in").into()
 }
 
 fn unknown_format(file: &str, clue: &str) -> Untrusted {

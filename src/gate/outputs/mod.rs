@@ -1,17 +1,23 @@
 //! The files that a verdict is written to. One that does not arrive makes it untrusted.
 
+mod earlier;
+
 use std::ffi::OsStr;
+use std::fs::Permissions;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 
+use earlier::Earlier;
+pub use earlier::Inputs;
+
 use super::Gate;
 use crate::process::Context;
 use crate::receipt::{Receipt, Recording, Request, Scope, remove_older};
 use crate::render::{Colour, Format};
-use crate::report::{Policy, Report, Untrusted};
+use crate::report::{Policy, Report, Untrusted, Verdict};
 use crate::tree::{OutFile, undelivered};
 
 /// `--out`, `--receipt` and `--sign`.
@@ -20,11 +26,12 @@ pub struct Outputs {
     pub reports: Vec<(Format, PathBuf)>,
     pub receipt: Option<PathBuf>,
     pub key: Option<PathBuf>,
+    pub inputs: Inputs,
 }
 
 /// A file that is made from the report.
 enum Wanted<'a> {
-    Report(Format, PathBuf),
+    Report(Format, PathBuf, Option<Permissions>),
     Receipt(&'a Recording, Box<Receipt>),
 }
 
@@ -46,11 +53,54 @@ impl Outputs {
         })
     }
 
+    /// Takes away the files of an earlier run, ahead of a gate that has yet to wait its turn.
+    pub fn withdraw(&self, context: &Context) {
+        // What fails here fails again when the gate starts, and is reported then.
+        self.clear(&self.inputs, context);
+        let key = self.key.as_ref().and_then(|key| context.path(key).canonicalize().ok());
+        let receipt = self.receipt.as_ref().and_then(|it| context.path(it).canonicalize().ok());
+        let _ = receipt.filter(|it| Some(it) != key.as_ref()).map(|it| remove_older(&it));
+    }
+
     /// Writes only the reports, for a command that keeps a receipt of its own.
-    pub fn write_reports(&self, report: &mut Report, context: &Context) {
-        let wanted =
-            |(format, path): &(Format, PathBuf)| Wanted::Report(*format, context.path(path));
-        write_files(report, &mut self.reports.iter().map(wanted).collect(), context);
+    pub fn report(&self, context: &Context, look: impl FnOnce() -> Report) -> Report {
+        let earlier = self.clear(&self.inputs, context);
+        let mut report = look();
+        let mut wanted = self.wanted(earlier, &mut report, context);
+        write_files(&mut report, &mut wanted, context);
+        report
+    }
+
+    fn clear(&self, inputs: &Inputs, context: &Context) -> Vec<Result<Earlier, Untrusted>> {
+        let withdraw = |(format, path): &(Format, PathBuf)| {
+            let earlier = inputs.withdraw(*format, &context.path(path), context);
+            earlier.map_err(|error| undelivered(&context.display(path), &error))
+        };
+        self.reports.iter().map(withdraw).collect()
+    }
+
+    fn wanted(
+        &self,
+        earlier: Vec<Result<Earlier, Untrusted>>,
+        report: &mut Report,
+        context: &Context,
+    ) -> Vec<Wanted<'static>> {
+        let mut wanted = Vec::new();
+        for ((format, path), earlier) in self.reports.iter().zip(earlier) {
+            let path = context.path(path);
+            match earlier {
+                Err(doubt) => report.distrust(doubt),
+                // A run that could not look does not know which tests there are.
+                Ok(Earlier::Baseline) if report.verdict() == Verdict::Untrusted => {
+                    report.note(format!("{} is kept as the baseline", context.display(path)));
+                }
+                Ok(Earlier::Removed(mode)) => {
+                    wanted.push(Wanted::Report(*format, path, Some(mode)))
+                }
+                Ok(_) => wanted.push(Wanted::Report(*format, path, None)),
+            }
+        }
+        wanted
     }
 
     /// Runs a gate and writes the files. `command` says, for a receipt, what was run.
@@ -62,15 +112,12 @@ impl Outputs {
         policy: Policy,
         command: impl FnOnce() -> String,
     ) -> Report {
-        let reports = self.reports.iter().map(|(format, path)| (*format, context.path(path)));
-        // An earlier report would count as new work, or as work that was not committed.
+        // Under a path that a gate asks for, an earlier report would count as new work.
         let is_work = matches!(gate.scope(), Scope::Made(_));
-        let cleared = reports.clone().filter(|_| is_work).try_for_each(|(_, path)| {
-            let removed = remove_older(&path).map(drop);
-            removed.map_err(|error| undelivered(&context.display(&path), &error))
-        });
+        let inputs = if is_work { Inputs::default() } else { self.inputs.clone() };
+        let earlier = self.clear(&inputs, context);
         let recording = self.receipt.as_deref().map(|path| {
-            let other_files = reports.clone().map(|(_, path)| path).collect();
+            let other_files = self.reports.iter().map(|(_, path)| context.path(path)).collect();
             let (key, scope) = (self.key.as_deref(), gate.scope());
             Recording::begin(Request { path, key, other_files, scope }, context)
         });
@@ -79,13 +126,9 @@ impl Outputs {
             Some(Ok(recording)) => &Context { output: recording.output(), ..context.clone() },
             _ => context,
         };
-        let mut report = super::judge_with(name, logged, policy, |ledger| {
-            ledger.ok_or_record(cleared);
-            gate.judge(logged, ledger)
-        });
+        let mut report = super::judge(name, gate, logged, policy);
 
-        let mut wanted: Vec<_> =
-            reports.map(|(format, path)| Wanted::Report(format, path)).collect();
+        let mut wanted = self.wanted(earlier, &mut report, context);
         // The receipt comes last, so it is never put in place while another file can still fail.
         match &recording {
             Some(Ok(recording)) => match recording.finish(command(), &mut report) {
@@ -126,15 +169,21 @@ fn write_files(report: &mut Report, wanted: &mut Vec<Wanted<'_>>, context: &Cont
 impl Wanted<'_> {
     fn path(&self) -> &Path {
         match self {
-            Self::Report(_, path) => path,
+            Self::Report(_, path, _) => path,
             Self::Receipt(recording, _) => &recording.path,
         }
     }
 
     fn stage(&self, report: &Report, context: &Context) -> Result<OutFile, Untrusted> {
         let staged = match self {
-            Self::Report(format, path) => {
-                OutFile::stage(path, |out| format.write(report, Colour::Off, out))
+            Self::Report(format, path, mode) => {
+                let staged = OutFile::stage(path, |out| format.write(report, Colour::Off, out));
+                match (&staged, mode) {
+                    (Ok(OutFile::Staged(file, _)), Some(mode)) => {
+                        file.as_file().set_permissions(mode.clone()).and(staged)
+                    }
+                    _ => staged,
+                }
             }
             Self::Receipt(recording, receipt) => {
                 let sealed = recording.seal(receipt, report)?;
