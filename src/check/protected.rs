@@ -29,7 +29,13 @@ impl Protection<'_> {
             Some(_) if difference.is_new => "added",
             Some(_) => "changed",
         };
-        let protected = differences.iter().filter(|difference| self.covers(&difference.path));
+        let mut targets = Vec::new();
+        if !self.patterns.is_empty() && !differences.is_empty() {
+            targets = self.git.link_targets(self.base, |link| self.covers(link))?;
+        }
+        let protected = differences.iter().filter(|Difference { path, .. }| {
+            self.covers(path) || targets.iter().any(|target| path.starts_with(target))
+        });
         let mut changes: Vec<_> = protected.map(|it| (it.path.clone(), what(it))).collect();
         for path in self.ignored_files()? {
             if self.is_newly_ignored(&path, differences)? {

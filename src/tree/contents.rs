@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
-use super::git::Git;
+use super::git::{Git, nul_separated};
 use super::history::abbreviated;
 use crate::input::{Source, over_size};
 use crate::report::Untrusted;
@@ -71,6 +71,32 @@ impl Git {
             }
         }
         unreadable("is a link that leads to no file of that commit")
+    }
+
+    /// Where the chosen links of a commit lead within it, also through further links.
+    pub fn link_targets(
+        &self,
+        commit: &str,
+        is_chosen: impl Fn(&Path) -> bool,
+    ) -> Result<Vec<PathBuf>, Untrusted> {
+        let listing = self.bytes(["ls-tree", "-r", "-z", "--full-tree", commit])?;
+        let links = nul_separated(&listing).filter_map(|entry| {
+            let entry = entry.strip_prefix(b"120000 blob ")?;
+            let (id, path) = entry.split_at(memchr::memchr(b'\t', entry)?);
+            Some((OsStr::from_bytes(id), Path::new(OsStr::from_bytes(&path[1..]))))
+        });
+        let (mut links, mut targets): (Vec<_>, Vec<PathBuf>) = (links.collect(), Vec::new());
+        while let Some(next) = links.iter().position(|(_, link)| {
+            is_chosen(link) || targets.iter().any(|target| link.starts_with(target))
+        }) {
+            let (id, link) = links.swap_remove(next);
+            let target = self.bytes(["cat-file".as_ref(), "blob".as_ref(), id])?;
+            let folder = link.parent().unwrap_or(link);
+            // A link back to a folder above itself would choose the whole project.
+            let target = joined_within(folder, OsStr::from_bytes(&target).as_ref());
+            targets.extend(target.filter(|target| !link.starts_with(target)));
+        }
+        Ok(targets)
     }
 
     pub fn empty_tree(&self) -> Result<String, Untrusted> {

@@ -84,6 +84,16 @@ fn a_protected_path_changes_only_by_name() {
 }
 
 #[test]
+fn what_a_protected_link_points_to_is_protected() {
+    let project = guarded().file("tools/lint", "strict").file("tools/other", "1");
+    project.sh("ln -s lint tools/alias; ln -s ../tools/alias ci/lint; ln -s .. ci/top
+        git add -A; git commit -qm links; echo 2 >tools/other");
+    project.judge("check --base HEAD").green();
+    project.write("tools/lint", "loose");
+    project.judge("check --base HEAD").red("protected-changed").item("tools/lint", "failed");
+}
+
+#[test]
 fn a_protected_path_cannot_be_hidden_from_git() {
     let project = guarded();
     project.sh("echo .venv >.gitignore && mkdir .venv && touch .venv/conftest.py");

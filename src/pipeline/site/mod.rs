@@ -2,6 +2,7 @@
 
 pub mod carry;
 mod checkout;
+mod environment;
 pub mod filters;
 mod liveness;
 mod protected;
@@ -15,6 +16,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 pub use checkout::{Access, Checkout};
+use environment::Environment;
 use filters::Filters;
 pub use liveness::Liveness;
 use protected::Protection;
@@ -45,6 +47,7 @@ pub struct Site {
     pub notes: Vec<String>,
     sandbox: Option<Sandbox>,
     carried: Vec<PathBuf>,
+    environment: Environment,
     filters: Filters,
     protection: Protection,
 }
@@ -76,6 +79,7 @@ impl Site {
         store.inherit(&user, "exclude", &carry::exclusions(&carried))?;
         store.inherit(&user, "attributes", &[])?;
         let filters = Filters::of(&user)?;
+        let environment = Environment::of(context, &user)?;
         let protection = Protection::new(&run.committed, &store, &begun.base.id)?;
         let (context, home) = (context.clone(), run.home.clone());
         Ok(Self {
@@ -87,6 +91,7 @@ impl Site {
             notes,
             sandbox,
             carried,
+            environment,
             filters,
             protection,
         })
@@ -99,6 +104,7 @@ impl Site {
     /// The surroundings of a command in a copy, but for its input, output and launcher.
     pub fn context_in(&self, copy: &Checkout) -> Result<Context, Untrusted> {
         let mut context = self.context.in_dir(&copy.dir);
+        self.environment.redirect(&mut context, &copy.top);
         if copy.access == Access::Deliverer {
             let remotes = remotes::Remotes::find(&self.user_git(), &self.begun.remotes)?;
             settings::export(&mut context, &remotes.secret);

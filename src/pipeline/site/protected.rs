@@ -30,6 +30,8 @@ impl Protection {
             |path: &PathBuf| Some(store.git.read_text(base, path, 8 * MIB).ok()??.path);
         paths.extend(paths.iter().filter_map(behind_link).collect::<Vec<_>>());
         paths.extend([folder.join(FILE_NAME), source.clone()]);
+        let is_protected = |link: &Path| config.protect.iter().any(|it| it.covers(folder, link));
+        paths.extend(store.git.link_targets(base, is_protected)?);
         let search = ["grep", "--quiet", "filter=", base, "--", ":(glob)**/.gitattributes"];
         let has_filters = store.git.ask(search)?.is_some();
         Ok(Self { folder: folder.clone(), patterns: config.protect.clone(), paths, has_filters })

@@ -48,3 +48,17 @@ fn a_config_without_a_number_finds_the_pull_request_by_its_head() {
     check(|open| Pull::open(7, "other").merged_as(&open.head), "").item("it", "failed");
     check(|open| open.merged_as("squash"), "into = 'main'").item("it", "unknown");
 }
+
+#[test]
+fn a_revert_that_the_checkout_has_fetched_outweighs_githubs_word() {
+    let project = Project::new().committed().file("fix", "fixed");
+    let head = project.sh("git add -A; git commit -qm fix; git rev-parse HEAD").trim().to_owned();
+    let github = GitHub::with([Repo::new("acme/app").pull(Pull::open(7, &head).merged_as(&head))]);
+    let project = github.serve(project);
+    let after = |script: &str| {
+        project.sh(&format!("{script}; git update-ref refs/remotes/origin/main HEAD"));
+        project.judge(&format!("gate merged --repo acme/app --pr 7 --commit {head}"))
+    };
+    after("echo more >>fix; git commit -qam more").green();
+    after("git reset -q --hard HEAD~; git revert --no-edit HEAD").red("not-landed");
+}

@@ -134,3 +134,31 @@ fn the_time_limit_of_a_step_reaches_its_checks() {
     let project = bare(Project::new(), &["[check.slow]\ncommand = 'sleep 600'", &test]);
     project.judge(RUN).untrusted("timed-out").item("test", "unknown");
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn an_editable_install_leads_to_the_copy() {
+    for (value, verdict) in [("True", "passed"), ("False", "failed")] {
+        let work = step("work", "files", &format!("echo ok = {value} or 0 >src/app.py"), "");
+        let test =
+            step("test", "run", "python3 -c \"import app; exit(not app.ok)\"", "silent = 'x'");
+        let project = Project::new().file("src/app.py", "ok = True").file(".gitignore", "*.pyc");
+        let project = bare(project, &[&work, &test]);
+        let script = format!(
+            "python3 -m venv --without-pip ../venv; . ../venv/bin/activate
+            echo \"$PWD/src\" >\"$(echo ../venv/lib/*/site-packages)/app.pth\"
+            truegreen --format json {RUN}"
+        );
+        project.try_sh(&script).answer().item("test", verdict);
+    }
+}
+
+#[test]
+fn a_copy_does_not_build_into_the_users_target_folder() {
+    let build = "mkdir -p $CARGO_TARGET_DIR && echo 1 >$CARGO_TARGET_DIR/app";
+    let project = bare(Project::new(), &[&step("work", "files", build, "")]);
+    let shared = project.path("../target");
+    let project = project.var("CARGO_TARGET_DIR", shared.to_str().unwrap());
+    project.judge(RUN).item("work", "failed");
+    assert!(!shared.exists());
+}
