@@ -10,13 +10,14 @@ use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use super::check::names::is_in;
-use super::kind::Kind;
+use super::kind::FileKind;
+use super::parsed::{Content, Parsed};
 use crate::input::{Found, MIB, Reach, Source, find_except, read_text, unreadable};
 use crate::process::{Context, cores, in_parallel};
 use crate::report::codes::general::{BAD_USAGE, UNREADABLE};
 use crate::report::{Reason, Untrusted};
 use crate::syntax::Text;
+use crate::syntax::name::is_in;
 use crate::tree::Git;
 
 const SIZE_LIMIT: u64 = 8 * MIB;
@@ -29,12 +30,12 @@ pub const FOREIGN_FOLDERS: &str = "node_modules bower_components .yarn vendor ve
 pub struct File {
     path: PathBuf,
     pub name: String,
-    pub kind: Kind,
-    kept: OnceLock<Result<String, Untrusted>>,
+    pub kind: FileKind,
+    kept: OnceLock<String>,
 }
 
 impl File {
-    fn new(path: PathBuf, name: String, kind: Kind) -> Self {
+    fn new(path: PathBuf, name: String, kind: FileKind) -> Self {
         Self { path, name, kind, kept: OnceLock::new() }
     }
 
@@ -43,20 +44,27 @@ impl File {
         Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
     }
 
-    /// Reads it the first time only. For the files that tell about others.
-    pub fn kept(&self, context: &Context) -> Result<Text<'_, '_>, Untrusted> {
-        let text = self.kept.get_or_init(|| self.read(context)).as_ref().map_err(Clone::clone)?;
-        Ok(Text { name: &self.name, text })
+    /// Keeps its text, for a tree to borrow.
+    fn kept(&self, context: &Context) -> Result<Text<'_, '_>, Untrusted> {
+        let text = self.read(context)?;
+        Ok(Text { name: &self.name, text: self.kept.get_or_init(|| text) })
     }
 }
 
-/// The files, and what kept any others from being found.
+pub struct Listing {
+    pub files: Vec<File>,
+    /// They are read only if a CI file includes them.
+    pub other_yaml: Vec<File>,
+    /// What kept any others from being found.
+    pub doubts: Vec<Reason>,
+}
+
 pub fn find(
     context: &Context,
     paths: &[PathBuf],
     exclude: &[String],
-) -> Result<(Vec<File>, Vec<Reason>), Untrusted> {
-    let (globs, ignored) = (globs(exclude)?, ignored(context)?);
+) -> Result<Listing, Untrusted> {
+    let (globs, ignored) = (globs(exclude.iter().cloned())?, ignored(context)?);
     let is_excluded = |path: &Path| globs.is_match(path.strip_prefix(&context.dir).unwrap_or(path));
     let is_left_out = |path: &Path| {
         let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
@@ -84,30 +92,42 @@ pub fn find(
                     .help("name a workflow, script, Makefile or package.json, or their folder"),
             ),
             None if found.has_extension(&["yml", "yaml"]) => {
-                other_yaml.push(File::new(found.path, name, Kind::Yaml));
+                other_yaml.push(File::new(found.path, name, FileKind::Yaml));
             }
             None => {}
         }
     }
-    add_included(context, &mut files, other_yaml);
-    Ok((files, doubts))
+    Ok(Listing { files, other_yaml, doubts })
 }
 
-/// A pipeline can be spread over files of any name.
-fn add_included(context: &Context, files: &mut Vec<File>, mut candidates: Vec<File>) {
-    let mut next = 0;
-    while let Some(file) = files.get(next).filter(|_| !candidates.is_empty()) {
-        next += 1;
-        let kind @ Kind::Ci(host) = file.kind else { continue };
-        // One that cannot be read is reported when it is linted.
-        let text = file.kept(context).ok().filter(|it| it.text.contains("include"));
-        let includes = text.and_then(|it| (host.read)(it).ok()?).unwrap_or_default().includes;
-        let from_the_top = includes.iter().map(|path| format!("/{path}"));
-        if let Ok(included) = globs(&from_the_top.collect::<Vec<_>>()) {
-            let found = candidates.extract_if(.., |file| included.is_match(&file.name));
-            files.extend(found.map(|file| File { kind, ..file }));
+/// A file, and what came of parsing it.
+pub type Loaded<'f> = (&'f File, Result<Option<Parsed<'f>>, Untrusted>);
+
+/// Parses all but the programs, which no other file depends on, and are too many to keep.
+pub fn load<'f>(context: &Context, listing: &'f Listing) -> Vec<Loaded<'f>> {
+    let Listing { files, other_yaml, .. } = listing;
+    let mut pending: Vec<_> =
+        files.iter().filter(|it| !it.kind.is_program()).map(|it| (it, it.kind)).collect();
+    let (mut loaded, mut candidates) = (Vec::new(), Vec::from_iter(other_yaml));
+    while !pending.is_empty() {
+        let parsed = in_parallel(&pending, cores(), |&(file, kind)| {
+            context.proceed()?;
+            Parsed::of(kind, file.kept(context)?)
+        });
+        for ((file, kind), parsed) in std::mem::take(&mut pending).into_iter().zip(parsed) {
+            // A pipeline can be spread over files of any name.
+            if let Ok(Some(Parsed { content: Content::Ci(workflow), .. })) = &parsed
+                && kind != FileKind::Yaml
+                && !workflow.includes.is_empty()
+                && let Ok(included) = globs(workflow.includes.iter().map(|it| format!("/{it}")))
+            {
+                let found = candidates.extract_if(.., |file| included.is_match(&file.name));
+                pending.extend(found.map(|file| (file, kind)));
+            }
+            loaded.push((file, parsed));
         }
     }
+    loaded
 }
 
 /// As in `lib/zstd-1.5.7`.
@@ -125,15 +145,15 @@ fn is_template(folder: &str) -> bool {
     folder.contains("{{")
 }
 
-fn kind(context: &Context, found: &Found) -> Option<Kind> {
+fn kind(context: &Context, found: &Found) -> Option<FileKind> {
     let (name, is_named) = (context.display(&found.path), found.reach == Reach::Named);
     if is_named && !found.is_regular() {
         // Reading it will say what is wrong, or else it is a script on a pipe.
-        return Kind::by_name(&name, true).or(Some(Kind::Shell));
+        return FileKind::by_name(&name, true).or(Some(FileKind::Shell));
     }
     let whole =
-        Kind::by_name(&found.path.to_string_lossy(), is_named).filter(|it| !it.is_program());
-    whole.or_else(|| Kind::by_name(&name, is_named)).or_else(|| {
+        FileKind::by_name(&found.path.to_string_lossy(), is_named).filter(|it| !it.is_program());
+    whole.or_else(|| FileKind::by_name(&name, is_named)).or_else(|| {
         let mode = found.metadata.as_ref().filter(|it| it.is_file())?.permissions().mode();
         let is_other = found.has_extension(&["in", "tmpl", "tpl", "template", "j2", "erb", "bats"]);
         if !is_named && found.path.extension().is_some() && (is_other || mode & 0o111 == 0) {
@@ -141,11 +161,11 @@ fn kind(context: &Context, found: &Found) -> Option<Kind> {
         }
         let mut start = Vec::new();
         Source::open(context, &found.path).ok()?.content.take(128).read_to_end(&mut start).ok()?;
-        Kind::by_first_line(&String::from_utf8_lossy(&start), &name, is_named)
+        FileKind::by_first_line(&String::from_utf8_lossy(&start), &name, is_named)
     })
 }
 
-fn globs(patterns: &[String]) -> Result<GlobSet, Untrusted> {
+fn globs(patterns: impl IntoIterator<Item = String>) -> Result<GlobSet, Untrusted> {
     let refuse = |error| BAD_USAGE.because(format!("--exclude: {error}"));
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {

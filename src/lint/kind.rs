@@ -1,14 +1,15 @@
 //! Which kind of file a path is, going by its name, its `#!` line and what runs it.
 
-use super::check::names::{self, has_word, is_in};
+use super::check::names;
 use super::program::{Language, Role};
 use super::runs::Runs;
 use crate::command::file_name;
 use crate::command::programs::{dialect, shebang};
+use crate::syntax::name::{has_word, is_in};
 use crate::workflow::Host;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum FileKind {
     Ci(&'static Host),
     /// YAML that the user named, which only its keys can place.
     Yaml,
@@ -18,7 +19,7 @@ pub enum Kind {
     Program(Language, Role),
 }
 
-impl Kind {
+impl FileKind {
     pub fn by_name(name: &str, is_named: bool) -> Option<Self> {
         let path = name.to_lowercase();
         let file = file_name(&path);

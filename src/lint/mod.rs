@@ -1,7 +1,8 @@
 //! `lint`: finds, without running anything, the places where a failing check is lost.
 //!
-//! A host (`host/`) reads one kind of file into [`host::Facts`]. It parses its scripts with `shell`,
-//! and leaves what becomes of each status to `flow`. Each rule (`rule/`) turns facts into findings.
+//! `files` finds the files, and `parsed` parses each once. A host (`host/`) turns one kind of file
+//! into [`host::Facts`], and leaves what becomes of each status in its scripts to `flow`. Each rule
+//! (`rule/`) turns facts into findings. A file that cannot be read makes the run untrusted.
 
 mod check;
 mod exception;
@@ -12,6 +13,7 @@ mod items;
 mod kind;
 pub mod manual;
 mod mention;
+mod parsed;
 mod program;
 mod project;
 mod purpose;
@@ -29,9 +31,10 @@ use crate::report::words::{counted, nearest};
 use crate::report::{Item, Ledger, Status, Untrusted};
 use crate::syntax::Text;
 use check::names::runs_tests;
-use files::File;
+use files::{File, Loaded};
 use items::Linted;
-use kind::Kind;
+use kind::FileKind;
+use parsed::Parsed;
 use project::Project;
 use purpose::measures_coverage;
 use rule::Rule;
@@ -47,18 +50,18 @@ pub struct Request<'a> {
 impl Request<'_> {
     pub fn lint(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         let mut rules = self.rules()?;
-        let (files, doubts) = files::find(context, self.paths, self.exclude)?;
-        doubts.into_iter().for_each(|doubt| ledger.raise(doubt));
-        let (programs, hosts): (Vec<_>, Vec<_>) = files.iter().partition(|it| it.kind.is_program());
-        let texts =
-            in_parallel(&hosts, cores(), |&file| Some((file.kind, file.kept(context).ok()?)));
-        let project = Project::of(&texts.into_iter().flatten().collect::<Vec<_>>(), cores());
-        if let Some(action) = project.overseer {
+        let mut listing = files::find(context, self.paths, self.exclude)?;
+        listing.doubts.drain(..).for_each(|doubt| ledger.raise(doubt));
+        let loaded = files::load(context, &listing);
+        let parsed: Vec<_> =
+            loaded.iter().filter_map(|(_, it)| it.as_ref().ok()?.as_ref()).collect();
+        let project = Project::of(&parsed);
+        if let Some(action) = parsed.iter().find_map(|it| host::ci::merge_gate(it.workflow()?)) {
             rules.retain(|rule| rule.id != "gate-skipped");
             ledger
                 .note(format!("gate-skipped is off: {action} judges every job of a pull request"));
         }
-        let mut results = Linter { context, rules, project }.lint_all(hosts, programs);
+        let mut results = Linter { context, rules, project }.lint_all(&loaded, &listing.files);
         context.proceed()?;
         results.sort_by_key(|(file, _)| &file.name);
         record(results, ledger);
@@ -84,48 +87,54 @@ struct Linter<'a> {
     project: Project<'a>,
 }
 
-type Outcome = Result<Option<Linted>, Untrusted>;
+/// Nothing, for a file that turns out to be of no kind that is read.
+type FileResult = Result<Option<Linted>, Untrusted>;
 
 impl Linter<'_> {
-    /// How a script is read depends on what runs it, so its callers come first.
+    /// How a file is read depends on what runs it, so callers come before scripts and programs.
     fn lint_all<'f>(
         mut self,
-        hosts: Vec<&'f File>,
-        programs: Vec<&'f File>,
-    ) -> Vec<(&'f File, Outcome)> {
-        let (mut rest, callers): (Vec<_>, Vec<_>) =
-            hosts.into_iter().partition(|file| file.kind == Kind::Shell);
-        let mut results = in_parallel(&callers, cores(), |&file| (file, self.lint(file)));
-        let mut runs = Vec::new();
-        for (file, linted) in &mut results {
-            if let Ok(Some(linted)) = linted {
-                runs.append(&mut linted.runs);
-                self.project.judges_tests |= linted.runs_tests && !measures_coverage(&file.name);
-            }
-        }
-        self.project.learn(runs);
-        // Only now is it known whether a workflow for coverage is the one to judge the tests.
-        let again = results.extract_if(.., |(file, _)| self.project.only_measures(&file.name));
-        rest.extend(again.map(|(file, _)| file).chain(programs));
-        results.extend(in_parallel(&rest, cores(), |&file| (file, self.lint(file))));
+        loaded: &[Loaded<'f>],
+        files: &'f [File],
+    ) -> Vec<(&'f File, FileResult)> {
+        let (scripts, callers): (Vec<_>, Vec<_>) =
+            loaded.iter().partition(|(file, _)| file.kind == FileKind::Shell);
+        let (for_coverage, others): (Vec<_>, Vec<_>) =
+            callers.into_iter().partition(|(file, _)| measures_coverage(&file.name));
+        let mut results = self.lint_each(&others);
+        self.project.judges_tests =
+            results.iter().any(|(_, it)| matches!(it, Ok(Some(Linted { runs_tests: true, .. }))));
+        results.extend(self.lint_each(&for_coverage));
+        let linted = results.iter_mut().filter_map(|(_, it)| it.as_mut().ok()?.as_mut());
+        self.project.learn(linted.flat_map(|it| std::mem::take(&mut it.runs)).collect());
+        results.extend(self.lint_each(&scripts));
+        let programs: Vec<_> = files.iter().filter(|file| file.kind.is_program()).collect();
+        results.extend(in_parallel(&programs, cores(), |&file| (file, self.lint_program(file))));
         results
     }
 
-    /// Gives nothing for a file that turns out to be of no kind that is read.
-    fn lint(&self, file: &File) -> Outcome {
-        self.context.proceed()?;
-        match file.kind.given(&file.name, &self.project.runs) {
-            kind if kind.is_application() => Ok(None),
-            kind if kind.is_program() => match file.read(self.context) {
-                Err(_) if kind.is_a_guess() => Ok(None),
-                text => self.lint_text(kind, Text { name: &file.name, text: &text? }),
-            },
-            kind => self.lint_text(kind, file.kept(self.context)?),
+    fn lint_each<'f>(&self, files: &[&Loaded<'f>]) -> Vec<(&'f File, FileResult)> {
+        in_parallel(files, cores(), |(file, parsed)| match parsed {
+            Ok(parsed) => (*file, self.lint(parsed.as_ref())),
+            Err(doubt) => (*file, Err(doubt.clone())),
+        })
+    }
+
+    fn lint_program(&self, file: &File) -> FileResult {
+        let kind = file.kind.given(&file.name, &self.project.runs);
+        if kind.is_application() {
+            return Ok(None);
+        }
+        match file.read(self.context) {
+            Err(_) if kind.is_a_guess() => Ok(None),
+            text => self.lint(Parsed::of(kind, Text { name: &file.name, text: &text? })?.as_ref()),
         }
     }
 
-    fn lint_text(&self, kind: Kind, file: Text<'_, '_>) -> Outcome {
-        let Some(mut facts) = host::read(kind, file, &self.project)? else { return Ok(None) };
+    fn lint(&self, parsed: Option<&Parsed<'_>>) -> FileResult {
+        self.context.proceed()?;
+        let Some(parsed @ Parsed { file, .. }) = parsed else { return Ok(None) };
+        let Some(mut facts) = host::read(parsed, &self.project)? else { return Ok(None) };
         if self.project.only_measures(file.name) {
             facts.losses.retain(|loss| !runs_tests(&loss.what));
         }
@@ -133,7 +142,7 @@ impl Linter<'_> {
     }
 }
 
-fn record(results: Vec<(&File, Outcome)>, ledger: &mut Ledger) {
+fn record(results: Vec<(&File, FileResult)>, ledger: &mut Ledger) {
     let (mut read, mut faulty) = (0, 0);
     for (file, result) in results {
         let item = |status| Item::new(&file.name, status).path(&file.name);

@@ -1,25 +1,19 @@
 //! What the files of a project say about one another.
 
 use std::collections::HashSet;
-use std::num::NonZeroUsize;
 use std::path::Path;
 
 use super::flow::{Libraries, Library, Options};
-use super::host;
-use super::kind::Kind;
+use super::parsed::{Content, Parsed};
 use super::purpose::{is_sample_project, measures_coverage, tests_the_focus};
 use super::runs::{Run, Runs};
 use super::starts::{RunsOfScripts, Starts};
-use crate::process::in_parallel;
-use crate::syntax::Text;
-use crate::syntax::shell::{self, Dialect};
+use crate::process::{cores, in_parallel};
 
 #[derive(Default)]
 pub struct Project<'a> {
     /// A Makefile may get its shell from one that it includes, or that includes it.
     pub make: Options,
-    /// An action that fails when any job does. With one, no other job has to stand for the rest.
-    pub overseer: Option<&'static str>,
     /// Whether a workflow that is not for coverage runs tests.
     pub judges_tests: bool,
     pub libraries: Libraries<'a>,
@@ -32,21 +26,25 @@ pub struct Project<'a> {
 
 impl<'a> Project<'a> {
     /// What the callers run is not known yet.
-    pub fn of(files: &[(Kind, Text<'a, 'a>)], jobs: NonZeroUsize) -> Self {
-        let of_kind = |kind| files.iter().filter(move |it| it.0 == kind).map(|(_, file)| *file);
-        let make = of_kind(Kind::Make).map(|file| host::make::options(file.text));
-        let samples = of_kind(Kind::Package).filter(|file| is_sample_project(file.name, file.text));
-        let mut project = Self {
-            sample_folders: samples.filter_map(|file| Path::new(file.name).parent()).collect(),
-            make: make.fold(Options::default(), Options::or),
-            overseer: files.iter().find_map(|(kind, file)| match kind {
-                Kind::Ci(host) => host::ci::overseer(host, *file),
-                _ => None,
-            }),
-            ..Self::default()
-        };
-        let scripts: Vec<_> = of_kind(Kind::Shell).collect();
-        for (name, library, runs) in in_parallel(&scripts, jobs, outline).into_iter().flatten() {
+    pub fn of(files: &[&Parsed<'a>]) -> Self {
+        let (mut project, mut scripts) = (Self::default(), Vec::new());
+        for Parsed { file, content } in files {
+            match content {
+                Content::Shell(tree, _) => scripts.push((*file, &tree.root)),
+                // Of those that only say `.POSIX`, each speaks for itself.
+                Content::Make(makefile) if file.text.contains("SHELL") => {
+                    project.make = project.make.or(Options::of_makefile(makefile));
+                }
+                Content::Package if is_sample_project(file.name, file.text) => {
+                    project.sample_folders.extend(Path::new(file.name).parent());
+                }
+                _ => {}
+            }
+        }
+        let outlines = in_parallel(&scripts, cores(), |(file, script)| {
+            (file.name, Library::of(file.name, script), Run::all_in(*file, script))
+        });
+        for (name, library, runs) in outlines {
             project.libraries.add(name, library);
             project.runs_of_scripts.insert(name, runs);
         }
@@ -69,15 +67,4 @@ impl<'a> Project<'a> {
         tests_the_focus(path)
             || Path::new(path).ancestors().any(|it| self.sample_folders.contains(it))
     }
-}
-
-/// Gives nothing for a script that does not parse, which is reported when it is linted.
-fn outline<'a>(file: &Text<'a, 'a>) -> Option<(&'a str, Library, Vec<Run>)> {
-    let tree = shell::parse(file.text, 0..file.text.len(), Dialect::Korn).ok()?;
-    let options = host::script::own_options(*file);
-    let runs = tree.root.commands().filter_map(|command| {
-        let words: Vec<_> = command.words.iter().map(|word| &*word.text).collect();
-        Run::of(file.name, &words, "", options)
-    });
-    Some((file.name, Library::of(file.name, &tree.root), runs.collect()))
 }

@@ -2,13 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::check::names::{self, has_script_suffix, has_word, is_check};
+use super::check::names::{self, has_script_suffix, is_check};
 use super::flow::Options;
 use super::mention::Mention;
 use super::purpose::keeps_running;
 use crate::command::Invocation;
 use crate::command::file_name;
 use crate::command::programs::is_shell;
+use crate::syntax::Text;
+use crate::syntax::name::has_word;
+use crate::syntax::shell::Node;
 
 #[derive(Clone)]
 pub struct Run {
@@ -20,6 +23,15 @@ pub struct Run {
 }
 
 impl Run {
+    pub fn all_in(file: Text<'_, '_>, script: &Node<'_>) -> Vec<Self> {
+        let options = Options::of_script(file);
+        let runs = script.commands().filter_map(|command| {
+            let words: Vec<_> = command.words.iter().map(|word| &*word.text).collect();
+            Self::of(file.name, &words, "", options)
+        });
+        runs.collect()
+    }
+
     /// `label` is the name of the step or target that has the command, and `options` are its shell's.
     pub fn of(caller: &str, words: &[&str], label: &str, options: Options) -> Option<Self> {
         let (path, options, is_sourced) = match words {

@@ -3,12 +3,12 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::programs::{is_interpreter, is_shell};
 use super::shim::inside;
+use crate::command::programs::is_interpreter;
+use crate::command::{CommandLine, Invocation, file_name};
 use crate::process::shell_quote;
+use crate::syntax::shell::{self, Dialect, Node, Tree, Word};
 use crate::tree::scratch::Inventory;
-
-const OPERATORS: [char; 9] = [';', '&', '|', '(', ')', '<', '>', '`', '\n'];
 
 pub struct Start {
     pub words: Vec<OsString>,
@@ -20,30 +20,22 @@ impl Start {
     pub fn new(words: &[OsString], inventory: &Inventory) -> Self {
         let scratch = &inventory.scratch;
         let dir = scratch.project().join(scratch.below_top());
-        let typed: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
-        let commands: Vec<Vec<&str>> = match shell_script(words) {
-            Some(script) => {
-                script.split(OPERATORS).map(|part| part.split_whitespace().collect()).collect()
-            }
-            None => vec![typed.iter().map(|word| &**word).collect()],
+        let own_file = |word: &str| {
+            let path = inside(scratch.project(), &dir.join(word))?;
+            inventory.own(&path).is_some_and(|found| !found.is_dir()).then_some(path)
         };
-        let mut scripts = Vec::new();
-        for command in commands {
+        let line = CommandLine::new(words);
+        let scripts = line.commands.iter().filter(|it| !it.place.is_guess).filter_map(|command| {
             let mut follows_interpreter = false;
-            for word in command.iter().map(|word| word.trim_matches(['"', '\''])) {
-                let path = inside(scratch.project(), &dir.join(word));
-                let path =
-                    path.filter(|path| inventory.own(path).is_some_and(|found| !found.is_dir()));
-                let is_started_by_path = word.contains('/') && is_command_word(&command, word);
-                if let Some(path) = path.filter(|_| follows_interpreter || is_started_by_path) {
-                    scripts.push((word.to_owned(), path));
-                    break;
-                }
-                follows_interpreter |= word.rsplit('/').next().is_some_and(is_interpreter);
+            let first = command.words.iter().find(|word| !is_prefix(word));
+            command.words.iter().find_map(|word| {
+                let is_started = follows_interpreter || (word.contains('/') && Some(word) == first);
+                follows_interpreter |= is_interpreter(file_name(word));
                 follows_interpreter &= word != "-m";
-            }
-        }
-        Self { words: words.to_vec(), scripts }
+                Some((word.clone(), own_file(word).filter(|_| is_started)?))
+            })
+        });
+        Self { words: words.to_vec(), scripts: scripts.collect() }
     }
 
     /// The words with each starting script reached through `top`.
@@ -58,15 +50,16 @@ impl Start {
             .map(|word| word.to_str().and_then(path_of).map_or(word.clone(), Into::into))
             .collect();
         // After a `cd`, the same word may be another file.
-        if let Some(script) = shell_script(&self.words).filter(|script| !script.contains("cd ")) {
-            let pieces =
-                script.split_inclusive(|c: char| c.is_whitespace() || OPERATORS.contains(&c));
-            let pieces = pieces.map(|piece| {
-                let word = piece.trim_end().trim_end_matches(OPERATORS);
-                let path = path_of(word).map(|path| shell_quote(&path.to_string_lossy()));
-                path.map_or(piece.to_owned(), |path| path + &piece[word.len()..])
-            });
-            words[2] = pieces.collect::<String>().into();
+        if let Some((script, tree)) = shell_script(&self.words).filter(|it| !it.0.contains("cd ")) {
+            let mut linked = script.to_owned();
+            let mut typed = all_words(&tree.root);
+            typed.sort_by_key(|word| std::cmp::Reverse(word.span.start));
+            for word in typed {
+                if let Some(path) = path_of(&word.text) {
+                    linked.replace_range(word.span.clone(), &shell_quote(&path.to_string_lossy()));
+                }
+            }
+            words[2] = linked.into();
         }
         words
     }
@@ -79,26 +72,32 @@ impl Start {
 
 /// The words of the one command that this is. `sh -c 'make lint'`, as the config gives it, is `make lint`.
 pub fn plain_words(words: &[OsString]) -> Vec<String> {
-    match shell_script(words).filter(|script| !script.trim().contains(OPERATORS)) {
-        Some(script) => script.split_whitespace().map(Into::into).collect(),
-        None => words.iter().map(|word| word.to_string_lossy().into_owned()).collect(),
+    if let Some((_, tree)) = shell_script(words)
+        && let [only] = tree.root.statements()
+        && let Some(command) = only.simple().filter(|_| only.redirects.is_empty())
+    {
+        return command.words.iter().map(|word| word.text.to_string()).collect();
     }
+    words.iter().map(|word| word.to_string_lossy().into_owned()).collect()
 }
 
-fn shell_script(words: &[OsString]) -> Option<&str> {
-    let [shell, flags, script, ..] = words else { return None };
-    let is_inline =
-        flags.to_str().is_some_and(|flags| flags.starts_with('-') && flags.ends_with('c'));
-    script.to_str().filter(|_| {
-        is_inline && shell.to_str().and_then(|path| path.rsplit('/').next()).is_some_and(is_shell)
-    })
+/// The script of `sh -c SCRIPT`.
+fn shell_script(words: &[OsString]) -> Option<(&str, Tree<'_>)> {
+    let words: Vec<_> = words.iter().take(3).map_while(|word| word.to_str()).collect();
+    let script = *words.get(2)?;
+    let is_script = Invocation::new(&words).inline_script().is_some_and(|(_, it)| it == [script]);
+    Some((script, shell::parse(script, 0..script.len(), Dialect::Korn).ok().filter(|_| is_script)?))
 }
 
-fn is_command_word(command: &[&str], word: &str) -> bool {
-    let is_prefix =
-        |word: &&&str| word.contains('=') || ["env", "exec", "time", "nice", "!"].contains(word);
-    command
-        .iter()
-        .find(|word| !is_prefix(word))
-        .is_some_and(|first| first.trim_matches(['"', '\'']) == word)
+/// A word with substitutions gives way to the words inside them.
+fn all_words<'n, 't>(script: &'n Node<'t>) -> Vec<&'n Word<'t>> {
+    let words = script.walk().flat_map(Node::words).flat_map(|word| match word.scripts() {
+        [] => vec![word],
+        scripts => scripts.iter().flat_map(all_words).collect(),
+    });
+    words.collect()
+}
+
+fn is_prefix(word: &str) -> bool {
+    word.contains('=') || matches!(word, "env" | "exec" | "time" | "nice")
 }

@@ -6,7 +6,7 @@ pub mod programs;
 
 use crate::command::programs::is_passive;
 use crate::command::{Invocation, Tool, ToolKind};
-use names::is_in;
+use crate::syntax::name::{has_word, is_in};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Check {
@@ -111,8 +111,7 @@ impl Invocation<'_> {
             true => Basis::ScriptName,
             false => Basis::ProgramName,
         };
-        let may_be_question =
-            !self.is_script && !names::has_word(name, "test tests lint e2e smoke");
+        let may_be_question = !self.is_script && !has_word(name, "test tests lint e2e smoke");
         Some(Check { name: name.to_owned(), may_be_question, basis })
     }
 
@@ -133,18 +132,18 @@ impl Invocation<'_> {
             Some(option) => Some(option.split_once('=')?.1),
             None => Some(*word),
         });
-        values.chain([self.path]).any(|it| names::has_word(it, "flaky quarantine quarantined"))
+        values.chain([self.path]).any(|it| has_word(it, "flaky quarantine quarantined"))
             && !self.picks_by_exclusion()
     }
 
     fn picks_by_exclusion(&self) -> bool {
         const WORDS: &str = "not no non skip exclude without ignore invert deselect";
-        self.arguments.iter().any(|word| names::has_word(word, WORDS))
+        self.arguments.iter().any(|word| has_word(word, WORDS))
     }
 
     /// Whether it mends what a check would complain of.
     pub(in crate::lint) fn is_fixer(&self) -> bool {
-        let mends = |word: &&str| names::has_word(word, "fix fmt format write update");
+        let mends = |word: &&str| has_word(word, "fix fmt format write update");
         self.is_lenient_formatter()
             || (!is_passive(&self.program) && self.arguments.iter().chain([&self.path]).any(mends))
     }

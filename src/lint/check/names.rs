@@ -1,6 +1,6 @@
 //! What the name of a script, target, step or job says about it.
 
-pub use crate::syntax::name::{has_word, is_in, words};
+use crate::syntax::name::{has_word, is_in, words};
 
 /// Without the suffix of a script.
 pub fn words_of_stem(name: &str) -> Vec<String> {

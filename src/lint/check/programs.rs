@@ -1,8 +1,8 @@
 //! What everyday programs do with what they are given.
 
-use super::names::{has_word, is_in};
 use crate::command::Invocation;
 use crate::command::programs::{is_passive, is_test};
+use crate::syntax::name::{has_word, is_in};
 
 /// Whether a function of this name ends the script, or counts a failure.
 pub fn sounds_fatal(name: &str) -> bool {

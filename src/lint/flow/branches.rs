@@ -1,17 +1,16 @@
 //! `&&`, `||`, `if` and `case`: where a failure chooses what runs next.
 
 use super::judgement::Contents;
-use super::statements::{is_bare, prints};
-use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, reader_of};
+use super::shapes::{always_fails, is_bare, only_shows, prints, reader_of, runs_fixer};
+use super::tracer::{Pending, Place, Propagation, Retry, Tracer};
 use super::{Cause, StatusUse};
-use crate::command::Invocation;
-use crate::command::programs::{is_passive, is_printer, is_test};
-use crate::lint::check::names::{has_word, is_in};
+use crate::command::programs::{is_printer, is_test};
+use crate::syntax::name::{has_word, is_in};
 use crate::syntax::shell::{Link, Node, NodeKind, Simple};
 
 impl<'t> Tracer<'t> {
-    pub(super) fn chain(&mut self, links: &'t [(Link, Node<'t>)], place: Place<'t>) -> Outcome {
-        let mut outcome = Outcome::default();
+    pub(super) fn chain(&mut self, links: &'t [(Link, Node<'t>)], place: Place<'t>) -> Propagation {
+        let mut outcome = Propagation::default();
         let last_reaction = links.iter().rposition(|(_, node)| self.judgement.reacts(node));
         let last_fallback = links.iter().rposition(|(link, _)| *link == Link::Or);
         let mut pending: Option<Pending> = None;
@@ -56,7 +55,9 @@ impl<'t> Tracer<'t> {
     fn skip(&mut self, mut pending: Pending, skipped: &Node<'_>) -> Option<Pending> {
         let only_tests = skipped.simple().is_some_and(|command| is_test(command.name()));
         let contents = self.judgement.contents(skipped);
-        if (self.judgement.reacts(skipped) && !only_tests && !contents.checks) || regrets(skipped) {
+        if (self.judgement.reacts(skipped) && !only_tests && !contents.checks)
+            || reports_failure(skipped)
+        {
             return None;
         }
         pending.skips.get_or_insert_with(|| skipped.span.clone());
@@ -69,7 +70,7 @@ impl<'t> Tracer<'t> {
         &mut self,
         pending: Pending,
         handler: &'t Node<'t>,
-        outcome: &mut Outcome,
+        outcome: &mut Propagation,
         place: Place<'t>,
     ) -> Option<Pending> {
         if let [.., message, last] = handler.statements()
@@ -93,7 +94,7 @@ impl<'t> Tracer<'t> {
         &mut self,
         pending: Pending,
         fallback: &Node<'_>,
-        outcome: &mut Outcome,
+        outcome: &mut Propagation,
         place: Place<'t>,
     ) {
         let contents = self.judgement.contents(fallback);
@@ -107,7 +108,7 @@ impl<'t> Tracer<'t> {
         let is_answer = pending.failure.check.may_be_question && (acts || contents.jumps());
         if pending.retry.is_some() {
             outcome.falls_through = Some(pending);
-        } else if !mends(fallback) && !is_answer && !contents.breaks && !contents.continues {
+        } else if !runs_fixer(fallback) && !is_answer && !contents.breaks && !contents.continues {
             let cause =
                 if only_assigns(fallback) { Cause::FallbackSavesInVain } else { Cause::Fallback };
             self.lose(pending.failure.lost(cause, fallback.span.clone()), place);
@@ -120,8 +121,8 @@ impl<'t> Tracer<'t> {
         arms: &'t [(Node<'t>, Node<'t>)],
         otherwise: Option<&'t Node<'t>>,
         place: Place<'t>,
-    ) -> Outcome {
-        let mut outcome = Outcome::default();
+    ) -> Propagation {
+        let mut outcome = Propagation::default();
         let reacts = self.judgement.reacts(node);
         for (index, (condition, body)) in arms.iter().enumerate() {
             let other = arms.get(index + 1).map(|(condition, _)| condition).or(otherwise);
@@ -153,7 +154,9 @@ impl<'t> Tracer<'t> {
                 Some(pending) if success.jumps() => {
                     outcome.falls_through = Some(Pending { retry: retry(success), ..pending });
                 }
-                Some(pending) if index + 1 == arms.len() && !on_success.is_some_and(regrets) => {
+                Some(pending)
+                    if index + 1 == arms.len() && !on_success.is_some_and(reports_failure) =>
+                {
                     let is_answer = pending.failure.check.may_be_question
                         && (success.work || failure.jumps() || on_failure.is_none());
                     let only_prints = on_failure.map_or(!success.work, only_shows);
@@ -179,8 +182,8 @@ impl<'t> Tracer<'t> {
         &mut self,
         nodes: impl Iterator<Item = &'t Node<'t>>,
         place: Place<'t>,
-    ) -> (Outcome, super::Options) {
-        let (before, mut after, mut outcome) = (self.options, None, Outcome::default());
+    ) -> (Propagation, super::Options) {
+        let (before, mut after, mut outcome) = (self.options, None, Propagation::default());
         for node in nodes {
             self.options = before;
             let part = self.node(node, place);
@@ -200,10 +203,6 @@ impl<'t> Tracer<'t> {
             self.lose_status_of(tested, Cause::ReadAfterNegation, reader, place);
         }
     }
-}
-
-pub(super) fn mends(node: &Node<'_>) -> bool {
-    node.commands().any(|command| Invocation::of(&command.words).is_fixer())
 }
 
 /// `false`, or `(echo ... && exit 1)`, whose `exit` leaves only the subshell.
@@ -235,18 +234,8 @@ fn retry(on_success: Contents) -> Option<Retry> {
     on_success.jumps().then_some(Retry { leaves: on_success.success, in_loop: None })
 }
 
-/// Whether a branch only prints messages and logs, and perhaps ends in success.
-pub(super) fn only_shows(branch: &Node<'_>) -> bool {
-    branch.commands().all(|command| {
-        let shows = |word: &str| matches!(word, "logs" | "describe" | "ps" | "status" | "diff");
-        is_passive(command.name())
-            || matches!(command.name(), "exit" | "return" | "")
-            || command.arguments().iter().any(|word| shows(&word.text))
-    })
-}
-
 /// Whether what follows a success calls it bad news, so that the check was meant to fail.
-fn regrets(on_success: &Node<'_>) -> bool {
+fn reports_failure(on_success: &Node<'_>) -> bool {
     let message =
         on_success.statements().first().filter(|node| prints(node)).and_then(Node::simple);
     message.into_iter().flat_map(|it| it.arguments()).any(|word| {

@@ -1,13 +1,12 @@
 //! Simple commands: checks, function calls, and the built-ins that change what a failure does.
 
-use super::judgement::sourced_code;
-use super::statements::prints;
-use super::tracer::{self, Outcome, Pending, Place, Tracer, has_code, reader_of};
+use super::shapes::{has_code, prints, reader_of, sourced_code};
+use super::tracer::{self, Pending, Place, Propagation, Tracer};
 use super::{Call, Cause, Failure, Options, Output, Script, StatusUse};
 use crate::command::Invocation;
-use crate::command::programs::is_passive;
+use crate::command::programs::{dialect, is_passive};
 use crate::lint::check::Check;
-use crate::lint::check::names::has_word;
+use crate::syntax::name::has_word;
 use crate::syntax::shell::{self, Node, Redirect, Simple, Word};
 
 /// Calls are not followed below this many nodes, so that the stack stays bounded.
@@ -21,14 +20,14 @@ impl<'t> Tracer<'t> {
         node: &'t Node<'t>,
         command: &'t Simple<'t>,
         place: Place<'t>,
-    ) -> Outcome {
+    ) -> Propagation {
         let assigned = self.assigned(node, command, place);
         command.words.iter().for_each(|word| self.substitutions(word, place));
         let mut outcome = match self.judgement.functions.get(command.name()) {
             Some(body) if Self::only_wraps(body) => {
                 self.call(command.name(), body, place);
                 let failure = self.program(node, command.arguments(), place);
-                Outcome { status: failure.map(Pending::from), ..Outcome::default() }
+                Propagation { status: failure.map(Pending::from), ..Propagation::default() }
             }
             Some(body) => self.function_call(node, command.name(), body, place),
             None => {
@@ -36,7 +35,7 @@ impl<'t> Tracer<'t> {
                 let failure = assigned
                     .or_else(|| self.awaited(node, command))
                     .or_else(|| self.program(node, &command.words, place));
-                Outcome { status: failure.map(Pending::from), ..Outcome::default() }
+                Propagation { status: failure.map(Pending::from), ..Propagation::default() }
             }
         };
         if self.judgement.is_output_judged(node) {
@@ -95,8 +94,8 @@ impl<'t> Tracer<'t> {
         name: &'t str,
         body: &'t Node<'t>,
         place: Place<'t>,
-    ) -> Outcome {
-        let Outcome { status, exits, returns, .. } = self.call(name, body, place);
+    ) -> Propagation {
+        let Propagation { status, exits, returns, .. } = self.call(name, body, place);
         let at_the_call = |failure: Failure| Failure {
             check: Check { name: name.to_owned(), ..failure.check },
             span: node.span.clone(),
@@ -105,20 +104,27 @@ impl<'t> Tracer<'t> {
         let status = returns.or(status.map(|pending| pending.failure));
         let status = status.filter(|_| !has_word(name, "setup cleanup teardown")).map(at_the_call);
         let exits = exits.map(at_the_call);
-        Outcome { status: status.map(Pending::from), exits, ..Outcome::default() }
+        Propagation { status: status.map(Pending::from), exits, ..Propagation::default() }
     }
 
-    pub(super) fn call(&mut self, name: &'t str, body: &'t Node<'t>, place: Place<'t>) -> Outcome {
+    pub(super) fn call(
+        &mut self,
+        name: &'t str,
+        body: &'t Node<'t>,
+        place: Place<'t>,
+    ) -> Propagation {
         let key = (body.id, self.options, place.condition.is_some());
         if !self.summaries.contains_key(&key) && self.depth < DEEPEST_CALL {
             // A call of itself finds this, and goes no deeper.
-            self.summaries.insert(key, (Outcome::default(), self.options));
+            self.summaries.insert(key, (Propagation::default(), self.options));
             let inside = Place { next: None, function: name, ..place };
             let mut outcome = self.node(body, inside);
             self.run_out(&mut outcome, inside);
             self.summaries.insert(key, (outcome, self.options));
         }
-        let Some((outcome, options)) = self.summaries.get(&key) else { return Outcome::default() };
+        let Some((outcome, options)) = self.summaries.get(&key) else {
+            return Propagation::default();
+        };
         self.options = *options;
         outcome.clone()
     }
@@ -190,13 +196,11 @@ impl<'t> Tracer<'t> {
 
     /// `sh -c '...'`, where the script stands in the text as the shell will get it.
     fn inner_shell(&mut self, words: &[Word<'_>], invocation: &Invocation<'_>) -> Option<Failure> {
-        if !matches!(invocation.program.as_str(), "sh" | "bash") {
+        let (options, rest) = invocation.inline_script()?;
+        let word = &words[words.len() - rest.len()];
+        if dialect(&invocation.program).is_none() || !word.scripts().is_empty() {
             return None;
         }
-        let is_mode = |word: &&str| word.starts_with('-') && word.ends_with('c') && word.len() < 7;
-        let options = &invocation.arguments[..=invocation.arguments.iter().position(is_mode)?];
-        let words = &words[words.len() - invocation.arguments.len()..];
-        let word = words.get(options.len()).filter(|word| word.scripts().is_empty())?;
         let (text, inside) = (&self.script.excerpt.text, word.span.start + 1..word.span.end - 1);
         text.get(inside.clone()).filter(|written| *written == word.text)?;
         let tree = shell::parse(text, inside, self.script.dialect).ok()?;

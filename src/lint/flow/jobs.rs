@@ -1,20 +1,11 @@
 //! Checks that run in the background, and the `wait` that should collect each.
 
-use super::tracer::{Place, Tracer, first_step, reader_of};
+use super::shapes::{first_step, reader_of};
+use super::tracer::{Job, Place, Tracer};
 use super::{Cause, Failure};
 use crate::lint::check::Basis;
-use crate::lint::check::names::has_word;
+use crate::syntax::name::has_word;
 use crate::syntax::shell::{Node, Simple};
-
-pub struct Job {
-    failure: Failure,
-    keeps_id: bool,
-    is_id_used: bool,
-    /// Whether a `sleep` follows, as it does the start of a server.
-    is_given_time: bool,
-    /// Whether it looks like a server in some other way.
-    may_be_server: bool,
-}
 
 impl<'t> Tracer<'t> {
     pub(super) fn start_job(&mut self, command: &'t Node<'t>, place: Place<'t>) {

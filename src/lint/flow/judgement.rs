@@ -8,11 +8,12 @@ use std::ops::BitOr;
 
 use super::graph::{EXIT, Graph, NOWHERE, Vertex, output, reads, runs};
 use super::judged_contexts;
+use super::shapes::sourced_code;
 use super::{Judged, Script};
 use crate::command::file_name;
 use crate::command::programs::is_passive;
-use crate::lint::check::names::has_word;
 use crate::syntax::expression::Expression;
+use crate::syntax::name::has_word;
 use crate::syntax::shell::{Link, Node, NodeKind, Redirect, Simple, Tree, Word};
 
 /// What is somewhere in a node.
@@ -321,13 +322,6 @@ fn node_end(node: &Node<'_>) -> usize {
         }
         _ => node.span.end,
     }
-}
-
-/// The file that it reads in, if that holds shell code rather than only an environment.
-pub(super) fn sourced_code<'c>(command: &'c Simple<'_>) -> Option<&'c str> {
-    const ENVIRONMENTS: &str = "activate env envrc nvm profile bashrc release conda setvars";
-    let file = command.arguments().first().filter(|_| matches!(command.name(), "source" | "."))?;
-    Some(&*file.text).filter(|path| !has_word(file_name(path), ENVIRONMENTS))
 }
 
 /// The parts of a text that could be names of files or folders.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Options;
-use super::judgement::sourced_code;
+use super::shapes::sourced_code;
 use crate::command::file_name;
 use crate::lint::mention::Mention;
 use crate::syntax::shell::Node;

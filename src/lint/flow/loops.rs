@@ -1,14 +1,14 @@
 //! Loops, where each turn replaces the status of the one before.
 
-use super::statements::saved_in;
-use super::tracer::{Outcome, Pending, Place, Retry, Tracer, first_step, reader_of};
+use super::shapes::{first_step, reader_of, saved_in};
+use super::tracer::{Pending, Place, Propagation, Retry, Tracer};
 use super::{Cause, StatusUse};
 use crate::command::Invocation;
 use crate::syntax::shell::{Link, Node, NodeKind, Simple};
 
 impl<'t> Tracer<'t> {
-    pub(super) fn repeat(&mut self, node: &'t Node<'t>, place: Place<'t>) -> Outcome {
-        let mut outcome = Outcome::default();
+    pub(super) fn repeat(&mut self, node: &'t Node<'t>, place: Place<'t>) -> Propagation {
+        let mut outcome = Propagation::default();
         let (body, is_endless, runs_once) = match &node.kind {
             NodeKind::While { condition, body, is_until } => {
                 let polls = Place { condition: Some(condition), status: StatusUse::Polls, ..place };

@@ -12,6 +12,7 @@ mod libraries;
 mod loops;
 mod options;
 mod pipelines;
+mod shapes;
 mod statements;
 mod subshells;
 #[cfg(test)]
@@ -21,11 +22,11 @@ mod uses;
 
 use std::collections::BTreeSet;
 
-use super::check::names::has_word;
 use super::check::{Basis, Check};
 use crate::command::Invocation;
 use crate::syntax::expression::Expression;
-use crate::syntax::shell::{self, Dialect, SyntaxError};
+use crate::syntax::name::has_word;
+use crate::syntax::shell::{self, Dialect, SyntaxError, Tree};
 use crate::syntax::{Excerpt, Span};
 pub use judgement::file_names;
 pub use libraries::{Libraries, Library};
@@ -209,11 +210,16 @@ pub fn trace(script: &Script<'_>, later: &Judged) -> Result<Trace, SyntaxError> 
         }
         SyntaxError::TooDeep => error,
     })?;
-    let mut trace = tracer::run(script, &tree, later);
+    Ok(trace_tree(script, &tree, later))
+}
+
+/// The same for a script that has been parsed.
+pub fn trace_tree(script: &Script<'_>, tree: &Tree<'_>, later: &Judged) -> Trace {
+    let mut trace = tracer::run(script, tree, later);
     let losses = trace.losses.iter_mut().flat_map(|loss| [&mut loss.span, &mut loss.by]);
     let calls = trace.calls.iter_mut().map(|call| &mut call.span);
     for span in losses.chain(calls).chain(trace.failure.iter_mut().map(|it| &mut it.span)) {
-        *span = excerpt.locate(span);
+        *span = script.excerpt.locate(span);
     }
-    Ok(trace)
+    trace
 }

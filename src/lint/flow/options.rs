@@ -1,6 +1,9 @@
 //! The shell options that decide what a failure does.
 
-use super::branches::only_shows;
+use super::shapes::only_shows;
+use crate::command::programs::shebang;
+use crate::syntax::Text;
+use crate::syntax::make::Makefile;
 use crate::syntax::shell::{self, Dialect, Simple};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -18,6 +21,22 @@ impl Options {
 
     /// Also stands for options that are not known, since it loses the fewest failures.
     pub const STRICT: Self = Self { pipefail: true, ..Self::ERREXIT };
+
+    /// Those that a script starts with when it is run by its name.
+    pub fn of_script(file: Text<'_, '_>) -> Self {
+        let (shell, arguments) = shebang(file.text).unwrap_or_default();
+        // husky starts each hook with `sh -e`.
+        let errexit = file.name.split('/').any(|part| part == ".husky");
+        Self { errexit, lastpipe: shell == "ksh", ..Self::default() }.with(arguments)
+    }
+
+    /// Those that a Makefile gives its shell.
+    pub fn of_makefile(makefile: &Makefile<'_>) -> Self {
+        let words = makefile.shell_settings.iter().flat_map(|it| it.split([' ', '\t', ':']));
+        // A `$(BASH)` is the shell itself, and no option.
+        let words = words.filter(|word| !word.starts_with('$'));
+        Self { errexit: makefile.is_posix, ..Self::default() }.with(words)
+    }
 
     /// After these arguments of `set`, or of the shell itself.
     pub fn with<'w>(mut self, arguments: impl IntoIterator<Item = &'w str>) -> Self {

@@ -1,12 +1,13 @@
 //! Pipelines, where the last stage has the say and each stage is a subshell.
 
 use super::Cause;
-use super::tracer::{Outcome, Pending, Place, Tracer, reader_of};
+use super::shapes::reader_of;
+use super::tracer::{Pending, Place, Propagation, Tracer};
 use crate::syntax::shell::{Node, NodeKind};
 
 impl<'t> Tracer<'t> {
-    pub(super) fn pipeline(&mut self, stages: &'t [Node<'t>], place: Place<'t>) -> Outcome {
-        let mut outcome = Outcome::default();
+    pub(super) fn pipeline(&mut self, stages: &'t [Node<'t>], place: Place<'t>) -> Propagation {
+        let mut outcome = Propagation::default();
         let Some((last, earlier)) = stages.split_last() else { return outcome };
         let reader = place.next.and_then(|next| reader_of("PIPESTATUS", next));
         for stage in earlier {

@@ -1,11 +1,14 @@
 //! Statements one after another.
 
-use super::branches::mends;
-use super::tracer::{Outcome, Pending, Place, Retry, Tracer, always_fails, first_step, reader_of};
+use super::shapes::{
+    always_fails, first_step, is_bare, last_stage, prints, reader_of, runs_fixer, saved_in,
+};
+use super::tracer::{Pending, Place, Propagation, Retry, Tracer};
 use super::{Cause, Failure, Loss};
 use crate::command::Invocation;
-use crate::command::programs::{is_printer, is_test};
-use crate::lint::check::names::{counts_failures, has_word, is_in};
+use crate::command::programs::is_test;
+use crate::lint::check::names::counts_failures;
+use crate::syntax::name::{has_word, is_in};
 use crate::syntax::shell::{Assignment, Node, NodeKind, Simple, Word};
 
 /// How many statements after a retry loop or a script may still be about its result.
@@ -14,8 +17,12 @@ const SOON_AFTER: usize = 4;
 const BETWEEN_SAVES: usize = 8;
 
 impl<'t> Tracer<'t> {
-    pub(super) fn statements(&mut self, statements: &'t [Node<'t>], place: Place<'t>) -> Outcome {
-        let mut outcome = Outcome::default();
+    pub(super) fn statements(
+        &mut self,
+        statements: &'t [Node<'t>],
+        place: Place<'t>,
+    ) -> Propagation {
+        let mut outcome = Propagation::default();
         let ends_in_failure =
             statements.last().is_some_and(|last| always_fails(last) || self.marks_failure(last));
         let last_way_out = statements.iter().rposition(|it| self.judgement.contents(it).success);
@@ -88,7 +95,7 @@ impl<'t> Tracer<'t> {
         pending: Pending,
         next: &'t Node<'t>,
         rest: &'t [Node<'t>],
-        outcome: &mut Outcome,
+        outcome: &mut Propagation,
         place: Place<'t>,
     ) {
         if self.takes_status(next) {
@@ -98,7 +105,7 @@ impl<'t> Tracer<'t> {
         } else {
             let is_answer = pending.failure.check.may_be_question
                 && rest.iter().take(SOON_AFTER).any(|it| self.judges_a_file(it));
-            let is_mended = reader_of("?", next).is_some() && mends(next);
+            let is_mended = reader_of("?", next).is_some() && runs_fixer(next);
             if !is_answer && !is_mended {
                 let cause = saved_in(next).map_or(Cause::LaterCommand, |_| Cause::SavedInVain);
                 self.overwrite(pending, cause, next, place);
@@ -162,7 +169,12 @@ impl<'t> Tracer<'t> {
     }
 
     /// Lets a failure go on as what a handler makes of it.
-    pub(super) fn hand_to(&mut self, failure: Failure, handler: &Node<'_>, outcome: &mut Outcome) {
+    pub(super) fn hand_to(
+        &mut self,
+        failure: Failure,
+        handler: &Node<'_>,
+        outcome: &mut Propagation,
+    ) {
         let (last, before) = match handler.statements().split_last() {
             Some((last, before)) => (last.simple().map_or("", Simple::name), before),
             None => ("", &[][..]),
@@ -253,31 +265,4 @@ impl<'t> Tracer<'t> {
         });
         self.lose(Loss::new(&what, node.span.clone(), cause, by.span.clone()), place);
     }
-}
-
-/// What gives a pipeline its status.
-fn last_stage<'n, 't>(node: &'n Node<'t>) -> &'n Node<'t> {
-    match &node.kind {
-        NodeKind::Pipeline(stages) => stages.last().unwrap_or(node),
-        _ => node,
-    }
-}
-
-/// The variable of a `code=$?`.
-pub(super) fn saved_in<'t>(node: &Node<'t>) -> Option<&'t str> {
-    match node.simple()? {
-        Simple { assignments, words } if words.is_empty() && assignments.len() == 1 => {
-            Some(assignments[0].name).filter(|_| assignments[0].value.text == "$?")
-        }
-        _ => None,
-    }
-}
-
-pub(super) fn is_bare(command: &Simple<'_>) -> bool {
-    command.arguments().is_empty()
-}
-
-/// Whether it only prints a message, so that nobody can want its status.
-pub(super) fn prints(node: &Node<'_>) -> bool {
-    node.redirects.is_empty() && node.simple().is_some_and(|command| is_printer(command.name()))
 }

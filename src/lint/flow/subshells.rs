@@ -3,7 +3,8 @@
 use super::judgement::Contents;
 use super::tracer::{Place, Tracer};
 use super::{Cause, Loss};
-use crate::lint::check::names::{counts_failures, has_word};
+use crate::lint::check::names::counts_failures;
+use crate::syntax::name::has_word;
 use crate::syntax::shell::Node;
 
 impl<'t> Tracer<'t> {

@@ -2,15 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::jobs::Job;
 use super::judgement::Judgement;
+use super::shapes::{always_fails, has_code};
 use super::{Cause, Failure, Judged, Loss, Options, Script, StatusUse, Trace};
 use crate::syntax::Span;
-use crate::syntax::shell::{Node, NodeKind, Redirect, Simple, Tree};
+use crate::syntax::shell::{Node, NodeKind, Redirect, Tree};
 
 /// The ways in which a failure leaves a node. One check stands for all that go the same way.
 #[derive(Clone, Default)]
-pub struct Outcome {
+pub struct Propagation {
     /// As its status, which whatever runs next will replace.
     pub status: Option<Pending>,
     pub exits: Option<Failure>,
@@ -40,7 +40,7 @@ impl From<Failure> for Pending {
     }
 }
 
-impl Outcome {
+impl Propagation {
     /// Takes over the failures of a part, and hands back the one that is the part's status.
     pub fn absorb(&mut self, part: Self) -> Option<Pending> {
         self.exits = self.exits.take().or(part.exits);
@@ -69,6 +69,17 @@ pub struct Place<'t> {
     pub status: StatusUse,
 }
 
+/// A check that was started in the background.
+pub struct Job {
+    pub failure: Failure,
+    pub keeps_id: bool,
+    pub is_id_used: bool,
+    /// Whether a `sleep` follows, as it does the start of a server.
+    pub is_given_time: bool,
+    /// Whether it looks like a server in some other way.
+    pub may_be_server: bool,
+}
+
 pub struct Tracer<'t> {
     pub script: &'t Script<'t>,
     pub later: &'t Judged,
@@ -83,7 +94,7 @@ pub struct Tracer<'t> {
     pub has_other_jobs: bool,
     pub depth: usize,
     /// What a function does, by its body, its options and whether it is a condition.
-    pub summaries: HashMap<(usize, Options, bool), (Outcome, Options)>,
+    pub summaries: HashMap<(usize, Options, bool), (Propagation, Options)>,
 }
 
 pub fn run<'t>(script: &'t Script<'t>, tree: &'t Tree<'t>, later: &'t Judged) -> Trace {
@@ -135,7 +146,7 @@ pub fn run<'t>(script: &'t Script<'t>, tree: &'t Tree<'t>, later: &'t Judged) ->
 }
 
 impl<'t> Tracer<'t> {
-    pub fn node(&mut self, node: &'t Node<'t>, place: Place<'t>) -> Outcome {
+    pub fn node(&mut self, node: &'t Node<'t>, place: Place<'t>) -> Propagation {
         self.depth += 1;
         for redirect in &node.redirects {
             if let Redirect::Read(source) = redirect {
@@ -179,8 +190,8 @@ impl<'t> Tracer<'t> {
         }
     }
 
-    fn enclosed(&mut self, node: &'t Node<'t>, place: Place<'t>) -> Outcome {
-        let mut outcome = Outcome::default();
+    fn enclosed(&mut self, node: &'t Node<'t>, place: Place<'t>) -> Propagation {
+        let mut outcome = Propagation::default();
         match &node.kind {
             // A check that is negated is meant to fail.
             NodeKind::Not(inner) => {
@@ -208,13 +219,13 @@ impl<'t> Tracer<'t> {
         self.end_of_shell(outcome, place)
     }
 
-    fn end_of_shell(&mut self, mut outcome: Outcome, place: Place<'t>) -> Option<Failure> {
+    fn end_of_shell(&mut self, mut outcome: Propagation, place: Place<'t>) -> Option<Failure> {
         self.run_out(&mut outcome, place);
         outcome.exits.or(outcome.returns).or(outcome.status.map(|pending| pending.failure))
     }
 
     /// Nothing is left that could fail after the last attempt.
-    pub fn run_out(&mut self, outcome: &mut Outcome, place: Place<'t>) {
+    pub fn run_out(&mut self, outcome: &mut Propagation, place: Place<'t>) {
         let Some(Pending { failure, retry: Some(retry), skips }) = outcome.falls_through.take()
         else {
             return;
@@ -238,42 +249,4 @@ impl<'t> Tracer<'t> {
             self.call(name, body, top);
         }
     }
-}
-
-pub fn has_code(command: &Simple<'_>, code: &str) -> bool {
-    command.arguments().first().is_some_and(|word| word.text == code)
-}
-
-pub fn always_fails(node: &Node<'_>) -> bool {
-    node.simple().is_some_and(|command| match (command.name(), command.arguments()) {
-        ("exit" | "return", [code]) => code.is_literal() && code.text != "0",
-        (name, _) => name == "false",
-    })
-}
-
-/// The node that is evaluated first in another.
-pub fn first_step<'t>(mut node: &'t Node<'t>) -> &'t Node<'t> {
-    loop {
-        node = match &node.kind {
-            NodeKind::List(nodes) | NodeKind::Pipeline(nodes) if !nodes.is_empty() => &nodes[0],
-            NodeKind::Chain(links) => &links[0].1,
-            NodeKind::If { arms, .. } => &arms[0].0,
-            NodeKind::Not(inner) | NodeKind::Subshell(inner) => inner,
-            _ => return node,
-        };
-    }
-}
-
-/// The first step of a node, if it reads this variable.
-pub fn reader_of<'t>(variable: &str, node: &'t Node<'t>) -> Option<&'t Node<'t>> {
-    let first = first_step(node);
-    let reads = match &first.kind {
-        NodeKind::Simple(command) => {
-            command.all_words().any(|it| it.variables().contains(&variable))
-        }
-        NodeKind::Case { subject, .. } => subject.variables().contains(&variable),
-        NodeKind::For { words, .. } => words.iter().any(|it| it.variables().contains(&variable)),
-        _ => false,
-    };
-    reads.then_some(first)
 }

@@ -5,8 +5,8 @@ use super::judgement::{Contents, Judgement};
 use crate::command::Invocation;
 use crate::command::programs::is_printer;
 use crate::lint::check::Check;
-use crate::lint::check::names::has_word;
 use crate::lint::check::programs::{self, InputUse};
+use crate::syntax::name::has_word;
 use crate::syntax::shell::{Assignment, Node, Simple};
 
 impl<'t> Judgement<'t> {

@@ -10,13 +10,11 @@ use crate::syntax::Text;
 use crate::syntax::make::{Expander, Makefile, Recipe};
 use crate::syntax::{Excerpt, Span};
 
-/// The options that a Makefile gives its shell.
-pub fn options(text: &str) -> Options {
-    if text.contains("SHELL") { own_options(&Makefile::read(text)) } else { Options::default() }
-}
-
-pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'a>, Untrusted> {
-    let makefile = Makefile::read(file.text);
+pub fn read<'a>(
+    file: Text<'_, 'a>,
+    makefile: &Makefile<'_>,
+    project: &Project<'_>,
+) -> Result<Facts<'a>, Untrusted> {
     if let Some(at) = makefile.stray_line {
         let cause = "this line is not a rule, assignment or directive (a recipe starts with a tab)";
         return Err(file.invalid("make", at, cause).into());
@@ -28,15 +26,10 @@ pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'a>, 
         return Ok(facts);
     }
     let is_part = makefile.includes || file.name.ends_with(".mk");
-    let options =
-        own_options(&makefile).or(if is_part { project.make } else { Options::default() });
-    let mut reader = Reader {
-        file,
-        project,
-        makefile: &makefile,
-        options,
-        expander: Expander::new(&makefile, file.text),
-    };
+    let inherited = if is_part { project.make } else { Options::default() };
+    let options = Options::of_makefile(makefile).or(inherited);
+    let expander = Expander::new(makefile, file.text);
+    let mut reader = Reader { file, project, makefile, options, expander };
     let mut routines = Vec::new();
     for recipe in &makefile.recipes {
         routines.push(reader.recipe(recipe, &Judged::new())?);
@@ -50,13 +43,6 @@ pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Facts<'a>, 
         facts.add_routine(if has_loss { reader.recipe(recipe, &files)? } else { traces });
     }
     Ok(facts)
-}
-
-fn own_options(makefile: &Makefile<'_>) -> Options {
-    let words = makefile.shell_settings.iter().flat_map(|it| it.split([' ', '\t', ':']));
-    // A `$(BASH)` is the shell itself, and no option.
-    let words = words.filter(|word| !word.starts_with('$'));
-    Options { errexit: makefile.is_posix, ..Options::default() }.with(words)
 }
 
 struct Reader<'r> {

@@ -1,21 +1,20 @@
 //! The kinds of file that hold checks, a module each. They say what runs, and with which options.
 
 pub mod ci;
-pub mod make;
+mod make;
 mod package;
 mod routine;
-pub mod script;
+mod script;
 mod windows;
 
 use super::flow::{Call, Loss, Options, Script, Trace};
-use super::kind::Kind;
+use super::parsed::{Content, Parsed};
 use super::program::Program;
 use super::project::Project;
 use super::purpose::is_no_gate;
 use crate::report::Untrusted;
 use crate::syntax::shell::Dialect;
 use crate::syntax::{Excerpt, Text};
-use crate::workflow::Host;
 
 /// All that the rules know of one file.
 #[derive(Default)]
@@ -27,32 +26,27 @@ pub struct Facts<'a> {
     pub is_member: bool,
     /// Whether it is a test that other tests run as their subject.
     pub is_sample: bool,
-    pub workflow: ci::TracedWorkflow,
+    pub workflow: ci::TracedWorkflow<'a>,
     pub program: Option<Program<'a>>,
 }
 
-/// Gives nothing if the text shows that the file is not of that kind after all.
+/// Gives nothing for a file that is not linted after all.
 pub fn read<'a>(
-    kind: Kind,
-    file: Text<'_, 'a>,
+    parsed: &'a Parsed<'_>,
     project: &Project<'_>,
 ) -> Result<Option<Facts<'a>>, Untrusted> {
-    match kind {
-        Kind::Ci(host) => ci::read(host, file, project),
-        Kind::Yaml => ci::read(Host::of_content(file)?, file, project),
-        Kind::Shell => script::read(file, project),
-        Kind::Make => make::read(file, project).map(Some),
-        Kind::Package => package::read(file, project).map(Some),
-        Kind::Program(language, role) => {
-            let program = Program::parse(file.name, file.text, language, role)?;
+    let file = parsed.file;
+    Ok(match &parsed.content {
+        Content::Ci(workflow) => Some(ci::read(file, workflow, project)?),
+        Content::Shell(tree, dialect) => dialect.map(|it| script::read(file, tree, it, project)),
+        Content::Make(makefile) => Some(make::read(file, makefile, project)?),
+        Content::Package => Some(package::read(file, project)?),
+        Content::Program(language, role) => {
             let is_sample = project.is_sample(file.name);
-            Ok(program.map(|program| Facts {
-                program: Some(program),
-                is_sample,
-                ..Facts::default()
-            }))
+            let program = Program::parse(file.name, file.text, *language, *role)?;
+            program.map(|it| Facts { program: Some(it), is_sample, ..Facts::default() })
         }
-    }
+    })
 }
 
 impl Facts<'_> {

@@ -6,13 +6,13 @@ use serde_json::value::RawValue;
 
 use super::{Facts, embedded_script};
 use crate::input::json;
-use crate::lint::check::names::{has_word, is_check};
+use crate::lint::check::names::is_check;
 use crate::lint::flow::{self, Judged, Options};
 use crate::lint::project::Project;
 use crate::lint::purpose::keeps_running;
 use crate::report::Untrusted;
-use crate::syntax::Excerpt;
-use crate::syntax::Text;
+use crate::syntax::name::has_word;
+use crate::syntax::{Excerpt, Text};
 
 type Object<'a> = BTreeMap<String, &'a RawValue>;
 

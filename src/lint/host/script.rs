@@ -4,26 +4,24 @@ use std::collections::HashSet;
 
 use super::{Facts, embedded_script};
 use crate::command::file_name;
-use crate::command::programs::{dialect, shebang};
-use crate::lint::check::names::words;
 use crate::lint::check::{Basis, Check};
 use crate::lint::flow::{self, Cause, Judged, Loss, Options, Script, Trace};
 use crate::lint::project::Project;
 use crate::lint::purpose::Purpose;
-use crate::report::Untrusted;
-use crate::syntax::Excerpt;
-use crate::syntax::Text;
+use crate::syntax::name::words;
+use crate::syntax::shell::{Dialect, Tree};
+use crate::syntax::{Excerpt, Text};
 
-pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Facts<'a>>, Untrusted> {
-    let shell = shebang(file.text).map_or_else(|| "sh".into(), |(shell, _)| shell);
-    let Some(dialect) = dialect(&shell) else { return Ok(None) };
-    let options = own_options(file).or(project.starts.options_for(file.name));
+pub fn read<'a>(
+    file: Text<'_, 'a>,
+    tree: &Tree<'_>,
+    dialect: Dialect,
+    project: &Project<'_>,
+) -> Facts<'a> {
+    let options = Options::of_script(file).or(project.starts.options_for(file.name));
     let excerpt = Excerpt::whole(file.text);
-    let script = Script {
-        dialect,
-        ..embedded_script(file, project, file_name(file.name), &excerpt, options)
-    };
-    let mut trace = file.parsed(flow::trace(&script, &Judged::new()), true)?.unwrap_or_default();
+    let script = embedded_script(file, project, file_name(file.name), &excerpt, options);
+    let mut trace = flow::trace_tree(&Script { dialect, ..script }, tree, &Judged::new());
     match Purpose::of_script(file.name, project.starts.is_reached(file.name)) {
         Purpose::Gate => {}
         Purpose::Test => {
@@ -34,15 +32,7 @@ pub fn read<'a>(file: Text<'_, 'a>, project: &Project<'_>) -> Result<Option<Fact
     }
     let mut facts = Facts::default();
     facts.add_routine([trace]);
-    Ok(Some(facts))
-}
-
-/// Those that it starts with when it is run by its name.
-pub fn own_options(file: Text<'_, '_>) -> Options {
-    let (shell, arguments) = shebang(file.text).unwrap_or_default();
-    // husky starts each hook with `sh -e`.
-    let errexit = file.name.split('/').any(|part| part == ".husky");
-    Options { errexit, lastpipe: shell == "ksh", ..Options::default() }.with(arguments)
+    facts
 }
 
 /// Many scripts stop at nothing. That is a fault only for what is surely a check.

@@ -2,8 +2,8 @@
 
 use crate::command::Invocation;
 use crate::command::programs::is_passive;
-use crate::lint::check::names::is_in;
 use crate::lint::flow::{Call, Cause, Failure, Options, Output, StatusUse, Trace};
+use crate::syntax::name::is_in;
 use crate::syntax::{Excerpt, Span};
 
 /// Keywords, aliases and the built-ins of cmd, none of which is a program.

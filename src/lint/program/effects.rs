@@ -3,7 +3,7 @@
 use super::{CallSite, Program, Syntax};
 use crate::command::Invocation;
 use crate::lint::check::Check;
-use crate::lint::check::names::{has_word, is_in};
+use crate::syntax::name::{has_word, is_in};
 
 /// The most nodes that are looked at to tell what a piece of code does.
 const MOST_NODES: usize = 2000;

@@ -1,11 +1,11 @@
 use std::collections::HashSet;
 
 use super::{Example, Finding, Rule};
-use crate::lint::check::names::has_word;
 use crate::lint::host::Facts;
 use crate::lint::host::ci::{TracedJob, TracedStep};
 use crate::lint::purpose::{is_advisory, is_no_gate};
 use crate::syntax::Span;
+use crate::syntax::name::has_word;
 use crate::workflow::Setting;
 
 pub static RULE: Rule = Rule {
@@ -52,13 +52,14 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
         let strict =
             job.steps.iter().filter(|it| it.step.may_fail.is_none() && it.step.condition.is_none());
         let strict: HashSet<_> = strict.flat_map(|it| it.step.lines()).collect();
-        let is_repeated = move |it: &TracedStep| it.step.lines().any(|line| strict.contains(line));
+        let is_repeated =
+            move |it: &TracedStep<'_>| it.step.lines().any(|line| strict.contains(line));
         job.steps.iter().filter(move |step| !is_repeated(step)).filter_map(of_step)
     });
     steps.chain(workflow.jobs.iter().filter_map(of_job)).collect()
 }
 
-fn of_job(TracedJob { job, steps, .. }: &TracedJob) -> Option<Finding> {
+fn of_job(TracedJob { job, steps, .. }: &TracedJob<'_>) -> Option<Finding> {
     let allowed = job.may_fail.as_ref().filter(|it| it.setting == Setting::AllowFailure)?;
     let failure = steps.iter().find_map(|step| step.failure.as_ref())?;
     let is_meant = job.is_manual
@@ -70,7 +71,7 @@ fn of_job(TracedJob { job, steps, .. }: &TracedJob) -> Option<Finding> {
     (!is_meant).then(|| finding(&failure.check.name, how, &allowed.span, &failure.span).help(help))
 }
 
-fn of_step(step: &TracedStep) -> Option<Finding> {
+fn of_step(step: &TracedStep<'_>) -> Option<Finding> {
     let (setting, failure) = (&step.step.may_fail.as_ref()?.span, step.failure.as_ref()?);
     let condition = step.step.condition.as_ref().map_or("", |condition| &condition.text);
     let is_retry =

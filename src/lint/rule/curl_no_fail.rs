@@ -2,9 +2,9 @@ use std::collections::HashMap;
 
 use super::{Example, Finding, Rule};
 use crate::command::Invocation;
-use crate::lint::check::names::has_word;
 use crate::lint::flow::{Call, Output, StatusUse};
 use crate::lint::host::Facts;
+use crate::syntax::name::has_word;
 
 pub static RULE: Rule = Rule {
     id: "curl-no-fail",

@@ -1,8 +1,8 @@
 use super::{Example, Finding, Rule};
-use crate::lint::check::names::{has_word, is_in};
 use crate::lint::host::Facts;
 use crate::lint::program::effects::{handler_body, is_true, only_logs, returned};
 use crate::lint::program::{Program, Role, Syntax};
+use crate::syntax::name::{has_word, is_in};
 
 pub static RULE: Rule = Rule {
     id: "default-approve",

@@ -1,7 +1,7 @@
 use super::{Example, Finding, Rule};
-use crate::lint::check::names::has_word;
 use crate::lint::flow::Call;
 use crate::lint::host::Facts;
+use crate::syntax::name::has_word;
 
 pub static RULE: Rule = Rule {
     id: "empty-passes",

@@ -1,7 +1,7 @@
 use super::{Example, Finding, Rule};
-use crate::lint::check::names::{has_word, is_in};
 use crate::lint::host::Facts;
 use crate::lint::program::{CallSite, Program, Role, Syntax};
+use crate::syntax::name::{has_word, is_in};
 
 pub static RULE: Rule = Rule {
     id: "focused-test",

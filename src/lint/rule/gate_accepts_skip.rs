@@ -55,7 +55,7 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     findings.collect()
 }
 
-fn rejects_only_failure(gate: &TracedJob) -> bool {
+fn rejects_only_failure(gate: &TracedJob<'_>) -> bool {
     let condition = gate.job.condition.as_ref().filter(|_| only_fails(gate));
     let names = |results: &[&str]| {
         condition.is_some_and(|it| results.iter().any(|result| it.text.contains(result)))

@@ -52,7 +52,7 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     running.filter_map(|gate| finding(&facts.workflow, gate)).collect()
 }
 
-fn finding(workflow: &TracedWorkflow, gate: &TracedJob) -> Option<Finding> {
+fn finding(workflow: &TracedWorkflow<'_>, gate: &TracedJob<'_>) -> Option<Finding> {
     let condition = gate.job.condition.as_ref()?;
     // It announces a failure, and is no required check.
     if has_word(&gate.job.title(), "failed failure")

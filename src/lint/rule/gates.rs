@@ -7,13 +7,13 @@ use crate::syntax::expression::{Expression, Function, Value};
 use crate::syntax::name::has_word;
 
 /// The final jobs of a pull request workflow that have `needs` and no work of their own.
-pub fn gates(workflow: &TracedWorkflow) -> Vec<&TracedJob> {
+pub fn gates<'a>(workflow: &'a TracedWorkflow<'_>) -> Vec<&'a TracedJob<'a>> {
     const OTHER_PURPOSES: &str = "deploy deployment release publish automerge notify notification \
         slack discord report summary summarize teardown cleanup comment announce skip skipped info";
     let needed: HashSet<_> = workflow.jobs.iter().flat_map(|job| &job.job.needs).collect();
     let stand_ins = workflow.jobs.iter().filter(|job| job.is_stand_in()).map(|it| it.job.key());
     let stand_ins: HashSet<_> = stand_ins.collect();
-    let is_gate = |job: &&TracedJob| {
+    let is_gate = |job: &&TracedJob<'_>| {
         let stands_for = |need: &String| {
             judges(job, need) || !(stand_ins.contains(need) || job.job.suppliers.contains(need))
         };
@@ -59,7 +59,7 @@ fn is_for_other_events(condition: &Expression) -> bool {
 }
 
 /// Whether it may run when one of the jobs that it needs has failed.
-pub fn runs_after_failure(gate: &TracedJob) -> bool {
+pub fn runs_after_failure(gate: &TracedJob<'_>) -> bool {
     let Some(condition) = &gate.job.condition else { return false };
     let failure = || Value::String("failure".into());
     gate.job.needs.iter().any(|need| {
@@ -83,7 +83,7 @@ pub fn runs_after_failure(gate: &TracedJob) -> bool {
 }
 
 /// Whether one of its steps names one of these results, in its condition, script or variables.
-pub fn compares_with(gate: &TracedJob, results: &[&str]) -> bool {
+pub fn compares_with(gate: &TracedJob<'_>, results: &[&str]) -> bool {
     gate.steps.iter().map(|it| &it.step).any(|step| {
         let values = step.variables.iter().map(|it| &*it.value);
         let mut code =
@@ -93,11 +93,11 @@ pub fn compares_with(gate: &TracedJob, results: &[&str]) -> bool {
 }
 
 /// Whether it is there only to be red when its `if` holds.
-pub fn only_fails(job: &TracedJob) -> bool {
+pub fn only_fails(job: &TracedJob<'_>) -> bool {
     job.steps.iter().any(|step| step.always_fails && step.step.condition.is_none())
 }
 
-pub fn judges(gate: &TracedJob, need: &str) -> bool {
+pub fn judges(gate: &TracedJob<'_>, need: &str) -> bool {
     let (whole, result) = (format!("needs.{need}"), format!("needs.{need}.result"));
     ["needs", "needs.*", "needs.*.result", &whole, &result]
         .iter()
@@ -105,7 +105,10 @@ pub fn judges(gate: &TracedJob, need: &str) -> bool {
 }
 
 /// The jobs that these need, directly or not, and themselves.
-pub fn upstream(workflow: &TracedWorkflow, keys: impl Iterator<Item = String>) -> HashSet<String> {
+pub fn upstream(
+    workflow: &TracedWorkflow<'_>,
+    keys: impl Iterator<Item = String>,
+) -> HashSet<String> {
     let needs: HashMap<_, _> =
         workflow.jobs.iter().map(|it| (it.job.key(), &it.job.needs)).collect();
     let (mut found, mut pending) = (HashSet::new(), keys.collect::<Vec<_>>());

@@ -1,11 +1,11 @@
 use super::{Example, Finding, Rule};
-use crate::lint::check::names::is_in;
 use crate::lint::host::Facts;
 use crate::lint::program::effects::{
     check_started_by, command_words, exits_with_zero, is_logging, only_logs, returns_success,
     statement_call, tidies,
 };
 use crate::lint::program::{CallSite, Program, Role, Syntax};
+use crate::syntax::name::is_in;
 use std::collections::HashMap;
 
 pub static RULE: Rule = Rule {

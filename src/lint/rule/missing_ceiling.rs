@@ -1,8 +1,8 @@
 use super::{Example, Finding, Rule};
-use crate::lint::check::names::has_word;
 use crate::lint::host::Facts;
 use crate::lint::program::effects::signals_failure;
 use crate::lint::program::{Program, Role, Syntax};
+use crate::syntax::name::has_word;
 use std::collections::HashSet;
 
 pub static RULE: Rule = Rule {

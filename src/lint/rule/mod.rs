@@ -1,87 +1,59 @@
-//! The rules. Each has a file with its text, what it looks for, and its tests.
+//! The rules. Each has a file with its text, what it looks for and its tests, and a line in the
+//! list below.
 
-mod checks_exit_code;
-mod constant_condition;
-mod continue_on_error;
-mod curl_no_fail;
-mod default_approve;
-mod empty_passes;
-mod entry_guard;
-mod errexit_exempt;
-mod find_exec;
-mod focused_test;
-mod forced_success;
-mod gate_accepts_skip;
-mod gate_ignores_result;
-mod gate_omits_job;
-mod gate_skipped;
 mod gates;
-mod ignored_exit_code;
-mod job_may_fail;
-mod lost_counter;
-mod lost_job;
-mod missing_ceiling;
-mod never_fails;
-mod pipe_status;
-mod prose_verdict;
-mod retry_falls_through;
-mod stale_status;
-mod status_overwritten;
-mod swallowed_error;
 #[cfg(test)]
 mod testing;
-mod windows_last_command;
 
 use super::flow::Loss;
 use super::host::Facts;
 use crate::syntax::Span;
 
-/// In the order of the docs.
-pub static GROUPS: &[(&str, &[&Rule])] = &[
-    (
-        "shell, in any file",
-        &[
-            &pipe_status::RULE,
-            &forced_success::RULE,
-            &status_overwritten::RULE,
-            &stale_status::RULE,
-            &errexit_exempt::RULE,
-            &retry_falls_through::RULE,
-            &find_exec::RULE,
-            &lost_job::RULE,
-            &lost_counter::RULE,
-            &curl_no_fail::RULE,
-            &never_fails::RULE,
-            &empty_passes::RULE,
-        ],
-    ),
-    (
-        "CI configuration",
-        &[
-            &windows_last_command::RULE,
-            &continue_on_error::RULE,
-            &gate_skipped::RULE,
-            &gate_ignores_result::RULE,
-            &constant_condition::RULE,
-            &job_may_fail::RULE,
-            &gate_omits_job::RULE,
-            &gate_accepts_skip::RULE,
-        ],
-    ),
-    (
-        "gate scripts and tests",
-        &[
-            &entry_guard::RULE,
-            &ignored_exit_code::RULE,
-            &swallowed_error::RULE,
-            &prose_verdict::RULE,
-            &default_approve::RULE,
-            &missing_ceiling::RULE,
-            &focused_test::RULE,
-            &checks_exit_code::RULE,
-        ],
-    ),
-];
+macro_rules! rules {
+    ($($group:literal: [$($name:ident,)*])*) => {
+        $($(mod $name;)*)*
+
+        /// In the order of the docs.
+        pub static GROUPS: &[(&str, &[&Rule])] = &[$(($group, &[$(&$name::RULE),*])),*];
+    };
+}
+
+rules! {
+    "shell, in any file": [
+        pipe_status,
+        forced_success,
+        status_overwritten,
+        stale_status,
+        errexit_exempt,
+        retry_falls_through,
+        find_exec,
+        lost_job,
+        lost_counter,
+        curl_no_fail,
+        never_fails,
+        empty_passes,
+    ]
+    "CI configuration": [
+        windows_last_command,
+        continue_on_error,
+        gate_skipped,
+        gate_ignores_result,
+        constant_condition,
+        job_may_fail,
+        gate_omits_job,
+        gate_accepts_skip,
+    ]
+    "gate scripts and tests": [
+        entry_guard,
+        ignored_exit_code,
+        swallowed_error,
+        prose_verdict,
+        default_approve,
+        missing_ceiling,
+        focused_test,
+        checks_exit_code,
+    ]
+}
 
 pub struct Rule {
     pub id: &'static str,

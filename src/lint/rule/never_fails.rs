@@ -1,8 +1,9 @@
 use super::{Example, Finding, Rule};
-use crate::lint::check::names::{has_script_suffix, has_word, mentions_check};
+use crate::lint::check::names::{has_script_suffix, mentions_check};
 use crate::lint::flow::{Call, StatusUse};
 use crate::lint::host::Facts;
 use crate::lint::purpose::is_no_gate;
+use crate::syntax::name::has_word;
 use std::collections::HashSet;
 
 pub static RULE: Rule = Rule {

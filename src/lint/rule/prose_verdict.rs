@@ -1,8 +1,8 @@
 use super::{Example, Finding, Rule};
-use crate::lint::check::names::{has_word, is_in, words};
 use crate::lint::host::Facts;
 use crate::lint::program::effects::{is_exit, is_verdict_name, returned};
 use crate::lint::program::{Program, Role, Syntax};
+use crate::syntax::name::{has_word, is_in, words};
 
 pub static RULE: Rule = Rule {
     id: "prose-verdict",

@@ -1,11 +1,11 @@
 use super::{Example, Finding, Rule};
-use crate::lint::check::names::has_word;
 use crate::lint::host::Facts;
 use crate::lint::program::effects::{
     check_in, command_words, exits_with_zero, handler_body, is_exit, is_logging, is_true,
     is_verdict_name, only_logs, returned, returns_success, signals_failure, statement_call, tidies,
 };
 use crate::lint::program::{CallSite, Program, Role, Syntax};
+use crate::syntax::name::has_word;
 
 pub static RULE: Rule = Rule {
     id: "swallowed-error",

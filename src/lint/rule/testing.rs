@@ -1,7 +1,8 @@
 //! Runs the rules on a text, for the tests of each rule.
 
 use super::Rule;
-use crate::lint::kind::Kind;
+use crate::lint::kind::FileKind;
+use crate::lint::parsed::Parsed;
 use crate::lint::{host, items};
 use crate::syntax::Text;
 
@@ -9,9 +10,9 @@ pub const WORKFLOW: &str = ".github/workflows/ci.yml";
 
 /// The rules that fire, once for each finding. Of those that are off, only `rule` is applied.
 fn fired(rule: &'static Rule, file: &str, text: &str) -> Vec<String> {
-    let kind = Kind::by_name(file, false).unwrap();
-    let facts =
-        host::read(kind, Text { name: file, text }, &Default::default()).expect(text).unwrap();
+    let kind = FileKind::by_name(file, false).unwrap();
+    let parsed = Parsed::of(kind, Text { name: file, text }).expect(text).unwrap();
+    let facts = host::read(&parsed, &Default::default()).expect(text).unwrap();
     let rules: Vec<_> = super::all().filter(|it| it.is_default || it.id == rule.id).collect();
     let findings = items::lint(file, text, &facts, &rules, &Default::default()).findings;
     findings.into_iter().map(|item| item.rule.unwrap().into()).collect()

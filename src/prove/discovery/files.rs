@@ -14,6 +14,7 @@ use crate::prove::input::{Input, InputKind};
 use crate::prove::shim::inside;
 use crate::prove::witness::{Rank, Site};
 use crate::prove::world::{Change, Damage};
+use crate::syntax::name::is_in;
 
 const MOST: usize = 30;
 const MOST_ALIKE: usize = 5;
@@ -23,7 +24,7 @@ pub fn is_tool_setting(path: &Path) -> bool {
     let names = ".gitignore .gitattributes .gitmodules .mailmap .editorconfig .npmrc .nvmrc \
         .python-version .tool-versions package.json tsconfig.json pyproject.toml setup.cfg tox.ini \
         pytest.ini Cargo.toml Cargo.lock rust-toolchain rust-toolchain.toml go.mod go.sum";
-    names.split(' ').any(|name| name == file_name(path))
+    is_in(names, file_name(path))
 }
 
 pub fn find(found: &mut Discovery, seen: &Seen<'_>) {

@@ -8,6 +8,7 @@ use crate::prove::lab::Lab;
 use crate::prove::proxy::{Address, Mode};
 use crate::prove::witness::{Rank, Site};
 use crate::prove::world::Change;
+use crate::syntax::name::is_in;
 
 const MOST: usize = 20;
 
@@ -19,7 +20,7 @@ fn is_ambient(name: &str) -> bool {
         PYTHONPATH NODE_PATH GITHUB_ACTIONS GITHUB_OUTPUT GITHUB_ENV GITHUB_PATH GITHUB_STEP_SUMMARY";
     let starts =
         ["XDG_", "GIT_", "LC_", "LD_", "DYLD_", "SSH_", "SSL_", "RUNNER_", "TRUEGREEN_", "BASH"];
-    names.split(' ').any(|known| known == name)
+    is_in(names, name)
         || starts.iter().any(|start| name.starts_with(start))
         || name.to_ascii_uppercase().ends_with("_PROXY")
 }

@@ -6,10 +6,9 @@ use crate::lint::check::names::runs_tests;
 use crate::lint::flow::{
     Call, Failure, Options, Output, StatusUse, Trace, file_names, judged_contexts,
 };
-use crate::syntax::Text;
 use crate::syntax::expression::{Expression, Function};
 use crate::syntax::name::{has_word, is_in};
-use crate::workflow::{Action, Host, Step};
+use crate::workflow::{Action, Step, Workflow};
 
 const CHECK_ACTIONS: &str = "golangci/golangci-lint-action pre-commit/action astral-sh/ruff-action \
     chartboost/ruff-action psf/black super-linter/super-linter github/super-linter \
@@ -125,15 +124,15 @@ impl Readers {
 }
 
 /// The action, if it uses one, that waits for all checks of a commit and fails if any has.
-pub fn overseer(host: &Host, file: Text<'_, '_>) -> Option<&'static str> {
+pub fn merge_gate(workflow: &Workflow) -> Option<&'static str> {
     const ACTIONS: [&str; 4] = [
         "DataDog/ensure-ci-success",
         "poseidon/wait-for-status-checks",
         "upsidr/merge-gatekeeper",
         "wechuli/allcheckspassed",
     ];
-    let action = ACTIONS.into_iter().find(|action| file.text.contains(action))?;
-    let jobs = (host.read)(file).ok()??.jobs;
-    let mut used = jobs.iter().flat_map(|job| &job.steps).filter_map(Step::action);
-    used.any(|it| it.repository().eq_ignore_ascii_case(action)).then_some(action)
+    let mut used = workflow.jobs.iter().flat_map(|job| &job.steps).filter_map(Step::action);
+    used.find_map(|it| {
+        ACTIONS.into_iter().find(|known| it.repository().eq_ignore_ascii_case(known))
+    })
 }

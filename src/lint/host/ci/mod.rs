@@ -10,26 +10,25 @@ use crate::lint::flow::Judged;
 use crate::lint::project::Project;
 use crate::report::Untrusted;
 use crate::syntax::Text;
-use crate::workflow::{Host, Job};
+use crate::workflow::{Job, Workflow};
 use actions::Readers;
-pub use actions::overseer;
+pub use actions::merge_gate;
 pub use steps::TracedStep;
 
 #[derive(Default)]
-pub struct TracedWorkflow {
+pub struct TracedWorkflow<'a> {
     pub is_for_pull_requests: bool,
-    pub jobs: Vec<TracedJob>,
+    pub jobs: Vec<TracedJob<'a>>,
 }
 
-pub struct TracedJob {
-    /// Without its steps.
-    pub job: Job,
-    pub steps: Vec<TracedStep>,
+pub struct TracedJob<'a> {
+    pub job: &'a Job,
+    pub steps: Vec<TracedStep<'a>>,
     /// What decides whether its steps succeed.
     pub judged: Judged,
 }
 
-impl TracedJob {
+impl TracedJob<'_> {
     /// Whether it only prints, and so has no failure to lose.
     pub fn is_stand_in(&self) -> bool {
         !self.steps.is_empty() && self.steps.iter().all(|step| !step.does_work && !step.can_refuse)
@@ -41,21 +40,20 @@ impl TracedJob {
 }
 
 pub fn read<'a>(
-    host: &Host,
-    file: Text<'_, 'a>,
+    file: Text<'_, '_>,
+    workflow: &'a Workflow,
     project: &Project<'_>,
-) -> Result<Option<Facts<'a>>, Untrusted> {
-    let Some(workflow) = (host.read)(file)? else { return Ok(None) };
+) -> Result<Facts<'a>, Untrusted> {
     let mut facts = Facts::default();
     facts.workflow.is_for_pull_requests = (workflow.events.iter())
         .any(|it| matches!(&**it, "pull_request" | "pull_request_target" | "merge_group"));
     let readers = readers_by_need(&workflow.jobs);
-    for mut job in workflow.jobs {
+    for job in &workflow.jobs {
         let readers = readers.get(&job.key()).copied().unwrap_or_default();
-        let (steps, judged) = steps::trace(file, project, &mut job, readers, &mut facts)?;
+        let (steps, judged) = steps::trace(file, project, job, readers, &mut facts)?;
         facts.workflow.jobs.push(TracedJob { job, steps, judged });
     }
-    Ok(Some(facts))
+    Ok(facts)
 }
 
 /// For each job, the readers of reports in the jobs that need it.

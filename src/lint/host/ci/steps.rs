@@ -14,8 +14,8 @@ use crate::syntax::Text;
 use crate::syntax::expression::{Expression, Function};
 use crate::workflow::{Job, MayFail, Script, Setting, Step, Variable, Work};
 
-pub struct TracedStep {
-    pub step: Step,
+pub struct TracedStep<'a> {
+    pub step: &'a Step,
     /// A check whose failure fails the step.
     pub failure: Option<Failure>,
     pub is_outcome_judged: bool,
@@ -37,17 +37,16 @@ struct Tracer<'n> {
     readers: Readers,
 }
 
-/// Takes the job's steps, and says what they judge. `readers` are those in the jobs that need it.
-pub fn trace(
+/// The job's steps, and what they judge. `readers` are those in the jobs that need it.
+pub fn trace<'a>(
     file: Text<'_, '_>,
     project: &Project<'_>,
-    job: &mut Job,
+    job: &'a Job,
     readers: Readers,
     facts: &mut Facts<'_>,
-) -> Result<(Vec<TracedStep>, Judged), Reason> {
-    let written = std::mem::take(&mut job.steps);
+) -> Result<(Vec<TracedStep<'a>>, Judged), Reason> {
     let has_strict_profile =
-        written.iter().filter_map(Step::action).map(|it| &it.name).any(|name| {
+        job.steps.iter().filter_map(Step::action).map(|it| &it.name).any(|name| {
             name.contains("miniconda") || name.contains("miniforge") || name.starts_with("./")
         });
     let mut tracer = Tracer {
@@ -61,9 +60,9 @@ pub fn trace(
         readers,
     };
     let (mut steps, mut traces) = (Vec::new(), Vec::new());
-    for step in written.into_iter().rev() {
+    for step in job.steps.iter().rev() {
         let mut trace = match &step.work {
-            Work::Script(script) => tracer.run(&step, script)?,
+            Work::Script(script) => tracer.run(step, script)?,
             Work::Action(action) => actions::trace(action),
             Work::Nothing => Trace::default(),
         };
@@ -77,13 +76,13 @@ pub fn trace(
 }
 
 impl Tracer<'_> {
-    fn follow(&mut self, step: Step, trace: &mut Trace) -> TracedStep {
+    fn follow<'a>(&mut self, step: &'a Step, trace: &mut Trace) -> TracedStep<'a> {
         self.takes_up_changes_later |= trace.calls.iter().any(Call::takes_up_changes);
         // As super-linter is, by `FIX_MARKDOWN: true`.
         let is_told_to_fix = step.variables.iter().any(|it| it.name.starts_with("FIX_"));
         let mends = self.takes_up_changes_later
             && (trace.calls.iter().any(Call::runs_hooks) || is_told_to_fix);
-        let is_reported = self.pass_to_readers(&step, trace);
+        let is_reported = self.pass_to_readers(step, trace);
         let is_outcome_judged = mends
             || is_reported
             || (self.reruns_failures_later
