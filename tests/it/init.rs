@@ -170,3 +170,27 @@ fn settings_that_cannot_be_read_are_left_alone() {
         assert_eq!(project.read(".claude/settings.json"), old);
     }
 }
+
+#[test]
+fn flags_are_added_only_where_they_reach_the_runner() {
+    for (script, wanted) in [
+        ("jest -t 'a|b' 2>&1", "npm test -- --verbose"),
+        ("(cd web && jest --ci)", "npm test"),
+        ("jest | tee log", "npm test"),
+    ] {
+        let manifest = format!(r#"{{"scripts": {{"test": "{script}"}}}}"#);
+        assert_eq!(commands(&[("package.json", &manifest)], &[]), [wanted], "{script}");
+    }
+}
+
+#[test]
+fn a_recipe_is_used_for_pytest_only_if_it_sets_variables() {
+    let written = |makefile| {
+        let files = [("Makefile", makefile), ("pytest.ini", ""), ("test_a.py", "")];
+        commands(&files, &[]).concat()
+    };
+    for makefile in ["RUN = MODE=ci\ntest:\n\t@$(RUN) pytest\n", "test: ; export A=1 && pytest\n"] {
+        assert_eq!(written(makefile), "PYTEST_ADDOPTS=-v make test");
+    }
+    assert_eq!(written("test:\n\truff check --select=E\n\tpytest\n"), "python3 -m pytest -v");
+}
