@@ -31,7 +31,10 @@ impl FileKind {
             ("makefile" | "gnumakefile", _) | (_, "mk") => Self::Make,
             (_, "sh" | "bash") => Self::Shell,
             _ if file.ends_with(".d.ts") => return None,
-            _ => Self::Program(Language::by_suffix(suffix)?, role(name, is_named)),
+            _ => {
+                let has_rules = |it: &Language| it.is_script() || *it == Language::Python;
+                Self::Program(Language::by_suffix(suffix).filter(has_rules)?, role(name, is_named))
+            }
         })
     }
 

@@ -1,5 +1,6 @@
 //! What the grammars spell differently, and mean alike: calls, functions, assignments, strings.
 
+use super::language::Language;
 use super::tree::Syntax;
 
 /// `receiver.name(arguments)`
@@ -52,7 +53,15 @@ impl<'p> Syntax<'p> {
                 | "method_definition"
                 | "function_definition"
                 | "lambda"
-        )
+                | "function_item"
+                | "closure_expression"
+                | "method_declaration"
+                | "func_literal"
+                | "lambda_expression"
+                | "method"
+                | "singleton_method"
+                | "do_block"
+        ) || (self.kind() == "block" && self.language() == Language::Ruby)
     }
 
     pub fn enclosing_function(self) -> Option<Self> {
@@ -67,39 +76,59 @@ impl<'p> Syntax<'p> {
 
     /// `object.property`
     pub fn member(self) -> Option<(Self, &'p str)> {
-        let property = match self.kind() {
-            "member_expression" => "property",
-            "attribute" => "attribute",
+        let (object, property) = match self.kind() {
+            "member_expression" => ("object", "property"),
+            "attribute" => ("object", "attribute"),
+            "selector_expression" => ("operand", "field"),
+            "field_expression" => ("value", "field"),
+            "field_access" => ("object", "field"),
+            "scoped_identifier" if self.language() == Language::Rust => ("path", "name"),
+            "scope_resolution" => ("scope", "name"),
             _ => return None,
         };
-        Some((self.field("object")?, self.field(property)?.text()))
+        Some((self.field(object)?, self.field(property)?.text()))
     }
 
     pub fn call(self) -> Option<CallSite<'p>> {
-        if !matches!(self.kind(), "call_expression" | "call") {
-            return None;
-        }
-        let callee = self.field("function")?.unwrapped();
-        let (receiver, name) = match callee.member() {
-            Some((receiver, name)) => (Some(receiver), name),
-            None => (None, if callee.kind() == "identifier" { callee.text() } else { "" }),
-        };
-        Some(CallSite { node: self, receiver, name })
-    }
-
-    /// The target and the value.
-    pub fn assignment(self) -> Option<(Self, Self)> {
+        let site = |receiver, name| Some(CallSite { node: self, receiver, name });
         match self.kind() {
-            "variable_declarator" => self.field("name").zip(self.field("value")),
-            "assignment" | "assignment_expression" => self.field("left").zip(self.field("right")),
+            "method_invocation" => site(self.field("object"), self.field("name")?.text()),
+            "call" if self.language() == Language::Ruby => {
+                site(self.field("receiver"), self.field("method").map_or("", Self::text))
+            }
+            "call_expression" | "call" => {
+                let callee = self.field("function")?.unwrapped();
+                match callee.member() {
+                    Some((receiver, name)) => site(Some(receiver), name),
+                    None => {
+                        site(None, if callee.kind() == "identifier" { callee.text() } else { "" })
+                    }
+                }
+            }
             _ => None,
         }
     }
 
+    /// The target and the value.
+    pub fn assignment(self) -> Option<(Self, Self)> {
+        let (target, value) = match self.kind() {
+            "variable_declarator" | "var_spec" | "const_spec" | "const_item" => ("name", "value"),
+            "let_declaration" => ("pattern", "value"),
+            "assignment"
+            | "assignment_expression"
+            | "assignment_statement"
+            | "short_var_declaration" => ("left", "right"),
+            _ => return None,
+        };
+        self.field(target).zip(self.field(value))
+    }
+
     /// The left side, the operator and the right side.
     pub fn binary(self) -> Option<(Self, &'p str, Self)> {
-        if !matches!(self.kind(), "binary_expression" | "comparison_operator" | "boolean_operator")
-        {
+        if !matches!(
+            self.kind(),
+            "binary_expression" | "comparison_operator" | "boolean_operator" | "binary"
+        ) {
             return None;
         }
         let operator = self.field("operator").or_else(|| self.field("operators"))?;
@@ -116,6 +145,9 @@ impl<'p> Syntax<'p> {
             "string" | "template_string" => {
                 let quoted = self.text().trim_start_matches(char::is_alphabetic);
                 Some(quoted.trim_matches(['"', '\'', '`']))
+            }
+            "string_literal" | "interpreted_string_literal" | "raw_string_literal" => {
+                Some(self.text().trim_start_matches('r').trim_matches('#').trim_matches(['"', '`']))
             }
             "regex" => self.field("pattern").map(Self::text),
             _ => None,

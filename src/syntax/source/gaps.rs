@@ -1,7 +1,7 @@
 //! Valid syntax that the grammars lack. It is overwritten, at equal length, with syntax that they
-//! have. The rules still read the real text.
+//! have. The tree's nodes still give the real text.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use regex::bytes::Regex;
 
@@ -58,13 +58,46 @@ const PYTHON: &[Gap] = &[
     (r"\{[\w.]+:(=)[<>^]", Blank),
 ];
 
+const RUST: &[Gap] = &[
+    // `unsafe extern "C" { pub safe fn abs(); }`
+    (r"\b(safe)\s+(?:fn|static)\b", Blank),
+    // Tokens that only a macro takes.
+    (r"(~)", Blank),
+    (r"[^\w$](\$)\s*[^\w\s(]", Blank),
+    // Words that are keywords only in some places or editions.
+    (r"&(raw)\s*[^\w\s]", Name),
+    (r"\b(try|async|dyn)\s*[!.,;)]", Name),
+];
+
+const GO: &[Gap] = &[
+    // `new(1)` takes a value since Go 1.26, and a variable may have either name.
+    (r"\b(new|make)\(", Name),
+];
+
+const JAVA: &[Gap] = &[
+    // `String @Nullable ... names`
+    (r"(@\w+)\s*\.\.\.", Blank),
+    (r"\bimport\s+(module)\s+\w", Blank),
+];
+
+const RUBY: &[Gap] = &[];
+
+type Compiled = Vec<(Regex, &'static Filler)>;
+
 pub fn bridge(text: &str, language: Language) -> Vec<u8> {
-    type Compiled = LazyLock<Vec<(Regex, &'static Filler)>>;
-    static FOR_SCRIPT: Compiled = LazyLock::new(|| compile(SCRIPT));
-    static FOR_PYTHON: Compiled = LazyLock::new(|| compile(PYTHON));
-    let gaps = if language == Language::Python { &FOR_PYTHON } else { &FOR_SCRIPT };
+    static COMPILED: [OnceLock<Compiled>; 8] = [const { OnceLock::new() }; 8];
+    let gaps = COMPILED[language as usize].get_or_init(|| {
+        compile(match language {
+            Language::JavaScript | Language::TypeScript | Language::Tsx => SCRIPT,
+            Language::Python => PYTHON,
+            Language::Rust => RUST,
+            Language::Go => GO,
+            Language::Ruby => RUBY,
+            Language::Java => JAVA,
+        })
+    });
     let mut bridged = text.as_bytes().to_vec();
-    for (gap, filler) in gaps.iter() {
+    for (gap, filler) in gaps {
         // What follows one group may be what comes before the next.
         let mut from = 0;
         while let Some(found) = gap.captures_at(text.as_bytes(), from).and_then(|it| it.get(1)) {
@@ -75,7 +108,7 @@ pub fn bridge(text: &str, language: Language) -> Vec<u8> {
     bridged
 }
 
-fn compile(gaps: &'static [Gap]) -> Vec<(Regex, &'static Filler)> {
+fn compile(gaps: &'static [Gap]) -> Compiled {
     gaps.iter().filter_map(|(gap, filler)| Some((Regex::new(gap).ok()?, filler))).collect()
 }
 
@@ -92,7 +125,7 @@ impl Filler {
 
 #[test]
 fn every_pattern_compiles() {
-    for gaps in [SCRIPT, PYTHON] {
+    for gaps in [SCRIPT, PYTHON, RUST, GO, JAVA, RUBY] {
         assert_eq!(compile(gaps).len(), gaps.len());
     }
 }

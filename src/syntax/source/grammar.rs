@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use tree_sitter::{ParseOptions, ParseState, Parser, Point, Tree};
+use tree_sitter::{LogType, ParseOptions, ParseState, Parser, Point, Tree};
 
 use super::gaps::bridge;
 use super::language::Language;
@@ -19,6 +19,10 @@ const SPARE_REPORTS: usize = 1000;
 /// Valid source takes microseconds from one report to the next.
 const SLOW_REPORT: Duration = Duration::from_millis(5);
 const PATIENCE: Duration = Duration::from_millis(200);
+/// The parser's log is read from one report to the next, once in so many.
+const REPORTS_PER_SAMPLE: usize = 32;
+/// The errors that the samples of a Flow file may show. They stand for a few hundred.
+const FLOW_ERRORS: usize = 8;
 
 pub struct Parsed {
     pub tree: Tree,
@@ -34,7 +38,7 @@ pub fn parse(name: &str, text: &str, language: Language) -> Result<Parsed, Reaso
     {
         return Err(too_deep(name));
     }
-    if let Some(tree) = while_it_keeps_pace(text.as_bytes(), language)?.filter(is_sound) {
+    if let Some(tree) = while_it_keeps_pace(text.as_bytes(), language, 0)?.filter(is_sound) {
         return Ok(Parsed { tree, grammar: language });
     }
     if brackets > 10 * NESTING_LIMIT {
@@ -52,7 +56,7 @@ pub fn parse(name: &str, text: &str, language: Language) -> Result<Parsed, Reaso
     // Flow has no grammar here. Its types stay errors, and the code around them is read.
     if is_javascript
         && text[..text.floor_char_boundary(1024)].contains("@flow")
-        && let Some(tree) = while_it_keeps_pace(&bridged, Language::Tsx)?
+        && let Some(tree) = while_it_keeps_pace(&bridged, Language::Tsx, FLOW_ERRORS)?
     {
         return Ok(Parsed { tree, grammar: Language::Tsx });
     }
@@ -87,29 +91,56 @@ fn parse_until(
     parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options))
 }
 
-/// Recovery from errors can take cubic time, so this gives up on a parser that falls behind.
-fn while_it_keeps_pace(text: &[u8], language: Language) -> Result<Option<Tree>, Reason> {
+/// Recovery from errors can take cubic time, so this gives up on a parser that falls behind. It
+/// also gives up on one whose log shows more than `errors`, since each error that is left open
+/// multiplies the time and memory of the last step, which cannot be interrupted.
+fn while_it_keeps_pace(
+    text: &[u8],
+    language: Language,
+    errors: usize,
+) -> Result<Option<Tree>, Reason> {
+    let (mut parser, progress) = (parser_for(language)?, Arc::default());
     let (mut reports, mut last_report, mut waited) = (0, Instant::now(), Duration::ZERO);
-    Ok(parse_until(&mut parser_for(language)?, text, |state| {
-        let reached = state.current_byte_offset();
-        let gap = std::mem::replace(&mut last_report, Instant::now()).elapsed();
-        (reports, waited) = (reports + 1, waited + gap.saturating_sub(SLOW_REPORT));
-        waited > PATIENCE || reports > SPARE_REPORTS + reached / BYTES_PER_REPORT
-    }))
+    let is_sampled = |reports: usize| (reports + 1).is_multiple_of(REPORTS_PER_SAMPLE);
+    let end = text.trim_ascii_end().len();
+    loop {
+        let (is_sample, mut is_behind) = (is_sampled(reports), false);
+        parser.set_logger(is_sample.then(|| Progress::logger(&progress)));
+        let tree = parse_until(&mut parser, text, |state| {
+            let reached = state.current_byte_offset();
+            let gap = std::mem::replace(&mut last_report, Instant::now()).elapsed();
+            (reports, waited) = (reports + 1, waited + gap.saturating_sub(SLOW_REPORT));
+            is_behind = waited > PATIENCE || reports > SPARE_REPORTS + reached / BYTES_PER_REPORT;
+            is_behind || (reached < end && is_sampled(reports) != is_sample)
+        });
+        let has_stopped = is_behind || is_sampled(reports) == is_sample;
+        if tree.is_some() || has_stopped || lock(&progress).errors > errors {
+            return Ok(tree);
+        }
+    }
 }
 
 /// What the parser's log has shown. Only that tells at once that recovery from an error has begun.
 #[derive(Default)]
 struct Progress {
     reached: Point,
-    has_met_error: bool,
+    errors: usize,
 }
 
 impl Progress {
+    fn logger(progress: &Arc<Mutex<Self>>) -> Box<dyn FnMut(LogType, &str) + Send> {
+        let progress = Arc::clone(progress);
+        Box::new(move |kind, line| {
+            if kind == LogType::Parse {
+                lock(&progress).read(line);
+            }
+        })
+    }
+
     fn read(&mut self, line: &str) {
-        self.has_met_error |= line.starts_with("resume version");
+        self.errors += usize::from(line.starts_with("resume version"));
         let number = |label| line.split_once(label)?.1.split(',').next()?.parse().ok();
-        if !self.has_met_error
+        if self.errors == 0
             && line.starts_with("process version")
             && let Some((row, column)) = number("row:").zip(number("col:"))
         {
@@ -120,10 +151,9 @@ impl Progress {
 
 /// The tree of a sound text, or the end of what is sound. Too slow for every file.
 fn up_to_the_first_error(text: &[u8], language: Language) -> Result<Result<Tree, Point>, Reason> {
-    let (mut parser, progress) = (parser_for(language)?, Arc::new(Mutex::new(Progress::default())));
-    let listener = Arc::clone(&progress);
-    parser.set_logger(Some(Box::new(move |_, line| lock(&listener).read(line))));
-    let tree = parse_until(&mut parser, text, |_| lock(&progress).has_met_error);
+    let (mut parser, progress) = (parser_for(language)?, Arc::default());
+    parser.set_logger(Some(Progress::logger(&progress)));
+    let tree = parse_until(&mut parser, text, |_| lock(&progress).errors > 0);
     Ok(tree.filter(is_sound).ok_or_else(|| lock(&progress).reached))
 }
 
@@ -198,9 +228,21 @@ mod tests {
     fn a_long_run_of_errors_is_refused_at_its_start() {
         let text =
             format!("test:\n{}", "\t@-$(MAKE00001) -@flowC libmakefile test:\n".repeat(1500));
-        assert!(while_it_keeps_pace(text.as_bytes(), Language::Python).unwrap().is_none());
+        assert!(while_it_keeps_pace(text.as_bytes(), Language::Python, 0).unwrap().is_none());
         let refusal = parse("a", &text, Language::Python).err().unwrap();
         assert!(format!("{refusal:?}").contains("at line 2:"));
+    }
+
+    #[test]
+    fn errors_that_the_parser_keeps_pace_with_do_not_reach_its_last_step() {
+        let text = "{name:?}\n".repeat(1500);
+        for errors in [0, FLOW_ERRORS] {
+            let tree = while_it_keeps_pace(text.as_bytes(), Language::TypeScript, errors);
+            assert!(tree.unwrap().is_none());
+        }
+        let sound = "{name: 1}\n".repeat(1500);
+        let tree = while_it_keeps_pace(sound.as_bytes(), Language::TypeScript, 0).unwrap().unwrap();
+        assert!(is_sound(&tree) && tree.root_node().child_count() == 1500);
     }
 
     #[test]
@@ -216,5 +258,9 @@ mod tests {
         assert!(!parses(Language::TypeScript, "function total( {"));
         assert!(!parses(Language::Python, "rows = [1, ::2]\n"));
         assert!(!parses(Language::Python, "def total(:\n    pass\n"));
+        assert!(!parses(Language::Rust, "fn total( {}"));
+        assert!(!parses(Language::Go, "package cart\nfunc total( {}"));
+        assert!(!parses(Language::Ruby, "def total\n  1\n"));
+        assert!(!parses(Language::Java, "class Cart { void total( {} }"));
     }
 }

@@ -6,6 +6,10 @@ pub enum Language {
     TypeScript,
     Tsx,
     Python,
+    Rust,
+    Go,
+    Ruby,
+    Java,
 }
 
 /// A grammar's names for the kinds and the fields of its nodes, by their numbers.
@@ -27,6 +31,10 @@ impl Language {
             "ts" | "mts" | "cts" => Some(Self::TypeScript),
             "tsx" => Some(Self::Tsx),
             "py" => Some(Self::Python),
+            "rs" => Some(Self::Rust),
+            "go" => Some(Self::Go),
+            "rb" => Some(Self::Ruby),
+            "java" => Some(Self::Java),
             _ => None,
         }
     }
@@ -36,7 +44,16 @@ impl Language {
             Self::JavaScript => "JavaScript",
             Self::TypeScript | Self::Tsx => "TypeScript",
             Self::Python => "Python",
+            Self::Rust => "Rust",
+            Self::Go => "Go",
+            Self::Ruby => "Ruby",
+            Self::Java => "Java",
         }
+    }
+
+    /// JavaScript or TypeScript.
+    pub fn is_script(self) -> bool {
+        matches!(self, Self::JavaScript | Self::TypeScript | Self::Tsx)
     }
 
     pub(super) fn grammar(self) -> tree_sitter::Language {
@@ -45,12 +62,16 @@ impl Language {
             Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
             Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
             Self::Python => tree_sitter_python::LANGUAGE,
+            Self::Rust => tree_sitter_rust::LANGUAGE,
+            Self::Go => tree_sitter_go::LANGUAGE,
+            Self::Ruby => tree_sitter_ruby::LANGUAGE,
+            Self::Java => tree_sitter_java::LANGUAGE,
         }
         .into()
     }
 
     pub(super) fn names(self) -> &'static Names {
-        static NAMES: [OnceLock<Names>; 4] = [const { OnceLock::new() }; 4];
+        static NAMES: [OnceLock<Names>; 8] = [const { OnceLock::new() }; 8];
         NAMES[self as usize].get_or_init(|| {
             let grammar = self.grammar();
             let kinds =

@@ -1,4 +1,4 @@
-//! Source files in JavaScript, TypeScript and Python. Only this module knows
+//! Source files in JavaScript, TypeScript, Python, Rust, Go, Ruby and Java. Only this module knows
 //! tree-sitter.
 //!
 //! [`Tree::parse`] gives the tree of a text that is valid as a whole, and a reason for any other.

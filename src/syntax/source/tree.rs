@@ -3,11 +3,12 @@
 use super::grammar::{self, Parsed};
 use super::language::{Language, Names};
 use crate::report::Reason;
-use crate::syntax::place::{NESTING_LIMIT, Span};
+use crate::syntax::place::{NESTING_LIMIT, Span, too_deep};
 
 /// Named nodes and operators, each before those inside it. Comments are left out.
 pub struct Tree<'a> {
     pub text: &'a str,
+    pub language: Language,
     nodes: Vec<Entry>,
     names: &'static Names,
 }
@@ -25,25 +26,28 @@ impl<'a> Tree<'a> {
     /// `name` is what a refusal calls the text.
     pub fn parse(name: &str, text: &'a str, language: Language) -> Result<Self, Reason> {
         let Parsed { tree, grammar } = grammar::parse(name, text, language)?;
-        let mut flat = Self { text, nodes: Vec::new(), names: grammar.names() };
-        flat.fill(&tree).ok_or_else(|| crate::syntax::place::too_deep(name))?;
+        let mut flat = Self { text, language, nodes: Vec::new(), names: grammar.names() };
+        flat.fill(&tree).ok_or_else(|| too_deep(name))?;
         Ok(flat)
     }
 
     /// Gives nothing if the tree is nested too deeply.
     fn fill(&mut self, tree: &tree_sitter::Tree) -> Option<()> {
         let (mut cursor, names, mut depth) = (tree.walk(), self.names, 0_usize);
-        // For each node that the cursor is in: whether it was kept.
-        let (mut open, mut parent) = (Vec::<bool>::new(), 0);
+        // For each node that the cursor is in: whether it was kept, and whether it is a level.
+        let (mut open, mut parent) = (Vec::<(bool, bool)>::new(), 0);
         loop {
             let (node, field) = (cursor.node(), cursor.field_id().map_or(0, u16::from));
             let (id, is_named) = (node.kind_id(), node.is_named());
             let kind = names.kind(id);
             let is_kept = (is_named || field != 0) && (!node.is_extra() || node.is_error());
+            let is_level = is_named
+                && self.language == Language::Ruby
+                && matches!(kind, "body_statement" | "begin" | "then" | "do" | "else");
             match kind {
                 "(" | "[" | "{" | "${" | "#{" if !is_named => depth += 1,
                 ")" | "]" | "}" if !is_named => depth = depth.saturating_sub(1),
-                _ => {}
+                _ => depth += usize::from(is_level),
             }
             if depth > NESTING_LIMIT {
                 return None;
@@ -53,12 +57,14 @@ impl<'a> Tree<'a> {
                 self.nodes.push(Entry { kind: id, field, parent, end: 0, bytes });
                 parent = self.nodes.len() as u32 - 1;
             }
-            open.push(is_kept);
+            open.push((is_kept, is_level));
             if node.child_count() > 0 && cursor.goto_first_child() {
                 continue;
             }
             loop {
-                if open.pop()? {
+                let (was_kept, was_level) = open.pop()?;
+                depth = depth.saturating_sub(usize::from(was_level));
+                if was_kept {
                     self.nodes[parent as usize].end = self.nodes.len() as u32;
                     parent = self.nodes[parent as usize].parent;
                 }
@@ -99,6 +105,10 @@ impl PartialEq for Syntax<'_> {
 impl<'p> Syntax<'p> {
     fn entry(self) -> &'p Entry {
         &self.tree.nodes[self.index as usize]
+    }
+
+    pub fn language(self) -> Language {
+        self.tree.language
     }
 
     pub fn kind(self) -> &'p str {
@@ -151,5 +161,10 @@ impl<'p> Syntax<'p> {
 
     pub fn field(self, name: &str) -> Option<Self> {
         self.children().find(|child| child.role() == name)
+    }
+
+    /// Its first child of this kind.
+    pub fn child(self, kind: &str) -> Option<Self> {
+        self.children().find(|child| child.kind() == kind)
     }
 }
