@@ -2,7 +2,7 @@
 
 #![allow(clippy::expect_used, clippy::unwrap_used, reason = "here a panic is how to fail")]
 
-mod bench;
+pub mod bench;
 mod growth;
 mod targets;
 

@@ -22,6 +22,7 @@ mod hook;
 mod http;
 mod init;
 mod input;
+mod inventory;
 mod lint;
 mod pipeline;
 mod plan;

@@ -3,6 +3,7 @@
 //! A parser takes text and gives a tree whose [`Span`]s count bytes of that text. It reads no file,
 //! runs nothing and knows no tool. Text that nests deeper than [`NESTING_LIMIT`] is refused.
 
+pub mod cmake;
 pub mod expression;
 pub mod make;
 pub mod name;

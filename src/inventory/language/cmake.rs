@@ -1,0 +1,132 @@
+//! CMake's `add_test`.
+
+use std::collections::HashMap;
+
+use crate::inventory::condition::{Cause, Condition};
+use crate::inventory::paths;
+use crate::inventory::reader::Scope;
+use crate::inventory::written::{Body, Include, Name, Standing, Test, TestFile};
+use crate::report::Reason;
+use crate::report::codes::general::{MALFORMED, OVER_LIMIT};
+use crate::report::words::shorten;
+use crate::syntax::cmake::{self, Command};
+use crate::syntax::{Lines, NESTING_LIMIT};
+
+pub fn read(mut file: TestFile, text: &str) -> Result<TestFile, Reason> {
+    let lines = Lines::new(text);
+    let commands = cmake::parse(text).map_err(|at| {
+        MALFORMED.because(format!("{} is not valid CMake at line {}", file.path, lines.number(at)))
+    })?;
+    // What the variables stand for, and the tests by their names.
+    let (mut causes, mut named) = (HashMap::new(), HashMap::<&str, usize>::new());
+    let (mut scope, mut outer) = (Scope::default(), Vec::new());
+    let mut after_return = Vec::new();
+    for command in &commands {
+        let line = lines.number(command.span.start) as u32;
+        let first = command.arguments.first().copied().unwrap_or_default();
+        match command.name.as_str() {
+            "if" | "foreach" | "while" | "function" | "macro" if outer.len() == NESTING_LIMIT => {
+                let message = format!(
+                    "{} is nested deeper than the limit of {NESTING_LIMIT} levels",
+                    file.path
+                );
+                return Err(OVER_LIMIT.because(message));
+            }
+            "if" | "elseif" => {
+                outer.extend((command.name == "if").then(|| scope.clone()));
+                scope.add([condition(command, line, &causes)]);
+            }
+            "foreach" | "while" | "function" | "macro" => {
+                outer.push(scope.clone());
+                let is_loop = matches!(command.name.as_str(), "foreach" | "while");
+                scope.lower_to(if is_loop { Standing::Indirect } else { Standing::Shared });
+            }
+            "endif" | "endforeach" | "endwhile" | "endfunction" | "endmacro" => {
+                scope = outer.pop().unwrap_or_default();
+                scope.add(after_return.iter().filter(|_| outer.is_empty()).cloned());
+            }
+            "return" if scope.standing < Standing::Shared => {
+                after_return = scope.conditions.clone()
+            }
+            "option" => drop(causes.insert(first, Cause::OptIn)),
+            "find_program" | "find_library" | "find_path" | "find_file" | "find_package" => {
+                causes.insert(first, Cause::Need);
+            }
+            "add_subdirectory" | "include" => {
+                let inside = if command.name == "include" {
+                    first.to_owned()
+                } else {
+                    format!("{first}/CMakeLists.txt")
+                };
+                let inside = inside.rsplit("_DIR}/").next().unwrap_or_default();
+                let paths = vec![paths::join(paths::folder(&file.path), inside)];
+                file.includes.push(Include {
+                    paths,
+                    module: String::new(),
+                    conditions: scope.conditions.clone(),
+                });
+            }
+            "add_test" => {
+                let name = command
+                    .arguments
+                    .get(usize::from(first == "NAME"))
+                    .copied()
+                    .unwrap_or_default();
+                named.insert(name, file.tests.len());
+                file.tests.push(test(command, name, &lines, &scope));
+            }
+            "set_tests_properties" if command.arguments.contains(&"DISABLED") => {
+                let cause = scope.conditions.last().map_or(Cause::Deliberate, |it| it.cause);
+                for index in command.arguments.iter().filter_map(|name| named.get(name)) {
+                    let question = "DISABLED".to_owned();
+                    let skip =
+                        Condition { cause, question, reason: String::new(), line, removes: false };
+                    file.tests[*index].conditions.push(skip);
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(file)
+}
+
+fn condition(command: &Command<'_>, line: u32, causes: &HashMap<&str, Cause>) -> Condition {
+    let question = shorten(&command.arguments.join(" "), 120);
+    let names =
+        command.arguments.iter().map(|it| it.trim_start_matches("${").trim_end_matches('}'));
+    let cause = match Cause::of_source(&question, "") {
+        _ if matches!(question.as_str(), "0" | "FALSE" | "OFF") => Cause::Deliberate,
+        Cause::Platform => Cause::Platform,
+        by_words => names.filter_map(|name| causes.get(name).copied()).max().unwrap_or(by_words),
+    };
+    Condition { cause, question, reason: String::new(), line, removes: true }
+}
+
+fn test(command: &Command<'_>, name: &str, lines: &Lines<'_>, scope: &Scope) -> Test {
+    let mut parts = name.split('$');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        text.push(Name::HOLE);
+        text.push_str(part.rsplit_once(['}', '>']).map_or("", |(_, after)| after));
+    }
+    let (line, last) =
+        (lines.number(command.span.start) as u32, lines.number(command.span.end - 1) as u32);
+    let words = command.arguments.iter().skip_while(|it| **it != name).skip(1);
+    Test {
+        name: if name.contains('$') { Name::computed(text) } else { Name::literal(text) },
+        suites: Vec::new(),
+        lines: line..last + 1,
+        line,
+        span: command.span.clone(),
+        body: Body {
+            span: command.span.clone(),
+            tokens: words.map(|it| Box::from(*it)).collect(),
+            ..Body::default()
+        },
+        conditions: scope.conditions.clone(),
+        tags: Vec::new(),
+        standing: scope.standing,
+        focus: None,
+        may_be_renamed: false,
+    }
+}

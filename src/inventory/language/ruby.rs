@@ -1,0 +1,287 @@
+//! rspec, minitest and test-unit.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use crate::inventory::condition::{Cause, Condition};
+use crate::inventory::reader::{
+    Asserts, Dialect, Reader, Scope, Skip, Source, is_block, leaves_early, name_of, reason_in,
+};
+use crate::inventory::written::{Class, Collection, Name, Standing, TestFile};
+use crate::syntax::source::{CallSite, Syntax};
+
+pub const DIALECT: Dialect = Dialect { skip, assertion };
+
+const DEPTH: usize = 400;
+
+pub fn read(reader: Reader<'_>) -> TestFile {
+    let root = reader.source.root;
+    let mut ruby = Ruby { reader, methods: HashMap::new() };
+    ruby.children(root, &Scope::default(), 0);
+    ruby.reader.finish()
+}
+
+struct Ruby<'t> {
+    reader: Reader<'t>,
+    /// The last test method of each name, by the classes around it: its node and its index.
+    methods: HashMap<String, (Syntax<'t>, usize)>,
+}
+
+impl<'t> Ruby<'t> {
+    fn children(&mut self, parent: Syntax<'t>, scope: &Scope, depth: usize) {
+        let mut scope = Cow::Borrowed(scope);
+        if is_block(parent) && self.reader.source.may_skip() {
+            for hook in parent.children().filter_map(set_up) {
+                scope.to_mut().add(self.reader.source.skips_in(hook));
+            }
+        }
+        for node in parent.children().filter(|_| depth < DEPTH) {
+            let inner = scope.inside(node, &self.reader.source);
+            self.visit(node, &inner, depth + 1);
+            if let Some(question) = leaves_early(node).filter(|_| is_block(parent)) {
+                scope.to_mut().add([self.reader.source.removal(question)]);
+            }
+        }
+    }
+
+    fn visit(&mut self, node: Syntax<'t>, scope: &Scope, depth: usize) {
+        match node.kind() {
+            "class" | "module" => self.class(node, scope, depth),
+            "method" if node.function_name().starts_with("test_") => self.method(node, scope),
+            "method" | "singleton_method" | "singleton_class" | "lambda" => {
+                self.children(node, &scope.lowered_to(Standing::Shared), depth);
+            }
+            "block" | "do_block" => {
+                self.children(node, &scope.lowered_to(Standing::Indirect), depth)
+            }
+            _ if node.call().is_some_and(|call| self.declaration(call, scope, depth)) => {}
+            _ => self.children(node, scope, depth),
+        }
+    }
+
+    fn class(&mut self, node: Syntax<'t>, outer: &Scope, depth: usize) {
+        let (Some(name), Some(body)) = (node.field("name").map(last_name), node.field("body"))
+        else {
+            return;
+        };
+        let parent = node.field("superclass").and_then(|it| it.children().next());
+        let mixins = body.children().filter_map(Syntax::call).filter(|call| call.name == "include");
+        let bases = parent.into_iter().chain(mixins.flat_map(CallSite::arguments));
+        let bases = bases.map(|it| last_name(it).to_owned()).collect();
+        let (first, mut scope) = (self.reader.file.tests.len(), outer.clone());
+        if node.kind() == "class" {
+            scope.enter(Name::literal(name));
+        }
+        self.children(body, &scope, depth);
+        let is_case =
+            |it: Syntax<'_>| ["Test", "Spec", "Case"].iter().any(|word| it.text().contains(word));
+        let collection = match parent {
+            Some(parent) if is_case(parent) || name.contains("Test") => Collection::ByName,
+            _ => Collection::Never,
+        };
+        // A module is mostly a namespace, and says nothing of the classes and groups in it.
+        let tests = &self.reader.file.tests[first..];
+        let own = tests.iter().take_while(|it| it.suites.len() == scope.suites.len()).count();
+        self.reader.file.classes.push(Class {
+            name: name.to_owned(),
+            bases,
+            line: self.reader.source.line(node),
+            tests: first..first + if collection == Collection::Never { own } else { tests.len() },
+            conditions: scope.conditions,
+            collection,
+            inherits_tests: false,
+        });
+    }
+
+    fn method(&mut self, node: Syntax<'t>, outer: &Scope) {
+        let Some(name) = node.field("name") else { return };
+        let is_owner =
+            |it: &Syntax<'_>| matches!(it.kind(), "class" | "module") || it.is_function();
+        let owners: Vec<_> = node.ancestors().filter(is_owner).collect();
+        let is_in_class = owners.first().is_some_and(|it| it.kind() == "class");
+        // A class may be opened again, and a block is a class of its own.
+        let owner = |it: &Syntax<'_>| {
+            it.field("name").map_or(it.index.to_string(), |it| it.text().to_owned())
+        };
+        let key =
+            owners.iter().map(owner).chain([name.text().to_owned()]).collect::<Vec<_>>().join(" ");
+        let index = self.reader.file.tests.len();
+        if let Some((earlier, test)) = self.methods.insert(key, (node, index)) {
+            let source = &self.reader.source;
+            let is_kept = source.mentions(name.text(), earlier.span().end..node.span().start) > 0;
+            let always_follows =
+                node.parent() == earlier.parent() || !outer.conditions.iter().any(|it| it.removes);
+            if always_follows
+                && !is_kept
+                && !owners.is_empty()
+                && node.field("parameters").is_none()
+            {
+                self.reader.file.tests[test].standing = Standing::Shadowed(source.line(name));
+            }
+        }
+        let is_helper = node.field("parameters").is_some_and(|it| it.children().next().is_some());
+        let scope = outer.lowered_to(if is_in_class && !is_helper {
+            Standing::Direct
+        } else {
+            Standing::Shared
+        });
+        self.reader.add(Name::literal(name.text()), name, node.span(), Some(node), scope);
+    }
+
+    /// Gives false if the call declares no group and no example.
+    fn declaration(&mut self, call: CallSite<'t>, outer: &Scope, depth: usize) -> bool {
+        if !matches!(call.owner(), "" | "RSpec" | "::RSpec") {
+            return false;
+        }
+        let (block, source) = (call.node.field("block"), &self.reader.source);
+        let Some((kind, prefix)) = kind_of(call.name) else { return false };
+        let title = call.arguments().next().filter(|it| it.kind() != "pair");
+        let is_titled = title.is_some_and(|it| it.kind() == "string");
+        if block.is_none() && !(kind == Kind::Example && is_titled && call.name != "skip") {
+            return false;
+        }
+        let mut scope = outer.clone();
+        if prefix == "x" || matches!(call.name, "skip" | "pending") || block.is_none() {
+            scope.add([source.stated(
+                Cause::Deliberate,
+                call.node.field("method").unwrap_or(call.node),
+                "",
+            )]);
+        }
+        if prefix == "f" || call.name == "focus" {
+            scope.focus = Some(source.line(call.node));
+        }
+        call.arguments()
+            .skip(title.iter().len())
+            .take(16)
+            .for_each(|it| metadata(it, source, &mut scope));
+        let name = match title {
+            Some(title)
+                if matches!(title.kind(), "constant" | "scope_resolution")
+                    && kind != Kind::Example =>
+            {
+                Name::literal(title.text())
+            }
+            Some(title) if title.kind() == "simple_symbol" => Name::literal(&title.text()[1..]),
+            _ => title.map_or_else(Name::unknown, name_of),
+        };
+        match (kind, block) {
+            (Kind::Example, _) => {
+                let name =
+                    if name.text.is_empty() || call.name == "its" { Name::unknown() } else { name };
+                scope.may_be_renamed = true;
+                self.reader.add(name, call.node, call.node.span(), block, scope);
+            }
+            (Kind::Group, Some(block)) => {
+                scope.enter(name);
+                self.children(block, &scope, depth);
+            }
+            (_, block) => {
+                let scope = Scope { standing: Standing::Shared, suites: Vec::new(), ..scope };
+                block.into_iter().for_each(|block| self.children(block, &scope, depth));
+            }
+        }
+        true
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Group,
+    SharedGroup,
+    Example,
+}
+
+/// What a method declares, and its `x` or `f`.
+fn kind_of(method: &str) -> Option<(Kind, &str)> {
+    let plain = |name| match name {
+        "describe" | "context" | "feature" | "example_group" | "sub_test_case" => Some(Kind::Group),
+        "shared_examples" | "shared_examples_for" | "shared_context" => Some(Kind::SharedGroup),
+        "it" | "its" | "specify" | "example" | "scenario" | "test" | "should" | "focus"
+        | "skip" | "pending" | "define_method" => Some(Kind::Example),
+        _ => None,
+    };
+    let prefixed = || Some((plain(method.strip_prefix(['x', 'f'])?)?, &method[..1]));
+    plain(method).map(|kind| (kind, "")).or_else(prefixed)
+}
+
+/// One of rspec's `:slow`, `skip: "why"` and `if: question`.
+fn metadata<'t>(entry: Syntax<'t>, source: &Source<'t>, scope: &mut Scope) {
+    let (key, value) = (entry.field("key").unwrap_or(entry), entry.field("value"));
+    match (key.text().trim_matches(':'), value) {
+        _ if !key.kind().ends_with("symbol") => {}
+        (_, Some(value)) if matches!(value.text(), "false" | "nil") && key.text() != "if" => {}
+        ("if" | "unless", Some(question)) => scope.add([source.removal(question)]),
+        ("skip", Some(question)) if question.kind() != "string" => {
+            scope.add([source.asked(question, "")])
+        }
+        ("skip", _) => {
+            scope.add([source.stated(Cause::Deliberate, entry, &reason_in(value.into_iter()))])
+        }
+        ("focus", _) => scope.focus = Some(source.line(entry)),
+        (tag, _) => {
+            scope.tag(tag);
+            // A project leaves out the examples of other platforms by such a tag.
+            if Cause::of_source(entry.text(), "") == Cause::Platform {
+                scope.add([Condition {
+                    removes: true,
+                    ..source.stated(Cause::Platform, entry, "")
+                }]);
+            }
+        }
+    }
+}
+
+/// The code that a statement has run before each test.
+fn set_up(statement: Syntax<'_>) -> Option<Syntax<'_>> {
+    match statement.call() {
+        Some(call) => {
+            statement.field("block").filter(|_| matches!(call.name, "before" | "setup" | "around"))
+        }
+        None => Some(statement).filter(|it| it.kind() == "method" && it.function_name() == "setup"),
+    }
+}
+
+fn last_name(node: Syntax<'_>) -> &str {
+    node.text().rsplit("::").next().unwrap_or_default()
+}
+
+/// A call with no receiver, which without arguments is a bare name.
+fn own_call(node: Syntax<'_>) -> Option<&str> {
+    match node.call() {
+        Some(call) => call.receiver.is_none().then_some(call.name),
+        None => {
+            let stands_alone = node.role() == "body" || node.parent().is_some_and(is_block);
+            (node.kind() == "identifier" && stands_alone).then(|| node.text())
+        }
+    }
+}
+
+fn skip(node: Syntax<'_>) -> Option<Skip<'_>> {
+    let arguments = || node.call().into_iter().flat_map(CallSite::arguments);
+    let question = match own_call(node)? {
+        "skip" | "omit" => None,
+        "omit_if" | "omit_unless" => arguments().next(),
+        _ => return None,
+    };
+    Some(Skip { question, reason: reason_in(arguments()), cause: None })
+}
+
+fn assertion<'t>(node: Syntax<'t>, _: &Source<'t>) -> Option<Asserts<'t>> {
+    if let Some(name) = own_call(node) {
+        let asserts = name.starts_with("assert") || name.starts_with("refute");
+        return (asserts || name == "flunk").then(|| Asserts::by(name, !asserts));
+    }
+    let call = node.call()?;
+    match call.name {
+        "to" | "not_to" | "to_not" => {
+            let subject = call.owner();
+            (subject.starts_with("expect") || subject == "is_expected")
+                .then(|| Asserts::by("expect", false))
+        }
+        name => (name.starts_with("must_")
+            || name.starts_with("wont_")
+            || matches!(name, "should" | "should_not"))
+        .then(|| Asserts::by(name, false)),
+    }
+}

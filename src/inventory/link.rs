@@ -1,0 +1,156 @@
+//! What files tell about each other: the bases of classes, and the modules that include others.
+
+use std::collections::{HashMap, HashSet};
+
+use super::written::{Class, Collection, Language, Role, Standing, TestFile};
+
+const MOST_ANCESTORS: usize = 64;
+const MOST_CONDITIONS: usize = 16;
+
+pub fn link(files: &mut [TestFile]) {
+    include(files);
+    collect_classes(files);
+    for file in files.iter_mut().filter(|it| it.role == Role::Support) {
+        file.tests.iter_mut().for_each(|test| test.standing = Standing::Shared);
+        file.classes.iter_mut().for_each(|class| class.inherits_tests = false);
+    }
+}
+
+/// Gives each included file its module's path, and the conditions of the way to it.
+fn include(files: &mut [TestFile]) {
+    let by_path: HashMap<_, _> =
+        files.iter().enumerate().map(|(at, it)| (it.path.as_str(), at)).collect();
+    let target = |from: usize, paths: &[String]| {
+        paths.iter().filter_map(|it| by_path.get(it.as_str()).copied()).find(|to| *to != from)
+    };
+    let targets: Vec<Vec<_>> = files
+        .iter()
+        .enumerate()
+        .map(|(from, file)| file.includes.iter().map(|it| target(from, &it.paths)).collect())
+        .collect();
+    let included: HashSet<_> = targets.iter().flatten().flatten().collect();
+    let mut open: Vec<_> =
+        (0..files.len()).filter(|it| !included.contains(it)).map(|it| (it, Vec::new())).collect();
+    let mut reached = HashSet::new();
+    while let Some((from, outer)) = open.pop() {
+        for (index, to) in targets[from].iter().enumerate() {
+            let Some(to) = to.filter(|to| reached.insert(*to)) else { continue };
+            let include = &files[from].includes[index];
+            let conditions: Vec<_> =
+                outer.iter().chain(&include.conditions).take(MOST_CONDITIONS).cloned().collect();
+            let module = [files[from].module.as_str(), &include.module].join("::");
+            files[to].module = module.trim_matches(':').to_owned();
+            files[to]
+                .tests
+                .iter_mut()
+                .for_each(|test| test.conditions.extend(conditions.iter().cloned()));
+            open.push((to, conditions));
+        }
+    }
+}
+
+/// The classes of some files, by name.
+pub struct Classes<'f> {
+    by_name: HashMap<(Language, &'f str), Vec<(usize, &'f Class)>>,
+    files: &'f [TestFile],
+}
+
+impl<'f> Classes<'f> {
+    pub fn of(files: &'f [TestFile]) -> Self {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for (at, file) in files.iter().enumerate() {
+            for class in &file.classes {
+                by_name.entry((file.language, class.name.as_str())).or_default().push((at, class));
+            }
+        }
+        Self { by_name, files }
+    }
+
+    /// What a class derives from, nearest first, each with its file. Imports are not followed: a
+    /// name means the class of the same file, or else any that has it.
+    pub fn ancestors(&self, file: usize, class: &'f Class) -> Vec<(usize, &'f Class)> {
+        let (mut found, mut next) = (vec![(file, class)], 0);
+        while let Some((file, class)) = found.get(next).copied().filter(|_| next < MOST_ANCESTORS) {
+            next += 1;
+            for base in &class.bases {
+                let named = self
+                    .by_name
+                    .get(&(self.files[file].language, base))
+                    .map_or(&[][..], Vec::as_slice);
+                let near = &named[named.partition_point(|it| it.0 < file)
+                    ..named.partition_point(|it| it.0 <= file)];
+                let is_new =
+                    |it: &&(usize, &Class)| !found.iter().any(|old| std::ptr::eq(old.1, it.1));
+                let has_other = near.iter().any(|it| !std::ptr::eq(it.1, class));
+                let new: Vec<_> = if has_other { near } else { named }
+                    .iter()
+                    .take(8)
+                    .filter(is_new)
+                    .copied()
+                    .collect();
+                found.extend(new);
+            }
+        }
+        found.split_off(1)
+    }
+
+    fn knows(&self, language: Language, name: &str) -> bool {
+        self.by_name.contains_key(&(language, name))
+    }
+}
+
+/// What the bases of a class make of it.
+struct Lineage {
+    is_collected: bool,
+    is_test_case: bool,
+    /// A base was not read, or a subclass may run its tests.
+    is_open: bool,
+    inherits_tests: bool,
+}
+
+fn collect_classes(files: &mut [TestFile]) {
+    let classes = Classes::of(files);
+    let bases: HashSet<_> =
+        files.iter().flat_map(|it| &it.classes).flat_map(|it| &it.bases).collect();
+    let lineage = |at: usize, class| {
+        let ancestors = classes.ancestors(at, class);
+        let line = || [class].into_iter().chain(ancestors.iter().map(|it| it.1));
+        let is_test_case = line().flat_map(|it| &it.bases).any(|it| it.ends_with("TestCase"));
+        let declared = line().find_map(|it| {
+            if let Collection::Declared(is) = it.collection { Some(is) } else { None }
+        });
+        let is_collected = class.collection != Collection::Never
+            && declared.unwrap_or(is_test_case || class.collection == Collection::ByName);
+        let has_unknown_base =
+            line().flat_map(|it| &it.bases).any(|it| !classes.knows(files[at].language, it));
+        Lineage {
+            is_collected,
+            is_test_case,
+            is_open: has_unknown_base || bases.contains(&class.name),
+            inherits_tests: is_collected && ancestors.iter().any(|it| !it.1.tests.is_empty()),
+        }
+    };
+    let lineages: Vec<Vec<_>> = files
+        .iter()
+        .enumerate()
+        .map(|(at, file)| file.classes.iter().map(|it| lineage(at, it)).collect())
+        .collect();
+    for (file, lineages) in files.iter_mut().zip(lineages) {
+        let is_python = file.language == Language::Python;
+        for (class, lineage) in file.classes.iter_mut().zip(lineages) {
+            class.inherits_tests = lineage.inherits_tests;
+            for test in &mut file.tests[class.tests.clone()] {
+                test.standing = match test.standing {
+                    Standing::Shadowed(_) if !lineage.is_collected && !lineage.is_open => {
+                        Standing::Shared
+                    }
+                    Standing::Shadowed(_) => continue,
+                    _ if !lineage.is_collected => Standing::Shared,
+                    Standing::Refused(_) if is_python && lineage.is_test_case => Standing::Direct,
+                    Standing::Refused(_) if is_python && lineage.is_open => Standing::Shared,
+                    standing => standing,
+                };
+            }
+        }
+    }
+}

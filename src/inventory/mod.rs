@@ -1,0 +1,172 @@
+//! The tests that are written, found with real parsers and without running anything.
+//!
+//! An [`Inventory`] is read from a whole tree, from some files, or from texts that lie elsewhere,
+//! as in a commit. It holds no source and no syntax tree: a span counts bytes of the file's text as
+//! `input` reads it, which is without a byte order mark. A file of tests that cannot be read or
+//! parsed is never an empty one: it is in [`Inventory::unreadable`].
+//!
+//! Source does not tell everything. What it leaves open is marked ([`Standing`], a computed
+//! [`Name`], [`Cause::Unknown`]), and must never become a finding.
+
+#![allow(dead_code, unused_imports)]
+
+mod condition;
+mod language;
+mod link;
+mod naming;
+mod paths;
+mod reader;
+mod walk;
+mod written;
+
+#[cfg(test)]
+mod tests;
+
+pub use condition::{Cause, Condition};
+pub use naming::Naming;
+pub use written::{
+    Assertion, Body, Detail, Helper, Language, Name, Role, Standing, Test, TestFile,
+};
+
+use crate::input::{MIB, read_text};
+use crate::process::{Context, cores, in_parallel};
+use crate::report::{Reason, Untrusted};
+
+const SIZE_LIMIT: u64 = 8 * MIB;
+
+#[derive(Debug, Default)]
+pub struct Inventory {
+    /// In the order of their paths.
+    pub files: Vec<TestFile>,
+    pub unreadable: Vec<Unreadable>,
+}
+
+/// A file of tests, or a folder, that could not be read.
+#[derive(Debug)]
+pub struct Unreadable {
+    pub path: String,
+    pub reason: Reason,
+}
+
+type Reading = Result<Option<TestFile>, Unreadable>;
+
+impl Inventory {
+    /// All the tests below the working directory, but for ignored and vendored files and sample
+    /// projects.
+    pub fn of_tree(context: &Context, detail: Detail) -> Result<Self, Untrusted> {
+        let (naming, (mut paths, doubts)) = (Naming::new(context), walk::files(context)?);
+        paths.retain(|path| naming.may_matter(path));
+        let mut inventory =
+            Self::read(context, &paths, |path| read_file(context, path, &naming, None, detail))?;
+        inventory
+            .unreadable
+            .extend(doubts.into_iter().map(|reason| Unreadable { path: ".".to_owned(), reason }));
+        Ok(inventory)
+    }
+
+    /// The tests in these files, whatever their names. The paths are relative to the working
+    /// directory, and those in no known language are passed over.
+    pub fn of_files(
+        context: &Context,
+        paths: &[String],
+        detail: Detail,
+    ) -> Result<Self, Untrusted> {
+        let naming = Naming::new(context);
+        Self::read(context, paths, |path| {
+            read_file(context, path, &naming, Some(Role::Tests), detail)
+        })
+    }
+
+    /// As [`Self::of_files`], for pairs of a path and a text. Only the runners' settings are read
+    /// from the working directory. [`Naming::role`] says whether a runner would load such a file.
+    pub fn of_texts(
+        context: &Context,
+        texts: &[(String, String)],
+        detail: Detail,
+    ) -> Result<Self, Untrusted> {
+        let naming = Naming::new(context);
+        Self::read(context, texts, |(path, text)| parse(path, text, &naming, Role::Tests, detail))
+    }
+
+    fn read<T: Sync>(
+        context: &Context,
+        inputs: &[T],
+        read: impl Fn(&T) -> Reading + Sync,
+    ) -> Result<Self, Untrusted> {
+        let readings =
+            in_parallel(inputs, cores(), |input| context.proceed().map(|()| read(input)));
+        let mut inventory = Self::default();
+        for reading in readings {
+            match reading? {
+                Ok(file) => inventory.files.extend(file),
+                Err(unreadable) => inventory.unreadable.push(unreadable),
+            }
+        }
+        inventory.files.sort_by(|a, b| a.path.cmp(&b.path));
+        inventory.files.dedup_by(|a, b| a.path == b.path);
+        link::link(&mut inventory.files);
+        Ok(inventory)
+    }
+
+    pub fn file(&self, path: &str) -> Option<&TestFile> {
+        self.files.get(self.files.binary_search_by(|it| it.path.as_str().cmp(path)).ok()?)
+    }
+
+    pub fn tests(&self) -> impl Iterator<Item = (&TestFile, &Test)> {
+        self.files.iter().flat_map(|file| file.tests.iter().map(move |test| (file, test)))
+    }
+}
+
+fn read_file(
+    context: &Context,
+    path: &str,
+    naming: &Naming,
+    role: Option<Role>,
+    detail: Detail,
+) -> Reading {
+    let Some(language) = Language::of(path) else { return Ok(None) };
+    let text = match read_text(context, path.as_ref(), SIZE_LIMIT) {
+        Ok(text) => text,
+        Err(_)
+            if role.is_none()
+                && naming.role(path, "") == Role::Support
+                && !may_hide_tests(context, path, language) =>
+        {
+            return Ok(None);
+        }
+        Err(doubt) => {
+            return Err(Unreadable { path: path.to_owned(), reason: doubt.into_reason() });
+        }
+    };
+    let role = role.unwrap_or_else(|| naming.role(path, &text));
+    let signs: &[_] = match language {
+        Language::Python => &["def test", "TestCase"],
+        Language::JavaScript => &["it(", "test(", "it.", "test."],
+        Language::Rust => &["test", "mod "],
+        Language::Ruby => &["test", "shared_", " it "],
+        Language::Java => &["Test"],
+        Language::Go | Language::CMake => &[""],
+    };
+    let has_helpers = detail == Detail::Bodies && paths::is_among_tests(path)
+        || path.ends_with("conftest.py") && detail == Detail::Bodies;
+    match role {
+        Role::Tests => parse(path, &text, naming, role, detail),
+        _ if has_helpers || signs.iter().any(|sign| text.contains(sign)) => {
+            Ok(parse(path, &text, naming, role, detail).unwrap_or_default())
+        }
+        Role::Support => Ok(None),
+    }
+}
+
+/// Whether only its text could say that a file has no tests, and it lies where tests do.
+fn may_hide_tests(context: &Context, path: &str, language: Language) -> bool {
+    matches!(language, Language::Rust | Language::Java | Language::CMake)
+        && (paths::is_among_tests(path)
+            || context.path(path).metadata().is_ok_and(|it| it.len() <= SIZE_LIMIT))
+}
+
+fn parse(path: &str, text: &str, naming: &Naming, role: Role, detail: Detail) -> Reading {
+    let Some(language) = Language::of(path) else { return Ok(None) };
+    let file = language::read(TestFile::new(path, language, role), text, naming, detail);
+    file.map(Some).map_err(|reason| Unreadable { path: path.to_owned(), reason })
+}

@@ -1,0 +1,132 @@
+//! Which files hold tests, by each runner's conventions and the project's settings.
+//!
+//! The settings that count for a file are those of the nearest folder above it that has any.
+
+mod glob;
+mod javascript;
+mod python;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use super::paths;
+use super::written::{Language, Role};
+use crate::input::{MIB, read_text};
+use crate::process::{Context, lock};
+use javascript::ScriptNaming;
+pub use python::PythonNaming;
+
+type Read<'r> = &'r dyn Fn(&str) -> Option<String>;
+type ByFolder<T> = Mutex<HashMap<String, Option<Arc<T>>>>;
+
+/// The settings below one working directory. Each is read when it is first needed.
+pub struct Naming {
+    context: Context,
+    python: ByFolder<PythonNaming>,
+    usual_python: Arc<PythonNaming>,
+    scripts: ByFolder<ScriptNaming>,
+    go_modules: ByFolder<String>,
+}
+
+impl Naming {
+    pub fn new(context: &Context) -> Self {
+        let (python, usual_python, scripts, go_modules) = Default::default();
+        Self { context: context.clone(), python, usual_python, scripts, go_modules }
+    }
+
+    /// Whether a file of this name may hold tests or serve them, so that it is worth reading.
+    pub fn may_matter(&self, path: &str) -> bool {
+        let name = paths::file_name(path);
+        match Language::of(path) {
+            None => false,
+            Some(Language::Rust | Language::CMake) => true,
+            Some(Language::Go) => {
+                name.ends_with("_test.go") && !path.split('/').any(|it| it.starts_with('_'))
+            }
+            Some(Language::Java) => !path.contains("src/main/"),
+            Some(_) if paths::is_among_tests(path) => true,
+            Some(Language::Python) => {
+                name.starts_with("test") || name == "conftest.py" || self.python(path).names(path)
+            }
+            Some(Language::Ruby) => is_ruby_test(name),
+            Some(Language::JavaScript) => {
+                javascript::is_usual(path) || self.scripts(path).is_some_and(|it| it.names(path))
+            }
+        }
+    }
+
+    pub fn role(&self, path: &str, text: &str) -> Role {
+        let holds_tests = match Language::of(path) {
+            None => false,
+            Some(Language::Python) => self.python(path).takes(path, text),
+            Some(Language::JavaScript) => self
+                .scripts(path)
+                .map_or_else(|| javascript::is_usual(path), |it| it.takes(path, text)),
+            Some(Language::Rust) => {
+                ["test]", "test(flavor", "#[rstest", "#[test_", "test)]\n    fn"]
+                    .iter()
+                    .any(|it| text.contains(it))
+            }
+            Some(Language::Go) => path.ends_with("_test.go"),
+            Some(Language::Ruby) => is_ruby_test(paths::file_name(path)),
+            Some(Language::Java) => {
+                text.contains("Test")
+                    && (text.contains("junit")
+                        || text.contains("testng")
+                        || paths::stem(path).contains("Test"))
+            }
+            Some(Language::CMake) => {
+                path.ends_with("CMakeLists.txt") && text.to_lowercase().contains("add_test")
+            }
+        };
+        if holds_tests { Role::Tests } else { Role::Support }
+    }
+
+    pub(super) fn python(&self, path: &str) -> Arc<PythonNaming> {
+        let found = self.nearest(&self.python, path, PythonNaming::find);
+        found.map_or_else(|| Arc::clone(&self.usual_python), |(_, naming)| naming)
+    }
+
+    fn scripts(&self, path: &str) -> Option<Arc<ScriptNaming>> {
+        Some(self.nearest(&self.scripts, path, ScriptNaming::find)?.1)
+    }
+
+    /// The import path of a file's package. With no `go.mod` in sight, it is only the end of that.
+    pub(super) fn go_package(&self, path: &str) -> String {
+        let module = |read: Read<'_>| {
+            let text = read("go.mod")?;
+            let name = text.lines().find_map(|line| line.strip_prefix("module"))?;
+            Some(name.split_whitespace().next()?.trim_matches('"').to_owned())
+        };
+        match self.nearest(&self.go_modules, path, module) {
+            Some((folder, name)) => paths::join(&name, &paths::folder(path)[folder.len()..]),
+            None => paths::folder(path).to_owned(),
+        }
+    }
+
+    fn nearest<'p, T>(
+        &self,
+        known: &ByFolder<T>,
+        path: &'p str,
+        find: impl Fn(Read<'_>) -> Option<T>,
+    ) -> Option<(&'p str, Arc<T>)> {
+        let mut known = lock(known);
+        paths::folders(path).find_map(|folder| {
+            if !known.contains_key(folder) {
+                let read = |name: &str| {
+                    read_text(&self.context, paths::join(folder, name).as_ref(), MIB).ok()
+                };
+                known.insert(folder.to_owned(), find(&read).map(Arc::new));
+            }
+            Some((folder, known.get(folder)?.clone()?))
+        })
+    }
+}
+
+fn is_ruby_test(name: &str) -> bool {
+    let is_named = name.ends_with("_spec.rb")
+        || name.ends_with("_test.rb")
+        || name.starts_with("test_")
+        || name.starts_with("spec_");
+    is_named && !name.ends_with("_helper.rb")
+}

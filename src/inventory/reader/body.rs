@@ -1,0 +1,292 @@
+//! Collects a file's tests and helpers, and reads their bodies.
+
+use std::collections::HashSet;
+
+use super::branches::{
+    is_block, is_handler, is_loop, leaves_early, question_of, questions_between,
+};
+use super::scope::Scope;
+use super::source::{Skip, Source};
+use crate::inventory::written::{Assertion, Body, Detail, Helper, Name, Test, TestFile};
+use crate::syntax::Span;
+use crate::syntax::source::{Language, Syntax, Tree};
+
+/// How one language spells skips and assertions.
+pub struct Dialect {
+    pub skip: for<'t> fn(Syntax<'t>) -> Option<Skip<'t>>,
+    pub assertion: for<'t> fn(Syntax<'t>, &Source<'t>) -> Option<Asserts<'t>>,
+}
+
+/// What makes a node an assertion.
+pub struct Asserts<'t> {
+    pub callee: &'t str,
+    pub reporter: Option<&'t str>,
+    pub is_bare_failure: bool,
+}
+
+impl<'t> Asserts<'t> {
+    pub fn by(callee: &'t str, is_bare_failure: bool) -> Self {
+        Self { callee, reporter: None, is_bare_failure }
+    }
+}
+
+pub struct Reader<'t> {
+    pub source: Source<'t>,
+    pub file: TestFile,
+    dialect: &'static Dialect,
+    detail: Detail,
+}
+
+impl<'t> Reader<'t> {
+    pub fn new(
+        tree: &'t Tree<'t>,
+        file: TestFile,
+        dialect: &'static Dialect,
+        detail: Detail,
+    ) -> Self {
+        Self { source: Source::new(tree, dialect.skip), file, dialect, detail }
+    }
+
+    /// Adds a test that is written at `span`, has its name at `named`, and runs `function`.
+    pub fn add(
+        &mut self,
+        name: Name,
+        named: Syntax<'t>,
+        span: Span,
+        function: Option<Syntax<'t>>,
+        mut scope: Scope,
+    ) {
+        scope.add(function.into_iter().flat_map(|it| self.source.skips_in(it)));
+        let Scope { suites, conditions, tags, standing, focus, may_be_renamed } = scope;
+        let last = self.source.line_at(span.end.saturating_sub(1));
+        self.file.tests.push(Test {
+            name,
+            suites,
+            lines: self.source.line_at(span.start)..last + 1,
+            line: self.source.line(named),
+            span,
+            body: function.map(|it| self.body(it)).unwrap_or_default(),
+            conditions,
+            tags,
+            standing,
+            focus,
+            may_be_renamed,
+        });
+    }
+
+    pub fn finish(mut self) -> TestFile {
+        if self.detail == Detail::Bodies {
+            self.file.helpers = self.helpers();
+        }
+        self.file
+    }
+
+    fn helpers(&self) -> Vec<Helper> {
+        let (mut helpers, mut end) = (Vec::<Helper>::new(), 0);
+        let bodies: HashSet<_> = self.file.tests.iter().map(|it| it.body.span.start).collect();
+        let inline = &self.file.inline_tests;
+        for function in self.source.root.descendants().filter(|it| it.is_function()) {
+            let (span, name) = (function.span(), function.function_name());
+            let is_test =
+                function.field("body").is_some_and(|it| bodies.contains(&it.span().start));
+            if span.start < end || (name.is_empty() && !is_test) {
+                continue;
+            }
+            end = span.end;
+            let is_shipped = function.language() == Language::Rust
+                && !inline
+                    .get(inline.partition_point(|it| it.end <= span.start))
+                    .is_some_and(|it| it.contains(&span.start));
+            if !is_test && !is_shipped {
+                helpers.push(Helper {
+                    name: name.to_owned(),
+                    owner: owner(function).map(String::from),
+                    line: self.source.line(function),
+                    body: self.body(function),
+                    is_hook: is_hook(function),
+                    span,
+                });
+            }
+        }
+        helpers
+    }
+
+    fn body(&self, function: Syntax<'t>) -> Body {
+        let Some(block) = function.field("body") else { return Body::default() };
+        let mut body = Body { span: block.span(), ..Body::default() };
+        if self.detail == Detail::Outline {
+            return body;
+        }
+        let (mut called, mut last) = (HashSet::new(), None::<Syntax<'t>>);
+        for node in block.descendants() {
+            let is_new = |it: &&'t str| it.len() < 200 && called.insert(*it);
+            body.calls.extend(callee(node, &self.source).filter(is_new).map(Box::from));
+            let Some(asserts) = (self.dialect.assertion)(node, &self.source) else { continue };
+            // A chain such as `expect(a).to.equal(b)` is one assertion.
+            if !last.is_some_and(|it| {
+                it.contains(node) && statement(it, block) == statement(node, block)
+            }) {
+                body.assertions.push(self.assertion(node, asserts, block));
+                last = Some(node);
+            }
+        }
+        body.tokens = tokens(block, self.source.text());
+        body
+    }
+
+    fn assertion(&self, node: Syntax<'t>, asserts: Asserts<'t>, body: Syntax<'t>) -> Assertion {
+        let own = statement(node, body);
+        let site = if asserts.is_bare_failure { guard(own, body) } else { own };
+        let around = [site].into_iter().chain(site.ancestors()).take_while(|it| *it != body);
+        let earlier = around
+            .filter_map(|inner| Some((inner, inner.parent().filter(|it| is_block(*it))?)))
+            .flat_map(|(inner, block)| {
+                block.children().take(64).take_while(move |it| *it != inner)
+            });
+        let questions =
+            questions_between(site, body).into_iter().chain(earlier.filter_map(leaves_early));
+        Assertion {
+            span: node.span(),
+            line: self.source.line(node),
+            callee: asserts.callee.to_owned(),
+            reporter: asserts.reporter.map(String::from),
+            is_bare_failure: asserts.is_bare_failure,
+            site: site.span(),
+            needs_block: !site.parent().is_some_and(is_block),
+            conditions: questions.take(8).map(|it| self.source.asked(it, "")).collect(),
+        }
+    }
+}
+
+/// The statement that a node is part of, or the lone expression that is a branch or a function.
+fn statement<'t>(node: Syntax<'t>, body: Syntax<'t>) -> Syntax<'t> {
+    let stands_alone = |it: &Syntax<'t>| {
+        let Some(parent) = it.parent().filter(|_| *it != body) else { return true };
+        // Python has no way to put a statement into a lambda.
+        let is_branch = matches!(it.role(), "body" | "consequence" | "alternative")
+            || matches!(parent.kind(), "else_clause" | "switch_rule")
+            || (parent.kind() == "match_arm" && it.role() == "value");
+        let is_expression = it.language() == Language::Python
+            || matches!(parent.kind(), "ternary_expression" | "conditional");
+        is_block(parent) || (is_branch && !is_expression)
+    };
+    let outwards = std::iter::successors(Some(node), |it| it.parent());
+    outwards.take(1000).find(stands_alone).unwrap_or(node)
+}
+
+/// The statement that decides whether a bare failure is reached.
+fn guard<'t>(failure: Syntax<'t>, body: Syntax<'t>) -> Syntax<'t> {
+    let first_in = |block: Syntax<'t>| {
+        let list = block.child("statement_list").unwrap_or(block);
+        list.children().next().filter(|_| is_block(list)).unwrap_or(block)
+    };
+    let (mut choice, mut inner) = (None, failure);
+    for outer in failure.ancestors().take_while(|it| body.contains(*it)) {
+        let is_choice = question_of(outer).is_some()
+            || matches!(outer.kind(), "select_statement" | "expression_switch_statement" | "case")
+            || (outer.kind() == "let_declaration" && inner.role() == "alternative");
+        let is_try = outer.kind() == "try_statement" || outer.children().take(64).any(is_handler);
+        if is_choice {
+            choice = Some(outer);
+        } else if choice.is_some() && (is_loop(outer) || is_try || outer.is_function()) {
+            break;
+        } else if is_try {
+            let is_tried = !is_handler(inner) && !inner.kind().starts_with("else");
+            return match outer.field("body") {
+                Some(tried) if is_tried => first_in(tried),
+                None if is_tried || outer == body => first_in(outer),
+                _ => statement(outer, body),
+            };
+        } else if is_loop(outer) || outer.is_function() {
+            return statement(
+                outer.parent().filter(|_| outer.role() == "block").unwrap_or(outer),
+                body,
+            );
+        }
+        inner = outer;
+    }
+    choice.map_or_else(|| first_in(body), |choice| statement(choice, body))
+}
+
+/// What a node calls, or the function of this file that it names.
+fn callee<'t>(node: Syntax<'t>, source: &Source<'t>) -> Option<&'t str> {
+    if let Some(call) = node.call() {
+        let arguments = node.field("arguments").or_else(|| node.field("block"));
+        let end = arguments.map_or(node.span().end, |it| it.span().start);
+        let written = source.text().get(node.span().start..end)?.trim_end();
+        return Some(if written.contains(['(', '\n']) { call.name } else { written });
+    }
+    let name = Some(node).filter(|it| it.kind() == "identifier")?.text();
+    let is_in_macro = node.parent().is_some_and(|it| it.kind() == "token_tree");
+    let is_called = is_in_macro && source.text()[node.span().end..].starts_with('(');
+    (is_called || source.binding(name, node).is_some_and(Syntax::is_function)).then_some(name)
+}
+
+fn owner(function: Syntax<'_>) -> Option<&str> {
+    if let Some(receiver) = function.field("receiver") {
+        return receiver.descendants().find(|it| it.kind() == "type_identifier").map(Syntax::text);
+    }
+    let is_owner = |it: &Syntax<'_>| {
+        it.kind().starts_with("class") || matches!(it.kind(), "module" | "mod_item" | "impl_item")
+    };
+    let mut owners = function.ancestors().filter(is_owner);
+    owners.find_map(|it| it.field("name").or_else(|| it.field("type"))).map(Syntax::text)
+}
+
+fn is_hook(function: Syntax<'_>) -> bool {
+    let name = function.function_name().replace('_', "").to_lowercase();
+    let decorated = function.parent().filter(|it| it.kind() == "decorated_definition");
+    let mut marks =
+        decorated.into_iter().chain(function.child("modifiers")).flat_map(Syntax::children);
+    let is_hook_mark = |mark: Syntax<'_>| {
+        mark != function
+            && ["fixture", "@Before", "@After"].iter().any(|it| mark.text().contains(it))
+    };
+    ["setup", "teardown", "asyncsetup", "asyncteardown"].iter().any(|it| name.starts_with(it))
+        || matches!(name.as_str(), "testmain" | "init" | "drop")
+        || marks.any(is_hook_mark)
+}
+
+/// The tree holds names and literals. Keywords and operators lie between them, with the comments.
+fn tokens(body: Syntax<'_>, text: &str) -> Vec<Box<str>> {
+    let is_docstring = |it: &Syntax<'_>| {
+        it.language() == Language::Python && it.children().all(|it| it.kind() == "string")
+    };
+    let docstring = body.children().next().filter(|it| it.kind() == "expression_statement");
+    let mut at = docstring.filter(is_docstring).map_or(body.span().start, |it| it.span().end);
+    let mut tokens = Vec::new();
+    for node in body.descendants() {
+        let is_leaf = node.children().next().is_none() && !node.text().starts_with(['(', '[', '{']);
+        if node.span().start < at || !(is_leaf || node.kind().ends_with("_content")) {
+            continue;
+        }
+        tokens_between(&text[at..node.span().start], body.language(), &mut tokens);
+        if !matches!(node.kind(), "string_start" | "string_end") {
+            tokens.push(node.text().into());
+        }
+        at = node.span().end;
+    }
+    tokens_between(text.get(at..body.span().end).unwrap_or_default(), body.language(), &mut tokens);
+    tokens
+}
+
+fn tokens_between(mut gap: &str, language: Language, tokens: &mut Vec<Box<str>>) {
+    let comment = if matches!(language, Language::Python | Language::Ruby) { "#" } else { "//" };
+    let is_operator = |c: char| "+-*/%<>=!&|^~?".contains(c);
+    while let Some(first) = gap.chars().next() {
+        let until = |end: &str| gap.find(end).map_or(gap.len(), |at| at + end.len());
+        let length = match first {
+            _ if gap.starts_with(comment) => until("\n"),
+            _ if gap.starts_with("/*") => until("*/"),
+            _ if first.is_alphabetic() || is_operator(first) => {
+                let ends =
+                    |c: char| if is_operator(first) { !is_operator(c) } else { !c.is_alphabetic() };
+                let length = gap.find(ends).unwrap_or(gap.len());
+                tokens.push(gap[..length].into());
+                length
+            }
+            _ => first.len_utf8(),
+        };
+        gap = &gap[length..];
+    }
+}
