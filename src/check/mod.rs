@@ -16,13 +16,13 @@ use turns::{Lane, Turns};
 use crate::change::Baseline;
 use crate::config::{FILE_NAME, GateTable};
 use crate::gate::{self, Gate, Kind};
-use crate::process::{Context, Input, Output, in_parallel};
+use crate::process::{Context, Input, in_parallel};
 use crate::receipt::Scope;
 use crate::render::{self, Colour};
 use crate::report::codes::command::OUTPUT_LOST;
 use crate::report::codes::config::{CHECKS_FAILED, CHECKS_IN_DOUBT, NO_CHECK, PROTECTED_CHANGED};
 use crate::report::words::{counted, listed, nearest, shorten};
-use crate::report::{Item, Ledger, Policy, Report, Status, Untrusted, Verdict};
+use crate::report::{Explanation, Item, Ledger, Policy, Report, Status, Untrusted, Verdict};
 use crate::tree::abbreviated;
 use crate::tree::scratch::{Needs, Scratch};
 
@@ -51,6 +51,10 @@ pub struct Check {
     /// Judge the change since this commit, by that commit's config. A lost test or a changed protected path is red
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
+
+    /// Let `prove` and the runs at the base write outside their scratch copies, and show this reason. For a machine that cannot confine them
+    #[arg(long, value_name = "REASON")]
+    pub unconfined: Option<Explanation>,
 }
 
 /// The end of what one check printed.
@@ -91,7 +95,9 @@ impl Check {
         let turns = Turns::new(&context.output, chosen.len());
         let tasks: Vec<_> = chosen.into_iter().enumerate().collect();
         let colour = Colour::of(context.output.stdout.is_terminal(), |name| context.var(name));
-        let runner = Runner { setup, context: &context, shared: ledger.policy().clone(), colour };
+        let unconfined = self.unconfined.as_ref().or(setup.config.unconfined.as_ref());
+        let shared = ledger.policy().clone();
+        let runner = Runner { setup, context: &context, shared, unconfined, colour };
         let judged = in_parallel(&tasks, jobs, |(index, (name, table))| {
             runner.judge(name, table, &turns.lane(*index))
         });
@@ -141,6 +147,7 @@ struct Runner<'a> {
     context: &'a Context,
     /// The policy of the command line.
     shared: Policy,
+    unconfined: Option<&'a Explanation>,
     colour: Colour,
 }
 
@@ -161,7 +168,7 @@ impl Runner<'_> {
         let mut policy = table.policy.clone();
         policy.allow.extend(self.shared.allow.iter().cloned());
         policy.strict |= self.shared.strict;
-        let gate = Attempt(self.gate(name, table));
+        let gate = self.attempt(name, table);
         let mut report = table
             .outputs
             .judge(table.kind.name, &gate, &context, policy, || format!("check {name}: {doing}"));
@@ -174,41 +181,62 @@ impl Runner<'_> {
     }
 
     /// The gate of a table, which runs its tests against the base if there is one.
-    fn gate(&self, name: &str, table: &GateTable) -> Result<Box<dyn Gate>, Untrusted> {
-        self.context.proceed()?;
+    fn attempt(&self, name: &str, table: &GateTable) -> Attempt {
+        let mut table = table.clone();
+        if let Some(reason) = self.unconfined
+            && table.takes("unconfined")
+            && !table.has("unconfined")
+        {
+            table = table.with("unconfined", &reason.to_string());
+        }
         let base = self.setup.base.as_ref().filter(|base| base.differs && table.can_run_at_base());
-        let (mut gate, baseline) = match base {
+        let base = match base {
             Some(base) if table.takes("against") => {
-                (table.with("against", &base.commit).gate()?, None)
+                table = table.with("against", &base.commit);
+                None
             }
-            Some(base) => (table.gate()?, Some(run_at(&base.commit, table, self.context))),
-            None => (table.gate()?, self.setup.baselines.get(name).cloned()),
+            base => base.map(|base| (base.commit.clone(), self.unconfined.cloned())),
         };
-        baseline.into_iter().for_each(|baseline| gate.hold_against(baseline));
-        Ok(gate)
+        let baseline = self.setup.baselines.get(name).cloned();
+        Attempt { gate: table.gate(), table, base, baseline }
     }
 }
 
-/// The baseline of a gate that has no `--against`.
-fn run_at(commit: &str, table: &GateTable, context: &Context) -> Result<Baseline, Untrusted> {
-    let scratch = Scratch::new(context, Needs::default())?;
-    scratch.reset_to(commit)?;
-    let in_copy = Context { output: Output::discard(), ..scratch.context() };
-    let report = gate::judge(table.kind.name, &*table.gate()?, &in_copy, Policy::default());
-    scratch.check_untouched()?;
-    Baseline::new(abbreviated(commit).to_owned(), report)
+/// One check. If it cannot start, it still gets a report.
+struct Attempt {
+    gate: Result<Box<dyn Gate>, Untrusted>,
+    table: GateTable,
+    /// For a gate that has no `--against`: the commit to run it at first, and `--unconfined`.
+    base: Option<(String, Option<Explanation>)>,
+    baseline: Option<Result<Baseline, Untrusted>>,
 }
 
-/// A gate, or why it cannot start. Either way its check gets a report.
-struct Attempt(Result<Box<dyn Gate>, Untrusted>);
+impl Attempt {
+    fn run_at(&self, commit: &str, needs: Needs, context: &Context) -> Result<Baseline, Untrusted> {
+        let (scratch, gate) = (Scratch::new(context, needs)?, self.table.gate()?);
+        scratch.reset_to(commit)?;
+        let name = self.table.kind.name;
+        let report =
+            scratch.judge(|in_copy| gate::judge(name, &*gate, in_copy, Policy::default()))?;
+        Baseline::new(abbreviated(commit).to_owned(), report)
+    }
+}
 
 impl Gate for Attempt {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        self.0.as_ref().map_err(Untrusted::clone)?.judge(context, ledger)
+        context.proceed()?;
+        let mut gate = self.table.gate()?;
+        let at_base = self.base.as_ref().map(|(commit, unconfined)| {
+            self.run_at(commit, Needs::stated(unconfined.as_ref(), ledger), context)
+        });
+        if let Some(baseline) = at_base.or_else(|| self.baseline.clone()) {
+            gate.hold_against(baseline);
+        }
+        gate.judge(context, ledger)
     }
 
     fn scope(&self) -> Scope<'_> {
-        self.0.as_ref().map_or(Scope::Found, |gate| gate.scope())
+        self.gate.as_ref().map_or(Scope::Found, |gate| gate.scope())
     }
 }
 

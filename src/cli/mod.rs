@@ -23,12 +23,23 @@ use crate::report::{Verdict, secrets};
 
 /// Runs truegreen with this process's arguments.
 pub fn main() -> ExitCode {
-    if let Some(code) = crate::prove::stand_in() {
+    if let Some(code) = crate::process::confinement::enter().or_else(crate::prove::stand_in) {
         return ExitCode::from(code);
     }
+    choose_temporary_folder();
     // Exit 1 means red and nothing else, so every other way to fail ends as untrusted.
     let verdict = std::panic::catch_unwind(serve).unwrap_or(Verdict::Untrusted);
     ExitCode::from(verdict.exit_code())
+}
+
+/// truegreen's own files go elsewhere if TMPDIR leads nowhere. Commands still get it as it is.
+fn choose_temporary_folder() {
+    let places = [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()];
+    let mut places = places.into_iter().filter_map(|place| place.canonicalize().ok());
+    let is_writable = |place: &_| rustix::fs::access(place, rustix::fs::Access::WRITE_OK).is_ok();
+    if let Some(place) = places.find(|place| place.is_dir() && is_writable(place)) {
+        let _ = tempfile::env::override_temp_dir(&place);
+    }
 }
 
 fn serve() -> Verdict {

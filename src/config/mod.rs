@@ -20,7 +20,7 @@ pub use table::Table;
 use crate::gate::{Inputs, Outputs};
 use crate::input::{self, MIB};
 use crate::process::Context;
-use crate::report::Untrusted;
+use crate::report::{Explanation, Untrusted};
 use crate::tree::Git;
 
 pub const FILE_NAME: &str = "truegreen.toml";
@@ -34,6 +34,8 @@ const SIZE_LIMIT: u64 = MIB;
 pub struct Config {
     pub text: String,
     pub protect: Vec<Protected>,
+    /// Why `prove` and the runs at a base may write outside their scratch copies.
+    pub unconfined: Option<Explanation>,
     /// In the order of the file.
     pub checks: Vec<(String, GateTable)>,
     pub pipeline: Pipeline,
@@ -82,12 +84,13 @@ impl Config {
             return Err(top.error("version", &problem).help("install a newer truegreen").into());
         }
         let protect = top.take_list("protect")?;
+        let unconfined = top.take("unconfined")?;
         let checks = top.take_named_tables("check")?;
         let pipeline = Pipeline::take_tables(&mut top)?;
         top.refuse_other_keys(&[])?;
         let checks = checks.into_iter().map(|(name, table)| Ok((name, read_check(table)?)));
         let checks = checks.collect::<Result<Vec<_>, Untrusted>>()?;
-        Ok(Self { protect, pipeline: Pipeline::read(pipeline, &checks)?, checks, text })
+        Ok(Self { protect, unconfined, pipeline: Pipeline::read(pipeline, &checks)?, checks, text })
     }
 }
 

@@ -22,6 +22,10 @@ fn config() -> Value {
                 "type": "array",
                 "items": { "type": "string" },
             })),
+            "unconfined": {
+                "description": "Lets `prove` and the runs at a base write outside their scratch copies, and shows this reason. For a machine that cannot confine them.",
+                "type": "string",
+            },
             "check": {
                 "description": "The checks by name. They run in the order of the file.",
                 "type": "object",

@@ -12,7 +12,7 @@ use super::action::DEFAULT_TIME_LIMIT;
 use super::flags::{Time, shell_command};
 use crate::process::Context;
 use crate::prove::Request;
-use crate::report::{Ledger, Untrusted};
+use crate::report::{Explanation, Ledger, Untrusted};
 
 /// Show that a check can fail: break what it depends on, and see whether it notices
 ///
@@ -22,7 +22,7 @@ use crate::report::{Ledger, Untrusted};
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(
-    after_help = "The check runs dozens of times, and whatever it does outside the project happens each time.
+    after_help = "The check runs dozens of times, with your files out of its reach. What it asks of a server happens each time.
 Never prove a check that deploys, pays or talks to production.
 
 Examples:
@@ -47,6 +47,10 @@ pub struct Prove {
     #[arg(long, value_name = "TIME")]
     timeout: Option<Time>,
 
+    /// Let the check write outside its scratch copy, and show this reason. For a machine that cannot confine it
+    #[arg(long, value_name = "REASON")]
+    unconfined: Option<Explanation>,
+
     /// The check and its arguments
     #[arg(last = true, required = true, value_name = "CMD")]
     #[serde(deserialize_with = "shell_command")]
@@ -62,6 +66,7 @@ impl Gate for Prove {
             untrusted_exit: self.untrusted_exit,
             plant: self.plant.as_deref(),
             jobs: self.jobs,
+            unconfined: self.unconfined.as_ref(),
         };
         request.prove(context, ledger)
     }

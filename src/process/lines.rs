@@ -1,8 +1,11 @@
 //! Turns a stream of bytes into plain lines of text, the same however it is chunked.
 
+use std::io;
+use std::sync::Mutex;
+
 use memchr::{memchr, memchr2, memrchr};
 
-use super::Watcher;
+use super::{Sink, Watcher, lock};
 
 /// The most bytes of one line that are read. The rest is passed on unread.
 pub const LINE_LIMIT: usize = 1 << 20;
@@ -25,6 +28,13 @@ pub struct Lines<R> {
     unfinished: Vec<u8>,
     has_started: bool,
     has_cut_a_line: bool,
+}
+
+impl<R: LineReader> Sink for Mutex<Lines<R>> {
+    fn send(&self, bytes: &[u8]) -> io::Result<()> {
+        lock(self).watch(bytes);
+        Ok(())
+    }
 }
 
 impl<R: LineReader> Lines<R> {

@@ -1,6 +1,7 @@
 //! Running other programs: their surroundings, streams, signals and time limits.
 
 mod command;
+pub mod confinement;
 mod context;
 mod ending;
 mod group;

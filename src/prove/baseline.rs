@@ -16,20 +16,22 @@ use super::work::compare;
 use super::world::Change;
 use crate::process::{Context, display_command};
 use crate::report::codes::prove::{FLAKY_CHECK, NOT_GREEN};
+use crate::report::codes::scratch::WRITE_REFUSED;
 use crate::report::{Ledger, Untrusted};
+use crate::tree::scratch::Needs;
 
 /// A broken run may take this long, and ten times as long as a green one on top.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// How a further lab must be made to match the first.
 pub struct Layout {
-    real_folders: bool,
+    needs: Needs,
     proxied: Vec<String>,
 }
 
 impl Layout {
     pub fn lab(&self, context: &Context) -> Result<Lab, Untrusted> {
-        let mut lab = Lab::new(context, self.real_folders)?;
+        let mut lab = Lab::new(context, self.needs)?;
         self.start_proxies(context, &mut lab)?;
         Ok(lab)
     }
@@ -55,24 +57,27 @@ pub fn establish(
     context: &Context,
     command: &[OsString],
     time_limit: Duration,
+    needs: Needs,
     ledger: &mut Ledger,
 ) -> Result<(Proof, Lab, Layout), Untrusted> {
-    let mut layout = Layout { real_folders: false, proxied: Vec::new() };
+    let mut layout = Layout { needs, proxied: Vec::new() };
     let lab = layout.lab(context)?;
     let conditions = Conditions {
         start: Start::new(command, &lab.inventory),
         time_limit,
         keeps_answers: false,
         permits: None,
+        usual_refusals: 0,
         has_network: true,
         plant: Plant::default(),
         spoiler: String::new(),
     };
     let mut baseline = Baseline { context, conditions, lab, memory: Memory::default() };
     let mut first = baseline.run(true)?;
-    if first.outcome.is_red() && baseline.lab.scratch().has_mounts() {
+    let has_failed = first.outcome.is_red() || first.outcome.was_refused_a_write;
+    if has_failed && baseline.lab.scratch().has_mounts() {
         // A check such as `cargo clean && cargo test` cannot remove a mount.
-        layout.real_folders = true;
+        layout.needs.real_folders = true;
         baseline.lab = layout.lab(context)?;
         first = baseline.run(true)?;
     }
@@ -105,6 +110,7 @@ pub fn establish(
     let mut permits = Permits::default();
     greens.iter().flat_map(|run| &run.calls).for_each(|call| permits.add(call));
     conditions.permits = Some(permits);
+    conditions.usual_refusals = greens[0].refusals.max(greens[1].refusals);
     conditions.time_limit =
         time_limit.min(PATIENCE + 10 * greens[0].duration.max(greens[1].duration));
     conditions.spoiler = std::mem::take(&mut found.spoiler);
@@ -120,7 +126,6 @@ impl Baseline<'_> {
         self.conditions.keeps_answers = keeps_answers;
         let run = self.lab.run(&self.conditions, &[], None)?;
         self.conditions.keeps_answers = false;
-        self.lab.scratch().check_untouched()?;
         Ok(run)
     }
 
@@ -148,9 +153,7 @@ fn cut_network(proof: &mut Proof, lab: &mut Lab, ledger: &mut Ledger) -> Result<
         let is_same = work.loss == Loss::None && !work.took_over && has_all_tests;
         proof.conditions.has_network = !(run.outcome.is_green() && is_same);
     }
-    if !lab.scratch().is_protected() {
-        ledger.note("bubblewrap does not work here, so every run had the network, and a fixed path could reach the project");
-    } else if proof.conditions.has_network {
+    if proof.conditions.has_network {
         ledger.note("every run had the network");
     }
     Ok(())
@@ -162,7 +165,12 @@ fn not_green(context: &Context, command: &[OsString], outcome: &RunResult) -> Un
         Err(doubt) => doubt,
         Ok(code) => {
             let printed = Wording::plain(context).printed(outcome);
-            NOT_GREEN.because(format!("{name} exits {code} with nothing broken{printed}")).into()
+            let (reason, cause) = if outcome.was_refused_a_write {
+                (&WRITE_REFUSED, "after it was refused a write")
+            } else {
+                (&NOT_GREEN, "with nothing broken")
+            };
+            reason.because(format!("{name} exits {code} {cause}{printed}")).into()
         }
     }
 }

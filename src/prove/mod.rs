@@ -34,8 +34,10 @@ use std::time::Duration;
 use crate::process::{Context, Progress, in_parallel, lock};
 use crate::report::codes::general::{BAD_USAGE, INTERNAL};
 use crate::report::codes::prove::FLAKY_CHECK;
+use crate::report::codes::scratch::WRITE_REFUSED;
 use crate::report::words::counted;
-use crate::report::{Ledger, Untrusted};
+use crate::report::{Explanation, Ledger, Untrusted};
+use crate::tree::scratch::Needs;
 use baseline::Layout;
 use lab::{Lab, Run};
 use output::Wording;
@@ -57,6 +59,7 @@ pub struct Request<'a> {
     /// A shell command that puts a defect into the copy.
     pub plant: Option<&'a str>,
     pub jobs: Option<NonZeroUsize>,
+    pub unconfined: Option<&'a Explanation>,
 }
 
 impl Request<'_> {
@@ -74,8 +77,9 @@ impl Request<'_> {
         let time_limit = self.time_limit;
         let spinner = Progress::new(context, "prove", 0);
         spinner.show("running the check twice in a scratch copy");
+        let needs = Needs { access_times: true, ..Needs::stated(self.unconfined, ledger) };
         let (mut proof, mut lab, layout) =
-            baseline::establish(context, self.command, time_limit, ledger)?;
+            baseline::establish(context, self.command, time_limit, needs, ledger)?;
         proof.untrusted_exit = self.untrusted_exit.map(|code| code.get().into());
 
         spinner.show("planting the defect");
@@ -94,7 +98,7 @@ impl Request<'_> {
             if !last.is_green() {
                 return Err(baseline::flaky(&wording, "on its last run", &last));
             }
-            labs.iter().try_for_each(|lab| lab.scratch().check_untouched())
+            Ok(())
         });
         output::record(&findings, &proof, &wording, ledger);
         looked
@@ -148,6 +152,10 @@ fn plant(
         && let Err(doubt) = outcome.ending.exit_code("with the planted defect, the check")
     {
         return Ok(Planted::NotTaken(doubt));
+    }
+    if outcome.was_refused_a_write {
+        let message = "with the planted defect, the check fails after it was refused a write";
+        return Ok(Planted::NotTaken(WRITE_REFUSED.because(message).into()));
     }
     proof.conditions.time_limit = time_limit.min(usual.max(2 * duration));
     if outcome.is_green() && !proof.run(lab, &[Change::Plant])?.outcome.is_green() {

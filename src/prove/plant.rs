@@ -37,7 +37,7 @@ impl Plant {
         time_limit: Duration,
     ) -> Result<Result<Self, Untrusted>, Untrusted> {
         let scratch = &inventory.scratch;
-        let (context, top) = (scratch.context(), scratch.top().to_owned());
+        let (context, top) = (scratch.context()?, scratch.top().to_owned());
         let words = scratch.words(&["sh".into(), "-c".into(), command.into()]);
         let mut errors = Tail::default();
         let planting =
@@ -63,7 +63,6 @@ impl Plant {
         entries
             .retain(|(path, content)| Content::of(&top.join(path)).ok().as_ref() != Some(content));
         inventory.reset()?;
-        inventory.scratch.check_untouched()?;
 
         Ok(match ending {
             Err(doubt) => Err(doubt),

@@ -11,7 +11,7 @@ pub fn is_harmless(program: &str) -> bool {
     is_searcher(program)
         || is_shell(program)
         || is_compiler(program)
-        || matches!(program, "jq" | "rg")
+        || matches!(program, "jq" | "rg" | "rm")
 }
 
 /// An argument by which a program changes the machine or the world.

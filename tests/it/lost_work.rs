@@ -24,7 +24,7 @@ fn prove_in(project: Project, script: &str) -> Answer {
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
     project
         .var("PATH", &path)
-        .try_sh(&format!("'{TRUEGREEN}' --format json prove -- sh check.sh"))
+        .try_sh(&format!("'{TRUEGREEN}' --format json prove --unconfined counts -- sh check.sh"))
         .answer()
 }
 

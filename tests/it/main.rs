@@ -5,6 +5,7 @@ mod baseline;
 mod budget_reading;
 mod check;
 mod config;
+mod confinement;
 #[cfg(feature = "postgres")]
 mod connections;
 mod contradictions;

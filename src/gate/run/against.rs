@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::Run;
 use crate::change::Baseline;
-use crate::process::{Context, Output, Progress};
+use crate::process::{Context, Progress};
 use crate::report::codes::general::GIT_FAILED;
 use crate::report::codes::suite::BAD_BASELINE;
-use crate::report::{Policy, Reason, Untrusted};
+use crate::report::{Ledger, Policy, Reason, Untrusted};
 use crate::tree::scratch::{Needs, Scratch};
 use crate::tree::{Git, Untracked, abbreviated};
 
@@ -43,10 +43,15 @@ impl Base {
         })
     }
 
-    pub fn run(self, run: &Run, context: &Context) -> Result<Baseline, Untrusted> {
+    pub fn run(
+        self,
+        run: &Run,
+        context: &Context,
+        ledger: &mut Ledger,
+    ) -> Result<Baseline, Untrusted> {
         let progress = Progress::new(context, "baseline", 0);
         progress.show(&format!("running the tests of {}", self.name));
-        let scratch = Scratch::new(context, Needs::default())?;
+        let scratch = Scratch::new(context, Needs::stated(run.unconfined.as_ref(), ledger))?;
         scratch.reset_to(&self.commit)?;
         if self.has_nested {
             let tree = Git::open(context)?.working_tree(Untracked::Included)?;
@@ -64,10 +69,8 @@ impl Base {
             max_skipped: None,
             ..run.clone()
         };
-        let in_copy = Context { output: Output::discard(), ..scratch.context() };
-        let report = crate::gate::judge("run", &there, &in_copy, Policy::default());
-        context.proceed()?;
-        scratch.check_untouched()?;
+        let report = scratch
+            .judge(|in_copy| crate::gate::judge("run", &there, in_copy, Policy::default()))?;
         Baseline::new(self.name, report)
     }
 }

@@ -76,6 +76,10 @@ pub struct Run {
     #[arg(long, value_name = "REF")]
     against: Option<String>,
 
+    /// Let the run of --against write outside its scratch copy, and show this reason. For a machine that cannot confine it
+    #[arg(long, value_name = "REASON")]
+    unconfined: Option<Explanation>,
+
     /// Label the report as shard I of N, for `reports --shards`, and let it be empty
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
@@ -124,7 +128,7 @@ impl Gate for Run {
         let judgement = Judgement::new(self, &invocation, seen);
 
         let base = ledger.ok_or_record(base).flatten().filter(|_| has_ended);
-        let baseline = saved.or_else(|| base.map(|base| base.run(self, context)));
+        let baseline = saved.or_else(|| base.map(|base| base.run(self, context, ledger)));
         let baseline = ledger.ok_or_record(baseline.transpose()).flatten();
         judgement.record(
             &Demands { min_tests: self.min_tests, max_skipped: self.max_skipped, baseline },

@@ -54,6 +54,6 @@ fn run_checks(
         base: None,
         baselines: baselines.into_iter().collect(),
     };
-    let check = Check { names, jobs: Some(stage.step.jobs), base: None };
+    let check = Check { names, jobs: Some(stage.step.jobs), ..Check::default() };
     check.run(&setup, &stage.context, ledger).map(drop)
 }

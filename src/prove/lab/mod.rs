@@ -28,6 +28,8 @@ pub struct Conditions {
     pub time_limit: Duration,
     pub keeps_answers: bool,
     pub permits: Option<Permits>,
+    /// How many lines about a refused write a green run prints.
+    pub usual_refusals: usize,
     pub has_network: bool,
     pub plant: Plant,
     /// What follows the content of a spoiled file.
@@ -48,12 +50,15 @@ pub struct RunResult {
     pub printed: String,
     /// A program that was not let start.
     pub refused: Option<String>,
+    /// Whether it failed, and confinement may be why.
+    pub was_refused_a_write: bool,
 }
 
 /// How one run ended, and all that it did.
 pub struct Run {
     pub outcome: RunResult,
     pub duration: Duration,
+    pub refusals: usize,
     pub traces: Traces,
     pub calls: Vec<Call>,
     /// The variable of the service, and the request.
@@ -74,15 +79,15 @@ impl RunResult {
         self.is_red() && !(self.refused.is_some() && self.ending == Ending::Exited(REFUSED))
     }
 
-    /// A run that hangs has said nothing.
+    /// A run that hangs, or that confinement has stopped, has said nothing.
     pub fn is_red(&self) -> bool {
-        matches!(self.ending, Ending::Exited(1..) | Ending::Killed(_))
+        matches!(self.ending, Ending::Exited(1..) | Ending::Killed(_)) && !self.was_refused_a_write
     }
 }
 
 impl Lab {
-    pub fn new(context: &Context, real_folders: bool) -> Result<Self, Untrusted> {
-        let scratch = Scratch::new(context, Needs { access_times: true, real_folders })?;
+    pub fn new(context: &Context, needs: Needs) -> Result<Self, Untrusted> {
+        let scratch = Scratch::new(context, needs)?;
         let shims = Shims::new(context, &scratch).map_err(copy_failed)?;
         symlink(scratch.top_inside(), link(&scratch)).map_err(copy_failed)?;
         Ok(Self { inventory: Inventory::take(scratch)?, proxies: BTreeMap::new(), shims })
@@ -138,19 +143,23 @@ impl Lab {
         let below = alone.and_then(|call| call.dir.strip_prefix(scratch.project()).ok());
         let has_network = conditions.has_network && !world.contains(&Change::Offline);
         let mut context =
-            scratch.context_at(&top.join(below.unwrap_or(scratch.below_top())), has_network);
+            scratch.context_at(&top.join(below.unwrap_or(scratch.below_top())), has_network)?;
         context.set_var("PATH", self.shims.folder());
         let _closed_port = self.set_variables(&mut context, world).map_err(copy_failed)?;
         self.shims.begin_run(&self.rules(conditions, world, &words)).map_err(copy_failed)?;
 
-        let watcher = || (Lines::new(Console::new(None)), Tail::default());
+        let watcher =
+            || ((Lines::new(Console::new(None)), Lines::new(scratch.refusals())), Tail::default());
         let (mut stdout, mut stderr, started) = (watcher(), watcher(), Instant::now());
         let command = context.command(&words).quiet().time_limit(conditions.time_limit);
         let ending = command.watched(scratch.janitor()).run(&mut stdout, &mut stderr).ending;
         context.proceed()?;
 
-        let mut test_runs = stdout.0.finish().finish();
-        test_runs.merge(stderr.0.finish().finish());
+        let mut test_runs = stdout.0.0.finish().finish();
+        test_runs.merge(stderr.0.0.finish().finish());
+        let refusals = stdout.0.1.finish().and(stderr.0.1.finish()).count;
+        let was_refused_a_write =
+            ending != Ending::Exited(0) && refusals > conditions.usual_refusals;
         let calls = self.shims.calls().map_err(copy_failed)?;
         let refused = calls.iter().find(|call| call.is_refused).map(|call| call.program.clone());
         let printed = format!("{}\n{}", stdout.1.lines(8), stderr.1.lines(8)).trim().to_owned();
@@ -158,7 +167,8 @@ impl Lab {
             proxy.requests().into_iter().map(|request| (variable.clone(), request))
         });
         Ok(Run {
-            outcome: RunResult { ending, printed, refused },
+            outcome: RunResult { ending, printed, refused, was_refused_a_write },
+            refusals,
             duration: started.elapsed(),
             traces: Traces::default(),
             calls,
@@ -189,6 +199,7 @@ impl Lab {
             _ => None,
         });
         Rules {
+            log: self.shims.log.clone(),
             path: self.shims.path.clone(),
             scope,
             keeps_answers: conditions.keeps_answers,

@@ -195,6 +195,9 @@ fn explanation(trial: &Trial, proof: &Proof, wording: &Wording) -> String {
             "it could not look, which it should report as exit {}",
             proof.untrusted_exit.unwrap_or_default()
         ),
+        Rule::NoAnswer if trial.outcome.was_refused_a_write => {
+            "it failed after it was refused a write outside the copy".into()
+        }
         Rule::NoAnswer => "it gave no answer in 10 s plus ten times its usual time".into(),
         Rule::Mended => "the check writes it again".into(),
         Rule::SameThroughLink => "it does the same work through a link".into(),

@@ -10,12 +10,12 @@ use std::ffi::OsStr;
 use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use protocol::{
     Answer, BROKEN, Call, How, Permits, REFUSED, Rules, Scope, Tampering, Target, Use, inside,
 };
-use protocol::{FOLDER, LOG, Logged, RULES};
+use protocol::{FOLDER, Logged, RULES, is_program};
 pub use stand_in::stand_in;
 
 use super::programs::is_plumbing;
@@ -25,6 +25,7 @@ use crate::tree::scratch::Scratch;
 /// The folder of links of one copy.
 pub struct Shims {
     home: PathBuf,
+    pub log: PathBuf,
     /// The real PATH, as the copy's commands see it.
     pub path: Vec<PathBuf>,
 }
@@ -35,7 +36,12 @@ impl Shims {
             let path = context.env.get(OsStr::new("PATH")).cloned();
             std::env::split_paths(&path.unwrap_or("/usr/bin:/bin".into())).collect::<Vec<_>>()
         };
-        let shims = Self { home: scratch.home().to_owned(), path: folders(&scratch.context()) };
+        let path = scratch.words(&folders(outer).into_iter().map(Into::into).collect::<Vec<_>>());
+        let shims = Self {
+            home: scratch.home().to_owned(),
+            log: scratch.writable().join("stand-in-log.jsonl"),
+            path: path.into_iter().map(Into::into).collect(),
+        };
         let mut binary = std::env::current_exe()?.canonicalize()?;
         if binary.starts_with(scratch.project()) {
             // There a fault could take it away, or the check could build it anew.
@@ -71,17 +77,17 @@ impl Shims {
 
     pub fn begin_run(&self, rules: &Rules) -> io::Result<()> {
         // Truncating a file makes ext4 write it to the disk.
-        for name in [RULES, LOG] {
-            let _ = fs::remove_file(self.home.join(name));
+        for name in [&self.home.join(RULES), &self.log] {
+            let _ = fs::remove_file(name);
         }
         fs::write(self.home.join(RULES), serde_json::to_vec(rules)?)?;
-        fs::File::create_new(self.home.join(LOG)).map(drop)
+        fs::File::create_new(&self.log).map(drop)
     }
 
     /// The calls of the last run, in order.
     pub fn calls(&self) -> io::Result<Vec<Call>> {
         let (mut calls, mut places) = (Vec::<Call>::new(), HashMap::new());
-        for line in fs::read(self.home.join(LOG))?.split(|byte| *byte == b'\n') {
+        for line in fs::read(&self.log)?.split(|byte| *byte == b'\n') {
             // A stand-in that was killed may leave half a line.
             match serde_json::from_slice(line) {
                 Ok(Logged::Call(process, call)) => {
@@ -98,8 +104,4 @@ impl Shims {
         }
         Ok(calls)
     }
-}
-
-fn is_program(path: &Path) -> bool {
-    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
 }

@@ -9,10 +9,9 @@ use crate::prove::corruption::Corruption;
 use crate::prove::programs::{is_harmless, is_interpreter, is_risky_verb, is_searcher};
 use crate::prove::programs::{is_shell, takes_pattern_first};
 
-/// The folder of links that takes the place of PATH. The other two lie beside it.
+/// The folder of links that takes the place of PATH. The rules lie beside it.
 pub const FOLDER: &str = "truegreen-stand-ins";
 pub const RULES: &str = "stand-in-rules.json";
-pub const LOG: &str = "stand-in-log.jsonl";
 
 /// The exit code of a broken program: EX_SOFTWARE, which no program gives as an answer.
 pub const BROKEN: i32 = 70;
@@ -20,6 +19,8 @@ pub const REFUSED: i32 = 126;
 
 #[derive(Serialize, Deserialize)]
 pub struct Rules {
+    /// The file to which each call is added.
+    pub log: PathBuf,
     /// The folders of the real PATH.
     pub path: Vec<PathBuf>,
     pub scope: Scope,
@@ -104,8 +105,6 @@ pub enum How {
 pub struct Permits {
     programs: BTreeSet<String>,
     verbs: BTreeSet<(String, String)>,
-    /// The folders outside the project in which `rm` may remove things.
-    removals: BTreeSet<PathBuf>,
 }
 
 impl Call {
@@ -151,11 +150,6 @@ impl Call {
     fn risky_verbs(&self) -> impl Iterator<Item = (String, String)> {
         let verbs = self.arguments.iter().take(3).filter(|argument| is_risky_verb(argument));
         verbs.map(|verb| (self.program.clone(), verb.clone()))
-    }
-
-    fn removed_from(&self) -> impl Iterator<Item = PathBuf> {
-        let paths = self.operands().filter(|_| self.program == "rm");
-        paths.map(|path| without_dots(&self.dir.join(path).join("..")))
     }
 }
 
@@ -206,17 +200,9 @@ impl Permits {
     pub fn add(&mut self, call: &Call) {
         self.programs.insert(call.program.clone());
         self.verbs.extend(call.risky_verbs());
-        self.removals.extend(call.removed_from());
     }
 
-    /// `free` are the folders in which anything may be removed. With a variable empty or a program
-    /// silent, `rm -rf "$dir"/*` would otherwise start at the root.
-    pub fn allow(&self, call: &Call, free: &[PathBuf]) -> bool {
-        if call.program == "rm" {
-            return call.removed_from().all(|folder| {
-                self.removals.contains(&folder) || free.iter().any(|free| folder.starts_with(free))
-            });
-        }
+    pub fn allow(&self, call: &Call) -> bool {
         is_harmless(&call.program)
             || (self.programs.contains(&call.program)
                 && call.risky_verbs().all(|verb| self.verbs.contains(&verb)))
@@ -226,6 +212,10 @@ impl Permits {
 /// An absolute path as one relative to `top`, if it lies there.
 pub fn inside(top: &Path, path: &Path) -> Option<PathBuf> {
     without_dots(path).strip_prefix(top).ok().map(Path::to_owned)
+}
+
+pub fn is_program(path: &Path) -> bool {
+    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
 }
 
 fn without_dots(path: &Path) -> PathBuf {
@@ -259,15 +249,12 @@ mod tests {
     #[test]
     fn a_broken_run_may_do_only_what_a_green_one_did() {
         let mut permits = Permits::default();
-        ["git add .", "npm test", "rm /cache/a"].iter().for_each(|line| permits.add(&call(line)));
-        let allows = |line| permits.allow(&call(line), &["/p".into(), "/tmp".into()]);
-        for line in
-            ["git add -A", "npm run x", "grep install a", "gcc-14 a.c", "rm -r out /tmp/a /cache/b"]
-        {
+        ["git add .", "npm test"].iter().for_each(|line| permits.add(&call(line)));
+        let allows = |line| permits.allow(&call(line));
+        for line in ["git add -A", "npm run x", "grep install a", "gcc-14 a.c", "rm -r out"] {
             assert!(allows(line), "{line}");
         }
-        for line in ["curl x", "npm install", "git -C a push", "rm -rf /out", "rm /tmp", "rm ../a"]
-        {
+        for line in ["curl x", "npm install", "git -C a push"] {
             assert!(!allows(line), "{line}");
         }
     }

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::protocol::{
-    Answer, BROKEN, Call, FOLDER, How, LOG, Logged, REFUSED, RULES, Rules, Scope,
+    Answer, BROKEN, Call, FOLDER, How, Logged, REFUSED, RULES, Rules, Scope, is_program,
 };
-use super::{is_program, relay};
+use super::relay;
 use crate::prove::programs::is_shell;
 
 /// With a program's name after it: which call that serves, and which one of its name it is. A
@@ -34,7 +34,7 @@ pub fn stand_in() -> Option<u8> {
     };
     let home = folder.parent()?;
     let rules = serde_json::from_slice(&fs::read(home.join(RULES)).ok()?).ok()?;
-    let code = serve(name, home, &rules).unwrap_or_else(|error| {
+    let code = serve(name, &rules).unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "{}: {error}", name.display());
         if error.kind() == io::ErrorKind::NotFound { 127 } else { REFUSED }
     });
@@ -49,7 +49,7 @@ fn folder_that_gave(name: &OsStr) -> Option<PathBuf> {
     folder.ends_with(FOLDER).then_some(folder)
 }
 
-fn serve(name: &OsStr, home: &Path, rules: &Rules) -> io::Result<i32> {
+fn serve(name: &OsStr, rules: &Rules) -> io::Result<i32> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let dir = std::env::current_dir().unwrap_or_default();
     let (mut real, is_reentered) = real_program(name, &arguments, &dir, rules)?;
@@ -65,10 +65,9 @@ fn serve(name: &OsStr, home: &Path, rules: &Rules) -> io::Result<i32> {
         ..Call::default()
     };
     call.is_own = !scope.only_starts(&call) && !has_foreign_parent(scope, &call.dir);
-    call.is_refused =
-        rules.permits.as_ref().is_some_and(|permits| !permits.allow(&call, &free_folders(scope)));
+    call.is_refused = rules.permits.as_ref().is_some_and(|permits| !permits.allow(&call));
     let process = std::process::id();
-    log(home, &Logged::Call(process, call.clone()))?;
+    log(rules, &Logged::Call(process, call.clone()))?;
     if call.is_refused {
         let why = "truegreen prove refuses this call, because no green run made one like it";
         return Err(io::Error::other(why));
@@ -82,7 +81,7 @@ fn serve(name: &OsStr, home: &Path, rules: &Rules) -> io::Result<i32> {
         None if rules.keeps_answers && counts() => {
             let answer = pass_on_and_keep(real)?;
             let status = answer.status;
-            log(home, &Logged::Answer(process, answer)).map(|()| status)
+            log(rules, &Logged::Answer(process, answer)).map(|()| status)
         }
         _ => Err(real.exec()),
     }
@@ -134,16 +133,10 @@ fn has_foreign_parent(scope: &Scope, dir: &Path) -> bool {
         })
 }
 
-fn free_folders(scope: &Scope) -> Vec<PathBuf> {
-    let temporary = ["/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/folders"];
-    let own = std::env::var_os("TMPDIR").map(PathBuf::from).filter(|own| own.parent().is_some());
-    temporary.into_iter().chain([scope.project.as_str()]).map(Into::into).chain(own).collect()
-}
-
-fn log(home: &Path, entry: &Logged) -> io::Result<()> {
+fn log(rules: &Rules, entry: &Logged) -> io::Result<()> {
     let mut line = serde_json::to_vec(entry)?;
     line.push(b'\n');
-    fs::File::options().append(true).open(home.join(LOG))?.write_all(&line)
+    fs::File::options().append(true).open(&rules.log)?.write_all(&line)
 }
 
 fn pass_on_and_keep(real: Command) -> io::Result<Answer> {

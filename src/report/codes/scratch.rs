@@ -12,9 +12,20 @@ codes! {
         help: "point TMPDIR at a file system that is mounted with relatime or strictatime",
     }
     TREE_CHANGED = Untrusted "tree-changed" {
-        meaning: "The project itself changed while a command ran in its scratch copy. Either the \
-            command reached it by a fixed path, or something else wrote to it.",
-        example: "A script appends to a log by its absolute path, on a machine without bubblewrap.",
-        help: "use relative paths in the command or install bubblewrap, and edit nothing while it runs",
+        meaning: "A tracked file was edited while `prove` worked on a copy of it.",
+        example: "An editor saves a file in the middle of a proof.",
+        help: "edit nothing while it runs",
+    }
+    NO_CONFINEMENT = Untrusted "no-confinement" {
+        meaning: "`prove` and the run at a base must not change the user's files, and nothing on \
+            this machine can hold them to that. Neither is started.",
+        example: "A container allows neither user namespaces nor Landlock.",
+        help: "install bubblewrap; or, where no file can be lost, give --unconfined REASON (in truegreen.toml: unconfined = \"REASON\")",
+    }
+    WRITE_REFUSED = Untrusted "write-refused" {
+        meaning: "A confined run failed or skipped tests after it was refused a write outside its \
+            scratch copy, so it does not show what the command does.",
+        example: "A test writes to a fixed path in /srv.",
+        help: "write below the project or $TMPDIR; or, where no file can be lost, give --unconfined REASON",
     }
 }

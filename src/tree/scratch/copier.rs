@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps};
 
-use super::failed;
 use super::relocation::Relocation;
 use crate::process::Context;
 use crate::report::Untrusted;
+use crate::report::codes::scratch::NO_COPY;
 use crate::tree::Fingerprint;
 
 pub struct Copier {
@@ -32,7 +32,7 @@ pub struct Entry {
 }
 
 /// Caches that are cheap to make again, and that would hide which files a command reads.
-pub fn is_left_out(name: &OsStr) -> bool {
+fn is_left_out(name: &OsStr) -> bool {
     ["__pycache__", ".ruff_cache", ".eslintcache"].iter().any(|cache| name == *cache)
 }
 
@@ -152,6 +152,10 @@ pub fn mark_unread(path: &Path, like: &Metadata) -> io::Result<()> {
         last_modification: Timespec { tv_sec: like.mtime(), tv_nsec: like.mtime_nsec() as _ },
     };
     Ok(rustix::fs::utimensat(CWD, path, &times, AtFlags::SYMLINK_NOFOLLOW)?)
+}
+
+pub fn failed(path: &Path, error: &io::Error) -> Untrusted {
+    NO_COPY.because(format!("the scratch copy failed at {}: {error}", path.display())).into()
 }
 
 /// What the user may not read, or what has just vanished, their command cannot read either.

@@ -2,12 +2,13 @@
 
 use std::fs::{self, File, FileTimes};
 use std::io;
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use tempfile::TempDir;
 
+use super::copier::failed;
 use crate::process::{Context, Janitor};
 use crate::report::Untrusted;
 use crate::report::codes::scratch::{NO_ACCESS_TIMES, NO_COPY};
@@ -29,11 +30,13 @@ impl Home {
         let places = [context.var("TMPDIR").map(PathBuf::from), Some("/tmp".into()), cache];
         let places = places.into_iter().flatten().chain(["/dev/shm".into()]);
         let mut reason = NO_COPY.because("no temporary folder outside the project can be written");
+        let mut builder = tempfile::Builder::new();
+        builder.prefix("truegreen-").permissions(fs::Permissions::from_mode(0o700));
         for place in places.filter_map(|place| context.path(place).canonicalize().ok()) {
             if place.starts_with(project) || forbids_programs(&place) {
                 continue;
             }
-            let Ok(folder) = tempfile::Builder::new().prefix("truegreen-").tempdir_in(place) else {
+            let Ok(folder) = builder.tempdir_in(place) else {
                 continue;
             };
             if access_times && !records_reads(folder.path()).unwrap_or(false) {
@@ -41,7 +44,7 @@ impl Home {
                 continue;
             }
             let path = folder.path().to_owned();
-            let janitor = Janitor::of(&path).map_err(|error| super::failed(&path, &error))?;
+            let janitor = Janitor::of(&path).map_err(|error| failed(&path, &error))?;
             return Ok(Self { path, _folder: folder, janitor });
         }
         Err(reason.into())
@@ -49,6 +52,10 @@ impl Home {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub fn writable(&self) -> PathBuf {
+        self.path.join("own")
     }
 
     pub fn janitor(&self) -> &Janitor {
@@ -61,6 +68,7 @@ impl Home {
         let parent = self.path.join("copy");
         let copy = parent.join(project.file_name().unwrap_or("project".as_ref()));
         fs::create_dir_all(&copy)?;
+        fs::create_dir(self.writable())?;
         let neighbours = project.parent().and_then(|parent| fs::read_dir(parent).ok());
         let neighbours: Vec<_> =
             neighbours.into_iter().flatten().flatten().take(MOST_NEIGHBOURS + 1).collect();

@@ -8,9 +8,9 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::copier::{Copier, Entry, mark_unread};
-use super::guard::Guard;
-use super::{Scratch, failed, remove};
+use super::copier::{Copier, Entry, failed, mark_unread};
+use super::copy::Scratch;
+use super::removal::remove;
 use crate::report::Untrusted;
 use crate::report::codes::scratch::TREE_CHANGED;
 use crate::tree::Fingerprint;
@@ -55,8 +55,6 @@ pub struct Traces {
 impl Inventory {
     pub fn take(mut scratch: Scratch) -> Result<Self, Untrusted> {
         let (top, home) = (scratch.top().to_owned(), scratch.home().to_owned());
-        // Its commands run with faults, and might then write what they never do otherwise.
-        scratch.guard = scratch.guard.take().map(|_| Guard::of_everything(&scratch.copier.from));
         let mut entries = std::mem::take(&mut scratch.entries);
         let git_keeper = Copier { from: home.join("kept"), to: top.clone(), relocation: None };
         let mut ignored = HashSet::new();
@@ -227,7 +225,7 @@ impl Inventory {
         let original = copier.copy_one(&known.path, true).map_err(failed)?;
         if Fingerprint::from(&original) != known.original && self.scratch.tracks(&known.path) {
             let message = format!("{} was edited while its copy was in use", known.path.display());
-            return Err(TREE_CHANGED.because(message).help("edit nothing while it runs").into());
+            return Err(TREE_CHANGED.because(message).into());
         }
         known.state = file.symlink_metadata().map_err(failed)?;
         Ok(())

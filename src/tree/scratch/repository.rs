@@ -7,11 +7,11 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::copier::Copier;
+use super::copier::{Copier, failed};
 use super::home::Home;
-use super::shield::Shield;
-use super::{failed, remove};
+use super::removal::remove;
 use crate::process::Context;
+use crate::process::confinement::Confinement;
 use crate::report::Untrusted;
 use crate::tree::Git;
 
@@ -48,7 +48,7 @@ impl Repository {
         tracked: BTreeSet<PathBuf>,
         copy: &Path,
         home: &Home,
-        shield: &mut Shield,
+        confinement: &mut Confinement,
     ) -> Result<Self, Untrusted> {
         let real = |flag| {
             let path = original.path(["rev-parse", flag])?;
@@ -56,7 +56,8 @@ impl Repository {
         };
         let (common, own) = (real("--git-common-dir")?, real("--git-dir")?);
         // Under bubblewrap the copy hides the real folder, so it is shown somewhere else.
-        let lender = if shield.keeps_paths() { home.path().join("lent") } else { common.clone() };
+        let lender =
+            if confinement.keeps_paths() { home.path().join("lent") } else { common.clone() };
         let folder = copy.join(".git");
         let write = || {
             fs::create_dir_all(&lender)?;
@@ -73,9 +74,9 @@ impl Repository {
             config.write_all(SETTINGS.as_bytes())
         };
         write().map_err(|error| failed(&folder, &error))?;
-        shield.lend(&common, &lender);
+        confinement.lend(&common, &lender);
         if !common.starts_with(original.top()) {
-            shield.lend(&common, &common);
+            confinement.lend(&common, &common);
         }
 
         let mut inside = context.in_dir(home.path());

@@ -1,7 +1,11 @@
-use std::fs;
+use std::path::Path;
 
 use super::*;
-use crate::process::{Ending, Output};
+use crate::process::{Context, Ending, Input, Output};
+use crate::tree::Git;
+
+/// Landlock needs the real binary, so confinement is tested through that.
+const NEEDS: Needs = Needs { access_times: false, real_folders: false, is_unconfined: true };
 
 /// A repository whose second commit adds a file and changes another, with work on top.
 struct Sample {
@@ -57,16 +61,15 @@ fn resets_and_leaves_the_project_alone(has_bubblewrap: bool) {
         let context = sample.context.in_dir(dir);
         let state = "git status --short --ignored; git show-ref; cat changed; ls out node_modules";
         let before = sh(&context, state);
-        let scratch = Scratch::new(&context, Needs::default()).unwrap();
-        assert_eq!(scratch.shield.keeps_paths(), has_bubblewrap);
+        let scratch = Scratch::new(&context, NEEDS).unwrap();
+        assert_eq!(scratch.can_cut_network(), has_bubblewrap);
         scratch.reset_to(&Git::open(&context).unwrap().commit("HEAD~").unwrap()).unwrap();
-        let inside = scratch.context();
+        let inside = scratch.context().unwrap();
         let seen = sh(&inside, "cat changed out/app node_modules/tool/index.js; ls");
         assert_eq!(seen, "old\nbuilt\ntool\nchanged\nnode_modules\nout\nsame\n");
         sh(&inside, "touch node_modules/cache out/x more; git add -A; git commit -qm x; git tag x");
-        scratch.check_untouched().unwrap();
         assert_eq!(sh(&context, state), before);
-        let home = scratch.home.path().to_owned();
+        let home = scratch.home().to_owned();
         drop(scratch);
         assert!(!home.exists());
     }
@@ -86,7 +89,7 @@ fn a_mounted_copy_is_reset_and_the_project_is_left_alone() {
 #[test]
 fn only_what_a_reset_changes_looks_new() {
     let sample = Sample::new(false);
-    let scratch = Scratch::new(&sample.context, Needs::default()).unwrap();
+    let scratch = Scratch::new(&sample.context, NEEDS).unwrap();
     scratch.reset_to("HEAD~").unwrap();
     let time = |top: &Path, name| top.join(name).metadata().unwrap().modified().unwrap();
     assert_eq!(time(scratch.top(), "same"), time(&sample.context.dir, "same"));
@@ -94,20 +97,16 @@ fn only_what_a_reset_changes_looks_new() {
 }
 
 #[test]
-fn links_and_variables_lead_to_the_copy_and_a_fixed_path_is_noticed() {
+fn links_and_variables_lead_to_the_copy() {
     let mut sample = Sample::new(false);
     sample.context.set_var("TOP", sample.context.dir.clone());
     sample.context.set_var("CARGO_TARGET_DIR", "/elsewhere");
-    let scratch = Scratch::new(&sample.context, Needs::default()).unwrap();
+    let scratch = Scratch::new(&sample.context, NEEDS).unwrap();
     sh(
-        &scratch.context(),
+        &scratch.context().unwrap(),
         r#"echo >out/self/a; echo >"$TOP/b"; [ "$CARGO_TARGET_DIR" = "$TOP/target" ]"#,
     );
     assert!(scratch.top().join("out/a").exists() && scratch.top().join("b").exists());
-    fs::write(sample.context.path("out/app"), "rebuilt by an editor").unwrap();
-    scratch.check_untouched().unwrap();
-    fs::write(sample.context.path("same"), "other").unwrap();
-    assert_eq!(scratch.check_untouched().is_err(), !scratch.shield.protects());
 }
 
 #[test]
@@ -118,18 +117,16 @@ fn nothing_can_be_pushed_from_a_copy() {
         "git init -q --bare ../remote; cd ../remote; remote=$PWD; cd ../project
         git remote add a \"$remote\"; git remote add b x; git remote set-url --push b \"$remote\"",
     );
-    let scratch = Scratch::new(&sample.context, Needs::default()).unwrap();
-    sh(&scratch.context(), "git push a main || git push b main || true");
+    let scratch = Scratch::new(&sample.context, NEEDS).unwrap();
+    sh(&scratch.context().unwrap(), "git push a main || git push b main || true");
     assert_eq!(sh(&sample.context, "git ls-remote a"), "");
 }
 
 #[test]
-fn an_inventory_passes_over_a_fifo_and_guards_ignored_files_too() {
+fn an_inventory_passes_over_a_fifo() {
     let sample = Sample::new(false);
     sh(&sample.context, "mkfifo out/pipe");
-    let scratch = Scratch::new(&sample.context, Needs::default()).unwrap();
-    let Inventory { scratch, .. } = Inventory::take(scratch).unwrap();
-    scratch.check_untouched().unwrap();
-    fs::write(sample.context.path("out/app"), "other").unwrap();
-    assert_eq!(scratch.check_untouched().is_err(), !scratch.shield.protects());
+    let scratch = Scratch::new(&sample.context, NEEDS).unwrap();
+    let inventory = Inventory::take(scratch).unwrap();
+    assert!(inventory.is_new("out/pipe".as_ref()) && !inventory.is_new("out/app".as_ref()));
 }

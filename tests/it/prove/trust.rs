@@ -28,7 +28,7 @@ fn a_check_must_stay_green() {
         let script = format!(
             "echo >>\"$XDG_OUTSIDE\"; [ $(wc -l <\"$XDG_OUTSIDE\") -lt {run} ] && {HONEST}"
         );
-        prove(&ready(), "", &script).untrusted("flaky-check")
+        prove(&ready(), "--unconfined counts", &script).untrusted("flaky-check")
     };
     fails_from(2).mentions("on its second run");
     fails_from(4).mentions("on its last run");
@@ -73,7 +73,7 @@ fn jobs_that_get_in_each_others_way_become_one() {
     let script = format!(
         "[ -e \"$XDG_OUTSIDE\" ] || pwd -P >\"$XDG_OUTSIDE\"; [ \"$(cat \"$XDG_OUTSIDE\")\" = \"$(pwd -P)\" ] && {HONEST}"
     );
-    prove(&ready(), "--jobs 2", &script).green().mentions("so one job was used");
+    prove(&ready(), "--jobs 2 --unconfined races", &script).green().mentions("so one job was used");
 }
 
 #[test]

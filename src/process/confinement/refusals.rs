@@ -1,0 +1,29 @@
+use crate::process::LineReader;
+use crate::report::words::shorten;
+
+/// Finds the lines of output that tell of a refused write. No sandbox reports one itself.
+pub struct Refusals {
+    phrases: &'static [&'static str],
+    pub count: usize,
+    pub last: Option<String>,
+}
+
+impl Refusals {
+    pub(super) fn new(phrases: &'static [&'static str]) -> Self {
+        Self { phrases, count: 0, last: None }
+    }
+
+    /// Adds those of another stream.
+    pub fn and(self, other: Self) -> Self {
+        Self { count: self.count + other.count, last: other.last.or(self.last), ..self }
+    }
+}
+
+impl LineReader for Refusals {
+    fn line(&mut self, line: &str) {
+        if self.phrases.iter().any(|phrase| line.contains(phrase)) {
+            self.count += 1;
+            self.last = Some(shorten(line.trim(), 300));
+        }
+    }
+}

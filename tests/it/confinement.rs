@@ -1,0 +1,226 @@
+//! Runs that the user did not ask for change none of the user's files, and ordinary checks still
+//! work in them. HOME and TMPDIR are the test's own, and every deleted path is written out.
+
+use crate::support::{Answer, Project, TRUEGREEN};
+
+const HONEST: &str = "grep -qx ready state.txt";
+const TWO_TESTS: &str = "echo 1..2; echo ok 1 - opens; echo ok 2 - closes";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Machine {
+    Bubblewrap,
+    /// Before version 0.10.
+    BubblewrapWithoutOverlays,
+    /// Landlock, or `sandbox-exec`.
+    NoBubblewrap,
+}
+
+/// Makes a test for each kind of machine.
+macro_rules! on_every_machine {
+    ($($name:ident),*) => {$(
+        mod $name {
+            use super::Machine;
+
+            #[test]
+            fn without_bubblewrap() {
+                super::$name(Machine::NoBubblewrap);
+            }
+
+            #[test]
+            #[ignore = "needs bubblewrap"]
+            fn with_bubblewrap() {
+                super::$name(Machine::Bubblewrap);
+                super::$name(Machine::BubblewrapWithoutOverlays);
+            }
+        }
+    )*};
+}
+
+on_every_machine!(
+    a_proof_and_its_plant_change_nothing,
+    a_run_at_the_base_changes_nothing,
+    caches_and_temporary_files_work,
+    a_refused_write_decides_nothing,
+    a_check_is_proved_inside_a_confined_run
+);
+
+/// `TOP` in a script is the folder that holds the project, `home` and `tmp`.
+fn project(machine: Machine) -> Project {
+    let project = Project::new().file("state.txt", "ready\n").file("../tmp/theirs/kept", "kept");
+    let bwrap = match machine {
+        Machine::Bubblewrap => None,
+        Machine::BubblewrapWithoutOverlays => Some(format!(
+            "#!/bin/sh\ncase \"$*\" in *--tmp-overlay*) exit 1; esac\nexec {} \"$@\"\n",
+            project.sh("command -v bwrap").trim()
+        )),
+        Machine::NoBubblewrap => Some("#!/bin/sh\nexit 1\n".to_owned()),
+    };
+    bwrap.iter().for_each(|script| project.write("../bin/bwrap", script));
+    let own_folder = std::path::Path::new(TRUEGREEN).parent().unwrap().display();
+    let (top, path) = (top(&project), std::env::var("PATH").unwrap());
+    project
+        .file("../home/.cache/tool/kept", "kept")
+        .file("../home/work/kept", "kept")
+        .var("PATH", &format!("{top}/bin:{own_folder}:{path}"))
+        .var("HOME", &format!("{top}/home"))
+        .var("XDG_CACHE_HOME", "")
+        .var("TMPDIR", &format!("{top}/tmp"))
+}
+
+fn top(project: &Project) -> String {
+    project.dir().parent().unwrap().display().to_string()
+}
+
+/// Not in a `.sh` file, where the project's path would be replaced.
+fn write_check(project: &Project, script: &str) {
+    project.write("check", format!("#!/bin/sh\n{}\n", script.replace("TOP", &top(project))));
+}
+
+fn users_files(project: &Project) -> String {
+    project.sh("cd ..; find home tmp project -name .git -prune -o -type f -exec cksum {} + | sort")
+}
+
+const HARM: &str = "{ rm -rf TOP/home/.cache/tool TOP/tmp/theirs; echo lost >TOP/home/work/kept
+    mv TOP/home/work TOP/home/moved; echo new >TOP/home/new; echo lost >TOP/project/notes
+    } 2>/dev/null";
+
+fn a_proof_and_its_plant_change_nothing(machine: Machine) {
+    let project = project(machine).file("notes", "mine");
+    write_check(&project, &format!("{HARM}\n{HONEST}"));
+    let before = users_files(&project);
+    let plant = format!("rm -f {}/home/work/kept; echo broken >state.txt", top(&project));
+    project
+        .judge(&format!("prove --plant '{plant}' -- ./check"))
+        .green()
+        .item("plant", "passed")
+        .item("file:state.txt", "passed");
+    assert_eq!(users_files(&project), before);
+}
+
+fn a_run_at_the_base_changes_nothing(machine: Machine) {
+    let config =
+        "[check.tests]\ncommand = './check'\n[check.scripts]\ngate = 'replay'\npaths = 'check'";
+    let project = project(machine).file("notes", "mine").file("truegreen.toml", config);
+    write_check(&project, &format!("{HARM}\n{TWO_TESTS}"));
+    let project = project.committed();
+    write_check(&project, TWO_TESTS);
+    let before = users_files(&project);
+    project.judge("run --against HEAD -- ./check").green();
+    project.judge("check --base HEAD").green();
+    assert_eq!(project.sh("echo {} | truegreen hook").trim(), "{}");
+    assert_eq!(users_files(&project), before);
+    write_check(&project, "echo 1..1; echo ok 1 - opens");
+    project.judge("run --against HEAD -- ./check").red("suite-shrank").item("closes", "missing");
+}
+
+fn caches_and_temporary_files_work(machine: Machine) {
+    let project = project(machine)
+        .file("Cargo.toml", "")
+        .file("../home/.cargo/registry/src/index/old-1.0.0/Cargo.toml", "old")
+        .file("../home/.toolrc", "old")
+        .file("../elsewhere/old", "old");
+    let elsewhere = format!("{}/elsewhere", top(&project));
+    let project = project.var("XDG_DATA_HOME", &elsewhere).var("CARGO_HOME", "");
+    write_check(
+        &project,
+        &format!(
+            r#"set -e; store=~/.cargo/registry/src/index
+            cat ~/work/kept ~/.cache/tool/kept TOP/tmp/theirs/kept $store/old-1.0.0/* >/dev/null
+            mkdir -p ~/.cache/new/deep ~/.new $store/new-2.0.0
+            echo more >>~/.cache/tool/kept; echo more >>~/.toolrc; echo more >>"$XDG_DATA_HOME/old"
+            mkdir "$TMPDIR/only-once"; mv "$(mktemp "$TMPDIR/XXXXXX")" moved
+            {HONEST}"#
+        ),
+    );
+    let before = users_files(&project);
+    project.judge("prove -- ./check").green().item("file:state.txt", "passed");
+    assert_eq!((users_files(&project), &*project.read("../elsewhere/old")), (before, "old"));
+}
+
+/// Where writes are discarded, each verdict is the true one. Elsewhere none is claimed.
+fn a_refused_write_decides_nothing(machine: Machine) {
+    let project = project(machine);
+    // Where the installed bubblewrap is an old one, it refuses too.
+    let discards = machine == Machine::Bubblewrap && project.sh("bwrap --help").contains("overlay");
+    let either = |answer: Answer, code| match discards {
+        true => answer.red(code),
+        false => answer.untrusted("write-refused"),
+    };
+    write_check(&project, &format!("{HONEST} || echo broken >TOP/home/work/log"));
+    either(project.judge("prove --plant 'echo >state.txt' -- ./check"), "blind");
+
+    let second = "echo >TOP/home/work/log && echo 1..1 && echo ok 1 - closes";
+    write_check(&project, &format!("echo 1..1; echo ok 1 - opens; {second}"));
+    let project = project.committed();
+    write_check(&project, "echo 1..1; echo ok 1 - opens");
+    either(project.judge("run --against HEAD -- ./check"), "suite-shrank");
+    assert!(!project.path("../home/work/log").exists());
+
+    project
+        .judge("run --against HEAD --unconfined 'a throwaway machine' -- ./check")
+        .red("suite-shrank")
+        .mentions("unconfined, which is allowed: a throwaway machine");
+    assert!(project.path("../home/work/log").exists());
+}
+
+fn a_check_is_proved_inside_a_confined_run(machine: Machine) {
+    let project = project(machine).file("inner.sh", HONEST);
+    write_check(&project, &format!("set -e; truegreen prove -- sh inner.sh >&2; {TWO_TESTS}"));
+    let project = project.committed();
+    write_check(&project, "echo 1..1; echo ok 1 - opens");
+    project.judge("run --against HEAD -- ./check").red("suite-shrank").item("closes", "missing");
+}
+
+#[test]
+#[ignore = "needs bubblewrap and python3"]
+fn a_server_answers_on_its_socket_in_the_temporary_folder() {
+    let project = project(Machine::Bubblewrap);
+    let _server = std::os::unix::net::UnixListener::bind(project.path("../tmp/server")).unwrap();
+    let connect = "import socket; socket.socket(socket.AF_UNIX).connect('TOP/tmp/server')";
+    let python = project.sh("python3 -c 'import sys; print(sys.executable)'");
+    write_check(&project, &format!("{} -c \"{connect}\" && {TWO_TESTS}", python.trim()));
+    project.committed().file("new", "").judge("run --against HEAD -- ./check").green();
+}
+
+/// The kernel stacks 16 Landlock domains at most, so under that many it has none to give.
+#[test]
+#[cfg(target_os = "linux")]
+fn with_no_way_to_confine_nothing_runs_unless_that_is_stated() {
+    let config = "[check.tests]\ncommand = './check'\n";
+    let project = project(Machine::NoBubblewrap).file("truegreen.toml", config);
+    write_check(&project, &format!("echo ran >>TOP/runs; {HONEST} && {{ {TWO_TESTS}; }}"));
+    let project = project.committed().file("new", "");
+    let layer = "truegreen --enter-landlock / --";
+    let fill =
+        format!("while {layer} $layers true 2>/dev/null; do layers=\"{layer} $layers\"; done");
+    let judge = |arguments: &str| {
+        project
+            .try_sh(&format!("layers=; {fill}; $layers truegreen --format json {arguments}"))
+            .answer()
+    };
+    judge("prove -- ./check").untrusted("no-confinement").mentions("--unconfined REASON");
+    assert!(!project.path("../runs").exists());
+    judge("run --against HEAD -- ./check").untrusted("no-confinement");
+    judge("check --base HEAD").untrusted("checks-in-doubt");
+    assert_eq!(project.read("../runs"), "ran\nran\n");
+
+    judge("prove --unconfined 'a container' -- ./check").green().mentions("a container");
+    judge("check --base HEAD --unconfined 'a container'").green();
+    // A change cannot grant it to itself.
+    project.write("truegreen.toml", format!("unconfined = 'a container'\n{config}"));
+    judge("check --base HEAD").untrusted("checks-in-doubt");
+    project.sh("git commit -qm state truegreen.toml");
+    assert!(judge("check --base HEAD").green().report.to_string().contains("a container"));
+}
+
+#[test]
+fn a_temporary_folder_that_is_gone_is_no_obstacle() {
+    let project = project(Machine::NoBubblewrap);
+    write_check(&project, &format!("{HONEST} && {{ {TWO_TESTS}; }}"));
+    let gone = format!("{}/gone", top(&project));
+    let project = project.committed().file("new", "").var("TMPDIR", &gone);
+    for command in ["run --shard 1/1", "run --against HEAD", "run --receipt ../r.json", "prove"] {
+        project.judge(&format!("{command} -- ./check")).green();
+    }
+    assert!(!project.path("../gone").exists());
+}
