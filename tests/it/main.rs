@@ -40,6 +40,7 @@ mod reports_files;
 mod reports_shards;
 mod run;
 mod runners;
+mod runners_written;
 mod secrets;
 mod stand_in;
 mod support;

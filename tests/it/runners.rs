@@ -10,7 +10,7 @@ use std::{env, fs};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::recorded::transcript;
+use crate::recorded::{printing, transcript};
 use crate::support::{Answer, Printed, Project, TRUEGREEN};
 
 #[derive(Deserialize)]
@@ -208,20 +208,30 @@ macro_rules! runners {
 }
 
 runners! {
+    automake "automake" ("needs automake and make"),
+    ava "ava" ("needs ava"),
     bats "bats" ("needs bats"),
+    bun "bun",
     cargo "cargo" ("needs cargo"),
     ctest "ctest" ("needs cmake"),
     ctest_4 "ctest-4",
+    deno "deno",
     dotnet "dotnet",
+    exunit "exunit",
+    exunit_1_19 "exunit-1.19",
     go "go" ("needs go"),
     googletest "googletest" ("needs g++ and libgtest-dev"),
     gradle "gradle",
     jest "jest" ("needs jest"),
     jest_27 "jest-27",
+    jtreg "jtreg",
     junit "junit" ("needs a JDK and junit5"),
     junit_1_14 "junit-1.14",
+    karma "karma",
+    lit "lit" ("needs lit"),
     maven "maven",
     maven_3 "maven-3",
+    meson "meson" ("needs meson and ninja"),
     minitest "minitest" ("needs ruby and minitest"),
     minitest_6 "minitest-6",
     mocha "mocha" ("needs mocha"),
@@ -235,12 +245,14 @@ runners! {
     phpunit_11 "phpunit-11",
     phpunit_13 "phpunit-13",
     playwright "playwright" ("needs @playwright/test"),
+    prefixes "prefixes",
     prove "prove" ("needs perl"),
     pytest "pytest" ("needs pytest and its plugins"),
     rspec "rspec" ("needs rspec"),
     several "several" ("needs make, npm and many runners"),
     tap "tap" ("needs perl and tape"),
     test_unit "test-unit" ("needs ruby and test-unit"),
+    tox "tox",
     turbo "turbo",
     unittest "unittest" ("needs python3"),
     unittest_3_13 "unittest-3.13",
@@ -274,7 +286,7 @@ fn a_runner_that_may_print_nothing_gets_its_own_advice() {
 }
 
 #[test]
-fn the_runner_flag_reads_one_account_and_its_tap() {
+fn the_runner_flag_reads_one_runner_and_its_tap() {
     let replay = |cases: &[&str]| {
         let files: Vec<_> =
             cases.iter().map(|case| folder().join(case).display().to_string()).collect();
@@ -329,4 +341,61 @@ fn dotnet_on_the_testing_platform_is_read() {
     judge("Failed!", [2, 1, 1]).red("tests-failed").counts("1 passed, 1 failed");
     judge("Zero tests ran", [0, 0, 0]).untrusted("nothing-seen");
     judge("Failed!\n  error: 1\n", [1, 0, 1]).untrusted("stopped-early");
+}
+
+#[test]
+fn another_runners_passes_do_not_vouch_for_a_summary_with_failures() {
+    let judge =
+        |flags: &str, after: &str| printing(flags, &(transcript("node/tap.stdout") + after));
+    judge("", "Checks: 12, Failures: 2\n").untrusted("unread-failures").mentions("Failures: 2");
+    judge("", "[e2e] starting\n[e2e] 3 specs, 1 failure\n").untrusted("unread-failures");
+    judge("", "Checks: 12, Failures: 0\nattempt 1 failed, trying again\n").green();
+    judge("--runner node", "Checks: 12, Failures: 2\n").green();
+    // A failure that is counted explains it.
+    printing("", &(transcript("rspec/failure.stdout") + "1 test failed\n")).red("tests-failed");
+}
+
+#[test]
+fn tasks_are_read_apart_behind_any_shape_of_label() {
+    let (good, bad) = (transcript("node/tap.stdout"), transcript("rspec/failure.stdout"));
+    let counts = printing("", &(good.clone() + &bad)).report["counts"].clone();
+    for [first, second] in
+        [["api-1  | ", "tests-1  | "], ["[api]: ", "[web]: "], ["#7 0.312 ", "#9 11.40 "]]
+    {
+        let mut lines: Vec<_> = [(first, &good), (second, &bad)]
+            .iter()
+            .flat_map(|(label, text)| {
+                text.lines().map(move |line| format!("{label}{line}\n")).enumerate()
+            })
+            .collect();
+        lines.sort_by_key(|(index, _)| *index);
+        let log: String = lines.into_iter().map(|(_, line)| line).collect();
+        assert_eq!(printing("", &log).red("tests-failed").report["counts"], counts, "{first}");
+    }
+}
+
+#[test]
+fn a_summary_that_a_log_quotes_is_no_task() {
+    printing("", "expected: 2 passed in 0.01s\n").untrusted("no-account");
+    printing("", "[INFO] start\n[INFO] 2 passed in 0.01s\n").untrusted("no-account");
+}
+
+#[test]
+fn a_task_is_still_read_among_many_lines_that_only_look_labelled() {
+    let noise = |n| format!("f{n}.c:1: unused\nf{n}.c:1: here\n");
+    let log: String = (transcript("rspec/failure.stdout").lines().enumerate())
+        .map(|(at, line)| {
+            format!("web: {line}\n{}", (0..20).map(|n| noise(at * 20 + n)).collect::<String>())
+        })
+        .collect();
+    printing("", &log).red("tests-failed");
+}
+
+#[test]
+fn a_tool_that_is_not_read_gets_its_own_advice() {
+    let project = Project::new().file("robot", "#!/bin/sh\n");
+    project.judge("run -- ./robot suite").untrusted("no-account").mentions("--report output.xml");
+    printing("", "> shop@1.0.0 test\n> cucumber-js\n")
+        .untrusted("no-account")
+        .mentions("--format json");
 }

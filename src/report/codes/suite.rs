@@ -62,6 +62,13 @@ codes! {
         example: "`make test` runs jest, which finds no tests, and then pytest, which passes.",
         help: "check that runner's paths and filters, or take it out of the command",
     }
+    UNREAD_FAILURES = Untrusted "unread-failures" {
+        meaning: "A summary counts failures, and no runner that truegreen reads printed it. The \
+            passes of another runner do not vouch for it.",
+        example: "`make test` runs pytest, and then a script that prints `Failures: 2` and exits 0.",
+        help: "fix those failures, and name that tool's result files with --report GLOB; if a test \
+            only prints the line, read one runner with --runner NAME",
+    }
     STALE_REPORT = Untrusted "stale-report" {
         meaning: "A `--report` file was there before the command, and the command did not write it.",
         example: "The runner crashes at start, and yesterday's `junit.xml` is still there.",

@@ -1,11 +1,14 @@
 //! Decides which reader gets each line of one stream.
 
 use super::cues::{self, Readers};
+use super::summary;
 use crate::command::CommandLine;
 use crate::process::LineReader;
-use crate::results::TestRuns;
+use crate::report::codes::suite::{NO_RESULTS, UNREAD_FAILURES};
+use crate::report::words::shorten;
 use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::runner::RUNNERS;
+use crate::results::runner::{RUNNERS, unread};
+use crate::results::{Remark, TestRuns};
 
 /// The most lines, and bytes, that are held back for a reader that is not sure of them.
 const HELD_LINES: usize = 200;
@@ -21,6 +24,10 @@ pub struct Console {
     /// Each ends in a newline.
     held: String,
     held_lines: usize,
+    /// Whether a reader was sure of the last line.
+    is_taken: bool,
+    /// No runner was singled out, so what the readers leave may be another runner's.
+    reads_all: bool,
     found: TestRuns,
 }
 
@@ -36,6 +43,8 @@ impl Console {
             in_session: None,
             held: String::new(),
             held_lines: 0,
+            is_taken: false,
+            reads_all: only.is_none(),
             found: TestRuns::default(),
         }
     }
@@ -54,6 +63,25 @@ impl Console {
 
     pub(super) fn is_in_session(&self) -> bool {
         self.in_session.is_some() && self.held_lines == 0
+    }
+
+    pub(super) fn may_lack_blank_lines(&mut self) {
+        self.readers.iter_mut().for_each(|reader| reader.may_lack_blank_lines());
+    }
+
+    pub(super) fn has_seen_a_runner(&self) -> bool {
+        self.is_in_session() || !self.found.sources().is_empty() || !self.found.remarks().is_empty()
+    }
+
+    pub(super) fn remark(&mut self, remark: Remark) {
+        self.found.remark(remark);
+    }
+
+    /// Reads the line, and says whether it is certainly a runner's.
+    #[inline]
+    pub(super) fn takes(&mut self, line: &str) -> bool {
+        self.route(line, 0);
+        self.is_taken || self.is_in_session()
     }
 
     /// Has every reader offered the next line, whatever its cues.
@@ -78,7 +106,7 @@ impl Console {
     }
 
     fn offer(&mut self, line: &str, barred: Readers) {
-        self.in_session = None;
+        (self.in_session, self.is_taken) = (None, false);
         let mut left = (self.awake | cues::cued_by(line)) & self.wanted & !barred;
         while left != 0 {
             let index = left.trailing_zeros() as usize;
@@ -91,11 +119,31 @@ impl Console {
             }
             left &= !bit;
         }
+        if self.reads_all {
+            self.read_unknown(line);
+        }
+    }
+
+    /// A line outside every runner's session.
+    fn read_unknown(&mut self, line: &str) {
+        if summary::has_failures(line) {
+            let text = shorten(line.trim(), 120);
+            let message = format!("no runner that is read printed this summary: {text}");
+            self.found.remark(Remark::Failure(UNREAD_FAILURES.because(message)));
+        } else if let Some(script) = line.strip_prefix("> ").or_else(|| line.strip_prefix("$ ")) {
+            // npm and its like echo the script that they run.
+            let starts = |program: &str| script.split(' ').take(20).any(|word| word == program);
+            if let Some(advice) = unread::advice(starts) {
+                let message = format!("the output of `{}` is not read", shorten(script, 80));
+                self.found.remark(Remark::Clue(NO_RESULTS.because(message).help(advice)));
+            }
+        }
     }
 
     fn follow(&mut self, index: usize, claim: Claim, line: &str) {
         self.in_session = matches!(claim, Claim::Session | Claim::Perhaps).then_some(index);
-        if claim != Claim::Perhaps {
+        self.is_taken = claim != Claim::Perhaps;
+        if self.is_taken {
             self.held.clear();
             self.held_lines = 0;
             return;

@@ -2,8 +2,11 @@
 
 mod cues;
 mod dispatch;
+mod labels;
+mod prefixed;
 #[cfg(test)]
 mod properties;
+mod summary;
 mod tasks;
 
 pub use dispatch::Console;

@@ -18,7 +18,13 @@ use crate::results::{Remark, TestRuns};
 
 /// The recordings in which some cut leaves what an honest run prints. `docs/runners.md` explains each kind.
 const CUTS_THAT_CANNOT_BE_SEEN: &[&str] = &[
-    // A whole run is cut away, and another's test run is left.
+    // A whole run is cut away, and another's results are left.
+    "prefixes/concurrently-failure",
+    "prefixes/lerna-failure",
+    "prefixes/pnpm-failure",
+    "prefixes/pnpm-idle",
+    "prefixes/pnpm-nested",
+    "prefixes/run-p",
     "cargo/second-build-fails",
     "go/does-not-build",
     "jest/no-files-then-a-pass",
@@ -30,13 +36,17 @@ const CUTS_THAT_CANNOT_BE_SEEN: &[&str] = &[
     "several/unittest-dies-then-others-pass",
     // The bad news comes after the summary, or on the other stream.
     "ctest/skipped-behind-tail",
+    "deno/only",
     "dotnet/host-dies",
     "googletest/failure-behind-tail",
     "googletest/suite-tear-down-fails",
+    "karma/hook-fails",
     "minitest/interrupted",
     "pytest/quiet-polite-exit",
     "tap/long",
+    "tox/failure",
     // The last line is cut before its last words, such as `# skip`.
+    "exunit/all-excluded",
     "go/filter-matches-nothing",
     "tap/all-skipped",
     // The summary of `pytest -q` is cut away, which leaves the output of `-qq`.

@@ -1,8 +1,7 @@
 //! turbo and nx, which frame the output of each task. Every task is read apart from the others.
 
-use std::collections::BTreeMap;
-
-use super::Console;
+use super::labels;
+use super::prefixed::{Setup, Task};
 use crate::command::CommandLine;
 use crate::process::LineReader;
 use crate::report::codes::suite::{NO_RESULTS, RUNNER_FAILED};
@@ -14,40 +13,24 @@ use crate::results::{Remark, TestRun, TestRuns};
 const TURBO_HELP: &str = "run turbo with --output-logs=full, and check that its tasks run tests";
 const NX_HELP: &str = "run nx with --output-style=static";
 
-/// No monorepo has more. It bounds what output that only looks prefixed can cost.
-const MOST_PREFIXES: usize = 5000;
-
 /// One stream of a command's output, whether or not a task runner frames it.
 pub struct Transcript<'a> {
-    only: Option<&'static Runner>,
-    invocation: &'a CommandLine,
-    /// Reads the lines without a prefix: the whole stream, or the block of one task.
-    plain: Task,
-    prefixed: BTreeMap<String, Task>,
+    whole: Task<'a>,
+    /// The task whose block the lines without a prefix are in.
+    block: Option<String>,
     /// The title of a `::group::` that may turn out to be a task's.
     group: Option<String>,
     is_framed: bool,
     found: TestRuns,
 }
 
-struct Task {
-    name: Option<String>,
-    console: Console,
-    /// What gets a real run, if the output is a replay.
-    replay_help: Option<&'static str>,
-}
-
 impl<'a> Transcript<'a> {
-    /// Reads every runner's test run, or `only` one's.
+    /// Reads every runner's results, or `only` one's.
     pub fn new(only: Option<&'static Runner>, invocation: &'a CommandLine) -> Self {
         let only = only.or_else(|| Runner::started_by(invocation));
-        let plain =
-            Task { name: None, console: Console::knowing(only, invocation), replay_help: None };
         Self {
-            only,
-            invocation,
-            plain,
-            prefixed: BTreeMap::new(),
+            whole: Task::new(Setup { only, invocation }),
+            block: None,
             group: None,
             is_framed: false,
             found: TestRuns::default(),
@@ -55,37 +38,27 @@ impl<'a> Transcript<'a> {
     }
 
     pub fn finish(mut self) -> TestRuns {
-        for task in [self.plain].into_iter().chain(self.prefixed.into_values()) {
-            self.found.merge(task.finish());
-        }
+        self.found.merge(self.whole.finish(self.block.as_deref()));
         self.found
-    }
-
-    fn task(&self, name: Option<&str>, replay_help: Option<&'static str>) -> Task {
-        Task {
-            name: name.map(String::from),
-            console: Console::knowing(self.only, self.invocation),
-            replay_help,
-        }
     }
 
     fn start_block(&mut self, name: Option<&str>, replay_help: Option<&'static str>) {
         self.is_framed = true;
-        let block = self.task(name, replay_help);
-        self.found.merge(std::mem::replace(&mut self.plain, block).finish());
+        self.found.merge(self.whole.end_block(self.block.as_deref()));
+        (self.block, self.whole.replay_help) = (name.map(String::from), replay_help);
     }
 
     fn start_prefix(&mut self, prefix: &str, replay_help: Option<&'static str>) {
         self.is_framed = true;
-        if self.prefixed.len() < MOST_PREFIXES && !self.prefixed.contains_key(prefix) {
-            self.prefixed.insert(prefix.to_owned(), self.task(Some(prefix), replay_help));
+        if let Some(task) = self.whole.announce(prefix) {
+            task.replay_help = task.replay_help.or(replay_help);
         }
     }
 
-    /// Takes a line that belongs to the frame or to a prefixed task.
+    /// Takes a line that belongs to the frame.
     fn read_framed(&mut self, line: &str) -> bool {
         let (prefix, rest) =
-            split_prefix(line).map_or((None, line), |(prefix, rest)| (Some(prefix), rest));
+            labels::split(line).map_or((None, line), |(prefix, rest)| (Some(prefix), rest));
         if let Some(is_replay) = turbo_heading(rest) {
             let replay_help = is_replay.then_some("add --force to run it");
             let group = self.group.take();
@@ -106,10 +79,6 @@ impl<'a> Transcript<'a> {
         if let Some(prefix) = prefix.filter(|_| jest::is_telltale(rest)) {
             self.start_prefix(prefix, None);
         }
-        if let Some(task) = prefix.and_then(|prefix| self.prefixed.get_mut(prefix)) {
-            task.console.line(rest);
-            return true;
-        }
         match line.as_bytes().first() {
             Some(b'>' | b':') => self.read_heading(line),
             Some(b' ' | 0xe2) => self.read_outcome(line.trim_ascii_start()),
@@ -129,7 +98,7 @@ impl<'a> Transcript<'a> {
             return true;
         }
         self.group = group.map(String::from);
-        if line == "::endgroup::" && self.plain.name.is_some() {
+        if line == "::endgroup::" && self.block.is_some() {
             self.start_block(None, None);
         }
         false
@@ -178,42 +147,17 @@ impl<'a> Transcript<'a> {
 
 impl LineReader for Transcript<'_> {
     fn skim(&mut self, lines: &str) -> usize {
-        if self.is_framed { 0 } else { self.plain.console.skim(lines) }
+        if self.is_framed { 0 } else { self.whole.skim(lines) }
     }
 
     #[inline]
     fn line(&mut self, line: &str) {
         // What a test prints inside an unframed session is never a frame.
-        let may_be_framed = self.is_framed || !self.plain.console.is_in_session();
+        let may_be_framed = self.is_framed || !self.whole.is_in_session();
         if !(may_be_framed && self.read_framed(line)) {
-            self.plain.console.line(line);
+            self.whole.line(line);
         }
     }
-}
-
-impl Task {
-    fn finish(self) -> TestRuns {
-        let mut found = self.console.finish();
-        let Some(name) = self.name else { return found };
-        // A build that comes from the cache is no weak evidence.
-        if let Some(help) = self.replay_help.filter(|_| !found.sources().is_empty()) {
-            found.remark(Remark::Replayed {
-                message: format!("{name} was replayed from a cache"),
-                help,
-            });
-        }
-        found.in_task(&name)
-    }
-}
-
-/// `package:task: text`
-fn split_prefix(line: &str) -> Option<(&str, &str)> {
-    let (word, rest) = match memchr::memchr(b' ', line.as_bytes()) {
-        Some(space) => (&line[..space], &line[space + 1..]),
-        None => (line, ""),
-    };
-    Some((word.strip_suffix(':')?, rest))
-        .filter(|(prefix, _)| !prefix.is_empty() && !prefix.starts_with(':'))
 }
 
 /// `cache miss, executing HASH` or `cache hit, replaying logs HASH`: whether it is a replay.

@@ -57,6 +57,9 @@ pub trait Reader: Send {
     /// Learns what the command line says about the output to come.
     fn prepare(&mut self, _: &CommandLine) {}
 
+    /// Learns that a wrapper may have dropped the blank lines, as pnpm and lerna do.
+    fn may_lack_blank_lines(&mut self) {}
+
     fn read(&mut self, line: &str, found: &mut TestRuns) -> Claim;
 
     /// Whether it would now make nothing of a line that is none of its runner's cues, and need not

@@ -92,8 +92,12 @@ impl<'a> Fields<'a> {
 
     /// Reads `2 passed, 1 failed`, if every part is a counted label.
     pub fn counted(text: &'a str, separator: &str) -> Option<Self> {
-        let parts = counted_labels(text, separator)?;
-        Some(Self(parts.into_iter().map(|(count, label)| (label, count)).collect()))
+        Self::of_parts(text.split(separator))
+    }
+
+    pub fn of_parts(parts: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let field = |part| counted_label(part).map(|(count, label)| (label, count));
+        parts.map(field).collect::<Option<_>>().map(Self)
     }
 
     pub fn get(&self, label: &str) -> Option<u64> {

@@ -58,6 +58,11 @@ impl Tracker {
         self.items.get(self.current?)
     }
 
+    /// The lines that follow are about this test, which was named before.
+    pub fn revisit(&mut self, name: &str) {
+        self.current = self.find(name);
+    }
+
     /// The lines that follow are not about the test that was named last.
     pub fn move_on(&mut self) {
         self.current = None;

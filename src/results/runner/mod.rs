@@ -1,5 +1,7 @@
 //! The test runners that are read. Each has a folder, and a line in the list below.
 
+pub mod unread;
+
 use super::reader::Runner;
 use crate::command::{CommandLine, file_name};
 
@@ -17,11 +19,20 @@ runners! {
     unittest,
     cargo,
     nextest,
+    deno,
+    exunit,
     go,
     jest,
     vitest,
     playwright,
     node,
+    bun,
+    karma,
+    flutter,
+    swift,
+    lit,
+    meson,
+    jtreg,
     prove,
     bats,
     ctest,
@@ -34,7 +45,10 @@ runners! {
     maven,
     gradle,
     dotnet,
+    tox,
+    automake,
     tap,
+    ava,
     mocha,
 }
 
@@ -55,10 +69,9 @@ impl Runner {
     }
 
     /// How to get a test run from this command, if it starts a runner that may print none.
-    pub fn hint_for(invocation: &CommandLine) -> Option<&'static str> {
+    pub fn hint_for(invocation: &CommandLine) -> Option<String> {
         let mut hints = RUNNERS.iter().filter_map(|runner| runner.hint);
-        let (_, hint) =
-            hints.find(|(programs, _)| programs.iter().any(|p| invocation.starts(p)))?;
-        Some(hint)
+        let own = hints.find(|(programs, _)| programs.iter().any(|p| invocation.starts(p)));
+        own.map(|(_, hint)| hint.to_owned()).or_else(|| unread::advice(|p| invocation.starts(p)))
     }
 }

@@ -4,7 +4,7 @@ use crate::report::codes::suite::STOPPED_EARLY;
 use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, Ends, Starts};
 use crate::results::reader::nesting::{Nest, Session};
-use crate::results::reader::scan::{Fields, numbered, passed_but, place};
+use crate::results::reader::scan::{Fields, number, numbered, passed_but, place};
 use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, Reader, Runner};
 use crate::results::{Remark, TestRun, TestRuns};
@@ -74,7 +74,7 @@ impl Run {
             _ => None,
         };
         if let Some((name, _)) = line.split_once(" = ").filter(|(name, _)| name.contains("#test")) {
-            self.running = Some(name.to_owned());
+            self.running = Some(without_counter(name));
         }
         let status = match line.rsplit_once(" s = ").map(|(_, mark)| mark) {
             Some(".") => Status::Passed,
@@ -102,13 +102,22 @@ fn has_seed(options: &str) -> bool {
     options.split(' ').any(|word| word.starts_with("--seed") || word.starts_with("-s"))
 }
 
+/// A spec numbers its examples, as in `Cart#test_0001_refunds`, so one more changes all that follow.
+pub fn without_counter(name: &str) -> String {
+    let numbered = name.split_once("#test_").and_then(|(class, method)| {
+        let (counter, title) = method.split_once('_')?;
+        (counter.len() >= 4 && number(counter).is_some()).then(|| format!("{class}#{title}"))
+    });
+    numbered.unwrap_or_else(|| name.to_owned())
+}
+
 /// `Class#test_a [a.rb:4]:`, where an error has no place.
 fn described(line: &str, status: Status) -> Option<Item> {
     let text = line.strip_suffix(':').filter(|text| text.contains('#'))?;
     let placed = text.strip_suffix(']').and_then(|text| text.rsplit_once(" ["));
     Some(match placed.and_then(|(name, at)| Some((name, place(at)?))) {
-        Some((name, (path, line))) => Item::new(name, status).path(path).line(line),
-        None => Item::new(text, status),
+        Some((name, (path, line))) => Item::new(without_counter(name), status).path(path).line(line),
+        None => Item::new(without_counter(text), status),
     })
 }
 

@@ -36,6 +36,8 @@ struct Mocha {
     /// How many blank lines came just before this one.
     blanks: u8,
     has_seen_text: bool,
+    /// A wrapper drops the blank lines, so nothing sets a run apart.
+    lacks_blanks: bool,
     stage: Stage,
     run: Run,
 }
@@ -69,8 +71,13 @@ impl Reader for Mocha {
         self.is_expected = invocation.starts("mocha");
     }
 
+    fn may_lack_blank_lines(&mut self) {
+        self.lacks_blanks = true;
+    }
+
     fn read(&mut self, line: &str, found: &mut TestRuns) -> Claim {
         if line.is_empty() {
+            self.lacks_blanks = false;
             self.blanks = self.blanks.saturating_add(1);
             return self.read_blank(found);
         }
@@ -91,7 +98,7 @@ impl Reader for Mocha {
     }
 
     fn is_idle(&self) -> bool {
-        self.stage == Stage::Idle && self.blanks == 0 && self.has_seen_text
+        self.stage == Stage::Idle && self.blanks == 0 && self.has_seen_text && !self.lacks_blanks
     }
 
     fn finish(&mut self, found: &mut TestRuns) {
@@ -122,14 +129,15 @@ impl Mocha {
     fn read_text(&mut self, line: &str, found: &mut TestRuns) -> Claim {
         let (depth, text) = indented(line);
         let passing = if depth == 2 { passing(text) } else { None };
-        let is_opening = depth == 2 && self.blanks >= 2 && passing.is_none();
+        let is_set_apart = self.blanks >= 2 || (self.lacks_blanks && self.stage == Stage::Idle);
+        let is_opening = depth == 2 && is_set_apart && passing.is_none();
         // A test outside any suite may print before there is a title. npm adds a blank line.
         let may_be_first_output =
             self.blanks >= 2 + u8::from(self.has_seen_text) && !heads_another_runners_ticks(line);
         match (self.stage, passing) {
             (Stage::Perhaps, _) if is_opening || passing.is_some() => return Claim::Withdrawn,
             (Stage::Idle, Some(passed)) => self.sum_up(passed),
-            (Stage::Running, Some(passed)) if self.blanks > 0 => self.sum_up(passed),
+            (Stage::Running, Some(passed)) if self.blanks > 0 || self.lacks_blanks => self.sum_up(passed),
 
             (Stage::Idle, None) if is_opening || may_be_first_output => {
                 let is_result = is_opening && self.run.read_progress(depth, text);
@@ -148,13 +156,14 @@ impl Mocha {
             }
             (Stage::Perhaps, _) => {}
             // AVA's results look the same up to here.
-            (Stage::Running, _) if line == "  ─" => {
-                self.withdraw();
-                return Claim::Line;
-            }
+            (Stage::Running, _) if line == "  ─" => self.withdraw(),
             (Stage::Running, _) => {
                 self.run.has_opened_again |= is_opening;
                 self.run.read_progress(depth, text);
+            }
+            (Stage::Summary, _) if self.lacks_blanks && line.starts_with("  1) ") => {
+                self.stage = Stage::Failures;
+                self.run.read_failure(depth, text);
             }
             (Stage::Summary, _) => match counted_label(text).filter(|_| depth == 2) {
                 Some((count, "pending")) => self.run.stated.add(Status::Skipped, count),
@@ -258,6 +267,7 @@ fn passing(text: &str) -> Option<u64> {
 
 fn heads_another_runners_ticks(line: &str) -> bool {
     ["PASS ", "FAIL ", "▶ "].iter().any(|word| line.trim_start().starts_with(word))
+        || line.contains("]: Karma v")
 }
 
 /// What it says on standard error when it never gets to a test.
