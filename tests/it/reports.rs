@@ -26,15 +26,19 @@ pub fn edited(name: &str, old: &str, new: &str) -> Answer {
 #[test]
 fn honest_runs_are_green_with_their_runners_counts() {
     for (name, counts) in [
+        ("automake.trs", "1 passed"),
+        ("behave.json", "2 passed, 1 skipped"),
         ("catch2.xml", "1 passed, 1 xfailed"),
         ("ctest.xml", "1 passed, 2 skipped"),
         ("ctrf.json", "2 passed, 2 skipped"),
+        ("cucumber.json", "2 passed, 1 skipped"),
         ("doctest.xml", "1 passed"),
         ("go.jsonl", "2 passed, 1 skipped"),
         ("googletest.xml", "2 passed, 2 skipped"),
         ("jest.json", "2 passed, 1 flaky, 1 skipped, 2 xfailed"),
         ("jest.xml", "2 passed, 1 skipped, 1 xfailed"),
         ("launcher.xml", "2 passed, 1 skipped"),
+        ("meson.json", "2 passed, 1 skipped, 1 xfailed"),
         ("mocha-grep.xml", "1 passed"),
         ("mocha.json", "2 passed, 2 skipped"),
         ("mocha.xml", "2 passed, 2 skipped"),
@@ -44,6 +48,7 @@ fn honest_runs_are_green_with_their_runners_counts() {
         ("phpunit.xml", "3 passed, 1 skipped"),
         ("pytest-reruns.xml", "1 passed, 1 flaky"),
         ("pytest.xml", "3 passed, 1 skipped, 1 xfailed"),
+        ("robot.xml", "2 passed, 1 skipped"),
         ("surefire.xml", "2 passed, 1 flaky, 1 skipped"),
         ("vitest.json", "1 passed, 1 flaky, 1 skipped, 1 xfailed"),
         ("vitest.xml", "2 passed, 2 skipped"),
@@ -57,6 +62,10 @@ fn a_failed_test_is_red_and_named_with_its_cause() {
     for (name, test, status, cause) in [
         ("ctest-not-built.xml", "rounds", "errored", "Unable to find executable"),
         ("ctrf-failed.json", "cart rounds", "failed", "off by a cent"),
+        ("cucumber-failed.json", "Cart: rounds", "failed", "off by a cent"),
+        ("behave-failed.json", "Cart: rounds", "failed", "off by a cent"),
+        ("robot-failed.xml", "Cart.Rounds", "failed", "off by a cent"),
+        ("meson-failed.json", "rounds", "failed", "TIMEOUT"),
         ("go-failed.jsonl", "TestRounds", "failed", "off by a cent"),
         ("googletest-failed.xml", "Cart::Rounds", "failed", "Expected equality"),
         ("jest-failed.json", "cart rounds", "failed", "expect(received).toBeUndefined()"),
@@ -244,4 +253,39 @@ fn floors_and_exceptions_hold_for_all_files_together() {
     project.judge("reports --min-tests 3 .").red("too-few-tests");
     project.judge("reports --max-skipped 1 .").red("too-many-skips");
     project.judge("reports --max-skipped 1 --allow 'saves=no database' .").green();
+}
+
+#[test]
+fn a_dry_run_of_keywords_or_steps_passes_nothing() {
+    judge(fixture("robot-dry.xml")).untrusted("nothing-passed").counts("3 skipped");
+    judge(fixture("cucumber-dry.json")).untrusted("nothing-passed").counts("3 skipped");
+}
+
+#[test]
+fn a_failure_outside_the_keywords_or_steps_of_a_test_is_red() {
+    judge(fixture("robot-teardown.xml")).red("runner-failed");
+    // The first result in the file is that of a hook.
+    edited("cucumber.json", "\"passed\"", "\"failed\"")
+        .red("tests-failed")
+        .item("Cart: adds", "failed");
+    edited("cucumber.json", "\"skipped\"", "\"undefined\"").red("tests-failed");
+}
+
+#[test]
+fn a_file_that_meson_or_automake_did_not_finish_is_untrusted() {
+    let log = fixture("meson.json");
+    judge(&log[..log.len() - 20]).untrusted("malformed");
+    judge(":recheck: no\n").untrusted("malformed");
+    edited("automake.trs", "PASS", "PA").untrusted("in-doubt");
+}
+
+#[test]
+fn a_folder_of_meson_or_automake_counts_each_test_once() {
+    let project = Project::new()
+        .file("meson-logs/testlog.json", fixture("meson-failed.json"))
+        .file("meson-logs/testlog.junit.xml", fixture("meson-failed.xml"))
+        .file("tests/rounds.trs", fixture("automake-failed.trs"))
+        .file("tests/rounds.log", "FAIL rounds (exit status: 1)\n");
+    project.judge("reports meson-logs").counts("1 passed, 1 skipped, 1 xfailed, 1 failed");
+    project.judge("reports tests").red("tests-failed").item("tests/rounds", "failed");
 }

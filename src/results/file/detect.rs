@@ -1,6 +1,7 @@
 //! Tells a file's format by its content, and a report from what merely lies beside one.
 
 use std::io::{self, BufRead, Cursor, Read};
+use std::path::Path;
 use std::sync::Mutex;
 
 use serde::de::IgnoredAny;
@@ -17,7 +18,7 @@ use crate::report::codes::general::MALFORMED;
 use crate::report::words::shorten;
 
 /// In a folder, a file with one of these endings is a report, or a document of another kind.
-const EXTENSIONS: &[&str] = &["xml", "trx", "tap", "json", "jsonl", "ndjson"];
+const EXTENSIONS: &[&str] = &["xml", "trx", "tap", "trs", "json", "jsonl", "ndjson"];
 
 /// The roots of what a proxy or a store sends in place of a file: a page, a piece of one, an error.
 const ERROR_ROOTS: &[&str] =
@@ -51,6 +52,9 @@ enum Expectation {
 }
 
 pub fn read(found: &Found, contents: &mut Contents<'_>) -> Result<Detected, Untrusted> {
+    if found.reach == Reach::Walked && is_meson_copy(&found.path) {
+        return Ok(Detected::SideFile);
+    }
     let expected = match found.reach {
         Reach::Named => Expectation::Report,
         Reach::Walked if !found.has_extension(EXTENSIONS) => Expectation::None,
@@ -72,7 +76,15 @@ pub fn read(found: &Found, contents: &mut Contents<'_>) -> Result<Detected, Untr
 fn is_named_as_a_report(found: &Found) -> bool {
     let stem = found.path.file_stem().unwrap_or_default().to_string_lossy();
     let is_junit = stem.eq_ignore_ascii_case("junit") || stem.starts_with("TEST-");
-    found.has_extension(&["trx", "tap"]) || (is_junit && found.has_extension(&["xml"]))
+    found.has_extension(&["trx", "tap", "trs"]) || (is_junit && found.has_extension(&["xml"]))
+}
+
+/// meson writes `testlog.junit.xml` beside `testlog.json`, and there a time-out may look like a pass.
+fn is_meson_copy(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".junit.xml"));
+    name.is_some_and(|name| {
+        name.starts_with("testlog") && path.with_file_name(format!("{name}.json")).is_file()
+    })
 }
 
 /// Makes the first buffer hold the head, also where a pipe gives a few bytes at a time.

@@ -37,6 +37,13 @@ impl<'a> Json<'a> {
         keys.iter().all(|key| self.keys.get(key).is_some())
     }
 
+    /// Whether this is a list, and its first entry an object with these keys.
+    pub fn first_has(&self, keys: &[&str]) -> bool {
+        let entries = self.text.trim_start().strip_prefix('[').unwrap_or_default();
+        let first = Keys::deserialize(&mut serde_json::Deserializer::from_str(entries));
+        first.is_ok_and(|first| keys.iter().all(|key| first.get(key).is_some()))
+    }
+
     /// Whether the object under `key` has the key `inner`.
     pub fn has_within(&self, key: &str, inner: &str) -> bool {
         let keys = self.keys.get(key).and_then(|value| serde_json::from_str(value).ok());

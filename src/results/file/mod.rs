@@ -1,16 +1,20 @@
 //! Reads test runs from report files. Each format has a file, and a line in [`FORMATS`].
 
+mod automake;
 mod batch;
 mod contents;
 mod ctrf;
+mod cucumber;
 mod detect;
 mod go;
 mod jest;
 mod json;
 mod junit;
 mod lines;
+mod meson;
 mod mocha;
 mod nunit;
+mod robot;
 mod stored;
 mod tap;
 mod trx;
@@ -31,11 +35,15 @@ static FORMATS: &[&Format] = &[
     &trx::FORMAT,
     &nunit::FORMAT,
     &xunit::FORMAT,
+    &robot::FORMAT,
     &stored::FORMAT,
     &ctrf::FORMAT,
     &jest::FORMAT,
     &mocha::FORMAT,
+    &cucumber::FORMAT,
     &go::FORMAT,
+    &meson::FORMAT,
+    &automake::FORMAT,
     &tap::FORMAT,
 ];
 

@@ -3,10 +3,10 @@
 
 use std::mem;
 
+use crate::command::CommandLine;
 use crate::report::codes::suite::{RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, Starts};
-use crate::command::CommandLine;
 use crate::results::reader::scan::{counted_label, indented, without_duration};
 use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, Reader, Runner};
@@ -125,14 +125,16 @@ impl Run {
             kept.get_or_insert_with(|| complaint.to_owned());
         } else {
             // Up to version 4, failures and skips have these marks.
-            return self.stage == Stage::Running && (text.starts_with("✖ ") || text.starts_with("- "));
+            return self.stage == Stage::Running
+                && (text.starts_with("✖ ") || text.starts_with("- "));
         }
         true
     }
 
     fn read_total(&mut self, text: &str) -> bool {
         let Some((count, label)) = counted_label(text) else { return false };
-        let words: Vec<_> = label.split(' ').take(2).map(|word| word.trim_end_matches('s')).collect();
+        let words: Vec<_> =
+            label.split(' ').take(2).map(|word| word.trim_end_matches('s')).collect();
         match words[..] {
             ["test", "passed"] => self.stated.add(Status::Passed, count),
             ["test", "failed"] => self.stated.add(Status::Failed, count),
@@ -181,7 +183,8 @@ fn result(text: &str) -> Option<(Item, bool)> {
         ("- [todo] ", Status::Skipped),
         ("✔ ", Status::Passed),
     ];
-    let (title, status) = marks.iter().find_map(|mark| Some((text.strip_prefix(mark.0)?, mark.1)))?;
+    let (title, status) =
+        marks.iter().find_map(|mark| Some((text.strip_prefix(mark.0)?, mark.1)))?;
     let is_particular = status != Status::Passed || title.contains(" › ");
     // The cause follows the title, with only a space between.
     let causes = [" Error thrown in test", " Rejected promise returned by test", " Test finished "];

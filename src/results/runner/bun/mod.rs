@@ -64,7 +64,8 @@ impl Reader for Bun {
             found.add(mem::take(self).settle(total));
             return Claim::Line;
         }
-        let matches_nothing = line.starts_with("error: regex ") && line.contains(" matched 0 tests");
+        let matches_nothing =
+            line.starts_with("error: regex ") && line.contains(" matched 0 tests");
         let lacks_files = NO_FILES.iter().any(|start| line.starts_with(start));
         if !self.is_certain && (lacks_files || (matches_nothing && self.file.is_some())) {
             self.withdraw();
@@ -131,7 +132,9 @@ impl Bun {
         match (label, &mut self.totals) {
             ("pass", totals) => *totals = Some(Totals { passed: count, ..Totals::default() }),
             ("fail", Some(totals)) => totals.failed = count,
-            ("skip" | "todo", Some(totals)) => totals.skipped = totals.skipped.saturating_add(count),
+            ("skip" | "todo", Some(totals)) => {
+                totals.skipped = totals.skipped.saturating_add(count)
+            }
             ("error" | "errors", Some(totals)) => totals.errors = count,
             ("tests skipped:" | "tests todo:" | "tests failed:", _) => {
                 self.is_recapping = self.is_certain;

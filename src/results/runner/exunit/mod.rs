@@ -144,7 +144,8 @@ fn heading(line: &str) -> Option<(&str, &str)> {
 /// `  1) test pays (CartTest)`
 fn failure(line: &str) -> Option<String> {
     let (title, module) = numbered(line.trim_start())?.1.strip_suffix(')')?.rsplit_once(" (")?;
-    let is_test = ["test ", "doctest ", "property ", "feature "].iter().any(|k| title.starts_with(k));
+    let is_test =
+        ["test ", "doctest ", "property ", "feature "].iter().any(|k| title.starts_with(k));
     (is_test && is_module(module)).then(|| format!("{module}: {title}"))
 }
 

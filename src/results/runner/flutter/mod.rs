@@ -92,7 +92,9 @@ impl Flutter {
             Some(("❎", name)) => {
                 self.results.add(Item::new(name.trim_end_matches(" (skipped)"), Status::Skipped));
             }
-            Some(("❌", name)) => name.strip_suffix(" (failed)").into_iter().for_each(|n| self.fail(n)),
+            Some(("❌", name)) => {
+                name.strip_suffix(" (failed)").into_iter().for_each(|n| self.fail(n))
+            }
             _ => {}
         }
     }

@@ -15,8 +15,7 @@ use crate::results::{Remark, TestRuns};
 
 pub static RUNNER: Runner = Runner::new::<Karma>("karma", CUES);
 
-const CUES: &[Cue] =
-    &[Ends("/"), Ends(" secs)"), Ends(" sec)"), Starts("Finished in ")];
+const CUES: &[Cue] = &[Ends("/"), Ends(" secs)"), Ends(" sec)"), Starts("Finished in ")];
 
 #[derive(Default)]
 struct Karma {
@@ -60,8 +59,11 @@ impl Reader for Karma {
             self.finish(found);
             (self.is_announced, self.is_running) = (true, true);
         } else if let Some((browser, progress)) = progress(line) {
-            let is_behind = |old: &Progress| progress.executed < old.executed || progress.failed < old.failed;
-            if self.total.is_some() || (!self.is_announced && self.browsers.get(browser).is_some_and(is_behind)) {
+            let is_behind =
+                |old: &Progress| progress.executed < old.executed || progress.failed < old.failed;
+            if self.total.is_some()
+                || (!self.is_announced && self.browsers.get(browser).is_some_and(is_behind))
+            {
                 self.finish(found);
             }
             if self.browsers.len() < REMEMBERED {
@@ -99,7 +101,10 @@ impl Reader for Karma {
             counts = total;
         }
         // Two browsers may have one name.
-        counts.add(Status::Failed, run.failures.counts().failures().saturating_sub(counts.failures()));
+        counts.add(
+            Status::Failed,
+            run.failures.counts().failures().saturating_sub(counts.failures()),
+        );
         let has_failed = counts.failures() > 0;
         let is_cut = browsers().any(|browser| browser.is_disconnected)
             || (run.browsers.is_empty() && !is_summed_up)
@@ -137,7 +142,8 @@ impl Karma {
             self.failures.explain(message);
         } else if self.is_running {
             self.has_error |= line.ends_with(") ERROR");
-            self.has_marked_failure |= line.starts_with("  ") && line.trim_start().starts_with("✖ ");
+            self.has_marked_failure |=
+                line.starts_with("  ") && line.trim_start().starts_with("✖ ");
         }
         false
     }

@@ -3,11 +3,11 @@
 use std::mem;
 
 use crate::report::{Counts, Item, Status};
+use crate::results::TestRuns;
 use crate::results::reader::Cue::{self, Starts};
 use crate::results::reader::scan::{between, number, remainder};
 use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::TestRuns;
 
 pub static RUNNER: Runner = Runner { command: &["lit"], ..Runner::new::<Lit>("lit", CUES) };
 

@@ -116,7 +116,9 @@ fn described(line: &str, status: Status) -> Option<Item> {
     let text = line.strip_suffix(':').filter(|text| text.contains('#'))?;
     let placed = text.strip_suffix(']').and_then(|text| text.rsplit_once(" ["));
     Some(match placed.and_then(|(name, at)| Some((name, place(at)?))) {
-        Some((name, (path, line))) => Item::new(without_counter(name), status).path(path).line(line),
+        Some((name, (path, line))) => {
+            Item::new(without_counter(name), status).path(path).line(line)
+        }
         None => Item::new(without_counter(text), status),
     })
 }

@@ -137,7 +137,9 @@ impl Mocha {
         match (self.stage, passing) {
             (Stage::Perhaps, _) if is_opening || passing.is_some() => return Claim::Withdrawn,
             (Stage::Idle, Some(passed)) => self.sum_up(passed),
-            (Stage::Running, Some(passed)) if self.blanks > 0 || self.lacks_blanks => self.sum_up(passed),
+            (Stage::Running, Some(passed)) if self.blanks > 0 || self.lacks_blanks => {
+                self.sum_up(passed)
+            }
 
             (Stage::Idle, None) if is_opening || may_be_first_output => {
                 let is_result = is_opening && self.run.read_progress(depth, text);

@@ -39,11 +39,15 @@ impl XcTest {
             } else if is_whole || self.outermost.as_deref() == Some(suite) {
                 self.ending = Some(event.starts_with("failed"));
             }
-        } else if let Some((name, event)) = quoted(line, "Test case '").filter(|r| r.1.contains(" on '")) {
+        } else if let Some((name, event)) =
+            quoted(line, "Test case '").filter(|r| r.1.contains(" on '"))
+        {
             self.is_parallel = true;
             self.record(name, event);
         } else if !self.is_open() {
-        } else if let Some((name, event)) = line.find("Test Case '").and_then(|at| quoted(&line[at..], "Test Case '")) {
+        } else if let Some((name, event)) =
+            line.find("Test Case '").and_then(|at| quoted(&line[at..], "Test Case '"))
+        {
             self.record(name, event);
         } else if let Some((has_failed, totals)) = self.ending.zip(summary(line)) {
             return Some(mem::take(self).settle(totals, has_failed));

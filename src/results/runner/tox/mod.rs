@@ -21,7 +21,8 @@ impl Reader for Tox {
     fn read(&mut self, line: &str, found: &mut TestRuns) -> Claim {
         match outcome(line) {
             Some((name, Status::Skipped)) => {
-                let mut test_run = TestRun { emptiness: Emptiness::Normal, ..TestRun::new(RUNNER.name) };
+                let mut test_run =
+                    TestRun { emptiness: Emptiness::Normal, ..TestRun::new(RUNNER.name) };
                 let item = Item::new(format!("tox: {name}"), Status::Skipped);
                 test_run.tally.add(item.detail("tox skipped this environment"));
                 found.add(test_run);
