@@ -179,7 +179,7 @@ impl Api {
 }
 
 fn key(url: &Url) -> String {
-    url.uri().to_string()
+    url.unredacted().to_owned()
 }
 
 /// How long to wait, if the answer is a rate limit. A 403 may as well be a lack of permission.

@@ -49,7 +49,7 @@ fn ask_gh(context: &Context, host: &str) -> Option<String> {
 }
 
 fn host_for_gh(api: &Url) -> String {
-    let host = api.host().to_lowercase();
+    let host = api.host().to_owned();
     match host.strip_prefix("api.") {
         Some(site) if site == "github.com" || site.ends_with(".ghe.com") => site.to_owned(),
         _ if matches!(api.port(), 80 | 443) => host,

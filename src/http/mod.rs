@@ -13,7 +13,7 @@ use ureq::http::{HeaderMap, StatusCode};
 use ureq::tls::TlsConfig;
 use ureq::{Agent, Proxy, ProxyProtocol};
 
-pub use url::Url;
+pub use self::url::Url;
 
 use crate::input::{MIB, over_size};
 use crate::process::{Context, lock};
@@ -98,7 +98,7 @@ impl Http {
         started: Instant,
     ) -> Result<Response, Untrusted> {
         self.context.proceed()?;
-        let mut request = self.agent(url)?.get(url.uri());
+        let mut request = self.agent(url)?.get(url.unredacted());
         for (name, value) in headers {
             request = request.header(*name, *value);
         }
