@@ -1,9 +1,8 @@
-//! Adds the stop hook to an agent's settings. It only inserts, so every byte that was there stays.
+//! Adds the stop hook to an agent's settings. What was there stays as it was written.
 
-use std::collections::HashMap;
 use std::io::{ErrorKind, Read};
 
-use serde_json::value::RawValue;
+use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::{Value, json};
 
 use crate::hook::Agent;
@@ -12,8 +11,6 @@ use crate::process::Context;
 use crate::tree::OutFile;
 
 const SIZE_LIMIT: u64 = 8 * MIB;
-
-type Members<'a> = HashMap<String, &'a RawValue>;
 
 /// Says what was done.
 pub fn install(context: &Context, agent: Agent) -> Result<String, String> {
@@ -34,22 +31,13 @@ pub fn install(context: &Context, agent: Agent) -> Result<String, String> {
     .map_err(|error| by_hand(error.to_string()))?;
 
     let (mark, old) = old.split_at(old.len() - old.trim_start_matches('\u{feff}').len());
-    let mut text = if old.trim().is_empty() { format!("{old}{{}}\n") } else { old.to_owned() };
+    let text = if old.trim().is_empty() { format!("{old}{{}}\n") } else { old.to_owned() };
     let settings: Value = serde_json::from_str(&text)
         .map_err(|error| by_hand(format!("it is not plain JSON ({error})")))?;
     if calls_the_hook(&settings["hooks"][place.event]) {
         return Ok(format!("{file} has the stop hook already\n"));
     }
-    if place.is_versioned && settings.get("version").is_none() {
-        text = with_member(&text, &[], Some("version"), &json!(1)).map_err(by_hand)?;
-    }
-    let list = json!([place.entry]);
-    text = match settings.get("hooks").map(|hooks| hooks.get(place.event)) {
-        None => with_member(&text, &[], Some("hooks"), &json!({ place.event: list })),
-        Some(None) => with_member(&text, &["hooks"], Some(place.event), &list),
-        Some(Some(_)) => with_member(&text, &["hooks", place.event], None, &place.entry),
-    }
-    .map_err(by_hand)?;
+    let text = with_hook(&text, place.event, &place.entry, place.is_versioned).map_err(by_hand)?;
 
     let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
     let staged = folder.and_then(|()| OutFile::stage(&path, |out| write!(out, "{mark}{text}")));
@@ -74,41 +62,32 @@ fn calls_the_hook(value: &Value) -> bool {
     }
 }
 
-/// Appends to the object (with a `name`) or the list that the `keys` lead to, in the file's style.
-fn with_member(
-    text: &str,
-    keys: &[&str],
-    name: Option<&str>,
-    value: &Value,
-) -> Result<String, String> {
-    let (opener, kind) = if name.is_some() { ('{', "an object") } else { ('[', "a list") };
-    let wrong_shape = || match keys {
-        [] => format!("it is not {kind}"),
-        _ => format!("`{}` is not {kind}", keys.join(".")),
-    };
-    let container = keys.iter().try_fold(text.trim(), |outer, key| {
-        Some(serde_json::from_str::<Members<'_>>(outer).ok()?.get(*key)?.get())
-    });
-    let container = container.filter(|found| found.starts_with(opener)).ok_or_else(wrong_shape)?;
-    let content = container[..container.len() - 1].trim_end();
-    let end = content.as_ptr().addr() - text.as_ptr().addr() + content.len();
+/// The text with the hook at the end of its event's list, in the file's own style.
+fn with_hook(text: &str, event: &str, entry: &Value, is_versioned: bool) -> Result<String, String> {
+    let root = CstRootNode::parse(text, &Default::default()).map_err(|error| error.to_string())?;
+    let top = root.object_value().ok_or("it is not an object")?;
+    if is_versioned && top.get("version").is_none() {
+        top.append("version", 1.into());
+    }
+    let hooks = top.object_value_or_create("hooks").ok_or("`hooks` is not an object")?;
+    let list =
+        hooks.array_value_or_create(event).ok_or(format!("`hooks.{event}` is not a list"))?;
+    list.append(input(entry));
+    let text = root.to_string();
+    // The editor takes the first of two equal keys, and an agent the last.
+    let is_in_force = text.parse().is_ok_and(|new: Value| calls_the_hook(&new["hooks"][event]));
+    is_in_force.then_some(text).ok_or_else(|| format!("it has `hooks` or `{event}` twice"))
+}
 
-    let (is_empty, has_lines) = (content.len() == 1, container.contains('\n'));
-    let label = name.map(|name| format!("\"{name}\": ")).unwrap_or_default();
-    let member = if is_empty || has_lines {
-        let indents = text.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
-        let unit =
-            indents.filter(|indent| !indent.is_empty()).min_by_key(|i| i.len()).unwrap_or("  ");
-        let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        let start = |depth| format!("{newline}{}", unit.repeat(keys.len() + depth));
-        let pretty = format!("{label}{value:#}");
-        let lines = pretty.lines().map(|line| {
-            let bare = line.trim_start();
-            start(1 + (line.len() - bare.len()) / 2) + bare
-        });
-        lines.chain((!has_lines).then(|| start(0))).collect()
-    } else {
-        format!(" {label}{value}")
-    };
-    Ok(format!("{}{}{member}{}", &text[..end], if is_empty { "" } else { "," }, &text[end..]))
+fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(value) => (*value).into(),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => text.into(),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(members) => {
+            CstInputValue::Object(members.iter().map(|(k, v)| (k.clone(), input(v))).collect())
+        }
+    }
 }

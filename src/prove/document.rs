@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, WINDOWS_1252};
+use jsonc_parser::common::Ranged;
+use jsonc_parser::{ParseOptions, ast, parse_to_ast};
 
 use crate::input::yaml::{self, Node, Repeats, Style, Value};
 use crate::input::{MIB, json};
@@ -88,10 +90,14 @@ impl Document {
     pub fn leaves_if_it_parses(&self) -> Option<Vec<Leaf>> {
         let mut finder = Finder { text: &self.text, steps: Vec::new(), leaves: Vec::new() };
         match self.format {
-            Format::Json | Format::Yaml => {
-                let is_json = self.format == Format::Json;
-                let text = if is_json { json_as_yaml(&self.text) } else { self.text.clone() };
-                let documents = yaml::parse("", &text, Repeats::Keep).ok()?;
+            Format::Json => {
+                json::check_nesting("", &self.text).ok()?;
+                let options = ParseOptions { allow_missing_commas: false, ..Default::default() };
+                let parsed = parse_to_ast(&self.text, &Default::default(), &options).ok()?;
+                parsed.value.iter().for_each(|value| finder.json(value));
+            }
+            Format::Yaml => {
+                let documents = yaml::parse("", &self.text, Repeats::Keep).ok()?;
                 documents.iter().take(1).for_each(|node| finder.yaml(node));
             }
             Format::Toml => finder.toml(toml::de::DeTable::parse(&self.text).ok()?.get_ref()),
@@ -143,23 +149,6 @@ impl Document {
             line_start..line_end
         }
     }
-}
-
-/// JSON is YAML, but for its tabs and the `//` comments of settings files. Every place is kept.
-fn json_as_yaml(text: &str) -> String {
-    let (mut in_string, mut is_escaped, mut in_comment) = (false, false, false);
-    let mut plain = String::with_capacity(text.len());
-    for (at, c) in text.char_indices() {
-        in_comment = c != '\n' && (in_comment || (!in_string && text[at..].starts_with("//")));
-        if in_comment || c == '\t' {
-            plain.extend(std::iter::repeat_n(' ', c.len_utf8()));
-            continue;
-        }
-        in_string ^= c == '"' && !is_escaped;
-        is_escaped = c == '\\' && !is_escaped;
-        plain.push(c);
-    }
-    plain
 }
 
 fn format_of(path: &Path, text: &str) -> Format {
@@ -221,6 +210,19 @@ impl Finder<'_> {
         self.steps.push(step.to_string());
         find(self);
         self.steps.pop();
+    }
+
+    fn json(&mut self, value: &ast::Value<'_>) {
+        for (index, item) in value.as_array().iter().flat_map(|list| &list.elements).enumerate() {
+            self.within(index, |finder| finder.json(item));
+        }
+        for entry in value.as_object().iter().flat_map(|object| &object.properties) {
+            self.within(entry.name.as_str(), |finder| match &entry.value {
+                ast::Value::NullKeyword(_) => {}
+                inner @ (ast::Value::Object(_) | ast::Value::Array(_)) => finder.json(inner),
+                scalar => finder.add(entry.start(), scalar.start()..scalar.end()),
+            });
+        }
     }
 
     fn yaml(&mut self, node: &Node) {

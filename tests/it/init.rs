@@ -163,8 +163,9 @@ fn settings_keep_every_byte_and_get_the_hook_once() {
 
 #[test]
 fn settings_that_cannot_be_read_are_left_alone() {
-    for old in ["{ // mine\n}", "[]", r#"{"hooks": []}"#, r#"{"hooks": {"Stop": {}}}"#, "{\"a\": 1"]
-    {
+    let shapes =
+        [r#"{"hooks": []}"#, r#"{"hooks": {"Stop": {}}}"#, r#"{"hooks": {}, "hooks": {}}"#];
+    for old in ["{ // mine\n}", "[]", "{\"a\": 1"].into_iter().chain(shapes) {
         let project = laid_out(&[("truegreen.toml", ""), (".claude/settings.json", old)]);
         project.truegreen("init --hook claude").exits(2).says("truegreen hook --agent claude");
         assert_eq!(project.read(".claude/settings.json"), old);

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{Scanner, ScannerOptions};
 use toml::de::{DeTable, DeValue};
 
 use super::data::Data;
@@ -32,7 +34,8 @@ impl Document {
         let text = tidied(source.into_text(size_limit)?);
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let format = Format::of(&text, &extension);
-        let text = if format == Format::Json { strict_json(text) } else { text };
+        let text =
+            if format == Format::Json && !json_reads(&text) { strict_json(&text) } else { text };
         Ok(Self { name, format, text })
     }
 
@@ -132,67 +135,31 @@ fn json_reads(text: &str) -> bool {
 
 /// Quotes Python's bare `NaN` and `Infinity`, so that they spoil only their own keys, and blanks
 /// the comments and trailing commas that people write. Lines keep their numbers.
-fn strict_json(text: String) -> String {
-    let source = text.as_bytes();
-    let (mut edits, mut at) = (Vec::new(), 0);
-    let (mut previous, mut comma) = (b',', None);
-    while let Some(&byte) = source.get(at) {
-        let rest = &source[at..];
-        let until = |end: &[u8], from| memchr::memmem::find(&rest[from..], end).map(|n| n + from);
-        let comment = match rest {
-            [b'/', b'/', ..] => Some(until(b"\n", 2).unwrap_or(rest.len())),
-            [b'/', b'*', ..] => match until(b"*/", 2) {
-                Some(end) => Some(end + 2),
-                // The parser reports it, and no later comment can be closed either.
-                None => break,
-            },
-            _ => None,
-        };
-        if let Some(length) = comment {
-            edits.push((at..at + length, false));
-            at += length;
-            continue;
-        }
-        let mut length = 1;
-        match byte {
-            b' ' | b'\t' | b'\r' | b'\n' => {
-                at += 1;
+fn strict_json(text: &str) -> String {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let (mut strict, mut copied) = (String::with_capacity(text.len()), 0);
+    let (mut previous, mut comma) = (",", None);
+    // What cannot be scanned is left for the parser to report.
+    while let Ok(Some(token)) = scanner.scan() {
+        let written = &text[scanner.token_start()..scanner.token_end()];
+        strict.push_str(&text[copied..scanner.token_start()]);
+        copied = scanner.token_end();
+        match (&token, comma) {
+            (Token::CommentLine(_) | Token::CommentBlock(_), _) => {
+                strict.extend(written.chars().map(|c| if c == '\n' { c } else { ' ' }));
                 continue;
             }
-            b'"' => {
-                while let Some(inner) = rest.get(length) {
-                    length += if *inner == b'\\' { 2 } else { 1 };
-                    if *inner == b'"' {
-                        break;
-                    }
-                }
+            (Token::Number("NaN" | "Infinity" | "-Infinity"), _) if previous != "{" => {
+                strict.extend(["\"", written, "\""])
             }
-            b'}' | b']' => edits.extend(comma.map(|comma| (comma..comma + 1, false))),
-            b'N' | b'I' | b'-' if matches!(previous, b':' | b',' | b'[') => {
-                let words = ["NaN", "Infinity", "-Infinity"];
-                if let Some(word) = words.iter().find(|word| rest.starts_with(word.as_bytes())) {
-                    length = word.len();
-                    edits.push((at..at + length, true));
-                }
+            (Token::CloseBrace | Token::CloseBracket, Some(at)) => {
+                strict.replace_range(at..=at, " ");
+                strict.push_str(written);
             }
-            _ => {}
+            _ => strict.push_str(written),
         }
-        comma = (byte == b',' && !matches!(previous, b',' | b'[' | b'{')).then_some(at);
-        (previous, at) = (byte, at + length);
-    }
-    if edits.is_empty() {
-        return text;
-    }
-    edits.sort_by_key(|(range, _)| range.start);
-    let (mut strict, mut copied) = (String::with_capacity(text.len()), 0);
-    for (range, is_quoted) in edits {
-        strict.push_str(&text[copied..range.start]);
-        copied = range.end;
-        if is_quoted {
-            strict.extend(["\"", &text[range], "\""]);
-        } else {
-            strict.extend(text[range].chars().map(|c| if c == '\n' { c } else { ' ' }));
-        }
+        comma = (written == "," && !matches!(previous, "," | "[" | "{")).then(|| strict.len() - 1);
+        previous = written;
     }
     strict + &text[copied..]
 }
@@ -223,7 +190,7 @@ mod tests {
     #[test]
     fn loose_json_is_made_strict() {
         let loose = "// é\n{\"a\": [NaN, -Infinity, -1,], /* \" */ \"//\\\"NaN\": 2, // }\n}";
-        let strict: Value = strict_json(loose.to_owned()).parse().unwrap();
+        let strict: Value = strict_json(loose).parse().unwrap();
         assert_eq!(strict, json!({ "a": ["NaN", "-Infinity", -1], "//\"NaN": 2 }));
     }
 
@@ -232,8 +199,8 @@ mod tests {
         #[test]
         fn strict_json_stays_as_it_is(text in r#"(NaN|[é/*"\\,:\]}\n ]){0,16}"#) {
             let valid = json!({ &text: [&text, -1] }).to_string();
-            prop_assert_eq!(strict_json(valid.clone()), valid);
-            prop_assert_eq!(strict_json(text.clone()).matches('\n').count(), text.matches('\n').count());
+            prop_assert_eq!(strict_json(&valid), valid);
+            prop_assert_eq!(strict_json(&text).matches('\n').count(), text.matches('\n').count());
         }
     }
 }
