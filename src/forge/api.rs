@@ -12,7 +12,7 @@ use super::failure::{Failure, message_of};
 use super::token;
 use crate::http::Url;
 use crate::http::{CONNECTIONS, Http, Response};
-use crate::input::json;
+use crate::input::{answer_text, json};
 use crate::process::{Context, lock};
 use crate::report::codes::forge::{API_FAILED, API_REFUSED, RATE_LIMITED};
 use crate::report::codes::general::{BAD_USAGE, OVER_LIMIT};
@@ -201,8 +201,7 @@ fn rate_limit(response: &Response) -> Option<Duration> {
 }
 
 pub fn parse<T: DeserializeOwned>(response: &Response) -> Result<T, Failure> {
-    let text = String::from_utf8_lossy(&response.body);
-    let text = text.trim_start_matches('\u{feff}');
+    let text = &answer_text(&response.body);
     if text.trim_start().starts_with('<') {
         return Err(unfit(response, "a web page, not JSON"));
     }

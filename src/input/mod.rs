@@ -17,6 +17,7 @@ use crate::report::codes::general::{MALFORMED, OVER_LIMIT, UNREADABLE};
 use crate::report::{Reason, Untrusted};
 
 pub use find::{Finding, Found, Reach, find, find_every_name, find_except};
+pub use text::answer_text;
 
 pub const MIB: u64 = 1 << 20;
 
@@ -32,7 +33,7 @@ pub struct Source {
     pub name: String,
     /// Its length on disk, unless it is a pipe.
     pub size: Option<u64>,
-    /// Its content without a byte order mark, and as UTF-8 if it was UTF-16.
+    /// Its content without a byte order mark, and as UTF-8 if it names another encoding.
     pub content: Box<dyn BufRead + Send>,
 }
 
@@ -89,7 +90,7 @@ impl Source {
         match String::from_utf8(bytes) {
             Ok(text) if nuls <= text.len() / BYTES_PER_NUL => Ok(text),
             Err(error) if nuls == 0 => Ok(String::from_utf8_lossy(error.as_bytes()).into_owned()),
-            _ => Err(MALFORMED.because(format!("{} is binary, not text", self.name)).into()),
+            _ => Err(binary(&self.name).into()),
         }
     }
 }
@@ -109,6 +110,11 @@ pub fn unreadable(name: &str, error: &io::Error) -> Reason {
         io::ErrorKind::NotFound => format!("{name} does not exist"),
         _ => format!("{name} cannot be read: {error}"),
     })
+}
+
+pub fn binary(name: &str) -> Reason {
+    let reason = MALFORMED.because(format!("{name} is binary, not text"));
+    reason.help("if it is UTF-16, save it with a byte order mark, or as UTF-8")
 }
 
 pub fn over_size(name: &str, limit: u64) -> Reason {

@@ -1,43 +1,42 @@
+//! Bytes to UTF-8. A byte order mark names the encoding, or else an XML declaration. Nothing is
+//! guessed: other bytes pass through as they are.
+
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const BUFFER: u64 = 64 << 10;
+const LONGEST_DECLARATION: usize = 256;
 
-/// Drops a byte order mark, and turns UTF-16 (as PowerShell writes it) into UTF-8.
 pub fn decode(
     mut raw: Box<dyn Read + Send>,
     size: Option<u64>,
 ) -> io::Result<Box<dyn BufRead + Send>> {
-    // A small file arrives whole in this one read, and needs no second buffer.
-    let first_read = size.map_or(4, |size| (size + 1).clamp(4, BUFFER));
-    let mut start = vec![0; first_read as usize];
-    let length = raw.read(&mut start).or_else(|error| match error.kind() {
-        io::ErrorKind::Interrupted => Ok(0),
-        _ => Err(error),
-    })?;
-    start.truncate(length);
-    if length == 0 || size != Some(length as u64) {
-        raw.by_ref().take(first_read - length as u64).read_to_end(&mut start)?;
-    }
-    let is_whole = (start.len() as u64) < first_read;
-    let (utf_16, mark_length) = match start[..] {
-        [0xef, 0xbb, 0xbf, ..] => (None, 3),
-        [0xff, 0xfe, ..] => (Some(UTF_16LE), 2),
-        [0xfe, 0xff, ..] => (Some(UTF_16BE), 2),
-        [1..0x80, 0, 1..0x80, 0, ..] => (Some(UTF_16LE), 0),
-        [0, 1..0x80, 0, 1..0x80, ..] => (Some(UTF_16BE), 0),
-        _ => (None, 0),
-    };
-    let mut start = Cursor::new(start);
-    start.set_position(mark_length);
-    Ok(match utf_16 {
-        None if is_whole => Box::new(start),
-        None => Box::new(start.chain(BufReader::with_capacity(BUFFER as usize, raw))),
-        Some(_) => {
-            let decoder = DecodeReaderBytesBuilder::new().encoding(utf_16).build(start.chain(raw));
-            Box::new(BufReader::with_capacity(BUFFER as usize, decoder))
-        }
-    })
+    let mut start = Vec::with_capacity(LONGEST_DECLARATION);
+    raw.by_ref().take(LONGEST_DECLARATION as u64).read_to_end(&mut start)?;
+    let decoder = DecodeReaderBytesBuilder::new()
+        .encoding(declared(&start))
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(Cursor::new(start).chain(raw));
+    let capacity = size.map_or(BUFFER, |size| size.clamp(4, BUFFER));
+    Ok(Box::new(BufReader::with_capacity(capacity as usize, decoder)))
+}
+
+/// What a server or a program answered, as text. It may be anything, so none of it is refused.
+pub fn answer_text(bytes: &[u8]) -> String {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    let mut text = String::with_capacity(bytes.len());
+    // Neither reading from memory nor decoding with replacement can fail.
+    drop(decoder.encoding(Some(UTF_8)).bom_override(true).build(bytes).read_to_string(&mut text));
+    text
+}
+
+/// The second value in `<?xml version="1.0" encoding="..."?>`. A declaration that can be read as
+/// ASCII is not in UTF-16, whatever it says.
+fn declared(start: &[u8]) -> Option<&'static Encoding> {
+    let declaration = start.strip_prefix(b"<?xml")?.split(|byte| *byte == b'>').next()?;
+    let label = declaration.split(|byte| matches!(byte, b'"' | b'\'')).nth(3)?;
+    Encoding::for_label(label).filter(|encoding| encoding.output_encoding() != UTF_8)
 }

@@ -104,15 +104,21 @@ fn a_report_reads_the_same_however_it_was_saved() {
     for content in [
         wide.clone().into_bytes(),
         wide.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        declared("UTF-16").encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        format!("\u{feff}{}", declared("ISO-8859-1"))
+            .encode_utf16()
+            .flat_map(u16::to_be_bytes)
+            .collect(),
         declared("UTF-16").into_bytes(),
-        declared("ISO-8859-1").into_bytes(),
         latin_1(&declared("ISO-8859-1")),
-        latin_1(PASS),
         format!("\n<!DOCTYPE testsuite SYSTEM 'absent.dtd'>{PASS}<!-- end -->").into_bytes(),
         PASS.replace("/>", "><system-out>\x1b[0m \0 R&D</system-out></testcase>").into_bytes(),
     ] {
         judge(content).green().item("café", "passed");
+    }
+    judge(latin_1(PASS)).green().counts("1 passed");
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let unmarked: Vec<_> = declared("UTF-16").encode_utf16().flat_map(order).collect();
+        judge(unmarked).untrusted("malformed").mentions("byte order mark");
     }
     let project = Project::new().file("a.xml", PASS);
     project.try_sh("cat a.xml | truegreen --format json reports -").answer().green();

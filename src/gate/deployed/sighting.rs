@@ -1,9 +1,8 @@
 //! Which commit an answer names.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 
-use crate::input::{Source, unreadable};
+use crate::input::answer_text;
 use crate::report::Untrusted;
 use crate::report::words::shorten;
 use crate::tree::{Git, abbreviated};
@@ -39,7 +38,7 @@ pub enum Sighting {
 impl Sighting {
     /// `commit` is a full id, in lower case.
     pub fn of(commit: &str, answer: &[u8], git: Option<&Git>) -> Result<Self, Untrusted> {
-        let answer = plain(answer)?;
+        let answer = plain(answer);
         let (mut is_running, mut is_wanted, mut others) = (false, false, BTreeMap::new());
         for (before, word) in hex_words(&answer).filter(|(_, word)| word.len() <= commit.len()) {
             if word.eq_ignore_ascii_case(&commit[..word.len()]) {
@@ -116,16 +115,9 @@ fn key_words(key: &str) -> Vec<String> {
 }
 
 /// As UTF-8, without colour codes.
-fn plain(answer: &[u8]) -> Result<String, Untrusted> {
-    let mut bytes = Vec::new();
-    let read = Source::of_bytes("the answer", answer.to_vec())?.content.read_to_end(&mut bytes);
-    read.map_err(|error| unreadable("the answer", &error))?;
-    let text = String::from_utf8_lossy(&bytes);
-    Ok(if text.contains("\x1b[") {
-        anstream::adapter::strip_str(&text).to_string()
-    } else {
-        text.into_owned()
-    })
+fn plain(answer: &[u8]) -> String {
+    let text = answer_text(answer);
+    if text.contains("\x1b[") { anstream::adapter::strip_str(&text).to_string() } else { text }
 }
 
 /// All of an id is no coincidence, so it may be joined to other text, as in `build3fa9...`.

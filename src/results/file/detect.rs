@@ -113,7 +113,7 @@ fn read_source(
         return Err(refuse("empty").help(help).into());
     } else if head.starts_with(b"\x1f\x8b") || head.starts_with(b"PK\x03\x04") {
         return Err(refuse("compressed").help("unpack it first").into());
-    } else if head.starts_with(b"<") {
+    } else if head.starts_with(b"<") && !head.starts_with(b"<\0") {
         return read_xml(source, expected, contents);
     }
 
@@ -138,7 +138,7 @@ fn read_source(
         })
     });
     match by_lines {
-        _ if is_binary => Err(refuse("binary, not text").into()),
+        _ if is_binary => Err(crate::input::binary(file).into()),
         Some((format, read)) => {
             contents.test_run.source = format.name;
             read(&mut source.content, contents).map(|()| Detected::Report)

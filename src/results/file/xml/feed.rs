@@ -1,8 +1,8 @@
-//! The bytes under the XML parser: decoded, counted by line, and limited.
+//! The bytes under the XML parser: checked, counted by line, and limited.
 
 use std::io::{self, BufRead, Read};
 
-use encoding_rs::{Decoder, Encoding, UTF_8, WINDOWS_1252};
+use encoding_rs::{Decoder, UTF_8};
 use memchr::{memchr, memchr_iter, memmem};
 
 use crate::input::MIB;
@@ -25,7 +25,8 @@ pub enum Stop {
 pub struct Feed<'a> {
     context: &'a Context,
     content: Box<dyn BufRead + Send>,
-    decoder: Option<Decoder>,
+    /// Replaces the bytes that are not UTF-8.
+    decoder: Decoder,
     has_ended: bool,
     window: String,
     at: usize,
@@ -43,7 +44,7 @@ impl<'a> Feed<'a> {
         Self {
             context,
             content,
-            decoder: None,
+            decoder: UTF_8.new_decoder_without_bom_handling(),
             has_ended: false,
             window: String::new(),
             at: 0,
@@ -137,11 +138,9 @@ impl<'a> Feed<'a> {
             return self.stop(Stop::Binary);
         }
         self.has_ended = bytes.is_empty();
-        let decoder =
-            self.decoder.get_or_insert_with(|| encoding(bytes).new_decoder_without_bom_handling());
         // Room for the usual case. What does not fit is left for the next refill.
         self.window.reserve(bytes.len() + 16);
-        let (_, read, _) = decoder.decode_to_string(bytes, &mut self.window, self.has_ended);
+        let (_, read, _) = self.decoder.decode_to_string(bytes, &mut self.window, self.has_ended);
         self.content.consume(read);
         Ok(())
     }
@@ -149,28 +148,6 @@ impl<'a> Feed<'a> {
     fn stop(&mut self, why: Stop) -> io::Result<()> {
         self.stop = Some(why);
         Err(io::ErrorKind::Other.into())
-    }
-}
-
-/// The bytes outrank the declaration, which stays as it was when a file is saved again.
-fn encoding(start: &[u8]) -> &'static Encoding {
-    let is_utf_8 = std::str::from_utf8(start).err().is_none_or(|error| error.error_len().is_none());
-    if !start.is_ascii() && is_utf_8 {
-        return UTF_8;
-    }
-    match declared(start).filter(|declared| declared.output_encoding() != UTF_8) {
-        Some(declared) => declared,
-        None if !is_utf_8 && start.utf8_chunks().all(|c| c.valid().is_ascii()) => WINDOWS_1252,
-        None => UTF_8,
-    }
-}
-
-/// The second value in `<?xml version="1.0" encoding="..."?>`.
-fn declared(start: &[u8]) -> Option<&'static Encoding> {
-    let declaration = start.strip_prefix(b"<?xml")?.split(|byte| *byte == b'>').next()?;
-    match declaration.split(|byte| matches!(byte, b'"' | b'\'')).nth(3)? {
-        b"UTF-8" | b"utf-8" => Some(UTF_8),
-        label => Encoding::for_label(label),
     }
 }
 
