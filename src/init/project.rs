@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::path::Path;
 
-use walkdir::{DirEntry, WalkDir};
+use ignore::{DirEntry, WalkBuilder};
 
 use crate::input::{self, MIB};
 use crate::process::Context;
@@ -57,10 +57,10 @@ pub struct Folder<'a> {
 
 impl<'a> Project<'a> {
     pub fn survey(context: &'a Context) -> Self {
-        let walk =
-            WalkDir::new(&context.dir).min_depth(1).max_depth(MOST_DEPTH).sort_by_file_name();
-        let entries = walk.into_iter().filter_entry(|entry| !is_foreign(entry)).flatten();
-        let files = entries.filter(|entry| !entry.file_type().is_dir()).take(MOST_FILES);
+        let mut walk = WalkBuilder::new(&context.dir);
+        walk.standard_filters(false).max_depth(Some(MOST_DEPTH)).sort_by_file_name(Ord::cmp);
+        let entries = walk.filter_entry(|entry| !is_foreign(entry)).build().flatten();
+        let files = entries.filter(|entry| entry.depth() > 0 && !is_folder(entry)).take(MOST_FILES);
         Self { context, files: files.map(|file| context.display(file.path())).collect() }
     }
 
@@ -81,11 +81,15 @@ impl<'a> Project<'a> {
     }
 }
 
+fn is_folder(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
+}
+
 fn is_foreign(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     // A virtual environment, a cache or a build folder of any name, and another repository.
     let marks = ["pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt", ".git"];
-    entry.file_type().is_dir()
+    is_folder(entry)
         && (name.starts_with('.')
             || FOREIGN.contains(&&*name)
             || marks.iter().any(|mark| entry.path().join(mark).exists()))

@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use ignore::{DirEntry, WalkBuilder};
 
 use super::kind::FileKind;
 use super::parsed::{Content, Parsed};
-use crate::input::{Found, MIB, Reach, Source, find_except, read_text, unreadable};
+use crate::input::{Found, MIB, Reach, Source, find_except, read_text};
 use crate::process::{Context, cores, in_parallel};
 use crate::report::codes::general::{BAD_USAGE, UNREADABLE};
 use crate::report::{Reason, Untrusted};
@@ -191,20 +192,14 @@ fn ignored(context: &Context) -> Result<HashSet<PathBuf>, Untrusted> {
     if !context.path(".gitignore").is_file() {
         return Ok(HashSet::new());
     }
-    // An unpacked archive has its `.gitignore`, and git reads that only for a repository.
-    let empty = empty_repository().map_err(|error| unreadable("a temporary folder", &error))?;
-    let mut inside = context.clone();
-    inside.set_var("GIT_DIR", empty.path());
-    inside.set_var("GIT_WORK_TREE", &context.dir);
-    ignored_by(&Git::open(&inside)?, context)
-}
-
-fn empty_repository() -> std::io::Result<tempfile::TempDir> {
-    let folder = tempfile::tempdir()?;
-    std::fs::create_dir(folder.path().join("objects"))?;
-    std::fs::create_dir(folder.path().join("refs"))?;
-    std::fs::write(folder.path().join("HEAD"), "ref: refs/heads/main\n")?;
-    Ok(folder)
+    // An unpacked archive has its `.gitignore`, and git reads that only for a repository. In one,
+    // only git can tell which of the files that the patterns match are tracked all the same.
+    let mut walk = WalkBuilder::new(&context.dir);
+    walk.standard_filters(false).git_ignore(true).git_global(true).require_git(false);
+    let kept: HashSet<_> = walk.build().flatten().map(DirEntry::into_path).collect();
+    let listed = kept.iter().filter(|path| !path.is_symlink()).flat_map(|path| path.read_dir());
+    let paths = listed.flatten().flatten().map(|entry| entry.path());
+    Ok(paths.filter(|path| !kept.contains(path)).collect())
 }
 
 fn ignored_by(git: &Git, context: &Context) -> Result<HashSet<PathBuf>, Untrusted> {

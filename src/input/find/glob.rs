@@ -1,4 +1,7 @@
 //! Splits a glob at its slashes, so that a search lists only the folders that can match.
+//!
+//! The `ignore` crate matches a glob against a walk of the whole tree. That walk either misses what
+//! `*/junit.xml` reaches through a linked folder, or follows every link under `**` too.
 
 use std::ffi::OsString;
 use std::path::Path;
