@@ -40,7 +40,7 @@ impl Bench {
 
     /// Runs a gate with these config keys, and renders its report in one of the formats.
     pub fn judge(&self, name: &str, keys: &str, input: &[u8]) -> Report {
-        let kind = KINDS.iter().find(|kind| kind.name == name).unwrap();
+        let kind = KINDS.iter().find(|kind| kind.name() == name).unwrap();
         let table = format!("{{ {keys} }}");
         let gate = (kind.from_table)(ValueDeserializer::parse(&table).unwrap()).unwrap();
         let report = gate::judge(name, &*gate, &self.context(input), Policy::default());

@@ -50,7 +50,7 @@ impl Baseline {
         let stored = input::read_text(context, path, json::SIZE_LIMIT)
             .and_then(|text| json::parse::<StoredReport>(&name, &text)?.close());
         match stored {
-            Ok(report) if matches!(report.command(), "run" | "reports" | "replay") => Ok(report),
+            Ok(report) if report.profile().judges_tests => Ok(report),
             Ok(report) => Err(refusal(&name, &format!("it is a report of `{}`", report.command()))),
             Err(doubt) if doubt.reason().is(&OVER_LIMIT) => Err(doubt),
             Err(doubt) => Err(Reason { code: BAD_BASELINE.id.into(), ..doubt.into_reason() }

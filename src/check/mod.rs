@@ -15,18 +15,20 @@ use turns::{Lane, Turns};
 
 use crate::change::Baseline;
 use crate::config::{FILE_NAME, GateTable};
-use crate::gate::{self, Gate, Kind};
+use crate::gate::{self, Gate, GateKind};
 use crate::process::{Context, Input, in_parallel};
 use crate::receipt::Scope;
 use crate::render::{self, Colour};
 use crate::report::codes::command::OUTPUT_LOST;
 use crate::report::codes::config::{CHECKS_FAILED, CHECKS_IN_DOUBT, NO_CHECK, PROTECTED_CHANGED};
 use crate::report::words::{counted, listed, nearest, shorten};
-use crate::report::{Explanation, Item, Ledger, Policy, Report, Status, Untrusted, Verdict};
+use crate::report::{
+    Explanation, Item, Ledger, Policy, Profile, Report, Status, Untrusted, Verdict,
+};
 use crate::tree::abbreviated;
 use crate::tree::scratch::{Needs, Scratch};
 
-pub static KIND: Kind = Kind::command::<Check>("check");
+pub static KIND: GateKind = GateKind::command::<Check>(Profile::CHECK);
 
 /// Run the checks of truegreen.toml
 ///
@@ -162,7 +164,7 @@ impl Runner<'_> {
     fn judge(&self, name: &str, table: &GateTable, lane: &Lane) -> Judged {
         let context = Context { output: lane.output(), ..self.context.clone() };
         let doing = context.secrets().mask(table.text("command").unwrap_or_default()).into_owned();
-        let doing = if doing.is_empty() { table.kind.name } else { doing.trim() };
+        let doing = if doing.is_empty() { table.kind.name() } else { doing.trim() };
         lane.begin(&render::heading(name, &shorten(doing, 200), self.colour));
 
         let mut policy = table.policy.clone();
@@ -171,7 +173,7 @@ impl Runner<'_> {
         let gate = self.attempt(name, table);
         let mut report = table
             .outputs
-            .judge(table.kind.name, &gate, &context, policy, || format!("check {name}: {doing}"));
+            .judge(table.kind.name(), &gate, &context, policy, || format!("check {name}: {doing}"));
         // Whether one of these excused nothing is known only once every check has run.
         let shared = self.shared.allow.iter().map(|allowance| allowance.pattern.clone());
         let used = shared.filter(|pattern| !report.withdraw_unused_note(pattern)).collect();
@@ -215,7 +217,7 @@ impl Attempt {
     fn run_at(&self, commit: &str, needs: Needs, context: &Context) -> Result<Baseline, Untrusted> {
         let (scratch, gate) = (Scratch::new(context, needs)?, self.table.gate()?);
         scratch.reset_to(commit)?;
-        let name = self.table.kind.name;
+        let name = self.table.kind.name();
         let report =
             scratch.judge(|in_copy| gate::judge(name, &*gate, in_copy, Policy::default()))?;
         Baseline::new(abbreviated(commit).to_owned(), report)

@@ -12,7 +12,7 @@ use super::mistakes::with_tip;
 use super::options::Options;
 use super::pipeline::Pipeline;
 use crate::check;
-use crate::gate::{Gate, Inputs, KINDS, Kind};
+use crate::gate::{Gate, GateKind, Inputs, KINDS};
 use crate::hook::{self, Hook};
 use crate::init::Init;
 
@@ -60,12 +60,12 @@ pub fn parse(arguments: Vec<OsString>, on_debug: impl FnOnce()) -> Result<Reques
         }
         // Options may stand at each level, and a repeatable one adds up across them.
         options = options.followed_by(Options::from_arg_matches(inner)?);
-        if let Some(kind) = kinds().find(|kind| kind.name == name) {
+        if let Some(kind) = kinds().find(|kind| kind.name() == name) {
             if !options.out.is_empty() {
                 options.inputs = inputs(kind, inner);
             }
             return Ok(Request::Judge {
-                name: kind.name,
+                name: kind.name(),
                 gate: (kind.from_flags)(inner)?,
                 options,
             });
@@ -76,10 +76,10 @@ pub fn parse(arguments: Vec<OsString>, on_debug: impl FnOnce()) -> Result<Reques
 }
 
 /// The files that the gate's own arguments may name.
-fn inputs(kind: &Kind, matches: &ArgMatches) -> Inputs {
+fn inputs(kind: &GateKind, matches: &ArgMatches) -> Inputs {
     let values =
         |id: &str| matches.try_get_raw(id).ok().flatten().into_iter().flatten().map(PathBuf::from);
-    let flags = (kind.add_flags)(Command::new(kind.name));
+    let flags = (kind.add_flags)(Command::new(kind.name()));
     let own = flags.get_arguments().filter(|flag| !flag.is_last_set());
     let paths = own.flat_map(|flag| values(flag.get_id().as_str())).collect();
     Inputs { baseline: values("baseline").next(), paths }
@@ -89,19 +89,20 @@ fn is_hook(arguments: &[OsString]) -> bool {
     arguments.get(1).is_some_and(|first| first == "hook")
 }
 
-fn kinds() -> impl Iterator<Item = &'static Kind> {
+fn kinds() -> impl Iterator<Item = &'static GateKind> {
     KINDS.iter().chain([&check::KIND])
 }
 
 /// The command, where it is the first argument. Defining only that one keeps start-up short.
-fn named_first(arguments: &[OsString]) -> Option<&'static Kind> {
+fn named_first(arguments: &[OsString]) -> Option<&'static GateKind> {
     kinds().find(|kind| {
-        !kind.is_under_gate && arguments.get(1).is_some_and(|first| first == kind.name)
+        !kind.is_under_gate && arguments.get(1).is_some_and(|first| first == kind.name())
     })
 }
 
-pub fn definition(only: Option<&Kind>) -> Command {
-    let judging = |kind: &Kind| Options::augment_args((kind.add_flags)(Command::new(kind.name)));
+pub fn definition(only: Option<&GateKind>) -> Command {
+    let judging =
+        |kind: &GateKind| Options::augment_args((kind.add_flags)(Command::new(kind.name())));
     let group = |name| {
         Options::augment_args(Command::new(name))
             .subcommand_required(true)

@@ -9,7 +9,7 @@ use serde_json::Value;
 use toml::de::DeValue;
 
 use super::Table;
-use crate::gate::{Gate, KINDS, Kind, Outputs};
+use crate::gate::{Gate, GateKind, KINDS, Outputs};
 use crate::report::words::nearest;
 use crate::report::{Allowance, Explanation, Policy, Untrusted};
 
@@ -20,7 +20,7 @@ const COMMAND_LINE_ONLY: [&str; 4] = ["format", "out", "receipt", "sign"];
 
 #[derive(Clone)]
 pub struct GateTable {
-    pub kind: &'static Kind,
+    pub kind: &'static GateKind,
     pub policy: Policy,
     /// Only a check has any.
     pub outputs: Outputs,
@@ -62,7 +62,7 @@ impl GateTable {
 
     /// Fails if a key is absent that the command line would require.
     pub fn demand_required_keys(&self) -> Result<(), Untrusted> {
-        let flags = (self.kind.add_flags)(clap::Command::new(self.kind.name));
+        let flags = (self.kind.add_flags)(clap::Command::new(self.kind.name()));
         let mut required = flags.get_arguments().filter(|flag| flag.is_required_set()).map(key_of);
         let Some(key) = required.find(|key| self.takes(key) && !self.has(key)) else {
             return Ok(());
@@ -85,7 +85,7 @@ impl GateTable {
 
     /// Whether it judges a whole test suite, which can then be held against an earlier one.
     pub fn is_suite(&self) -> bool {
-        matches!(self.kind.name, "run" | "replay" | "reports") && !self.has("shard")
+        self.kind.profile.judges_tests && !self.has("shard")
     }
 
     pub fn has_own_baseline(&self) -> bool {
@@ -94,7 +94,7 @@ impl GateTable {
 
     /// Whether it runs its suite itself, and leaves the choice of a baseline to the caller.
     pub fn can_run_at_base(&self) -> bool {
-        let runs_tests = self.kind.name != "reports" && !self.has("expect") && !self.has("silent");
+        let runs_tests = self.kind.runs_tests && !self.has("expect") && !self.has("silent");
         self.is_suite() && runs_tests && !self.has_own_baseline()
     }
 
@@ -126,7 +126,7 @@ impl GateTable {
                 "write one string for `sh -c`, as in command = \"pytest -v\"".to_owned()
             }
             Some(description) => format!("`{key}`: {description}"),
-            None => format!("see --help of `{}`", self.kind.name),
+            None => format!("see --help of `{}`", self.kind.name()),
         }
     }
 }
@@ -144,10 +144,10 @@ pub fn is_list(schema: &Value) -> bool {
     schema["type"] == "array" || schema["type"] == serde_json::json!(["array", "null"])
 }
 
-fn take_kind(table: &mut Table) -> Result<&'static Kind, Untrusted> {
+fn take_kind(table: &mut Table) -> Result<&'static GateKind, Untrusted> {
     let name = table.take::<String>("gate")?.as_deref().unwrap_or(DEFAULT_GATE).to_lowercase();
-    KINDS.iter().find(|kind| kind.name == name).ok_or_else(|| {
-        let names = KINDS.iter().map(|kind| kind.name);
+    GateKind::named(&name).ok_or_else(|| {
+        let names = KINDS.iter().map(|kind| kind.name());
         let help = match nearest(name.trim_start_matches("gate "), names.clone()) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None => format!("the gates are {}", names.collect::<Vec<_>>().join(", ")),

@@ -82,7 +82,7 @@ impl Pipeline {
             return Err(pipeline.error("writable", "`writable` has a blank path").into());
         }
         for table in step_tables {
-            let step = Step::read(table, &pipeline, checks)?;
+            let step = Step::read(table, &pipeline.steps, pipeline.sandbox, checks)?;
             pipeline.steps.push(step);
         }
         Ok(pipeline)

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::VERSION;
 use super::gate_table::{DEFAULT_GATE, is_list, key_of, properties};
-use crate::gate::{KINDS, Kind};
+use crate::gate::{GateKind, KINDS};
 
 fn config() -> Value {
     let checks: Vec<_> = KINDS.iter().map(|kind| gate_table(kind, outputs())).collect();
@@ -67,7 +67,7 @@ fn pipeline() -> Value {
 
 /// The gate's own keys are as in a check, so only a step's are described.
 fn step() -> Value {
-    let gates: Vec<_> = KINDS.iter().map(|kind| kind.name).chain(["check"]).collect();
+    let gates: Vec<_> = KINDS.iter().map(|kind| kind.name()).chain(["check"]).collect();
     json!({
         "type": "object",
         "required": ["name", "gate"],
@@ -88,17 +88,17 @@ fn step() -> Value {
 }
 
 /// A table of one kind of gate, which also has the `own` keys.
-fn gate_table(kind: &Kind, own: Map<String, Value>) -> Value {
+fn gate_table(kind: &GateKind, own: Map<String, Value>) -> Value {
     let mut generator = SchemaSettings::draft07().with(|s| s.inline_subschemas = true).into();
     let schema = (kind.schema)(&mut generator);
     let summary = schema.get("description").and_then(Value::as_str).and_then(|d| d.lines().next());
     let mut keys = own;
-    keys.insert("gate".into(), json!({ "description": summary, "const": kind.name }));
+    keys.insert("gate".into(), json!({ "description": summary, "const": kind.name() }));
     keys.extend(properties(&schema).map(|(key, schema)| (key.clone(), as_toml(schema.clone()))));
     keys.extend(policy());
-    let required: &[&str] = if kind.name == DEFAULT_GATE { &[] } else { &["gate"] };
+    let required: &[&str] = if kind.name() == DEFAULT_GATE { &[] } else { &["gate"] };
     json!({
-        "title": kind.name,
+        "title": kind.name(),
         "type": "object",
         "required": required,
         "additionalProperties": false,
@@ -162,9 +162,9 @@ fn the_published_schema_is_current() {
 fn every_flag_of_every_gate_is_a_key() {
     for kind in KINDS {
         let table = gate_table(kind, Map::new());
-        let flags = (kind.add_flags)(clap::Command::new(kind.name));
+        let flags = (kind.add_flags)(clap::Command::new(kind.name()));
         for key in flags.get_arguments().filter(|flag| !flag.is_hide_set()).map(key_of) {
-            assert!(table["properties"].get(key).is_some(), "`{}` has no key `{key}`", kind.name);
+            assert!(table["properties"].get(key).is_some(), "`{}` has no key `{key}`", kind.name());
         }
     }
 }

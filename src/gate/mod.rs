@@ -1,4 +1,8 @@
-//! The commands that judge. Each has a module, and a line in [`KINDS`].
+//! The commands that judge: their flags, and for the small ones all of their work.
+//!
+//! A gate is a struct that implements [`Gate`], and a line in [`KINDS`]. The command line, the config
+//! keys and the schema all come from that struct. Code that must treat some gates differently asks
+//! their [`GateKind`], and never compares names.
 
 pub mod action;
 pub mod answer;
@@ -40,28 +44,35 @@ use crate::process::Context;
 use crate::receipt::Scope;
 use crate::report::codes::command::INTERRUPTED;
 use crate::report::codes::general::INTERNAL;
-use crate::report::{Ledger, Policy, Report, Untrusted};
+use crate::report::{Ledger, Policy, Profile, Report, Untrusted};
 
 /// In the order of `--help`.
-pub static KINDS: &[Kind] = &[
-    Kind::command::<run::Run>("run"),
-    Kind::command::<reports::Reports>("reports"),
-    Kind::command::<prove::Prove>("prove"),
-    Kind::command::<lint::Lint>("lint"),
-    Kind::command::<sweep::Sweep>("sweep"),
-    Kind::command::<replay::Replay>("replay"),
-    Kind::gate::<needs::Needs>("needs"),
-    Kind::gate::<files::Files>("files"),
-    Kind::gate::<commit::Commit>("commit"),
-    Kind::gate::<review::Review>("review"),
-    Kind::gate::<plan::PlanGate>("plan"),
-    Kind::gate::<ci::Ci>("ci"),
-    Kind::gate::<merged::Merged>("merged"),
-    Kind::gate::<deployed::Deployed>("deployed"),
-    Kind::gate::<budget::Budget>("budget"),
-    Kind::command::<verify::Verify>("verify"),
+pub static KINDS: &[GateKind] = &[
+    GateKind {
+        runs_tests: true,
+        has_time_limit: false,
+        ..GateKind::command::<run::Run>(Profile::RUN)
+    },
+    GateKind::command::<reports::Reports>(Profile::REPORTS),
+    GateKind {
+        watches_command: true,
+        ..GateKind::command::<prove::Prove>(Profile::plain("prove"))
+    },
+    GateKind::command::<lint::Lint>(Profile::plain("lint")),
+    GateKind::command::<sweep::Sweep>(Profile::SWEEP),
+    GateKind { runs_tests: true, ..GateKind::command::<replay::Replay>(Profile::REPLAY) },
+    GateKind::gate::<needs::Needs>(Profile::plain("needs")),
+    GateKind::gate::<files::Files>(Profile::FILES).serving(Purpose::Work),
+    GateKind::gate::<commit::Commit>(Profile::COMMIT).serving(Purpose::Commit),
+    GateKind::gate::<review::Review>(Profile::REVIEW).serving(Purpose::Review),
+    GateKind::gate::<plan::PlanGate>(Profile::PLAN).serving(Purpose::Plan),
+    GateKind::gate::<ci::Ci>(Profile::plain("ci")).serving(Purpose::Ci),
+    GateKind::gate::<merged::Merged>(Profile::MERGED).serving(Purpose::Merge),
+    GateKind::gate::<deployed::Deployed>(Profile::DEPLOYED).serving(Purpose::Deploy),
+    GateKind::gate::<budget::Budget>(Profile::plain("budget")),
+    GateKind::command::<verify::Verify>(Profile::plain("verify")),
     #[cfg(feature = "postgres")]
-    Kind::gate::<connections::Connections>("connections"),
+    GateKind::gate::<connections::Connections>(Profile::plain("connections")),
 ];
 
 /// A command that judges. Its struct gives its flags, its config keys and its schema.
@@ -78,9 +89,31 @@ pub trait Gate: Send + Sync {
     fn hold_against(&mut self, _: Result<Baseline, Untrusted>) {}
 }
 
-/// How to make one kind of gate.
-pub struct Kind {
-    pub name: &'static str,
+/// What a gate does as a step of a pipeline.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Judge,
+    Plan,
+    Work,
+    Review,
+    Ci,
+    // These three deliver.
+    Commit,
+    Merge,
+    Deploy,
+}
+
+/// One kind of gate: what it is, and how to make one.
+pub struct GateKind {
+    /// Its name, and how its report is read.
+    pub profile: Profile,
+    pub purpose: Purpose,
+    /// Whether it starts the tests itself, so that it could run them on another commit too.
+    pub runs_tests: bool,
+    /// Whether its command is stopped in time with no `timeout` given.
+    pub has_time_limit: bool,
+    /// Whether it observes its command from outside, which a sandbox between the two prevents.
+    pub watches_command: bool,
     /// Whether the command line has it as `truegreen gate NAME`.
     pub is_under_gate: bool,
     pub add_flags: fn(Command) -> Command,
@@ -89,12 +122,16 @@ pub struct Kind {
     pub schema: fn(&mut SchemaGenerator) -> Schema,
 }
 
-impl Kind {
+impl GateKind {
     pub const fn command<G: Gate + Args + DeserializeOwned + JsonSchema + 'static>(
-        name: &'static str,
+        profile: Profile,
     ) -> Self {
         Self {
-            name,
+            profile,
+            purpose: Purpose::Judge,
+            runs_tests: false,
+            has_time_limit: true,
+            watches_command: false,
             is_under_gate: false,
             add_flags: G::augment_args,
             from_flags: |matches| Ok(Box::new(G::from_arg_matches(matches)?)),
@@ -104,9 +141,21 @@ impl Kind {
     }
 
     pub const fn gate<G: Gate + Args + DeserializeOwned + JsonSchema + 'static>(
-        name: &'static str,
+        profile: Profile,
     ) -> Self {
-        Self { is_under_gate: true, ..Self::command::<G>(name) }
+        Self { is_under_gate: true, ..Self::command::<G>(profile) }
+    }
+
+    const fn serving(self, purpose: Purpose) -> Self {
+        Self { purpose, ..self }
+    }
+
+    pub fn named(name: &str) -> Option<&'static Self> {
+        KINDS.iter().find(|kind| kind.name() == name)
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.profile.name
     }
 }
 

@@ -9,8 +9,8 @@ use super::secrets::mask_in_place;
 use super::tally::KEPT_PER_STATUS;
 use super::words::{clip, counted, listed, shorten};
 use super::{
-    Code, Counts, Item, Policy, Reason, Report, SCHEMA, Secrets, Status, Subject, Tally, Untrusted,
-    Verdict, View, Weight,
+    Code, Counts, Item, Policy, Profile, Reason, Report, SCHEMA, Secrets, Status, Subject, Tally,
+    Untrusted, Verdict, View, Weight,
 };
 
 /// Collects what a gate sees. Closing it gives the [`Report`].
@@ -70,7 +70,7 @@ impl Ledger {
         let mut problems = Vec::new();
         for mut item in items {
             self.excuse(&mut item);
-            if item.status.weight_in(&self.command) == Weight::Problem {
+            if Profile::of(&self.command).weight(item.status) == Weight::Problem {
                 problems.push(item.name.clone());
             }
             self.tally.add(item);
@@ -222,7 +222,7 @@ impl Ledger {
 
     fn weighing(&self, weight: Weight) -> Counts {
         let counts = self.counts().iter();
-        counts.filter(|(status, _)| status.weight_in(&self.command) == weight).collect()
+        counts.filter(|(status, _)| Profile::of(&self.command).weight(*status) == weight).collect()
     }
 
     /// Makes sure that problems and doubts among the items each have a reason of their verdict.

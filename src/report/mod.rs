@@ -6,6 +6,7 @@ mod item;
 mod ledger;
 mod origin;
 mod policy;
+mod profile;
 mod reason;
 pub mod secrets;
 mod status;
@@ -24,6 +25,7 @@ pub use item::Item;
 pub use ledger::Ledger;
 pub use origin::Origin;
 pub use policy::{Allowance, Explanation, Policy};
+pub use profile::{Gist, Profile};
 pub use reason::{Code, Reason, Untrusted};
 pub use secrets::Secrets;
 pub use status::{Status, Weight};
@@ -159,8 +161,12 @@ impl Report {
         &self.view
     }
 
+    pub fn profile(&self) -> Profile {
+        Profile::of(&self.command)
+    }
+
     pub fn weight(&self, status: Status) -> Weight {
-        status.weight_in(&self.command)
+        self.profile().weight(status)
     }
 
     /// Adds advice that arose after the look.

@@ -59,16 +59,6 @@ impl Status {
         Self::ALL.iter().copied().find(|status| status.name() == name)
     }
 
-    /// The weight in one command's report. It goes by the name, so a stored report keeps it.
-    pub fn weight_in(self, command: &str) -> Weight {
-        match (self, command) {
-            // A sweep did read the conclusion that it does not know, and a first run may be young.
-            (Self::Unknown, "sweep") => Weight::Problem,
-            (Self::Pending, "sweep") => Weight::Neutral,
-            _ => self.weight(),
-        }
-    }
-
     /// Whether a test with this status ran to a pass or a failure.
     pub fn is_decided(self) -> bool {
         self.weight() == Weight::Evidence || self.is_failure()

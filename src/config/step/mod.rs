@@ -8,9 +8,10 @@ use std::num::{NonZeroU32, NonZeroUsize};
 pub use role::Role;
 use role::{read_checks, read_gate};
 
-use super::{GateTable, Pipeline, Table};
+use super::{GateTable, Table};
 use crate::gate::action::DEFAULT_TIME_LIMIT;
 use crate::gate::flags::Time;
+use crate::gate::{GateKind, Purpose};
 use crate::report::words::{listed, nearest, shorten};
 use crate::report::{Policy, Reason, Untrusted};
 
@@ -34,13 +35,13 @@ pub struct Step {
 }
 
 impl Step {
-    /// `pipeline` has the steps before this one.
     pub(super) fn read(
         mut table: Table,
-        pipeline: &Pipeline,
+        earlier: &[Self],
+        has_sandbox: bool,
         checks: &[(String, GateTable)],
     ) -> Result<Self, Untrusted> {
-        let name = take_name(&mut table, &pipeline.steps)?;
+        let name = take_name(&mut table, earlier)?;
         let whole = table.clone();
         let Some(gate) =
             table.get("gate").map(|gate| gate.as_str().unwrap_or_default().to_lowercase())
@@ -53,9 +54,9 @@ impl Step {
         let tries = table.take("tries")?.map_or(DEFAULT_TRIES, NonZeroU32::get);
         let (approval, network) = (table.take("approval")?, table.take("network")?);
         let timeout = table.take("timeout")?;
-        let each = take_each(&mut table, &pipeline.steps)?;
-        // Other gates have a `jobs` of their own.
-        let has_jobs = ["files", "check"].contains(&gate.as_str());
+        let each = take_each(&mut table, earlier)?;
+        // Tasks and checks run side by side. Other gates have a `jobs` of their own.
+        let has_jobs = GateKind::named(&gate).is_none_or(|kind| kind.purpose == Purpose::Work);
         let jobs = if has_jobs { table.take("jobs")? } else { None };
         let (role, policy) = match gate.as_str() {
             "check" => read_checks(table, checks, timeout)?,
@@ -80,7 +81,7 @@ impl Step {
             timeout,
             table: whole,
         };
-        step.check(pipeline)?;
+        step.check(earlier, has_sandbox)?;
         Ok(step)
     }
 

@@ -2,6 +2,7 @@
 
 use crate::config::gate_table::take_policy;
 use crate::config::{GateTable, Table};
+use crate::gate::Purpose;
 use crate::gate::action::DEFAULT_TIME_LIMIT;
 use crate::gate::flags::Time;
 use crate::report::words::{listed, nearest, shorten};
@@ -38,7 +39,7 @@ impl Role {
     }
 
     pub fn gate_name(&self) -> &'static str {
-        self.table().map_or("check", |table| table.kind.name)
+        self.table().map_or("check", |table| table.kind.name())
     }
 
     pub fn judges(&self) -> bool {
@@ -63,15 +64,15 @@ impl Role {
 pub fn read_gate(table: Table, timeout: Option<Time>) -> Result<(Role, Policy), Untrusted> {
     let gate = limited(&GateTable::read(table)?, timeout);
     let policy = gate.policy.clone();
-    let role = match gate.kind.name {
-        "plan" => Role::Plan,
-        "files" => Role::Work,
-        "review" => Role::Review,
-        "ci" => Role::Ci,
-        "commit" => Role::Commit,
-        "merged" => Role::Merge,
-        "deployed" => Role::Deploy,
-        _ => Role::Judge,
+    let role = match gate.kind.purpose {
+        Purpose::Plan => Role::Plan,
+        Purpose::Work => Role::Work,
+        Purpose::Review => Role::Review,
+        Purpose::Ci => Role::Ci,
+        Purpose::Commit => Role::Commit,
+        Purpose::Merge => Role::Merge,
+        Purpose::Deploy => Role::Deploy,
+        Purpose::Judge => Role::Judge,
     };
     Ok((role(gate), policy))
 }
@@ -112,8 +113,7 @@ pub fn read_checks(
 fn limited(gate: &GateTable, step: Option<Time>) -> GateTable {
     let own = gate.text("timeout").and_then(|text| text.parse::<Time>().ok());
     let stated = own.into_iter().chain(step).map(|time| time.0).min();
-    // Every other gate has a default of its own.
-    match stated.or((gate.kind.name == "run").then_some(DEFAULT_TIME_LIMIT)) {
+    match stated.or((!gate.kind.has_time_limit).then_some(DEFAULT_TIME_LIMIT)) {
         Some(limit) if gate.takes("timeout") => {
             gate.with("timeout", &format!("{}ms", limit.as_millis().max(1)))
         }

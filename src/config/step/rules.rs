@@ -1,15 +1,14 @@
 //! Refuses a step that could never say no, or that could not do what it says.
 
 use super::{Role, Step, is_blank};
-use crate::config::{GateTable, Pipeline};
+use crate::config::GateTable;
 use crate::report::Untrusted;
 
 impl Step {
-    /// `pipeline` has the steps before this one.
-    pub(super) fn check(&self, pipeline: &Pipeline) -> Result<(), Untrusted> {
-        self.check_own_keys(pipeline.sandbox)?;
+    pub(super) fn check(&self, earlier: &[Self], has_sandbox: bool) -> Result<(), Untrusted> {
+        self.check_own_keys(has_sandbox)?;
         self.check_gate_keys()?;
-        self.check_place(&pipeline.steps)
+        self.check_place(earlier)
     }
 
     fn refuse(&self, key: &str, problem: &str, help: &'static str) -> Result<(), Untrusted> {
@@ -33,7 +32,7 @@ impl Step {
                 "write the command that `sh -c` should run",
             );
         }
-        let proves = |table: &GateTable| table.kind.name == "prove";
+        let proves = |table: &GateTable| table.kind.watches_command;
         let has_proof = match &self.role {
             Role::Checks(checks) => checks.iter().any(|(_, check)| proves(check)),
             role => role.table().is_some_and(proves),

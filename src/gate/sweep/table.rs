@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::finding::Row;
 use crate::report::words::shorten;
-use crate::report::{Status, Weight};
+use crate::report::{Profile, Status, Weight};
 
 /// The most rows of one status.
 pub const MOST: usize = 20;
@@ -15,7 +15,7 @@ pub const MOST: usize = 20;
 const WIDEST: usize = 44;
 
 pub fn weight(status: Status) -> Weight {
-    status.weight_in("sweep")
+    Profile::SWEEP.weight(status)
 }
 
 pub fn lines(mut rows: Vec<Row<'_>>, now: Timestamp) -> Vec<String> {

@@ -4,7 +4,7 @@ use crate::check::status_of;
 use crate::pipeline::record::{Job, Question, Why};
 use crate::pipeline::state::{Attempt, Finding, Move, State};
 use crate::report::words::{counted, listed};
-use crate::report::{Counts, Report, Status};
+use crate::report::{Counts, Gist, Report, Status};
 use crate::tree::abbreviated;
 
 /// What the journal cannot know.
@@ -140,17 +140,17 @@ pub(super) fn judged(report: &Report) -> (Status, String) {
         return (status, format!("{name}: {}", judged(check).1));
     }
     let gist =
-        match (report.reasons().first(), report.command()) {
+        match (report.reasons().first(), report.profile().gist) {
             (Some(reason), _) => reason.message.lines().next().unwrap_or_default().to_owned(),
-            (None, "plan") => counted(evidence().count() as u64, "task"),
-            (None, "files") => listed(evidence().map(|item| &item.name)),
-            (None, "check") => listed(evidence().map(|item| {
+            (None, Gist::Number(noun)) => counted(evidence().count() as u64, noun),
+            (None, Gist::Names) => listed(evidence().map(|item| &item.name)),
+            (None, Gist::NamesWithDetails) => listed(evidence().map(|item| {
                 format!("{}: {}", item.name, item.detail.as_deref().unwrap_or_default())
             })),
-            (None, "review" | "commit" | "merged" | "deployed") => {
+            (None, Gist::Detail | Gist::Answer) => {
                 evidence().find_map(|item| item.detail.as_deref()).unwrap_or_default().to_owned()
             }
-            (None, _) => report.counts().to_string(),
+            (None, Gist::Counts) => report.counts().to_string(),
         };
     (status, gist)
 }

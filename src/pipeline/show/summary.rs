@@ -8,7 +8,7 @@ use crate::pipeline::state::Move;
 use crate::process::shell_quote;
 use crate::report::codes::pipeline::{DENIED, RUN_UNFINISHED, WAITING};
 use crate::report::words::{listed, shorten};
-use crate::report::{Item, Ledger, Report, Status, Verdict, Weight};
+use crate::report::{Gist, Item, Ledger, Report, Status, Verdict, Weight};
 use crate::tree::abbreviated;
 
 /// The most lines of a gate's own findings that are shown below its row. The log has the rest.
@@ -160,7 +160,7 @@ fn findings(report: &Report, found: &mut Vec<String>) {
     let items = report.items().iter().filter(weighs).filter(|_| report.parts().is_empty());
     for item in items.take(FINDINGS_SHOWN + 1) {
         let mut detail = item.detail.as_deref().unwrap_or_default().lines();
-        if report.command() == "review" {
+        if report.profile().gist == Gist::Answer {
             found.extend(detail.map(str::to_owned));
         } else {
             let detail = detail.next().map(|line| format!(" ({line})")).unwrap_or_default();
