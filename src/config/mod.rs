@@ -1,4 +1,7 @@
 //! `truegreen.toml`, from a file or a commit.
+//!
+//! Reading it checks every table against its gate's own keys, so a misspelt key is an error that shows
+//! its line before anything runs. Nothing here runs a gate.
 
 mod gate_table;
 mod pipeline;

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+pub const BETWEEN_SAMPLES: Duration = Duration::from_millis(10);
+
 const WIDTH: usize = 48;
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
@@ -15,7 +17,7 @@ pub struct Chart {
 
 impl Default for Chart {
     fn default() -> Self {
-        let stretch = super::BETWEEN_SAMPLES;
+        let stretch = BETWEEN_SAMPLES;
         Self { columns: Vec::new(), stretch, latest: 0, length: Duration::ZERO }
     }
 }

@@ -1,5 +1,8 @@
 //! Counts a workload's own PostgreSQL connections, and no neighbour's.
 //!
+//! The workload's connections are known by a tag in their `application_name`. Locks hold it still, at
+//! its peak and at its end, so that both counts are exact. Nothing here judges: `gate connections` does.
+//!
 //! `server` does what touches the database, and `watch` makes sense of its samples.
 
 mod address;
@@ -15,7 +18,8 @@ use std::time::Instant;
 use crate::process::{Context, Ending};
 use crate::report::{Reason, Untrusted};
 pub use address::Address;
-use server::{BETWEEN_SAMPLES, Server};
+use chart::BETWEEN_SAMPLES;
+use server::Server;
 use watch::Phase;
 pub use watch::{AtBarrier, GivenUp, Limits, Watch};
 
@@ -83,14 +87,14 @@ fn sample_to_the_end(
             Some(Ok(_)) => Phase::Ended,
             Some(Err(_)) => Phase::Stopped,
         };
-        let orders = watch.see(&sample, Instant::now(), phase);
-        if orders.open_barrier {
+        let actions = watch.see(&sample, Instant::now(), phase);
+        if actions.open_barrier {
             server.open_barrier()?;
         }
-        if orders.release_markers {
+        if actions.release_markers {
             server.release_markers()?;
         }
-        if orders.stop {
+        if actions.stop {
             return Ok(());
         }
         std::thread::sleep(BETWEEN_SAMPLES);

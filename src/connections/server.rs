@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use tokio_postgres::error::SqlState;
 
 use super::address::Address;
+use super::chart::BETWEEN_SAMPLES;
 use super::session::{Endpoint, Fault, Session, TIME_LIMIT};
 use super::watch::{LINGER, Pid, Sample};
 use crate::process::Context;
@@ -14,7 +15,6 @@ use crate::report::Reason;
 use crate::report::codes::connections::{CONNECTION_LOST, NO_LOCK, NO_SLOTS, POOLER};
 use crate::report::words::counted;
 
-pub const BETWEEN_SAMPLES: Duration = Duration::from_millis(10);
 const SAMPLER: &str = "truegreen sampler";
 
 /// How long the probe's backend may take to go. A loaded server is no pooler.

@@ -47,7 +47,7 @@ pub enum Phase {
 }
 
 #[derive(Debug, Default, PartialEq)]
-pub struct Orders {
+pub struct Actions {
     pub open_barrier: bool,
     pub release_markers: bool,
     pub stop: bool,
@@ -155,16 +155,16 @@ impl Watch {
         self.workers
     }
 
-    pub fn see(&mut self, sample: &Sample, now: Instant, phase: Phase) -> Orders {
+    pub fn see(&mut self, sample: &Sample, now: Instant, phase: Phase) -> Actions {
         let is_first_since_end = self.ended.is_none();
         if matches!(phase, Phase::Ended | Phase::Stopped) {
             self.ended.get_or_insert(now);
         }
         self.follow(sample, now);
-        let mut orders =
-            Orders { open_barrier: self.mind_barrier(sample, now, phase), ..Orders::default() };
-        orders.release_markers = self.mind_markers(sample, now, phase);
-        orders.stop = match (phase, self.ended) {
+        let mut actions =
+            Actions { open_barrier: self.mind_barrier(sample, now, phase), ..Actions::default() };
+        actions.release_markers = self.mind_markers(sample, now, phase);
+        actions.stop = match (phase, self.ended) {
             // The first of these samples may have been taken just before the end.
             (Phase::Ended, Some(ended)) if !is_first_since_end => {
                 let count = self.count_left(sample);
@@ -173,7 +173,7 @@ impl Watch {
             }
             _ => phase == Phase::Stopped,
         };
-        orders
+        actions
     }
 
     fn follow(&mut self, sample: &Sample, now: Instant) {

@@ -1,3 +1,5 @@
+//! Why a read from GitHub failed, and whether to try again.
+
 use serde::Deserialize;
 
 use crate::http::Response;

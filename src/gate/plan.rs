@@ -11,7 +11,7 @@ use super::Gate;
 use super::action::Action;
 use super::answer::Answer;
 use super::flags::{Time, one_path, shell_command};
-use crate::plan::{Plan, Standing};
+use crate::plan::{Plan, Readiness};
 use crate::process::Context;
 use crate::report::codes::gates::BROKEN_PLAN;
 use crate::report::words::{counted, listed, shorten};
@@ -59,16 +59,16 @@ impl PlanGate {
         let plan = answer.blocked().map_or_else(read, Err).map_err(|why| ledger.raise(why)).ok()?;
         for task in &plan.tasks {
             let item = |status| Item::new(&task.id, status);
-            ledger.record(match &task.standing {
-                Standing::Runs => item(Status::Passed).detail(summary(&task.prompt)),
-                Standing::Failed(why) => item(Status::Failed).detail(why),
-                Standing::Stalled(why) => item(Status::Stalled).detail(why),
+            ledger.record(match &task.readiness {
+                Readiness::Runs => item(Status::Passed).detail(summary(&task.prompt)),
+                Readiness::Failed(why) => item(Status::Failed).detail(why),
+                Readiness::Stalled(why) => item(Status::Stalled).detail(why),
             });
         }
         for key in &plan.keys_like_needs {
             ledger.note(format!("the key `{key}` is ignored; only `needs` orders tasks"));
         }
-        let stuck = || plan.tasks.iter().filter(|task| task.standing != Standing::Runs);
+        let stuck = || plan.tasks.iter().filter(|task| task.readiness != Readiness::Runs);
         if stuck().next().is_none() {
             return Some(plan);
         }

@@ -1,4 +1,7 @@
 //! Reading the files that users name: only regular ones, within limits, however they were saved.
+//!
+//! [`find`] turns arguments into files, and [`Source`] opens one. A failure names the file, and is
+//! never an empty result.
 
 mod find;
 pub mod json;
@@ -16,7 +19,7 @@ use crate::process::Context;
 use crate::report::codes::general::{MALFORMED, OVER_LIMIT, UNREADABLE};
 use crate::report::{Reason, Untrusted};
 
-pub use find::{Finding, Found, Reach, find, find_every_name, find_except};
+pub use find::{Found, Matches, Reach, find, find_every_name, find_except};
 pub use text::answer_text;
 
 pub const MIB: u64 = 1 << 20;

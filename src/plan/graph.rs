@@ -6,7 +6,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::task::Draft;
-use super::{Standing, Task};
+use super::{Readiness, Task};
 use crate::report::words::{listed, shorten};
 
 pub fn link(mut drafts: Vec<Draft>) -> Vec<Task> {
@@ -16,7 +16,7 @@ pub fn link(mut drafts: Vec<Draft>) -> Vec<Task> {
     for (node, needs) in nodes.iter().zip(&needs) {
         graph.extend_with_edges(needs.iter().map(|need| (*node, nodes[*need])));
     }
-    let mut standings = vec![Standing::Runs; drafts.len()];
+    let mut readiness_of_each = vec![Readiness::Runs; drafts.len()];
     // Unlike Tarjan's, this search does not recurse, so a chain may have any length. A component
     // comes after all that it needs.
     for component in kosaraju_scc(&graph) {
@@ -30,22 +30,23 @@ pub fn link(mut drafts: Vec<Draft>) -> Vec<Task> {
         for task in members {
             let faults: Vec<_> = drafts[task].faults.iter().chain(&cycle).cloned().collect();
             let mut stuck = needs[task].clone();
-            stuck.retain(|need| standings[*need] != Standing::Runs);
+            stuck.retain(|need| readiness_of_each[*need] != Readiness::Runs);
             if !faults.is_empty() {
-                standings[task] = Standing::Failed(faults.join("; "));
+                readiness_of_each[task] = Readiness::Failed(faults.join("; "));
             } else if !stuck.is_empty() {
-                standings[task] = Standing::Stalled(format!("waits for {}", names(&stuck)));
+                readiness_of_each[task] =
+                    Readiness::Stalled(format!("waits for {}", names(&stuck)));
             }
         }
     }
-    let task = |((Draft { id, prompt, files, .. }, needs), standing)| Task {
+    let task = |((Draft { id, prompt, files, .. }, needs), readiness)| Task {
         id,
         prompt,
         needs,
         files,
-        standing,
+        readiness,
     };
-    drafts.into_iter().zip(needs).zip(standings).map(task).collect()
+    drafts.into_iter().zip(needs).zip(readiness_of_each).map(task).collect()
 }
 
 /// The positions that each task needs. A repeated or unknown id becomes a fault.

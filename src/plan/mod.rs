@@ -1,4 +1,6 @@
 //! A plan: tasks, and which must come before which. It is a model's text, so it is only ever data.
+//!
+//! Reading one gives every task its [`Readiness`], so that a broken plan says all that is wrong with it.
 
 mod fence;
 mod graph;
@@ -32,12 +34,12 @@ pub struct Task {
     pub needs: Vec<usize>,
     /// Relative to the project, with no `.` or `..`.
     pub files: Vec<String>,
-    pub standing: Standing,
+    pub readiness: Readiness,
 }
 
 /// Whether a task's turn will ever come, and if not, why.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Standing {
+pub enum Readiness {
     Runs,
     Failed(String),
     /// Behind a task that failed.
@@ -96,7 +98,7 @@ mod tests {
                 done[id] = needs[id].iter().all(|need| done[*need]);
             }
             for (task, is_done) in plan.tasks.iter().zip(done) {
-                prop_assert_eq!(task.standing == Standing::Runs, is_done);
+                prop_assert_eq!(task.readiness == Readiness::Runs, is_done);
             }
         }
     }

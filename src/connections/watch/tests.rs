@@ -2,7 +2,7 @@ use super::*;
 
 /// Plays samples that are 500 ms apart. A letter is a backend, by its place: `o` is tagged, `w` is
 /// tagged and waits at the barrier, `m` is a tagged marker, a capital is the same without the tag,
-/// and `.` is absent. After `|` the command has ended. Gives the watch and each sample's orders.
+/// and `.` is absent. After `|` the command has ended. Gives the watch and each sample's actions.
 fn play(units: Option<usize>, samples: &str) -> (Watch, String) {
     let limits = Limits { units, wait: Duration::from_secs(3), peak: None, left: Some(0) };
     let (mut now, mut phase, mut log) = (Instant::now(), Phase::Running, Vec::new());
@@ -21,11 +21,11 @@ fn play(units: Option<usize>, samples: &str) -> (Watch, String) {
         };
         let (all, tagged, waiting, markers) =
             (those("owmOWM"), those("owm"), those("wW"), those("mM"));
-        let orders = watch.see(&Sample { all, tagged, waiting, markers }, now, phase);
+        let actions = watch.see(&Sample { all, tagged, waiting, markers }, now, phase);
         let given = [
-            (orders.open_barrier, "open"),
-            (orders.release_markers, "release"),
-            (orders.stop, "stop"),
+            (actions.open_barrier, "open"),
+            (actions.release_markers, "release"),
+            (actions.stop, "stop"),
         ];
         let given: Vec<_> = given.iter().filter(|order| order.0).map(|order| order.1).collect();
         log.push(if given.is_empty() { "-".to_owned() } else { given.join("+") });
@@ -40,26 +40,26 @@ fn left(watch: &Watch) -> Option<usize> {
 
 #[test]
 fn the_barrier_counts_idle_connections_once_nothing_changes() {
-    let (watch, orders) = play(Some(2), "wO wOw wOw wOwo wOwo wOwo");
-    assert_eq!(orders, "- - - - - open");
+    let (watch, actions) = play(Some(2), "wO wOw wOw wOwo wOwo wOwo");
+    assert_eq!(actions, "- - - - - open");
     let barrier = watch.barrier.unwrap();
     assert_eq!((barrier.own, barrier.waiting, barrier.has_stranger_waited), (3, 2, false));
 }
 
 #[test]
 fn a_short_barrier_remembers_that_a_stranger_waited() {
-    let (watch, orders) = play(Some(2), "wW w w w w w w");
-    assert_eq!(orders, "- - - - - - open");
+    let (watch, actions) = play(Some(2), "wW w w w w w w");
+    assert_eq!(actions, "- - - - - - open");
     assert!(watch.barrier.unwrap().has_stranger_waited);
     assert!(!play(Some(2), "wO .Om").0.barrier.unwrap().has_stranger_waited);
 }
 
 #[test]
 fn a_closing_backend_gets_time_and_a_leak_does_not_escape() {
-    let (closing, orders) = play(None, "o om om .m");
-    assert_eq!((left(&closing), orders.as_str()), (Some(0), "- - - release"));
-    let (renamed, orders) = play(None, "o Om Om Om Om Om");
-    assert_eq!((left(&renamed), orders.as_str()), (Some(1), "- - - - - release"));
+    let (closing, actions) = play(None, "o om om .m");
+    assert_eq!((left(&closing), actions.as_str()), (Some(0), "- - - release"));
+    let (renamed, actions) = play(None, "o Om Om Om Om Om");
+    assert_eq!((left(&renamed), actions.as_str()), (Some(1), "- - - - - release"));
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn a_pid_that_went_is_forgotten() {
 
 #[test]
 fn the_end_waits_for_backends_to_go() {
-    let (watch, orders) = play(None, "o .m .m ..o | ..o ..o ...");
-    assert_eq!(orders, "- - release - - - stop");
+    let (watch, actions) = play(None, "o .m .m ..o | ..o ..o ...");
+    assert_eq!(actions, "- - release - - - stop");
     assert_eq!((watch.opened_since_marker, watch.left_at_end.unwrap().count), (1, 0));
 }

@@ -1,9 +1,9 @@
 //! `gate ci`: whether CI really passed on one commit.
 
 mod checks;
-mod look;
 mod own_job;
 mod required;
+mod snapshot;
 mod target;
 
 use std::num::NonZeroU64;
@@ -20,7 +20,7 @@ use crate::process::{Context, Progress};
 use crate::receipt::Scope;
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::{Ledger, Untrusted};
-use look::Look;
+use snapshot::Snapshot;
 use target::Target;
 
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -82,7 +82,7 @@ impl Gate for Ci {
         let target = Target::new(self.pr, self.reference.as_deref(), context)?;
         let repo = self.repo.clone().map_or_else(|| Repo::here(context), Ok)?;
         let github = GitHub::connect(context, &mut ledger.secrets)?.for_polling();
-        let look = || Look::take(context, &github, &repo, &target, &self.require);
+        let look = || Snapshot::take(context, &github, &repo, &target, &self.require);
 
         let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
         let progress = Progress::new(context, "checks", 0);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::slice;
 use std::time::{Duration, SystemTime};
 
-use crate::input::{Finding, Found, find, is_stream};
+use crate::input::{Found, Matches, find, is_stream};
 use crate::process::Context;
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::codes::suite::STALE_REPORT;
@@ -60,9 +60,9 @@ impl<'a> ReportFiles<'a> {
                     .because(format!("{name} was there before, and this run did not write it"))
             })
         };
-        let finding = find(context, self.globs)?;
-        let Files { mut test_runs, labels, .. } = file::read(context, &finding, staleness)?;
-        let restored = labels.iter().filter(|label| self.is_older(&finding.files[label.index]));
+        let matches = find(context, self.globs)?;
+        let Files { mut test_runs, labels, .. } = file::read(context, &matches, staleness)?;
+        let restored = labels.iter().filter(|label| self.is_older(&matches.files[label.index]));
         let restored = listed(restored.map(|label| &label.file));
         if !restored.is_empty() {
             test_runs.remark(Remark::Replayed {
@@ -72,7 +72,7 @@ impl<'a> ReportFiles<'a> {
                 help: "if a cache restores reports, turn it off to run the tests",
             });
         }
-        let idle = idle_arguments(&finding, &labels);
+        let idle = idle_arguments(&matches, &labels);
         Ok(Source { idle, ..Source::new(Origin::Files, test_runs) })
     }
 
@@ -84,7 +84,7 @@ impl<'a> ReportFiles<'a> {
 
 /// One file among many may be empty, as a package's or an engine's is. All that one argument leads
 /// to are a runner's.
-fn idle_arguments(finding: &Finding, labels: &[Label]) -> Vec<(String, Counts)> {
+fn idle_arguments(matches: &Matches, labels: &[Label]) -> Vec<(String, Counts)> {
     let by_index: HashMap<_, _> = labels.iter().map(|label| (label.index, label)).collect();
     let idle = |(name, files): (&str, &[usize])| {
         let labels = || files.iter().filter_map(|index| by_index.get(index));
@@ -92,10 +92,10 @@ fn idle_arguments(finding: &Finding, labels: &[Label]) -> Vec<(String, Counts)> 
         let is_waived = labels().all(|label| label.waiver.is_some());
         (counts.decided() == 0 && !is_waived).then(|| (format!("the report {name}"), counts))
     };
-    let grouped: HashSet<_> = finding.groups().flat_map(|(_, files)| files).collect();
+    let grouped: HashSet<_> = matches.groups().flat_map(|(_, files)| files).collect();
     let named = labels.iter().filter(|label| !grouped.contains(&label.index));
     let named = named.map(|label| (label.file.as_str(), slice::from_ref(&label.index)));
-    finding.groups().chain(named).filter_map(idle).collect()
+    matches.groups().chain(named).filter_map(idle).collect()
 }
 
 fn fingerprint(found: &Found) -> Option<Fingerprint> {

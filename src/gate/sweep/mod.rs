@@ -1,8 +1,8 @@
 //! `sweep`: the state of every workflow of one repository or many.
 
-mod census;
 mod finding;
 mod history;
+mod listing;
 mod table;
 
 use std::collections::HashSet;
@@ -23,8 +23,8 @@ use crate::report::codes::forge::NO_WORKFLOWS;
 use crate::report::codes::general::{BAD_USAGE, NOTHING_PASSED, NOTHING_SEEN};
 use crate::report::words::{counted, listed};
 use crate::report::{Item, Ledger, Status, Untrusted, Weight};
-use census::Census;
 use finding::Row;
+use listing::Listing;
 
 /// Find the GitHub Actions workflows that are failing, stale, disabled or orphaned
 ///
@@ -64,17 +64,17 @@ impl Gate for Sweep {
         };
         let github = GitHub::connect(context, &mut ledger.secrets)?;
         let repositories = resolve(context, &github, &scopes, ledger);
-        let censuses = each(context, "repositories", &repositories, |repository| {
-            Census::take(&github, repository, branch)
+        let listings = each(context, "repositories", &repositories, |repository| {
+            Listing::take(&github, repository, branch)
         });
-        let entries: Vec<_> = censuses.iter().flat_map(Census::entries).collect();
+        let entries: Vec<_> = listings.iter().flat_map(Listing::entries).collect();
         let now = Timestamp::now();
         let oldest = self.max_age.and_then(|age| now.checked_sub(age.0).ok());
         let rows = each(context, "workflows", &entries, |entry| entry.classify(&github, oldest));
 
-        record_listings(&censuses, &scopes, ledger);
+        record_listings(&listings, &scopes, ledger);
         record_rows(rows, now, ledger);
-        ledger.view.sources.extend(match censuses.as_slice() {
+        ledger.view.sources.extend(match listings.as_slice() {
             [] => None,
             [only] => Some(only.title()),
             many => Some(format!("{} repositories", many.len())),
@@ -144,21 +144,21 @@ fn resolve(
     repositories
 }
 
-fn record_listings(censuses: &[Census], scopes: &[Scope], ledger: &mut Ledger) {
+fn record_listings(listings: &[Listing], scopes: &[Scope], ledger: &mut Ledger) {
     let waiver = ledger.policy().allow_empty.clone();
-    let has_items = censuses.iter().any(|census| census.entries().next().is_some());
-    for census in censuses {
-        let repo = &census.repo;
-        census.doubt.iter().for_each(|doubt| ledger.raise(doubt.clone()));
-        census.note.iter().for_each(|note| ledger.note(note));
-        if !census.lists_no_workflow {
+    let has_items = listings.iter().any(|listing| listing.entries().next().is_some());
+    for listing in listings {
+        let repo = &listing.repo;
+        listing.doubt.iter().for_each(|doubt| ledger.raise(doubt.clone()));
+        listing.note.iter().for_each(|note| ledger.note(note));
+        if !listing.lists_no_workflow {
             continue;
         }
         let reason = NO_WORKFLOWS.because(format!("GitHub lists no workflow for {repo}"));
         // Nobody chose what `OWNER/*` finds, but a repository that was named can be left out.
         let was_named = !scopes.iter().any(|scope| scope.is_owner_of(repo));
         match &waiver {
-            _ if census.entries().next().is_some() => {
+            _ if listing.entries().next().is_some() => {
                 ledger.raise(reason.help("it has workflow files, so check that Actions is on"));
             }
             _ if has_items && was_named => {

@@ -68,7 +68,7 @@ impl Found {
 
 /// What some arguments lead to.
 #[derive(Debug, Default)]
-pub struct Finding {
+pub struct Matches {
     /// In the order of the arguments, and by name within a folder.
     pub files: Vec<Found>,
     /// The folders that could not be listed.
@@ -84,7 +84,7 @@ struct Group {
     files: Vec<usize>,
 }
 
-impl Finding {
+impl Matches {
     /// A doubt for each folder or glob with no file that `counts`, by its index in `files`.
     /// `noun` says what was wanted, such as `script`.
     pub fn unmatched(&self, noun: &str, counts: impl Fn(usize) -> bool) -> Vec<Reason> {
@@ -106,7 +106,7 @@ impl Finding {
 }
 
 /// An argument is a glob only if nothing has that very name.
-pub fn find(context: &Context, arguments: &[PathBuf]) -> Result<Finding, Untrusted> {
+pub fn find(context: &Context, arguments: &[PathBuf]) -> Result<Matches, Untrusted> {
     Search::run(context, arguments, true, &|_| false)
 }
 
@@ -115,12 +115,12 @@ pub fn find_except(
     context: &Context,
     arguments: &[PathBuf],
     left_out: &dyn Fn(&Path) -> bool,
-) -> Result<Finding, Untrusted> {
+) -> Result<Matches, Untrusted> {
     Search::run(context, arguments, true, left_out)
 }
 
 /// Finds a file under each of its names, since links to one script may each do something else.
-pub fn find_every_name(context: &Context, arguments: &[PathBuf]) -> Result<Finding, Untrusted> {
+pub fn find_every_name(context: &Context, arguments: &[PathBuf]) -> Result<Matches, Untrusted> {
     Search::run(context, arguments, false, &|_| false)
 }
 
@@ -134,7 +134,7 @@ struct Search<'a> {
     context: &'a Context,
     merges_links: bool,
     left_out: &'a dyn Fn(&Path) -> bool,
-    finding: Finding,
+    matches: Matches,
     known: HashMap<Identity, usize>,
     /// The files of the argument at hand.
     reached: Vec<usize>,
@@ -163,11 +163,11 @@ impl Search<'_> {
         arguments: &[PathBuf],
         merges_links: bool,
         left_out: &dyn Fn(&Path) -> bool,
-    ) -> Result<Finding, Untrusted> {
-        let (finding, known, reached) = Default::default();
-        let mut search = Search { context, merges_links, left_out, finding, known, reached };
+    ) -> Result<Matches, Untrusted> {
+        let (matches, known, reached) = Default::default();
+        let mut search = Search { context, merges_links, left_out, matches, known, reached };
         arguments.iter().try_for_each(|argument| search.argument(argument))?;
-        Ok(search.finding)
+        Ok(search.matches)
     }
 
     fn argument(&mut self, argument: &Path) -> Result<(), Untrusted> {
@@ -193,7 +193,7 @@ impl Search<'_> {
             return Ok(());
         }
         let (name, files) = (self.context.display(argument), std::mem::take(&mut self.reached));
-        self.finding.groups.push(Group { name, is_glob, files });
+        self.matches.groups.push(Group { name, is_glob, files });
         Ok(())
     }
 
@@ -201,7 +201,7 @@ impl Search<'_> {
         let entries = self.list(folder)?;
         let metadata = look_up(&entries);
         self.known.reserve(entries.len());
-        self.finding.files.reserve(entries.len());
+        self.matches.files.reserve(entries.len());
         for (entry, metadata) in entries.into_iter().zip(metadata) {
             if entry.is_folder {
                 self.walk(&entry.path)?;
@@ -265,8 +265,8 @@ impl Search<'_> {
     fn doubt_unless_absent(&mut self, path: &Path, error: &io::Error) {
         if !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) {
             let doubt = unreadable(&self.context.display(path), error);
-            if self.finding.doubts.last() != Some(&doubt) {
-                self.finding.doubts.push(doubt);
+            if self.matches.doubts.last() != Some(&doubt) {
+                self.matches.doubts.push(doubt);
             }
         }
     }
@@ -285,7 +285,7 @@ impl Search<'_> {
             }
             _ => Identity::Path(path.clone()),
         };
-        let files = &mut self.finding.files;
+        let files = &mut self.matches.files;
         let index = *self.known.entry(identity).or_insert(files.len());
         let found = Found { path, reach, metadata };
         match files.get_mut(index) {

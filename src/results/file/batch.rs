@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use super::contents::Contents;
 use super::detect::{self, Detected};
-use crate::input::{Finding, Found};
+use crate::input::{Found, Matches};
 use crate::process::{Context, cores, in_parallel};
 use crate::report::words::{counted, listed};
 use crate::report::{Counts, Reason, Subject, Untrusted};
@@ -38,13 +38,13 @@ pub struct Label {
 /// `objection` gives the reason, if there is one, why a report must not be counted.
 pub fn read(
     context: &Context,
-    finding: &Finding,
+    matches: &Matches,
     objection: impl Fn(&Found) -> Option<Reason> + Sync,
 ) -> Result<Files, Untrusted> {
     let threads =
-        if finding.files.len() > 1 { cores().min(MOST_THREADS) } else { NonZeroUsize::MIN };
+        if matches.files.len() > 1 { cores().min(MOST_THREADS) } else { NonZeroUsize::MIN };
     let mut all = Files::default();
-    for round in finding.files.chunks(threads.get() * SHARE) {
+    for round in matches.files.chunks(threads.get() * SHARE) {
         let shares: Vec<_> = round.chunks(round.len().div_ceil(threads.get())).collect();
         let read_share = |share: &&[Found]| {
             let mut files = Files::default();
@@ -65,7 +65,7 @@ pub fn read(
         }
     }
     all.test_runs.make_paths_relative(context);
-    all.mention_the_rest(context, finding);
+    all.mention_the_rest(context, matches);
     Ok(all)
 }
 
@@ -98,13 +98,13 @@ impl Files {
     }
 
     /// The arguments that led to no report, and the documents that were passed over.
-    fn mention_the_rest(&mut self, context: &Context, finding: &Finding) {
+    fn mention_the_rest(&mut self, context: &Context, matches: &Matches) {
         let unmatched =
-            finding.unmatched("test report", |index| self.kinds[index] == Detected::Report);
-        for doubt in finding.doubts.iter().cloned().chain(unmatched) {
+            matches.unmatched("test report", |index| self.kinds[index] == Detected::Report);
+        for doubt in matches.doubts.iter().cloned().chain(unmatched) {
             self.test_runs.remark(Remark::Reason(doubt));
         }
-        let kinds = finding.files.iter().zip(&self.kinds);
+        let kinds = matches.files.iter().zip(&self.kinds);
         let others: Vec<_> = kinds.filter(|(_, kind)| **kind == Detected::OtherDocument).collect();
         if !others.is_empty() {
             let count = counted(others.len() as u64, "file");

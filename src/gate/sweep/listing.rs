@@ -13,7 +13,7 @@ use crate::report::{Reason, Status};
 
 const FOLDER: &str = ".github/workflows";
 
-pub struct Census {
+pub struct Listing {
     pub repo: Repo,
     /// Whether the list was read, and is empty.
     pub lists_no_workflow: bool,
@@ -30,7 +30,7 @@ pub struct Census {
 
 /// One thing to classify.
 pub struct Entry<'a> {
-    census: &'a Census,
+    listing: &'a Listing,
     kind: Origin<'a>,
 }
 
@@ -39,9 +39,9 @@ enum Origin<'a> {
     FileWithoutRecord(&'a str),
 }
 
-impl Census {
+impl Listing {
     pub fn take(github: &GitHub, repository: &Repository, branch: Option<&str>) -> Self {
-        let mut census = Self {
+        let mut listing = Self {
             repo: repository.full_name.clone(),
             lists_no_workflow: false,
             doubt: None,
@@ -51,9 +51,9 @@ impl Census {
             scheduled_from: None,
             files: None,
         };
-        let listed = census.list(github, repository, branch);
-        census.doubt = listed.err().map(|doubt| doubt.within(&census.repo.to_string()));
-        census
+        let listed = listing.list(github, repository, branch);
+        listing.doubt = listed.err().map(|doubt| doubt.within(&listing.repo.to_string()));
+        listing
     }
 
     fn list(
@@ -101,7 +101,7 @@ impl Census {
         let unrecorded = files.filter(move |path| !recorded.contains(path));
         let kinds = self.workflows.iter().map(Origin::Record);
         let kinds = kinds.chain(unrecorded.map(|path| Origin::FileWithoutRecord(path)));
-        kinds.map(|kind| Entry { census: self, kind })
+        kinds.map(|kind| Entry { listing: self, kind })
     }
 
     /// By state, then by file, then by runs.
@@ -158,7 +158,7 @@ impl<'a> Entry<'a> {
     pub fn classify(&self, github: &GitHub, oldest: Option<Timestamp>) -> Row<'a> {
         let (name, finding) = match self.kind {
             Origin::Record(workflow) => {
-                let mut finding = self.census.classify(github, workflow, oldest);
+                let mut finding = self.listing.classify(github, workflow, oldest);
                 finding.link = finding.link.or_else(|| page_of(workflow));
                 let name = if workflow.name.is_empty() { &workflow.path } else { &workflow.name };
                 (name.as_str(), finding)
@@ -167,7 +167,7 @@ impl<'a> Entry<'a> {
                 (path, Finding::new(Status::Missing, "GitHub has no workflow for this file"))
             }
         };
-        Row { repo: &self.census.repo, name, finding }
+        Row { repo: &self.listing.repo, name, finding }
     }
 }
 

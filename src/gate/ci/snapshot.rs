@@ -15,7 +15,7 @@ use crate::report::words::{counted, listed};
 use crate::report::{Item, Ledger, Policy, Status};
 
 #[derive(Default)]
-pub struct Look {
+pub struct Snapshot {
     commit: Option<Sha>,
     checks: Vec<Check>,
     missing: Vec<Item>,
@@ -32,7 +32,7 @@ pub struct Look {
     weaknesses: Vec<(String, &'static str)>,
 }
 
-impl Look {
+impl Snapshot {
     pub fn take(
         context: &Context,
         github: &GitHub,
@@ -40,71 +40,83 @@ impl Look {
         target: &Target,
         by_flag: &[String],
     ) -> Self {
-        let mut look = Self::default();
-        let Some(mut head) = look.keep(target.head(github, repo)) else { return look };
-        look.keep(target.add_pulls(github, repo, &mut head));
+        let mut snapshot = Self::default();
+        let Some(mut head) = snapshot.ok_or_record(target.head(github, repo)) else {
+            return snapshot;
+        };
+        snapshot.ok_or_record(target.add_pulls(github, repo, &mut head));
         // Runs come first: one that ends meanwhile then shows as unfinished, and hides no job.
-        let runs = look.keep(github.runs_on_commit(repo, &head.commit)).unwrap_or_default();
-        let check_runs = look.keep(github.check_runs(repo, &head.commit)).unwrap_or_default();
-        let statuses = look.keep(github.statuses(repo, &head.commit)).unwrap_or_default();
+        let runs =
+            snapshot.ok_or_record(github.runs_on_commit(repo, &head.commit)).unwrap_or_default();
+        let check_runs =
+            snapshot.ok_or_record(github.check_runs(repo, &head.commit)).unwrap_or_default();
+        let statuses =
+            snapshot.ok_or_record(github.statuses(repo, &head.commit)).unwrap_or_default();
 
         let current = Runs::new(&runs, head.pulls.iter().any(Pull::is_open));
-        look.checks = current.check_runs(&check_runs);
-        look.checks.extend(current.unexplained(&look.checks));
-        look.checks.extend(statuses.into_iter().map(checks::of_status));
-        head.pulls.iter().for_each(|pull| look.add_test_merge(github, repo, pull, &current));
-        let is_whole = look.failures.is_empty();
-        let own = look.keep(own_job::find(context, github, repo, &runs, &check_runs)).flatten();
+        snapshot.checks = current.check_runs(&check_runs);
+        snapshot.checks.extend(current.unexplained(&snapshot.checks));
+        snapshot.checks.extend(statuses.into_iter().map(checks::of_status));
+        head.pulls.iter().for_each(|pull| snapshot.add_test_merge(github, repo, pull, &current));
+        let is_whole = snapshot.failures.is_empty();
+        let own = snapshot
+            .ok_or_record(own_job::find(context, github, repo, &runs, &check_runs))
+            .flatten();
         let is_own = |c: &Check| matches!(c.source, Source::CheckRun { id, .. } if Some(id) == own);
-        if let Some(own) = look.checks.iter().position(is_own).map(|at| look.checks.remove(at)) {
+        if let Some(own) =
+            snapshot.checks.iter().position(is_own).map(|at| snapshot.checks.remove(at))
+        {
             let run = runs.iter().find(|run| Some(run.id) == own.run);
             let file = own_job::workflow_file(context, github, repo, &head.commit, run);
-            let (file, id) = (look.keep(file).flatten(), context.var("GITHUB_JOB"));
+            let (file, id) = (snapshot.ok_or_record(file).flatten(), context.var("GITHUB_JOB"));
             let declared = file.and_then(|file| Declared::read(&file, id, &own.name));
-            look.add_jobs_to_come(&own, declared, &runs);
-            look.own = Some(own);
+            snapshot.add_jobs_to_come(&own, declared, &runs);
+            snapshot.own = Some(own);
         }
-        look.checks.sort_by(|a, b| a.name.cmp(&b.name));
-        look.has_evidence = look.checks.iter().any(|check| check.status != Status::Skipped);
+        snapshot.checks.sort_by(|a, b| a.name.cmp(&b.name));
+        snapshot.has_evidence = snapshot.checks.iter().any(|check| check.status != Status::Skipped);
 
-        let demands = look.keep(target.demands(github, repo, &head)).unwrap_or_default();
+        let demands =
+            snapshot.ok_or_record(target.demands(github, repo, &head)).unwrap_or_default();
         if is_whole {
             let by_flag = by_flag.iter().map(|name| Required::by_flag(name));
-            by_flag.chain(demands.checks).for_each(|required| look.demand(&required));
-            look.explain_missing(&current, &check_runs);
+            by_flag.chain(demands.checks).for_each(|required| snapshot.demand(&required));
+            snapshot.explain_missing(&current, &check_runs);
             for required in &demands.runs {
-                look.miss(required.missing(&runs, look.checks.iter().chain(&look.own)));
+                snapshot.add_missing(
+                    required.missing(&runs, snapshot.checks.iter().chain(&snapshot.own)),
+                );
             }
         }
         for workflow in current.failures_behind_skips() {
             let message = format!("{workflow} failed on this commit, and its next run was skipped");
-            look.weaknesses.push((message, "run it again"));
+            snapshot.weaknesses.push((message, "run it again"));
         }
         for run in current.left_out() {
             let name = format!("{} on {}", checks::name_of(run), run.event);
             if run.relevance() == Relevance::Requested && run.outcome().is_failure() {
                 let message = format!("{name} failed on this commit, and GitHub does not weigh it");
-                look.weaknesses.push((message, "read its log"));
+                snapshot.weaknesses.push((message, "read its log"));
             }
-            look.left_out.insert(name);
+            snapshot.left_out.insert(name);
         }
         if head.pulls.iter().any(Pull::has_conflicts) {
             let message = "the pull request has conflicts, so no pull_request workflow can start";
-            look.weaknesses.push((message.to_owned(), "resolve them"));
+            snapshot.weaknesses.push((message.to_owned(), "resolve them"));
         }
-        Self { commit: Some(head.commit), ..look }
+        Self { commit: Some(head.commit), ..snapshot }
     }
 
     /// A failed read does not end the look, so that what the other reads find is still listed.
-    fn keep<T>(&mut self, read: Result<T, Failure>) -> Option<T> {
+    fn ok_or_record<T>(&mut self, read: Result<T, Failure>) -> Option<T> {
         read.map_err(|failure| self.failures.push(failure)).ok()
     }
 
     /// What was reported on the test merge counts beside the head's own checks, and replaces none.
     fn add_test_merge(&mut self, github: &GitHub, repo: &Repo, pull: &Pull, runs: &Runs<'_>) {
         let Some(commit) = pull.test_merge() else { return };
-        let check_runs = self.keep(github.check_runs(repo, &commit)).unwrap_or_default();
-        let statuses = self.keep(github.statuses(repo, &commit)).unwrap_or_default();
+        let check_runs = self.ok_or_record(github.check_runs(repo, &commit)).unwrap_or_default();
+        let statuses = self.ok_or_record(github.statuses(repo, &commit)).unwrap_or_default();
         let statuses = statuses.into_iter().map(checks::of_status);
         for mut check in runs.check_runs(&check_runs).into_iter().chain(statuses) {
             check.detail.push_str(", on the test merge");
@@ -160,7 +172,7 @@ impl Look {
         let name = &required.check.context;
         required.refuse_skips(&mut self.checks);
         let is_there = self.checks.iter().chain(&self.own).any(|check| required.is_met_by(check));
-        self.miss((!is_there).then(|| required.missing(&self.checks)));
+        self.add_missing((!is_there).then(|| required.missing(&self.checks)));
         if required.is_taken_on_trust(&self.checks) {
             let message =
                 format!("{name} must come from one app, and its status does not name one");
@@ -169,7 +181,7 @@ impl Look {
     }
 
     /// Several rules may ask for one thing.
-    fn miss(&mut self, item: Option<Item>) {
+    fn add_missing(&mut self, item: Option<Item>) {
         let item = item.filter(|new| self.missing.iter().all(|known| known.name != new.name));
         self.missing.extend(item);
     }
