@@ -1,23 +1,18 @@
-//! A person's answer to the run's open question, and the proof of who gave it.
+//! `approve` and `deny`: records a person's answer to the run's open question.
 
 use std::path::Path;
 
+use super::approval::{NAMESPACE, UNSIGNED, message};
 use super::home::Home;
-use super::record::{Decided, Decision, Proof, Question, Record, Why};
+use super::record::{Decided, Decision, Proof, Record, Why};
 use super::run::Run;
 use super::show::question_text;
-use super::state::State;
 use crate::process::Context;
-use crate::receipt::{Key, Signed, Signers};
+use crate::receipt::{Key, Signed};
 use crate::render::one_line;
 use crate::report::Untrusted;
 use crate::report::codes::pipeline::{NO_APPROVER, NOTHING_WAITS};
 use crate::report::words::listed;
-
-/// The SSH signature namespace, so that no other signature can pass for a decision.
-const NAMESPACE: &str = "truegreen-approval";
-
-const UNSIGNED: &str = "unsigned";
 
 /// Answers the open question, and says what was done. It runs nothing.
 pub fn decide(
@@ -68,51 +63,4 @@ pub fn decide(
     }
     run.record(Record::Decided(Decided { question: question.number, answer, by, proof }))?;
     Ok(format!("{said}\nnext: truegreen pipeline resume {id}\n"))
-}
-
-/// What is signed. It fits one answer to one question of one run.
-fn message(state: &State, question: &Question, answer: Decision) -> Vec<u8> {
-    let signed =
-        serde_json::json!({ "run": state.begun.nonce, "question": question, "answer": answer });
-    signed.to_string().into_bytes()
-}
-
-/// Whether a review of this commit can answer the question.
-pub fn is_reviewable(state: &State, question: &Question, commit: &str) -> bool {
-    let committed = state.committed.as_ref();
-    question.why == Why::Approval
-        && committed.is_some_and(|made| made.id == commit && made.tree == question.tree)
-}
-
-pub fn has_used_review(state: &State, review: u64) -> bool {
-    let mut decisions = state.questions.iter().filter_map(|(_, decided)| decided.as_ref());
-    decisions.any(|decided| decided.proof == Proof::Review(review))
-}
-
-/// Why a decision in the journal cannot be believed, as the end of a sentence.
-pub fn fault(
-    context: &Context,
-    state: &State,
-    approvers: Option<&Signers>,
-    decided: &Decided,
-) -> Result<Option<String>, Untrusted> {
-    let Some(question) = state.open_question() else { return Ok(None) };
-    let holds = match (&decided.proof, approvers) {
-        (Proof::Unsigned, _) => !state.pipeline.names_approvers() && decided.by == UNSIGNED,
-        (Proof::Review(review), _) => {
-            let commit = state.committed.as_ref().map_or("", |commit| &commit.id);
-            state.pipeline.is_reviewer(&decided.by)
-                && is_reviewable(state, question, commit)
-                && !has_used_review(state, *review)
-        }
-        (Proof::Signature(_), None) => false,
-        (Proof::Signature(signature), Some(approvers)) => {
-            let message = message(state, question, decided.answer);
-            match approvers.check(context, NAMESPACE, &message, signature)? {
-                Signed::By(principal) => principal == decided.by,
-                Signed::Refused(why) => return Ok(Some(why)),
-            }
-        }
-    };
-    Ok((!holds).then(|| "holds a decision that no approver made".to_owned()))
 }

@@ -4,6 +4,7 @@
 //! `act` does that in the copies of `site`, and `show` tells people.
 
 mod act;
+mod approval;
 mod begin;
 mod decision;
 mod home;
@@ -126,7 +127,7 @@ fn advance(
     live.say(&format!("run {}, with its logs in {}", run.home.id, run.home.logs().display()));
     live.show(run, None);
     act::await_survivors(context, run, live)?;
-    let site = Site::new(context, run)?;
+    let site = Site::new(context, &run.home, &run.state.begun, &run.committed)?;
     notes.extend(site.notes.iter().cloned());
     Driver { site: &site, run, live }.drive()
 }

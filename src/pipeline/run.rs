@@ -1,6 +1,6 @@
 //! One run, read back from its folder. Every subcommand sees it through the same fold.
 
-use super::decision;
+use super::approval;
 use super::home::{Home, Lock};
 use super::journal::Journal;
 use super::record::{Entry, Record};
@@ -46,7 +46,7 @@ impl Run {
             let line = entry.line;
             if let Record::Decided(decided) = &entry.record
                 && let Some(problem) =
-                    decision::fault(context, &state, approvers.as_ref(), decided)?
+                    approval::fault(context, &state, approvers.as_ref(), decided)?
             {
                 return Err(journal.damage(line, &problem).into());
             }

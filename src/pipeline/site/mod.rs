@@ -26,8 +26,7 @@ pub use store::Store;
 
 use super::home::Home;
 use super::record::{Begun, Change};
-use super::run::Run;
-use crate::config::Config;
+use crate::config::{Committed, Config};
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::tree::Git;
@@ -53,9 +52,14 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn new(context: &Context, run: &Run) -> Result<Self, Untrusted> {
-        let (begun, config) = (run.state.begun.clone(), run.committed.config.clone());
-        let (store, pipeline) = (Store::of(context, &run.home), &config.pipeline);
+    pub fn new(
+        context: &Context,
+        home: &Home,
+        begun: &Begun,
+        committed: &Committed,
+    ) -> Result<Self, Untrusted> {
+        let (begun, config) = (begun.clone(), committed.config.clone());
+        let (store, pipeline) = (Store::of(context, home), &config.pipeline);
         let user = Git::at(&context.in_dir(&begun.repository));
         let mut sandbox = None;
         if pipeline.sandbox {
@@ -80,8 +84,8 @@ impl Site {
         store.inherit(&user, "attributes", &[])?;
         let filters = Filters::of(&user)?;
         let environment = Environment::of(context, &user)?;
-        let protection = Protection::new(&run.committed, &store, &begun.base.id)?;
-        let (context, home) = (context.clone(), run.home.clone());
+        let protection = Protection::new(committed, &store, &begun.base.id)?;
+        let (context, home) = (context.clone(), home.clone());
         Ok(Self {
             context,
             home,

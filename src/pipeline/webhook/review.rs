@@ -10,7 +10,7 @@ use super::{Reply, refused};
 use crate::forge::model::{Sha, User};
 use crate::forge::{GitHub, Repo};
 use crate::input::json;
-use crate::pipeline::decision::{has_used_review, is_reviewable};
+use crate::pipeline::approval::{has_used_review, is_reviewable};
 use crate::pipeline::home::Home;
 use crate::pipeline::record::{Decided, Decision, Proof, Record};
 use crate::pipeline::run::Run;
