@@ -8,7 +8,7 @@ use super::deliver::deliver;
 use super::host::{self, Host};
 use super::options::Options;
 use crate::gate::Outputs;
-use crate::pipeline::{self, Decision, Extras, Listing, Target};
+use crate::pipeline::{self, Decision, Listing, ReceiptOptions, Target};
 use crate::process::Context;
 use crate::render::{Format, one_line};
 use crate::report::{Report, Untrusted, Verdict};
@@ -149,8 +149,8 @@ impl Pipeline {
 fn drive(host: &Host, target: &Target<'_>, options: &Options) -> Result<Verdict, String> {
     judge(host, options, |context| {
         let copy = options.receipt.as_ref().map(|path| context.path(path));
-        let extras = Extras { key: options.sign.as_deref(), copy };
-        pipeline::drive(context, target, options.policy(), &extras)
+        let receipt_options = ReceiptOptions { key: options.sign.as_deref(), copy };
+        pipeline::drive(context, target, options.policy(), &receipt_options)
     })
 }
 

@@ -4,8 +4,8 @@
 mod agent;
 mod event;
 mod ignored;
-mod memory;
 mod reason;
+mod records;
 mod turn;
 
 use std::ffi::OsString;

@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use super::agent::Answer;
 use super::event::Event;
 use super::ignored;
-use super::memory::{Memory, Release, Streak, key};
 use super::reason::explain;
+use super::records::{Records, Release, Streak, key};
 use crate::check::{Check, LastWords, Setup};
 use crate::config::Config;
 use crate::gate::{self, Gate};
@@ -59,7 +59,7 @@ impl Files {
 
 /// What a run of the checks found out besides its report.
 #[derive(Default)]
-struct Findings {
+struct RunDetails {
     base: Option<String>,
     last_words: Vec<LastWords>,
     /// The name and the content of the record that remembers these files, if they are green.
@@ -68,7 +68,7 @@ struct Findings {
 
 impl Turn {
     pub fn answer(mut self, event: &Event) -> Answer {
-        let memory = Memory::new(&self.context);
+        let records = Records::new(&self.context);
         let git = Setup::repository(&self.context).ok();
         let project = git.as_ref().map(Git::top).or(Config::nearest(&self.context));
         let project = project.unwrap_or(&self.context.dir).as_os_str().as_bytes();
@@ -76,7 +76,7 @@ impl Turn {
         let tree = git.as_ref().and_then(Files::of);
         let id = tree.as_ref().map(|tree| &tree.id);
 
-        let mut streak: Streak = memory.recall(&name).unwrap_or_default();
+        let mut streak: Streak = records.load(&name).unwrap_or_default();
         match streak.release {
             Some(release) if Some(&release.tree) == id => {
                 return Answer::Release(release.message);
@@ -88,7 +88,7 @@ impl Turn {
         let is_usable = |base: &String| git.as_ref().is_some_and(|g| g.merge_base(base).is_ok());
         self.base = streak.base.clone().filter(is_usable).or(self.base);
 
-        let (report, Findings { base, last_words, green_record }) =
+        let (report, RunDetails { base, last_words, green_record }) =
             self.judge_in_time(tree.clone());
         if report.verdict() == Verdict::Green {
             // Files that changed while the checks ran may not be the ones that were green.
@@ -97,9 +97,9 @@ impl Turn {
                 // Taken after the checks, so that their own caches are no change.
                 && let Some(ignored) = ignored::fingerprint(&self.context, &now.repositories)
             {
-                let _ = memory.keep(&name, &format!("{state}-{ignored}"));
+                let _ = records.save(&name, &format!("{state}-{ignored}"));
             }
-            memory.forget(&name);
+            records.remove(&name);
             return Answer::Pass;
         }
         let reason = explain(&report, &last_words, base.as_deref(), &self.context.secrets());
@@ -109,7 +109,7 @@ impl Turn {
         if streak.blocks < MOST_BLOCKS {
             let streak =
                 Streak { blocks: streak.blocks + 1, base: base.or(streak.base), release: None };
-            return match memory.keep(&name, &streak) {
+            return match records.save(&name, &streak) {
                 // With no count, only the host's word can end a loop.
                 Err(error) if event.follows_a_block() => Answer::Release(not_verified(
                     &report,
@@ -119,21 +119,21 @@ impl Turn {
             };
         }
         let message = not_verified(&report, &format!("it has blocked {MOST_BLOCKS} times"));
-        memory.forget(&name);
+        records.remove(&name);
         // Taken again, since the checks may write to the tree.
         self.context.deadline = Some(Instant::now() + GRACE / 2).max(self.context.deadline);
         if let Some(tree) = Setup::repository(&self.context).ok().as_ref().and_then(Files::of) {
             let release = Some(Release { tree: tree.id, message: message.clone() });
-            let _ = memory.keep(&name, &Streak { release, ..streak });
+            let _ = records.save(&name, &Streak { release, ..streak });
         }
         Answer::Release(message)
     }
 
     /// A host that gives up on the hook lets the agent stop, so nothing may hold the answer up.
-    fn judge_in_time(&self, tree: Option<Files>) -> (Report, Findings) {
+    fn judge_in_time(&self, tree: Option<Files>) -> (Report, RunDetails) {
         let (sender, receiver) = mpsc::channel();
-        let findings = Arc::default();
-        let checks = Checks { turn: self.clone(), tree, findings: Arc::clone(&findings) };
+        let details = Arc::default();
+        let checks = Checks { turn: self.clone(), tree, details: Arc::clone(&details) };
         let _ = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {
             let report = gate::judge("check", &checks, &checks.turn.context, Policy::default());
             let _ = sender.send(report);
@@ -149,7 +149,7 @@ impl Turn {
             ledger.raise(TIMED_OUT.because("the checks ran out of time"));
             ledger.close()
         });
-        (report, std::mem::take(&mut *lock(&findings)))
+        (report, std::mem::take(&mut *lock(&details)))
     }
 }
 
@@ -157,7 +157,7 @@ impl Turn {
 struct Checks {
     turn: Turn,
     tree: Option<Files>,
-    findings: Arc<Mutex<Findings>>,
+    details: Arc<Mutex<RunDetails>>,
 }
 
 impl Gate for Checks {
@@ -178,10 +178,10 @@ impl Gate for Checks {
             (None, Err(_)) if !context.dir.ancestors().any(|dir| dir.join(".git").exists()) => None,
             (_, Err(doubt)) => return Err(doubt.clone()),
         };
-        lock(&self.findings).base.clone_from(&base);
+        lock(&self.details).base.clone_from(&base);
         let setup = Setup::load(context, base.as_deref())?;
 
-        let memory = Memory::new(context);
+        let records = Records::new(context);
         let name = format!("green-{}", key([setup.folder.as_os_str().as_bytes()]));
         // A config above the repository, or in an ignored folder, is about files in no tree.
         let is_in_tree = repository.is_ok_and(|git| holds(&git, &setup.folder));
@@ -191,7 +191,7 @@ impl Gate for Checks {
         });
         // The checks themselves may have written a protected file that git ignores.
         if setup.base.as_ref().is_none_or(|base| base.protected.is_empty())
-            && let Some((tree, record)) = self.tree.as_ref().zip(memory.recall::<String>(&name))
+            && let Some((tree, record)) = self.tree.as_ref().zip(records.load::<String>(&name))
             && let Some((green_state, green_ignored)) = record.split_once('-')
             && state.as_deref() == Some(green_state)
             && ignored::fingerprint(context, &tree.repositories)
@@ -202,7 +202,7 @@ impl Gate for Checks {
         }
         let last_words = Check::default().run(&setup, context, ledger)?;
         let green_record = state.map(|state| (name, state));
-        *lock(&self.findings) = Findings { base, last_words, green_record };
+        *lock(&self.details) = RunDetails { base, last_words, green_record };
         Ok(())
     }
 }

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::home::{Home, random, state_folder};
 use super::journal::Journal;
 use super::record::{Begun, Commit, Record, SCHEMA, Setting};
 use super::run::{Run, approvers};
-use super::site::{Liveness, Store, carry, filters, remotes, settings, writable};
+use super::run_folder::{RunFolder, random, state_folder};
+use super::workspace::{Liveness, Store, carry, filters, remotes, settings, writable};
 use crate::config::{Committed, Config, FILE_NAME, Pipeline, Role};
 use crate::process::Context;
 use crate::report::Untrusted;
@@ -37,7 +37,8 @@ pub fn begin(context: &Context, request: &Request<'_>) -> Result<(Run, Vec<Strin
             .help("say what should be done; put a long text in a committed file")
             .into());
     }
-    let home = Home::vacant(context, &request.id.map_or_else(new_id, |id| Ok(id.to_owned()))?)?;
+    let home =
+        RunFolder::vacant(context, &request.id.map_or_else(new_id, |id| Ok(id.to_owned()))?)?;
     let user = Git::open(context)?;
     check_git(&user)?;
     let (base, committed) = base_and_config(context, &user)?;
@@ -139,7 +140,7 @@ fn check_places(
     context: &Context,
     user: &Git,
     pipeline: &Pipeline,
-    home: &Home,
+    home: &RunFolder,
 ) -> Result<(), Untrusted> {
     let state = state_folder(context)?;
     if state.starts_with(user.top())

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::approval::{NAMESPACE, UNSIGNED, message};
-use super::home::Home;
 use super::record::{Decided, Decision, Proof, Record, Why};
 use super::run::Run;
+use super::run_folder::RunFolder;
 use super::show::question_text;
 use crate::process::Context;
 use crate::receipt::{Key, Signed};
@@ -21,7 +21,7 @@ pub fn decide(
     answer: Decision,
     key: Option<&Path>,
 ) -> Result<String, Untrusted> {
-    let mut run = Run::take(context, Home::find(context, id)?)?;
+    let mut run = Run::take(context, RunFolder::find(context, id)?)?;
     let Some(question) = run.state.open_question().cloned() else {
         let reason = NOTHING_WAITS.because(format!("the run `{id}` has no open question"));
         return Err(reason

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::home::failed;
 use super::record::{Entry, Gain, Record, SCHEMA};
+use super::run_folder::failed;
 use crate::input::open_regular;
 use crate::report::codes::pipeline::BAD_JOURNAL;
 use crate::report::secrets::mask_in_place;

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::home::Home;
 use super::run::Run;
+use super::run_folder::RunFolder;
 use super::show::rows;
 use crate::process::Context;
 use crate::render::one_line;
@@ -30,7 +30,7 @@ struct Listed {
 impl Listing {
     pub fn read(context: &Context) -> Result<Self, Untrusted> {
         let mut runs: Vec<_> =
-            Home::all(context)?.into_iter().map(|home| Listed::of(context, home)).collect();
+            RunFolder::all(context)?.into_iter().map(|home| Listed::of(context, home)).collect();
         context.proceed()?;
         runs.sort_by(|a, b| a.begun.cmp(&b.begun));
         Ok(Self { schema: 1, runs })
@@ -71,7 +71,7 @@ impl Listing {
 }
 
 impl Listed {
-    fn of(context: &Context, home: Home) -> Self {
+    fn of(context: &Context, home: RunFolder) -> Self {
         let id = home.id.clone();
         let Ok(run) = Run::read(context, home, None) else {
             return Self { id, status: Status::Unreadable.name(), ..Self::default() };

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use super::record::LogMark;
+use super::record::LogDigest;
 use crate::receipt::hex;
 use crate::report::secrets::Masker;
 use crate::tree::OutFile;
@@ -35,7 +35,7 @@ pub fn mask(path: &Path) -> io::Result<()> {
 }
 
 /// Makes the log durable, and describes it.
-pub fn mark(path: &Path) -> io::Result<LogMark> {
+pub fn digest(path: &Path) -> io::Result<LogDigest> {
     mask(path)?;
     let file = File::open(path)?;
     file.sync_data()?;
@@ -43,7 +43,7 @@ pub fn mark(path: &Path) -> io::Result<LogMark> {
 }
 
 /// Copies up to `limit` bytes, and describes them.
-pub fn copy(log: &File, limit: u64, out: &mut dyn Write) -> io::Result<LogMark> {
+pub fn copy(log: &File, limit: u64, out: &mut dyn Write) -> io::Result<LogDigest> {
     let (mut log, mut hash, mut bytes) = (log.take(limit), Sha256::new(), 0);
     let mut buffer = vec![0; 64 << 10];
     while let length @ 1.. = log.read(&mut buffer)? {
@@ -51,7 +51,7 @@ pub fn copy(log: &File, limit: u64, out: &mut dyn Write) -> io::Result<LogMark> 
         out.write_all(&buffer[..length])?;
         bytes += length as u64;
     }
-    Ok(LogMark { bytes, sha256: hex(&hash.finalize()) })
+    Ok(LogDigest { bytes, sha256: hex(&hash.finalize()) })
 }
 
 /// The end of a log, from the start of a line if it has one, without escape codes.

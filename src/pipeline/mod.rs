@@ -1,37 +1,37 @@
 //! `pipeline`: takes a request through the steps of `truegreen.toml`, and believes no agent.
 //!
 //! The journal (`record`, `journal`) is the only memory. `state` folds it and says what comes next,
-//! `act` does that in the copies of `site`, and `show` tells people.
+//! `act` does that in the copies of `workspace`, and `show` tells people.
 
 mod act;
 mod approval;
 mod begin;
 mod decision;
-mod home;
 mod journal;
 mod list;
 mod log;
 mod receipt;
 mod record;
 mod run;
+mod run_folder;
 mod show;
-mod site;
 mod state;
 mod webhook;
+mod workspace;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use act::Driver;
 pub use decision::decide;
-use home::Home;
 pub use list::Listing;
 pub use record::Decision;
 use run::Run;
+use run_folder::RunFolder;
 use show::{Activity, Live};
-use site::{Liveness, Site};
 use state::Move;
 pub use webhook::serve;
+use workspace::{Liveness, Workspace};
 
 use crate::gate::judge_with;
 use crate::process::Context;
@@ -56,7 +56,7 @@ pub enum Target<'a> {
 }
 
 /// What the command line adds to the receipt that every run writes.
-pub struct Extras<'a> {
+pub struct ReceiptOptions<'a> {
     pub key: Option<&'a Path>,
     /// A second place for it.
     pub copy: Option<PathBuf>,
@@ -74,14 +74,14 @@ pub fn drive(
     context: &Context,
     target: &Target<'_>,
     policy: Policy,
-    extras: &Extras<'_>,
+    receipt_options: &ReceiptOptions<'_>,
 ) -> Report {
     let strict = policy.strict;
     let mut inner = Context { shows_progress: false, ..context.clone() };
     inner.env.remove(OsStr::new(webhook::SECRET));
     let (mut driven, mut key) = (None, None);
     let mut report = judge_with(NAME, context, policy, |ledger| {
-        key = receipt::prepare(context, extras)?;
+        key = receipt::prepare(context, receipt_options)?;
         let (run, mut notes) = match *target {
             Target::New { request, id } => {
                 let mut begun =
@@ -90,7 +90,7 @@ pub fn drive(
                 request.clone_into(&mut begun.0.state.begun.request);
                 begun
             }
-            Target::Existing(id) => (Run::take(&inner, Home::find(&inner, id)?)?, Vec::new()),
+            Target::Existing(id) => (Run::take(&inner, RunFolder::find(&inner, id)?)?, Vec::new()),
         };
         let run = driven.insert(run);
         if strict && !run.state.begun.strict {
@@ -109,7 +109,8 @@ pub fn drive(
     });
     if let Some(run) = &driven {
         let own = run.home.receipt();
-        let places: Vec<_> = [&own].into_iter().chain(&extras.copy).map(PathBuf::as_path).collect();
+        let places: Vec<_> =
+            [&own].into_iter().chain(&receipt_options.copy).map(PathBuf::as_path).collect();
         receipt::write(context, run, key.as_ref(), &places, &mut report);
     }
     report
@@ -121,13 +122,14 @@ fn advance(
     live: &Live,
     notes: &mut Vec<String>,
 ) -> Result<(), Untrusted> {
-    if matches!(run.state.next(), Move::Finish | Move::Stop(_)) && !run.state.has_loose_ends() {
+    if matches!(run.state.next(), Move::Finish | Move::Stop(_)) && !run.state.has_unfinished_work()
+    {
         return Ok(());
     }
     live.say(&format!("run {}, with its logs in {}", run.home.id, run.home.logs().display()));
     live.show(run, None);
-    act::await_survivors(context, run, live)?;
-    let site = Site::new(context, &run.home, &run.state.begun, &run.committed)?;
+    act::await_earlier_command(context, run, live)?;
+    let site = Workspace::new(context, &run.home, &run.state.begun, &run.committed)?;
     notes.extend(site.notes.iter().cloned());
     Driver { site: &site, run, live }.drive()
 }
@@ -136,7 +138,7 @@ fn advance(
 pub fn status(context: &Context, id: &str, policy: Policy) -> Report {
     let mut receipt = None;
     let mut report = judge_with(NAME, context, policy, |ledger| {
-        let run = Run::read(context, Home::find(context, id)?, None)?;
+        let run = Run::read(context, RunFolder::find(context, id)?, None)?;
         receipt = Some(run.home.receipt()).filter(|path| path.exists());
         show::summarise(&run, activity(&run), ledger);
         Ok(())
@@ -152,7 +154,7 @@ fn activity(run: &Run) -> Activity {
 
 /// Deletes a run's folder, even if its journal cannot be read. Its branch stays.
 pub fn remove(context: &Context, id: &str) -> Result<String, Untrusted> {
-    let home = Home::find(context, id)?;
+    let home = RunFolder::find(context, id)?;
     let lock = home.lock()?;
     if Liveness::of(&home).is_held() {
         return Err(RUN_BUSY

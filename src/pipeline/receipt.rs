@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::run::Run;
-use super::site::{Liveness, Store};
-use super::{Extras, log};
+use super::workspace::{Liveness, Store};
+use super::{ReceiptOptions, log};
 use crate::process::{Context, shell_quote};
 use crate::receipt::{Approval, Key, Log, Receipt, log_path};
 use crate::render::one_line;
@@ -16,16 +16,19 @@ use crate::report::{Report, Untrusted};
 use crate::tree::{OutFile, undelivered};
 
 /// Removes an older receipt from the place that was asked for, and reads the key.
-pub fn prepare(context: &Context, extras: &Extras<'_>) -> Result<Option<Key>, Untrusted> {
-    let key = extras.key.and_then(|key| context.path(key).canonicalize().ok());
-    if let Some(path) = &extras.copy {
+pub fn prepare(
+    context: &Context,
+    receipt_options: &ReceiptOptions<'_>,
+) -> Result<Option<Key>, Untrusted> {
+    let key = receipt_options.key.and_then(|key| context.path(key).canonicalize().ok());
+    if let Some(path) = &receipt_options.copy {
         let is_key = |file: &Path| key.is_some() && file.canonicalize().ok() == key;
         if is_key(path) || is_key(&log_path(path)) {
             return Err(BAD_USAGE.because("--receipt would overwrite the key of --sign").into());
         }
         withdraw(path);
     }
-    extras.key.map(|path| Key::load(context, path)).transpose()
+    receipt_options.key.map(|path| Key::load(context, path)).transpose()
 }
 
 /// Writes it to each place. The report names the last.

@@ -87,7 +87,7 @@ pub struct Judged {
     #[serde(deserialize_with = "closed_again")]
     pub report: Report,
     pub tests_passed: u64,
-    pub log: LogMark,
+    pub log: LogDigest,
     /// What a green gate adds to the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gain: Option<Gain>,
@@ -124,7 +124,7 @@ pub struct Fixed {
     pub attempt: usize,
     /// How the command ended, for people.
     pub outcome: String,
-    pub log: LogMark,
+    pub log: LogDigest,
     /// Only after exit code 0.
     pub change: Option<Change>,
     /// Its answer, if that starts with `BLOCKED:`.
@@ -133,7 +133,7 @@ pub struct Fixed {
 
 /// A log as it was when its command ended. A daemon may write on.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct LogMark {
+pub struct LogDigest {
     pub bytes: u64,
     pub sha256: String,
 }

@@ -1,11 +1,11 @@
 //! One run, read back from its folder. Every subcommand sees it through the same fold.
 
 use super::approval;
-use super::home::{Home, Lock};
 use super::journal::Journal;
 use super::record::{Entry, Record};
-use super::site::Store;
+use super::run_folder::{Lock, RunFolder};
 use super::state::State;
+use super::workspace::Store;
 use crate::config::{Committed, Config, FILE_NAME};
 use crate::process::Context;
 use crate::receipt::Signers;
@@ -14,7 +14,7 @@ use crate::report::codes::general::INTERNAL;
 use crate::tree::Git;
 
 pub struct Run {
-    pub home: Home,
+    pub home: RunFolder,
     /// The config of the base commit.
     pub committed: Committed,
     pub approvers: Option<Signers>,
@@ -26,12 +26,12 @@ pub struct Run {
 
 impl Run {
     /// For this process alone.
-    pub fn take(context: &Context, home: Home) -> Result<Self, Untrusted> {
+    pub fn take(context: &Context, home: RunFolder) -> Result<Self, Untrusted> {
         let lock = home.lock()?;
         Self::read(context, home, Some(lock))
     }
 
-    pub fn read(context: &Context, home: Home, lock: Option<Lock>) -> Result<Self, Untrusted> {
+    pub fn read(context: &Context, home: RunFolder, lock: Option<Lock>) -> Result<Self, Untrusted> {
         let (journal, entries) = Journal::read(&home.journal())?;
         let mut entries = entries.into_iter();
         let Some(Entry { at, record: Record::Begun(begun), .. }) = entries.next() else {

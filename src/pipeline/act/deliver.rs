@@ -11,7 +11,7 @@ use crate::gate::commit::Commit;
 use crate::gate::deployed::Deployed;
 use crate::gate::merged::Merged;
 use crate::pipeline::record::{Gain, Job, Record};
-use crate::pipeline::site::Liveness;
+use crate::pipeline::workspace::Liveness;
 use crate::process::Context;
 use crate::report::codes::pipeline::OTHER_TREE;
 use crate::report::words::listed;
@@ -35,7 +35,7 @@ pub fn deliver(stage: &Stage<'_>) -> Result<Record, Untrusted> {
             _ => Ok(()),
         }
     });
-    let gain = take_in(stage, &mut report).unwrap_or_else(|doubt| {
+    let gain = import_commit(stage, &mut report).unwrap_or_else(|doubt| {
         report.distrust(doubt);
         None
     });
@@ -76,7 +76,7 @@ fn look_at_commit(
 }
 
 /// Brings the commit of a green step out of its copy, which is about to go.
-fn take_in(stage: &Stage<'_>, report: &mut Report) -> Result<Option<Gain>, Untrusted> {
+fn import_commit(stage: &Stage<'_>, report: &mut Report) -> Result<Option<Gain>, Untrusted> {
     let (site, copy) = (stage.site, &stage.copy.top);
     let commit = report.subject().commit.clone().filter(|_| report.verdict() == Verdict::Green);
     match (commit, &stage.step.role) {

@@ -11,13 +11,13 @@ mod work;
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use stage::{Order, Stage};
+use stage::{Assignment, Stage};
 
 use super::record::{Job, Record, Started};
 use super::run::Run;
 use super::show::Live;
-use super::site::{Access, Checkout, Liveness, Site};
 use super::state::Move;
+use super::workspace::{Access, Checkout, Liveness, Workspace};
 use crate::config::Role;
 use crate::process::Context;
 use crate::report::Untrusted;
@@ -25,7 +25,7 @@ use crate::report::codes::pipeline::RUN_BUSY;
 use crate::tree::scratch::remove;
 
 pub struct Driver<'a> {
-    pub site: &'a Site,
+    pub site: &'a Workspace,
     pub run: &'a mut Run,
     pub live: &'a Live,
 }
@@ -34,7 +34,7 @@ impl Driver<'_> {
     /// Goes on until the run is green or can go no further. An error is about the machine or a
     /// signal, never about the work, so it is in no record and spends nothing.
     pub fn drive(&mut self) -> Result<(), Untrusted> {
-        if self.run.state.has_loose_ends() {
+        if self.run.state.has_unfinished_work() {
             self.record(Record::Resumed)?;
         }
         loop {
@@ -58,14 +58,14 @@ impl Driver<'_> {
         Ok(())
     }
 
-    fn start(&mut self, order: &Order) -> Result<(), Untrusted> {
+    fn start(&mut self, order: &Assignment) -> Result<(), Untrusted> {
         let step = self.run.state.step(order.step).name.clone();
         self.record(Record::Started(Started { attempt: order.attempt, step, job: order.job }))
     }
 
     fn attempt(&mut self, step: usize, job: Job) -> Result<(), Untrusted> {
         let (site, state) = (self.site, &self.run.state);
-        let order = Order::new(state, step, job);
+        let order = Assignment::new(state, step, job);
         // All that may fail on this machine comes before the record that spends a try.
         let stage = Stage::set(site, order.clone(), prompt::input(site, state, &order)?)?;
         self.start(&order)?;
@@ -100,7 +100,7 @@ impl Driver<'_> {
 }
 
 /// Waits for a command that outlived an earlier process, so that no second one runs beside it.
-pub fn await_survivors(context: &Context, run: &Run, live: &Live) -> Result<(), Untrusted> {
+pub fn await_earlier_command(context: &Context, run: &Run, live: &Live) -> Result<(), Untrusted> {
     let (liveness, start) = (Liveness::of(&run.home), Instant::now());
     let Some(last) = run.state.attempts.last().filter(|_| liveness.is_held()) else {
         return Ok(());

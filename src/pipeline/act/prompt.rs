@@ -1,11 +1,11 @@
 //! What a command reads on its standard input.
 
-use super::stage::Order;
+use super::stage::Assignment;
 use crate::config::{Role, Step};
 use crate::pipeline::log;
 use crate::pipeline::record::{Job, Task};
-use crate::pipeline::site::Site;
 use crate::pipeline::state::{Finding, State};
+use crate::pipeline::workspace::Workspace;
 use crate::process::Input;
 use crate::render::{self, Colour};
 use crate::report::{Untrusted, Verdict};
@@ -36,7 +36,7 @@ const FIX_FORM: &str =
 Do not remove, skip or weaken a test: one that has run and is then gone counts as a failure.
 If it cannot be done, answer with BLOCKED: and the reason, and a person will be asked.";
 
-pub fn input(site: &Site, state: &State, order: &Order) -> Result<Input, Untrusted> {
+pub fn input(site: &Workspace, state: &State, order: &Assignment) -> Result<Input, Untrusted> {
     let step = state.step(order.step);
     if matches!(step.role, Role::Checks(_)) && order.job != Job::Fix {
         return Ok(Input::Empty);
@@ -93,7 +93,12 @@ impl Text {
         }
     }
 
-    fn failure(&mut self, site: &Site, step: &Step, Finding { attempt, report, .. }: &Finding) {
+    fn failure(
+        &mut self,
+        site: &Workspace,
+        step: &Step,
+        Finding { attempt, report, .. }: &Finding,
+    ) {
         let parts = report.parts().iter().filter(|(_, part)| part.verdict() != Verdict::Green);
         let parts = parts.map(|(name, part)| render::part(name, part, Colour::Off));
         let whole = render::titled(&step.name, report, Colour::Off);
@@ -108,7 +113,7 @@ impl Text {
     }
 
     /// A test that an earlier fix deleted is in no commit, and could not be brought back otherwise.
-    fn earlier_tries(&mut self, state: &State, order: &Order) {
+    fn earlier_tries(&mut self, state: &State, order: &Assignment) {
         let fixes = state.attempts.iter().filter(|it| it.step == order.step && it.job == Job::Fix);
         let trees = fixes.zip(1..).filter(|(fix, _)| fix.tree != order.tree);
         let lines: String =

@@ -4,11 +4,11 @@ use std::fs::File;
 
 use crate::config::{Role, Step};
 use crate::gate::judge_with;
-use crate::pipeline::home::failed;
 use crate::pipeline::log;
-use crate::pipeline::record::{Commit, Gain, Job, Judged, LogMark, Record, Task};
-use crate::pipeline::site::{Access, Checkout, Site};
+use crate::pipeline::record::{Commit, Gain, Job, Judged, LogDigest, Record, Task};
+use crate::pipeline::run_folder::failed;
 use crate::pipeline::state::State;
+use crate::pipeline::workspace::{Access, Checkout, Workspace};
 use crate::process::{Context, Input, Output};
 use crate::receipt::{LogFile, tests_passed};
 use crate::render::{self, Colour};
@@ -16,7 +16,7 @@ use crate::report::{Ledger, Policy, Report, Untrusted, Verdict};
 
 /// What is to be done, and the run as it stands at that moment.
 #[derive(Clone)]
-pub struct Order {
+pub struct Assignment {
     pub attempt: usize,
     pub step: usize,
     pub job: Job,
@@ -33,7 +33,7 @@ pub struct Order {
     looks_at: Option<usize>,
 }
 
-impl Order {
+impl Assignment {
     pub fn new(state: &State, step: usize, job: Job) -> Self {
         let (head, tree) = match job {
             Job::Survey => (&state.begun.base, state.begun.base.tree.as_str()),
@@ -59,9 +59,9 @@ impl Order {
 }
 
 pub struct Stage<'a> {
-    pub site: &'a Site,
+    pub site: &'a Workspace,
     pub step: &'a Step,
-    pub order: Order,
+    pub order: Assignment,
     pub copy: Checkout,
     /// In the copy, behind the sandbox, and writing to the log.
     pub context: Context,
@@ -69,7 +69,7 @@ pub struct Stage<'a> {
 }
 
 impl<'a> Stage<'a> {
-    pub fn set(site: &'a Site, order: Order, input: Input) -> Result<Self, Untrusted> {
+    pub fn set(site: &'a Workspace, order: Assignment, input: Input) -> Result<Self, Untrusted> {
         let step = &site.config.pipeline.steps[order.step];
         let access = match (order.job, &step.role) {
             (Job::Fix, _) | (_, Role::Plan(_) | Role::Work(_) | Role::Review(_)) => Access::Agent,
@@ -138,13 +138,13 @@ impl<'a> Stage<'a> {
         })))
     }
 
-    pub fn end_log(&self, last_words: &str) -> Result<LogMark, Untrusted> {
+    pub fn end_log(&self, last_words: &str) -> Result<LogDigest, Untrusted> {
         let path = self.site.home.log(self.order.attempt);
         let send = |()| self.context.output.stdout.send(format!("\n{last_words}").as_bytes());
         self.log
             .flush()
             .and_then(send)
-            .and_then(|()| log::mark(&path))
+            .and_then(|()| log::digest(&path))
             .map_err(|error| failed(&path, &error))
     }
 }

@@ -6,12 +6,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
-use super::stage::{Order, Stage};
+use super::stage::{Assignment, Stage};
 use super::work::{self, Work};
 use super::{Driver, prompt};
 use crate::config::Role;
 use crate::pipeline::record::Job;
-use crate::pipeline::site::{Access, Checkout};
+use crate::pipeline::workspace::{Access, Checkout};
 use crate::report::Untrusted;
 use crate::report::codes::general::INTERNAL;
 
@@ -34,7 +34,7 @@ impl Driver<'_> {
             loop {
                 while outcome.is_ok() && running < jobs {
                     let Some(task) = self.run.state.ready_tasks(step).next() else { break };
-                    let mut order = Order::new(&self.run.state, step, Job::Task(task));
+                    let mut order = Assignment::new(&self.run.state, step, Job::Task(task));
                     let input = prompt::input(site, &self.run.state, &order);
                     outcome = site.context.proceed().and_then(|()| self.start(&order));
                     if outcome.is_err() {
@@ -63,7 +63,7 @@ impl Driver<'_> {
                 }
                 let Some(Ok(done)) = (running > 0).then(|| finished.recv()) else { return outcome };
                 running -= 1;
-                outcome = outcome.and(self.take_in(done).map(|spent| {
+                outcome = outcome.and(self.import_commit(done).map(|spent| {
                     if let Some(copy) = spent {
                         scope.spawn(move || copy.discard());
                     }
@@ -73,10 +73,10 @@ impl Driver<'_> {
     }
 
     /// Records a task. Gives its copy if that has served its purpose.
-    fn take_in(&mut self, done: Done<'_>) -> Result<Option<Checkout>, Untrusted> {
+    fn import_commit(&mut self, done: Done<'_>) -> Result<Option<Checkout>, Untrusted> {
         let (work, stage) = done?;
         self.record(work::keep(&stage, &self.run.state, work)?)?;
-        let Order { step, job, .. } = stage.order;
+        let Assignment { step, job, .. } = stage.order;
         let is_green = matches!(job, Job::Task(task) if self.run.state.is_task_green(step, task));
         Ok(is_green.then_some(stage.copy))
     }

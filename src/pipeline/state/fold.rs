@@ -3,7 +3,7 @@
 use super::{Attempt, Finding, Progress, State, Unit, Unvetted};
 use crate::config::Pipeline;
 use crate::pipeline::record::{
-    Begun, Change, Decided, Decision, Entry, Fixed, Gain, Job, Judged, LogMark, Question, Record,
+    Begun, Change, Decided, Decision, Entry, Fixed, Gain, Job, Judged, LogDigest, Question, Record,
     Started, Task, Why,
 };
 use crate::report::Verdict;
@@ -76,7 +76,12 @@ impl State {
         Ok(())
     }
 
-    fn end(&mut self, number: usize, at: i64, log: LogMark) -> Result<(usize, Job), &'static str> {
+    fn end(
+        &mut self,
+        number: usize,
+        at: i64,
+        log: LogDigest,
+    ) -> Result<(usize, Job), &'static str> {
         let attempt = number.checked_sub(1).and_then(|index| self.attempts.get_mut(index));
         let attempt = attempt.filter(|attempt| attempt.ended.is_none());
         let attempt = attempt.ok_or("ends something that was not running")?;

@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 pub use next::Move;
 use suite::Suite;
 
-use super::record::{Begun, Commit, Decided, Job, LogMark, Question, Task};
+use super::record::{Begun, Commit, Decided, Job, LogDigest, Question, Task};
 use crate::config::{Pipeline, Step};
 use crate::report::{Report, Verdict};
 
@@ -47,7 +47,7 @@ pub struct Attempt {
     pub tree: String,
     pub head: String,
     pub started: i64,
-    pub ended: Option<(i64, LogMark)>,
+    pub ended: Option<(i64, LogDigest)>,
 }
 
 /// A gate's word.

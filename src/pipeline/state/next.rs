@@ -113,7 +113,7 @@ impl State {
     }
 
     /// Whether a `resumed` record would give anything another chance.
-    pub fn has_loose_ends(&self) -> bool {
+    pub fn has_unfinished_work(&self) -> bool {
         self.attempts.len() >= self.fresh_from
             && self.open_question().is_none()
             && self.denial().is_none()

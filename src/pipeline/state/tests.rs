@@ -80,7 +80,7 @@ impl World {
         let (attempt, tree) = (self.state.attempts.len() + 1, self.state.tree.clone());
         let name = self.state.step(step).name.clone();
         self.write(Record::Started(Started { attempt, step: name, job }));
-        let (log, roll) = (LogMark::default(), self.roll());
+        let (log, roll) = (LogDigest::default(), self.roll());
         if roll == 0 {
             return self.write(Record::Resumed);
         }

@@ -11,9 +11,9 @@ use crate::forge::model::{Sha, User};
 use crate::forge::{GitHub, Repo};
 use crate::input::json;
 use crate::pipeline::approval::{has_used_review, is_reviewable};
-use crate::pipeline::home::Home;
 use crate::pipeline::record::{Decided, Decision, Proof, Record};
 use crate::pipeline::run::Run;
+use crate::pipeline::run_folder::RunFolder;
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::report::words::shorten;
@@ -92,11 +92,11 @@ fn payload(body: &[u8]) -> Cow<'_, str> {
         .into()
 }
 
-fn waiting_run(context: &Context, review: &Review) -> Result<Home, Reply> {
+fn waiting_run(context: &Context, review: &Review) -> Result<RunFolder, Reply> {
     let commit = &review.commit_id;
     let mut found = Err(ignored(format!("no run has made the commit {}", commit.short())));
     // Only these are read in full, which takes git.
-    let homes = Home::all(context).map_err(unrecorded)?.into_iter();
+    let homes = RunFolder::all(context).map_err(unrecorded)?.into_iter();
     for home in homes.filter(|home| home.mentions(commit.as_str())) {
         let run = match Run::read(context, home, None) {
             Ok(run) => run,

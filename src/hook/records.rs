@@ -19,7 +19,7 @@ use crate::tree::OutFile;
 /// Conversations and checkouts come and go, and nothing else would remove their records.
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 
-pub struct Memory {
+pub struct Records {
     folder: Option<PathBuf>,
 }
 
@@ -47,32 +47,32 @@ pub fn key<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>) -> String {
     hex(&hash.finalize()[..16])
 }
 
-impl Memory {
+impl Records {
     pub fn new(context: &Context) -> Self {
         Self { folder: context.state_folder().map(|state| state.join("hook/v1")) }
     }
 
-    pub fn recall<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
+    pub fn load<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
         let (file, _) = open_regular(&self.folder.as_ref()?.join(name)).ok()?;
         serde_json::from_reader(io::BufReader::new(file)).ok()
     }
 
-    pub fn keep(&self, name: &str, record: &impl Serialize) -> io::Result<()> {
+    pub fn save(&self, name: &str, record: &impl Serialize) -> io::Result<()> {
         let folder = self.folder.as_ref().ok_or_else(|| io::Error::other("HOME is not set"))?;
         DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        forget_old(folder);
+        remove_old(folder);
         OutFile::stage(&folder.join(name), |out| Ok(serde_json::to_writer(out, record)?))?
             .put_in_place()
     }
 
-    pub fn forget(&self, name: &str) {
+    pub fn remove(&self, name: &str) {
         if let Some(folder) = &self.folder {
             let _ = fs::remove_file(folder.join(name));
         }
     }
 }
 
-fn forget_old(folder: &Path) {
+fn remove_old(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let modified = entry.metadata().and_then(|metadata| metadata.modified());
         if modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > KEPT_FOR)) {

@@ -20,7 +20,7 @@ const LONGEST_ID: usize = 64;
 const LOCK_PATIENCE: Duration = Duration::from_millis(300);
 
 #[derive(Clone)]
-pub struct Home {
+pub struct RunFolder {
     pub id: String,
     pub path: PathBuf,
 }
@@ -63,7 +63,7 @@ fn is_id(text: &str) -> bool {
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
 }
 
-impl Home {
+impl RunFolder {
     fn named(context: &Context, id: &str) -> Result<Self, Untrusted> {
         if !is_id(id) {
             let reason = BAD_USAGE.because(format!("`{}` is not an ID", shorten(id, 100)));
@@ -203,7 +203,7 @@ impl Home {
         self.logs().join(format!("{attempt}.log"))
     }
 
-    /// See [`super::site::Liveness`].
+    /// See [`super::workspace::Liveness`].
     pub fn liveness(&self) -> PathBuf {
         self.path.join("tether")
     }

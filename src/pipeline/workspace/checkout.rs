@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use super::filters::LFS_PRE_PUSH;
 use super::remotes::Remotes;
 use super::sandbox::OBJECTS;
-use super::{Site, settings, submodules};
-use crate::pipeline::home::failed;
+use super::{Workspace, settings, submodules};
 use crate::pipeline::record::Commit;
+use crate::pipeline::run_folder::failed;
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::tree::Git;
@@ -39,7 +39,7 @@ pub struct Checkout {
 
 impl Checkout {
     /// Where an attempt's copy is, whether or not it exists.
-    pub fn of(site: &Site, attempt: usize, access: Access) -> Self {
+    pub fn of(site: &Workspace, attempt: usize, access: Access) -> Self {
         let root = site.home.copies().join(attempt.to_string());
         // Tools name things after the project's folder, so it keeps its name.
         let name = site.begun.repository.file_name().unwrap_or("project".as_ref());
@@ -48,7 +48,7 @@ impl Checkout {
     }
 
     /// Writes the carried paths and the files of `tree`, which is most of the cost of a copy.
-    pub fn lay_out(&self, site: &Site, tree: &str) -> Result<(), Untrusted> {
+    pub fn lay_out(&self, site: &Workspace, tree: &str) -> Result<(), Untrusted> {
         let emptied = remove(&self.root).and_then(|()| fs::create_dir_all(&self.top));
         emptied.map_err(|error| failed(&self.root, &error))?;
         for path in &site.carried {
@@ -57,7 +57,7 @@ impl Checkout {
         self.check_out(site, tree)
     }
 
-    fn check_out(&self, site: &Site, tree: &str) -> Result<(), Untrusted> {
+    fn check_out(&self, site: &Workspace, tree: &str) -> Result<(), Untrusted> {
         let words = ["read-tree", "--reset", "-u", "--no-recurse-submodules", tree];
         Git::at(&self.reader(site)).bytes(words).map(drop)
     }
@@ -66,7 +66,7 @@ impl Checkout {
     /// that was laid out ahead needs only the files that have changed since.
     pub fn fill(
         self,
-        site: &Site,
+        site: &Workspace,
         head: &Commit,
         tree: &str,
         is_laid_out: bool,
@@ -96,18 +96,18 @@ impl Checkout {
             config.extend(site.filters.settings.iter().cloned());
         }
         let is_shared = !is_sandboxed || self.access == Access::Judge;
-        let lender = if is_shared { &objects } else { Path::new(OBJECTS) };
-        let write = |folder: &Path, lender: &Path, index: &Path| {
-            write_repository(site, folder, lender, head, &settings::written(&config))?;
+        let objects_path = if is_shared { &objects } else { Path::new(OBJECTS) };
+        let write = |folder: &Path, objects_path: &Path, index: &Path| {
+            write_repository(site, folder, objects_path, head, &settings::written(&config))?;
             fs::copy(index, folder.join("index")).map(drop)
         };
-        write(&own, lender, &self.root.join("index")).map_err(here)?;
+        write(&own, objects_path, &self.root.join("index")).map_err(here)?;
         if head.tree != tree {
             let git = Git::at(&self.reader(site)).with_var("GIT_INDEX_FILE", own.join("index"));
             git.bytes(["read-tree", "--reset", &head.tree])?;
         }
-        if let Some(decoy) = self.sandboxed_repository().filter(|_| is_sandboxed) {
-            write(&decoy, Path::new(OBJECTS), &own.join("index")).map_err(here)?;
+        if let Some(sandboxed) = self.sandboxed_repository().filter(|_| is_sandboxed) {
+            write(&sandboxed, Path::new(OBJECTS), &own.join("index")).map_err(here)?;
         }
         Ok(self)
     }
@@ -127,7 +127,7 @@ impl Checkout {
     }
 
     /// Surroundings in which git sees the copy's files through the run's repository.
-    pub fn reader(&self, site: &Site) -> Context {
+    pub fn reader(&self, site: &Workspace) -> Context {
         let mut context = site.context.in_dir(&self.top);
         context.set_var("GIT_DIR", &site.store.path);
         context.set_var("GIT_WORK_TREE", &self.top);
@@ -137,10 +137,10 @@ impl Checkout {
     }
 
     /// The tree of the files as they are now, committed or not.
-    pub fn tree(&self, site: &Site) -> Result<String, Untrusted> {
+    pub fn tree(&self, site: &Workspace) -> Result<String, Untrusted> {
         let git = Git::at(&self.reader(site));
         self.empty_submodules(&git)?;
-        while self.dissolve_inner_repositories(&git)? {}
+        while self.remove_nested_repositories(&git)? {}
         let start = git.text(["write-tree"])?;
         git.bytes(["add", "--all"])?;
         let tree = git.text(["write-tree"])?;
@@ -160,7 +160,7 @@ impl Checkout {
 
     /// git would run in an inner repository, and keep only a pointer to its files. Says whether
     /// there was one.
-    fn dissolve_inner_repositories(&self, git: &Git) -> Result<bool, Untrusted> {
+    fn remove_nested_repositories(&self, git: &Git) -> Result<bool, Untrusted> {
         // Of folders, this lists only repositories.
         let others = git.path_list(["ls-files", "-z", "--others", "--exclude-standard"])?;
         let folders = others.iter().filter_map(|path| self.own_folder(path));
@@ -187,9 +187,9 @@ impl Checkout {
 
 /// A `.git` that borrows the run's objects, so its cost does not grow with the history.
 fn write_repository(
-    site: &Site,
+    site: &Workspace,
     folder: &Path,
-    lender: &Path,
+    objects_path: &Path,
     head: &Commit,
     settings: &str,
 ) -> io::Result<()> {
@@ -206,7 +206,7 @@ fn write_repository(
         ("HEAD", format!("ref: {branch}\n").into()),
         (&branch, format!("{}\n", head.id).into()),
         ("config", [&stored("config")?, own.as_bytes(), settings.as_bytes()].concat()),
-        ("objects/info/alternates", [lender.as_os_str().as_bytes(), b"\n"].concat()),
+        ("objects/info/alternates", [objects_path.as_os_str().as_bytes(), b"\n"].concat()),
         ("packed-refs", named_commits(&stored("packed-refs")?)),
         ("info/exclude", stored("info/exclude")?),
         ("info/attributes", stored("info/attributes")?),

@@ -3,8 +3,8 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::pipeline::home::{Home, failed};
 use crate::pipeline::record::Commit;
+use crate::pipeline::run_folder::{RunFolder, failed};
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::report::codes::pipeline::BRANCH_REFUSED;
@@ -51,13 +51,13 @@ pub struct Store {
 pub type Merge = Result<String, Vec<String>>;
 
 impl Store {
-    pub fn of(context: &Context, home: &Home) -> Self {
+    pub fn of(context: &Context, home: &RunFolder) -> Self {
         let path = home.repository();
         Self { git: Git::at(&context.in_dir(&home.path)).with_var("GIT_DIR", &path), path }
     }
 
     /// Objects are hard links where that can be done, so a large history costs little.
-    pub fn create(context: &Context, home: &Home, source: &Path) -> Result<(), Untrusted> {
+    pub fn create(context: &Context, home: &RunFolder, source: &Path) -> Result<(), Untrusted> {
         let store = Self::of(context, home);
         let git = Git::at(&context.in_dir(&home.path)).with_var("GIT_DEFAULT_REF_FORMAT", "files");
         let clone =

@@ -24,8 +24,8 @@ use sandbox::Sandbox;
 pub use sandbox::writable;
 pub use store::Store;
 
-use super::home::Home;
 use super::record::{Begun, Change};
+use super::run_folder::RunFolder;
 use crate::config::{Committed, Config};
 use crate::process::Context;
 use crate::report::Untrusted;
@@ -36,9 +36,9 @@ const CREDENTIALS: [&str; 5] =
     ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "SSH_AUTH_SOCK"];
 
 /// What stays the same while a run is driven, so its workers can share it.
-pub struct Site {
+pub struct Workspace {
     pub context: Context,
-    pub home: Home,
+    pub home: RunFolder,
     pub store: Store,
     pub begun: Begun,
     pub config: Config,
@@ -51,10 +51,10 @@ pub struct Site {
     protection: Protection,
 }
 
-impl Site {
+impl Workspace {
     pub fn new(
         context: &Context,
-        home: &Home,
+        home: &RunFolder,
         begun: &Begun,
         committed: &Committed,
     ) -> Result<Self, Untrusted> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Checkout;
 use crate::config::Pipeline;
-use crate::pipeline::home::{resolved, state_folder};
+use crate::pipeline::run_folder::{resolved, state_folder};
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::report::codes::pipeline::NO_SANDBOX;

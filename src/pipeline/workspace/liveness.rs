@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::fs::{Mode, OFlags};
 
-use crate::pipeline::home::Home;
+use crate::pipeline::run_folder::RunFolder;
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::report::codes::pipeline::STATE_FAILED;
@@ -21,7 +21,7 @@ exit $?"#;
 pub struct Liveness(PathBuf);
 
 impl Liveness {
-    pub fn of(home: &Home) -> Self {
+    pub fn of(home: &RunFolder) -> Self {
         Self(home.liveness())
     }
 
