@@ -1,15 +1,14 @@
-//! The number of connections over time, on one line and in bounded memory.
+//! The number of connections over time, in bounded memory.
 
 use std::time::Duration;
 
 pub const BETWEEN_SAMPLES: Duration = Duration::from_millis(10);
 
 const WIDTH: usize = 48;
-const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
 pub struct Chart {
     /// The highest count in each stretch of time.
-    columns: Vec<usize>,
+    pub columns: Vec<usize>,
     stretch: Duration,
     latest: usize,
     pub length: Duration,
@@ -37,16 +36,6 @@ impl Chart {
         }
         (self.latest, self.length) = (count, time);
     }
-
-    /// A dot is none, so that even one connection shows.
-    pub fn line(&self) -> String {
-        let peak = self.columns.iter().copied().max().unwrap_or(0);
-        let bar = |count: &usize| match count {
-            0 => '·',
-            _ => BARS[(count * BARS.len()).div_ceil(peak) - 1],
-        };
-        self.columns.iter().map(bar).collect()
-    }
 }
 
 #[cfg(test)]
@@ -60,6 +49,6 @@ mod tests {
             let count = if step == 1000 { 40 } else { usize::from(step > 1000) };
             chart.add(Duration::from_millis(10 * step), count);
         }
-        assert_eq!(chart.line(), format!("{}█{}", "·".repeat(7), "▁".repeat(24)));
+        assert_eq!(chart.columns, [&[0; 7][..], &[40], &[1; 24]].concat());
     }
 }

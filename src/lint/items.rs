@@ -8,7 +8,7 @@ use super::host::Facts;
 use super::rule::Rule;
 use super::runs::Run;
 use super::snippet;
-use crate::report::{Item, Secrets, Status};
+use crate::report::{Item, Status};
 use crate::syntax::Lines;
 
 /// Far more than the human form lists.
@@ -22,13 +22,7 @@ pub struct Linted {
     pub runs_tests: bool,
 }
 
-pub fn lint(
-    name: &str,
-    text: &str,
-    facts: &Facts<'_>,
-    rules: &[&'static Rule],
-    secrets: &Secrets,
-) -> Linted {
+pub fn lint(name: &str, text: &str, facts: &Facts<'_>, rules: &[&'static Rule]) -> Linted {
     let found = rules.iter().flat_map(|rule| (rule.find)(facts).into_iter().map(|it| (*rule, it)));
     // A script that several jobs share, or a function that is called twice, is one place.
     let mut places = HashSet::new();
@@ -41,13 +35,14 @@ pub fn lint(
     for (rule, finding) in found {
         let line = lines.number(finding.span.start);
         let item = Item::new(format!("{name}:{line}:{}", rule.id), Status::Failed);
-        let item = item.rule(rule.id).path(name).line(line as u32);
+        let mut item = item.rule(rule.id).path(name).line(line as u32);
         findings.push(match exceptions.reason_for(rule.id, &finding, &lines) {
             Some(reason) => item.with_status(Status::Allowed).detail(reason),
             None => {
-                let snippet = (findings.len() < MOST_SNIPPETS)
-                    .then(|| snippet::render(name, &lines, &finding, secrets));
-                let item = item.snippet(snippet.unwrap_or_default()).detail(finding.message);
+                if findings.len() < MOST_SNIPPETS {
+                    item.excerpts = snippet::excerpts(&lines, &finding);
+                }
+                let item = item.detail(finding.message);
                 item.help(finding.help.unwrap_or(rule.help)).excusable()
             }
         });

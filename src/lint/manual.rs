@@ -1,7 +1,7 @@
 //! What `explain` prints about the rules, and the rules' part of `docs/lint.md`.
 
 use super::rule::{self, GROUPS, Rule};
-use crate::report::RuleDescription;
+use crate::report::view::RuleDescription;
 
 pub fn descriptions() -> Vec<RuleDescription> {
     let describe = |&Rule { id, summary, explanation, help, .. }| RuleDescription {

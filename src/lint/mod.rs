@@ -138,7 +138,7 @@ impl Linter<'_> {
         if self.project.only_measures(file.name) {
             facts.losses.retain(|loss| !runs_tests(&loss.what));
         }
-        Ok(Some(items::lint(file.name, file.text, &facts, &self.rules, &self.context.secrets())))
+        Ok(Some(items::lint(file.name, file.text, &facts, &self.rules)))
     }
 }
 

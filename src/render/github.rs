@@ -34,7 +34,7 @@ pub fn annotate(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn listed_problems(report: &Report) -> Vec<&Item> {
-    if report.view().lines_show_items {
+    if report.view().table.is_some() {
         return listing::problems(report).take(listing::MOST).collect();
     }
     let sections = listing::sections(report).into_iter();

@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::Colour;
 use super::listing::{self, Section};
 use super::plain::{one_line, whole_line};
+use super::{Colour, layout};
 use crate::report::words::shorten;
 use crate::report::{Item, Reason, Report, Verdict, Weight};
 
@@ -39,8 +39,8 @@ pub fn titled(title: &str, report: &Report, colour: Colour) -> String {
 
 fn write_as(title: &str, report: &Report, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
     let mut page = Page { out, colour };
-    for line in &report.view().lines {
-        writeln!(page.out, "{}", whole_line(line))?;
+    for line in layout::figures(report.view()) {
+        writeln!(page.out, "{line}")?;
     }
     let sections = listing::sections(report);
     let width = sections.iter().map(|section| section.status.name().len()).max().unwrap_or(0);
@@ -83,9 +83,10 @@ impl Page<'_> {
         let status = self.paint(style, &format!("{:>width$}", section.status));
         let indent = " ".repeat(width + 4);
         for item in &section.items {
-            match &item.snippet {
-                Some(snippet) => self.finding(item, snippet, style)?,
-                None => self.item(item, &status, &indent)?,
+            if item.excerpts.is_empty() {
+                self.item(item, &status, &indent)?;
+            } else {
+                self.finding(item, style)?;
             }
         }
         if section.more > 0 {
@@ -112,9 +113,10 @@ impl Page<'_> {
     }
 
     /// As a compiler shows an error.
-    fn finding(&mut self, item: &Item, snippet: &str, style: Style) -> io::Result<()> {
+    fn finding(&mut self, item: &Item, style: Style) -> io::Result<()> {
         let label = format!("{}[{}]", item.status, one_line(item.rule.as_deref().unwrap_or("")));
         self.labelled("", &label, style, item.detail.as_deref().unwrap_or_default())?;
+        let snippet = layout::excerpts(item.path.as_deref().unwrap_or_default(), &item.excerpts);
         for line in snippet.lines().map(whole_line) {
             // A line with no number in its margin holds the marks.
             let marks = line.split_once('|').filter(|(margin, _)| margin.trim().is_empty());

@@ -44,10 +44,10 @@ pub fn sections(report: &Report) -> Vec<Section<'_>> {
             Status::Skipped | Status::Xfailed if neutral_is_aside => FEW,
             _ => MOST,
         };
-        let is_shown_above = |item: &Item| report.view().lines_show_items && item.help.is_none();
+        let is_shown_above = |item: &Item| report.view().table.is_some() && item.help.is_none();
         let of_status = report.items().iter().filter(|item| item.status == status);
         let items: Vec<_> = of_status.filter(|item| !is_shown_above(item)).take(most).collect();
-        let more = if report.view().lines_show_items {
+        let more = if report.view().table.is_some() {
             0
         } else {
             count.saturating_sub(items.len() as u64)

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::listing;
-use super::plain::{one_line, whole_line};
+use super::plain::one_line;
+use super::{layout, listing};
 use crate::report::words::shorten;
 use crate::report::{Report, Verdict};
 
@@ -16,7 +16,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 fn write_part(report: &Report, heading: &str, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{heading}: {}\n\n{}\n", report.verdict(), text(&listing::summary(report)))?;
     write_remarks(report, out)?;
-    write_lines(&report.view().lines, out)?;
+    write_lines(&layout::figures(report.view()), out)?;
     write_items(report, out)?;
     for (name, part) in report.parts().iter().filter(|(_, part)| part.verdict() != Verdict::Green) {
         write_part(part, &format!("#### {}", text(name)), out)?;
@@ -47,7 +47,6 @@ fn write_lines(lines: &[String], out: &mut dyn Write) -> io::Result<()> {
     if lines.is_empty() {
         return Ok(());
     }
-    let lines: Vec<_> = lines.iter().map(|line| whole_line(line)).collect();
     let block = lines.join("\n");
     let longest_run = block.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(3.max(longest_run + 1));

@@ -1,8 +1,13 @@
 //! The forms of a report. None of them changes the verdict.
+//!
+//! Each [`Format`] is a file that draws a report and its view, which are data: no command lays out
+//! text of its own. A report's texts come from tests, files and services, so each format escapes
+//! them for its medium. `listing` chooses what people are shown, and `layout` sets it as text.
 
 mod github;
 mod human;
 mod junit;
+pub mod layout;
 mod listing;
 mod markdown;
 mod plain;

@@ -1,3 +1,5 @@
+//! Exact numbers of items, by status.
+
 use std::borrow::Cow;
 use std::fmt;
 use std::ops::Index;

@@ -1,7 +1,10 @@
+//! One thing that was looked at.
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::secrets::mask_in_place;
+use super::view::Excerpt;
 use super::words::clip;
 use super::{Status, Weight};
 
@@ -31,7 +34,7 @@ pub struct Item {
     pub help: Option<Box<str>>,
     /// The source around a finding, with its place marked. Only the human form shows it.
     #[serde(skip)]
-    pub snippet: Option<Box<str>>,
+    pub excerpts: Box<[Excerpt]>,
     #[serde(skip)]
     excusable: bool,
 }
@@ -47,7 +50,7 @@ impl Item {
             suite: None,
             rule: None,
             help: None,
-            snippet: None,
+            excerpts: Box::default(),
             excusable: false,
         }
     }
@@ -77,10 +80,6 @@ impl Item {
         Self { rule: unless_empty(rule), ..self }
     }
 
-    pub fn snippet(self, snippet: impl Into<String>) -> Self {
-        Self { snippet: unless_empty(snippet), ..self }
-    }
-
     /// Lets `--allow` excuse this item although it failed, as for a changed protected path.
     pub fn excusable(self) -> Self {
         Self { excusable: true, ..self }
@@ -99,8 +98,8 @@ impl Item {
     /// Masks the secrets in each of its texts.
     pub fn mask(&mut self) {
         mask_in_place(&mut self.name);
-        let Self { detail, path, suite, help, snippet, .. } = self;
-        [detail, path, suite, help, snippet].into_iter().flatten().for_each(mask_in_place);
+        let Self { detail, path, suite, help, .. } = self;
+        [detail, path, suite, help].into_iter().flatten().for_each(mask_in_place);
     }
 
     /// `path:line`, as far as it is known.

@@ -182,7 +182,8 @@ impl Ledger {
                 *used = true;
                 if item.status != Status::Allowed {
                     let detail = format!("{} (was {})", allowance.reason, item.status);
-                    (item.status, item.help, item.snippet) = (Status::Allowed, None, None);
+                    (item.status, item.help, item.excerpts) =
+                        (Status::Allowed, None, Box::default());
                     item.detail = Some(clip(detail).into());
                 }
             }
@@ -303,9 +304,8 @@ impl Ledger {
     fn mask_secrets(&mut self) {
         self.tally.revise(Item::mask);
         self.reasons.iter_mut().for_each(Reason::mask);
-        let view = self.view.lines.iter_mut().chain(&mut self.view.sources);
-        let texts = self.notes.iter_mut().chain(&mut self.waiver).chain(view);
-        texts.for_each(mask_in_place);
+        self.notes.iter_mut().chain(&mut self.waiver).for_each(mask_in_place);
+        self.view.mask();
     }
 }
 

@@ -1,4 +1,9 @@
 //! What was seen, and the verdict that follows from it. No I/O.
+//!
+//! A gate records [`Item`]s and raises [`Reason`]s in a [`Ledger`]. Closing the ledger applies the
+//! user's exceptions, masks [`secrets`] and gives the [`Report`]. That is the only way to get a
+//! verdict: a report that is read from a file is closed again. A report can get worse afterwards,
+//! and never better.
 
 pub mod codes;
 mod counts;
@@ -13,6 +18,7 @@ mod status;
 mod stored;
 mod tally;
 mod verdict;
+pub mod view;
 pub mod words;
 
 use std::collections::BTreeMap;
@@ -32,6 +38,7 @@ pub use status::{Status, Weight};
 pub use stored::StoredReport;
 pub use tally::{KEPT_PER_STATUS, Tally};
 pub use verdict::Verdict;
+use view::View;
 
 /// The version of the JSON format.
 pub const SCHEMA: u32 = 1;
@@ -90,30 +97,6 @@ impl Subject {
     fn is_empty(&self) -> bool {
         *self == Self::default()
     }
-}
-
-/// What only the forms for people show. It holds plain text, and changes no verdict.
-#[derive(Clone, Debug, Default)]
-pub struct View {
-    /// Whether the items are tests, so the verdict line always gives passed, failed and skipped.
-    pub tests: bool,
-    /// Where the counts came from, such as `pytest` or `3 report files`.
-    pub sources: Vec<String>,
-    /// Preformatted lines above the items, such as a table.
-    pub lines: Vec<String>,
-    /// Whether `lines` already shows every item, so that only those with help are listed again.
-    pub lines_show_items: bool,
-    pub origin: Origin,
-    /// The rules that its findings may name.
-    pub rules: Vec<RuleDescription>,
-}
-
-#[derive(Clone, Debug)]
-pub struct RuleDescription {
-    pub id: &'static str,
-    pub summary: &'static str,
-    pub explanation: &'static str,
-    pub help: &'static str,
 }
 
 impl Report {

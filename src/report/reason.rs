@@ -1,3 +1,5 @@
+//! Why a verdict is not green: the codes, their reasons, and the one error type.
+
 use std::borrow::Cow;
 
 use schemars::JsonSchema;

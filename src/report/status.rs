@@ -1,3 +1,5 @@
+//! What can become of an item, and what that does to the verdict.
+
 use std::fmt;
 
 use schemars::JsonSchema;

@@ -1,3 +1,5 @@
+//! Items in bounded memory: the counts are exact, and names are kept up to a limit.
+
 use super::{Counts, Item, Status};
 
 /// The most items of one status that are kept by name.

@@ -1,3 +1,5 @@
+//! The three verdicts, and their exit codes.
+
 use std::fmt;
 
 use schemars::JsonSchema;

@@ -7,6 +7,7 @@ use crate::gate::action::Action;
 use crate::process::Ending;
 use crate::report::codes::connections::{LEAK, NOT_SETTLED, OVER_PEAK, TAG_UNSEEN, WRONG_COUNT};
 use crate::report::codes::general::NOTHING_PASSED;
+use crate::report::view::Chart;
 use crate::report::words::counted;
 use crate::report::{Explanation, Item, Ledger, Reason, Status};
 
@@ -60,14 +61,13 @@ pub fn record(
         let reason = NOTHING_PASSED.because("no count was held to any limit");
         ledger.lacks_evidence(reason.help("add --units and --lock, or --max-peak"));
     }
-    let numbers = findings.measures.iter().map(|(name, count)| {
+    let figures = findings.measures.iter().map(|(name, count)| {
         ledger.measure(*name, *count);
-        format!("{} {count}", name.replace('_', " the "))
+        (name.replace('_', " the "), *count)
     });
-    let numbers = numbers.collect::<Vec<_>>().join(", ");
-    let seconds = watch.chart.length.as_secs_f32();
-    let chart = format!("connections  {}  {numbers} ({seconds:.1}s)", watch.chart.line());
-    ledger.view.lines = vec![chart];
+    let (figures, values) = (figures.collect(), watch.chart.columns.clone());
+    ledger.view.chart =
+        Some(Chart { label: "connections", values, length: watch.chart.length, figures });
 }
 
 fn connections(count: usize) -> String {

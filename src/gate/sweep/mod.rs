@@ -26,6 +26,8 @@ use crate::report::{Item, Ledger, Status, Untrusted, Weight};
 use finding::Row;
 use listing::Listing;
 
+const NAMES_IN_A_NOTE: usize = 20;
+
 /// Find the GitHub Actions workflows that are failing, stale, disabled or orphaned
 ///
 /// Lists all workflows first, then judges each by its state, its file on the branch, and its newest
@@ -194,13 +196,12 @@ fn record_rows(mut rows: Vec<Row<'_>>, now: Timestamp, ledger: &mut Ledger) {
     let never_red = rows.iter().filter_map(|row| {
         Some(format!("{} in {} ({} runs)", row.name, row.repo, row.finding.never_red?))
     });
-    for names in never_red.collect::<Vec<_>>().chunks(table::MOST) {
+    for names in never_red.collect::<Vec<_>>().chunks(NAMES_IN_A_NOTE) {
         ledger.note(format!(
             "never-red: every recent run succeeded for {}; `truegreen prove` shows whether a \
              check can fail at all",
             names.join(", ")
         ));
     }
-    ledger.view.lines = table::lines(rows, now);
-    ledger.view.lines_show_items = true;
+    ledger.view.table = table::of(rows, now);
 }

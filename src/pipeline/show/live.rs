@@ -10,14 +10,15 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::rows::{Activity, judged, rows};
 use super::summary::label;
-use super::{now, span};
+use super::{between, now};
 use crate::pipeline::log;
 use crate::pipeline::record::{Job, Record};
 use crate::pipeline::run::Run;
 use crate::pipeline::state::State;
 use crate::process::Context;
+use crate::render::layout::elapsed;
 use crate::render::{Colour, one_line, weight_style};
-use crate::report::{Secrets, Status};
+use crate::report::{Status, secrets};
 
 const REDRAW: Duration = Duration::from_millis(200);
 
@@ -34,6 +35,7 @@ enum Update {
 struct Line {
     status: Status,
     label: String,
+    is_task: bool,
     detail: String,
     started: Option<i64>,
     ended: Option<i64>,
@@ -45,7 +47,7 @@ impl Live {
         let screen = context.shows_progress.then(|| {
             let (sender, updates) = mpsc::channel();
             let colour = Colour::of(true, |name| context.var(name));
-            let screen = Screen { colour, secrets: context.secrets() };
+            let screen = Screen { colour };
             (sender, thread::spawn(move || screen.follow(&updates)))
         });
         Self { context: context.clone(), screen }
@@ -53,7 +55,7 @@ impl Live {
 
     /// One line that stays.
     pub fn say(&self, text: &str) {
-        let text = one_line(&self.context.secrets().mask(text));
+        let text = one_line(&secrets::mask(text));
         // A reader that has gone is noticed when the report is written.
         match &self.screen {
             Some((screen, _)) => drop(screen.send(Update::Say(text))),
@@ -68,7 +70,11 @@ impl Live {
     pub fn line(&self, state: &State, record: &Record) -> Option<String> {
         let about = |number| {
             let attempt = state.attempt(number);
-            (state.name(attempt.step, attempt.job), attempt.job, span(attempt.started, now()))
+            (
+                state.name(attempt.step, attempt.job),
+                attempt.job,
+                elapsed(between(attempt.started, now())),
+            )
         };
         match record {
             Record::Started(started) => {
@@ -101,7 +107,8 @@ impl Live {
         };
         let lines = rows(&run.state, Activity::Running).into_iter().map(|row| Line {
             status: row.status,
-            label: one_line(&label(&row)),
+            label: format!("{}{}", if row.is_task { "  " } else { "" }, one_line(&label(&row))),
+            is_task: row.is_task,
             started: row.attempt.map(|attempt| attempt.started),
             ended: row.attempt.and_then(|attempt| Some(attempt.ended.as_ref()?.0)),
             log: row.attempt.filter(|it| it.ended.is_none()).map(|it| run.home.log(it.number)),
@@ -122,7 +129,6 @@ impl Drop for Live {
 
 struct Screen {
     colour: Colour,
-    secrets: Secrets,
 }
 
 impl Screen {
@@ -152,10 +158,9 @@ impl Screen {
     /// What runs is always shown. If there is no room for the rest, its count is.
     fn draw(&self, lines: &[Line], height: usize, width: usize) -> String {
         let mut shown: Vec<_> = (0..lines.len()).collect();
-        let is_step = |line: &Line| !line.label.starts_with(' ');
         shown.sort_by_key(|index| {
             let line = &lines[*index];
-            (line.log.is_none(), !is_step(line), line.status == Status::Passed)
+            (line.log.is_none(), line.is_task, line.status == Status::Passed)
         });
         shown.truncate(height.saturating_sub(3).max(1));
         shown.sort_unstable();
@@ -177,7 +182,7 @@ impl Screen {
             status => (status.name(), weight_style(status.weight())),
         };
         let style = if self.colour == Colour::On { style } else { Style::new() };
-        let time = line.started.map(|from| span(from, line.ended.unwrap_or_else(now)));
+        let time = line.started.map(|from| elapsed(between(from, line.ended.unwrap_or_else(now))));
         let output =
             line.log.as_ref().and_then(|log| log::tail(log, 4096).ok()).unwrap_or_default();
         let last = output.rsplit(['\n', '\r']).find(|text| !text.trim().is_empty());
@@ -192,7 +197,7 @@ impl Screen {
         let rest =
             format!("{:labels$.labels$}  {:>7}  {detail}", line.label, time.unwrap_or_default());
         let rest: String =
-            one_line(&self.secrets.mask(&rest)).chars().take(width.saturating_sub(11)).collect();
+            one_line(&secrets::mask(&rest)).chars().take(width.saturating_sub(11)).collect();
         format!("{style}{word:>8}{style:#}  {}", rest.trim_end())
     }
 }

@@ -14,10 +14,6 @@ pub fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
 
-/// `0.4s`, `12s`, `3m 5s`
-fn span(from: i64, to: i64) -> String {
-    match u64::try_from(to.saturating_sub(from)).unwrap_or(0) {
-        millis @ ..10_000 => format!("{}.{}s", millis / 1000, millis % 1000 / 100),
-        millis => humantime::format_duration(Duration::from_secs(millis / 1000)).to_string(),
-    }
+fn between(from: i64, to: i64) -> Duration {
+    Duration::from_millis(u64::try_from(to.saturating_sub(from)).unwrap_or(0))
 }

@@ -1,18 +1,19 @@
 //! The report of a run.
 
 use super::rows::{Activity, Row, rows};
-use super::{now, span};
+use super::{between, now};
 use crate::pipeline::record::Why;
 use crate::pipeline::run::Run;
 use crate::pipeline::state::Move;
 use crate::process::shell_quote;
 use crate::report::codes::pipeline::{DENIED, RUN_UNFINISHED, WAITING};
+use crate::report::view::{self, Cell, Table};
 use crate::report::words::{listed, shorten};
 use crate::report::{Gist, Item, Ledger, Report, Status, Verdict, Weight};
 use crate::tree::abbreviated;
 
-/// The most lines of a gate's own findings that are shown below its row. The log has the rest.
-const FINDINGS_SHOWN: usize = 10;
+/// The most items of a report that its row quotes. The log has the rest.
+const MOST_FINDINGS: usize = 20;
 
 const WIDEST_NAME: usize = 40;
 
@@ -21,8 +22,7 @@ pub fn summarise(run: &Run, activity: Activity, ledger: &mut Ledger) {
     ledger.subject.tree = Some(state.files().to_owned());
     ledger.subject.commit =
         Some(state.head().id.clone()).filter(|_| state.head().tree == state.files());
-    ledger.view.lines = table(run, &rows, activity);
-    ledger.view.lines_show_items = true;
+    ledger.view.table = Some(table(run, &rows, activity));
     ledger.view.sources = vec![format!("run {}", run.home.id)];
     if !state.pipeline.sandbox {
         ledger.note("the sandbox is off, so agents can write anywhere, also to this run's journal");
@@ -105,47 +105,39 @@ fn explain(run: &Run, row: &Row<'_>, activity: Activity, ledger: &mut Ledger) {
     }
 }
 
-fn table(run: &Run, rows: &[Row<'_>], activity: Activity) -> Vec<String> {
+fn table(run: &Run, rows: &[Row<'_>], activity: Activity) -> Table {
     let request = run.state.begun.request.trim().lines().next().unwrap_or_default();
-    let mut lines = vec![format!("run {}: {}", run.home.id, shorten(request, 200))];
-    let time = |row: &Row<'_>| {
-        let attempt = row.attempt?;
-        let ended = attempt.ended.as_ref().map(|(at, _)| *at);
-        Some(span(attempt.started, ended.or((activity == Activity::Running).then(now))?))
-    };
-    let cells = rows.iter().map(|row| {
-        let log = row.attempt.map(|attempt| format!("{}.log", attempt.number));
-        [row.status.to_string(), label(row), time(row).unwrap_or_default(), log.unwrap_or_default()]
+    let rows = rows.iter().map(|row| {
+        let time = row.attempt.and_then(|attempt| {
+            let ended = attempt.ended.as_ref().map(|(at, _)| *at);
+            Some(between(attempt.started, ended.or((activity == Activity::Running).then(now))?))
+        });
+        let cells = vec![
+            Cell::Status(row.status),
+            if row.is_task { Cell::Nested(label(row)) } else { Cell::Text(label(row)) },
+            Cell::Elapsed(time),
+            Cell::Text(row.attempt.map(|it| format!("{}.log", it.number)).unwrap_or_default()),
+            Cell::Text(row.detail.lines().next().unwrap_or_default().to_owned()),
+        ];
+        let mut quotes = Vec::new();
+        row.finding.into_iter().for_each(|finding| findings(&finding.report, &mut quotes));
+        view::Row { cells, quotes }
     });
-    let cells: Vec<_> = cells.collect();
-    let [a, b, c, d] = [0, 1, 2, 3].map(|column| {
-        cells.iter().map(|cells| cells[column].chars().count()).max().unwrap_or(0).min(WIDEST_NAME)
-    });
-    for (row, [status, label, time, log]) in rows.iter().zip(&cells) {
-        let detail = shorten(row.detail.lines().next().unwrap_or_default(), 200);
-        let line = format!("  {status:>a$}  {label:b$}  {time:>c$}  {log:>d$}  {detail}");
-        lines.push(line.trim_end().to_owned());
-        let mut found = Vec::new();
-        row.finding.into_iter().for_each(|finding| findings(&finding.report, &mut found));
-        let quote = |line: &String| format!("  {:a$}    | {}", "", shorten(line, 200));
-        lines.extend(found.iter().take(FINDINGS_SHOWN).map(quote));
-        if found.len() > FINDINGS_SHOWN {
-            lines.push(quote(&"... and more in its log".to_owned()));
-        }
+    let logs = || format!("logs: {}", run.home.logs().display());
+    Table {
+        title: Some(format!("run {}: {}", run.home.id, shorten(request, 200))),
+        rows: rows.collect(),
+        footer: (!run.state.attempts.is_empty()).then(logs),
+        ..Table::default()
     }
-    if !run.state.attempts.is_empty() {
-        lines.push(format!("logs: {}", run.home.logs().display()));
-    }
-    lines
 }
 
-/// A step's name, or a task's below it with the tasks that it needs.
+/// The name of a step, or of a task with the tasks that it needs.
 pub(super) fn label(row: &Row<'_>) -> String {
     let name = shorten(&row.name, 2 * WIDEST_NAME);
     match listed(&row.needs) {
-        _ if !row.is_task => name,
-        needs if needs.is_empty() => format!("  {name}"),
-        needs => format!("  {name} (after {})", shorten(&needs, WIDEST_NAME)),
+        needs if needs.is_empty() => name,
+        needs => format!("{name} (after {})", shorten(&needs, WIDEST_NAME)),
     }
 }
 
@@ -158,7 +150,7 @@ fn findings(report: &Report, found: &mut Vec<String>) {
     let weighs =
         |item: &&Item| report.weight(item.status) > Weight::Neutral && item.name != "command";
     let items = report.items().iter().filter(weighs).filter(|_| report.parts().is_empty());
-    for item in items.take(FINDINGS_SHOWN + 1) {
+    for item in items.take(MOST_FINDINGS) {
         let mut detail = item.detail.as_deref().unwrap_or_default().lines();
         if report.profile().gist == Gist::Answer {
             found.extend(detail.map(str::to_owned));

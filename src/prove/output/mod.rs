@@ -16,6 +16,7 @@ use super::trial::Trial;
 use super::world::Change;
 use crate::report::codes::general::DOUBT;
 use crate::report::codes::prove::{BLIND, CONFLATED, NEVER_RED};
+use crate::report::view::{Cell, Table};
 use crate::report::words::{counted, listed, shorten};
 use crate::report::{Item, Ledger, Status};
 
@@ -60,8 +61,7 @@ pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mu
         }
     }
     record_skipped(findings, proof, &mut rows, ledger);
-    ledger.view.lines = table(&rows);
-    ledger.view.lines_show_items = true;
+    ledger.view.table = Some(table(&rows));
     let runs = proof.memory.runs.load(Ordering::Relaxed);
     ledger.measure("runs", runs);
     ledger.view.sources = vec![counted(runs, "run")];
@@ -117,13 +117,11 @@ fn raise(findings: &Findings, rows: &[Row], ledger: &mut Ledger) {
     }
 }
 
-fn table(rows: &[Row]) -> Vec<String> {
-    let width =
-        rows.iter().map(|(_, name, _)| name.chars().count().min(NAME_WIDTH)).max().unwrap_or(0);
-    let lines = rows.iter().map(|(status, name, summary)| {
-        format!("  {name:<width$}  {status:<9}  {}", shorten(summary, 160))
+fn table(rows: &[Row]) -> Table {
+    let rows = rows.iter().cloned().map(|(status, name, summary)| {
+        [Cell::Text(name), Cell::Status(status), Cell::Text(summary)].into_iter().collect()
     });
-    lines.chain((!rows.is_empty()).then(String::new)).collect()
+    Table { rows: rows.collect(), ..Table::default() }
 }
 
 fn plant_item(outcome: &RunResult, wording: &Wording) -> Item {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::wording::{Wording, ending};
+use super::wording::{LINK, Wording, ending};
 use crate::process::shell_quote;
 use crate::prove::corruption::{Corruption, HUGE, OPPOSITES};
 use crate::prove::document::Leaf;
@@ -11,9 +11,6 @@ use crate::prove::proxy::Mode;
 use crate::prove::shim::{BROKEN, How, Tampering};
 use crate::prove::start::Start;
 use crate::prove::world::{Change, Damage, GROWN_SIZE, LONG_LINE, renamed};
-
-/// Stands for the link to the project, until the words have been quoted.
-pub const LINK: &str = "/LINK-TO-THE-PROJECT";
 
 const OWN_PATH: &str = r#"real=$PATH; bin=$(mktemp -d); PATH="$bin:$PATH"; export real"#;
 

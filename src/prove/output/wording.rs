@@ -11,11 +11,14 @@ use crate::prove::proof::Proof;
 use crate::prove::proxy::Mode;
 use crate::prove::shim::{BROKEN, How, Tampering, Target};
 use crate::prove::world::{Change, Damage};
-use crate::report::Secrets;
+use crate::report::secrets;
 use crate::report::words::listed;
 
 /// A shorter value is no secret, and masking it would shred the text around it.
 const SHORTEST_MASKED: usize = 5;
+
+/// Stands for the link to the project, until the words have been quoted.
+pub const LINK: &str = "/LINK-TO-THE-PROJECT";
 
 const CALL_WIDTH: usize = 60;
 
@@ -48,7 +51,7 @@ impl Wording {
             masks,
             below_top: scratch.below_top().to_owned(),
             command: start.words.clone(),
-            linked_command: start.through(super::reproduction::LINK.as_ref()),
+            linked_command: start.through(LINK.as_ref()),
             plant: proof.conditions.plant.command.clone(),
             scripts: proof
                 .found
@@ -123,7 +126,7 @@ impl Wording {
     fn call(&self, target: &Target) -> String {
         let words = target.arguments.as_deref().unwrap_or(target.usage.word.as_slice());
         let line = self.mask(&format!("{} {}", target.usage.program, words.join(" ")));
-        let line = Secrets::default().mask(&line).split_whitespace().collect::<Vec<_>>().join(" ");
+        let line = secrets::mask(&line).split_whitespace().collect::<Vec<_>>().join(" ");
         let end = line.floor_char_boundary(CALL_WIDTH);
         format!("`{}{}`", &line[..end], if end < line.len() { "…" } else { "" })
     }
@@ -132,14 +135,11 @@ impl Wording {
 fn masks(context: &Context, named: &[(String, String)]) -> Vec<(String, String)> {
     let variables =
         context.env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-    let is_hidden = |name: &str| {
-        ["TOKEN", "SECRET", "PASSW", "CREDENTIAL", "_KEY"]
-            .iter()
-            .any(|word| name.to_uppercase().contains(word))
-            || named.iter().any(|(known, _)| known == name)
-    };
-    let hidden =
-        variables.filter(|(name, value)| value.len() >= SHORTEST_MASKED && is_hidden(name));
+    let hidden = variables.filter(|(name, value)| {
+        let is_named =
+            value.len() >= SHORTEST_MASKED && named.iter().any(|(known, _)| known == name);
+        is_named || (secrets::is_secret_name(name) && secrets::mask(value) == secrets::MASK)
+    });
     let mut masks: Vec<_> =
         hidden.map(|(name, value)| (value.to_owned(), format!("${name}"))).collect();
     masks.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));

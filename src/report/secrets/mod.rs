@@ -18,7 +18,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{PoisonError, RwLock};
 
-use names::{is_ordinary, is_path, is_secret_name, looks_random};
+pub use names::is_secret_name;
+use names::{is_ordinary, is_path, looks_random};
 use spelling::Secret;
 
 pub const MASK: &str = "***";
