@@ -15,6 +15,11 @@ pub fn enable(print: impl Fn(&str) + Send + Sync + 'static) {
     let _ = PRINTER.set(Box::new(print));
 }
 
+/// For a message that takes more than its arguments to prepare.
+pub fn is_on() -> bool {
+    PRINTER.get().is_some()
+}
+
 macro_rules! debug {
     ($($format:tt)+) => {
         if let Some(print) = $crate::debug::PRINTER.get() {

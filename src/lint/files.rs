@@ -69,10 +69,19 @@ pub fn find(
     let is_excluded = |path: &Path| globs.is_match(path.strip_prefix(&context.dir).unwrap_or(path));
     let is_left_out = |path: &Path| {
         let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
-        ignored.contains(path)
-            || is_excluded(path)
-            || ((is_in(FOREIGN_FOLDERS, name) || is_template(name) || is_unpacked_release(path))
-                && path.is_dir())
+        let is_foreign =
+            || is_in(FOREIGN_FOLDERS, name) || is_template(name) || is_unpacked_release(path);
+        let why = if ignored.contains(path) {
+            "git ignores it, or it is a submodule"
+        } else if is_excluded(path) {
+            "--exclude names it"
+        } else if is_foreign() && path.is_dir() {
+            "it holds vendored code, samples or a template"
+        } else {
+            return false;
+        };
+        crate::debug!("passed over {}: {why}", context.display(path));
+        true
     };
     let here = [PathBuf::from(".")];
     let found = find_except(context, if paths.is_empty() { &here } else { paths }, &is_left_out)?;
@@ -95,7 +104,7 @@ pub fn find(
             None if found.has_extension(&["yml", "yaml"]) => {
                 other_yaml.push(File::new(found.path, name, FileKind::Yaml));
             }
-            None => {}
+            None => crate::debug!("passed over {name}: it is of no kind that lint reads"),
         }
     }
     Ok(Listing { files, other_yaml, doubts })

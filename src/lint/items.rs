@@ -30,6 +30,9 @@ pub fn lint(name: &str, text: &str, facts: &Facts<'_>, rules: &[&'static Rule]) 
         found.filter(|(rule, it)| places.insert((rule.id, it.span.start))).collect();
     found.sort_by_key(|(_, finding)| finding.span.start);
     let lines = Lines::new(text);
+    if crate::debug::is_on() {
+        explain_commands(name, &lines, facts);
+    }
     let mut exceptions = Exceptions::of(text, &lines);
     let mut findings = Vec::new();
     for (rule, finding) in found {
@@ -58,4 +61,18 @@ pub fn lint(name: &str, text: &str, facts: &Facts<'_>, rules: &[&'static Rule]) 
         .filter_map(|step| step.failure.as_ref());
     let runs_tests = failures.any(|failure| names::runs_tests(&failure.check.name));
     Linted { findings, notes: exceptions.notes(name, rules), runs: runs.collect(), runs_tests }
+}
+
+/// Only a check's failure can be lost, so what each command was taken for explains most silence.
+fn explain_commands(name: &str, lines: &Lines<'_>, facts: &Facts<'_>) {
+    for call in facts.routines.iter().flatten() {
+        let (line, command) = (lines.number(call.span.start), call.words.join(" "));
+        match &call.check {
+            None => crate::debug!("{name}:{line}: passed over `{command}`: it is no known check"),
+            Some(_) if call.is_output_judged => {
+                crate::debug!("{name}:{line}: passed over `{command}`: its output is judged later");
+            }
+            Some(check) => crate::debug!("{name}:{line}: following the status of `{}`", check.name),
+        }
+    }
 }

@@ -147,7 +147,9 @@ fn record(results: Vec<(&File, FileResult)>, ledger: &mut Ledger) {
     for (file, result) in results {
         let item = |status| Item::new(&file.name, status).path(&file.name);
         match result {
-            Ok(None) => {}
+            Ok(None) => {
+                crate::debug!("passed over {}: it is no CI file, gate script or test", file.name)
+            }
             Ok(Some(Linted { findings, notes, .. })) => {
                 let failed = ledger.counts()[Status::Failed];
                 findings.into_iter().for_each(|finding| ledger.record(finding));

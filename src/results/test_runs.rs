@@ -66,6 +66,7 @@ impl TestRuns {
 
     pub fn add(&mut self, test_run: TestRun) {
         let counts = test_run.tally.counts().clone();
+        crate::debug!("the reader of {} took a run: [{counts}]", test_run.source);
         let part = Part {
             source: test_run.source,
             counts: counts.clone(),

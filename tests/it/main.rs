@@ -11,6 +11,7 @@ mod connections;
 mod contradictions;
 mod counted_once;
 mod damaged_output;
+mod debug;
 mod earlier_reports;
 mod failed_reads;
 mod for_github;

@@ -61,6 +61,11 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
             if let Some(usage) = found.text.usage_of(call, seen.inventory) {
                 programs.entry(call.program.clone()).or_default().entry(usage).or_default()[index]
                     .push(call);
+            } else if index == 0 {
+                crate::debug!(
+                    "passed over a call of {}: the check does not name it, or it only does a chore",
+                    call.program
+                );
             }
         }
     }

@@ -90,6 +90,12 @@ impl Discovery {
         found.spoiler =
             [found.text.content.clone()].into_iter().chain(lists).collect::<Vec<_>>().join("\n");
         found.spoiler.truncate(found.spoiler.floor_char_boundary(SPOILER_LIMIT));
+        for path in found.members.iter().filter(|_| crate::debug::is_on()) {
+            crate::debug!(
+                "passed over file:{}: it is read and not named, so it is what is checked",
+                seen.shown(path)
+            );
+        }
         found.sites.sort_by_key(|site| site.rank);
         found
     }

@@ -28,7 +28,15 @@ fn is_ambient(name: &str) -> bool {
 pub fn find(found: &mut Discovery, context: &Context, lab: &Lab) {
     let variables =
         context.env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-    let named = variables.filter(|(name, _)| !is_ambient(name) && found.text.names_or_tests(name));
+    let named =
+        variables.filter(|(name, _)| found.text.names_or_tests(name)).filter(|(name, _)| {
+            if is_ambient(name) {
+                crate::debug!(
+                    "passed over env:{name}: it belongs to the machine, not to the check"
+                );
+            }
+            !is_ambient(name)
+        });
     found.variables = named.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
     for (name, value) in
         found.sample(found.variables.clone(), MOST, |(name, _)| format!("env:{name}"))
@@ -52,8 +60,7 @@ fn add_service(found: &mut Discovery, name: &str, lab: &Lab) {
     let mut faults = vec![with(Mode::Closed)];
     if let Some(proxy) = lab.proxies.get(name) {
         if proxy.requests().is_empty() {
-            // The address is only passed on or printed.
-            return;
+            return crate::debug!("passed over service:{name}: the check sends it no request");
         }
         let answers = proxy.answers();
         faults.push(with(Mode::Failing));

@@ -119,6 +119,7 @@ impl Console {
             }
             left &= !bit;
         }
+        crate::debug!("no reader took the line: {line}");
         if self.reads_all {
             self.read_unknown(line);
         }

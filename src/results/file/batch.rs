@@ -79,8 +79,14 @@ impl Files {
         let Contents { mut test_run, waiver, subject, .. } = contents;
         let kind = *read.as_ref().unwrap_or(&Detected::Report);
         self.kinds.push(kind);
-        if kind != Detected::Report {
-            return;
+        match kind {
+            Detected::Report => crate::debug!("read {file} as a report"),
+            Detected::OtherDocument => {
+                return crate::debug!("passed over {file}: it has no test results");
+            }
+            Detected::SideFile => {
+                return crate::debug!("passed over {file}: it does not start as a report");
+            }
         }
         if let Some(objection) = objection {
             return self.test_runs.remark(Remark::Reason(objection));
