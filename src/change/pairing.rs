@@ -84,7 +84,10 @@ pub fn pair<'a>(before: &'a [Item], now: &[Item]) -> Pairing<'a> {
     let titles = |pairs: Vec<(Test<'_>, Test<'_>)>| {
         pairs.iter().map(|(old, new)| (old.title(), new.title())).collect()
     };
-    pairing.moved = titles(take_pairs(&mut ran_before, &mut ran_now, own_name));
+    let mut moved = take_pairs(&mut ran_before, &mut ran_now, own_name);
+    // A probe gives the file of a test for which the console gives none.
+    moved.retain(|(old, new)| !old.home().is_empty() && !new.home().is_empty());
+    pairing.moved = titles(moved);
     take_pairs(&mut idle_before, &mut idle_now, own_name);
     benched.extend(take_pairs(&mut ran_before, &mut idle_now, own_name));
     pairing.renamed =

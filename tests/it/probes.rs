@@ -73,7 +73,7 @@ fn records_leave_nothing_behind_and_damaged_ones_leave_the_run_to_the_console() 
     };
     judge(&[start, result, r#"{"end":{}}"#]).green().counts("1 passed").mentions("test_a");
     judge(&[start, result]).untrusted("stopped-early");
-    for end in [r#"{"end":{"results":2}}"#, r#"{"end"#, start] {
+    for end in [r#"{"result":{}}"#, r#"{"end"#, start] {
         let items = judge(&[start, result, end]).green().counts("1 passed").report["items"].clone();
         assert!(!items.to_string().contains("test_a"));
     }
@@ -199,4 +199,174 @@ def test_forks():
 "#;
     let project = Project::new().file("test_it.py", test);
     project.judge("run -- pytest -q").green().item("test_it.py::test_forks", "passed");
+}
+
+const LOOKS_AROUND: &str = r#"
+const names = ["PYTHONPATH", "NODE_OPTIONS", "RUBYOPT", "TRUEGREEN_PROBE", "TRUEGREEN_PROBE_SESSION"];
+const seen = names.map((name) => process.env[name]);
+"#;
+
+const CART: &str = "describe('cart', () => {
+  it('adds', () => {});
+  it.only('refunds', () => {});
+  it.skip('ships', () => {});
+});
+";
+
+fn javascript() -> Project {
+    Project::new().file("package.json", "{}").file("cart.test.js", CART)
+}
+
+#[test]
+#[ignore = "needs jest"]
+fn jest_gives_lines_retries_and_what_only_left_out() {
+    let retried = "jest.retryTimes(1); let n = 0; test('sends', () => expect(n++).toBe(1));";
+    let project = javascript().file("mail.test.js", retried);
+    for flags in ["-i", "--no-cache -w 2"] {
+        details(&project, &format!("jest {flags}"))
+            .says("passed: cart.test.js:3 cart > refunds")
+            .says("left out by `.only`: cart.test.js:2 cart > adds")
+            .says("skipped: cart.test.js:4 cart > ships")
+            .says("flaky: mail.test.js:1 sends");
+    }
+}
+
+#[test]
+#[ignore = "needs mocha"]
+fn mocha_gives_lines_retries_dry_runs_and_what_only_left_out() {
+    let retried = "let n = 0; it('sends', () => { if (!n++) throw new Error('cold'); });";
+    let project = javascript().file("mail.js", retried);
+    details(&project, "mocha cart.test.js")
+        .says("passed: cart.test.js:3 cart > refunds")
+        .says("left out by `.only`: cart.test.js:2 cart > adds");
+    for flags in ["", "--parallel --jobs 2", "--reporter json", "--no-warnings"] {
+        script(&project, "", &format!("mocha {flags} --retries 1 mail.js"))
+            .green()
+            .counts("1 flaky");
+    }
+    script(&project, "", "mocha --dry-run mail.js").untrusted("dry-run");
+    script(&project, "", "mocha --dry-run mail.js >list; mocha cart.test.js")
+        .green()
+        .counts("1 passed");
+}
+
+#[test]
+#[ignore = "needs mocha"]
+fn a_probe_renames_no_test_of_a_baseline() {
+    let retried = "let n = 0; it('sends', () => { if (process.env.COLD && !n++) throw 'cold'; });";
+    let project =
+        Project::new().file("test/mail.js", format!("it('opens', () => {{}}); {retried}"));
+    project.judge("run --no-probe --out json=../plain.json -- mocha").green();
+    let answer = project.judge("run --baseline ../plain.json -- mocha").green();
+    assert!(!answer.report.to_string().contains("taken as"));
+
+    let command = "--report r.xml -- mocha --retries 1 -R xunit -O output=r.xml";
+    project.judge(&format!("run --no-probe --out json=../filed.json {command}")).green();
+    let answer = project.var("COLD", "1").judge(&format!("run --baseline ../filed.json {command}"));
+    assert!(!answer.green().counts("1 passed, 1 flaky").report.to_string().contains("taken as"));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn probes_load_in_the_copy_that_a_base_runs_in() {
+    let project = python().committed();
+    project.write("test_draw.py", CARD.replace("def test_lines(self): pass", ""));
+    project.write("test_new.py", "def test_unrelated(): assert 1");
+    project
+        .judge("run --against main -- pytest -q --ignore samples")
+        .item("test_draw.py::Card::test_lines", "missing");
+}
+
+#[test]
+#[ignore = "needs node"]
+fn a_file_for_node_that_ends_its_process_is_seen() {
+    let judge = |body: &str| {
+        let file = format!("const {{ test, after }} = require('node:test');\n{body}");
+        Project::new().file("a.test.js", file).judge("run -- node --test")
+    };
+    judge("test('a', () => {}); test('b', () => process.exit(0));").untrusted("stopped-early");
+    judge("test('a', () => {}); test('b', () => {});").green().item("b", "passed");
+    judge("test('a', () => {}); after(() => process.exit(0));").green();
+    judge("require('node:assert').ok(true);").green().item("a.test.js", "passed");
+}
+
+#[test]
+#[ignore = "needs jest, mocha, vitest and node"]
+fn javascript_tests_see_what_they_would_without_a_probe() {
+    let test = "test('looks', () => require('fs').writeFileSync('seen', JSON.stringify(seen)));";
+    let project = || {
+        let file = |start: &str| format!("{start}{LOOKS_AROUND}{test}");
+        Project::new()
+            .file("package.json", "{}")
+            .file("a.test.js", file(""))
+            .file("b.test.js", "test('fills a second worker', () => {});")
+            .file("n.js", file("const test = require('node:test');"))
+    };
+    let commands = [
+        "jest -i",
+        "jest --no-cache -w 2",
+        "mocha --ui tdd a.test.js",
+        "node --test n.js",
+        "vitest run --globals a.test",
+    ];
+    commands.iter().for_each(|command| sees_the_same(&project(), command));
+    sees_the_same(&project().var("NODE_OPTIONS", "--no-warnings"), "node --test n.js");
+}
+
+#[test]
+#[ignore = "needs mocha and node"]
+fn stack_traces_and_coverage_have_no_trace_of_a_probe() {
+    let project = Project::new()
+        .file("bad.js", "require('./absent');")
+        .file("n.js", "require('node:test')('a', () => {});");
+    for command in [
+        "mocha --full-trace bad.js >seen 2>&1; node --test n.js",
+        "node --test --experimental-test-coverage n.js | grep '|' >seen",
+    ] {
+        sees_the_same(&project, &format!("{command}; node --test n.js"));
+    }
+}
+
+#[test]
+#[ignore = "needs rspec and minitest"]
+fn ruby_runners_give_lines_and_what_they_left_out() {
+    let examples = "RSpec.configure { |c| c.filter_run_when_matching :focus }
+describe 'Cart' do
+  it('adds') {}
+  fit('refunds') {}
+end";
+    let spec = "require 'minitest/autorun'
+describe 'Cart' do
+  it('adds') {}
+  it('refunds') {}
+end";
+    let project = Project::new().file("spec/cart_spec.rb", examples).file("cart.rb", spec);
+    details(&project, "rspec")
+        .says("passed: spec/cart_spec.rb:4 Cart > refunds")
+        .says("left out by `.only`: spec/cart_spec.rb:3 Cart > adds");
+    details(&project, "ruby cart.rb -n /refunds/")
+        .says("passed: cart.rb:4 Cart > refunds")
+        .says("left out by a filter: cart.rb:3 Cart > adds");
+    script(&project, "", "rspec --dry-run").untrusted("dry-run");
+    script(&project, "", "ruby cart.rb").green().item("Cart#adds", "passed");
+}
+
+#[test]
+#[ignore = "needs rspec, minitest and bundler"]
+fn ruby_tests_see_what_they_would_without_a_probe() {
+    let looks = "File.write('seen', ENV.select { |name, _| name =~ /RUBYOPT|PYTHON|NODE_OP|PROBE/ }.sort.inspect)";
+    let project = || {
+        Project::new()
+            .file("Gemfile", "gem 'rspec'\n")
+            .file("spec/a_spec.rb", format!("describe('a') {{ it('looks') {{ {looks} }} }}"))
+            .file(
+                "a.rb",
+                format!("require 'minitest/autorun'\ndescribe('a') {{ it {{ {looks} }} }}"),
+            )
+    };
+    let bundled = r#"ruby -e 'load Gem.bin_path("bundler", "bundle")' exec rspec"#;
+    for command in ["rspec", bundled, "ruby -w a.rb 2>errors; cat errors >>seen"] {
+        sees_the_same(&project(), command);
+        sees_the_same(&project().var("RUBYOPT", "-W1"), command);
+    }
 }

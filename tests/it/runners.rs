@@ -41,8 +41,8 @@ struct Case {
     /// The code of a reason, unless the verdict is green.
     code: Option<String>,
     counts: String,
-    /// The counts where a probe sees more than the console shows.
-    probed_counts: Option<String>,
+    /// The answer where a probe sees more than the console shows.
+    probed: Option<Probed>,
     /// What must be among the items, each with at least these fields.
     #[serde(default)]
     items: Vec<BTreeMap<String, Value>>,
@@ -51,8 +51,17 @@ struct Case {
     needs_command_line: bool,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Probed {
+    verdict: String,
+    code: Option<String>,
+    counts: String,
+}
+
 /// The files whose cases must come out the same with a probe.
-const PROBED: &[&str] = &["pytest", "unittest"];
+const PROBED: &[&str] =
+    &["jest", "minitest", "mocha", "node", "pytest", "rspec", "unittest", "vitest"];
 
 const STREAMS: [&str; 2] = ["stdout", "stderr"];
 
@@ -96,21 +105,23 @@ impl Case {
         let mut truegreen = project.command(TRUEGREEN);
         truegreen.args(["--format", "json", "run"]).args(flags).arg("--").args(command);
         let mut answer = Printed::from(truegreen.output().unwrap()).answer();
-        let counts = match (flags, &self.probed_counts) {
-            ([], Some(counts)) => Some(counts),
+        let (verdict, code, counts) = match (flags, &self.probed) {
+            ([], Some(probed)) => (&probed.verdict, &probed.code, Some(&probed.counts)),
             // A probe knows how far a run came.
-            ([], None) if self.code.as_deref() == Some("stopped-early") => None,
-            _ => Some(&self.counts),
+            ([], None) if self.code.as_deref() == Some("stopped-early") => {
+                (&self.verdict, &self.code, None)
+            }
+            _ => (&self.verdict, &self.code, Some(&self.counts)),
         };
         if let Some(counts) = counts {
             answer = answer.counts(counts);
         }
-        let Answer { report, .. } = match &self.code {
-            Some(code) => answer.verdict(&self.verdict, code),
+        let Answer { report, .. } = match code {
+            Some(code) => answer.verdict(verdict, code),
             None => answer,
         };
-        assert_eq!(report["verdict"], *self.verdict, "{report:#}");
-        assert_eq!(self.code.is_none(), self.verdict == "green", "a reason's code is missing");
+        assert_eq!(report["verdict"], **verdict, "{report:#}");
+        assert_eq!(code.is_none(), verdict == "green", "a reason's code is missing");
         for wanted in &self.items {
             let fits = |item: &Value| wanted.iter().all(|(key, value)| item[key] == *value);
             assert!(

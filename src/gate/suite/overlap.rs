@@ -4,6 +4,7 @@
 //! For each kind of outcome the side that saw more is believed, which never hides a failure.
 
 use crate::report::{Counts, Status, Tally, Weight};
+use crate::results::reader::REMEMBERED;
 use crate::results::{Evidence, Origin};
 
 /// Takes the results out of every source, and adds them up.
@@ -13,7 +14,29 @@ pub fn take_tests(evidence: &mut Evidence) -> Tally {
         let sum = if source.origin == Origin::Files { &mut filed } else { &mut told };
         sum.merge(std::mem::take(&mut source.test_runs.tally));
     }
+    if filed.counts()[Status::Flaky] == 0 && passes(&told) == passes(&filed) {
+        mark_retries(evidence, &mut filed);
+    }
     count_once(told, filed)
+}
+
+fn passes(tally: &Tally) -> u64 {
+    tally.counts().sum(|status| status.weight() == Weight::Evidence)
+}
+
+/// Shows in the files' own results the retries that only a probe saw. Else one retry would make
+/// the probe the side that is believed, and so rename every test of a baseline.
+fn mark_retries(evidence: &Evidence, files: &mut Tally) {
+    let results = evidence.sessions().flat_map(|session| &session.results);
+    let retried = results.filter(|(_, status)| *status == Status::Flaky);
+    let mut names: Vec<_> = retried.map(|(test, _)| &test.name).take(REMEMBERED).collect();
+    files.revise(|item| {
+        let place = names.iter().position(|name| item.name.ends_with(*name));
+        if let Some(place) = place.filter(|_| item.status == Status::Passed) {
+            names.swap_remove(place);
+            item.status = Status::Flaky;
+        }
+    });
 }
 
 fn count_once(console: Tally, mut files: Tally) -> Tally {

@@ -5,15 +5,16 @@
 //! ends in a separator if the variable was set.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, Permissions};
+use std::fs::{self, DirBuilder, Permissions};
+use std::hash::{BuildHasher, RandomState};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
 
-use tempfile::TempDir;
+use tempfile::{Builder, TempDir};
 
 use super::session::Session;
-use super::{PROBED, install, record};
+use super::{Probed, install, record};
 use crate::process::{Context, Ending, Input};
 use crate::report::Tally;
 use crate::results::reader::Runner;
@@ -27,41 +28,50 @@ struct Loader {
     around_folder: (&'static str, &'static str),
 }
 
-const LOADERS: &[Loader] =
-    &[Loader { variable: "PYTHONPATH", separator: ":", around_folder: ("", "") }];
+const LOADERS: &[Loader] = &[
+    Loader { variable: "PYTHONPATH", separator: ":", around_folder: ("", "") },
+    Loader {
+        variable: "NODE_OPTIONS",
+        separator: " ",
+        around_folder: ("--require ", "/preload.cjs"),
+    },
+    Loader { variable: "RUBYOPT", separator: " ", around_folder: ("-r", "/preload.rb") },
+];
 
 /// The probes of one command.
 pub struct Probes {
     /// The surroundings to run the command in.
     pub context: Context,
     only: Option<&'static Runner>,
-    records: TempDir,
+    records: Records,
 }
 
 impl Probes {
     /// Prepares every probe, or that of `only`. `None` if none can be of use.
     pub fn attach(context: &Context, only: Option<&'static Runner>) -> io::Result<Option<Self>> {
         let is_wanted = |loader: &&Loader| {
-            only.is_none_or(|runner| PROBED.contains(&(runner.name, loader.variable)))
+            only.is_none_or(|only| {
+                Probed::named(only.name).is_some_and(|p| p.variable == loader.variable)
+            })
         };
         if !LOADERS.iter().any(|loader| is_wanted(&loader)) {
             return Ok(None);
         }
-        let (files, records) = (install::install()?, make_records_folder(context)?);
-        if !context.launcher.is_empty() && !can_reach(context, &files, records.path()) {
-            return Err(io::Error::other("the sandbox hides their folders"));
-        }
+        let (files, records) = (install::install()?, Records::make(context)?);
         let mut context = context.clone();
         // Those of a truegreen around this one.
         LOADERS.iter().for_each(|loader| loader.remove(&mut context));
         LOADERS.iter().filter(is_wanted).for_each(|loader| loader.add(&files, &mut context));
-        context.set_var(RECORDS, records.path());
+        context.set_var(RECORDS, &records.folder);
+        if !context.launcher.is_empty() && !can_reach(&context, &files) {
+            return Err(io::Error::other("the sandbox hides their folders"));
+        }
         Ok(Some(Self { context, only, records }))
     }
 
     /// What the probes wrote, oldest first. `pipes` are the inodes of the command's own output.
     pub fn collect(self, pipes: &[u64]) -> Vec<Session> {
-        let entries = fs::read_dir(self.records.path()).into_iter().flatten().flatten();
+        let entries = fs::read_dir(&self.records.folder).into_iter().flatten().flatten();
         let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
         // Each name starts with the time.
         files.sort_unstable();
@@ -106,18 +116,32 @@ impl Loader {
     }
 }
 
-/// A confined command can write only in its own temporary folder, so that one is tried first.
-fn make_records_folder(context: &Context) -> io::Result<TempDir> {
-    let make = |place: &Path| {
-        let private = Permissions::from_mode(0o700);
-        tempfile::Builder::new().prefix(".truegreen-").permissions(private).tempdir_in(place)
-    };
-    let own = context.var("TMPDIR").and_then(|folder| make(&context.path(folder)).ok());
-    own.map_or_else(|| make(Path::new("/tmp")), Ok)
+/// The folder of one run's records. It lies under a secret name in one that only its owner can
+/// list, so a process that was told of it can go on writing after it has changed its user.
+struct Records {
+    folder: PathBuf,
+    _cover: TempDir,
 }
 
-fn can_reach(context: &Context, files: &Path, records: &Path) -> bool {
-    let test = ["/bin/sh", "-c", r#"test -d "$0" && test -w "$1""#].map(OsStr::new);
-    let command = context.command(test.into_iter().chain([files, records].map(Path::as_os_str)));
+impl Records {
+    fn make(context: &Context) -> io::Result<Self> {
+        let passable = || Permissions::from_mode(0o711);
+        let make = |place: &Path| {
+            Builder::new().prefix(".truegreen-").permissions(passable()).tempdir_in(place)
+        };
+        // A confined command can write only in its own temporary folder.
+        let own = context.var("TMPDIR").and_then(|folder| make(&context.path(folder)).ok());
+        let cover = own.map_or_else(|| make(Path::new("/tmp")), Ok)?;
+        // The system's randomness seeds this hasher.
+        let folder = cover.path().join(format!("{:016x}", RandomState::new().hash_one(())));
+        DirBuilder::new().mode(0o711).create(&folder)?;
+        Ok(Self { folder, _cover: cover })
+    }
+}
+
+fn can_reach(context: &Context, files: &Path) -> bool {
+    let script = format!(r#"test -d "$0" && test -w "${RECORDS}""#);
+    let words = ["/bin/sh", "-c", &script].map(OsStr::new);
+    let command = context.command(words.into_iter().chain([files.as_os_str()]));
     command.input(Input::Empty).quiet().run(&mut (), &mut ()).ending == Ending::Exited(0)
 }

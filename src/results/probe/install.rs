@@ -20,10 +20,21 @@ const STICKY: u32 = 0o1000;
 
 const FILES: &[(&str, &str)] = &[
     ("sitecustomize.py", include_str!("python/sitecustomize.py")),
-    ("imports.py", include_str!("python/imports.py")),
-    ("recorder.py", include_str!("python/recorder.py")),
-    ("pytest_probe.py", include_str!("../runner/pytest/pytest_probe.py")),
-    ("unittest_probe.py", include_str!("../runner/unittest/unittest_probe.py")),
+    // Under names that no `import` can mean, in case the folder stays on Python's path.
+    ("truegreen-imports.py", include_str!("python/imports.py")),
+    ("truegreen-recorder.py", include_str!("python/recorder.py")),
+    ("truegreen-pytest_probe.py", include_str!("../runner/pytest/pytest_probe.py")),
+    ("truegreen-unittest_probe.py", include_str!("../runner/unittest/unittest_probe.py")),
+    ("preload.cjs", include_str!("javascript/preload.cjs")),
+    ("recorder.cjs", include_str!("javascript/recorder.cjs")),
+    ("jest_probe.cjs", include_str!("../runner/jest/jest_probe.cjs")),
+    ("mocha_probe.cjs", include_str!("../runner/mocha/mocha_probe.cjs")),
+    ("node_probe.cjs", include_str!("../runner/node/node_probe.cjs")),
+    ("vitest_probe.cjs", include_str!("../runner/vitest/vitest_probe.cjs")),
+    ("preload.rb", include_str!("ruby/preload.rb")),
+    ("recorder.rb", include_str!("ruby/recorder.rb")),
+    ("rspec_probe.rb", include_str!("../runner/rspec/rspec_probe.rb")),
+    ("minitest_probe.rb", include_str!("../runner/minitest/minitest_probe.rb")),
     // Keeps Python from making that folder, which a lax umask would open to others.
     ("__pycache__", ""),
 ];
@@ -36,6 +47,9 @@ pub fn install() -> io::Result<PathBuf> {
 
 fn install_in(shared: &Path) -> io::Result<PathBuf> {
     let shared = shared.canonicalize()?;
+    if shared.to_str().is_none_or(|path| path.contains([' ', ':', '"', '\\'])) {
+        return Err(io::Error::other(format!("no variable can name {}", shared.display())));
+    }
     // In a user namespace, root has another number.
     let root = fs::metadata("/")?.uid();
     for folder in shared.ancestors() {
@@ -106,9 +120,9 @@ mod tests {
     fn files_are_written_once_and_again_only_if_they_are_lost() {
         let shared = shared(0o1777);
         let folder = install_in(shared.path()).unwrap();
-        let inode = || fs::metadata(folder.join("imports.py")).unwrap().ino();
+        let inode = || fs::metadata(folder.join("truegreen-imports.py")).unwrap().ino();
         let first = inode();
-        fs::remove_file(folder.join("recorder.py")).unwrap();
+        fs::remove_file(folder.join("truegreen-recorder.py")).unwrap();
         assert_eq!(install_in(shared.path()).unwrap(), folder);
         assert_eq!(inode(), first);
         for (name, text) in FILES {

@@ -15,5 +15,26 @@ pub use environment::Probes;
 pub use pairing::{Surroundings, replace_console_runs};
 pub use session::Session;
 
-/// The runners that have a probe, each with the variable that loads it.
-const PROBED: &[(&str, &str)] = &[("pytest", "PYTHONPATH"), ("unittest", "PYTHONPATH")];
+struct Probed {
+    runner: &'static str,
+    /// The variable that loads its probe.
+    variable: &'static str,
+    no_tests_exit: Option<i32>,
+}
+
+const PROBED: &[Probed] = &[
+    Probed { runner: "pytest", variable: "PYTHONPATH", no_tests_exit: Some(5) },
+    Probed { runner: "unittest", variable: "PYTHONPATH", no_tests_exit: Some(5) },
+    Probed { runner: "jest", variable: "NODE_OPTIONS", no_tests_exit: None },
+    Probed { runner: "mocha", variable: "NODE_OPTIONS", no_tests_exit: None },
+    Probed { runner: "node", variable: "NODE_OPTIONS", no_tests_exit: None },
+    Probed { runner: "vitest", variable: "NODE_OPTIONS", no_tests_exit: Some(1) },
+    Probed { runner: "rspec", variable: "RUBYOPT", no_tests_exit: None },
+    Probed { runner: "minitest", variable: "RUBYOPT", no_tests_exit: None },
+];
+
+impl Probed {
+    fn named(runner: &str) -> Option<&'static Self> {
+        PROBED.iter().find(|probed| probed.runner == runner)
+    }
+}

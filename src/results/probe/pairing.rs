@@ -115,8 +115,10 @@ fn counts_without_twin(
         part.source == session.runner.name
             || (passes > 0 && weighing(&part.counts, Weight::Evidence) == passes)
     };
-    let is_named = surroundings.invocation.starts(session.runner.name) && peers.nth(1).is_none();
-    if is_named {
+    let words = session.runner.command;
+    let is_named =
+        !words.is_empty() && words.iter().all(|word| surroundings.invocation.starts(word));
+    if is_named && peers.nth(1).is_none() {
         return !unprobed.iter().any(may_be_twin);
     }
     unprobed.is_empty()

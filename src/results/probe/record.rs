@@ -1,12 +1,13 @@
 //! Reads the file that a probe wrote: one JSON record on each line.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use rustix::fs::FileType;
 use serde::Deserialize;
 
+use super::Probed;
 use super::session::{LeftOut, Output, Selection, Session, Test};
 use crate::input::open_regular;
 use crate::process::{Context, LINE_LIMIT};
@@ -30,6 +31,8 @@ enum Record {
     /// A file or module that could not be loaded, as the runner calls it.
     Unloaded(String),
     LeftOut(Described),
+    /// The line of a test, from another process than the one that will have its result.
+    Written(Described),
     /// The title of the test that starts now.
     Running(String),
     Result(Described),
@@ -40,10 +43,7 @@ enum Record {
         planned: Option<u64>,
         file: Option<String>,
     },
-    /// `results` is the runner's own number of them, where the probe may have missed some.
-    End {
-        results: Option<u64>,
-    },
+    End {},
 }
 
 #[derive(Deserialize)]
@@ -55,6 +55,7 @@ struct Descriptor {
 #[derive(Deserialize)]
 struct Described {
     /// The name that the runner's console gives it.
+    #[serde(default)]
     title: String,
     /// The part of the title that is a path, if one is.
     path: Option<String>,
@@ -89,17 +90,25 @@ pub fn read(file: &Path, context: &Context, pipes: &[u64], tally: Tally) -> Opti
         is_complete: true,
         is_dry_run: false,
         output: output.map_or(Output::Captured, |descriptor| descriptor.leads_to(pipes)),
-        test_run: TestRun { tally, ..TestRun::new(runner.name) },
+        test_run: TestRun {
+            tally,
+            no_tests_exit: Probed::named(runner.name)?.no_tests_exit,
+            ..TestRun::new(runner.name)
+        },
     };
     let mut reading = Reading {
         context,
         session,
         unloaded: HashSet::new(),
+        written: HashMap::new(),
         running: None,
         cut_short: None,
         has_ended: false,
     };
-    while let Some(record) = next()? {
+    // A worker may still write after the end.
+    while !reading.has_ended
+        && let Some(record) = next()?
+    {
         reading.take(record)?;
     }
     Some(reading.finish())
@@ -121,6 +130,7 @@ struct Reading<'a> {
     context: &'a Context,
     session: Session,
     unloaded: HashSet<String>,
+    written: HashMap<Test, VecDeque<Described>>,
     running: Option<String>,
     /// How many tests were to run, if that is known.
     cut_short: Option<Option<u64>>,
@@ -152,6 +162,12 @@ impl Reading<'_> {
                 let left_out = LeftOut { test: self.test(&described), by };
                 self.session.is_complete &= push_within_limit(&mut self.session.left_out, left_out);
             }
+            Record::Written(described) => {
+                if (self.written.len() as u64) < KEPT_PER_STATUS {
+                    let test = Test { line: None, ..self.test(&described) };
+                    self.written.entry(test).or_default().push_back(described);
+                }
+            }
             Record::Running(title) => self.running = Some(title),
             Record::Result(described) => self.add_result(described)?,
             Record::Failure(what) => {
@@ -168,11 +184,7 @@ impl Reading<'_> {
                 session.test_run.raise(STOPPED_EARLY.because(message));
                 session.is_complete = false;
             }
-            Record::End { results } => {
-                let counted = session.test_run.tally.counts().total();
-                self.has_ended = true;
-                return results.is_none_or(|results| results == counted).then_some(());
-            }
+            Record::End {} => self.has_ended = true,
         }
         Some(())
     }
@@ -194,8 +206,17 @@ impl Reading<'_> {
     }
 
     fn add_result(&mut self, described: Described) -> Option<()> {
-        let (status, test) = (described.status?, self.test(&described));
-        let Described { title, path, detail, .. } = described;
+        let (status, mut test) = (described.status?, self.test(&described));
+        let Described { title, path, mut detail, .. } = described;
+        // Node names a file's own test by its full path.
+        let title = relative_path(self.context, &title).unwrap_or(&title);
+        if let Some((test_key, mut namesakes)) = self.written.remove_entry(&test)
+            && let Some(written) = namesakes.pop_front()
+        {
+            test.line = written.line;
+            detail = detail.or(written.by.map(|by| format!("left out by {by}")));
+            self.written.extend((!namesakes.is_empty()).then_some((test_key, namesakes)));
+        }
         let tally = &mut self.session.test_run.tally;
         let has_room = tally.has_room_for(status);
         tally.add_with(status, || {
@@ -219,16 +240,16 @@ impl Reading<'_> {
                 test_run
                     .raise(DRY_RUN.because(format!("{runner} made a dry run, and ran no test")));
             }
-            (false, Some(title), _) => {
+            (true, _, None) => {}
+            // A stop at a failure, or at a file that cannot be loaded, has its own reason.
+            (true, ..) if has_failed || !unloaded.is_empty() => {}
+            (_, Some(title), _) => {
                 test_run.raise(STOPPED_EARLY.because(format!("{runner} stopped in {title}")));
                 test_run.tally.add(Item::new(title, Status::Unfinished));
             }
             (false, None, _) => test_run.stopped_early(None),
-            // A stop at a failure, or at a file that cannot be loaded, has its own reason.
-            (true, _, Some(_)) if has_failed || !unloaded.is_empty() => {}
             (true, _, Some(Some(planned))) => test_run.stopped_early(Some(planned)),
             (true, _, Some(None)) => test_run.left_tests_out(),
-            (true, _, None) => {}
         }
         session
     }

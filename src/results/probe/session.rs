@@ -27,7 +27,7 @@ pub struct Session {
 }
 
 /// A test as its source has it.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Test {
     /// The file that the runner found it in, relative to the working directory if it is inside.
     pub file: Option<String>,

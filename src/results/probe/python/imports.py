@@ -57,7 +57,7 @@ class ImportWatcher:
 
     def load(self, file: str) -> dict[str, Any]:
         scope = {"__name__": "truegreen"}
-        with open(f"{self.folder}/{file}", "rb") as source:
+        with open(f"{self.folder}/truegreen-{file}", "rb") as source:
             exec(compile(source.read(), "<truegreen>", "exec"), scope)
         return scope
 

@@ -7,7 +7,19 @@ because tests replace them.
 from __future__ import annotations
 
 import sys
-from os import O_APPEND, O_CREAT, O_EXCL, O_WRONLY, close, environ, fstat, getpid, unlink, write
+from os import (
+    O_APPEND,
+    O_CREAT,
+    O_EXCL,
+    O_WRONLY,
+    chmod,
+    close,
+    environ,
+    fstat,
+    getpid,
+    unlink,
+    write,
+)
 from os import open as open_descriptor
 from time import time_ns
 
@@ -48,10 +60,7 @@ class Session:
     def flush(self) -> None:
         if getpid() != self.process:
             return
-        try:
-            descriptor = open_descriptor(self.path, O_WRONLY | O_APPEND)
-        except PermissionError:
-            return  # A test has changed the user for a while.
+        descriptor = open_descriptor(self.path, O_WRONLY | O_APPEND)
         try:
             data = "".join(self.unwritten).encode("utf-8", "replace")
             self.unwritten.clear()
@@ -124,6 +133,8 @@ class Recorder:
         if self.folder:
             session = Session(f"{self.folder}/{time_ns()}-{getpid()}")
             close(open_descriptor(session.path, O_WRONLY | O_CREAT | O_EXCL, 0o600))
+            # A test may change the user. No other can find the folder.
+            chmod(session.path, 0o622)
             self.session = session
             session.add("start", {"runner": runner, "output": output})
             session.flush()

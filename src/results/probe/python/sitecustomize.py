@@ -23,7 +23,7 @@ try:
         del sys.path[place]
 
     if added and sys.version_info[:2] >= (3, 7):
-        with open(os.path.join(folder, "imports.py"), "rb") as source:
+        with open(os.path.join(folder, "truegreen-imports.py"), "rb") as source:
             # Coverage tools leave out code that has no file.
             code = compile(source.read(), "<truegreen>", "exec")
         scope = {"__name__": "truegreen"}  # type: dict[str, object]

@@ -124,6 +124,9 @@ class Run:
         node_id, status = str(report.nodeid), status_of(report)
         if report.outcome in ("rerun", "retried"):
             self.retried.add(node_id)
+        elif status is None and not report.passed:
+            # An outcome that a plugin has made up.
+            self.finished += 1
         if status is None:
             return
         test = self.describe(node_id, report.location)
