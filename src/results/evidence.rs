@@ -11,6 +11,19 @@ pub enum Origin {
     Probe,
     /// Report files. They may repeat what the others say, under other names.
     Files,
+    /// The report files of this runner, which may repeat only its own test runs.
+    FilesOf(&'static str),
+}
+
+impl Origin {
+    /// Whether a source of this origin shows what the console, by this remark, could not.
+    pub fn makes_up_for(self, remark: &Remark) -> bool {
+        match (self, remark) {
+            (Self::Files, Remark::Uncounted(_) | Remark::Coarse { .. }) => true,
+            (Self::FilesOf(runner), Remark::Uncounted(reason)) => reason.message.contains(runner),
+            _ => false,
+        }
+    }
 }
 
 pub struct Source {

@@ -199,8 +199,8 @@ impl TestRuns {
     }
 
     /// Takes out the parts at these places, whose tests are `known` better elsewhere. What they
-    /// said besides their results stays. Returns their items.
-    pub fn take_out(&mut self, places: &HashSet<usize>, known: &[Item]) -> Vec<Item> {
+    /// said besides their results stays. Returns those results.
+    pub fn take_out(&mut self, places: &HashSet<usize>, known: &[Item]) -> Tally {
         // A test that was only mentioned is in no part.
         let known: HashSet<_> = known.iter().map(|item| &item.name).collect();
         let items = self.tally.items().iter();
@@ -217,7 +217,9 @@ impl TestRuns {
         if !self.parts.iter().any(|part| part.is_coarse) {
             self.remarks.retain(|remark| !is_coarse(remark));
         }
-        self.subtract(&counts, |index| is_gone[index])
+        let mut taken: Tally = self.subtract(&counts, |index| is_gone[index]).into_iter().collect();
+        taken.settle(counts);
+        taken
     }
 
     pub fn parts(&self) -> &[Part] {

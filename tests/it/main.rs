@@ -47,5 +47,6 @@ mod stand_in;
 mod support;
 mod tap_edges;
 mod terminal;
+mod usual_reports;
 mod weak_evidence;
 mod working_tree;

@@ -146,9 +146,7 @@ impl<'a> Judgement<'a> {
         if counts.decided() > 0 {
             self.refuse_idle_runners(ledger);
         }
-        if !self.evidence().has(Origin::Files) {
-            self.weigh_console_alone(ledger);
-        }
+        self.weigh_what_no_file_shows(ledger);
 
         let Some(code) = exit.filter(|code| *code != 0) else { return };
         let mut runners = self.evidence().test_runs().flat_map(TestRuns::sources);
@@ -175,8 +173,10 @@ impl<'a> Judgement<'a> {
     }
 
     /// What the console could not show, where no report file shows it either.
-    fn weigh_console_alone(&self, ledger: &mut Ledger) {
-        for remark in self.evidence().remarks() {
+    fn weigh_what_no_file_shows(&self, ledger: &mut Ledger) {
+        let origins = || self.evidence().sources.iter().map(|source| source.origin);
+        let stands = |remark: &&Remark| !origins().any(|origin| origin.makes_up_for(remark));
+        for remark in self.evidence().remarks().filter(stands) {
             match remark {
                 Remark::Uncounted(reason) if !self.run.is_check() => ledger.raise(reason.clone()),
                 Remark::Coarse { message, help } => ledger.weak(message.clone(), help),

@@ -4,6 +4,7 @@ mod against;
 mod expect;
 mod judgement;
 mod report_files;
+mod usual_reports;
 mod witness;
 
 use std::ffi::OsString;
@@ -27,6 +28,7 @@ use against::Base;
 use expect::Pattern;
 use judgement::Judgement;
 use report_files::ReportFiles;
+use usual_reports::UsualReports;
 use witness::RunnerName;
 
 /// Run a test command, and check that its tests really ran and passed
@@ -118,12 +120,17 @@ impl Gate for Run {
         let files = ReportFiles::before(context, &self.report)?;
 
         let invocation = CommandLine::new(&self.command);
+        let only = self.runner.map(|runner| runner.0);
+        let usual = files.is_none().then(|| UsualReports::before(context, &invocation, only));
         let mut seen = witness::observe(self, &invocation, context);
         if let Ending::NotStarted(reason) = seen.outcome.ending {
             return Err(reason.into());
         }
         let has_ended = matches!(seen.outcome.ending, Ending::Exited(_));
         seen.evidence.sources.extend(files.map(|files| files.read(context)));
+        if let Some(usual) = usual.filter(|_| has_ended) {
+            ledger.ok_or_record(usual.read(context, !self.is_check(), &mut seen.evidence));
+        }
         seen.evidence.log();
         let judgement = Judgement::new(self, &invocation, seen);
 

@@ -3,6 +3,9 @@
 //! The two name a test differently, and the console often not at all, so they cannot be paired.
 //! For each kind of outcome the side that saw more is believed, which never hides a failure.
 
+use std::cmp::Ordering;
+use std::mem;
+
 use crate::report::{Counts, Status, Tally, Weight};
 use crate::results::reader::REMEMBERED;
 use crate::results::{Evidence, Origin};
@@ -10,14 +13,27 @@ use crate::results::{Evidence, Origin};
 /// Takes the results out of every source, and adds them up.
 pub fn take_tests(evidence: &mut Evidence) -> Tally {
     let (mut told, mut filed) = (Tally::default(), Tally::default());
+    for index in 0..evidence.sources.len() {
+        let Origin::FilesOf(runner) = evidence.sources[index].origin else { continue };
+        let mut shown = Tally::default();
+        for source in evidence.sources.iter_mut().filter(|it| it.origin == Origin::Console) {
+            let parts = source.test_runs.parts().iter().enumerate();
+            let own = parts.filter(|(_, part)| part.source == runner).map(|(place, _)| place);
+            let own = own.collect();
+            shown.merge(source.test_runs.take_out(&own, &[]));
+        }
+        let files = mem::take(&mut evidence.sources[index].test_runs.tally);
+        // Nobody asked for these files, so they rename no test that the console names.
+        told.merge(count_once(shown, files, Ordering::is_ge));
+    }
     for source in &mut evidence.sources {
         let sum = if source.origin == Origin::Files { &mut filed } else { &mut told };
-        sum.merge(std::mem::take(&mut source.test_runs.tally));
+        sum.merge(mem::take(&mut source.test_runs.tally));
     }
     if filed.counts()[Status::Flaky] == 0 && passes(&told) == passes(&filed) {
         mark_retries(evidence, &mut filed);
     }
-    count_once(told, filed)
+    count_once(told, filed, Ordering::is_gt)
 }
 
 fn passes(tally: &Tally) -> u64 {
@@ -39,7 +55,8 @@ fn mark_retries(evidence: &Evidence, files: &mut Tally) {
     });
 }
 
-fn count_once(console: Tally, mut files: Tally) -> Tally {
+/// `console_wins` takes how the knowledge of the console compares with that of the files.
+fn count_once(console: Tally, mut files: Tally, console_wins: fn(Ordering) -> bool) -> Tally {
     if files.counts().total() == 0 {
         return console;
     }
@@ -60,7 +77,7 @@ fn count_once(console: Tally, mut files: Tally) -> Tally {
         .filter(|weight| {
             let (shown, filed) = (knowledge(&console, *weight), knowledge(&files, *weight));
             // A file may list each failed try of a flaky test as a plain pass.
-            shown > filed
+            console_wins(shown.cmp(&filed))
                 || (*weight == Weight::Evidence
                     && shown.1 > filed.1
                     && shown.0 + shown.1 >= filed.0)

@@ -65,7 +65,7 @@ pub fn replace_console_runs(
     test_runs.into_iter().for_each(|test_run| sum.add(test_run));
     if !replaced.is_empty() {
         let taken = console.take_out(&replaced, sum.tally.items());
-        explain_failures(&mut sum, taken);
+        explain_failures(&mut sum, taken.into_parts().1);
     }
     (counted, sum)
 }

@@ -18,9 +18,9 @@ pub static RUNNER: Runner = Runner {
 
 const CUES: &[Cue] = &[Starts("> Task :"), AfterNumber(" test")];
 
-const REPORTS: &str = "add --report '**/build/test-results/**/TEST-*.xml'";
-const RERUN: &str =
-    "add --rerun after the task, and --report '**/build/test-results/**/TEST-*.xml'";
+const REPORTS: &str =
+    "have it write its XML reports to build/test-results, or name their place with --report";
+const RERUN: &str = "add --rerun after the task";
 
 #[derive(Default)]
 struct Gradle {
@@ -161,6 +161,11 @@ impl Build {
             found.remark(Remark::Uncounted(
                 NO_RESULTS.because(format!("gradle {what} :{task}")).help(help),
             ));
+        }
+        // Its reports may come from the cache, or be missing among those of other tasks.
+        if let Some((task, _)) = self.test_tasks.iter().find(|(_, it)| **it == Shown::UpToDate) {
+            let message = format!("gradle took the result of :{task} from an earlier build");
+            found.remark(Remark::Replayed { message, help: RERUN });
         }
         if counts.total() == 0 {
             return;

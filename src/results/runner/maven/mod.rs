@@ -13,7 +13,7 @@ use crate::results::{Emptiness, Remark, TestRun, TestRuns};
 pub static RUNNER: Runner = Runner {
     hint: Some((
         &["mvn", "mvnw"],
-        "leave out -q, or add --report '**/target/surefire-reports/TEST-*.xml'",
+        "it wrote nothing to target/surefire-reports: leave out -q, or name the reports with --report",
     )),
     ..Runner::new::<Maven>("maven", CUES)
 };
