@@ -7,6 +7,7 @@ use super::invocation::Invocation;
 use super::path::file_name;
 use super::programs::{is_interpreter, is_passive, is_shell, is_test, takes_pattern_first};
 use super::tools::{Tool, ToolKind};
+use super::wrappers::may_run_package_script;
 use crate::syntax::name::is_in;
 use crate::syntax::shell::{self, Assignment, Dialect, Node, Redirect, Tree, Word};
 
@@ -45,6 +46,19 @@ struct Scope {
     variables: HashMap<String, Vec<String>>,
     /// As `NAME=value`.
     exported: Vec<String>,
+}
+
+impl Scope {
+    /// `parameters` start with `$0`.
+    fn of_shell(shell: &Invocation<'_>, parameters: &[&str]) -> Self {
+        let owned = |words: &[&str]| words.iter().map(|it| (*it).to_owned()).collect();
+        let numbered =
+            parameters.chunks(1).enumerate().map(|(at, word)| (at.to_string(), owned(word)));
+        let all =
+            ["@", "*"].map(|name| (name.into(), owned(parameters.get(1..).unwrap_or_default())));
+        let exported = shell.environment().map(|(name, value)| format!("{name}={value}"));
+        Self { variables: numbered.chain(all).collect(), exported: exported.collect() }
+    }
 }
 
 impl CommandLine {
@@ -100,24 +114,14 @@ impl CommandLine {
         let command = Command { words, place };
         let invocation = command.invocation();
         if let Some((_, [script, parameters @ ..])) = invocation.inline_script() {
-            let owned = |words: &[&str]| words.iter().map(|it| (*it).to_owned()).collect();
-            let numbered = parameters.chunks(1).enumerate();
-            let mut variables: HashMap<_, _> =
-                numbered.map(|(number, word)| (number.to_string(), owned(word))).collect();
-            variables.insert("@".into(), owned(parameters.get(1..).unwrap_or_default()));
-            let exported = invocation.environment().map(|(name, value)| format!("{name}={value}"));
-            return self.add_script(
-                script,
-                Scope { variables, exported: exported.collect() },
-                place,
-            );
+            return self.add_script(script, Scope::of_shell(&invocation, parameters), place);
         }
         let at = self.commands.len();
-        if may_run_its_arguments(&invocation) {
-            let texts = &command.words[invocation.prefix.len()..];
-            for text in texts.iter().filter(|text| text.contains(char::is_whitespace)) {
-                self.add_script(text, Scope::default(), Place { is_guess: true, ..place });
-            }
+        let words = command.words[invocation.prefix.len()..].iter();
+        let mut texts = words.filter(|word| word.contains(char::is_whitespace)).peekable();
+        if texts.peek().is_some() && may_run_its_arguments(&invocation) {
+            let place = Place { is_guess: true, ..place };
+            texts.for_each(|text| self.add_script(text, Scope::default(), place));
         }
         self.commands.insert(at, command);
     }
@@ -144,10 +148,15 @@ impl CommandLine {
             let Some(simple) = node.simple() else { continue };
             let set = simple.assignments.iter().map(|it| format!("{}={}", it.name, it.value.text));
             if simple.words.is_empty() || simple.is_declaration() {
+                // After `if x; then a=1; fi`, the value is not known.
+                let is_sure = root.statements().binary_search_by_key(&node.id, |it| it.id).is_ok();
                 for Assignment { name, value } in &simple.assignments {
                     let parts = value.text.trim_matches(['(', ')']).split_whitespace();
                     let value = parts.flat_map(|part| self.filled_in(part, scope)).collect();
-                    scope.variables.insert((*name).to_owned(), value);
+                    match is_sure {
+                        true => scope.variables.insert((*name).to_owned(), value),
+                        false => scope.variables.remove(*name),
+                    };
                 }
                 scope.exported.extend(set.filter(|_| simple.name() == "export"));
                 continue;
@@ -193,24 +202,31 @@ impl Command {
     /// The arguments that may reach `program`: those after its name, also behind a wrapper that is
     /// not known, and those that a script named like a test passes on (`npm test -- --dry-run`).
     pub fn arguments_of(&self, program: &str) -> Option<&[String]> {
-        let invocation = self.invocation();
-        let words = &self.words[invocation.prefix.len()..];
-        let is_test_script = |word: &String| {
+        let is_test_script = |word: &str| {
             let name = file_name(word);
             name == "t" || name == "spec" || name.starts_with("test")
         };
-        let named = words.iter().position(|word| names(word, program));
+        let last_named = self.words.iter().rposition(|word| names(word, program));
+        if last_named.is_none() && !self.words.iter().any(|word| is_test_script(word)) {
+            return None;
+        }
+        let invocation = self.invocation();
+        let own = invocation.prefix.len();
+        let find = |is_wanted: &dyn Fn(&str) -> bool| {
+            self.words[own..].iter().position(|word| is_wanted(word)).map(|at| own + at)
+        };
         let is_unknown = may_run_its_arguments(&invocation);
         let runs_scripts = invocation.is_script
             || invocation.kind() == Some(ToolKind::TaskRunner)
-            || (invocation.tool().is_some()
-                && is_in("npm yarn pnpm bun composer", &invocation.program))
+            || may_run_package_script(&invocation.program, invocation.subcommand())
             || (is_unknown
-                && (invocation.path.contains(['/', '.']) || is_test_script(words.first()?)));
-        let start = named
-            .filter(|at| *at == 0 || is_unknown || runs_scripts)
-            .or_else(|| words.iter().position(is_test_script).filter(|_| runs_scripts))?;
-        Some(&words[start + 1..])
+                && (invocation.path.contains(['/', '.']) || is_test_script(invocation.path)));
+        let start = find(&|word| names(word, program))
+            .filter(|at| *at == own || is_unknown || runs_scripts)
+            // A wrapper's flag may have been taken to have it as its value.
+            .or(last_named.filter(|at| *at < own))
+            .or_else(|| find(&is_test_script).filter(|_| runs_scripts))?;
+        Some(&self.words[start + 1..])
     }
 }
 

@@ -94,6 +94,8 @@ fn a_flag_counts_only_where_it_can_reach_the_runner() {
         "retry 3 sh -c '(mocha --dry-run)'",
         "concurrently 'npm test -- --dry-run' 'tsc'",
         "yarn test --dry-run",
+        "npm --loglevel warn test -- --dry-run",
+        "npx -s mocha --dry-run a.js",
         "npm run test:unit -- --dry-run",
         "./dev test --dry-run",
         "sh test.sh --dry-run",
@@ -111,6 +113,7 @@ fn a_flag_counts_only_where_it_can_reach_the_runner() {
         "echo 'not mocha --dry-run'; mocha",
         "mocha --grep 'honours --dry-run'",
         "mocha --dry-run=false",
+        "f=; if [ $DRY ]; then f=--dry-run; fi; mocha $f",
         "flags=--dry-run; git clean $flags; mocha",
     ] {
         assert!(!is_dry(script), "{script}");

@@ -38,6 +38,11 @@ const WRAPPERS: &[Wrapper] = &[
     },
 ];
 
+const PACKAGE_MANAGERS: &str = "npm yarn pnpm bun composer";
+/// The subcommands of a package manager that name no script.
+const OWN_COMMANDS: &str = "install i ci add remove audit validate check why list ls link update \
+    upgrade outdated publish pack config cache info view version global require";
+
 type Words<'l, 'w> = &'l [&'w str];
 
 /// The command inside all wrappers, and whether it may be the name of a package script.
@@ -45,7 +50,7 @@ pub fn unwrap<'l, 'w>(mut words: Words<'l, 'w>) -> (Words<'l, 'w>, bool) {
     let mut is_script = false;
     while let [first, rest @ ..] = words {
         let program = program_name(first);
-        if is_in("npm yarn pnpm bun composer", &program) {
+        if is_in(PACKAGE_MANAGERS, &program) {
             let Some(script) = package_script(&program, rest) else { break };
             (words, is_script) = (script, true);
             continue;
@@ -130,9 +135,11 @@ pub fn has_letter(words: &[&str], letters: &[char]) -> bool {
         .any(|cluster| cluster.contains(letters))
 }
 
+pub fn may_run_package_script(program: &str, subcommand: &str) -> bool {
+    is_in(PACKAGE_MANAGERS, program) && !is_in(OWN_COMMANDS, subcommand)
+}
+
 fn package_script<'l, 'w>(manager: &str, words: Words<'l, 'w>) -> Option<Words<'l, 'w>> {
-    const OWN_COMMANDS: &str = "install i ci add remove audit validate check why list ls link \
-        update upgrade outdated publish pack config cache info view version global require";
     let valued = if manager == "npm" { "-w" } else { "" };
     let is_for_a_member = words.iter().take(2).any(|it| is_in("-w workspace workspaces", it));
     let mut words = skip_options(words, valued);

@@ -99,6 +99,18 @@ fn a_dry_run_is_refused_also_where_only_a_file_reports_it() {
 }
 
 #[test]
+fn a_dry_run_is_seen_in_any_shell_syntax_and_only_where_it_is_the_runners() {
+    let project = Project::new().file("mocha", "#!/bin/sh\nprintf '1..1\\nok 1\\n'\n");
+    let run = |script: &str| project.judge(&format!("run -- sh -c '{script}'"));
+    for script in ["(./mocha --dry-run)", "./mocha --dry-run|cat", "f=--dry-run; ./mocha $f"] {
+        run(script).untrusted("dry-run");
+    }
+    for script in ["(./mocha) && (: tests --dry-run)", "./mocha # --dry-run"] {
+        run(script).green();
+    }
+}
+
+#[test]
 fn floors_count_tests_that_ran_and_skips_that_nobody_named() {
     run("--min-tests 1 --max-skipped 1", PASS_AND_SKIP, 0).green();
     run("--min-tests 2", PASS_AND_SKIP, 0).red("too-few-tests");
