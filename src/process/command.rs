@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Stdio};
@@ -21,6 +22,7 @@ pub struct Command<'a> {
     launcher: &'a [OsString],
     input: Input,
     pub(super) output: Output,
+    pub(super) may_see_terminal: bool,
     pub(super) time_limit: Option<Duration>,
     pub(super) janitor: Option<&'a Janitor>,
 }
@@ -40,6 +42,7 @@ impl<'a> Command<'a> {
             launcher: &context.launcher,
             input: context.input.clone(),
             output: context.output.clone(),
+            may_see_terminal: false,
             time_limit: None,
             janitor: None,
         }
@@ -55,6 +58,11 @@ impl<'a> Command<'a> {
 
     pub fn output(self, output: Output) -> Self {
         Self { output, ..self }
+    }
+
+    /// Lets a stream that goes to a terminal be one for the command too. Otherwise it is a pipe.
+    pub fn may_see_terminal(self, may_see_terminal: bool) -> Self {
+        Self { may_see_terminal, ..self }
     }
 
     /// Shows the output to the watchers alone.
@@ -86,7 +94,7 @@ impl<'a> Command<'a> {
         Captured { ending, stdout: stdout.bytes, stderr }
     }
 
-    pub(super) fn spawn(&self) -> Result<Child, Reason> {
+    pub(super) fn spawn(&self, streams: &[OwnedFd; 2]) -> Result<Child, Reason> {
         let words: Vec<_> =
             self.launcher.iter().chain(&self.words).map(OsString::as_os_str).collect();
         let Some((name, arguments)) = words.split_first() else {
@@ -105,18 +113,18 @@ impl<'a> Command<'a> {
                 .collect::<Vec<_>>()
                 .join(" ")
         });
-        match self.spawn_as(path, name, arguments) {
+        match self.spawn_as(path, name, arguments, streams) {
             // A script without `#!` is for the shell.
             Err(error) if Errno::from_io_error(&error) == Some(Errno::NOEXEC) => {
                 let script = [&[path.as_os_str()], arguments].concat();
-                self.spawn_as(Path::new("/bin/sh"), OsStr::new("sh"), &script)
+                self.spawn_as(Path::new("/bin/sh"), OsStr::new("sh"), &script, streams)
             }
             spawned => spawned,
         }
         .map_err(|error| cannot_start(name, &program, &error))
     }
 
-    fn spawn_as(&self, program: &Path, name: &OsStr, arguments: &[&OsStr]) -> io::Result<Child> {
+    fn spawn_as(&self, program: &Path, name: &OsStr, arguments: &[&OsStr], [stdout, stderr]: &[OwnedFd; 2]) -> io::Result<Child> {
         let input = match &self.input {
             Input::Inherited => Stdio::inherit(),
             Input::Empty => Stdio::null(),
@@ -136,8 +144,8 @@ impl<'a> Command<'a> {
             .envs(&self.context.env)
             .process_group(0)
             .stdin(input)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
+            .stdout(stdout.try_clone()?)
+            .stderr(stderr.try_clone()?)
             .spawn()
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use memchr::{memchr, memchr2, memrchr};
 
+use super::screen::Screen;
 use super::{Sink, Watcher, lock};
 
 /// The most bytes of one line that are read. The rest is passed on unread.
@@ -28,6 +29,8 @@ pub struct Lines<R> {
     unfinished: Vec<u8>,
     has_started: bool,
     has_cut_a_line: bool,
+    /// Only at a terminal is a line ever taken back. In a pipe, a test may print such codes.
+    screen: Option<Screen>,
 }
 
 impl<R: LineReader> Sink for Mutex<Lines<R>> {
@@ -39,7 +42,7 @@ impl<R: LineReader> Sink for Mutex<Lines<R>> {
 
 impl<R: LineReader> Lines<R> {
     pub fn new(reader: R) -> Self {
-        Self { reader, unfinished: Vec::new(), has_started: false, has_cut_a_line: false }
+        Self { reader, unfinished: Vec::new(), has_started: false, has_cut_a_line: false, screen: None }
     }
 
     /// Whether a line was longer than [`LINE_LIMIT`].
@@ -51,6 +54,9 @@ impl<R: LineReader> Lines<R> {
     pub fn finish(mut self) -> R {
         if !self.unfinished.is_empty() {
             self.end_line();
+        }
+        if let Some(screen) = &mut self.screen {
+            screen.flush(&mut |line| self.reader.line(line));
         }
         self.reader
     }
@@ -65,7 +71,10 @@ impl<R: LineReader> Lines<R> {
         let text = String::from_utf8_lossy(&self.unfinished);
         let is_first = !std::mem::replace(&mut self.has_started, true);
         let line = text.strip_prefix('\u{feff}').filter(|_| is_first).unwrap_or(&text);
-        clean_and_read(&mut self.reader, line);
+        match &mut self.screen {
+            Some(screen) => screen.draw(line, &mut |line| self.reader.line(line)),
+            None => clean_and_read(&mut self.reader, line),
+        }
         self.unfinished.clear();
     }
 
@@ -73,6 +82,10 @@ impl<R: LineReader> Lines<R> {
     fn whole_lines(&mut self, block: &[u8]) {
         // Several times faster than the standard library's check.
         let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(block);
+        if let Some(screen) = &mut self.screen {
+            let mut read = |line: &str| self.reader.line(line);
+            return text.split_terminator('\n').for_each(|line| screen.draw(line, &mut read));
+        }
         let is_plain = memchr2(ESCAPE, b'\r', block).is_none();
         let mut rest = &*text;
         loop {
@@ -102,6 +115,10 @@ fn clean_and_read(reader: &mut impl LineReader, line: &str) {
 }
 
 impl<R: LineReader> Watcher for Lines<R> {
+    fn at_terminal(&mut self, columns: u16) {
+        self.screen.get_or_insert_default().columns = columns.into();
+    }
+
     fn watch(&mut self, bytes: &[u8]) {
         for chunk in bytes.chunks(LINE_LIMIT) {
             let (Some(first), Some(last)) = (memchr(b'\n', chunk), memrchr(b'\n', chunk)) else {

@@ -15,6 +15,11 @@ pub trait Sink: Send + Sync {
     fn is_terminal(&self) -> bool {
         false
     }
+
+    /// The terminal that gets these bytes as they come, if nothing else keeps them.
+    fn terminal(&self) -> Option<BorrowedFd<'_>> {
+        None
+    }
 }
 
 /// A sink for each of a command's two streams.
@@ -71,6 +76,10 @@ impl Stream {
 impl Sink for Stream {
     fn is_terminal(&self) -> bool {
         rustix::termios::isatty(self.fd)
+    }
+
+    fn terminal(&self) -> Option<BorrowedFd<'_>> {
+        self.is_terminal().then_some(self.fd)
     }
 
     fn send(&self, mut bytes: &[u8]) -> io::Result<()> {

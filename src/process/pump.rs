@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
+use super::group::Group;
+use super::pty::{self, Pty};
 use super::supervisor::Event;
 use super::{Ending, Sink, Watcher};
 
@@ -29,6 +31,8 @@ pub struct Cues {
 
 pub struct Pump<'a> {
     source: PipeReader,
+    /// If the source is a pseudo-terminal: it, the command, and when it was last kept up.
+    pty: Option<(Pty<'a>, Group, Instant)>,
     /// Dropped after a failed write: the command's last words are still watched.
     sink: Option<&'a dyn Sink>,
     watcher: &'a mut dyn Watcher,
@@ -53,11 +57,21 @@ impl<'a> Pump<'a> {
         supervisor: Sender<Event>,
     ) -> Self {
         let buffer = vec![0; SMALL_BUFFER];
-        Self { source: source.into(), sink: Some(sink), watcher, supervisor, buffer }
+        Self { source: source.into(), pty: None, sink: Some(sink), watcher, supervisor, buffer }
+    }
+
+    /// Says that the source is this pseudo-terminal.
+    pub fn keep_up(&mut self, pty: Pty<'a>, command: Group) {
+        self.watcher.at_terminal(pty.columns());
+        self.pty = Some((pty, command, Instant::now()));
     }
 
     pub fn run(mut self, cues: &Cues) {
-        let _ = super::terminal::as_foreground(|| self.follow(cues));
+        super::terminal::as_foreground(|| {
+            let _ = self.follow(cues);
+            // It may have to give the real terminal its modes back.
+            self.pty = None;
+        });
     }
 
     fn follow(&mut self, cues: &Cues) -> Result<(), Closed> {
@@ -71,7 +85,14 @@ impl<'a> Pump<'a> {
 
     fn copy_until(&mut self, cue: &PipeReader) -> Result<(), Closed> {
         loop {
-            match self.wait(cue, None)? {
+            if let Some((pty, command, since)) = &mut self.pty
+                && since.elapsed() >= pty::ASK_AGAIN
+            {
+                pty.keep_up(*command);
+                self.watcher.at_terminal(pty.columns());
+                *since = Instant::now();
+            }
+            match self.wait(cue, self.pty.as_ref().map(|_| pty::ASK_AGAIN))? {
                 Wake::Output => self.copy().map(drop)?,
                 Wake::Cue => return Ok(()),
                 Wake::Timeout => {}
@@ -127,6 +148,10 @@ impl<'a> Pump<'a> {
         let length = match self.source.read(&mut self.buffer) {
             Ok(0) => return Err(Closed),
             Ok(length) => length,
+            // This is how a pseudo-terminal ends on Linux.
+            Err(error) if self.pty.is_some() && Errno::from_io_error(&error) == Some(Errno::IO) => {
+                return Err(Closed);
+            }
             Err(error) if error.kind() == std::io::ErrorKind::Interrupted => return Ok(0),
             Err(error) => return Err(self.lose(&error)),
         };

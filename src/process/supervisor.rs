@@ -2,7 +2,6 @@
 //! the signals are handled here, on a thread that never writes.
 
 use std::io::{self, PipeWriter};
-use std::os::fd::OwnedFd;
 use std::sync::Mutex;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
@@ -13,6 +12,7 @@ use rustix::process::{Pid, Signal, WaitOptions, waitpid};
 use signal_hook::consts::{SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU};
 
 use super::group::Group;
+use super::pty::{Channel, Pty};
 use super::pump::{Cues, Pump};
 use super::terminal::Loan;
 use super::{Command, Ending, Outcome, Signals, Watcher, lock};
@@ -57,32 +57,35 @@ pub fn supervise(
             Ok(pipes) => pipes,
             Err(error) => return no_resources(error),
         };
-    let mut child = match command.spawn() {
+    let [out, err] = [&command.output.stdout, &command.output.stderr]
+        .map(|sink| Channel::open(sink.terminal().filter(|_| command.may_see_terminal)));
+    let (out, err) = match (out, err) {
+        (Ok(out), Ok(err)) => (out, err),
+        (Err(error), _) | (_, Err(error)) => return no_resources(error),
+    };
+    let writers = [out.writer, err.writer];
+    let inodes = writers.iter().filter_map(|end| Some(rustix::fs::fstat(end).ok()?.st_ino)).collect();
+    let child = match command.spawn(&writers) {
         Ok(child) => child,
         Err(reason) => return Ending::NotStarted(reason).into(),
     };
-    drop(starting);
+    drop((writers, starting));
     let cues = &Cues { command_exited, give_up };
     let group = Group(Pid::from_child(&child));
     command.janitor.inspect(|janitor| janitor.watch(Some(group)));
     let (sender, events) = mpsc::channel();
     let streams = [
-        (
-            child.stdout.take().map(OwnedFd::from),
-            &*command.output.stdout,
-            stdout as &mut dyn Watcher,
-        ),
-        (child.stderr.take().map(OwnedFd::from), &*command.output.stderr, stderr),
+        (out.reader, out.pty, &*command.output.stdout, stdout as &mut dyn Watcher),
+        (err.reader, err.pty.map(Pty::taking_keys), &*command.output.stderr, stderr),
     ];
-    let sources = streams.iter().filter_map(|(source, ..)| source.as_ref());
-    let inodes =
-        sources.filter_map(|source| Some(rustix::fs::fstat(source).ok()?.st_ino)).collect();
     let outcome = thread::scope(|scope| {
         let mut supervisor = Supervisor::new(command, group, exit_cue, give_up_cue);
         command.context.signals.enrol(group, sender.clone());
-        for (source, sink, watcher) in streams {
-            let Some(source) = source else { continue };
-            let pump = Pump::new(source, sink, watcher, sender.clone());
+        for (source, pty, sink, watcher) in streams {
+            let mut pump = Pump::new(source, sink, watcher, sender.clone());
+            if let Some(pty) = pty {
+                pump.keep_up(pty, group);
+            }
             supervisor.open_streams += 1;
             scope.spawn(move || pump.run(cues));
         }

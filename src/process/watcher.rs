@@ -9,6 +9,9 @@ use super::{Sink, lock};
 pub trait Watcher: Send {
     fn watch(&mut self, bytes: &[u8]);
 
+    /// Learns that the command sees a terminal of this width, before the first piece and when it changes.
+    fn at_terminal(&mut self, _columns: u16) {}
+
     /// Whether the stream has passed a limit, so that the command must be stopped.
     fn is_overrun(&self) -> bool {
         false
@@ -23,6 +26,11 @@ impl<A: Watcher, B: Watcher> Watcher for (A, B) {
     fn watch(&mut self, bytes: &[u8]) {
         self.0.watch(bytes);
         self.1.watch(bytes);
+    }
+
+    fn at_terminal(&mut self, columns: u16) {
+        self.0.at_terminal(columns);
+        self.1.at_terminal(columns);
     }
 
     fn is_overrun(&self) -> bool {

@@ -362,6 +362,8 @@ fn another_runners_passes_do_not_vouch_for_a_summary_with_failures() {
     judge("", "[e2e] starting\n[e2e] 3 specs, 1 failure\n").untrusted("unread-failures");
     judge("", "Checks: 12, Failures: 0\nattempt 1 failed, trying again\n").green();
     judge("--runner node", "Checks: 12, Failures: 2\n").green();
+    let check = |script: &str| Project::new().judge(&format!("run --expect links -- sh -c '{script}'"));
+    check("echo 9 links, 1 failed; exit 1").red("command-failed");
     // A failure that is counted explains it.
     printing("", &(transcript("rspec/failure.stdout") + "1 test failed\n")).red("tests-failed");
 }

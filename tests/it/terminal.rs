@@ -73,3 +73,51 @@ fn the_report_is_coloured_only_where_that_is_wanted() {
     assert!(!is_coloured("TERM=dumb", ""));
     assert!(!is_coloured("", "| cat"));
 }
+
+const SEES: &str = "for fd in 1 2; do [ -t $fd ] && echo $fd is a terminal; done; echo ran";
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn each_stream_is_a_terminal_only_if_it_leads_to_one() {
+    let screen = |project: Project, after: &str| {
+        at_terminal(&project, &format!("truegreen run --expect ran -- sh -c '{SEES}' {after}"), &[])
+    };
+    assert!(screen(Project::new(), "").starts_with("1 is a terminal\r\n2 is a terminal\r\nran\r\n"));
+    assert!(screen(Project::new(), "| cat").starts_with("2 is a terminal\r\nran"));
+    // There pnpm would fold the results away.
+    assert!(screen(Project::new().file("pnpm-workspace.yaml", ""), "").starts_with("ran"));
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn the_command_sees_the_size_of_the_terminal_and_its_changes() {
+    let command = "trap 'stty size <&1; exit' WINCH; stty size <&1; touch ready; while :; do sleep 0.05; done";
+    let script = "stty rows 30 cols 100
+        (until [ -e ready ]; do sleep 0.05; done; stty -F /dev/tty cols 50) &
+        truegreen run --expect '30 50' -- sh sizes; echo ended $?";
+    let screen = at_terminal(&Project::new().file("sizes", command), script, &[]);
+    assert!(screen.starts_with("30 100\r\n30 50\r\n") && screen.contains("ended 0"), "{screen}");
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn a_pager_gets_its_keys_through_standard_error_also_after_a_prompt() {
+    let pager = "old=$(stty -g <&2); stty -icanon -echo <&2; echo more?; k=$(head -c1 <&2); stty $old <&2";
+    for before in ["", "read w;"] {
+        let project = Project::new().file("pager", format!("{before} {pager}; echo got $k"));
+        let script = "echo begin; old=$(stty -g); truegreen run --expect 'got q' -- sh pager && [ $old = $(stty -g) ] && echo restored";
+        let first = if before.is_empty() { "" } else { "\n" };
+        let screen = at_terminal(&project, script, &[("begin", first), ("more?", "q")]);
+        assert!(screen.contains("restored"), "{screen}");
+    }
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn totals_that_a_progress_display_erases_do_not_count() {
+    let drawn = "Tests:       1 passed, 1 total\n\x1b[1A\x1b[2KTests:       1 failed, 1 passed, 2 total\n";
+    let project = Project::new().file("log", drawn);
+    let screen = at_terminal(&project, "truegreen run -- cat log", &[]);
+    assert!(screen.starts_with(&drawn.replace('\n', "\r\n")), "{screen}");
+    assert!(screen.contains("1 of 2 tests failed"), "{screen}");
+}

@@ -34,8 +34,10 @@ impl<'a> Judgement<'a> {
         if let Err(doubt) = &exit {
             ledger.raise(doubt.clone());
         }
+        // A check that exits non-zero is a failed item too.
+        let has_failed_check = self.run.is_check() && matches!(exit, Ok(1..));
         for test_runs in self.evidence().test_runs() {
-            suite::record_remarks(test_runs, counts.failures(), ledger);
+            suite::record_remarks(test_runs, counts.failures() + u64::from(has_failed_check), ledger);
         }
         ledger.view.sources.extend(self.evidence().names().into_iter().map(String::from));
         if exit.is_err() {

@@ -8,7 +8,7 @@ use crate::command::CommandLine;
 use crate::gate::flags::written_as_text;
 use crate::gate::marker::Marker;
 use crate::process::{Context, LineReader, Lines, Outcome};
-use crate::results::console::Transcript;
+use crate::results::console::{Transcript, suits_a_terminal};
 use crate::results::probe::{Probes, Surroundings};
 use crate::results::reader::Runner;
 use crate::results::runner::RUNNERS;
@@ -72,6 +72,7 @@ pub fn observe(run: &Run, invocation: &CommandLine, context: &Context) -> Observ
     let (mut stdout, mut stderr) = (witness(run.is_check()), witness(false));
     let probes = attach_probes(run, invocation, context);
     let command = probes.as_ref().map_or(context, |probes| &probes.context).command(&run.command);
+    let command = command.may_see_terminal(suits_a_terminal(invocation, &context.dir));
     let outcome = command.time_limit(run.timeout.map(|time| time.0)).run(&mut stdout, &mut stderr);
     let sessions = probes.map(|probes| probes.collect(&outcome.streams)).unwrap_or_default();
 

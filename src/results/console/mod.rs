@@ -8,6 +8,8 @@ mod prefixed;
 mod properties;
 mod summary;
 mod tasks;
+mod terminal;
 
 pub use dispatch::Console;
 pub use tasks::Transcript;
+pub use terminal::suits_a_terminal;
