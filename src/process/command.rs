@@ -124,7 +124,13 @@ impl<'a> Command<'a> {
         .map_err(|error| cannot_start(name, &program, &error))
     }
 
-    fn spawn_as(&self, program: &Path, name: &OsStr, arguments: &[&OsStr], [stdout, stderr]: &[OwnedFd; 2]) -> io::Result<Child> {
+    fn spawn_as(
+        &self,
+        program: &Path,
+        name: &OsStr,
+        arguments: &[&OsStr],
+        [stdout, stderr]: &[OwnedFd; 2],
+    ) -> io::Result<Child> {
         let input = match &self.input {
             Input::Inherited => Stdio::inherit(),
             Input::Empty => Stdio::null(),

@@ -42,7 +42,13 @@ impl<R: LineReader> Sink for Mutex<Lines<R>> {
 
 impl<R: LineReader> Lines<R> {
     pub fn new(reader: R) -> Self {
-        Self { reader, unfinished: Vec::new(), has_started: false, has_cut_a_line: false, screen: None }
+        Self {
+            reader,
+            unfinished: Vec::new(),
+            has_started: false,
+            has_cut_a_line: false,
+            screen: None,
+        }
     }
 
     /// Whether a line was longer than [`LINE_LIMIT`].

@@ -35,7 +35,9 @@ impl<'a> Channel<'a> {
     pub fn open(terminal: Option<BorrowedFd<'a>>) -> io::Result<Self> {
         match terminal.map(Self::like) {
             Some(Ok(channel)) => return Ok(channel),
-            Some(Err(error)) => crate::debug!("using a pipe, for want of a pseudo-terminal: {error}"),
+            Some(Err(error)) => {
+                crate::debug!("using a pipe, for want of a pseudo-terminal: {error}")
+            }
             None => {}
         }
         let (reader, writer) = io::pipe()?;
@@ -110,9 +112,12 @@ impl Pty<'_> {
             let _ = tcsetwinsize(&self.master, size);
             command.send(Signal::WINCH);
         }
-        let changed = tcgetattr(&self.master).ok().filter(|now| now.local_modes != self.first_modes);
+        let changed =
+            tcgetattr(&self.master).ok().filter(|now| now.local_modes != self.first_modes);
         let Some(modes) = changed else {
-            self.takeover = None;
+            if let Some(Takeover { keyboard, lender: Some(lender), .. }) = &self.takeover.take() {
+                let _ = tcsetpgrp(keyboard, *lender);
+            }
             return;
         };
         let wants_keys = self.takes_keys && !modes.local_modes.contains(LocalModes::ICANON);
@@ -155,8 +160,5 @@ impl Takeover {
 impl Drop for Takeover {
     fn drop(&mut self) {
         let _ = tcsetattr(&self.keyboard, OptionalActions::Now, &self.modes_before);
-        if let Some(lender) = self.lender.filter(|lender| Group(*lender).is_alive()) {
-            let _ = tcsetpgrp(&self.keyboard, lender);
-        }
     }
 }

@@ -157,7 +157,9 @@ fn split_at_control(text: &str) -> (&str, Option<(u8, usize, &str)>) {
         }
         let Some(sequence) = text[at + 1..].strip_prefix('[') else { continue };
         let length = sequence.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b';')).count();
-        if let Some(&last) = sequence.as_bytes().get(length).filter(|last| b"ABDEFGHJK".contains(last)) {
+        if let Some(&last) =
+            sequence.as_bytes().get(length).filter(|last| b"ABDEFGHJK".contains(last))
+        {
             let count = sequence[..length].parse().unwrap_or(0);
             return (&text[..at], Some((last, count, &sequence[length + 1..])));
         }

@@ -64,7 +64,8 @@ pub fn supervise(
         (Err(error), _) | (_, Err(error)) => return no_resources(error),
     };
     let writers = [out.writer, err.writer];
-    let inodes = writers.iter().filter_map(|end| Some(rustix::fs::fstat(end).ok()?.st_ino)).collect();
+    let inodes =
+        writers.iter().filter_map(|end| Some(rustix::fs::fstat(end).ok()?.st_ino)).collect();
     let child = match command.spawn(&writers) {
         Ok(child) => child,
         Err(reason) => return Ending::NotStarted(reason).into(),

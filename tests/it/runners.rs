@@ -362,7 +362,8 @@ fn another_runners_passes_do_not_vouch_for_a_summary_with_failures() {
     judge("", "[e2e] starting\n[e2e] 3 specs, 1 failure\n").untrusted("unread-failures");
     judge("", "Checks: 12, Failures: 0\nattempt 1 failed, trying again\n").green();
     judge("--runner node", "Checks: 12, Failures: 2\n").green();
-    let check = |script: &str| Project::new().judge(&format!("run --expect links -- sh -c '{script}'"));
+    let check =
+        |script: &str| Project::new().judge(&format!("run --expect links -- sh -c '{script}'"));
     check("echo 9 links, 1 failed; exit 1").red("command-failed");
     // A failure that is counted explains it.
     printing("", &(transcript("rspec/failure.stdout") + "1 test failed\n")).red("tests-failed");
@@ -411,4 +412,17 @@ fn a_tool_that_is_not_read_gets_its_own_advice() {
     printing("", "> shop@1.0.0 test\n> cucumber-js\n")
         .untrusted("no-account")
         .mentions("--format json");
+}
+
+#[test]
+fn what_a_serial_automake_test_prints_is_no_result() {
+    let log = transcript("automake/serial.stdout")
+        .replace("SKIP: ", "ERROR: as expected\nPASS: inner\nSKIP: ");
+    printing("", &log).green().counts("1 passed, 1 skipped");
+}
+
+#[test]
+fn a_tick_after_the_name_of_a_file_starts_no_run_of_bun() {
+    printing("", &format!("src/main.ts:\n✓ built in 2s\n{}", transcript("node/tap.stdout")))
+        .green();
 }

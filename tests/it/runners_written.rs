@@ -90,6 +90,8 @@ fn xctest_counts_each_test_once() {
     let parallel =
         "Test case 'Kettle.testBoils()' passed on 'My Mac - xctest (7)' (0.001 seconds)\n";
     judge(&format!("{parallel}** TEST SUCCEEDED **\n")).green().counts("1 passed");
+    judge(&format!("** TEST SUCCEEDED **\n{parallel}")).green().counts("1 passed");
+    judge(parallel).untrusted("stopped-early");
     judge(&format!("{parallel}** TEST FAILED **\n")).red("runner-failed");
 }
 

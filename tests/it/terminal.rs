@@ -82,7 +82,9 @@ fn each_stream_is_a_terminal_only_if_it_leads_to_one() {
     let screen = |project: Project, after: &str| {
         at_terminal(&project, &format!("truegreen run --expect ran -- sh -c '{SEES}' {after}"), &[])
     };
-    assert!(screen(Project::new(), "").starts_with("1 is a terminal\r\n2 is a terminal\r\nran\r\n"));
+    assert!(
+        screen(Project::new(), "").starts_with("1 is a terminal\r\n2 is a terminal\r\nran\r\n")
+    );
     assert!(screen(Project::new(), "| cat").starts_with("2 is a terminal\r\nran"));
     // There pnpm would fold the results away.
     assert!(screen(Project::new().file("pnpm-workspace.yaml", ""), "").starts_with("ran"));
@@ -102,7 +104,8 @@ fn the_command_sees_the_size_of_the_terminal_and_its_changes() {
 #[test]
 #[ignore = "needs util-linux's script"]
 fn a_pager_gets_its_keys_through_standard_error_also_after_a_prompt() {
-    let pager = "old=$(stty -g <&2); stty -icanon -echo <&2; echo more?; k=$(head -c1 <&2); stty $old <&2";
+    let pager =
+        "old=$(stty -g <&2); stty -icanon -echo <&2; echo more?; k=$(head -c1 <&2); stty $old <&2";
     for before in ["", "read w;"] {
         let project = Project::new().file("pager", format!("{before} {pager}; echo got $k"));
         let script = "echo begin; old=$(stty -g); truegreen run --expect 'got q' -- sh pager && [ $old = $(stty -g) ] && echo restored";
@@ -115,7 +118,8 @@ fn a_pager_gets_its_keys_through_standard_error_also_after_a_prompt() {
 #[test]
 #[ignore = "needs util-linux's script"]
 fn totals_that_a_progress_display_erases_do_not_count() {
-    let drawn = "Tests:       1 passed, 1 total\n\x1b[1A\x1b[2KTests:       1 failed, 1 passed, 2 total\n";
+    let drawn =
+        "Tests:       1 passed, 1 total\n\x1b[1A\x1b[2KTests:       1 failed, 1 passed, 2 total\n";
     let project = Project::new().file("log", drawn);
     let screen = at_terminal(&project, "truegreen run -- cat log", &[]);
     assert!(screen.starts_with(&drawn.replace('\n', "\r\n")), "{screen}");

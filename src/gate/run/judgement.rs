@@ -37,7 +37,11 @@ impl<'a> Judgement<'a> {
         // A check that exits non-zero is a failed item too.
         let has_failed_check = self.run.is_check() && matches!(exit, Ok(1..));
         for test_runs in self.evidence().test_runs() {
-            suite::record_remarks(test_runs, counts.failures() + u64::from(has_failed_check), ledger);
+            suite::record_remarks(
+                test_runs,
+                counts.failures() + u64::from(has_failed_check),
+                ledger,
+            );
         }
         ledger.view.sources.extend(self.evidence().names().into_iter().map(String::from));
         if exit.is_err() {

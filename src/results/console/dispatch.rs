@@ -26,6 +26,7 @@ pub struct Console {
     held_lines: usize,
     /// Whether a reader was sure of the last line.
     is_taken: bool,
+    has_taken_any: bool,
     /// No runner was singled out, so what the readers leave may be another runner's.
     reads_all: bool,
     found: TestRuns,
@@ -44,6 +45,7 @@ impl Console {
             held: String::new(),
             held_lines: 0,
             is_taken: false,
+            has_taken_any: false,
             reads_all: only.is_none(),
             found: TestRuns::default(),
         }
@@ -70,7 +72,7 @@ impl Console {
     }
 
     pub(super) fn has_seen_a_runner(&self) -> bool {
-        self.is_in_session() || !self.found.sources().is_empty() || !self.found.remarks().is_empty()
+        self.has_taken_any || !self.found.sources().is_empty() || !self.found.remarks().is_empty()
     }
 
     pub(super) fn remark(&mut self, remark: Remark) {
@@ -145,6 +147,7 @@ impl Console {
         self.in_session = matches!(claim, Claim::Session | Claim::Perhaps).then_some(index);
         self.is_taken = claim != Claim::Perhaps;
         if self.is_taken {
+            self.has_taken_any = true;
             self.held.clear();
             self.held_lines = 0;
             return;

@@ -23,7 +23,8 @@ const HIDE_RESULTS: &[(&[&str], &[&str])] = &[
 /// Whether the command shows its results at a terminal as it does in a pipe.
 pub fn suits_a_terminal(command: &CommandLine, folder: &Path) -> bool {
     let may_start = |(programs, files): &(&[&str], &[&str])| {
-        programs.iter().any(|name| command.starts(name)) || files.iter().any(|file| folder.join(file).exists())
+        programs.iter().any(|name| command.starts(name))
+            || files.iter().any(|file| folder.join(file).exists())
     };
     Runner::started_by(command).is_some() || !HIDE_RESULTS.iter().any(may_start)
 }

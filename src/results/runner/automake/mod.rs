@@ -5,7 +5,7 @@ use std::mem;
 
 use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, Ends, Starts};
-use crate::results::reader::scan::{is_made_of, number};
+use crate::results::reader::scan::{counted_label, is_made_of, number, passed_but};
 use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, Reader, Runner};
 use crate::results::{Emptiness, TestRun, TestRuns};
@@ -25,6 +25,7 @@ const CUES: &[Cue] = &[
 
 /// make echoes this, unless it is silent.
 const OPENING: &str = " check-TESTS";
+const LONGEST_NAME: usize = 200;
 const SUMMARY: &str = "Testsuite summary for ";
 
 #[derive(Default)]
@@ -63,13 +64,18 @@ impl Reader for Automake {
                 return Claim::Line;
             }
         } else if self.is_in_logs {
+            return Claim::Session;
         } else if line.ends_with(OPENING) && line.contains("make ") {
             self.finish(found);
             self.is_announced = true;
         } else if let Some(item) = result(line) {
             self.results.add(item);
-        } else if is_after_rule && is_serial_summary(line) {
-            found.add(pooled(mem::take(self).results.into_test_run(RUNNER.name)));
+        } else if let Some([total, failed, xfailed]) = serial_summary(line).filter(|_| is_after_rule) {
+            // The tests' own output is on the console here, and may have lines like results.
+            let results = mem::take(self).results;
+            let mut counts = passed_but(total, [(Status::Failed, failed), (Status::Xfailed, xfailed)]);
+            counts.add(Status::Skipped, results.counts()[Status::Skipped]);
+            found.add(pooled(results.settle(RUNNER.name, counts)));
             return Claim::Line;
         } else {
             self.is_in_logs = is_after_rule && line.ends_with("test-suite.log");
@@ -115,7 +121,8 @@ pub fn status(word: &str) -> Option<Status> {
 
 fn result(line: &str) -> Option<Item> {
     let (word, name) = line.split_once(": ")?;
-    status(word).map(|status| Item::new(name, status))
+    // Many a log starts its lines with `ERROR: `, and those must not fill the memory.
+    status(word).filter(|_| name.len() <= LONGEST_NAME).map(|status| Item::new(name, status))
 }
 
 /// `# PASS:  1`
@@ -124,11 +131,18 @@ fn row(line: &str) -> Option<(&str, u64)> {
     Some((word, number(count.trim_start())?))
 }
 
-/// `All 3 tests passed`, `1 of 2 tests failed` or `1 test behaved as expected (...)`.
-fn is_serial_summary(line: &str) -> bool {
-    let text = line.strip_prefix("All ").unwrap_or(line);
-    let outcome = text.split_once(" test").map(|(_, rest)| rest.trim_start_matches('s'));
-    let endings = [" passed", " failed", " behaved as expected", " did not behave as expected"];
-    text.starts_with(|c: char| c.is_ascii_digit())
-        && outcome.is_some_and(|outcome| endings.iter().any(|end| outcome.starts_with(end)))
+/// The tests that ran, those that failed, and the expected failures, in `All 3 tests passed`,
+/// `1 of 2 tests failed` or `All 2 tests behaved as expected (1 expected failure)`.
+fn serial_summary(line: &str) -> Option<[u64; 3]> {
+    let (counts, outcome) = line.strip_prefix("All ").unwrap_or(line).split_once(" test")?;
+    let (outcome, note) = outcome.split_once(" (").unwrap_or((outcome, ""));
+    match outcome.trim_start_matches('s') {
+        " passed" => Some([number(counts)?, 0, 0]),
+        " behaved as expected" => Some([number(counts)?, 0, counted_label(note)?.0]),
+        " failed" | " did not behave as expected" => {
+            let (failed, total) = counts.split_once(" of ")?;
+            Some([number(total)?, number(failed)?, 0])
+        }
+        _ => None,
+    }
 }

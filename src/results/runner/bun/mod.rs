@@ -116,8 +116,9 @@ impl Bun {
         })?;
         let timed = text.strip_suffix(']').and_then(|text| text.rsplit_once(" ["));
         let title = timed.filter(|(_, time)| is_duration(time)).map(|(title, _)| title);
-        // Without a time or a file, any tool may have printed it.
-        let title = title.or(self.file.as_ref().map(|_| text))?;
+        // Without a time, any tool may have printed a tick.
+        let is_own = self.is_certain || (self.file.is_some() && !line.starts_with(['✓', '✗', '»']));
+        let title = title.or(is_own.then_some(text))?;
         let (title, status) = match title.rsplit_once(" (attempt ") {
             Some((title, _)) if status == Status::Passed => (title, Status::Flaky),
             retried => (retried.map_or(title, |(title, _)| title), status),

@@ -61,9 +61,8 @@ impl Reader for Karma {
         } else if let Some((browser, progress)) = progress(line) {
             let is_behind =
                 |old: &Progress| progress.executed < old.executed || progress.failed < old.failed;
-            if self.total.is_some()
-                || (!self.is_announced && self.browsers.get(browser).is_some_and(is_behind))
-            {
+            let is_next = self.total.is_some() || self.browsers.get(browser).is_some_and(is_behind);
+            if is_next && !self.is_announced {
                 self.finish(found);
             }
             if self.browsers.len() < REMEMBERED {
@@ -72,7 +71,7 @@ impl Reader for Karma {
             self.has_error |= line.contains(" ERROR (");
             self.is_running = !self.browsers.values().all(Progress::has_ended);
         } else if line.starts_with("Finished in ") && line.contains(" secs / ") {
-            self.is_running = true;
+            // A summary may follow, even if all before it was cut away.
         } else if !self.has_begun {
             return Claim::None;
         } else if !self.read_body(line) && !self.is_running {
@@ -137,7 +136,7 @@ impl Karma {
         // A browser's name ends in its system, in brackets.
         let failure = line.strip_suffix(" FAILED").and_then(|text| text.split_once(") "));
         if let Some((_, name)) = failure {
-            self.failures.add(Item::new(name, Status::Failed));
+            self.failures.restate(Item::new(name, Status::Failed));
         } else if let Some(message) = line.strip_prefix('\t') {
             self.failures.explain(message);
         } else if self.is_running {

@@ -15,8 +15,6 @@ pub struct XcTest {
     outermost: Option<String>,
     /// The outermost suite has ended, and whether it failed. Its summary comes next.
     ending: Option<bool>,
-    /// xcodebuild runs the tests in parallel, and prints no summary.
-    is_parallel: bool,
     results: Tracker,
     /// The place and the message of the current test's first failure.
     error: Option<(String, String)>,
@@ -24,7 +22,7 @@ pub struct XcTest {
 
 impl XcTest {
     pub fn is_open(&self) -> bool {
-        self.outermost.is_some() || self.ending.is_some() || self.is_parallel
+        self.outermost.is_some() || self.ending.is_some()
     }
 
     /// Gives the test run that this line ends.
@@ -39,22 +37,14 @@ impl XcTest {
             } else if is_whole || self.outermost.as_deref() == Some(suite) {
                 self.ending = Some(event.starts_with("failed"));
             }
-        } else if let Some((name, event)) =
-            quoted(line, "Test case '").filter(|r| r.1.contains(" on '"))
-        {
-            self.is_parallel = true;
-            self.record(name, event);
         } else if !self.is_open() {
+            return None;
         } else if let Some((name, event)) =
             line.find("Test Case '").and_then(|at| quoted(&line[at..], "Test Case '"))
         {
             self.record(name, event);
         } else if let Some((has_failed, totals)) = self.ending.zip(summary(line)) {
             return Some(mem::take(self).settle(totals, has_failed));
-        } else if self.is_parallel && line.starts_with("** TEST ") {
-            let named = self.results.counts();
-            let totals = [named.total(), named[Status::Skipped], named.failures()];
-            return Some(mem::take(self).settle(totals, line.contains("FAILED")));
         } else if let Some((at, rest)) = line.split_once(": error: ") {
             let message = rest.split_once(" : ").map_or(rest, |(_, message)| message);
             self.error.get_or_insert_with(|| (at.to_owned(), message.to_owned()));
@@ -68,12 +58,7 @@ impl XcTest {
     }
 
     fn record(&mut self, name: &str, event: &str) {
-        let status = match event.split(' ').next() {
-            Some("passed") => Status::Passed,
-            Some("failed") => Status::Failed,
-            Some("skipped") => Status::Skipped,
-            _ => return,
-        };
+        let Some(status) = status(event) else { return };
         // Apple's systems write `-[Module.Class method]`.
         let method = name.strip_prefix("-[").and_then(|name| name.strip_suffix(']'));
         self.results.add(Item::new(method.unwrap_or(name).replace(' ', "."), status));
@@ -99,8 +84,17 @@ impl XcTest {
     }
 }
 
+pub fn status(event: &str) -> Option<Status> {
+    match event.split(' ').next()? {
+        "passed" => Some(Status::Passed),
+        "failed" => Some(Status::Failed),
+        "skipped" => Some(Status::Skipped),
+        _ => None,
+    }
+}
+
 /// The name in `Test Case 'name' passed`, and what follows it.
-fn quoted<'a>(line: &'a str, start: &str) -> Option<(&'a str, &'a str)> {
+pub fn quoted<'a>(line: &'a str, start: &str) -> Option<(&'a str, &'a str)> {
     line.strip_prefix(start)?.split_once("' ")
 }
 
