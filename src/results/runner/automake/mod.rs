@@ -70,10 +70,13 @@ impl Reader for Automake {
             self.is_announced = true;
         } else if let Some(item) = result(line) {
             self.results.add(item);
-        } else if let Some([total, failed, xfailed]) = serial_summary(line).filter(|_| is_after_rule) {
+        } else if let Some([total, failed, xfailed]) =
+            serial_summary(line).filter(|_| is_after_rule)
+        {
             // The tests' own output is on the console here, and may have lines like results.
             let results = mem::take(self).results;
-            let mut counts = passed_but(total, [(Status::Failed, failed), (Status::Xfailed, xfailed)]);
+            let mut counts =
+                passed_but(total, [(Status::Failed, failed), (Status::Xfailed, xfailed)]);
             counts.add(Status::Skipped, results.counts()[Status::Skipped]);
             found.add(pooled(results.settle(RUNNER.name, counts)));
             return Claim::Line;

@@ -21,7 +21,8 @@ pub static RUNNER: Runner = Runner {
     ..Runner::new::<Swift>("swift", CUES)
 };
 
-const CUES: &[Cue] = &[Starts("Test Suite '"), Starts("Test case '"), Starts("** TEST "), Ends(".")];
+const CUES: &[Cue] =
+    &[Starts("Test Suite '"), Starts("Test case '"), Starts("** TEST "), Ends(".")];
 
 #[derive(Default)]
 struct Swift {
