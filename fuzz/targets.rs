@@ -11,7 +11,7 @@ use crate::pipeline::fuzzed::{Activity, Entry, Journal, Record, State, rows};
 use crate::process::{Lines, Watcher};
 use crate::prove::{Corruption, Document};
 use crate::receipt::{Signers, StoredReceipt};
-use crate::report::Secrets;
+use crate::report::secrets;
 use crate::results::console::Transcript;
 
 pub type Target = fn(&Bench, &[u8]);
@@ -81,7 +81,7 @@ fn document(_: &Bench, input: &[u8]) {
 
 fn addresses(bench: &Bench, input: &[u8]) {
     let text = text(input);
-    let _ = (text.parse::<Repo>(), Secrets::default().mask(&text));
+    let _ = (text.parse::<Repo>(), secrets::mask(&text));
     let (base, reference) = text.split_once('\n').unwrap_or(("http://a/b", &text));
     if let Ok(Ok(url)) = base.parse::<Url>().map(|base| base.join(reference)) {
         let _ = (url.to_string(), url.port());
@@ -95,8 +95,7 @@ fn addresses(bench: &Bench, input: &[u8]) {
         let mut context = bench.context(b"");
         // With a password at hand, no file that the address names is opened.
         context.set_var("PGPASSWORD", "password");
-        let parse =
-            |text| crate::connections::Address::parse(text, &context, &mut Secrets::default());
+        let parse = |text| crate::connections::Address::parse(text, &context);
         if let Ok(address) = parse(&text) {
             let named = address.with_name("own");
             let again = parse(&named).expect("the name spoils the address");

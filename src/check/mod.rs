@@ -23,7 +23,7 @@ use crate::report::codes::command::OUTPUT_LOST;
 use crate::report::codes::config::{CHECKS_FAILED, CHECKS_IN_DOUBT, NO_CHECK, PROTECTED_CHANGED};
 use crate::report::words::{counted, listed, nearest, shorten};
 use crate::report::{
-    Explanation, Item, Ledger, Policy, Profile, Report, Status, Untrusted, Verdict,
+    Explanation, Item, Ledger, Policy, Profile, Report, Status, Untrusted, Verdict, secrets,
 };
 use crate::tree::abbreviated;
 use crate::tree::scratch::{Needs, Scratch};
@@ -163,7 +163,7 @@ struct Judged {
 impl Runner<'_> {
     fn judge(&self, name: &str, table: &GateTable, lane: &Lane) -> Judged {
         let context = Context { output: lane.output(), ..self.context.clone() };
-        let doing = context.secrets().mask(table.text("command").unwrap_or_default()).into_owned();
+        let doing = secrets::mask(table.text("command").unwrap_or_default()).into_owned();
         let doing = if doing.is_empty() { table.kind.name() } else { doing.trim() };
         lane.begin(&render::heading(name, &shorten(doing, 200), self.colour));
 
@@ -176,7 +176,7 @@ impl Runner<'_> {
             .judge(table.kind.name(), &gate, &context, policy, || format!("check {name}: {doing}"));
         // Whether one of these excused nothing is known only once every check has run.
         let shared = self.shared.allow.iter().map(|allowance| allowance.pattern.clone());
-        let used = shared.filter(|pattern| !report.withdraw_unused_note(pattern)).collect();
+        let used = shared.filter(|pattern| !report.remove_unused_allow_note(pattern)).collect();
 
         let last_words = lane.end(&render::part(name, &report, self.colour));
         Judged { report, used, last_words }

@@ -1,4 +1,8 @@
 //! The command line. The only module that reads the process's own surroundings, or exits.
+//!
+//! `arguments` turns them into a request, `host` gives it a context with the real streams,
+//! environment and signals, and `deliver` prints the report. The exit code is the verdict, and
+//! whatever else goes wrong is untrusted.
 
 mod arguments;
 mod deliver;

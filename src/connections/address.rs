@@ -10,7 +10,7 @@ use percent_encoding::percent_decode_str;
 use crate::input::{MIB, read_text};
 use crate::process::Context;
 use crate::report::codes::general::BAD_USAGE;
-use crate::report::{Reason, Secrets};
+use crate::report::{Reason, secrets};
 
 const NAME: &str = "application_name";
 
@@ -63,8 +63,8 @@ pub fn unusable(why: &str) -> Reason {
 }
 
 impl Address {
-    /// Adds each password that it meets to `secrets`.
-    pub fn parse(text: &str, context: &Context, secrets: &mut Secrets) -> Result<Self, Reason> {
+    /// Each password that it meets is masked from then on.
+    pub fn parse(text: &str, context: &Context) -> Result<Self, Reason> {
         let mut address = Self::of_text(text.trim()).map_err(unusable)?;
         for (key, variable) in VARIABLES {
             if let Some(value) = context.var(variable).filter(|_| address.get(key).is_none()) {
@@ -75,7 +75,7 @@ impl Address {
             return Err(unusable("it names a service, and service files are not read"));
         }
         address.hosts = address.list_hosts(context).map_err(unusable)?;
-        address.hosts.iter().flat_map(|host| &host.password).for_each(|it| secrets.add(it));
+        address.hosts.iter().flat_map(|host| &host.password).for_each(|it| secrets::add(it));
         Ok(address)
     }
 

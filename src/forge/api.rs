@@ -16,7 +16,7 @@ use crate::input::{answer_text, json};
 use crate::process::{Context, lock};
 use crate::report::codes::forge::{API_FAILED, API_REFUSED, RATE_LIMITED};
 use crate::report::codes::general::{BAD_USAGE, OVER_LIMIT};
-use crate::report::{Reason, Secrets, Untrusted};
+use crate::report::{Reason, Untrusted, secrets};
 
 const TIME_LIMIT: Duration = Duration::from_secs(15);
 /// The pause before each try but the first.
@@ -40,10 +40,10 @@ pub struct Api {
 }
 
 impl Api {
-    pub fn connect(context: &Context, secrets: &mut Secrets) -> Result<Self, Untrusted> {
+    pub fn connect(context: &Context) -> Result<Self, Untrusted> {
         let (base, origin) = token::base(context)?;
         let token = token::find(context, &origin)?;
-        token.iter().for_each(|token| secrets.add(token));
+        token.iter().for_each(|token| secrets::add(token));
         Ok(Self {
             context: context.clone(),
             http: Http::new(context, TIME_LIMIT),

@@ -14,8 +14,8 @@ use super::pages::uncounted;
 use super::{Failure, Pages, Repo};
 use crate::input::{MIB, Source, yaml};
 use crate::process::Context;
+use crate::report::Untrusted;
 use crate::report::codes::forge::{API_FAILED, CAPPED};
-use crate::report::{Secrets, Untrusted};
 
 /// Where the contents API ends a folder, without saying so.
 const CONTENTS_CAP: usize = 1000;
@@ -30,9 +30,9 @@ fn escaped(text: &str) -> impl Display {
 }
 
 impl GitHub {
-    /// Finds the API and the token, which it adds to `secrets`. It sends nothing yet.
-    pub fn connect(context: &Context, secrets: &mut Secrets) -> Result<Self, Untrusted> {
-        Api::connect(context, secrets).map(Self)
+    /// Finds the API and the token, which is masked from then on. It sends nothing yet.
+    pub fn connect(context: &Context) -> Result<Self, Untrusted> {
+        Api::connect(context).map(Self)
     }
 
     /// Keeps answers, so that asking again about what has not changed costs no allowance.

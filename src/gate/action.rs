@@ -42,7 +42,7 @@ impl<'a> Action<'a> {
         if code != 0 {
             ledger.raise(COMMAND_FAILED.because(format!("{} exited {code}", self.name())));
         }
-        ledger.record_aside(exited(code, Status::Failed));
+        ledger.record_without_evidence(exited(code, Status::Failed));
         Ok(code == 0)
     }
 
@@ -55,7 +55,7 @@ impl<'a> Action<'a> {
     ) -> Result<Source, Untrusted> {
         let captured = self.command(context).capture(limit as usize);
         let code = self.exit_code(&captured.ending, ledger)?;
-        ledger.record_aside(exited(code, Status::Unknown));
+        ledger.record_without_evidence(exited(code, Status::Unknown));
         if code != 0 {
             let message =
                 format!("{} exited {code}, so its output is not taken as an answer", self.name());
@@ -74,7 +74,7 @@ impl<'a> Action<'a> {
 
     fn exit_code(&self, ending: &Ending, ledger: &mut Ledger) -> Result<i32, Untrusted> {
         ending.answer(&self.name()).inspect_err(|_| {
-            ledger.record_aside(Item::new(ITEM, Status::Unfinished));
+            ledger.record_without_evidence(Item::new(ITEM, Status::Unfinished));
         })
     }
 }

@@ -3,7 +3,7 @@
 use crate::check::LastWords;
 use crate::render::one_line;
 use crate::report::words::shorten;
-use crate::report::{Item, Report, Secrets, Status, Verdict, Weight};
+use crate::report::{Item, Report, Status, Verdict, Weight, secrets};
 use crate::tree::abbreviated;
 
 /// In bytes, so it holds however a host counts characters.
@@ -14,12 +14,7 @@ const MOST_CHECKS: usize = 5;
 const MOST_ITEMS: usize = 6;
 const LINE_BYTES: usize = 240;
 
-pub fn explain(
-    report: &Report,
-    last_words: &[LastWords],
-    base: Option<&str>,
-    secrets: &Secrets,
-) -> String {
+pub fn explain(report: &Report, last_words: &[LastWords], base: Option<&str>) -> String {
     let base = base.map(|base| format!(" --base {}", abbreviated(base)));
     let opening = format!("truegreen: {}. The work is not done yet.\n", report.verdict());
     let closing = format!(
@@ -40,7 +35,7 @@ pub fn explain(
     let unwell: Vec<_> = unwell.take(MOST_CHECKS).collect();
     for (index, (last, part)) in unwell.iter().enumerate() {
         let room = (LIMIT - closing.len() - text.len()) / (unwell.len() - index);
-        text += &describe(&last.check, part, &secrets.mask(&last.lines), room);
+        text += &describe(&last.check, part, &secrets::mask(&last.lines), room);
     }
     text + &closing
 }

@@ -102,7 +102,7 @@ impl Turn {
             records.remove(&name);
             return Answer::Pass;
         }
-        let reason = explain(&report, &last_words, base.as_deref(), &self.context.secrets());
+        let reason = explain(&report, &last_words, base.as_deref());
         if self.context.signals.received().is_some() {
             return Answer::Block(reason);
         }
@@ -197,7 +197,7 @@ impl Gate for Checks {
             && ignored::fingerprint(context, &tree.repositories)
                 .is_some_and(|it| it.to_string() == green_ignored)
         {
-            ledger.waive_emptiness("these very files were green before");
+            ledger.allow_empty("these very files were green before");
             return Ok(());
         }
         let last_words = Check::default().run(&setup, context, ledger)?;

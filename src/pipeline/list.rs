@@ -6,9 +6,10 @@ use super::run::Run;
 use super::run_folder::RunFolder;
 use super::show::rows;
 use crate::process::Context;
-use crate::render::one_line;
+use crate::render::layout;
+use crate::report::view::{Cell, Table};
 use crate::report::words::shorten;
-use crate::report::{Status, Untrusted};
+use crate::report::{Status, Untrusted, secrets};
 
 #[derive(Serialize)]
 pub struct Listing {
@@ -57,16 +58,9 @@ impl Listing {
                 shorten(request.unwrap_or_default(), 60),
             ]
         });
-        let head = ["ID", "STATUS", "BEGUN", "REPOSITORY", "REQUEST"].map(String::from);
-        let cells: Vec<_> = [head].into_iter().chain(cells).collect();
-        let width =
-            |column: usize| cells.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        let widths = [0, 1, 2, 3, 4].map(width);
-        let line = |row: &[String; 5]| {
-            let padded = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
-            one_line(padded.collect::<String>().trim_end()) + "\n"
-        };
-        cells.iter().map(line).collect()
+        let rows = cells.map(|cells| cells.into_iter().map(Cell::Text).collect()).collect();
+        let headings = vec!["ID", "STATUS", "BEGUN", "REPOSITORY", "REQUEST"];
+        layout::table(&Table { headings, rows, ..Table::default() }).join("\n")
     }
 }
 
@@ -86,7 +80,7 @@ impl Listed {
             step: current.map(|row| row.name.clone()),
             begun: begun.map(|time| time.to_string()),
             repository: Some(state.begun.repository.display().to_string()),
-            request: Some(context.secrets().mask(&state.begun.request).into_owned()),
+            request: Some(secrets::mask(&state.begun.request).into_owned()),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Command, Ending, Output, Signals};
-use crate::report::{Secrets, Untrusted};
+use crate::report::Untrusted;
 
 /// What a command reads as its standard input.
 #[derive(Clone, Debug)]
@@ -98,10 +98,6 @@ impl Context {
             |name| self.env.get(OsStr::new(name)).map(Path::new).filter(|p| p.is_absolute());
         let stated = absolute("XDG_STATE_HOME").map(Path::to_owned);
         Some(stated.or_else(|| Some(absolute("HOME")?.join(".local/state")))?.join("truegreen"))
-    }
-
-    pub fn secrets(&self) -> Secrets {
-        Secrets::default()
     }
 
     /// Fails once a signal has come or the deadline has passed. Long loops call this.

@@ -1,4 +1,8 @@
 //! Receipts: in-toto statements of what was judged, bare or in a signed DSSE envelope.
+//!
+//! A [`Recording`] takes the git tree before a gate runs, saves the command's log, and gives the
+//! [`Receipt`]. The log's hash is that of the masked file. A [`StoredReceipt`] is only a [`Claim`],
+//! which `verify` holds against the signature, the log and the files.
 
 mod envelope;
 mod files;
@@ -14,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub use files::ChangedFile;
 pub use log::{Log, LogFile};
-pub use recording::{Recording, Request, Scope, remove_older};
+pub use recording::{Recording, Request, Scope, remove_earlier};
 pub use signers::{Signed, Signers};
 pub use signing::Key;
 pub use stored::{Claim, StoredReceipt};

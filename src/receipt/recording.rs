@@ -74,7 +74,7 @@ impl Recording {
                     .into());
             }
             let failed = |error| undelivered(&context.display(file), &error);
-            if !remove_older(file).map_err(failed)? {
+            if !remove_earlier(file).map_err(failed)? {
                 return Err(failed(io::Error::other("it is not a regular file")));
             }
         }
@@ -169,7 +169,7 @@ fn no_tree(doubt: Untrusted, help: &'static str) -> Untrusted {
 }
 
 /// Removes the regular file that the path leads to. Says whether the place is now free.
-pub fn remove_older(path: &Path) -> io::Result<bool> {
+pub fn remove_earlier(path: &Path) -> io::Result<bool> {
     match path.metadata() {
         Ok(old) if old.is_file() && !is_descriptor(path) => {
             std::fs::remove_file(behind_links(path)).map(|()| true)

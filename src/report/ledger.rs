@@ -9,8 +9,8 @@ use super::secrets::mask_in_place;
 use super::tally::KEPT_PER_STATUS;
 use super::words::{clip, counted, listed, shorten};
 use super::{
-    Code, Counts, Item, Policy, Profile, Reason, Report, SCHEMA, Secrets, Status, Subject, Tally,
-    Untrusted, Verdict, View, Weight,
+    Code, Counts, Item, Policy, Profile, Reason, Report, SCHEMA, Status, Subject, Tally, Untrusted,
+    Verdict, View, Weight,
 };
 
 /// Collects what a gate sees. Closing it gives the [`Report`].
@@ -31,7 +31,6 @@ pub struct Ledger {
     parts: BTreeMap<String, Report>,
     pub subject: Subject,
     pub view: View,
-    pub secrets: Secrets,
 }
 
 impl Ledger {
@@ -60,7 +59,7 @@ impl Ledger {
     }
 
     /// Records an item whose pass is no evidence, such as the exit code of a gate's command.
-    pub fn record_aside(&mut self, item: Item) {
+    pub fn record_without_evidence(&mut self, item: Item) {
         self.passes_that_prove_nothing += u64::from(item.status.weight() == Weight::Evidence);
         self.record(item);
     }
@@ -136,7 +135,7 @@ impl Ledger {
     }
 
     /// Lets a complete look that finds no item be green.
-    pub fn waive_emptiness(&mut self, why: impl Into<String>) {
+    pub fn allow_empty(&mut self, why: impl Into<String>) {
         self.waiver.get_or_insert_with(|| why.into());
     }
 
@@ -145,7 +144,7 @@ impl Ledger {
     }
 
     /// Evidence that is weak: a note, or red under `--strict`.
-    pub fn weak(&mut self, message: String, help: &str) {
+    pub fn weak_evidence(&mut self, message: String, help: &str) {
         if self.policy.strict {
             self.raise(WEAK_EVIDENCE.because(message).help(help.to_owned()));
         } else {
@@ -196,7 +195,7 @@ impl Ledger {
         if self.policy.strict {
             self.refuse_weak_items();
         }
-        self.note_what_was_left();
+        self.note_unused_and_unlisted();
         self.mask_secrets();
         self.reasons.sort_by_key(|reason| std::cmp::Reverse(reason.verdict));
         self.reasons.dedup();
@@ -280,7 +279,7 @@ impl Ledger {
         }
     }
 
-    fn note_what_was_left(&mut self) {
+    fn note_unused_and_unlisted(&mut self) {
         for (allowance, used) in self.policy.allow.iter().zip(&self.used_allowances) {
             if !used {
                 self.notes.push(unused_note(&allowance.pattern));

@@ -33,7 +33,6 @@ pub use origin::Origin;
 pub use policy::{Allowance, Explanation, Policy};
 pub use profile::{Gist, Profile};
 pub use reason::{Code, Reason, Untrusted};
-pub use secrets::Secrets;
 pub use status::{Status, Weight};
 pub use stored::StoredReport;
 pub use tally::{KEPT_PER_STATUS, Tally};
@@ -162,7 +161,7 @@ impl Report {
     }
 
     /// Drops the note that an `--allow` excused nothing, and says whether there was one.
-    pub fn withdraw_unused_note(&mut self, pattern: &str) -> bool {
+    pub fn remove_unused_allow_note(&mut self, pattern: &str) -> bool {
         let note = secrets::mask(&ledger::unused_note(pattern)).into_owned();
         self.notes.extract_if(.., |other| *other == note).count() > 0
     }

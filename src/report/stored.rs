@@ -44,7 +44,7 @@ impl StoredReport {
         ledger.record_all(tally(&self.counts, self.items)?);
         ledger.subject = self.subject;
         if let Some(why) = self.waiver {
-            ledger.waive_emptiness(why);
+            ledger.allow_empty(why);
         }
         self.notes.into_iter().for_each(|note| ledger.note(note));
         self.measures.into_iter().for_each(|(name, value)| ledger.measure(name, value));

@@ -19,7 +19,7 @@ use crate::forge::{GitHub, Repo};
 use crate::process::{Context, Progress};
 use crate::receipt::Scope;
 use crate::report::codes::general::BAD_USAGE;
-use crate::report::{Ledger, Untrusted};
+use crate::report::{Ledger, Untrusted, secrets};
 use snapshot::Snapshot;
 use target::Target;
 
@@ -81,7 +81,7 @@ impl Gate for Ci {
         }
         let target = Target::new(self.pr, self.reference.as_deref(), context)?;
         let repo = self.repo.clone().map_or_else(|| Repo::here(context), Ok)?;
-        let github = GitHub::connect(context, &mut ledger.secrets)?.for_polling();
+        let github = GitHub::connect(context)?.for_polling();
         let look = || Snapshot::take(context, &github, &repo, &target, &self.require);
 
         let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
@@ -98,7 +98,7 @@ impl Gate for Ci {
                     }
                     (None, _) => break,
                 };
-            progress.show(&ledger.secrets.mask(&format!("waiting for {awaited}")));
+            progress.show(&secrets::mask(&format!("waiting for {awaited}")));
             stopped = context.sleep(rest.min(left));
             if stopped.is_err() {
                 break;

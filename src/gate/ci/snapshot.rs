@@ -237,7 +237,7 @@ impl Snapshot {
             let names = listed(&self.left_out);
             ledger.note(format!("left out, as they are no check of this commit: {names}"));
         }
-        self.weaknesses.into_iter().for_each(|(message, help)| ledger.weak(message, help));
+        self.weaknesses.into_iter().for_each(|(message, help)| ledger.weak_evidence(message, help));
         let items = self.checks.into_iter().map(Check::into_item).chain(self.missing);
         items.for_each(|item| ledger.record(item));
     }

@@ -38,7 +38,7 @@ pub fn record(
         faults: watch.lost.iter().map(|(at, reason)| (Some(*at), reason.clone())).collect(),
         measures: vec![("peak", watch.peak.count)],
     };
-    ledger.record_aside(findings.tag());
+    ledger.record_without_evidence(findings.tag());
     for item in [findings.barrier(), findings.peak(), findings.left(no_leak_check)] {
         ledger.record(item);
     }
@@ -49,7 +49,7 @@ pub fn record(
     let (early, late): (Vec<_>, Vec<_>) = findings.faults.into_iter().partition(|f| is_early(&f.0));
     early.into_iter().for_each(|(_, reason)| ledger.raise(reason));
     if let Err(doubt) = answer.and_then(|_| action.record(ending, ledger)) {
-        ledger.record_aside(Item::new("command", Status::Unknown));
+        ledger.record_without_evidence(Item::new("command", Status::Unknown));
         ledger.raise(doubt);
     }
     late.into_iter().for_each(|(_, reason)| ledger.raise(reason));

@@ -97,7 +97,7 @@ impl Gate for Connections {
         let url = self.url.as_deref().or(context.var("DATABASE_URL")).ok_or_else(|| {
             BAD_USAGE.because("no database was named").help("set DATABASE_URL, or give --url")
         })?;
-        let address = Address::parse(url, context, &mut ledger.secrets)?;
+        let address = Address::parse(url, context)?;
         let workload = |tagged: &Context| action.run(tagged);
         let (ending, watch, note) =
             watch_workload(context, &address, limits, &self.lock, workload)?;

@@ -160,7 +160,7 @@ fn examine(
             Ok((_, Some(Change::New | Change::Moved))) => item(Status::Passed, "new"),
             Ok((_, Some(Change::PresumedNew))) => {
                 let message = format!("git ignores {name}, so only its time shows that it is new");
-                ledger.weak(message, "wrap the command that writes it: -- CMD");
+                ledger.weak_evidence(message, "wrap the command that writes it: -- CMD");
                 item(Status::Passed, "not in that commit")
             }
             Ok((_, Some(Change::Older))) => {

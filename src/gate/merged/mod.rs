@@ -90,7 +90,7 @@ impl Gate for Merged {
                 branch.judge(&git, &commit, ledger)
             }
             (None, true) => {
-                let pull = PullRequest::new(context, self.repo.as_ref(), self.pr, commit, ledger)?;
+                let pull = PullRequest::new(context, self.repo.as_ref(), self.pr, commit)?;
                 act(ledger)?;
                 pull.judge(context, ledger)
             }

@@ -28,7 +28,6 @@ impl PullRequest {
         repo: Option<&Repo>,
         number: Option<NonZeroU64>,
         commit: &str,
-        ledger: &mut Ledger,
     ) -> Result<Self, Untrusted> {
         let commit = match Sha::try_from(commit.to_owned()) {
             Ok(full) => full,
@@ -36,7 +35,7 @@ impl PullRequest {
                 .map_err(|why| GIT_FAILED.because(format!("git's id of {commit} is {why}")))?,
         };
         let repo = repo.cloned().map_or_else(|| Repo::here(context), Ok)?;
-        Ok(Self { github: GitHub::connect(context, &mut ledger.secrets)?, repo, number, commit })
+        Ok(Self { github: GitHub::connect(context)?, repo, number, commit })
     }
 
     pub fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {

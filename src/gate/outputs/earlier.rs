@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::change::Baseline;
 use crate::process::Context;
-use crate::receipt::remove_older;
+use crate::receipt::remove_earlier;
 use crate::render::{Colour, Format};
 use crate::tree::OutFile;
 
@@ -41,7 +41,7 @@ impl Inputs {
             OutFile::stage(path, |out| format.write(&report, Colour::Off, out))?.put_in_place()?;
             return Ok(Earlier::Baseline);
         }
-        if self.baseline.iter().chain(&self.paths).any(is_it) || !remove_older(path)? {
+        if self.baseline.iter().chain(&self.paths).any(is_it) || !remove_earlier(path)? {
             return Ok(Earlier::Nothing);
         }
         Ok(Earlier::Removed(metadata.permissions()))

@@ -15,7 +15,7 @@ pub use earlier::Inputs;
 
 use super::Gate;
 use crate::process::Context;
-use crate::receipt::{Receipt, Recording, Request, Scope, remove_older};
+use crate::receipt::{Receipt, Recording, Request, Scope, remove_earlier};
 use crate::render::{Colour, Format};
 use crate::report::{Policy, Report, Untrusted, Verdict};
 use crate::tree::{OutFile, undelivered};
@@ -59,7 +59,7 @@ impl Outputs {
         self.clear(&self.inputs, context);
         let key = self.key.as_ref().and_then(|key| context.path(key).canonicalize().ok());
         let receipt = self.receipt.as_ref().and_then(|it| context.path(it).canonicalize().ok());
-        let _ = receipt.filter(|it| Some(it) != key.as_ref()).map(|it| remove_older(&it));
+        let _ = receipt.filter(|it| Some(it) != key.as_ref()).map(|it| remove_earlier(&it));
     }
 
     /// Writes only the reports, for a command that keeps a receipt of its own.

@@ -80,7 +80,7 @@ impl Gate for Reports {
         suite::record_remarks(&test_runs, counts.failures(), ledger);
         shards::check(self.shards, &labels, ledger);
         if let Some(why) = shared_waiver(&labels) {
-            ledger.waive_emptiness(why);
+            ledger.allow_empty(why);
         }
         demands.record(tests, ledger);
         if counts.decided() > 0 || !is_red_without_tests(&test_runs, &counts) {

@@ -87,7 +87,7 @@ fn any_report() -> impl Strategy<Value = Report> {
             ledger.record_all(tally);
             code.into_iter().for_each(|code| ledger.raise(code.because("it went <wrong>")));
             if is_waived {
-                ledger.waive_emptiness("only docs changed");
+                ledger.allow_empty("only docs changed");
             }
             ledger.close()
         })

@@ -185,7 +185,7 @@ impl<'a> Judgement<'a> {
         for remark in self.evidence().remarks().filter(stands) {
             match remark {
                 Remark::Uncounted(reason) if !self.run.is_check() => ledger.raise(reason.clone()),
-                Remark::Coarse { message, help } => ledger.weak(message.clone(), help),
+                Remark::Coarse { message, help } => ledger.weak_evidence(message.clone(), help),
                 _ => {}
             }
         }

@@ -174,7 +174,7 @@ impl Run {
 
 fn label_shard(shard: Shard, context: &Context, ledger: &mut Ledger) {
     ledger.subject.shard = Some(shard.to_string());
-    ledger.waive_emptiness(format!("shard {shard} may be empty"));
+    ledger.allow_empty(format!("shard {shard} may be empty"));
     // Untracked files are left out, because each machine has its own logs and reports.
     let identify =
         |git: Git| Ok((git.find_commit("HEAD")?, git.working_tree(Untracked::LeftOut)?.id));

@@ -63,7 +63,7 @@ pub fn record_remarks(test_runs: &TestRuns, failures: u64, ledger: &mut Ledger) 
     for remark in test_runs.remarks() {
         match remark {
             Remark::Reason(reason) => ledger.raise(reason.clone()),
-            Remark::Replayed { message, help } => ledger.weak(message.clone(), help),
+            Remark::Replayed { message, help } => ledger.weak_evidence(message.clone(), help),
             Remark::Note(note) => ledger.note(note),
             _ => {}
         }

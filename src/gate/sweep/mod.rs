@@ -64,7 +64,7 @@ impl Gate for Sweep {
             [] => vec![Scope::One(Repo::here(context)?)],
             named => named.to_vec(),
         };
-        let github = GitHub::connect(context, &mut ledger.secrets)?;
+        let github = GitHub::connect(context)?;
         let repositories = resolve(context, &github, &scopes, ledger);
         let listings = each(context, "repositories", &repositories, |repository| {
             Listing::take(&github, repository, branch)

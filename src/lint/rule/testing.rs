@@ -14,7 +14,7 @@ fn fired(rule: &'static Rule, file: &str, text: &str) -> Vec<String> {
     let parsed = Parsed::of(kind, Text { name: file, text }).expect(text).unwrap();
     let facts = host::read(&parsed, &Default::default()).expect(text).unwrap();
     let rules: Vec<_> = super::all().filter(|it| it.is_default || it.id == rule.id).collect();
-    let findings = items::lint(file, text, &facts, &rules, &Default::default()).findings;
+    let findings = items::lint(file, text, &facts, &rules).findings;
     findings.into_iter().map(|item| item.rule.unwrap().into()).collect()
 }
 

@@ -7,6 +7,7 @@ use crate::pipeline::record::{Fixed, Record};
 use crate::pipeline::state::State;
 use crate::process::Watcher;
 use crate::report::Untrusted;
+use crate::report::secrets;
 use crate::report::words::{TEXT_LIMIT, counted};
 
 const NAME: &str = "the fix";
@@ -47,7 +48,7 @@ pub fn call(stage: &Stage<'_>, state: &State) -> Result<Record, Untrusted> {
         }
         Err(why) => (format!("{why}, so nothing of it is kept"), None),
     };
-    let masked = |text: String| site.context.secrets().mask(&text).into_owned();
+    let masked = |text: String| secrets::mask(&text).into_owned();
     Ok(Record::Fixed(Fixed {
         attempt: stage.order.attempt,
         log: stage.end_log(&format!("{outcome}\n"))?,

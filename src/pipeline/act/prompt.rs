@@ -8,7 +8,7 @@ use crate::pipeline::state::{Finding, State};
 use crate::pipeline::workspace::Workspace;
 use crate::process::Input;
 use crate::render::{self, Colour};
-use crate::report::{Untrusted, Verdict};
+use crate::report::{Untrusted, Verdict, secrets};
 
 /// Enough for a few failures with their traces, and little of an agent's context.
 const OUTPUT_SHOWN: u64 = 64 << 10;
@@ -108,7 +108,7 @@ impl Text {
         );
         // The report is enough to go on with if the log is gone.
         if let Ok(output) = log::tail(&site.home.log(*attempt), OUTPUT_SHOWN) {
-            self.section("The end of its output", &*site.context.secrets().mask(&output));
+            self.section("The end of its output", &*secrets::mask(&output));
         }
     }
 

@@ -25,6 +25,7 @@ use crate::render::one_line;
 use crate::report::Untrusted;
 use crate::report::codes::command::OUTPUT_LOST;
 use crate::report::codes::general::BAD_USAGE;
+use crate::report::secrets;
 
 pub const SECRET: &str = "TRUEGREEN_WEBHOOK_SECRET";
 
@@ -170,7 +171,7 @@ impl Server {
     }
 
     fn cleaned(&self, line: &str) -> String {
-        one_line(&self.context.secrets().mask(line)) + "\n"
+        one_line(&secrets::mask(line)) + "\n"
     }
 
     fn print(&self, line: &str) -> Result<(), Untrusted> {

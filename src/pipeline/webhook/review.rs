@@ -138,7 +138,7 @@ fn confirm(context: &Context, delivery: &Delivery) -> Result<(), Reply> {
     let repo: Repo =
         delivery.repository.full_name.parse().map_err(|_| ignored("it names no repository"))?;
     let read = || -> Result<_, Untrusted> {
-        let github = GitHub::connect(context, &mut context.secrets())?;
+        let github = GitHub::connect(context)?;
         Ok(github.review(&repo, delivery.pull_request.number, review.id)?)
     };
     let now = read().map_err(|doubt| {

@@ -55,7 +55,7 @@ pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mu
         rows.push((item.status, item.name.clone(), summary.to_owned()));
         // A link that changes nothing does not show that the check can fail.
         if item.name == "path:symlink" && findings.is_never_red {
-            ledger.record_aside(item)
+            ledger.record_without_evidence(item)
         } else {
             ledger.record(item)
         }

@@ -83,6 +83,6 @@ fn a_waiver_does_not_cover_a_failed_read() {
 #[test]
 fn a_pass_that_was_set_aside_is_no_evidence() {
     let mut ledger = Ledger::new("files", Policy::default());
-    ledger.record_aside(Item::new("command", Status::Passed));
+    ledger.record_without_evidence(Item::new("command", Status::Passed));
     assert_eq!(ledger.close().verdict(), Verdict::Untrusted);
 }

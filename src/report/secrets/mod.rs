@@ -89,20 +89,6 @@ pub fn mask_in_place<T: AsRef<str> + From<String>>(text: &mut T) {
     }
 }
 
-/// A handle on the list of the process.
-#[derive(Clone, Debug, Default)]
-pub struct Secrets(());
-
-impl Secrets {
-    pub fn add(&mut self, value: &str) {
-        add(value);
-    }
-
-    pub fn mask<'a>(&self, text: &'a str) -> Cow<'a, str> {
-        mask(text)
-    }
-}
-
 /// Masks one stream, however it is cut into chunks. It holds back an unfinished line.
 #[derive(Default)]
 pub struct Masker {
