@@ -1,5 +1,8 @@
 //! The table of tools: checks and task runners, and what their flags mean.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use ToolKind::{Auditor, Formatter, Linter, OtherCheck, TaskRunner, TestRunner, TypeChecker};
 
 use crate::syntax::name::is_in;
@@ -203,7 +206,14 @@ static TOOLS: &[Tool] = &[
 impl Tool {
     /// The rows of a program, whose name is as [`super::program_name`] gives it.
     pub fn all_of(program: &str) -> impl Iterator<Item = &'static Self> {
-        TOOLS.iter().filter(move |tool| is_in(tool.programs, program))
+        static BY_PROGRAM: LazyLock<HashMap<&str, Vec<&Tool>>> = LazyLock::new(|| {
+            let mut rows = HashMap::<_, Vec<_>>::new();
+            for tool in TOOLS {
+                tool.programs.split(' ').for_each(|name| rows.entry(name).or_default().push(tool));
+            }
+            rows
+        });
+        BY_PROGRAM.get(program).into_iter().flatten().copied()
     }
 
     pub fn is_known(program: &str) -> bool {

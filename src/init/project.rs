@@ -8,39 +8,17 @@ use ignore::{DirEntry, WalkBuilder};
 
 use crate::input::{self, MIB};
 use crate::process::Context;
+use crate::syntax::name::is_in;
 
 const MOST_FILES: usize = 200_000;
 const MOST_DEPTH: usize = 10;
 
 /// Folders of other people's code, and of build output.
-const FOREIGN: [&str; 8] = [
-    "node_modules",
-    "vendor",
-    "third_party",
-    "target",
-    "dist",
-    "_build",
-    "testdata",
-    "__pycache__",
-];
+const FOREIGN: &str = "node_modules vendor third_party target dist _build testdata __pycache__";
 
 /// Folders whose manifests are not those of the project's own packages.
-const SAMPLES: [&str; 14] = [
-    "example",
-    "examples",
-    "sample",
-    "samples",
-    "demo",
-    "docs",
-    "fixtures",
-    "templates",
-    "test",
-    "tests",
-    "spec",
-    "bench",
-    "benchmarks",
-    "fuzz",
-];
+const SAMPLES: &str = "example examples sample samples demo docs fixtures templates test tests \
+    spec bench benchmarks fuzz";
 
 pub struct Project<'a> {
     context: &'a Context,
@@ -69,8 +47,7 @@ impl<'a> Project<'a> {
         let prefixes =
             self.files.iter().map(|file| &file[..file.rfind('/').map_or(0, |at| at + 1)]);
         let own = prefixes.filter(|prefix| {
-            prefix.matches('/').count() <= 3
-                && !prefix.split('/').any(|name| SAMPLES.contains(&name))
+            prefix.matches('/').count() <= 3 && !prefix.split('/').any(|name| is_in(SAMPLES, name))
         });
         let prefixes: BTreeSet<_> = own.chain([""]).collect();
         prefixes.into_iter().map(|prefix| Folder {
@@ -91,7 +68,7 @@ fn is_foreign(entry: &DirEntry) -> bool {
     let marks = ["pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt", ".git"];
     is_folder(entry)
         && (name.starts_with('.')
-            || FOREIGN.contains(&&*name)
+            || is_in(FOREIGN, &name)
             || marks.iter().any(|mark| entry.path().join(mark).exists()))
 }
 

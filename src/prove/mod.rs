@@ -14,7 +14,6 @@ mod judgement;
 mod lab;
 mod output;
 mod plant;
-mod programs;
 mod proof;
 mod proxy;
 mod shim;

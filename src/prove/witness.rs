@@ -4,9 +4,9 @@
 use std::path::Path;
 
 use super::corruption::Corruption;
-use super::programs::is_searcher;
 use super::shim::{Answer, Call, How, Tampering, Target};
 use super::world::{Change, Damage};
+use crate::command::programs::is_searcher;
 
 pub const MADE_UP_LINE: &str = "made-up.txt:1: a made-up finding";
 

@@ -18,7 +18,7 @@ pub use protocol::{
 use protocol::{FOLDER, Logged, RULES, is_program};
 pub use stand_in::stand_in;
 
-use super::programs::is_plumbing;
+use crate::command::programs::is_plumbing;
 use crate::process::Context;
 use crate::tree::scratch::Scratch;
 

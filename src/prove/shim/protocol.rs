@@ -5,9 +5,11 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::command::programs::{
+    is_compiler, is_interpreter, is_searcher, is_shell, takes_pattern_first,
+};
 use crate::prove::corruption::Corruption;
-use crate::prove::programs::{is_harmless, is_interpreter, is_risky_verb, is_searcher};
-use crate::prove::programs::{is_shell, takes_pattern_first};
+use crate::syntax::name::is_in;
 
 /// The folder of links that takes the place of PATH. The rules lie beside it.
 pub const FOLDER: &str = "truegreen-stand-ins";
@@ -228,6 +230,20 @@ fn without_dots(path: &Path) -> PathBuf {
         }
     }
     plain
+}
+
+/// May start in a broken run although no green run started it: a compiler, or a usual fallback
+/// that only looks.
+fn is_harmless(program: &str) -> bool {
+    is_searcher(program)
+        || is_shell(program)
+        || is_compiler(program)
+        || matches!(program, "jq" | "rg" | "rm")
+}
+
+/// An argument by which a program changes the machine or the world.
+fn is_risky_verb(argument: &str) -> bool {
+    is_in("install add get download update upgrade push publish deploy apply delete", argument)
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ use super::protocol::{
     Answer, BROKEN, Call, FOLDER, How, Logged, REFUSED, RULES, Rules, Scope, is_program,
 };
 use super::relay;
-use crate::prove::programs::is_shell;
+use crate::command::programs::is_shell;
 
 /// With a program's name after it: which call that serves, and which one of its name it is. A
 /// wrapper starts other programs on the way, so each needs a variable of its own.

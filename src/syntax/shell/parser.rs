@@ -182,7 +182,18 @@ impl<'a> Parser<'a> {
         !self.is_at("||") && (self.eat("|&") || self.eat("|"))
     }
 
-    pub fn node(&mut self, span: Span, kind: NodeKind<'a>) -> Node<'a> {
+    pub fn node(&mut self, span: Span, mut kind: NodeKind<'a>) -> Node<'a> {
+        // The trees of a whole project are kept at once, and most of their lists are short.
+        match &mut kind {
+            NodeKind::Simple(simple) => {
+                simple.assignments.shrink_to_fit();
+                simple.words.shrink_to_fit();
+            }
+            NodeKind::List(nodes) | NodeKind::Pipeline(nodes) => nodes.shrink_to_fit(),
+            NodeKind::Chain(links) => links.shrink_to_fit(),
+            NodeKind::If { arms, .. } => arms.shrink_to_fit(),
+            _ => {}
+        }
         self.size += 1;
         Node { id: self.size - 1, span, kind, redirects: Vec::new() }
     }
