@@ -16,12 +16,17 @@ const BUT: &str = "(but|though|although|however|only|just|not)";
 const GO_AHEAD: &str = "(approv(e|ed|al)( this| it)?( (is|stands|holds))?|lgtm|good to (go|merge)\
     |(^|, )(it |this )?(looks |is )?(good|fine|ok|okay|ready)( to me| by me)?\
     |(^|, |to |can |may |please )(merge|ship|land)( this| it)?|can be merged)";
+const TO_MERGE: &str =
+    "can (be merged|merge|land|ship|go in)|(good|ready|safe|fine) to (go|merge|ship)";
 const BEFORE_MERGE: &str = "(before|prior to) (we |you |this |it )?(is |can |can be |gets )?\
     (merg|ship|land|deploy|releas)(e|es|ed|ing|s|ping|ped|ment)?( this| it)?(,|$)";
 
 /// Idioms and offers that use those words and demand nothing.
 static HARMLESS: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
     RegexSet::new([
+        // A clause with a main clause of its own, which tells what the code does.
+        r"^(if|when|once|after)( \w+)+, (it|they|the \w+) now\b",
+        r"^(if|when)( \w+){2,} is \w+ (it|they) \w+s\b",
         r"\b(no|not any|nothing|none|without)( \w+){0,5} (before|prior to|conditions?)\b",
         r"\b(consider|optional(ly)?|nit|feel free|could|might|non blocking|not blocking)\b.* (before|prior to) ",
     ])
@@ -35,14 +40,21 @@ static PATTERNS: LazyLock<Option<[RegexSet; 3]>> = LazyLock::new(|| {
         format!(r"(, | but )({BUT} )*{IF}\b[^,]*$"),
         format!(r"\bbut ({BUT} )*{WHEN}\b|, pending [^,]*$"),
         r"^(conditional(ly)?|provisional(ly)?|with( \w+){0,2} conditions?)(,|$)".to_owned(),
-        r"\bbut\b.*\b(must|first$)".to_owned(),
+        format!(r"(^|, ){BUT},? .*\b(must|first$)"),
+        format!(r"(^|, ){BUT},? ((it|this) )?(please|needs?|fix|wait|make sure|ensure)\b"),
+        r"^except\b|\b(proviso|on the (assumption|understanding))\b".to_owned(),
     ];
     // With no main clause of its own, it can only belong to the token.
     let next =
         [format!(r"^({BUT},? )*{IF}\b[^,]*$"), format!(r"^({BUT},? )+({IF}|{WHEN})\b[^,]*$")];
     let any = [
-        format!(r"{GO_AHEAD},? ({BUT} )*({IF}|pending)\b"),
-        format!(r"(^|, |to |can |may )(merge|ship|approve)( this| it)? ({BUT} )*{WHEN}\b"),
+        format!(r"{GO_AHEAD}(,? ({BUT} )+| )({IF}|pending)\b"),
+        format!(r"(looks good( to me)?|lgtm|approved?), ({IF}|pending)\b[^,]*$"),
+        format!(r"^({BUT} )*({IF}|{WHEN})\b.*({TO_MERGE}|, (please )?(merge|ship)( this| it)?)$"),
+        r"\b(hold off|wait)( on| with| to| before)? merg(e|ing)\b".to_owned(),
+        format!(
+            r"(^|, |to |can |may |only )(merge|ship|approve)( this| it)? ({BUT} )*({IF}|{WHEN})\b"
+        ),
         r"(^|, |but |please )(do not|don t|never) (merge|ship|land|deploy)\b".to_owned(),
         r"\b(not|cannot|can t) be merged( yet| as| until| before| unless| without|$)".to_owned(),
         format!(r"(^|, |\b(but|please) )(fix|add|remove|address|resolve)\b.* {BEFORE_MERGE}"),
@@ -51,7 +63,7 @@ static PATTERNS: LazyLock<Option<[RegexSet; 3]>> = LazyLock::new(|| {
         ),
         format!(r"^{BEFORE_MERGE}.*\b(must|needs?|please|fix)\b"),
         r"^(one |two |my |the only )?conditions?( of approval| for approval)?(,|$)".to_owned(),
-        r"^provided that\b|\b(approval is conditional|conditional approval)\b".to_owned(),
+        r"^provided that\b|\b(approval (is conditional|depends)|conditional approval)\b".to_owned(),
     ];
     Some([RegexSet::new(own).ok()?, RegexSet::new(next).ok()?, RegexSet::new(any).ok()?])
 });
@@ -81,7 +93,10 @@ fn sentences(text: &str) -> impl Iterator<Item = &str> {
 
 /// Lower-case words, with a comma for each break between clauses.
 fn normalise(sentence: &str) -> String {
-    const IDIOMS: [&str; 12] = [
+    const IDIOMS: &[&str] = &[
+        "once per",
+        "after check",
+        "after looking",
         "once again",
         "once more",
         "if anything",
@@ -123,6 +138,12 @@ mod tests {
             ", tidy work, assuming that CI agrees",
             ", but close the handle first.",
             " (with two conditions)",
+            "; however, the key must be revoked",
+            ", but needs a test",
+            ", except for the migration",
+            "\n\nTidy. Once the index exists, this can be merged.",
+            "\n\nOnly merge after the backup.",
+            "\n\nHold off merging for a day.",
             ". Only if the index is built offline.",
             "\r\n\r\nProvided that the flag stays off, of course.",
             "\n\nTidy.\n\nThe leak must be closed before merging.",
@@ -141,6 +162,11 @@ mod tests {
             ", once again a tidy patch",
             ", after reading every file",
             " - it retries only once, and stops if the host is down",
+            ", after checking the locks",
+            ": if the host is down, the client now retries",
+            "\n\nIf the list is empty it returns.",
+            "\n\n- Good: if the file is absent, it says so.",
+            ", I looked for a race but the lock must already be held here",
             ": no conditions, and nothing needs to change before merging",
             ", but consider a shorter name",
             " - the race condition is gone",
