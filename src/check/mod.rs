@@ -16,14 +16,14 @@ use turns::{Lane, Turns};
 use crate::change::Baseline;
 use crate::config::{FILE_NAME, GateTable};
 use crate::gate::{self, Gate, GateKind};
-use crate::process::{Context, Input, in_parallel};
+use crate::process::{Context, Input, Output, in_parallel};
 use crate::receipt::Scope;
 use crate::render::{self, Colour};
 use crate::report::codes::command::OUTPUT_LOST;
 use crate::report::codes::config::{CHECKS_FAILED, CHECKS_IN_DOUBT, NO_CHECK, PROTECTED_CHANGED};
 use crate::report::words::{counted, listed, nearest, shorten};
 use crate::report::{
-    Explanation, Item, Ledger, Policy, Profile, Report, Status, Untrusted, Verdict, secrets,
+    Explanation, Item, Ledger, Policy, Profile, Report, Status, Tally, Untrusted, Verdict, secrets,
 };
 use crate::tree::abbreviated;
 use crate::tree::scratch::{Needs, Scratch};
@@ -57,6 +57,11 @@ pub struct Check {
     /// Let `prove` and the runs at the base write outside their scratch copies, and show this reason. For a machine that cannot confine them
     #[arg(long, value_name = "REASON")]
     pub unconfined: Option<Explanation>,
+
+    /// Runs each check in a scratch copy, for a caller whose user did not ask for these runs.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub is_confined: bool,
 }
 
 /// The end of what one check printed.
@@ -99,7 +104,14 @@ impl Check {
         let colour = Colour::of(context.output.stdout.is_terminal(), |name| context.var(name));
         let unconfined = self.unconfined.as_ref().or(setup.config.unconfined.as_ref());
         let shared = ledger.policy().clone();
-        let runner = Runner { setup, context: &context, shared, unconfined, colour };
+        let runner = Runner {
+            setup,
+            context: &context,
+            shared,
+            unconfined,
+            is_confined: self.is_confined,
+            colour,
+        };
         let judged = in_parallel(&tasks, jobs, |(index, (name, table))| {
             runner.judge(name, table, &turns.lane(*index))
         });
@@ -150,6 +162,7 @@ struct Runner<'a> {
     /// The policy of the command line.
     shared: Policy,
     unconfined: Option<&'a Explanation>,
+    is_confined: bool,
     colour: Colour,
 }
 
@@ -197,10 +210,11 @@ impl Runner<'_> {
                 table = table.with("against", &base.commit);
                 None
             }
-            base => base.map(|base| (base.commit.clone(), self.unconfined.cloned())),
+            base => base.map(|base| base.commit.clone()),
         };
         let baseline = self.setup.baselines.get(name).cloned();
-        Attempt { gate: table.gate(), table, base, baseline }
+        let (unconfined, is_confined) = (self.unconfined.cloned(), self.is_confined);
+        Attempt { gate: table.gate(), table, base, baseline, unconfined, is_confined }
     }
 }
 
@@ -208,8 +222,10 @@ impl Runner<'_> {
 struct Attempt {
     gate: Result<Box<dyn Gate>, Untrusted>,
     table: GateTable,
-    /// For a gate that has no `--against`: the commit to run it at first, and `--unconfined`.
-    base: Option<(String, Option<Explanation>)>,
+    /// For a gate that has no `--against`: the commit to run it at first.
+    base: Option<String>,
+    unconfined: Option<Explanation>,
+    is_confined: bool,
     baseline: Option<Result<Baseline, Untrusted>>,
 }
 
@@ -218,8 +234,9 @@ impl Attempt {
         let (scratch, gate) = (Scratch::new(context, needs)?, self.table.gate()?);
         scratch.reset_to(commit)?;
         let name = self.table.kind.name();
-        let report =
-            scratch.judge(|in_copy| gate::judge(name, &*gate, in_copy, Policy::default()))?;
+        let report = scratch.judge(&Output::discard(), |in_copy| {
+            gate::judge(name, &*gate, in_copy, Policy::default())
+        })?;
         Baseline::new(abbreviated(commit).to_owned(), report)
     }
 }
@@ -228,13 +245,24 @@ impl Gate for Attempt {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         context.proceed()?;
         let mut gate = self.table.gate()?;
-        let at_base = self.base.as_ref().map(|(commit, unconfined)| {
-            self.run_at(commit, Needs::stated(unconfined.as_ref(), ledger), context)
+        let at_base = self.base.as_ref().map(|commit| {
+            self.run_at(commit, Needs::stated(self.unconfined.as_ref(), ledger), context)
         });
         if let Some(baseline) = at_base.or_else(|| self.baseline.clone()) {
             gate.hold_against(baseline);
         }
-        gate.judge(context, ledger)
+        if !self.is_confined {
+            return gate.judge(context, ledger);
+        }
+        let scratch = Scratch::new(context, Needs::stated(self.unconfined.as_ref(), ledger))?;
+        let (name, policy) = (self.table.kind.name(), ledger.policy().clone());
+        let report =
+            scratch.judge(&context.output, |in_copy| gate::judge(name, &*gate, in_copy, policy))?;
+        let mut tests: Tally = report.items().iter().cloned().collect();
+        tests.settle(report.counts().clone());
+        ledger.record_all(tests);
+        report.reasons().iter().for_each(|reason| ledger.raise(reason.clone()));
+        Ok(())
     }
 
     fn scope(&self) -> Scope<'_> {

@@ -39,6 +39,12 @@ impl Output {
     }
 }
 
+impl<S: Sink> Sink for (Arc<S>, Arc<dyn Sink>) {
+    fn send(&self, bytes: &[u8]) -> io::Result<()> {
+        self.0.send(bytes).and(self.1.send(bytes))
+    }
+}
+
 impl Sink for io::Sink {
     fn send(&self, _: &[u8]) -> io::Result<()> {
         Ok(())

@@ -41,6 +41,8 @@ on_every_machine!(
     a_run_at_the_base_changes_nothing,
     caches_and_temporary_files_work,
     a_refused_write_decides_nothing,
+    a_report_outside_the_project_is_read_and_left_alone,
+    a_pipeline_with_no_sandbox_confines_the_base,
     a_check_is_proved_inside_a_confined_run
 );
 
@@ -161,6 +163,45 @@ fn a_refused_write_decides_nothing(machine: Machine) {
         .red("suite-shrank")
         .mentions("unconfined, which is allowed: a throwaway machine");
     assert!(project.path("../home/work/log").exists());
+}
+
+fn a_report_outside_the_project_is_read_and_left_alone(machine: Machine) {
+    let project = project(machine);
+    write_check(&project, &format!("{{ {TWO_TESTS}; }} >\"${{1:-TOP/out.tap}}\""));
+    let project = project.committed();
+    write_check(&project, "{ echo 1..1; echo ok 1 - opens; } >\"${1:-TOP/out.tap}\"");
+    let by_mount = (machine != Machine::NoBubblewrap).then_some("");
+    for argument in ["../out.tap"].into_iter().chain(by_mount) {
+        let arguments = format!("run --against HEAD --report ../out.tap -- ./check {argument}");
+        project.judge(&arguments).red("suite-shrank").item("closes", "missing");
+        assert!(!project.read("../out.tap").contains("closes"));
+    }
+}
+
+fn a_pipeline_with_no_sandbox_confines_the_base(machine: Machine) {
+    let config = "pipeline.sandbox = false
+        step = [{ name = 'work', gate = 'files', command = 'cp mended check' }, { name = 'test', gate = 'check' }]
+        check.tests.command = 'cat che?k | sh'";
+    let project = project(machine).file("truegreen.toml", config);
+    project.write("mended", "#!/bin/sh\necho 1..1; echo ok 1 - opens\n");
+    write_check(&project, &format!("{HARM}\n{TWO_TESTS}"));
+    let project = project.committed();
+    let before = users_files(&project);
+    let report = project.judge("pipeline run mend").report;
+    assert!(report["verdict"] == "red" && report.to_string().contains("closes"), "{report:#}");
+    assert_eq!(users_files(&project), before);
+}
+
+#[test]
+fn the_base_has_its_filtered_files_decoded() {
+    let project = project(Machine::NoBubblewrap).committed();
+    project.sh("for way in clean smudge; do git config filter.cipher.$way 'tr a-z n-za-m'; done
+        echo 'state.txt filter=cipher' >.gitattributes; git add --renormalize .");
+    write_check(&project, &format!("grep -q ready state.txt && {{ {TWO_TESTS}; }}"));
+    project.sh("git add -A; git commit -qm cipher; echo more >>state.txt");
+    assert_eq!(project.sh("git cat-file blob HEAD:state.txt"), "ernql\n");
+    write_check(&project, "echo 1..1; echo ok 1 - opens");
+    project.judge("run --against HEAD -- ./check").red("suite-shrank").item("closes", "missing");
 }
 
 fn a_check_is_proved_inside_a_confined_run(machine: Machine) {

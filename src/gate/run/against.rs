@@ -1,10 +1,8 @@
 //! `--against`: the same command at an earlier commit, as the baseline.
 
-use std::path::{Path, PathBuf};
-
 use super::Run;
 use crate::change::Baseline;
-use crate::process::{Context, Progress};
+use crate::process::{Context, Output, Progress};
 use crate::report::codes::general::GIT_FAILED;
 use crate::report::codes::suite::BAD_BASELINE;
 use crate::report::{Ledger, Policy, Reason, Untrusted};
@@ -51,26 +49,26 @@ impl Base {
     ) -> Result<Baseline, Untrusted> {
         let progress = Progress::new(context, "baseline", 0);
         progress.show(&format!("running the tests of {}", self.name));
-        let scratch = Scratch::new(context, Needs::stated(run.unconfined.as_ref(), ledger))?;
+        let mut scratch = Scratch::new(context, Needs::stated(run.unconfined.as_ref(), ledger))?;
         scratch.reset_to(&self.commit)?;
         if self.has_nested {
             let tree = Git::open(context)?.working_tree(Untracked::Included)?;
             tree.reset_submodules_in(scratch.top(), &self.commit)?;
         }
-        let command = scratch.words(&run.command);
-        let in_any_copy =
-            |glob: &PathBuf| Path::new(".").join(glob.strip_prefix(&context.dir).unwrap_or(glob));
-        let report = run.report.iter().map(in_any_copy).collect();
+        let mut command = run.command.clone();
+        let report = run.report.iter().map(|glob| scratch.find_output(glob, &mut command));
+        let report = report.collect::<Result<_, _>>()?;
         let there = Run {
-            command,
+            command: scratch.words(&command),
             report,
             against: None,
             min_tests: None,
             max_skipped: None,
             ..run.clone()
         };
-        let report = scratch
-            .judge(|in_copy| crate::gate::judge("run", &there, in_copy, Policy::default()))?;
+        let report = scratch.judge(&Output::discard(), |in_copy| {
+            crate::gate::judge("run", &there, in_copy, Policy::default())
+        })?;
         Baseline::new(self.name, report)
     }
 }

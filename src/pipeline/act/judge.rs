@@ -54,6 +54,7 @@ fn run_checks(
         base: None,
         baselines: baselines.into_iter().collect(),
     };
-    let check = Check { names, jobs: Some(stage.step.jobs), ..Check::default() };
+    let is_confined = stage.order.job == Job::Survey && !stage.site.config.pipeline.sandbox;
+    let check = Check { names, is_confined, jobs: Some(stage.step.jobs), ..Check::default() };
     check.run(&setup, &stage.context, ledger).map(drop)
 }

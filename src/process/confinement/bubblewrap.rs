@@ -28,7 +28,8 @@ pub struct Bubblewrap {
     /// More of those, which go over the copy: the real one, and where it appears.
     overlays: Vec<(PathBuf, PathBuf)>,
     has_overlays: Option<bool>,
-    lent: Vec<(PathBuf, PathBuf)>,
+    /// The flag, the real path, and where it appears.
+    binds: Vec<(&'static str, PathBuf, PathBuf)>,
 }
 
 /// A command line. Later mounts win.
@@ -52,7 +53,7 @@ impl Bubblewrap {
             discarded: Vec::new(),
             overlays: Vec::new(),
             has_overlays: None,
-            lent: Vec::new(),
+            binds: Vec::new(),
         }
     }
 
@@ -107,8 +108,8 @@ impl Bubblewrap {
         has_overlays
     }
 
-    pub fn lend(&mut self, real: &Path, place: &Path) {
-        self.lent.push((real.to_owned(), place.to_owned()));
+    pub fn bind(&mut self, flag: &'static str, real: &Path, place: &Path) {
+        self.binds.push((flag, real.to_owned(), place.to_owned()));
     }
 
     pub fn launcher(&self, dir: &Path, has_network: bool) -> Vec<OsString> {
@@ -122,7 +123,7 @@ impl Bubblewrap {
         } else {
             words.add("--bind", ["/proc", "/proc"]);
         }
-        self.lent.iter().for_each(|(real, place)| words.add("--ro-bind", [real, place]));
+        self.binds.iter().for_each(|(flag, real, place)| words.add(flag, [real, place]));
         words.add("--bind", [&self.copy, &self.project]);
         for (real, place) in &self.overlays {
             // A mount would bring back a folder that was taken out of the copy.

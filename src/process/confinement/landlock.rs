@@ -39,8 +39,7 @@ pub fn launcher(context: &Context, project: &Path, writable: &[&Path]) -> Vec<Os
 
 /// If this process was started by [`launcher`]'s words, becomes the command, or gives the exit
 /// code by which a shell says that it could not.
-pub fn enter() -> Option<u8> {
-    let mut words = std::env::args_os().skip(1);
+pub fn enter(mut words: impl Iterator<Item = OsString>) -> Option<u8> {
     words.next().filter(|word| word == FLAG)?;
     let writable: Vec<_> = words.by_ref().take_while(|word| word != "--").collect();
     let program = words.next()?;

@@ -117,7 +117,14 @@ impl Confinement {
     /// Shows `real` at `place`, read-only, if that can be done.
     pub fn lend(&mut self, real: &Path, place: &Path) {
         if let Method::Bubblewrap(bubblewrap) = &mut self.method {
-            bubblewrap.lend(real, place);
+            bubblewrap.bind("--ro-bind", real, place);
+        }
+    }
+
+    /// Makes writes to `place` land in `stand_in`, if that can be done.
+    pub fn divert(&mut self, place: &Path, stand_in: &Path) {
+        if let Method::Bubblewrap(bubblewrap) = &mut self.method {
+            bubblewrap.bind("--bind", stand_in, place);
         }
     }
 }

@@ -25,6 +25,6 @@ pub fn launcher(_: &Context, _project: &Path, writable: &[&Path]) -> Vec<OsStrin
 }
 
 /// `sandbox-exec` starts the command itself, so this process never has to.
-pub fn enter() -> Option<u8> {
+pub fn enter(_: impl Iterator<Item = OsString>) -> Option<u8> {
     None
 }

@@ -62,8 +62,8 @@ const STORES: [Store; 5] = [
 pub struct Caches {
     variables: Vec<(String, OsString)>,
     mirror: Mirror,
-    /// Unless the usual one discards its writes.
-    temporary: Option<PathBuf>,
+    /// Never an overlay, since truegreen reads what a probe leaves there.
+    temporary: PathBuf,
 }
 
 struct Planner<'a> {
@@ -98,10 +98,8 @@ impl Caches {
 
     /// Readies the folders for one run, and points the context at them.
     pub fn apply(&self, context: &mut Context) -> io::Result<()> {
-        if let Some(folder) = &self.temporary {
-            remove(folder)?;
-            std::fs::create_dir(folder)?;
-        }
+        remove(&self.temporary)?;
+        std::fs::create_dir(&self.temporary)?;
         self.variables.iter().for_each(|(name, value)| context.set_var(name, value));
         self.mirror.renew()
     }
@@ -181,23 +179,17 @@ impl Planner<'_> {
     }
 
     fn move_temporary(&mut self) {
-        let usual = self.context.path(self.context.var("TMPDIR").unwrap_or("/tmp"));
-        let is_own = self.confinement.refuses("/".as_ref()) && !self.confinement.refuses(&usual);
-        if !(is_own && usual.is_dir()) {
-            let folder = self.divert("TMPDIR");
-            for name in ["TMP", "TEMP"].into_iter().filter(|name| self.context.var(name).is_some())
-            {
-                self.set(name, &folder);
-            }
-            self.caches.temporary = Some(folder);
+        let folder = self.divert("TMPDIR");
+        for name in ["TMP", "TEMP"].into_iter().filter(|name| self.context.var(name).is_some()) {
+            self.set(name, &folder);
         }
+        self.caches.temporary = folder;
     }
 
     /// Java reads neither HOME nor TMPDIR.
     fn tell_java(&mut self, moves_home: bool, uses_gradle: bool) {
         let property = |key, name| format!("\"-D{key}={}\"", self.writable.join(name).display());
-        let moves_temporary =
-            self.caches.temporary.is_some() && self.confinement.refuses("/tmp".as_ref());
+        let moves_temporary = self.confinement.refuses("/tmp".as_ref());
         let home = moves_home.then(|| property("user.home", "HOME"));
         let temporary = moves_temporary.then(|| property("java.io.tmpdir", "TMPDIR"));
         let options: Vec<_> = home.into_iter().chain(temporary).collect();

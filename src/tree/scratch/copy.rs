@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::build_folders;
 use super::caches::Caches;
 use super::copier::{Copier, Entry, failed};
 use super::home::Home;
-use super::relocation::Relocation;
+use super::relocation::{Relocation, replace_path};
 use super::repository::{self, Repository, forget_location};
 use crate::process::confinement::{Bounds, Confinement, Refusals};
 use crate::process::{Context, Input, Janitor, LineReader, Lines, Output, lock};
@@ -195,11 +196,18 @@ impl Scratch {
         Ok(context)
     }
 
-    /// Lets `judge` run its commands in the copy, unseen. Fails if a refused write may be why
+    /// Lets `judge` run its commands in the copy. Fails if a refused write may be why
     /// something failed or was skipped: what came after it is then unknown.
-    pub fn judge(&self, judge: impl FnOnce(&Context) -> Report) -> Result<Report, Untrusted> {
+    pub fn judge(
+        &self,
+        output: &Output,
+        judge: impl FnOnce(&Context) -> Report,
+    ) -> Result<Report, Untrusted> {
         let streams = [(); 2].map(|()| Arc::new(Mutex::new(Lines::new(self.refusals()))));
-        let output = Output { stdout: streams[0].clone(), stderr: streams[1].clone() };
+        let output = Output {
+            stdout: Arc::new((streams[0].clone(), output.stdout.clone())),
+            stderr: Arc::new((streams[1].clone(), output.stderr.clone())),
+        };
         let report = judge(&Context { output, ..self.context()? });
         self.outer.proceed()?;
         let [stdout, stderr] = streams.map(|stream| {
@@ -226,6 +234,49 @@ impl Scratch {
     /// A command's words, with the project's path leading to the copy.
     pub fn words(&self, words: &[OsString]) -> Vec<OsString> {
         words.iter().map(|word| self.relocated(word)).collect()
+    }
+
+    /// Where truegreen finds what a command writes to `glob`, such as its reports. What lies outside
+    /// the project gets a stand-in, to which the command is led by its `words`, or by a mount.
+    pub fn find_output(
+        &mut self,
+        glob: &Path,
+        words: &mut [OsString],
+    ) -> Result<PathBuf, Untrusted> {
+        let is_literal = |part: &Component<'_>| {
+            !part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{'])
+        };
+        let typed: PathBuf = glob.components().take_while(is_literal).collect();
+        let rest = glob.strip_prefix(&typed).unwrap_or(glob);
+        let with_rest = |start: PathBuf| start.join(rest).components().collect();
+        let Ok(real) = self.outer.path(&typed).canonicalize() else { return Ok(glob.to_owned()) };
+        if let Ok(below) = real.strip_prefix(self.project()) {
+            return Ok(if glob.is_relative() {
+                glob.to_owned()
+            } else {
+                with_rest(self.top().join(below))
+            });
+        }
+        let stand_in =
+            self.writable().join("outputs").join(real.strip_prefix("/").unwrap_or(&real));
+        let folder = if real.is_dir() { &stand_in } else { stand_in.parent().unwrap_or(&stand_in) };
+        fs::create_dir_all(folder).map_err(|error| failed(folder, &error))?;
+        // Of a folder as wide as /tmp, only the files that the words name can be moved.
+        let is_wide = self.project().starts_with(&real) || self.home().starts_with(&real);
+        let project = self.project().as_os_str().as_bytes();
+        let names_project = |word: &OsStr| memchr::memmem::find(word.as_bytes(), project).is_some();
+        let before = words.to_vec();
+        for word in words.iter_mut().filter(|word| !(is_wide && names_project(word))) {
+            let [old, new] = [&typed, &stand_in].map(|path| path.as_os_str().as_bytes());
+            *word = OsString::from_vec(replace_path(word.as_bytes(), old, new));
+        }
+        if before == words && !is_wide {
+            if real.is_file() {
+                fs::write(&stand_in, "").map_err(|error| failed(&stand_in, &error))?;
+            }
+            self.confinement.divert(&real, &stand_in);
+        }
+        Ok(with_rest(stand_in))
     }
 
     /// For [`crate::process::Command::watched`].

@@ -85,7 +85,7 @@ fn may_hold_paths(path: &Path) -> bool {
 }
 
 /// Replaces `old` only where it is a whole path or the start of one: not in `/app2` or `src/app`.
-fn replace_path(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+pub fn replace_path(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
     let (mut replaced, mut done) = (Vec::with_capacity(text.len()), 0);
     for at in memchr::memmem::find_iter(text, old) {
         let end = at + old.len();
