@@ -68,6 +68,15 @@ impl<R: LineReader> Lines<R> {
     }
 
     fn extend_line(&mut self, bytes: &[u8]) {
+        // A progress display may redraw for hours with no newline.
+        if let Some(screen) = &mut self.screen
+            && self.unfinished.len() + bytes.len() > LINE_LIMIT
+            && let Some(end @ 1..) = memrchr(b'\r', &self.unfinished)
+        {
+            let drawn = String::from_utf8_lossy(&self.unfinished[..end]);
+            screen.draw_part(&drawn, &mut |line| self.reader.line(line));
+            self.unfinished.drain(..end);
+        }
         let room = LINE_LIMIT - self.unfinished.len();
         self.has_cut_a_line |= bytes.len() > room;
         self.unfinished.extend_from_slice(&bytes[..bytes.len().min(room)]);

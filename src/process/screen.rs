@@ -36,12 +36,20 @@ struct Row {
 impl Screen {
     /// Draws a line and its newline, and hands over the lines that are now final.
     pub fn draw(&mut self, line: &str, read: &mut impl FnMut(&str)) {
-        let (mut rest, mut is_first) = (line.trim_end_matches('\r'), true);
+        self.draw_part(line.trim_end_matches('\r'), read);
+        self.current().is_used = true;
+        (self.row, self.column) = (self.row + 1, 0);
+        self.scroll(read);
+    }
+
+    /// Draws the start of a line, up to a carriage return.
+    pub fn draw_part(&mut self, mut rest: &str, read: &mut impl FnMut(&str)) {
+        let mut is_first = true;
         loop {
             let (text, control) = split_at_control(rest);
             let text = anstream::adapter::strip_str(text).to_string();
             if !text.is_empty() {
-                self.write(&text, std::mem::take(&mut is_first));
+                self.write(&text, std::mem::take(&mut is_first), control.is_some());
             }
             let Some((control, count, after)) = control else { break };
             let row_before = self.row;
@@ -50,9 +58,6 @@ impl Screen {
             self.scroll(read);
             rest = after;
         }
-        self.current().is_used = true;
-        (self.row, self.column) = (self.row + 1, 0);
-        self.scroll(read);
     }
 
     /// Hands over all that is left.
@@ -63,8 +68,9 @@ impl Screen {
         self.row = 0;
     }
 
-    /// `is_first` says that the cursor has just come to this row.
-    fn write(&mut self, mut text: &str, is_first: bool) {
+    /// `is_first` says that the cursor has just come to this row. In a progress display, spaces up
+    /// to the edge may stand for a newline.
+    fn write(&mut self, mut text: &str, is_first: bool, is_progress: bool) {
         if self.column == 0 && is_first {
             self.erase(self.row);
         } else if self.column == 0 && !self.current().text.is_empty() {
@@ -73,8 +79,9 @@ impl Screen {
         while let Some(room) = self.columns.checked_sub(self.column).filter(|_| self.columns > 0)
             && let Some((end, _)) = text.char_indices().nth(room)
         {
-            self.append(&text[..end]);
-            self.current().wraps = true;
+            let is_padded = is_progress && text[..end].ends_with("  ");
+            self.append(if is_padded { text[..end].trim_end() } else { &text[..end] });
+            self.current().wraps = !is_padded;
             (self.row, self.column, text) = (self.row + 1, 0, &text[end..]);
             let next = self.current();
             self.bytes -= std::mem::take(next).text.len();
@@ -193,6 +200,11 @@ mod tests {
     fn a_wrapped_line_takes_several_rows_and_is_read_as_one() {
         let up = "\x1b[1A\x1b[2K";
         assert_eq!(shown(4, &format!("1 failed\nwaiting\n{up}{up}end\n")), ["1 failed", "end"]);
+    }
+
+    #[test]
+    fn a_progress_display_may_end_its_lines_with_spaces() {
+        assert_eq!(shown(6, "1 ok  2 ok  wait\r\x1b[2Kend\n"), ["1 ok", "2 ok", "end"]);
     }
 
     #[test]

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::process::Stdio;
 
+use crate::recorded::transcript;
 use crate::support::{Project, eventually};
 
 /// Runs a bash script on a new terminal, and types each reply once its prompt has appeared.
@@ -124,4 +125,12 @@ fn totals_that_a_progress_display_erases_do_not_count() {
     let screen = at_terminal(&project, "truegreen run -- cat log", &[]);
     assert!(screen.starts_with(&drawn.replace('\n', "\r\n")), "{screen}");
     assert!(screen.contains("1 of 2 tests failed"), "{screen}");
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
+fn the_reporter_that_bats_picks_at_a_terminal_is_read() {
+    let project = Project::new().file("log", transcript("bats/pretty-timed.stdout"));
+    let screen = at_terminal(&project, "truegreen run -- cat log", &[]);
+    assert!(screen.contains("2 passed, 0 failed, 1 skipped (bats)"), "{screen}");
 }

@@ -18,6 +18,7 @@ const HIDE_RESULTS: &[(&[&str], &[&str])] = &[
     (&["gradle", "gradlew"], &["gradlew", "settings.gradle", "settings.gradle.kts"]),
     (&["dotnet"], &["global.json", "Directory.Build.props"]),
     (&["docker", "podman"], &[]),
+    (&["cargo-nextest"], &[".config/nextest.toml"]),
 ];
 
 /// Whether the command shows its results at a terminal as it does in a pipe.
@@ -26,5 +27,7 @@ pub fn suits_a_terminal(command: &CommandLine, folder: &Path) -> bool {
         programs.iter().any(|name| command.starts(name))
             || files.iter().any(|file| folder.join(file).exists())
     };
-    Runner::started_by(command).is_some() || !HIDE_RESULTS.iter().any(may_start)
+    // nextest ends its lines by filling the row, so a line that just fits runs into the next.
+    let is_nextest = command.arguments_of("cargo").flatten().any(|word| word == "nextest");
+    !is_nextest && (Runner::started_by(command).is_some() || !HIDE_RESULTS.iter().any(may_start))
 }

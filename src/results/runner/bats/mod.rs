@@ -31,7 +31,8 @@ impl Reader for Bats {
         } else if let Some(file) = &self.file {
             match result(line) {
                 Some(item) => self.results.add(item.path(file)),
-                None if self.results.is_empty() => self.file = None,
+                // At a terminal the name is first drawn without its result.
+                None if self.results.is_empty() && !line.starts_with("   ") => self.file = None,
                 None => {}
             }
         }
@@ -93,7 +94,10 @@ fn result(line: &str) -> Option<Item> {
         total.is_some_and(|(_, total)| number(total).is_some())
     };
     let (title, status) = marks.into_iter().find_map(|(mark, status)| {
-        let is_result = |at: usize| after_counter(&line[..at]) || (at == 0 && status.is_failure());
+        let is_result = |at: usize| {
+            after_counter(&line[..at])
+                || (at == 0 && (status != Status::Skipped || line.contains(" (skipped")))
+        };
         let (at, _) = line.match_indices(mark).take(20).find(|(at, _)| is_result(*at))?;
         Some((&line[at + mark.len()..], status))
     })?;
