@@ -4,7 +4,8 @@ use std::str::FromStr;
 
 use super::Run;
 use super::expect::{Match, Search};
-use crate::command::CommandLine;
+use crate::command::programs::{is_passive, is_plumbing};
+use crate::command::{CommandLine, Invocation};
 use crate::gate::flags::written_as_text;
 use crate::gate::marker::Marker;
 use crate::process::{Context, LineReader, Lines, Outcome};
@@ -94,7 +95,9 @@ pub fn observe(run: &Run, invocation: &CommandLine, context: &Context) -> Observ
 }
 
 fn attach_probes(run: &Run, invocation: &CommandLine, context: &Context) -> Option<Probes> {
-    if run.no_probe {
+    // Such as `cat log`.
+    let starts_nothing = |sole: Invocation<'_>| is_plumbing(sole.path) && is_passive(sole.path);
+    if run.no_probe || invocation.sole_invocation().is_some_and(starts_nothing) {
         return None;
     }
     // Under a lone runner, any other is a test's own.

@@ -70,6 +70,8 @@ pub fn replace_console_runs(
     (counted, sum)
 }
 
+type Likeness<'a> = &'a dyn Fn(&Session, &Part) -> bool;
+
 /// For each session, the place of its twin in `parts`. Close likenesses are paired first.
 fn find_twins(sessions: &[Session], parts: &[Part]) -> Vec<Option<usize>> {
     let same = |session: &Session, part: &Part, weights: &[Weight]| {
@@ -78,7 +80,7 @@ fn find_twins(sessions: &[Session], parts: &[Part]) -> Vec<Option<usize>> {
             || session.runner.also_read_by.contains(&part.source);
         speaks && weights.iter().all(|w| weighing(own, *w) == weighing(&part.counts, *w))
     };
-    let likenesses: [&dyn Fn(&Session, &Part) -> bool; 3] = [
+    let likenesses: [Likeness<'_>; 3] = [
         &|session, part| same(session, part, &[Weight::Evidence, Weight::Problem, Weight::Neutral]),
         &|session, part| same(session, part, &[Weight::Evidence, Weight::Problem]),
         &|session, part| part.source == session.runner.name && session.output != Output::Redirected,

@@ -37,7 +37,9 @@ ESCAPES = {code: f"\\u{code:04x}" for code in [*range(32), ord('"'), ord("\\")]}
 
 def to_json(value: object) -> str:
     if isinstance(value, str):
-        return '"' + value[:LONGEST_TEXT].translate(ESCAPES) + '"'
+        text = value[:LONGEST_TEXT]
+        is_plain = text.isprintable() and '"' not in text and "\\" not in text
+        return f'"{text if is_plain else text.translate(ESCAPES)}"'
     if isinstance(value, dict):
         pairs = [f'"{key}":{to_json(part)}' for key, part in value.items() if part is not None]
         return "{" + ",".join(pairs) + "}"

@@ -85,14 +85,15 @@ function listen(recorder, events) {
 exports.onRunner = (recorder) => {
   const flags = `${process.execArgv.join(" ")} ${process.env.NODE_OPTIONS}`;
   recorder.hide();
-  // Before 20, each file is one test to this process. Under --watch, no run has an end.
-  if (parseInt(process.versions.node, 10) < 20 || flags.includes("--watch")) return;
+  // Before 20, each file is one test to this process. Under --watch no run has an end, and with no
+  // isolation this file is loaded after the run has begun.
+  if (parseInt(process.versions.node, 10) < 20 || /--watch|isolation[= ]none/.test(flags)) return;
   catchRoot((root) => {
     recorder.start("node", 1);
     recorder.guard(() => {
       if (/--test-(name|skip)-pattern/.test(flags)) recorder.add("selection", "filter");
-      if (/--test-only|isolation[= ]none/.test(flags)) recorder.add("selection", "only");
-      if (!/isolation[= ]none/.test(flags)) recorder.passOn();
+      if (flags.includes("--test-only")) recorder.add("selection", "only");
+      recorder.passOn();
       process.nextTick(() => recorder.guard(() => listen(recorder, root.reporter)));
     });
   });
@@ -114,6 +115,9 @@ function innermost(test) {
  */
 exports.onFile = (recorder) => {
   if (!recorder.join()) return;
+  // Node.js 24 also hands on the options of NODE_OPTIONS as arguments.
+  const place = process.execArgv.indexOf(`--require=${__dirname}/preload.cjs`);
+  if (place >= 0) process.execArgv.splice(place, 1);
   const file = resolve(process.argv[1]);
   recorder.add("loaded", file);
   recorder.guard(recorder.flush);
