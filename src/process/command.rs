@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use rustix::io::Errno;
 
-use super::{Collect, Context, Ending, Input, Janitor, Outcome, Output, Tail, Watcher, supervisor};
+use super::{Context, Input, Janitor, Output};
 use crate::report::Reason;
 use crate::report::codes::command::NOT_STARTED;
 use crate::report::words::shorten;
@@ -27,15 +27,20 @@ pub struct Command<'a> {
     pub(super) janitor: Option<&'a Janitor>,
 }
 
-/// A command's standard output, and the end of its standard error.
-pub struct Captured {
-    pub ending: Ending,
-    pub stdout: Vec<u8>,
-    pub stderr: Tail,
+impl Context {
+    /// One of the user's commands: it gets the input, the launcher and the output.
+    pub fn command<S: AsRef<OsStr>>(&self, words: impl IntoIterator<Item = S>) -> Command<'_> {
+        Command::new(self, words.into_iter().map(|word| word.as_ref().to_owned()).collect())
+    }
+
+    /// A program that truegreen runs for itself, such as git: no input, launcher or output.
+    pub fn tool<S: AsRef<OsStr>>(&self, words: impl IntoIterator<Item = S>) -> Command<'_> {
+        Command { launcher: &[], ..self.command(words).input(Input::Empty).quiet() }
+    }
 }
 
 impl<'a> Command<'a> {
-    pub(super) fn new(context: &'a Context, words: Vec<OsString>) -> Self {
+    fn new(context: &'a Context, words: Vec<OsString>) -> Self {
         Self {
             context,
             words,
@@ -73,25 +78,6 @@ impl<'a> Command<'a> {
     /// Nothing in the command's group outlives the command, or truegreen.
     pub fn watched(self, janitor: &'a Janitor) -> Self {
         Self { janitor: Some(janitor), ..self }
-    }
-
-    pub(super) fn without_launcher(self) -> Self {
-        Self { launcher: &[], ..self }
-    }
-
-    /// Runs the command to its end, in a process group of its own.
-    pub fn run(self, stdout: &mut dyn Watcher, stderr: &mut dyn Watcher) -> Outcome {
-        match self.context.reason_to_stop() {
-            Some(ending) => ending.into(),
-            None => supervisor::supervise(&self, stdout, stderr),
-        }
-    }
-
-    /// Runs the command and keeps its standard output. More than `limit` bytes stop it.
-    pub fn capture(self, limit: usize) -> Captured {
-        let (mut stdout, mut stderr) = (Collect::up_to(limit), Tail::default());
-        let ending = self.run(&mut stdout, &mut stderr).ending;
-        Captured { ending, stdout: stdout.bytes, stderr }
     }
 
     pub(super) fn spawn(&self, streams: &[OwnedFd; 2]) -> Result<Child, Reason> {

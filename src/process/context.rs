@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::{Command, Ending, Output, Signals};
+use super::{Ending, Output, Signals};
 use crate::report::Untrusted;
 
 /// What a command reads as its standard input.
@@ -36,16 +36,6 @@ pub struct Context {
 }
 
 impl Context {
-    /// One of the user's commands: it gets the input, the launcher and the output.
-    pub fn command<S: AsRef<OsStr>>(&self, words: impl IntoIterator<Item = S>) -> Command<'_> {
-        Command::new(self, words.into_iter().map(|word| word.as_ref().to_owned()).collect())
-    }
-
-    /// A program that truegreen runs for itself, such as git: no input, launcher or output.
-    pub fn tool<S: AsRef<OsStr>>(&self, words: impl IntoIterator<Item = S>) -> Command<'_> {
-        self.command(words).input(Input::Empty).without_launcher().quiet()
-    }
-
     /// A variable that is set, not empty, and text.
     pub fn var(&self, name: &str) -> Option<&str> {
         self.env.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())

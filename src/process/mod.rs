@@ -18,7 +18,7 @@ mod supervisor;
 mod terminal;
 mod watcher;
 
-pub use command::{Captured, Command, display_command, shell_quote};
+pub use command::{Command, display_command, shell_quote};
 pub use context::{Context, Input};
 pub use ending::{Ending, Outcome};
 pub use janitor::Janitor;
@@ -27,6 +27,7 @@ pub use output::{Output, Sink, Stream};
 pub use parallel::{cores, in_parallel};
 pub use progress::Progress;
 pub use signals::Signals;
+pub use supervisor::Captured;
 pub use watcher::{Collect, Tail, Watcher};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

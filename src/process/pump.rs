@@ -10,7 +10,7 @@ use rustix::io::Errno;
 
 use super::group::Group;
 use super::pty::{self, Pty};
-use super::supervisor::Event;
+use super::signals::Event;
 use super::{Ending, Sink, Watcher};
 
 /// How long output may stay open after the command's exit.

@@ -10,14 +10,31 @@ use rustix::process::Signal;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP, SIGXFSZ};
 
 use super::group::Group;
-use super::lock;
-use super::supervisor::{Event, GRACE};
+use super::{Ending, lock};
+
+/// How long a group may take to end before it is killed.
+pub const GRACE: Duration = Duration::from_secs(10);
 
 /// `timeout` and npm send a signal twice, and mean it once.
 const ECHO_WINDOW: Duration = Duration::from_secs(1);
 
 /// How long the report may take once every command has been killed.
 const TIME_TO_REPORT: Duration = Duration::from_secs(5);
+
+/// What a command's supervisor is told.
+pub enum Event {
+    Ended(Ending),
+    /// The kernel stopped the command with this signal.
+    Stopped(i32),
+    OutputEnded,
+    OutputHeld,
+    /// The command must be stopped, and this is its ending whatever follows.
+    Stop(Ending),
+    Interrupt(i32),
+    KillNow,
+    Suspended,
+    Resumed,
+}
 
 /// Remembers the first signal to end truegreen, and tells each running command's supervisor.
 #[derive(Default)]

@@ -14,12 +14,10 @@ use signal_hook::consts::{SIGINT, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU};
 use super::group::Group;
 use super::pty::{Channel, Pty};
 use super::pump::{Cues, Pump};
+use super::signals::{Event, GRACE};
 use super::terminal::Loan;
-use super::{Command, Ending, Outcome, Signals, Watcher, lock};
+use super::{Collect, Command, Ending, Outcome, Signals, Tail, Watcher, lock};
 use crate::report::codes::command::NOT_STARTED;
-
-/// How long a group may take to end before it is killed.
-pub const GRACE: Duration = Duration::from_secs(10);
 
 /// Nothing announces that a group is empty, or that the terminal is free, so they are asked.
 const ASK_AGAIN: Duration = Duration::from_millis(25);
@@ -28,25 +26,31 @@ const ASK_AGAIN: Duration = Duration::from_millis(25);
 /// hold another's output open.
 static STARTING: Mutex<()> = Mutex::new(());
 
-pub enum Event {
-    Ended(Ending),
-    /// The kernel stopped the command with this signal.
-    Stopped(i32),
-    OutputEnded,
-    OutputHeld,
-    /// The command must be stopped, and this is its ending whatever follows.
-    Stop(Ending),
-    Interrupt(i32),
-    KillNow,
-    Suspended,
-    Resumed,
+/// A command's standard output, and the end of its standard error.
+pub struct Captured {
+    pub ending: Ending,
+    pub stdout: Vec<u8>,
+    pub stderr: Tail,
 }
 
-pub fn supervise(
-    command: &Command<'_>,
-    stdout: &mut dyn Watcher,
-    stderr: &mut dyn Watcher,
-) -> Outcome {
+impl Command<'_> {
+    /// Runs the command to its end, in a process group of its own.
+    pub fn run(self, stdout: &mut dyn Watcher, stderr: &mut dyn Watcher) -> Outcome {
+        match self.context.reason_to_stop() {
+            Some(ending) => ending.into(),
+            None => supervise(&self, stdout, stderr),
+        }
+    }
+
+    /// Runs the command and keeps its standard output. More than `limit` bytes stop it.
+    pub fn capture(self, limit: usize) -> Captured {
+        let (mut stdout, mut stderr) = (Collect::up_to(limit), Tail::default());
+        let ending = self.run(&mut stdout, &mut stderr).ending;
+        Captured { ending, stdout: stdout.bytes, stderr }
+    }
+}
+
+fn supervise(command: &Command<'_>, stdout: &mut dyn Watcher, stderr: &mut dyn Watcher) -> Outcome {
     let no_resources = |error: io::Error| {
         let reason = NOT_STARTED.because(format!("no command can be started: {error}"));
         Ending::NotStarted(reason.help("raise the limit on open files or processes")).into()

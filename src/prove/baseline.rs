@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use super::discovery::Discovery;
 use super::judgement::Loss;
-use super::lab::{Conditions, Lab, Run, RunResult, copy_failed};
+use super::lab::{Conditions, Lab, Plant, Run, RunResult, copy_failed};
 use super::output::Wording;
-use super::plant::Plant;
 use super::proof::{Memory, Proof};
 use super::proxy::{Address, Proxy};
 use super::shim::Permits;

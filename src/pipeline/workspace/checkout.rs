@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 use super::filters::LFS_PRE_PUSH;
 use super::remotes::Remotes;
-use super::sandbox::OBJECTS;
 use super::{Workspace, settings, submodules};
 use crate::pipeline::record::Commit;
 use crate::pipeline::run_folder::failed;
@@ -16,6 +15,9 @@ use crate::process::Context;
 use crate::report::Untrusted;
 use crate::tree::Git;
 use crate::tree::scratch::{copy_into, remove};
+
+/// Where the sandbox shows the run's git objects, read-only, since it hides the state folder.
+pub const OBJECTS: &str = "/tmp/.truegreen-objects";
 
 /// Who uses a copy's `.git`.
 #[derive(Clone, Copy, PartialEq)]

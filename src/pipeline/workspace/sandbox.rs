@@ -4,16 +4,13 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::Checkout;
+use super::checkout::{Checkout, OBJECTS};
 use crate::config::Pipeline;
 use crate::pipeline::run_folder::{resolved, state_folder};
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::report::codes::pipeline::NO_SANDBOX;
 use crate::tree::Git;
-
-/// Where the sandbox shows the run's git objects, read-only, since it hides the state folder.
-pub const OBJECTS: &str = "/tmp/.truegreen-objects";
 
 const TRIAL_TIME: Duration = Duration::from_secs(60);
 

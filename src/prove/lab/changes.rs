@@ -5,12 +5,13 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
+use super::plant::write_unread;
 use super::{Conditions, Lab, Run};
 use crate::process::Context;
 use crate::prove::document::Document;
 use crate::prove::proxy::{Address, ClosedPort, Mode};
 use crate::prove::world::{Change, Damage, GROWN_SIZE, JUNK, LONG_LINE, RENAMED, renamed};
-use crate::tree::scratch::{mark_unread, remove};
+use crate::tree::scratch::remove;
 
 impl Lab {
     pub(super) fn set_variables(
@@ -132,14 +133,4 @@ impl Lab {
 
 fn behind_junk(bytes: Vec<u8>) -> Vec<u8> {
     [format!("{JUNK}{}\n", "0".repeat(LONG_LINE)).into_bytes(), bytes].concat()
-}
-
-/// Writes a file anew with the mode that it had, so that a read of it still shows.
-pub fn write_unread(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let old = path.symlink_metadata().ok().filter(fs::Metadata::is_file);
-    remove(path)?;
-    fs::create_dir_all(path.parent().unwrap_or(path))?;
-    fs::write(path, bytes)?;
-    old.map_or(Ok(()), |old| fs::set_permissions(path, old.permissions()))?;
-    mark_unread(path, &path.metadata()?)
 }

@@ -1,6 +1,7 @@
 //! One copy of the project, in which the check is run in one world after another.
 
 mod changes;
+mod plant;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -9,9 +10,8 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use changes::write_unread;
+pub use plant::Plant;
 
-use super::plant::Plant;
 use super::proxy::Proxy;
 use super::shim::{Call, Permits, REFUSED, Rules, Scope, Shims};
 use super::start::{Start, plain_words};

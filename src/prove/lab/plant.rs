@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use walkdir::WalkDir;
 
-use super::lab::{copy_failed, write_unread};
+use super::copy_failed;
 use crate::process::Tail;
 use crate::report::Untrusted;
 use crate::report::codes::prove::PLANT_FAILED;
-use crate::tree::scratch::{Inventory, remove};
+use crate::tree::scratch::{Inventory, mark_unread, remove};
 
 #[derive(Default)]
 pub struct Plant {
@@ -118,4 +118,14 @@ impl Content {
             _ => Self::Absent,
         })
     }
+}
+
+/// Writes a file anew with the mode that it had, so that a read of it still shows.
+pub fn write_unread(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let old = path.symlink_metadata().ok().filter(fs::Metadata::is_file);
+    remove(path)?;
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    fs::write(path, bytes)?;
+    old.map_or(Ok(()), |old| fs::set_permissions(path, old.permissions()))?;
+    mark_unread(path, &path.metadata()?)
 }
