@@ -33,7 +33,7 @@ pub struct Console {
 }
 
 impl Console {
-    /// Reads every runner's test run, or `only` one's.
+    /// Reads every runner's results, or `only` one's.
     pub fn new(only: Option<&Runner>) -> Self {
         let is_wanted = |index: &usize| only.is_none_or(|only| only.is_read_by(RUNNERS[*index]));
         let wanted = (0..RUNNERS.len()).filter(is_wanted).map(|index| 1 << index).sum();

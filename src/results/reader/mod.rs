@@ -21,7 +21,7 @@ pub struct Runner {
     pub also_read_by: &'static [&'static str],
     /// The flag, if the command has one, with which this runner reports passes and runs nothing.
     pub dry_run: fn(&CommandLine) -> Option<String>,
-    /// The words that start it, where a test's output could be taken for another runner's test run.
+    /// The words that start it, where a test's output could be taken for another runner's results.
     pub command: &'static [&'static str],
     /// Programs that may run it and print no counts, and how to get some.
     pub hint: Option<(&'static [&'static str], &'static str)>,
@@ -87,7 +87,7 @@ pub enum Claim {
     /// This runner's line. The next may be anyone's.
     Line,
     /// A session is open, so the next line goes to this reader first. That keeps what a test
-    /// prints from being taken for another runner's test run.
+    /// prints from being taken for another runner's results.
     Session,
     /// A session may be open, for a runner with no opening line. The line is held back from the
     /// others, until a later one is answered with `Session`.

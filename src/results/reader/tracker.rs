@@ -110,7 +110,7 @@ impl Tracker {
         self.settle(source, counts)
     }
 
-    /// The test run of a session that has no summary.
+    /// The results of a session that has no summary, with the doubt that it stopped early.
     pub fn abandon(self, source: &'static str, planned: Option<u64>) -> TestRun {
         let is_blind = self.is_empty();
         let mut test_run = self.into_test_run(source);
@@ -120,7 +120,7 @@ impl Tracker {
     }
 }
 
-/// The test run of a run that was told to list its tests.
+/// What a runner that was told only to list its tests comes to.
 pub fn listed_only(source: &'static str) -> TestRun {
     let mut test_run = TestRun::new(source);
     test_run.raise(DRY_RUN.because(format!("{source} listed the tests and did not run them")));

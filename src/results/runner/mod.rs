@@ -57,7 +57,7 @@ impl Runner {
         RUNNERS.iter().copied().find(|runner| runner.name.eq_ignore_ascii_case(name))
     }
 
-    /// The runner that is all the command runs. Any other test run is then what a test printed.
+    /// The runner that is all the command runs. Any other runner's summary is then what a test printed.
     pub fn started_by(invocation: &CommandLine) -> Option<&'static Self> {
         let sole = invocation.sole_invocation()?;
         let words: Vec<_> = [file_name(sole.path)].into_iter().chain(sole.arguments).collect();
@@ -68,7 +68,7 @@ impl Runner {
         RUNNERS.iter().copied().find(is_started).filter(|_| !may_speak_tap)
     }
 
-    /// How to get a test run from this command, if it starts a runner that may print none.
+    /// How to get counts from this command, if it starts a runner that may print none.
     pub fn hint_for(invocation: &CommandLine) -> Option<String> {
         let mut hints = RUNNERS.iter().filter_map(|runner| runner.hint);
         let own = hints.find(|(programs, _)| programs.iter().any(|p| invocation.starts(p)));

@@ -32,7 +32,7 @@ const CUES: &[Cue] = &[
 
 const ABORTED: &str = "dotnet test could not finish the run of a project";
 
-/// The projects of a solution run side by side, so one test run lasts until all have ended.
+/// The projects of a solution run side by side, so one session lasts until all have ended.
 #[derive(Default)]
 struct Dotnet {
     results: Tracker,
@@ -42,7 +42,7 @@ struct Dotnet {
     /// Inside a summary that has a line for each count.
     is_in_summary: bool,
     is_expecting_message: bool,
-    /// What the last test run held. MSBuild's terminal logger may give the same again.
+    /// What the last summary counted. MSBuild's terminal logger may give the same again.
     last: Option<Counts>,
     has_build_error: bool,
 }

@@ -26,7 +26,7 @@ struct Nextest {
 struct Run {
     results: Tracker,
     planned: u64,
-    /// Under `--no-capture` each try also prints a libtest test run, on standard output.
+    /// Under `--no-capture` each try also prints libtest's own summary, on standard output.
     is_uncaptured: bool,
     has_seen_libtest: bool,
     tries: Counts,

@@ -18,7 +18,7 @@ pub struct Held {
     awaits_message: bool,
 }
 
-/// What a point adds to the test run.
+/// What a point adds to the results.
 pub enum Role {
     Test,
     /// A test that holds others. Its `ok` is no evidence, and only Node counts it.

@@ -241,7 +241,7 @@ impl Session {
             if !self.has_version
                 && self.test_run.tally.counts().failures() <= self.node_totals.failures()
             {
-                // The start was cut away, as by `tail`, and the totals are the test run.
+                // The start was cut away, as by `tail`, and the totals are all there is.
                 self.test_run.tally.settle(self.node_totals);
                 fault = None;
             }
