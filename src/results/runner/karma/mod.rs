@@ -72,9 +72,7 @@ impl Reader for Karma {
             self.is_running = !self.browsers.values().all(Progress::has_ended);
         } else if line.starts_with("Finished in ") && line.contains(" secs / ") {
             // A summary may follow, even if all before it was cut away.
-        } else if !self.has_begun {
-            return Claim::None;
-        } else if !self.read_body(line) && !self.is_running {
+        } else if !self.has_begun || (!self.read_body(line) && !self.is_running) {
             return Claim::None;
         }
         self.has_begun = true;
