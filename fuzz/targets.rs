@@ -7,11 +7,12 @@ use crate::command::CommandLine;
 use crate::config::Config;
 use crate::forge::Repo;
 use crate::http::Url;
+use crate::inventory::{Detail, Inventory};
 use crate::pipeline::fuzzed::{Activity, Entry, Journal, Record, State, rows};
 use crate::process::{Lines, Watcher};
 use crate::prove::{Corruption, Document};
 use crate::receipt::{Signers, StoredReceipt};
-use crate::report::secrets;
+use crate::report::{Item, Status, secrets};
 use crate::results::console::Transcript;
 
 pub type Target = fn(&Bench, &[u8]);
@@ -23,6 +24,7 @@ pub const TARGETS: &[(&str, Target)] = &[
     ("shell", |bench, input| lint(bench, &["test.sh"], input)),
     ("workflow", |bench, input| lint(bench, &["ci.yml"], input)),
     ("sources", |bench, input| lint(bench, &["Makefile", "package.json", "a.py", "a.ts"], input)),
+    ("inventory", inventory),
     ("budget", budget),
     ("answers", answers),
     ("document", document),
@@ -51,6 +53,24 @@ fn lint(bench: &Bench, names: &[&str], input: &[u8]) {
         bench.file(name, input);
         bench.judge("lint", &format!("paths = ['{name}']"), input);
     }
+}
+
+/// The input is a file in each language, and each of its lines is a result.
+fn inventory(bench: &Bench, input: &[u8]) {
+    let names = [
+        "test_a.py",
+        "a.test.ts",
+        "a.rs",
+        "a_test.go",
+        "a_spec.rb",
+        "ATest.java",
+        "CMakeLists.txt",
+    ];
+    let texts = names.map(|name| (name.to_owned(), text(input)));
+    let inventory = Inventory::of_texts(&bench.context(b""), &texts, Detail::Bodies).unwrap();
+    assert_eq!(inventory.files.len() + inventory.unreadable.len(), names.len());
+    let results: Vec<_> = text(input).lines().map(|line| Item::new(line, Status::Passed)).collect();
+    inventory.match_results(&results);
 }
 
 /// The input is both files, so that each limit has a measurement.

@@ -6,7 +6,9 @@ use super::pairing::{Pairing, pair};
 use crate::input::{self, json};
 use crate::process::Context;
 use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN, OVER_LIMIT};
-use crate::report::codes::suite::{BAD_BASELINE, RUNNER_IDLE, SUITE_SHRANK, SUPERSEDED};
+use crate::report::codes::suite::{
+    BAD_BASELINE, MOSTLY_SKIPPED, NEVER_RAN, RUNNER_IDLE, SKIPS_HIDDEN, SUITE_SHRANK, SUPERSEDED,
+};
 use crate::report::words::{counted, listed};
 use crate::report::{
     Item, KEPT_PER_STATUS, Ledger, Reason, Report, Status, StoredReport, Tally, Untrusted, Verdict,
@@ -68,10 +70,16 @@ impl Baseline {
         let has_shrunk = report.reasons().iter().any(|reason| reason.is(&SUITE_SHRANK));
         let owed =
             |status| if has_shrunk && status == Status::Missing { Status::Passed } else { status };
-        let named = report.items().iter().filter(|item| !Self::stands_in(item));
+        // A test that is only written never ran, so it is not owed.
+        let never_ran = |item: &&Item| {
+            item.status == Status::Missing && item.rule.as_deref() == Some(NEVER_RAN.id)
+        };
+        let mut counts = report.counts().clone();
+        counts.subtract(Status::Missing, report.items().iter().filter(never_ran).count() as u64);
+        let named = report.items().iter().filter(|item| !Self::stands_in(item) && !never_ran(item));
         let mut tests: Tally =
             named.map(|item| item.clone().with_status(owed(item.status))).collect();
-        tests.settle(report.counts().iter().map(|(status, count)| (owed(status), count)).collect());
+        tests.settle(counts.iter().map(|(status, count)| (owed(status), count)).collect());
         Ok(Self { name, tests })
     }
 
@@ -185,7 +193,8 @@ impl Baseline {
 /// Why a report does not say which tests there were.
 fn fault(report: &Report) -> Option<&str> {
     // A complete run in which nothing passed has nothing to lose.
-    let harmless = [&NOTHING_SEEN, &NOTHING_PASSED, &RUNNER_IDLE, &SUPERSEDED];
+    let harmless =
+        [&NOTHING_SEEN, &NOTHING_PASSED, &RUNNER_IDLE, &SUPERSEDED, &MOSTLY_SKIPPED, &SKIPS_HIDDEN];
     let doubts = report.reasons().iter().filter(|reason| reason.verdict == Verdict::Untrusted);
     let mut doubts = doubts.filter(|reason| !harmless.iter().any(|code| reason.is(code)));
     let note = || report.notes().iter().find(|note| *note == NOT_COMPARED);

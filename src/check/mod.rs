@@ -15,6 +15,7 @@ use turns::{Lane, Turns};
 
 use crate::change::Baseline;
 use crate::config::{FILE_NAME, GateTable};
+use crate::gate::suite::take_census;
 use crate::gate::{self, Gate, GateKind};
 use crate::process::{Context, Input, Output, in_parallel};
 use crate::receipt::Scope;
@@ -116,6 +117,11 @@ impl Check {
             runner.judge(name, table, &turns.lane(*index))
         });
 
+        let has_all_results = judged.iter().all(|it| it.report.verdict() != Verdict::Untrusted);
+        if setup.config.census && self.names.is_empty() && has_all_results {
+            let census = take_census(&context, judged.iter().map(|it| &it.report), ledger);
+            ledger.ok_or_record(census);
+        }
         let mut last_words = Vec::new();
         let mut verdicts = Vec::new();
         for ((_, (name, _)), judged) in tasks.into_iter().zip(judged) {

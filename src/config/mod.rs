@@ -37,6 +37,8 @@ const SIZE_LIMIT: u64 = MIB;
 pub struct Config {
     pub text: String,
     pub protect: Vec<Protected>,
+    /// Whether all the checks together must run every written test.
+    pub census: bool,
     /// Why `prove` and the runs at a base may write outside their scratch copies.
     pub unconfined: Option<Explanation>,
     /// In the order of the file.
@@ -87,13 +89,21 @@ impl Config {
             return Err(top.error("version", &problem).help("install a newer truegreen").into());
         }
         let protect = top.take_list("protect")?;
+        let census = top.take("census")?.unwrap_or(false);
         let unconfined = top.take("unconfined")?;
         let checks = top.take_named_tables("check")?;
         let pipeline = Pipeline::take_tables(&mut top)?;
         top.refuse_other_keys(&[])?;
         let checks = checks.into_iter().map(|(name, table)| Ok((name, read_check(table)?)));
         let checks = checks.collect::<Result<Vec<_>, Untrusted>>()?;
-        Ok(Self { protect, unconfined, pipeline: Pipeline::read(pipeline, &checks)?, checks, text })
+        Ok(Self {
+            protect,
+            census,
+            unconfined,
+            pipeline: Pipeline::read(pipeline, &checks)?,
+            checks,
+            text,
+        })
     }
 }
 

@@ -22,6 +22,10 @@ fn config() -> Value {
                 "type": "array",
                 "items": { "type": "string" },
             })),
+            "census": {
+                "description": "The checks together are the whole suite: a written test that runs in none of them is `missing`.",
+                "type": "boolean",
+            },
             "unconfined": {
                 "description": "Lets `prove` and the runs at a base write outside their scratch copies, and shows this reason. For a machine that cannot confine them.",
                 "type": "string",

@@ -1,7 +1,5 @@
 //! Why a test may not run, as far as the words of a question or of a skip's reason tell.
 
-use std::fmt;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cause {
     /// It is skipped whatever the machine.
@@ -37,7 +35,8 @@ const MACHINE: &str = "win,nt,apple,os name,os type,system name,uname,goos,goarc
     byteorder,sizeof,version,versions,hexversion,implementation,ruby engine,compiler id,geteuid,\
     getuid,euid,uid,is root,ci,travis,appveyor,github actions,is browser,browser name,deno,bun";
 const LANGUAGES: &str = "python,py,node,js,ruby,go,java,jdk,jre,rust";
-const OPT_IN: &str = "testing short,short mode,getoption,config option,getvalue,argv";
+const OPT_IN: &str = "testing short,short mode,getoption,config option,getvalue,argv,left out by,\
+    does not match pattern";
 const NEEDS: &str = "environ,getenv,lookup env,env,which,look path,find spec,find executable,\
     import error,module not found,load error,importorskip,import module,require,installed,\
     get property,connect,connection,dial,ping,socket error,found";
@@ -53,6 +52,9 @@ const LACKS: &str = "not installed,isn t installed,not available,unavailable,not
 impl Cause {
     /// By a skip's reason alone.
     pub fn of_reason(reason: &str) -> Self {
+        // Go starts with the place of the skip, whose words say nothing.
+        let after_place = reason.split_once(": ").filter(|(place, _)| place.contains(".go:"));
+        let reason = after_place.map_or(reason, |(_, rest)| rest);
         let words = Words::of(reason);
         let names_flag = |word: &str| {
             let flag = word.trim_start_matches(['`', '\'', '"', '(']);
@@ -111,17 +113,16 @@ impl Cause {
     pub fn is_need(self) -> bool {
         matches!(self, Self::Need | Self::OptIn)
     }
-}
 
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
+    /// How it ends the words "skipped ...".
+    pub fn phrase(self) -> &'static str {
+        match self {
             Self::Deliberate => "on purpose",
             Self::Platform => "for another platform",
             Self::Unknown => "for an unknown cause",
-            Self::OptIn => "for want of a tag, feature or flag",
+            Self::OptIn => "by a filter, tag or flag",
             Self::Need => "for a need",
-        })
+        }
     }
 }
 
@@ -172,6 +173,7 @@ mod tests {
         for (reason, cause) in [
             ("could not import 'yaml': No module named 'yaml'", Cause::Need),
             ("SHOP_DATABASE is not set", Cause::Need),
+            ("linux_test.go:3: needs a database", Cause::Need),
             ("requires Python 3.13", Cause::Platform),
             ("not available on Windows", Cause::Platform),
             ("needs --runslow", Cause::OptIn),

@@ -94,6 +94,12 @@ impl<'f> Classes<'f> {
         found.split_off(1)
     }
 
+    /// The classes of this name, in any language.
+    pub fn named(&self, name: &str) -> Vec<(usize, &'f Class)> {
+        let languages = [Language::Python, Language::Ruby, Language::Java].into_iter();
+        languages.filter_map(|it| self.by_name.get(&(it, name))).flatten().copied().collect()
+    }
+
     fn knows(&self, language: Language, name: &str) -> bool {
         self.by_name.contains_key(&(language, name))
     }

@@ -8,11 +8,13 @@
 //! Source does not tell everything. What it leaves open is marked ([`Standing`], a computed
 //! [`Name`], [`Cause::Unknown`]), and must never become a finding.
 
+// Only a census reads this module so far, and it has no use for bodies.
 #![allow(dead_code, unused_imports)]
 
 mod condition;
 mod language;
 mod link;
+mod matching;
 mod naming;
 mod paths;
 mod reader;
@@ -20,9 +22,15 @@ mod walk;
 mod written;
 
 #[cfg(test)]
+mod properties;
+#[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+
 pub use condition::{Cause, Condition};
+pub use language::go::{GoRun, surely_ran as go_package_surely_ran};
+pub use matching::{Match, TestId, named_file, names_suite};
 pub use naming::Naming;
 pub use written::{
     Assertion, Body, Detail, Helper, Language, Name, Role, Standing, Test, TestFile,
@@ -30,7 +38,7 @@ pub use written::{
 
 use crate::input::{MIB, read_text};
 use crate::process::{Context, cores, in_parallel};
-use crate::report::{Reason, Untrusted};
+use crate::report::{Item, Reason, Untrusted};
 
 const SIZE_LIMIT: u64 = 8 * MIB;
 
@@ -54,8 +62,26 @@ impl Inventory {
     /// All the tests below the working directory, but for ignored and vendored files and sample
     /// projects.
     pub fn of_tree(context: &Context, detail: Detail) -> Result<Self, Untrusted> {
+        Self::of_tree_with(context, &[], detail)
+    }
+
+    /// The same, and these files too, wherever they lie. One that was compiled from a file of the
+    /// tree is left out, so that its results count for that.
+    pub fn of_tree_with(
+        context: &Context,
+        more: &[String],
+        detail: Detail,
+    ) -> Result<Self, Untrusted> {
         let (naming, (mut paths, doubts)) = (Naming::new(context), walk::files(context)?);
         paths.retain(|path| naming.may_matter(path));
+        let is_script = |path: &&String| Language::of(path) == Some(Language::JavaScript);
+        let stems: HashSet<_> = paths.iter().filter(is_script).map(|it| paths::stem(it)).collect();
+        let is_new = |path: &&String| {
+            paths.binary_search(path).is_err()
+                && !(is_script(path) && stems.contains(paths::stem(path)))
+        };
+        let more: Vec<_> = more.iter().filter(is_new).cloned().collect();
+        paths.extend(more);
         let mut inventory =
             Self::read(context, &paths, |path| read_file(context, path, &naming, None, detail))?;
         inventory
@@ -106,6 +132,16 @@ impl Inventory {
         inventory.files.dedup_by(|a, b| a.path == b.path);
         link::link(&mut inventory.files);
         Ok(inventory)
+    }
+
+    /// Where each of these results comes from.
+    pub fn match_results(&self, results: &[Item]) -> Vec<Match> {
+        matching::match_results(&self.files, results)
+    }
+
+    /// The places in [`Self::files`] of all the files that a runner may mean by these paths.
+    pub fn match_paths(&self, paths: &[String]) -> Vec<usize> {
+        matching::match_paths(&self.files, paths.iter().map(String::as_str))
     }
 
     pub fn file(&self, path: &str) -> Option<&TestFile> {
@@ -167,6 +203,7 @@ fn may_hide_tests(context: &Context, path: &str, language: Language) -> bool {
 
 fn parse(path: &str, text: &str, naming: &Naming, role: Role, detail: Detail) -> Reading {
     let Some(language) = Language::of(path) else { return Ok(None) };
-    let file = language::read(TestFile::new(path, language, role), text, naming, detail);
+    let file = TestFile { project: naming.project(path), ..TestFile::new(path, language, role) };
+    let file = language::read(file, text, naming, detail);
     file.map(Some).map_err(|reason| Unreadable { path: path.to_owned(), reason })
 }

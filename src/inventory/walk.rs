@@ -44,20 +44,6 @@ const INPUT: [&str; 11] = [
 /// A folder with one of these is a clone, an environment or a build.
 const NOT_SOURCE: [&str; 5] =
     [".git", "pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt", "conda-meta"];
-const MANIFESTS: [&str; 12] = [
-    "package.json",
-    "pyproject.toml",
-    "setup.py",
-    "pytest.ini",
-    "tox.ini",
-    "Cargo.toml",
-    "go.mod",
-    "Gemfile",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    "deno.json",
-];
 /// A suite of such a name may have a manifest of its own.
 const SUITES: [&str; 8] =
     ["unit", "integration", "e2e", "functional", "acceptance", "system", "smoke", "api"];
@@ -89,18 +75,13 @@ pub fn files(context: &Context) -> Result<(Vec<String>, Vec<Reason>), Untrusted>
     Ok((files, doubts))
 }
 
-/// Whether a walk would reach this file, but for what git ignores.
-pub fn is_own_file(context: &Context, path: &str) -> bool {
-    !path.starts_with(['/', '.']) && paths::folders(path).all(|folder| is_own(&context.dir, folder))
-}
-
 fn is_own(top: &Path, folder: &str) -> bool {
     let name = paths::file_name(folder);
     let has = |names: &[&str]| names.iter().any(|it| top.join(folder).join(it).exists());
     let is_sample = || match paths::is_among_tests(folder) && !folder.contains("src/test/java/") {
         true => {
             INPUT.contains(&name) && holds_input(top, folder)
-                || (!SUITES.contains(&name) && has(&MANIFESTS))
+                || (!SUITES.contains(&name) && has(&paths::MANIFESTS))
         }
         false => name == "fixtures" || folder.ends_with("src/it"),
     };

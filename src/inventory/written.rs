@@ -58,6 +58,8 @@ pub enum Role {
 pub struct TestFile {
     /// Relative to the working directory, with `/`.
     pub path: String,
+    /// How many bytes of `path` are the folder of its project, if that lies deeper.
+    pub project: usize,
     pub language: Language,
     pub role: Role,
     /// The runner that it imports, where the language has several: `node`, `vitest`, `playwright`.
@@ -78,6 +80,7 @@ impl TestFile {
     pub fn new(path: &str, language: Language, role: Role) -> Self {
         Self {
             path: path.to_owned(),
+            project: 0,
             language,
             role,
             runner: None,

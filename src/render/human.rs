@@ -1,5 +1,6 @@
 //! The form for a terminal or a log: items, then reasons with their help, then one verdict line.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -7,8 +8,8 @@ use anstyle::{AnsiColor, Style};
 use super::listing::{self, Section};
 use super::plain::{one_line, whole_line};
 use super::{Colour, layout};
-use crate::report::words::shorten;
-use crate::report::{Item, Reason, Report, Verdict, Weight};
+use crate::report::words::{listed, shorten};
+use crate::report::{Item, Reason, Report, Status, Verdict, Weight};
 
 /// The most lines shown of one detail, and the most bytes of each. JSON has the rest.
 const DETAIL_LINES: usize = 12;
@@ -45,7 +46,11 @@ fn write_as(title: &str, report: &Report, colour: Colour, out: &mut dyn Write) -
     let sections = listing::sections(report);
     let width = sections.iter().map(|section| section.status.name().len()).max().unwrap_or(0);
     for section in &sections {
-        page.section(section, weight_style(report.weight(section.status)), width)?;
+        let skips = (section.status == Status::Skipped).then(|| listing::skips_by_cause(report));
+        match skips.filter(|groups| !groups.is_empty()) {
+            Some(groups) => page.skips(&groups, report.counts()[Status::Skipped], width)?,
+            None => page.section(section, weight_style(report.weight(section.status)), width)?,
+        }
     }
     for (reasons, more) in listing::reason_groups(report) {
         page.reasons(reasons, more)?;
@@ -93,6 +98,22 @@ impl Page<'_> {
             writeln!(self.out, "  {status}  ... and {} more", section.more)?;
         }
         Ok(())
+    }
+
+    /// A line for each cause, and below it the reasons that were given.
+    fn skips(&mut self, groups: &[(&str, Vec<&Item>)], all: u64, width: usize) -> io::Result<()> {
+        let status = format!("{:>width$}", Status::Skipped);
+        for (cause, items) in groups {
+            let names = listed(items.iter().map(|item| shorten(&item.name, 120)));
+            writeln!(self.out, "  {status}  {} {cause}: {}", items.len(), one_line(&names))?;
+            let mut seen = HashSet::new();
+            let reasons = items.iter().filter_map(|item| item.detail.as_deref()?.lines().next());
+            self.quote(&" ".repeat(width + 4), reasons.filter(|reason| seen.insert(*reason)))?;
+        }
+        match all.saturating_sub(groups.iter().map(|(_, items)| items.len() as u64).sum()) {
+            0 => Ok(()),
+            more => writeln!(self.out, "  {status}  ... and {more} more"),
+        }
     }
 
     fn item(&mut self, item: &Item, status: &str, indent: &str) -> io::Result<()> {

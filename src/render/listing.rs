@@ -57,6 +57,20 @@ pub fn sections(report: &Report) -> Vec<Section<'_>> {
     sections.filter(|section| !section.items.is_empty()).collect()
 }
 
+/// The skipped tests by cause, the commonest first. Nothing if they are few enough to list.
+pub fn skips_by_cause(report: &Report) -> Vec<(&'static str, Vec<&Item>)> {
+    let mut groups = Vec::<(_, Vec<_>)>::new();
+    for item in report.items().iter().filter(|item| item.status == Status::Skipped) {
+        let Some(cause) = item.cause else { return Vec::new() };
+        match groups.iter_mut().find(|(known, _)| *known == cause) {
+            Some((_, items)) => items.push(item),
+            None => groups.push((cause, vec![item])),
+        }
+    }
+    groups.sort_by_key(|(_, items)| std::cmp::Reverse(items.len()));
+    if groups.first().is_some_and(|(_, items)| items.len() > 2) { groups } else { Vec::new() }
+}
+
 /// Reasons in a row that share their code and help, and how many more of them there are.
 pub fn reason_groups(report: &Report) -> impl Iterator<Item = (&[Reason], usize)> {
     let groups = report.reasons().chunk_by(|a, b| (&a.code, &a.help) == (&b.code, &b.help));

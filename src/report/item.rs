@@ -35,6 +35,9 @@ pub struct Item {
     /// The source around a finding, with its place marked. Only the human form shows it.
     #[serde(skip)]
     pub excerpts: Box<[Excerpt]>,
+    /// What kind of cause a skip has, as in `for a need`. The human form groups skips by it.
+    #[serde(skip)]
+    pub cause: Option<&'static str>,
     #[serde(skip)]
     excusable: bool,
 }
@@ -51,12 +54,17 @@ impl Item {
             rule: None,
             help: None,
             excerpts: Box::default(),
+            cause: None,
             excusable: false,
         }
     }
 
     pub fn with_status(self, status: Status) -> Self {
         Self { status, ..self }
+    }
+
+    pub fn cause(self, cause: &'static str) -> Self {
+        Self { cause: Some(cause), ..self }
     }
 
     /// An empty text is no detail.

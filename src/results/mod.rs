@@ -13,7 +13,7 @@ pub use test_runs::{Part, TestRuns, relative_path};
 
 use crate::report::codes::suite::{COUNTS_DISAGREE, NOT_LOADED, STOPPED_EARLY};
 use crate::report::words::counted;
-use crate::report::{Reason, Tally};
+use crate::report::{KEPT_PER_STATUS, Reason, Tally};
 
 /// One session of a runner, or one report file.
 #[derive(Clone, Debug)]
@@ -64,7 +64,19 @@ pub enum Remark {
         message: String,
         help: &'static str,
     },
+    /// The files that it loaded, where it does not name every test.
+    Files {
+        runner: &'static str,
+        files: Vec<String>,
+    },
     Note(String),
+}
+
+/// Adds to a list for [`TestRun::counted_in`].
+pub fn list_file(files: &mut Vec<String>, file: &str) {
+    if (files.len() as u64) < KEPT_PER_STATUS && files.last().is_none_or(|last| last != file) {
+        files.push(file.to_owned());
+    }
 }
 
 impl TestRun {
@@ -110,6 +122,15 @@ impl TestRun {
                 COUNTS_DISAGREE
                     .because(format!("{source} announced {stated}, and reported {seen}")),
             );
+        }
+    }
+
+    /// Says which files its results are from, if some have no name and these are all the files.
+    pub fn counted_in(&mut self, files: Vec<String>) {
+        if self.tally.unnamed().decided() > 0
+            && (1..KEPT_PER_STATUS).contains(&(files.len() as u64))
+        {
+            self.remarks.push(Remark::Files { runner: self.source, files });
         }
     }
 

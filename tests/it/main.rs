@@ -3,6 +3,7 @@
 
 mod baseline;
 mod budget_reading;
+mod census;
 mod check;
 mod config;
 mod confinement;

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Gate;
-use super::suite::{self, Demands};
+use super::suite::{self, Demands, Seen, Written};
 use crate::change::Baseline;
 use crate::input::find;
 use crate::process::Context;
@@ -46,6 +46,10 @@ pub struct Reports {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
 
+    /// The files hold the whole suite: red if a written test ran in none of them
+    #[arg(long)]
+    census: bool,
+
     /// The files are the reports of `run --shard I/N`: each of the N must be there once, all of one git tree
     #[arg(long, value_name = "N")]
     shards: Option<NonZeroU32>,
@@ -69,8 +73,15 @@ impl Gate for Reports {
         let read = || self.baseline.as_ref().map(|path| Baseline::read(context, path));
         let baseline = self.given_baseline.clone().or_else(read);
         let baseline = ledger.ok_or_record(baseline.transpose()).flatten();
+        let are_skips_meant = self.max_skipped.is_some();
+        let written = Some(Written {
+            context,
+            seen: Seen::default(),
+            is_census: self.census,
+            are_skips_meant,
+        });
         let demands =
-            Demands { min_tests: self.min_tests, max_skipped: self.max_skipped, baseline };
+            Demands { min_tests: self.min_tests, max_skipped: self.max_skipped, baseline, written };
 
         let Files { mut test_runs, labels, .. } =
             file::read(context, &find(context, &self.paths)?, |_| None)?;

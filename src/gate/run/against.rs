@@ -64,6 +64,7 @@ impl Base {
             against: None,
             min_tests: None,
             max_skipped: None,
+            census: false,
             ..run.clone()
         };
         let report = scratch.judge(&Output::discard(), |in_copy| {

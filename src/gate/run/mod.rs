@@ -17,7 +17,7 @@ use serde::Deserialize;
 
 use super::Gate;
 use super::flags::{Time, shell_command};
-use super::suite::{Demands, Shard};
+use super::suite::{Demands, Seen, Shard, Written};
 use crate::change::Baseline;
 use crate::command::CommandLine;
 use crate::process::{Context, Ending};
@@ -69,6 +69,10 @@ pub struct Run {
     /// Red if more tests than this were skipped
     #[arg(long, value_name = "N")]
     max_skipped: Option<u64>,
+
+    /// This run is the whole suite: red if a written test did not run
+    #[arg(long)]
+    census: bool,
 
     /// Red if a test that passed or failed in this earlier JSON report is now gone or skipped
     #[arg(long, value_name = "FILE")]
@@ -132,13 +136,24 @@ impl Gate for Run {
             ledger.ok_or_record(usual.read(context, !self.is_check(), &mut seen.evidence));
         }
         seen.evidence.log();
+        let written = Some(Written {
+            context,
+            seen: Seen::of(context, &seen.evidence, &invocation),
+            is_census: self.census && self.shard.is_none(),
+            are_skips_meant: self.max_skipped.is_some() || self.shard.is_some(),
+        });
         let judgement = Judgement::new(self, &invocation, seen);
 
         let base = ledger.ok_or_record(base).flatten().filter(|_| has_ended);
         let baseline = saved.or_else(|| base.map(|base| base.run(self, context, ledger)));
         let baseline = ledger.ok_or_record(baseline.transpose()).flatten();
         judgement.record(
-            &Demands { min_tests: self.min_tests, max_skipped: self.max_skipped, baseline },
+            &Demands {
+                min_tests: self.min_tests,
+                max_skipped: self.max_skipped,
+                baseline,
+                written,
+            },
             ledger,
         );
         Ok(())

@@ -2,6 +2,7 @@
 
 mod overlap;
 mod shard;
+mod written;
 
 use crate::change::Baseline;
 use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN};
@@ -12,16 +13,19 @@ use crate::results::{Remark, TestRuns};
 
 pub use overlap::take_tests;
 pub use shard::Shard;
+pub use written::{Seen, Written, take_census};
 
 /// What a user asks of a suite besides that it passes.
 #[derive(Default)]
-pub struct Demands {
+pub struct Demands<'a> {
     pub min_tests: Option<u64>,
     pub max_skipped: Option<u64>,
     pub baseline: Option<Baseline>,
+    /// What the results are held against in the source.
+    pub written: Option<Written<'a>>,
 }
 
-impl Demands {
+impl Demands<'_> {
     /// Records the tests, and holds them against the demands.
     pub fn record(&self, tests: Tally, ledger: &mut Ledger) {
         self.record_beside(None, tests, ledger);
@@ -34,10 +38,12 @@ impl Demands {
         tests.merge(check.into_iter().collect());
         ledger.view.tests = true;
         let baseline = self.baseline.as_ref().filter(|it| it.mark_losses(&mut tests, ledger));
+        let findings = self.written.as_ref().map(|written| written.examine(&mut tests, ledger));
         ledger.record_all(tests);
         if let Some(baseline) = baseline {
             baseline.conclude(ledger);
         }
+        findings.into_iter().for_each(|findings| findings.record(ledger));
         let decided = ledger.counts().decided().saturating_sub(aside.decided());
         let skipped = ledger.counts()[Status::Skipped].saturating_sub(aside[Status::Skipped]);
         if let Some(least) = self.min_tests.filter(|least| decided < *least) {

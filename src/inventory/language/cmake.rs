@@ -32,9 +32,14 @@ pub fn read(mut file: TestFile, text: &str) -> Result<TestFile, Reason> {
                 );
                 return Err(OVER_LIMIT.because(message));
             }
-            "if" | "elseif" => {
+            "if" | "elseif" | "else" => {
+                let asked = outer.last().map_or(0, |it: &Scope| it.conditions.len());
+                let earlier = scope.conditions.iter_mut().skip(asked).next_back();
+                if let Some(earlier) = earlier.filter(|_| command.name != "if") {
+                    earlier.question = format!("NOT ({})", earlier.question);
+                }
                 outer.extend((command.name == "if").then(|| scope.clone()));
-                scope.add([condition(command, line, &causes)]);
+                scope.add((command.name != "else").then(|| condition(command, line, &causes)));
             }
             "foreach" | "while" | "function" | "macro" => {
                 outer.push(scope.clone());

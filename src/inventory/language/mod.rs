@@ -1,7 +1,7 @@
 //! One reader for each language. To add one, write its file and give it an arm in [`read`].
 
 mod cmake;
-mod go;
+pub mod go;
 mod java;
 mod javascript;
 mod python;

@@ -26,12 +26,13 @@ pub struct Naming {
     usual_python: Arc<PythonNaming>,
     scripts: ByFolder<ScriptNaming>,
     go_modules: ByFolder<String>,
+    projects: ByFolder<()>,
 }
 
 impl Naming {
     pub fn new(context: &Context) -> Self {
-        let (python, usual_python, scripts, go_modules) = Default::default();
-        Self { context: context.clone(), python, usual_python, scripts, go_modules }
+        let (python, usual_python, scripts, go_modules, projects) = Default::default();
+        Self { context: context.clone(), python, usual_python, scripts, go_modules, projects }
     }
 
     /// Whether a file of this name may hold tests or serve them, so that it is worth reading.
@@ -102,6 +103,14 @@ impl Naming {
             Some((folder, name)) => paths::join(&name, &paths::folder(path)[folder.len()..]),
             None => paths::folder(path).to_owned(),
         }
+    }
+
+    /// How many bytes of a path are the nearest folder with a manifest, and its `/`.
+    pub(super) fn project(&self, path: &str) -> usize {
+        let has_manifest = |read: Read<'_>| paths::MANIFESTS.into_iter().find_map(read).map(drop);
+        let folder =
+            self.nearest(&self.projects, path, has_manifest).map_or("", |(folder, _)| folder);
+        folder.len() + usize::from(!folder.is_empty())
     }
 
     fn nearest<'p, T>(

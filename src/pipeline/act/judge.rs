@@ -48,8 +48,10 @@ fn run_checks(
         Job::Survey => (state.unsurveyed(stage.order.step), Vec::new()),
         _ => (Vec::new(), state.baselines(stage.order.step)),
     };
+    // Only all the checks together are the whole suite.
+    let census = stage.site.config.census && checks.len() == stage.site.config.checks.len();
     let setup = Setup {
-        config: Config { checks: checks.to_vec(), ..stage.site.config.clone() },
+        config: Config { checks: checks.to_vec(), census, ..stage.site.config.clone() },
         folder: stage.copy.dir.clone(),
         base: None,
         baselines: baselines.into_iter().collect(),

@@ -20,6 +20,12 @@ codes! {
         example: "A change marks six failing tests as skipped.",
         help: "remove the skips, or name each one that is meant: --allow 'NAME=REASON'",
     }
+    NEVER_RAN = Red "never-ran" {
+        meaning: "A test is written, and did not run: it cannot, a `.only` left it out, or a census \
+            found it in none of the results.",
+        example: "A copied test keeps its name, and replaces the one that it was copied from.",
+        help: "have each listed test run, or name those that are meant: --allow 'NAME=REASON'",
+    }
     SUITE_SHRANK = Red "suite-shrank" {
         meaning: "A test that passed or failed in the baseline is now gone or skipped.",
         example: "A failing test is deleted in place of a fix.",
@@ -31,6 +37,24 @@ codes! {
         example: "A folder named `test` makes `make test` print \"up to date\" and run nothing.",
         help: "check that the tests really start, or name their result files with --report GLOB; \
             for a check that is not a test runner, add --expect REGEX or --silent REASON",
+    }
+    MOSTLY_SKIPPED = Untrusted "mostly-skipped" {
+        meaning: "More tests were skipped for want of a module, program, variable or service than ran.",
+        example: "`DATABASE_URL` is not set in CI, so 40 tests skip themselves and 3 pass.",
+        help: "provide what they need; if the skips are meant, say so with --allow 'NAME=REASON' or \
+            --max-skipped N",
+    }
+    SKIPS_HIDDEN = Untrusted "skips-hidden" {
+        meaning: "Plain `go test` printed only `ok`, and in the source of each package every selected \
+            test can skip, or `TestMain` can pass them over.",
+        example: "Every test calls a helper that skips when there is no database.",
+        help: "add -v, so that go test says which tests ran",
+    }
+    NO_CENSUS = Untrusted "no-census" {
+        meaning: "The results cannot be held against the written tests: they name neither their tests \
+            nor their files, or no written test is found.",
+        example: "`truegreen run --census --no-probe -- pytest -q` shows only dots.",
+        help: "have the runner name its tests, with -v or the like, or give its result files with --report GLOB",
     }
     NO_MATCH = Untrusted "no-match" {
         meaning: "No line of the output matches `--expect`, or its `count` group captured 0.",

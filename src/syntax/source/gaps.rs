@@ -65,6 +65,7 @@ const RUST: &[Gap] = &[
     (r"(~)", Blank),
     (r"[^\w$](\$)\s*[^\w\s(]", Blank),
     // Words that are keywords only in some places or editions.
+    (r"\b(str|bool|char|[iuf]\d+)!\s*[\[({]", Name),
     (r"&(raw)\s*[^\w\s]", Name),
     (r"\b(try|async|dyn)\s*[!.,;)]", Name),
 ];

@@ -221,6 +221,8 @@ mod tests {
         assert!(parses(Language::JavaScript, "// @flow\ntype Cart = {| +total: ?number |}"));
         assert!(parses(Language::Tsx, "const a = <a href=\"/?b=1&c\">Drag & drop</a>"));
         assert!(parses(Language::Python, "grid: int[:, :, ::1] = f'{title:=^{width}}'\n"));
+        assert!(parses(Language::Rust, "fn cart() { let text = str![[\"a\"]]; }"));
+        assert!(parses(Language::Go, "package cart\nvar size = new(1 + 2)\n"));
         assert!(parses(Language::Python, "class Box[T = int]:\n    pass\n"));
     }
 

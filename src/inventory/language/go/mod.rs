@@ -2,11 +2,15 @@
 
 mod constraint;
 mod functions;
+mod guard;
+mod package;
 
 use crate::inventory::condition::Condition;
 use crate::inventory::reader::{Reader, Scope};
 use crate::inventory::written::{Name, Standing, TestFile};
 pub use functions::DIALECT;
+pub use guard::GoRun;
+pub use package::surely_ran;
 
 pub fn read(mut reader: Reader<'_>) -> TestFile {
     let mut scope = Scope::default();

@@ -1,7 +1,8 @@
 //! CMake's `ctest`. Its summary counts skipped tests as passed, so the results are counted instead.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use crate::report::words::shorten;
 use crate::report::{Item, KEPT_PER_STATUS, Status};
 use crate::results::reader::Cue::{self, AfterNumber, Starts};
 use crate::results::reader::nesting::{Nest, Session};
@@ -35,6 +36,8 @@ struct Run {
     unbuilt: Vec<String>,
     /// The next test that does not run depends on one that failed.
     has_failed_dependency: bool,
+    /// Under `-V`, the last line of each running test. That of a skipped one says why.
+    last_words: HashMap<u64, String>,
 }
 
 #[derive(Clone, Copy)]
@@ -104,6 +107,13 @@ impl Run {
     /// `1/4 Test #1: name .......***Failed    0.01 sec`. A repeat has no `1/4`.
     fn read_result(&mut self, line: &str) {
         self.has_failed_dependency |= line.starts_with("Failed test dependencies:");
+        if let Some((index, text)) =
+            line.split_once(": ").and_then(|(it, text)| Some((it.parse().ok()?, text)))
+            && (self.last_words.len() < REMEMBERED || self.last_words.contains_key(&index))
+        {
+            let is_own = !text.starts_with("Test timeout computed");
+            self.last_words.insert(index, if is_own { shorten(text, 400) } else { String::new() });
+        }
         let halves = line.split_once(" Test ").or_else(|| line.split_once(" MemCheck "));
         let Some((counter, rest)) = halves else { return };
         let planned = counter.split_once('/').and_then(|(_, planned)| number(planned));
@@ -130,10 +140,11 @@ impl Run {
     fn record(&mut self, index: u64, name: &str, outcome: &str) {
         let is_new = self.numbers.len() as u64 >= KEPT_PER_STATUS || self.numbers.insert(index);
         let has_failed_dependency = std::mem::take(&mut self.has_failed_dependency);
+        let last_words = self.last_words.remove(&index).unwrap_or_default();
         let (status, detail) = match outcome {
             "Passed" => (Status::Passed, ""),
             "Failed" => (Status::Failed, ""),
-            _ if outcome.starts_with("Skipped") => (Status::Skipped, ""),
+            _ if outcome.starts_with("Skipped") => (Status::Skipped, last_words.as_str()),
             _ if outcome.contains("Disabled") => {
                 self.disabled += u64::from(is_new);
                 (Status::Skipped, "disabled")

@@ -12,7 +12,7 @@ use crate::results::reader::scan::{
 };
 use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, REMEMBERED, Reader, Runner};
-use crate::results::{TestRun, TestRuns};
+use crate::results::{TestRun, TestRuns, list_file};
 
 pub static RUNNER: Runner = Runner { command: &["jest"], ..Runner::new::<Jest>("jest", CUES) };
 
@@ -38,6 +38,7 @@ struct Jest {
     results: Tracker,
     outline: Outline,
     file: String,
+    files: Vec<String>,
     has_file_failed: bool,
     files_seen: u64,
     /// Past the file's list of tests, among the details of its failures.
@@ -106,6 +107,7 @@ impl Jest {
     fn begin_file(&mut self, file: &str, has_failed: bool) {
         self.files_seen += u64::from(!self.is_recapping);
         self.file = file.trim_start_matches("./").to_owned();
+        list_file(&mut self.files, &self.file);
         (self.is_open, self.has_file_failed, self.is_in_details) = (true, has_failed, false);
         self.outline.leave(0);
         self.results.move_on();
@@ -173,6 +175,10 @@ impl Jest {
         ];
         let mut test_run = self.results.settle(RUNNER.name, counts.into());
         test_run.expect_total(tests.sum(&["total"]));
+        // With no line for some of its files, as under `--silent`, the list is not whole.
+        if self.suites.as_ref().is_some_and(|suites| self.files_seen >= suites.finished) {
+            test_run.counted_in(self.files);
+        }
         self.unloaded.iter().for_each(|file| test_run.not_loaded(file));
         if let Some(suites) = self.suites {
             if suites.failed > failed && self.unloaded.is_empty() {

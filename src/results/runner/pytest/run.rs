@@ -8,7 +8,7 @@ use crate::report::{Counts, Item, Reason, Status, Tally};
 use crate::results::reader::REMEMBERED;
 use crate::results::reader::nesting::Session;
 use crate::results::reader::scan::between;
-use crate::results::{Remark, TestRun};
+use crate::results::{Remark, TestRun, list_file};
 
 const NO_TESTS_EXIT: i32 = 5;
 
@@ -34,6 +34,8 @@ pub struct Run {
     running: Option<String>,
     retried: HashSet<String>,
     unloaded: Vec<String>,
+    /// Those that start a line of progress marks.
+    files: Vec<String>,
     /// What a `!!!` line gave as the cause of an early end.
     interruption: Option<String>,
     stops_on_failure: bool,
@@ -56,6 +58,7 @@ impl Run {
             running: None,
             retried: HashSet::new(),
             unloaded: Vec::new(),
+            files: Vec::new(),
             interruption: None,
             stops_on_failure: false,
             has_failures_section: false,
@@ -127,6 +130,7 @@ impl Run {
                 .filter(|marks| lines::is_marks(marks) && !body.contains("::"))
             {
                 marks.bytes().for_each(|mark| self.count_mark(mark));
+                self.note_file(body);
                 return true;
             }
         } else if self.is_at_end.is_none()
@@ -141,6 +145,7 @@ impl Run {
         }
         let (id, rest) = lines::split_id(body);
         if !id.contains("::") || id.split("::").next().is_some_and(|path| !path.contains('.')) {
+            self.note_file(body);
             return false;
         }
         // `-vv` adds `<- file` for an inherited test.
@@ -153,6 +158,13 @@ impl Run {
             None => self.running = Some(id.to_owned()),
         }
         true
+    }
+
+    /// `tests/test_a.py ..`, which a test's own output may follow.
+    fn note_file(&mut self, line: &str) {
+        if let Some((stem, _)) = line.split_once(".py ").filter(|(stem, _)| !stem.contains(' ')) {
+            list_file(&mut self.files, &line[..stem.len() + 3]);
+        }
     }
 
     fn count_mark(&mut self, mark: u8) {
@@ -251,6 +263,7 @@ impl Run {
         // A file is no test, and so no test that failed.
         counts.subtract(Status::Errored, self.unloaded.len() as u64);
         self.settle(counts);
+        self.test_run.counted_in(self.files);
 
         if has_load_errors {
             self.unloaded.iter().for_each(|path| self.test_run.not_loaded(path));

@@ -8,7 +8,7 @@ use crate::results::reader::nesting::{Nest, Session};
 use crate::results::reader::scan::{Fields, count_of, indented, is_duration, number, place};
 use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{Remark, TestRun, TestRuns};
+use crate::results::{Remark, TestRun, TestRuns, list_file};
 
 pub static RUNNER: Runner = Runner {
     command: &["vitest"],
@@ -52,6 +52,7 @@ struct Run {
     results: Tracker,
     has_begun: bool,
     has_unloaded_file: bool,
+    listed: Vec<String>,
     files: Option<Totals>,
     tests: Option<Totals>,
     errors: u64,
@@ -180,6 +181,10 @@ impl Run {
         let (depth, text) = indented(line);
         self.has_begun |= !text.is_empty() && !text.starts_with("Coverage enabled");
         let Some((mark, rest)) = text.split_once(' ').filter(|_| depth == 1) else { return };
+        if let Some((file, _)) = rest.split_once(" (").filter(|(file, _)| !file.contains(" > ")) {
+            // A project's name may come before the file.
+            list_file(&mut self.listed, file.rsplit(' ').next().unwrap_or(file));
+        }
         if mark == "❯" {
             if let Some(file) = rest.strip_suffix(" (0 test)") {
                 self.has_unloaded_file = true;
@@ -213,6 +218,9 @@ impl Run {
         tests.counts.subtract(Status::Passed, flaky);
         tests.counts.add(Status::Flaky, flaky);
         let mut test_run = self.results.settle(RUNNER.name, tests.counts.clone());
+        if self.listed.len() as u64 >= files.stated {
+            test_run.counted_in(self.listed);
+        }
         // `--bail` leaves tests out on purpose, and a worker that dies is an error.
         if tests.counts.failures() == 0 || self.errors > 0 {
             test_run.expect_total(tests.stated);

@@ -1,0 +1,220 @@
+//! Which written test gave each result: by file, suites and name, and never by totals.
+//!
+//! Matching is generous, since a test without a result becomes a finding. A result that fits
+//! several tests equally well counts for all of them.
+
+mod index;
+mod locate;
+mod words;
+
+use std::rc::Rc;
+
+use super::link::Classes;
+use super::written::{Language, Standing, TestFile};
+use crate::report::Item;
+use index::Index;
+pub use index::TestId;
+pub use locate::named_file;
+use locate::{Located, Locator};
+use words::{before_cases, find_last, stems, words};
+
+/// Where one result comes from.
+#[derive(Clone, Debug)]
+pub struct Match {
+    /// Empty if no written test explains it, as for a doctest or a module that skipped itself.
+    pub tests: Vec<TestId>,
+    /// The files that it names. A test that it inherits or imports is written in another.
+    pub files: Rc<[usize]>,
+}
+
+pub fn match_results(files: &[TestFile], results: &[Item]) -> Vec<Match> {
+    let mut locator = Locator::new(files);
+    let matcher = Matcher { files, index: Index::new(files), classes: Classes::of(files) };
+    let find = |result| {
+        let located = locator.locate(result);
+        Match { tests: matcher.tests(result, &located), files: located.files }
+    };
+    results.iter().map(find).collect()
+}
+
+/// The files of the inventory that each of a runner's paths may mean.
+pub fn match_paths<'p>(files: &[TestFile], paths: impl Iterator<Item = &'p str>) -> Vec<usize> {
+    let locator = Locator::new(files);
+    paths.flat_map(|path| locator.of_path(path)).collect()
+}
+
+/// Whether a result's name has this suite in it.
+pub fn names_suite(result: &Item, suite: &str) -> bool {
+    find_last(&words(&result.name), &words(suite)).is_some()
+}
+
+struct Matcher<'f> {
+    files: &'f [TestFile],
+    index: Index<'f>,
+    classes: Classes<'f>,
+}
+
+impl Matcher<'_> {
+    fn tests(&self, result: &Item, located: &Located<'_>) -> Vec<TestId> {
+        let (name, files) = (located.name, &*located.files);
+        let language = files.first().map(|at| self.files[*at].language);
+        let is_doctest = name.ends_with(')') && name.contains("(line ");
+        if name.is_empty() || is_doctest {
+            return Vec::new();
+        }
+        let line = result.line.filter(|_| result.path.is_some());
+        let stems: Vec<_> = match language {
+            Some(Language::Python | Language::Go) => vec![before_cases(name)],
+            None if is_go_name(name) => vec![before_cases(name)],
+            _ => stems(name).collect(),
+        };
+        let whole = stems[0];
+        let is_title = !matches!(language, Some(Language::Python | Language::Go));
+        let in_files = |files: &[usize]| {
+            let mut found = self.index.named(whole, files);
+            if is_title {
+                found.extend(self.index.computed(&words(whole), files));
+            }
+            let shorter = || {
+                stems[1..].iter().map(|it| self.index.named(it, files)).find(|it| !it.is_empty())
+            };
+            // A pattern with no word of its own fits anything, so it comes last.
+            let is_vague = |id: &TestId| words::parts(&self.index.get(*id).1.name).next().is_none();
+            if found.iter().all(is_vague) { shorter().unwrap_or(found) } else { found }
+        };
+
+        let mut found = in_files(files);
+        if matches!(language, Some(Language::Python | Language::Java | Language::Ruby))
+            || files.is_empty()
+        {
+            let inherited = self.inherited(&found, &stems, files, name);
+            if !inherited.is_empty() {
+                return inherited;
+            }
+        }
+        if found.is_empty() {
+            found = self.renamed(files, name, line);
+        }
+        if found.is_empty() && !files.is_empty() && language != Some(Language::Go) {
+            found = in_files(&[]);
+            // A bare name does not reach a test that runs in a file of its own.
+            let is_reachable = |id: &TestId| {
+                let (file, test) = self.index.get(*id);
+                Some(file.language) == language
+                    && (test.standing >= Standing::Shared || self.fits_whole(*id, whole))
+            };
+            found.retain(is_reachable);
+        }
+        self.best(found, whole, line)
+    }
+
+    fn best(&self, mut found: Vec<TestId>, name: &str, line: Option<u32>) -> Vec<TestId> {
+        found.sort_unstable();
+        found.dedup();
+        if found.len() > 1 {
+            let all = words(name);
+            let is_there =
+                |id: &TestId| line.is_some_and(|it| self.index.get(*id).1.lines.contains(&it));
+            let fits: Vec<_> =
+                found.iter().map(|id| (is_there(id), self.index.fit(*id, name, &all))).collect();
+            let (best, mut fits) = (fits.iter().max().copied(), fits.into_iter());
+            found.retain(|_| fits.next() == best);
+        }
+        found
+    }
+
+    fn fits_whole(&self, id: TestId, name: &str) -> bool {
+        let (all, test) = (words(name), self.index.get(id).1);
+        test.suites.iter().all(|suite| words::take(&mut all.as_str(), suite).is_some())
+    }
+
+    /// The test of a base class, if the result names a class that has no such test of its own.
+    fn inherited(
+        &self,
+        own: &[TestId],
+        stems: &[&str],
+        files: &[usize],
+        name: &str,
+    ) -> Vec<TestId> {
+        let is_own = |id: &TestId| {
+            self.index.get(*id).1.suites.last().is_some_and(|it| has_identifier(name, &it.text))
+        };
+        if own.iter().any(is_own) {
+            return Vec::new();
+        }
+        let identifiers = stems[0].split(|c: char| !c.is_alphanumeric() && c != '_');
+        let named = identifiers
+            .flat_map(|it| self.classes.named(it))
+            .filter(|(at, _)| files.is_empty() || files.contains(at));
+        for (at, class) in named.take(8) {
+            for (file, base) in self.classes.ancestors(at, class) {
+                let mut found = stems
+                    .iter()
+                    .map(|it| self.index.named(it, &[file]))
+                    .find(|it| !it.is_empty())
+                    .unwrap_or_default();
+                found.retain(|id| base.tests.contains(&id.test));
+                if !found.is_empty() {
+                    // A name may mean several classes, so the others of that name count too.
+                    let namesakes = stems.iter().flat_map(|it| self.index.named(it, &[]));
+                    let is_alike = |id: &TestId| {
+                        id.file != file
+                            && file != at
+                            && self
+                                .index
+                                .get(*id)
+                                .1
+                                .suites
+                                .last()
+                                .is_some_and(|it| it.text == base.name)
+                    };
+                    found.extend(namesakes.filter(is_alike));
+                    return found;
+                }
+            }
+        }
+        Vec::new()
+    }
+
+    /// The tests whose names a decorator or a wrapper may have made into this one, or that stand at
+    /// its line.
+    fn renamed(&self, files: &[usize], name: &str, line: Option<u32>) -> Vec<TestId> {
+        let (all, mut found) = (words(name), Vec::new());
+        for (file, tests) in files.iter().map(|at| (*at, &self.files[*at].tests)) {
+            for (test, written) in tests.iter().enumerate() {
+                let is_there = line.is_some_and(|it| written.lines.contains(&it));
+                let is_inside = || {
+                    !written.name.is_computed
+                        && words::take(&mut all.as_str(), &written.name).is_some_and(|it| it > 0)
+                };
+                if is_there || (written.may_be_renamed && is_inside()) {
+                    found.push(TestId { file, test });
+                }
+            }
+        }
+        // Gradle and JUnit's own reports may name a case only by its arguments.
+        if found.is_empty() && name.contains('[') {
+            for file in
+                files.iter().copied().filter(|at| self.files[*at].language == Language::Java)
+            {
+                let tests = self.files[file].tests.iter().enumerate();
+                found.extend(
+                    tests
+                        .filter(|(_, it)| it.standing == Standing::Indirect)
+                        .map(|(test, _)| TestId { file, test }),
+                );
+            }
+        }
+        found
+    }
+}
+
+fn is_go_name(name: &str) -> bool {
+    let function = before_cases(name);
+    name[function.len()..].starts_with('/')
+        && ["Test", "Fuzz"].iter().any(|it| words::last_identifier(function).starts_with(it))
+}
+
+fn has_identifier(name: &str, identifier: &str) -> bool {
+    name.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == identifier)
+}
