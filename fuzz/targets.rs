@@ -96,7 +96,7 @@ fn document(_: &Bench, input: &[u8]) {
             document.with_key(&leaf.steps, Some("é"));
         }
     }
-    Corruption::ALL[input.len() % Corruption::ALL.len()].example(&text(input));
+    Corruption::affecting(&text(input)).for_each(drop);
 }
 
 fn addresses(bench: &Bench, input: &[u8]) {

@@ -9,11 +9,11 @@ use super::run_folder::{RunFolder, random, state_folder};
 use super::workspace::{Liveness, Store, carry, filters, remotes, settings, writable};
 use crate::config::{Committed, Config, FILE_NAME, Pipeline, Role};
 use crate::process::Context;
-use crate::report::Untrusted;
 use crate::report::codes::config::{BAD_CONFIG, NO_CONFIG};
 use crate::report::codes::general::{BAD_USAGE, GIT_FAILED};
 use crate::report::codes::pipeline::{RUN_TAKEN, STATE_FAILED};
 use crate::report::words::listed;
+use crate::report::{Untrusted, bail};
 use crate::tree::{Git, abbreviated};
 
 /// Every command gets the request as a variable, and Linux takes none above 128 KiB.
@@ -22,23 +22,19 @@ const LONGEST_REQUEST: usize = 100_000;
 /// The first with `merge-tree --write-tree`.
 const OLDEST_GIT: (u32, u32) = (2, 38);
 
-pub struct Request<'a> {
-    pub text: &'a str,
-    pub id: Option<&'a str>,
-    pub strict: bool,
-}
-
 /// The run, and advice about what it leaves out.
-pub fn begin(context: &Context, request: &Request<'_>) -> Result<(Run, Vec<String>), Untrusted> {
-    if request.text.trim().is_empty() || request.text.len() > LONGEST_REQUEST {
+pub fn begin(
+    context: &Context,
+    request: &str,
+    id: Option<&str>,
+    strict: bool,
+) -> Result<(Run, Vec<String>), Untrusted> {
+    if request.trim().is_empty() || request.len() > LONGEST_REQUEST {
         let reason =
             BAD_USAGE.because(format!("the request is blank, or over {LONGEST_REQUEST} bytes"));
-        return Err(reason
-            .help("say what should be done; put a long text in a committed file")
-            .into());
+        bail!(reason.help("say what should be done; put a long text in a committed file"));
     }
-    let home =
-        RunFolder::vacant(context, &request.id.map_or_else(new_id, |id| Ok(id.to_owned()))?)?;
+    let home = RunFolder::vacant(context, &id.map_or_else(new_id, |id| Ok(id.to_owned()))?)?;
     let user = Git::open(context)?;
     check_git(&user)?;
     let (base, committed) = base_and_config(context, &user)?;
@@ -54,13 +50,13 @@ pub fn begin(context: &Context, request: &Request<'_>) -> Result<(Run, Vec<Strin
     let begun = Begun {
         schema: SCHEMA,
         nonce: random(16)?,
-        request: request.text.to_owned(),
+        request: request.to_owned(),
         repository: user.top().to_owned(),
         folder: folder.clone(),
         base,
         remotes,
         identity: settings::identity(&user)?,
-        strict: request.strict,
+        strict,
     };
     let changes = ["-c", "core.fsmonitor=false", "status", "--porcelain", "--ignore-submodules"];
     let note = format!(
@@ -108,9 +104,7 @@ fn base_and_config(context: &Context, user: &Git) -> Result<(Commit, Committed),
     let committed = Config::from_commit(user, &id, here)?.ok_or_else(absent)?;
     if committed.config.pipeline.steps.is_empty() {
         let reason = BAD_CONFIG.because(format!("the {FILE_NAME} of HEAD has no [[step]]"));
-        return Err(reason
-            .help("add steps, and commit them; `truegreen init --pipeline` has some")
-            .into());
+        bail!(reason.help("add steps, and commit them; `truegreen init --pipeline` has some"));
     }
     Ok((Commit { tree: user.tree_of(&id)?, id }, committed))
 }
@@ -130,7 +124,7 @@ fn check_targets(pipeline: &Pipeline, remotes: &[Setting]) -> Result<(), Untrust
                 names => format!("write it as REMOTE/BRANCH; this repository has {names}"),
             };
             let problem = format!("`{into}` is not a remote's branch");
-            return Err(step.error("into", &problem).help(help).into());
+            bail!(step.error("into", &problem).help(help));
         }
     }
     Ok(())
@@ -147,7 +141,7 @@ fn check_places(
         && user.ask(["check-ignore".as_ref(), state.join("runs").as_os_str()])?.is_none()
     {
         let reason = STATE_FAILED.because(format!("{} is inside the checkout", state.display()));
-        return Err(reason.help("set XDG_STATE_HOME to a folder outside it").into());
+        bail!(reason.help("set XDG_STATE_HOME to a folder outside it"));
     }
     if !pipeline.steps.iter().any(|step| matches!(step.role, Role::Commit(_))) {
         return Ok(());
@@ -156,7 +150,7 @@ fn check_places(
         if user.find_commit(&format!("refs/heads/{branch}"))?.is_some() {
             let message = format!("the branch `{branch}` is in the way of this run's own");
             let help = format!("choose another --id, or rename it: git branch -m {branch} NAME");
-            return Err(RUN_TAKEN.because(message).help(help).into());
+            bail!(RUN_TAKEN.because(message).help(help));
         }
     }
     Ok(())

@@ -10,9 +10,9 @@ use super::show::question_text;
 use crate::process::Context;
 use crate::receipt::{Key, Signed};
 use crate::render::one_line;
-use crate::report::Untrusted;
 use crate::report::codes::pipeline::{NO_APPROVER, NOTHING_WAITS};
 use crate::report::words::listed;
+use crate::report::{Untrusted, bail};
 
 /// Answers the open question, and says what was done. It runs nothing.
 pub fn decide(
@@ -24,9 +24,7 @@ pub fn decide(
     let mut run = Run::take(context, RunFolder::find(context, id)?)?;
     let Some(question) = run.state.open_question().cloned() else {
         let reason = NOTHING_WAITS.because(format!("the run `{id}` has no open question"));
-        return Err(reason
-            .help(format!("`truegreen pipeline status {id}` says what comes next"))
-            .into());
+        bail!(reason.help(format!("`truegreen pipeline status {id}` says what comes next")));
     };
     let pipeline = &run.state.pipeline;
     let (by, proof) = match (&run.approvers, key) {
@@ -36,12 +34,12 @@ pub fn decide(
             match approvers.check(context, NAMESPACE, &message, &signature)? {
                 Signed::By(principal) => (principal, Proof::Signature(signature)),
                 Signed::Refused(why) => {
-                    return Err(NO_APPROVER.because(format!("the decision {why}")).into());
+                    bail!(NO_APPROVER, "the decision {why}");
                 }
             }
         }
         (Some(_), None) => {
-            return Err(NO_APPROVER.because("this run takes only signed decisions").into());
+            bail!(NO_APPROVER, "this run takes only signed decisions");
         }
         (None, _) if pipeline.names_approvers() => {
             let message = "this run has `reviewers`, and no `approvers` whose key could sign";
@@ -51,7 +49,7 @@ pub fn decide(
                     "a review cannot answer this; commit `approvers`, and start another run".into()
                 }
             };
-            return Err(NO_APPROVER.because(message).help(help).into());
+            bail!(NO_APPROVER.because(message).help(help));
         }
         (None, _) => (UNSIGNED.to_owned(), Proof::Unsigned),
     };

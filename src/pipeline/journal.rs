@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::record::{Entry, Gain, Record, SCHEMA};
+use super::record::{Entry, Product, Record, SCHEMA};
 use super::run_folder::failed;
 use crate::input::open_regular;
 use crate::report::codes::pipeline::BAD_JOURNAL;
@@ -93,7 +93,7 @@ fn masked(mut entry: Entry) -> Entry {
     match &mut entry.record {
         Record::Begun(begun) => mask_in_place(&mut begun.request),
         Record::Judged(judged) => {
-            if let Some(Gain::Plan(tasks)) = &mut judged.gain {
+            if let Some(Product::Plan(tasks)) = &mut judged.product {
                 tasks.iter_mut().for_each(|task| mask_in_place(&mut task.prompt));
             }
         }

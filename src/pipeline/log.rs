@@ -10,7 +10,7 @@ use std::path::Path;
 use sha2::{Digest, Sha256};
 
 use super::record::LogDigest;
-use crate::receipt::hex;
+use crate::receipt::copy_and_hash;
 use crate::report::secrets::Masker;
 use crate::tree::OutFile;
 
@@ -44,14 +44,8 @@ pub fn digest(path: &Path) -> io::Result<LogDigest> {
 
 /// Copies up to `limit` bytes, and describes them.
 pub fn copy(log: &File, limit: u64, out: &mut dyn Write) -> io::Result<LogDigest> {
-    let (mut log, mut hash, mut bytes) = (log.take(limit), Sha256::new(), 0);
-    let mut buffer = vec![0; 64 << 10];
-    while let length @ 1.. = log.read(&mut buffer)? {
-        hash.update(&buffer[..length]);
-        out.write_all(&buffer[..length])?;
-        bytes += length as u64;
-    }
-    Ok(LogDigest { bytes, sha256: hex(&hash.finalize()) })
+    let (bytes, sha256) = copy_and_hash(log.take(limit), out)?;
+    Ok(LogDigest { bytes, sha256 })
 }
 
 /// The end of a log, from the start of a line if it has one, without escape codes.

@@ -36,7 +36,7 @@ use workspace::{Liveness, Workspace};
 use crate::gate::judge_with;
 use crate::process::Context;
 use crate::report::codes::pipeline::RUN_BUSY;
-use crate::report::{Policy, Report, Untrusted};
+use crate::report::{Policy, Report, Untrusted, bail};
 use crate::tree::scratch::forget_location;
 
 #[cfg(any(test, fuzzing))]
@@ -84,8 +84,7 @@ pub fn drive(
         key = receipt::prepare(context, receipt_options)?;
         let (run, mut notes) = match *target {
             Target::New { request, id } => {
-                let mut begun =
-                    begin::begin(&inner, &begin::Request { text: request, id, strict })?;
+                let mut begun = begin::begin(&inner, request, id, strict)?;
                 // The journal has it masked, and the agents get it as it was typed.
                 request.clone_into(&mut begun.0.state.begun.request);
                 begun
@@ -108,9 +107,8 @@ pub fn drive(
         Ok(())
     });
     if let Some(run) = &driven {
-        let own = run.home.receipt();
         let places: Vec<_> =
-            [&own].into_iter().chain(&receipt_options.copy).map(PathBuf::as_path).collect();
+            [run.home.receipt()].into_iter().chain(receipt_options.copy.clone()).collect();
         receipt::write(context, run, key.as_ref(), &places, &mut report);
     }
     report
@@ -129,9 +127,9 @@ fn advance(
     live.say(&format!("run {}, with its logs in {}", run.home.id, run.home.logs().display()));
     live.show(run, None);
     act::await_earlier_command(context, run, live)?;
-    let site = Workspace::new(context, &run.home, &run.state.begun, &run.committed)?;
-    notes.extend(site.notes.iter().cloned());
-    Driver { site: &site, run, live }.drive()
+    let workspace = Workspace::new(context, &run.home, &run.state.begun, &run.committed)?;
+    notes.extend(workspace.notes.iter().cloned());
+    Driver { workspace: &workspace, run, live }.drive()
 }
 
 /// It takes no lock and changes nothing.
@@ -157,9 +155,7 @@ pub fn remove(context: &Context, id: &str) -> Result<String, Untrusted> {
     let home = RunFolder::find(context, id)?;
     let lock = home.lock()?;
     if Liveness::of(&home).is_held() {
-        return Err(RUN_BUSY
-            .because(format!("a command of the run `{id}` is still running"))
-            .into());
+        bail!(RUN_BUSY, "a command of the run `{id}` is still running");
     }
     home.remove(lock)?;
     Ok(format!("removed {id}; if it made the branch {}, that is still there\n", home.branch()))

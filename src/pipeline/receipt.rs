@@ -2,17 +2,17 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::run::Run;
 use super::workspace::{Liveness, Store};
 use super::{ReceiptOptions, log};
 use crate::process::{Context, shell_quote};
-use crate::receipt::{Approval, Key, Log, Receipt, log_path};
+use crate::receipt::{Approval, Key, Log, Receipt, log_path, remove_earlier};
 use crate::render::one_line;
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::codes::pipeline::BAD_JOURNAL;
-use crate::report::{Report, Untrusted};
+use crate::report::{Report, Untrusted, bail};
 use crate::tree::{OutFile, undelivered};
 
 /// Removes an older receipt from the place that was asked for, and reads the key.
@@ -24,7 +24,7 @@ pub fn prepare(
     if let Some(path) = &receipt_options.copy {
         let is_key = |file: &Path| key.is_some() && file.canonicalize().ok() == key;
         if is_key(path) || is_key(&log_path(path)) {
-            return Err(BAD_USAGE.because("--receipt would overwrite the key of --sign").into());
+            bail!(BAD_USAGE, "--receipt would overwrite the key of --sign");
         }
         withdraw(path);
     }
@@ -36,7 +36,7 @@ pub fn write(
     context: &Context,
     run: &Run,
     key: Option<&Key>,
-    places: &[&Path],
+    places: &[PathBuf],
     report: &mut Report,
 ) {
     // It is also written for a run that a signal has ended.
@@ -44,8 +44,9 @@ pub fn write(
     report.set_receipt(places.last().map(|place| place.display().to_string()));
     let staged: Result<Vec<_>, _> =
         places.iter().map(|at| stage(&context, run, key, at, report)).collect();
-    let place =
-        |(file, path): (OutFile, &&Path)| file.put_in_place().map_err(|error| failed(path, &error));
+    let place = |(file, path): (OutFile, &PathBuf)| {
+        file.put_in_place().map_err(|error| failed(path, &error))
+    };
     if let Err(doubt) = staged.and_then(|files| files.into_iter().zip(places).try_for_each(place)) {
         places.iter().for_each(|place| withdraw(place));
         report.set_receipt(None);
@@ -55,9 +56,7 @@ pub fn write(
 
 /// An older receipt must not speak for a run that has moved on.
 pub fn withdraw(path: &Path) {
-    if path.is_file() && !crate::tree::is_descriptor(path) {
-        let _ = std::fs::remove_file(crate::tree::behind_links(path));
-    }
+    let _ = remove_earlier(path);
 }
 
 fn stage(

@@ -81,6 +81,12 @@ pub enum Job {
     Survey,
 }
 
+impl Job {
+    pub fn task(self) -> Option<usize> {
+        if let Self::Task(task) = self { Some(task) } else { None }
+    }
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Judged {
     pub attempt: usize,
@@ -89,13 +95,13 @@ pub struct Judged {
     pub tests_passed: u64,
     pub log: LogDigest,
     /// What a green gate adds to the run.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub gain: Option<Gain>,
+    #[serde(rename = "gain", default, skip_serializing_if = "Option::is_none")]
+    pub product: Option<Product>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Gain {
+pub enum Product {
     Plan(Vec<Task>),
     Work(Change),
     Committed(Commit),

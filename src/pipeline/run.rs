@@ -9,8 +9,8 @@ use super::workspace::Store;
 use crate::config::{Committed, Config, FILE_NAME};
 use crate::process::Context;
 use crate::receipt::Signers;
-use crate::report::Untrusted;
 use crate::report::codes::general::INTERNAL;
+use crate::report::{Untrusted, bail};
 use crate::tree::Git;
 
 pub struct Run {
@@ -35,7 +35,7 @@ impl Run {
         let (journal, entries) = Journal::read(&home.journal())?;
         let mut entries = entries.into_iter();
         let Some(Entry { at, record: Record::Begun(begun), .. }) = entries.next() else {
-            return Err(journal.damage(1, "does not say how the run began").into());
+            bail!(journal.damage(1, "does not say how the run began"));
         };
         let (git, base) = (Store::of(context, &home).git, &begun.base.id);
         let absent = || journal.damage(1, &format!("names a commit that has no {FILE_NAME}"));
@@ -48,7 +48,7 @@ impl Run {
                 && let Some(problem) =
                     approval::fault(context, &state, approvers.as_ref(), decided)?
             {
-                return Err(journal.damage(line, &problem).into());
+                bail!(journal.damage(line, &problem));
             }
             state.apply(entry).map_err(|problem| journal.damage(line, problem))?;
         }
@@ -76,7 +76,7 @@ pub fn approvers(
     let Some(file) = file.transpose()?.flatten() else {
         let problem = format!("the base commit has no file `{}`", written.as_str());
         let help = "commit it, with a line such as: ana@example.com ssh-ed25519 AAAA...";
-        return Err(config.pipeline.error("approvers", &problem).help(help).into());
+        bail!(config.pipeline.error("approvers", &problem).help(help));
     };
     Signers::parse(&file.name, &file.text).map(Some)
 }

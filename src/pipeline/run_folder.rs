@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 
 use crate::process::Context;
 use crate::receipt::hex;
-use crate::report::Untrusted;
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::codes::pipeline::{NO_RUN, RUN_BUSY, RUN_TAKEN, STATE_FAILED};
 use crate::report::words::{nearest, shorten};
+use crate::report::{Untrusted, bail};
+use crate::tree::resolved;
 use crate::tree::scratch::remove;
 
 const LONGEST_ID: usize = 64;
@@ -34,15 +35,6 @@ pub struct Lock {
 pub fn state_folder(context: &Context) -> Result<PathBuf, Untrusted> {
     let unset = || STATE_FAILED.because("neither XDG_STATE_HOME nor HOME is an absolute path");
     Ok(resolved(&context.state_folder().ok_or_else(unset)?))
-}
-
-/// A path behind its links, as far as it exists.
-pub fn resolved(path: &Path) -> PathBuf {
-    let real = |part: &Path| Some((part.canonicalize().ok()?, path.strip_prefix(part).ok()?));
-    match path.ancestors().find_map(real) {
-        Some((real, rest)) => real.join(rest).components().collect(),
-        None => path.to_owned(),
-    }
 }
 
 pub fn failed(path: &Path, error: &io::Error) -> Untrusted {
@@ -69,7 +61,7 @@ impl RunFolder {
             let reason = BAD_USAGE.because(format!("`{}` is not an ID", shorten(id, 100)));
             let help =
                 format!("use up to {LONGEST_ID} letters, digits, - and _, such as fix-login");
-            return Err(reason.help(help).into());
+            bail!(reason.help(help));
         }
         Ok(Self { id: id.to_owned(), path: state_folder(context)?.join("runs").join(id) })
     }
@@ -156,8 +148,7 @@ impl RunFolder {
                 Ok(()) => return Ok(Lock { _file: file }),
                 Err(TryLockError::Error(error)) => return Err(failed(&path, &error)),
                 Err(TryLockError::WouldBlock) if start.elapsed() > LOCK_PATIENCE => {
-                    let message = format!("another process works on the run `{}`", self.id);
-                    return Err(RUN_BUSY.because(message).into());
+                    bail!(RUN_BUSY, "another process works on the run `{}`", self.id);
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PATIENCE / 30),
             }

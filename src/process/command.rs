@@ -92,13 +92,7 @@ impl<'a> Command<'a> {
         // As in a shell, a script sees the path that was typed, or else the one found on PATH.
         let typed = Path::new(name);
         let path = if name.as_encoded_bytes().contains(&b'/') { typed } else { &program };
-        crate::debug!("starting in {}: {}", self.context.dir.display(), {
-            words
-                .iter()
-                .map(|word| shell_quote(&word.to_string_lossy()))
-                .collect::<Vec<_>>()
-                .join(" ")
-        });
+        crate::debug!("starting in {}: {}", self.context.dir.display(), shell_line(&words));
         match self.spawn_as(path, name, arguments, streams) {
             // A script without `#!` is for the shell.
             Err(error) if Errno::from_io_error(&error) == Some(Errno::NOEXEC) => {
@@ -196,12 +190,17 @@ pub fn shell_quote(word: &str) -> String {
     }
 }
 
+/// A command as a shell would need it typed, in full.
+pub fn shell_line(words: &[impl AsRef<OsStr>]) -> String {
+    let quoted = words.iter().map(|word| shell_quote(&word.as_ref().to_string_lossy()));
+    quoted.collect::<Vec<_>>().join(" ")
+}
+
 /// A command on one short line, for a message. Of `sh -c SCRIPT` it gives the script.
 pub fn display_command(words: &[OsString]) -> String {
-    let words: Vec<_> = words.iter().map(|word| word.to_string_lossy()).collect();
-    let line = match words.as_slice() {
-        [shell, flag, script] if shell == "sh" && flag == "-c" => script.to_string(),
-        words => words.iter().map(|word| shell_quote(word)).collect::<Vec<_>>().join(" "),
+    let line = match words {
+        [shell, flag, script] if shell == "sh" && flag == "-c" => script.display().to_string(),
+        words => shell_line(words),
     };
     shorten(&line.split_whitespace().collect::<Vec<_>>().join(" "), 80)
 }

@@ -41,6 +41,11 @@ impl Context {
         self.env.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())
     }
 
+    /// The variables whose name and value are text.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)))
+    }
+
     pub fn set_var(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {
         self.env.insert(name.into(), value.into());
     }

@@ -57,12 +57,9 @@ impl Corruption {
         corrupted
     }
 
-    /// The first word or number that it changes, and what that becomes.
-    pub fn example(self, text: &str) -> Option<(String, String)> {
-        let corrupted = String::from_utf8_lossy(&self.apply(text.as_bytes())).into_owned();
-        let is_outer = |c: char| !c.is_alphanumeric() && !"_-./".contains(c);
-        let mut pairs = text.split(is_outer).zip(corrupted.split(is_outer));
-        pairs.find(|(old, new)| old != new).map(|(old, new)| (old.to_owned(), new.to_owned()))
+    /// Those that change something in this text.
+    pub fn affecting(text: &str) -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|it| it.apply(text.as_bytes()) != text.as_bytes())
     }
 
     /// What one whole value becomes, if it changes.
@@ -107,7 +104,7 @@ mod tests {
             corrupted(Corruption::ZeroNumbers, "12 of 1.5, a1 1.2.3 é7"),
             "0 of 0, a1 1.2.3 é7"
         );
-        assert_eq!(Corruption::HugeNumbers.example("v1 has 3"), Some(("3".into(), HUGE.into())));
-        assert_eq!(Corruption::ZeroNumbers.example("0 errors"), None);
+        assert!(Corruption::affecting("v1 has 3").any(|it| it == Corruption::HugeNumbers));
+        assert!(Corruption::affecting("0 errors").eq([Corruption::HugeNumbers]));
     }
 }

@@ -53,10 +53,6 @@ impl InputKind {
 }
 
 impl Input {
-    pub fn new(name: String, kind: InputKind, faults: Vec<Change>) -> Self {
-        Self { name, kind, faults, is_pass_trivial: false }
-    }
-
     /// Whether the fault is a failed look, which a check owes its `--untrusted-exit` code.
     pub fn is_failed_look(&self, fault: &Change) -> bool {
         match fault {

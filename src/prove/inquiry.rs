@@ -168,18 +168,13 @@ impl Inquiry<'_> {
         Ok(false)
     }
 
-    /// Worlds in which the input is whole, and objects to nothing.
+    /// Variants where the input is present but permissive, such as a huge limit.
     fn lax_worlds(&self) -> Vec<Vec<Change>> {
         if let Change::Service(name, _) = self.fault {
             return vec![vec![Change::Service(name.clone(), Mode::AsWhenGreen)]];
         }
-        let usages = self
-            .proof
-            .found
-            .usages
-            .iter()
-            .filter(|usage| breaks_use(self.fault, &usage.target.usage));
-        let calls = usages.flat_map(|usage| usage.calls.iter().map(move |call| (usage, call)));
+        let calls = self.proof.found.calls();
+        let calls = calls.filter(|(usage, _)| breaks_use(self.fault, &usage.target.usage));
         let replays: Vec<_> = calls
             .take(100)
             .filter_map(|(usage, call)| {
@@ -231,16 +226,12 @@ impl Inquiry<'_> {
     fn call_that_loses_folder(&mut self) -> Result<Option<Change>, Untrusted> {
         let Change::Rename(folder) = self.fault else { return Ok(None) };
         let (proof, project) = (self.proof, self.lab.scratch().project().to_owned());
-        let calls = proof
-            .found
-            .usages
-            .iter()
-            .flat_map(|usage| usage.calls.iter().map(move |call| (usage, call)));
         let is_the_folder = |path: PathBuf| {
             let glob = path.ancestors().filter(|path| path.to_string_lossy().contains('*')).last();
             glob.and_then(Path::parent).unwrap_or(&path) == folder
         };
-        let naming = calls.filter(|(_, call)| call.paths(&project).any(is_the_folder));
+        let naming =
+            proof.found.calls().filter(|(_, call)| call.paths(&project).any(is_the_folder));
         for (usage, call) in naming.take(FEW_OTHERS) {
             let mut reads_there = |world: &[Change]| {
                 proof
@@ -260,12 +251,8 @@ impl Inquiry<'_> {
     }
 
     fn other_loss_is_noticed(&mut self) -> Result<bool, Untrusted> {
-        let others = self
-            .proof
-            .found
-            .inputs
-            .iter()
-            .filter(|other| other.name != self.input.name && !other.is_pass_trivial);
+        let inputs = self.proof.found.inputs.iter();
+        let others = inputs.filter(|other| other.name != self.input.name && !other.is_pass_trivial);
         let losses = others.filter_map(|other| other.faults.first()).filter(|loss| {
             matches!(
                 loss,

@@ -34,7 +34,7 @@ use crate::report::codes::general::{BAD_USAGE, INTERNAL};
 use crate::report::codes::prove::FLAKY_CHECK;
 use crate::report::codes::scratch::WRITE_REFUSED;
 use crate::report::words::counted;
-use crate::report::{Explanation, Ledger, Untrusted};
+use crate::report::{Explanation, Ledger, Untrusted, bail};
 use crate::tree::scratch::Needs;
 use baseline::Layout;
 use lab::{Lab, Plant, Run};
@@ -62,10 +62,7 @@ pub struct Request<'a> {
 impl Request<'_> {
     pub fn prove(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         let Some(program) = self.command.first() else {
-            return Err(BAD_USAGE
-                .because("there is no check to prove")
-                .help("give it a `command`")
-                .into());
+            bail!(BAD_USAGE.because("there is no check to prove").help("give it a `command`"));
         };
         if context.which(program).is_none() {
             // Nothing starts, and the ending says why.
@@ -157,7 +154,7 @@ fn plant(
     proof.conditions.time_limit = time_limit.min(usual.max(2 * duration));
     if outcome.is_green() && !proof.run(lab, &[Change::Plant])?.outcome.is_green() {
         let message = "two runs with the planted defect ended differently";
-        return Err(FLAKY_CHECK.because(message).into());
+        bail!(FLAKY_CHECK.because(message));
     }
     proof.has_plant = outcome.is_objection();
     if proof.has_plant {

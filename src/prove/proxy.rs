@@ -166,15 +166,9 @@ async fn respond(
     request: Request<Incoming>,
 ) -> Result<Response<Full<Bytes>>, Infallible> {
     let (head, body) = request.into_parts();
-    let body = Limited::new(body, BODY_LIMIT as usize).collect().await.map(|body| body.to_bytes());
-    let answer = match body {
-        Ok(body) => {
-            tokio::task::spawn_blocking(move || shared.answer(Request::from_parts(head, body)))
-                .await
-                .ok()
-        }
-        Err(_) => None,
-    };
+    let body = Limited::new(body, BODY_LIMIT as usize).collect().await;
+    let request = body.ok().map(|body| Request::from_parts(head, body.to_bytes()));
+    let answer = tokio::task::spawn_blocking(move || shared.answer(request?)).await.ok();
     Ok(answer.flatten().unwrap_or_else(|| failure(StatusCode::BAD_GATEWAY)).map(Full::new))
 }
 

@@ -63,11 +63,6 @@ impl Start {
         }
         words
     }
-
-    /// As it would be typed, in full.
-    pub fn typed(words: &[OsString]) -> String {
-        words.iter().map(|word| shell_quote(&word.to_string_lossy())).collect::<Vec<_>>().join(" ")
-    }
 }
 
 /// The words of the one command that this is. `sh -c 'make lint'`, as the config gives it, is `make lint`.

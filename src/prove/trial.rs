@@ -5,7 +5,7 @@ use super::inquiry::Inquiry;
 use super::judgement::{Facts, Reaction, Rule, judge};
 use super::lab::{Lab, RunResult};
 use super::proof::Proof;
-use super::work::{Comparison, compare};
+use super::work::compare;
 use super::world::Change;
 use crate::process::Ending;
 use crate::report::codes::prove::FLAKY_CHECK;
@@ -55,7 +55,8 @@ fn try_fault(
         is_cut_off.then_some(Change::Offline).into_iter().chain([fault.clone()]).collect();
 
     let run = proof.run(lab, &world)?;
-    let work = compare(&proof.greens, &run, fault, &proof.found, &lab.inventory);
+    let mut work = compare(&proof.greens, &run, fault, &proof.found, &lab.inventory);
+    work.took_over |= is_address && !is_cut_off;
     let owed = proof.untrusted_exit.filter(|_| input.is_failed_look(fault));
     let passed_before = proof.greens.iter().map(|green| green.tests_passed).min().flatten();
     let facts = Facts {
@@ -75,9 +76,8 @@ fn try_fault(
         tests_passed: passed_before.zip(run.tests_passed),
         loss: work.loss,
         has_other_work: work.has_other_work,
-        took_over: work.took_over || (is_address && !is_cut_off),
+        took_over: work.took_over,
     };
-    let work = Comparison { took_over: facts.took_over, ..work };
     let mut inquiry =
         Inquiry { proof, lab, input, fault, world: &world, run: &run, work: &work, witness: None };
     let rule = judge(&facts, &mut |question| inquiry.answer(question))?;

@@ -47,21 +47,14 @@ impl Site {
         let tampered = |how| Change::Tamper(Tampering { target: target.clone(), how });
         let (status, output) =
             call.answer.as_ref().map_or((0, ""), |answer| (answer.status, &answer.output));
-        let corruptions =
-            Corruption::ALL.into_iter().filter(|corruption| corruption.example(output).is_some());
-        let mut site = Self::new(
-            Rank::Call,
-            corruptions.map(|corruption| tampered(How::Corruption(corruption))),
-        );
+        let corrupted = Corruption::affecting(output).map(How::Corruption).map(tampered);
+        let mut site = Self::new(Rank::Call, corrupted);
         let statuses = [i32::from(status == 0)]
             .into_iter()
             .chain((status == 0 && output.is_empty()).then_some(0));
         let made_up = statuses.map(|status| {
-            tampered(How::Replace(Answer {
-                status,
-                output: format!("{MADE_UP_LINE}\n"),
-                is_whole: true,
-            }))
+            let output = format!("{MADE_UP_LINE}\n");
+            tampered(How::Replace(Answer { status, output, is_whole: true }))
         });
         if is_searcher(&call.program) {
             site.changes.extend(made_up);

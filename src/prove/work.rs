@@ -100,14 +100,10 @@ pub fn compare<'a>(
     }
     let (all, lost) = (places.len() + deeds, lost_files.len() + lost_deeds);
 
-    let reads_other_files =
-        now.files.iter().any(|file| !first.files.contains(file) && !second.files.contains(file));
+    let reads_other_files = !now.files.is_subset(&(&first.files | &second.files));
     let took_over = reads_other_files
         || now.deeds.keys().any(|deed| count(&first, deed) + count(&second, deed) == 0)
-        || now
-            .programs
-            .iter()
-            .any(|name| !first.programs.contains(name) && !second.programs.contains(name));
+        || !now.programs.is_subset(&(&first.programs | &second.programs));
     Comparison {
         loss: match lost {
             0 => Loss::None,

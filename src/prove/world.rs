@@ -61,6 +61,10 @@ impl Change {
         }
     }
 
+    pub fn tampering(&self) -> Option<&Tampering> {
+        if let Self::Tamper(tampering) = self { Some(tampering) } else { None }
+    }
+
     /// Whether this fault removes or replaces the file.
     pub fn breaks_file(&self, file: &Path) -> bool {
         match self {

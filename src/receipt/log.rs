@@ -25,14 +25,21 @@ pub struct Log {
 impl Log {
     /// Describes a saved log.
     pub fn of(path: &Path) -> io::Result<Self> {
-        let (mut file, _) = open_regular(path)?;
-        let (mut hash, mut buffer) = (Sha256::new(), vec![0; 64 << 10]);
-        while let length @ 1.. = file.read(&mut buffer)? {
-            hash.update(&buffer[..length]);
-        }
+        let (_, sha256) = copy_and_hash(open_regular(path)?.0, &mut io::sink())?;
         let path = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { path, sha256: hex(&hash.finalize()) })
+        Ok(Self { path, sha256 })
     }
+}
+
+/// Gives the number of bytes, and their SHA-256.
+pub fn copy_and_hash(mut from: impl Read, to: &mut dyn Write) -> io::Result<(u64, String)> {
+    let (mut hash, mut buffer, mut bytes) = (Sha256::new(), vec![0; 64 << 10], 0);
+    while let length @ 1.. = from.read(&mut buffer)? {
+        hash.update(&buffer[..length]);
+        to.write_all(&buffer[..length])?;
+        bytes += length as u64;
+    }
+    Ok((bytes, hex(&hash.finalize())))
 }
 
 /// A log that is still being written.

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use files::ChangedFile;
-pub use log::{Log, LogFile};
+pub use log::{Log, LogFile, copy_and_hash};
 pub use recording::{Recording, Request, Scope, remove_earlier};
 pub use signers::{Signed, Signers};
 pub use signing::Key;
@@ -26,7 +26,7 @@ pub use stored::{Claim, StoredReceipt};
 use crate::process::Context;
 use crate::report::codes::general::INTERNAL;
 use crate::report::{Report, Untrusted, Verdict, Weight, secrets};
-use crate::tree::Git;
+use crate::tree::{Git, behind_links, resolved};
 
 /// The SSH signature namespace of a receipt.
 pub const NAMESPACE: &str = "truegreen";
@@ -179,11 +179,8 @@ pub fn log_path(receipt: &Path) -> PathBuf {
 /// Those of the paths that lead into the repository, from its top.
 pub fn inside(git: &Git, paths: &[PathBuf]) -> Vec<String> {
     let real = |path: &PathBuf| {
-        let path = crate::tree::behind_links(path);
         // The command may yet make the folder.
-        let existing = path.ancestors().find(|part| part.exists())?;
-        let mut real = existing.canonicalize().ok()?;
-        real.extend(path.strip_prefix(existing).ok()?);
+        let real = resolved(&behind_links(path));
         let inner = real.strip_prefix(git.top()).ok().filter(|inner| !inner.starts_with(".git"))?;
         Some(inner.to_string_lossy().into_owned())
     };

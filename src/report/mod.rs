@@ -32,6 +32,7 @@ pub use ledger::Ledger;
 pub use origin::Origin;
 pub use policy::{Allowance, Explanation, Policy};
 pub use profile::{Gist, Profile};
+pub(crate) use reason::bail;
 pub use reason::{Code, Reason, Untrusted};
 pub use status::{Status, Weight};
 pub use stored::StoredReport;

@@ -88,3 +88,14 @@ impl From<Untrusted> for Reason {
         doubt.0
     }
 }
+
+/// Returns early as [`Untrusted`]: with a [`Reason`], or with a code and a message to format.
+macro_rules! bail {
+    ($code:ident, $($message:tt)+) => {
+        return Err($code.because(format!($($message)+)).into())
+    };
+    ($reason:expr) => {
+        return Err($reason.into())
+    };
+}
+pub(crate) use bail;

@@ -14,6 +14,6 @@ pub use contents::{Difference, joined_within};
 pub use fingerprint::Fingerprint;
 pub use git::Git;
 pub use history::abbreviated;
-pub use out_file::{OutFile, behind_links, is_descriptor, undelivered};
+pub use out_file::{OutFile, behind_links, is_descriptor, resolved, undelivered};
 pub use remote::Remote;
 pub use working::{Untracked, WorkingTree};

@@ -68,3 +68,12 @@ pub fn behind_links(path: &Path) -> PathBuf {
     let next = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
     std::iter::successors(Some(path.to_owned()), next).take(40).last().unwrap_or_default()
 }
+
+/// A path behind its links, as far as it exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    let real = |part: &Path| Some((part.canonicalize().ok()?, path.strip_prefix(part).ok()?));
+    match path.ancestors().find_map(real) {
+        Some((real, rest)) => real.join(rest).components().collect(),
+        None => path.to_owned(),
+    }
+}

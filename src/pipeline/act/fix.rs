@@ -1,6 +1,6 @@
 //! One call of a step's `fix`. It is never judged: the steps are, again, on what it leaves.
 
-use super::stage::Stage;
+use super::execution::Execution;
 use crate::gate::answer::Answer;
 use crate::input::Source;
 use crate::pipeline::record::{Fixed, Record};
@@ -30,28 +30,30 @@ impl Opening {
     }
 }
 
-pub fn call(stage: &Stage<'_>, state: &State) -> Result<Record, Untrusted> {
-    let (site, script) = (stage.site, stage.step.fix.as_deref().unwrap_or_default());
-    let command = stage.context.command(["sh", "-c", script]).time_limit(stage.step.time_limit().0);
+pub fn call(execution: &Execution<'_>, state: &State) -> Result<Record, Untrusted> {
+    let (workspace, script) =
+        (execution.workspace, execution.step.fix.as_deref().unwrap_or_default());
+    let command =
+        execution.context.command(["sh", "-c", script]).time_limit(execution.step.time_limit().0);
     let mut opening = Opening::default();
     let left = match command.run(&mut opening, &mut ()).ending.answer(NAME) {
-        Ok(0) => stage.copy.tree(site).map_err(|doubt| doubt.into_reason().message),
+        Ok(0) => execution.copy.tree(workspace).map_err(|doubt| doubt.into_reason().message),
         Ok(code) => Err(format!("{NAME} exited {code}")),
         Err(doubt) => Err(doubt.into_reason().message),
     };
-    site.context.proceed()?;
+    workspace.context.proceed()?;
     let (outcome, change) = match left {
         Ok(tree) => {
-            let changed = site.store.git.differences(&state.tree, &tree)?.len() as u64;
+            let changed = workspace.store.git.differences(&state.tree, &tree)?.len() as u64;
             let outcome = format!("{NAME} changed {}", counted(changed, "file"));
-            (outcome, Some(site.change(&state.vetted, tree)?))
+            (outcome, Some(workspace.change(&state.approved_tree, tree)?))
         }
         Err(why) => (format!("{why}, so nothing of it is kept"), None),
     };
     let masked = |text: String| secrets::mask(&text).into_owned();
     Ok(Record::Fixed(Fixed {
-        attempt: stage.order.attempt,
-        log: stage.end_log(&format!("{outcome}\n"))?,
+        attempt: execution.assignment.attempt,
+        log: execution.end_log(&format!("{outcome}\n"))?,
         outcome: masked(outcome),
         change,
         blocked: opening.blocked().map(masked),

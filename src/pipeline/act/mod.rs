@@ -1,17 +1,17 @@
 //! The driver: makes the move that the journal calls for, records it, and asks again.
 
 mod deliver;
+mod execution;
 mod fix;
 mod judge;
 mod prompt;
-mod stage;
 mod tasks;
 mod work;
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use stage::{Assignment, Stage};
+use execution::{Assignment, Execution};
 
 use super::record::{Job, Record, Started};
 use super::run::Run;
@@ -20,12 +20,12 @@ use super::state::Move;
 use super::workspace::{Access, Checkout, Liveness, Workspace};
 use crate::config::Role;
 use crate::process::Context;
-use crate::report::Untrusted;
 use crate::report::codes::pipeline::RUN_BUSY;
+use crate::report::{Untrusted, bail};
 use crate::tree::scratch::remove;
 
 pub struct Driver<'a> {
-    pub site: &'a Workspace,
+    pub workspace: &'a Workspace,
     pub run: &'a mut Run,
     pub live: &'a Live,
 }
@@ -39,7 +39,7 @@ impl Driver<'_> {
         }
         loop {
             self.sweep();
-            self.site.context.proceed()?;
+            self.workspace.context.proceed()?;
             match self.run.state.next() {
                 Move::Finish | Move::Stop(_) => return Ok(()),
                 Move::Ask(step, why) => {
@@ -58,23 +58,33 @@ impl Driver<'_> {
         Ok(())
     }
 
-    fn start(&mut self, order: &Assignment) -> Result<(), Untrusted> {
-        let step = self.run.state.step(order.step).name.clone();
-        self.record(Record::Started(Started { attempt: order.attempt, step, job: order.job }))
+    fn start(&mut self, assignment: &Assignment) -> Result<(), Untrusted> {
+        let step = self.run.state.step(assignment.step).name.clone();
+        self.record(Record::Started(Started {
+            attempt: assignment.attempt,
+            step,
+            job: assignment.job,
+        }))
     }
 
     fn attempt(&mut self, step: usize, job: Job) -> Result<(), Untrusted> {
-        let (site, state) = (self.site, &self.run.state);
-        let order = Assignment::new(state, step, job);
+        let (workspace, state) = (self.workspace, &self.run.state);
+        let assignment = Assignment::new(state, step, job);
         // All that may fail on this machine comes before the record that spends a try.
-        let stage = Stage::set(site, order.clone(), prompt::input(site, state, &order)?)?;
-        self.start(&order)?;
+        let execution = Execution::prepare(
+            workspace,
+            assignment.clone(),
+            prompt::input(workspace, state, &assignment)?,
+        )?;
+        self.start(&assignment)?;
         let state = &self.run.state;
-        let record = match (job, &stage.step.role) {
-            (Job::Fix, _) => fix::call(&stage, state)?,
-            (_, Role::Work(gate)) => work::keep(&stage, state, work::perform(&stage, gate))?,
-            (_, role) if role.delivers() => deliver::deliver(&stage)?,
-            _ => judge::judge(&stage, state)?,
+        let record = match (job, &execution.step.role) {
+            (Job::Fix, _) => fix::call(&execution, state)?,
+            (_, Role::Work(gate)) => {
+                work::keep(&execution, state, work::perform(&execution, gate))?
+            }
+            (_, role) if role.delivers() => deliver::deliver(&execution)?,
+            _ => judge::judge(&execution, state)?,
         };
         self.record(record)
     }
@@ -88,10 +98,11 @@ impl Driver<'_> {
             let findings =
                 tasks.filter_map(|task| task.finding.as_ref()).chain(state.finding(step));
             let attempts = findings.filter(|finding| !finding.is_green()).map(|it| it.attempt);
-            let copy = |attempt| Checkout::of(self.site, attempt, Access::Agent).root;
+            let copy = |attempt| Checkout::of(self.workspace, attempt, Access::Agent).root;
             kept.extend(attempts.chain(state.delivery(step)).map(copy));
         }
-        let copies = std::fs::read_dir(self.site.home.copies()).into_iter().flatten().flatten();
+        let copies =
+            std::fs::read_dir(self.workspace.home.copies()).into_iter().flatten().flatten();
         for path in copies.map(|entry| entry.path()).filter(|path| !kept.contains(path)) {
             // One that cannot go costs only room.
             let _ = remove(&path);
@@ -114,7 +125,7 @@ pub fn await_earlier_command(context: &Context, run: &Run, live: &Live) -> Resul
             let message = format!("the command of `{name}` outlived its run, and is still running");
             let log = run.home.log(last.number);
             let help = format!("wait for it or end it, then resume; its log is {}", log.display());
-            return Err(RUN_BUSY.because(message).help(help).into());
+            bail!(RUN_BUSY.because(message).help(help));
         }
         context.sleep(Duration::from_millis(50))?;
     }

@@ -1,6 +1,6 @@
 //! What a command reads on its standard input.
 
-use super::stage::Assignment;
+use super::execution::Assignment;
 use crate::config::{Role, Step};
 use crate::pipeline::log;
 use crate::pipeline::record::{Job, Task};
@@ -36,30 +36,40 @@ const FIX_FORM: &str =
 Do not remove, skip or weaken a test: one that has run and is then gone counts as a failure.
 If it cannot be done, answer with BLOCKED: and the reason, and a person will be asked.";
 
-pub fn input(site: &Workspace, state: &State, order: &Assignment) -> Result<Input, Untrusted> {
-    let step = state.step(order.step);
-    if matches!(step.role, Role::Checks(_)) && order.job != Job::Fix {
+pub fn input(
+    workspace: &Workspace,
+    state: &State,
+    assignment: &Assignment,
+) -> Result<Input, Untrusted> {
+    let step = state.step(assignment.step);
+    if matches!(step.role, Role::Checks(_)) && assignment.job != Job::Fix {
         return Ok(Input::Empty);
     }
     let mut text = Text::default();
-    match (&step.prompt, order.job) {
+    match (&step.prompt, assignment.job) {
         (Some(prompt), Job::Fix) => text.section(&format!("The prompt of `{}`", step.name), prompt),
         (Some(prompt), _) => text.paragraph(prompt.as_bytes()),
         (None, _) => {}
     }
     text.section("Request", &state.begun.request);
-    let form = match (order.job, &step.role) {
+    let form = match (assignment.job, &step.role) {
         (Job::Fix, _) => {
-            state.finding(order.step).into_iter().for_each(|it| text.failure(site, step, it));
-            text.earlier_tries(state, order);
+            state
+                .finding(assignment.step)
+                .into_iter()
+                .for_each(|it| text.failure(workspace, step, it));
+            text.earlier_tries(state, assignment);
             FIX_FORM
         }
         (_, Role::Work(_)) => {
-            order.task.iter().for_each(|task| text.task(task));
+            assignment.task.iter().for_each(|task| text.task(task));
             WORK_FORM
         }
         (_, Role::Review(_)) => {
-            text.section("The change", site.store.diff(&state.begun.base.tree, &order.tree)?);
+            text.section(
+                "The change",
+                workspace.store.diff(&state.begun.base.tree, &assignment.tree)?,
+            );
             REVIEW_FORM
         }
         (_, Role::Plan(_)) => PLAN_FORM,
@@ -93,12 +103,8 @@ impl Text {
         }
     }
 
-    fn failure(
-        &mut self,
-        site: &Workspace,
-        step: &Step,
-        Finding { attempt, report, .. }: &Finding,
-    ) {
+    fn failure(&mut self, workspace: &Workspace, step: &Step, finding: &Finding) {
+        let Finding { attempt, report, .. } = finding;
         let parts = report.parts().iter().filter(|(_, part)| part.verdict() != Verdict::Green);
         let parts = parts.map(|(name, part)| render::part(name, part, Colour::Off));
         let whole = render::titled(&step.name, report, Colour::Off);
@@ -107,15 +113,16 @@ impl Text {
             parts.chain([whole]).collect::<String>(),
         );
         // The report is enough to go on with if the log is gone.
-        if let Ok(output) = log::tail(&site.home.log(*attempt), OUTPUT_SHOWN) {
+        if let Ok(output) = log::tail(&workspace.home.log(*attempt), OUTPUT_SHOWN) {
             self.section("The end of its output", &*secrets::mask(&output));
         }
     }
 
     /// A test that an earlier fix deleted is in no commit, and could not be brought back otherwise.
-    fn earlier_tries(&mut self, state: &State, order: &Assignment) {
-        let fixes = state.attempts.iter().filter(|it| it.step == order.step && it.job == Job::Fix);
-        let trees = fixes.zip(1..).filter(|(fix, _)| fix.tree != order.tree);
+    fn earlier_tries(&mut self, state: &State, assignment: &Assignment) {
+        let fixes =
+            state.attempts.iter().filter(|it| it.step == assignment.step && it.job == Job::Fix);
+        let trees = fixes.zip(1..).filter(|(fix, _)| fix.tree != assignment.tree);
         let lines: String =
             trees.map(|(fix, call)| format!("- before try {call}: {}\n", fix.tree)).collect();
         if !lines.is_empty() {

@@ -6,22 +6,22 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
-use super::stage::{Assignment, Stage};
+use super::execution::{Assignment, Execution};
 use super::work::{self, Work};
 use super::{Driver, prompt};
 use crate::config::Role;
 use crate::pipeline::record::Job;
 use crate::pipeline::workspace::{Access, Checkout};
-use crate::report::Untrusted;
 use crate::report::codes::general::INTERNAL;
+use crate::report::{Untrusted, bail};
 
-type Done<'a> = Result<(Work, Stage<'a>), Untrusted>;
+type Done<'a> = Result<(Work, Execution<'a>), Untrusted>;
 
 impl Driver<'_> {
     pub(super) fn tasks(&mut self, step: usize) -> Result<(), Untrusted> {
-        let (site, config) = (self.site, &self.site.config.pipeline.steps[step]);
+        let (workspace, config) = (self.workspace, &self.workspace.config.pipeline.steps[step]);
         let Role::Work(gate) = &config.role else {
-            return Err(INTERNAL.because("a step that does not work has tasks").into());
+            bail!(INTERNAL, "a step that does not work has tasks");
         };
         let (jobs, state) = (config.jobs.get(), &self.run.state);
         let left = (0..state.tasks(step).len()).filter(|task| !state.is_task_green(step, *task));
@@ -34,24 +34,25 @@ impl Driver<'_> {
             loop {
                 while outcome.is_ok() && running < jobs {
                     let Some(task) = self.run.state.ready_tasks(step).next() else { break };
-                    let mut order = Assignment::new(&self.run.state, step, Job::Task(task));
-                    let input = prompt::input(site, &self.run.state, &order);
-                    outcome = site.context.proceed().and_then(|()| self.start(&order));
+                    let mut assignment = Assignment::new(&self.run.state, step, Job::Task(task));
+                    let input = prompt::input(workspace, &self.run.state, &assignment);
+                    outcome = workspace.context.proceed().and_then(|()| self.start(&assignment));
                     if outcome.is_err() {
                         break;
                     }
-                    let (own, (tell, told)) = (laid_out.remove(&order.attempt), mpsc::channel());
-                    let successor = order.attempt.saturating_add(jobs);
+                    let (own, (tell, told)) =
+                        (laid_out.remove(&assignment.attempt), mpsc::channel());
+                    let successor = assignment.attempt.saturating_add(jobs);
                     laid_out.insert(successor, told);
                     let work = move || {
-                        order.is_laid_out = own.is_some_and(|own| own.recv() == Ok(true));
-                        let stage = Stage::set(site, order, input?)?;
+                        assignment.is_laid_out = own.is_some_and(|own| own.recv() == Ok(true));
+                        let execution = Execution::prepare(workspace, assignment, input?)?;
                         if successor <= last_attempt {
-                            let copy = Checkout::of(site, successor, Access::Agent);
-                            let tree = stage.order.tree.clone();
-                            scope.spawn(move || tell.send(copy.lay_out(site, &tree).is_ok()));
+                            let copy = Checkout::of(workspace, successor, Access::Agent);
+                            let tree = execution.assignment.tree.clone();
+                            scope.spawn(move || tell.send(copy.lay_out(workspace, &tree).is_ok()));
                         }
-                        Ok((work::perform(&stage, gate), stage))
+                        Ok((work::perform(&execution, gate), execution))
                     };
                     let sender = sender.clone();
                     scope.spawn(move || {
@@ -63,7 +64,7 @@ impl Driver<'_> {
                 }
                 let Some(Ok(done)) = (running > 0).then(|| finished.recv()) else { return outcome };
                 running -= 1;
-                outcome = outcome.and(self.import_commit(done).map(|spent| {
+                outcome = outcome.and(self.record_task(done).map(|spent| {
                     if let Some(copy) = spent {
                         scope.spawn(move || copy.discard());
                     }
@@ -73,11 +74,11 @@ impl Driver<'_> {
     }
 
     /// Records a task. Gives its copy if that has served its purpose.
-    fn import_commit(&mut self, done: Done<'_>) -> Result<Option<Checkout>, Untrusted> {
-        let (work, stage) = done?;
-        self.record(work::keep(&stage, &self.run.state, work)?)?;
-        let Assignment { step, job, .. } = stage.order;
-        let is_green = matches!(job, Job::Task(task) if self.run.state.is_task_green(step, task));
-        Ok(is_green.then_some(stage.copy))
+    fn record_task(&mut self, done: Done<'_>) -> Result<Option<Checkout>, Untrusted> {
+        let (work, execution) = done?;
+        self.record(work::keep(&execution, &self.run.state, work)?)?;
+        let Assignment { step, job, .. } = execution.assignment;
+        let is_green = job.task().is_some_and(|task| self.run.state.is_task_green(step, task));
+        Ok(is_green.then_some(execution.copy))
     }
 }

@@ -47,8 +47,7 @@ impl Live {
         let screen = context.shows_progress.then(|| {
             let (sender, updates) = mpsc::channel();
             let colour = Colour::of(true, |name| context.var(name));
-            let screen = Screen { colour };
-            (sender, thread::spawn(move || screen.follow(&updates)))
+            (sender, thread::spawn(move || Screen { colour }.follow(&updates)))
         });
         Self { context: context.clone(), screen }
     }
@@ -70,11 +69,8 @@ impl Live {
     pub fn line(&self, state: &State, record: &Record) -> Option<String> {
         let about = |number| {
             let attempt = state.attempt(number);
-            (
-                state.name(attempt.step, attempt.job),
-                attempt.job,
-                elapsed(between(attempt.started, now())),
-            )
+            let time = elapsed(between(attempt.started, now()));
+            (state.name(attempt.step, attempt.job), attempt.job, time)
         };
         match record {
             Record::Started(started) => {

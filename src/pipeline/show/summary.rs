@@ -80,7 +80,7 @@ fn explain(run: &Run, row: &Row<'_>, activity: Activity, ledger: &mut Ledger) {
         };
         ledger.raise(WAITING.because(message).help(help));
         let since = if matches!(question.why, Why::Protected(_)) {
-            &state.vetted
+            &state.approved_tree
         } else {
             &state.begun.base.tree
         };

@@ -1,10 +1,10 @@
 //! What each record does to the state. An error says why it cannot follow those before it.
 
-use super::{Attempt, Finding, Progress, State, Unit, Unvetted};
+use super::{Attempt, Finding, Progress, State, Unit};
 use crate::config::Pipeline;
 use crate::pipeline::record::{
-    Begun, Change, Decided, Decision, Entry, Fixed, Gain, Job, Judged, LogDigest, Question, Record,
-    Started, Task, Why,
+    Begun, Change, Decided, Decision, Entry, Fixed, Job, Judged, LogDigest, Product, Question,
+    Record, Started, Task, Why,
 };
 use crate::report::Verdict;
 
@@ -16,7 +16,7 @@ impl State {
             steps: pipeline.steps.iter().map(|_| Progress::default()).collect(),
             pipeline,
             tree: begun.base.tree.clone(),
-            vetted: begun.base.tree.clone(),
+            approved_tree: begun.base.tree.clone(),
             begun,
             began,
             committed: None,
@@ -24,7 +24,7 @@ impl State {
             attempts: Vec::new(),
             questions: Vec::new(),
             fresh_from: 1,
-            unvetted: None,
+            unapproved: None,
             blocked: None,
         }
     }
@@ -90,10 +90,10 @@ impl State {
     }
 
     fn judge(&mut self, judged: Judged, at: i64) -> Folded {
-        let Judged { attempt, report, tests_passed, log, gain } = judged;
+        let Judged { attempt, report, tests_passed, log, product } = judged;
         let (step, job) = self.end(attempt, at, log)?;
         let finding = Finding { attempt, report, tests_passed };
-        if gain.is_some() && !finding.is_green() {
+        if product.is_some() && !finding.is_green() {
             return Err("keeps something that is not green");
         }
         self.learn_tests(step, &finding.report, job);
@@ -107,23 +107,23 @@ impl State {
             }
             Job::Step | Job::Look => progress.unit.finding = Some(finding),
         }
-        gain.map_or(Ok(()), |gain| self.gain(step, gain))
+        product.map_or(Ok(()), |product| self.keep(step, product))
     }
 
-    fn gain(&mut self, step: usize, gain: Gain) -> Folded {
-        match gain {
-            Gain::Plan(tasks) => {
+    fn keep(&mut self, step: usize, product: Product) -> Folded {
+        match product {
+            Product::Plan(tasks) => {
                 let is_sound = |task: &Task| task.needs.iter().all(|need| *need < tasks.len());
                 if !tasks.iter().all(is_sound) || !self.steps[step].plan.is_empty() {
                     return Err("has a plan that cannot be followed");
                 }
                 self.steps[step].plan = tasks;
             }
-            Gain::Work(change) => self.change(step, change),
-            Gain::Committed(commit) if commit.tree != self.files() => {
+            Product::Work(change) => self.change(step, change),
+            Product::Committed(commit) if commit.tree != self.files() => {
                 return Err("commits a tree that is not the run's");
             }
-            Gain::Committed(commit) => {
+            Product::Committed(commit) => {
                 // Later steps are about this commit, even if an earlier one had the same tree.
                 let later = self.pipeline.steps.iter().zip(&mut self.steps).skip(step + 1);
                 for (_, progress) in later.filter(|(later, _)| later.role.is_about_one_tree()) {
@@ -131,14 +131,14 @@ impl State {
                 }
                 self.committed = Some(commit);
             }
-            Gain::Landed(commit) => self.landed = Some(commit),
+            Product::Landed(commit) => self.landed = Some(commit),
         }
         Ok(())
     }
 
     fn change(&mut self, step: usize, Change { tree, protected }: Change) {
         self.tree = tree;
-        self.unvetted = (!protected.is_empty()).then_some(Unvetted { step, paths: protected });
+        self.unapproved = (!protected.is_empty()).then_some((step, protected));
     }
 
     fn fix(&mut self, fixed: Fixed, at: i64) -> Folded {
@@ -169,7 +169,7 @@ impl State {
         match question.why {
             _ if decided.answer == Decision::Deny => {}
             Why::Approval => drop(progress.approved_trees.insert(question.tree)),
-            Why::Protected(_) => (self.vetted, self.unvetted) = (question.tree, None),
+            Why::Protected(_) => (self.approved_tree, self.unapproved) = (question.tree, None),
             Why::Tries(_) => (progress.fixes_forgiven, self.blocked) = (progress.fixes, None),
             Why::Again => {
                 progress.deliveries.remove(&question.tree);

@@ -23,7 +23,7 @@ pub struct State {
     /// The work so far. Verdicts are about this.
     pub tree: String,
     /// The last tree whose protected paths a person has seen.
-    pub vetted: String,
+    pub approved_tree: String,
     /// What the last green `commit` step made.
     pub committed: Option<Commit>,
     /// What the last green `merged` step found on the target.
@@ -34,7 +34,8 @@ pub struct State {
     steps: Vec<Progress>,
     /// The first attempt since the last `resume` or `fix`. What failed before is tried again.
     fresh_from: usize,
-    unvetted: Option<Unvetted>,
+    /// The step that changed protected paths, and those paths, until a person approves.
+    unapproved: Option<(usize, Vec<String>)>,
     /// The step whose `fix` gave up, and its answer.
     blocked: Option<(usize, String)>,
 }
@@ -50,7 +51,7 @@ pub struct Attempt {
     pub ended: Option<(i64, LogDigest)>,
 }
 
-/// A gate's word.
+/// The report of one attempt.
 #[derive(Clone)]
 pub struct Finding {
     pub attempt: usize,
@@ -90,12 +91,6 @@ struct Progress {
     fixes: u32,
     /// How many calls of `fix` had been made when tries were last granted.
     fixes_forgiven: u32,
-}
-
-/// Protected paths that have changed, and that nobody has been asked about.
-struct Unvetted {
-    step: usize,
-    paths: Vec<String>,
 }
 
 impl State {

@@ -38,8 +38,8 @@ impl State {
         let first = (0..self.steps.len()).find(|step| !self.is_green(*step));
         // A step may finish its own tasks first, but no other runs on what it changed.
         let has_tasks_left = |step| first == Some(step) && self.step(step).each.is_some();
-        if let Some(unvetted) = self.unvetted.as_ref().filter(|it| !has_tasks_left(it.step)) {
-            return Move::Ask(unvetted.step, Why::Protected(unvetted.paths.clone()));
+        if let Some((step, paths)) = self.unapproved.as_ref().filter(|it| !has_tasks_left(it.0)) {
+            return Move::Ask(*step, Why::Protected(paths.clone()));
         }
         if let Some((step, answer)) = &self.blocked {
             return Move::Ask(*step, Why::Tries(Some(answer.clone())));

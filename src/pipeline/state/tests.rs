@@ -93,19 +93,21 @@ impl World {
         let faults = [Status::Unknown, Status::Failed, Status::Failed];
         let status = faults.get(usize::from(roll) - 1).copied().unwrap_or(Status::Passed);
         self.results.insert((step, tree.clone()), status);
-        let gain = match (job, &self.state.step(step).role) {
+        let product = match (job, &self.state.step(step).role) {
             _ if status != Status::Passed => None,
             (Job::Task(task), _) => {
                 self.passed_tasks.insert(task);
-                Some(Gain::Work(self.change()))
+                Some(Product::Work(self.change()))
             }
-            (_, Role::Plan(_)) => Some(Gain::Plan(self.plan.clone())),
-            (_, Role::Commit(_)) => Some(Gain::Committed(Commit { id: attempt.to_string(), tree })),
+            (_, Role::Plan(_)) => Some(Product::Plan(self.plan.clone())),
+            (_, Role::Commit(_)) => {
+                Some(Product::Committed(Commit { id: attempt.to_string(), tree }))
+            }
             _ => None,
         };
         let mut ledger = Ledger::new("gate", Policy::default());
         ledger.record(Item::new("it", status));
-        let judged = Judged { attempt, report: ledger.close(), tests_passed: 0, log, gain };
+        let judged = Judged { attempt, report: ledger.close(), tests_passed: 0, log, product };
         self.write(Record::Judged(Box::new(judged)));
     }
 

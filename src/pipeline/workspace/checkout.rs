@@ -41,71 +41,75 @@ pub struct Checkout {
 
 impl Checkout {
     /// Where an attempt's copy is, whether or not it exists.
-    pub fn of(site: &Workspace, attempt: usize, access: Access) -> Self {
-        let root = site.home.copies().join(attempt.to_string());
+    pub fn of(workspace: &Workspace, attempt: usize, access: Access) -> Self {
+        let root = workspace.home.copies().join(attempt.to_string());
         // Tools name things after the project's folder, so it keeps its name.
-        let name = site.begun.repository.file_name().unwrap_or("project".as_ref());
+        let name = workspace.begun.repository.file_name().unwrap_or("project".as_ref());
         let top = root.join("tree").join(name);
-        Self { dir: top.join(&site.begun.folder).components().collect(), root, top, access }
+        Self { dir: top.join(&workspace.begun.folder).components().collect(), root, top, access }
     }
 
     /// Writes the carried paths and the files of `tree`, which is most of the cost of a copy.
-    pub fn lay_out(&self, site: &Workspace, tree: &str) -> Result<(), Untrusted> {
+    pub fn lay_out(&self, workspace: &Workspace, tree: &str) -> Result<(), Untrusted> {
         let emptied = remove(&self.root).and_then(|()| fs::create_dir_all(&self.top));
         emptied.map_err(|error| failed(&self.root, &error))?;
-        for path in &site.carried {
-            copy_into(&site.context, &site.begun.repository, path, &self.top)?;
+        for path in &workspace.carried {
+            copy_into(&workspace.context, &workspace.begun.repository, path, &self.top)?;
         }
-        self.check_out(site, tree)
+        self.check_out(workspace, tree)
     }
 
-    fn check_out(&self, site: &Workspace, tree: &str) -> Result<(), Untrusted> {
+    fn check_out(&self, workspace: &Workspace, tree: &str) -> Result<(), Untrusted> {
         let words = ["read-tree", "--reset", "-u", "--no-recurse-submodules", tree];
-        Git::at(&self.reader(site)).bytes(words).map(drop)
+        self.git(workspace).bytes(words).map(drop)
     }
 
     /// Has `head` checked out on the run's branch, and the files of `tree` uncommitted. A copy
     /// that was laid out ahead needs only the files that have changed since.
     pub fn fill(
         self,
-        site: &Workspace,
+        workspace: &Workspace,
         head: &Commit,
         tree: &str,
         is_laid_out: bool,
     ) -> Result<Self, Untrusted> {
         let here = |error| failed(&self.root, &error);
-        if is_laid_out { self.check_out(site, tree) } else { self.lay_out(site, tree) }?;
-        submodules::check_out(&site.context, &Git::at(&self.reader(site)), &site.begun.repository)?;
+        if is_laid_out { self.check_out(workspace, tree) } else { self.lay_out(workspace, tree) }?;
+        submodules::check_out(
+            &workspace.context,
+            &self.git(workspace),
+            &workspace.begun.repository,
+        )?;
         fs::create_dir_all(&self.dir).map_err(here)?;
 
-        let mut config = site.begun.identity.clone();
+        let mut config = workspace.begun.identity.clone();
         if self.access == Access::Deliverer {
-            config.extend(Remotes::find(&site.user_git(), &site.begun.remotes)?.public);
+            config.extend(Remotes::find(&workspace.user_git(), &workspace.begun.remotes)?.public);
             config.push(("push.autoSetupRemote".into(), "true".into()));
-            config.extend(settings::signing(&site.user_git())?);
-            if site.filters.uses_lfs(&Git::at(&self.reader(site)))? {
+            config.extend(settings::signing(&workspace.user_git())?);
+            if workspace.filters.uses_lfs(&self.git(workspace))? {
                 let hooks = self.write_lfs_hook().map_err(here)?;
                 config.push(("core.hooksPath".into(), hooks.to_string_lossy().into_owned()));
             }
         } else {
             config.push(("commit.gpgSign".into(), "false".into()));
         }
-        let (own, objects) = (self.top.join(".git"), site.store.path.join("objects"));
-        let is_sandboxed = site.sandbox.is_some() && self.access != Access::Deliverer;
+        let (own, objects) = (self.top.join(".git"), workspace.store.path.join("objects"));
+        let is_sandboxed = workspace.sandbox.is_some() && self.access != Access::Deliverer;
         if is_sandboxed {
-            config.extend(site.filters.optional());
+            config.extend(workspace.filters.optional());
         } else {
-            config.extend(site.filters.settings.iter().cloned());
+            config.extend(workspace.filters.settings.iter().cloned());
         }
         let is_shared = !is_sandboxed || self.access == Access::Judge;
         let objects_path = if is_shared { &objects } else { Path::new(OBJECTS) };
         let write = |folder: &Path, objects_path: &Path, index: &Path| {
-            write_repository(site, folder, objects_path, head, &settings::written(&config))?;
+            write_repository(workspace, folder, objects_path, head, &settings::written(&config))?;
             fs::copy(index, folder.join("index")).map(drop)
         };
         write(&own, objects_path, &self.root.join("index")).map_err(here)?;
         if head.tree != tree {
-            let git = Git::at(&self.reader(site)).with_var("GIT_INDEX_FILE", own.join("index"));
+            let git = self.git(workspace).with_var("GIT_INDEX_FILE", own.join("index"));
             git.bytes(["read-tree", "--reset", &head.tree])?;
         }
         if let Some(sandboxed) = self.sandboxed_repository().filter(|_| is_sandboxed) {
@@ -129,24 +133,28 @@ impl Checkout {
     }
 
     /// Surroundings in which git sees the copy's files through the run's repository.
-    pub fn reader(&self, site: &Workspace) -> Context {
-        let mut context = site.context.in_dir(&self.top);
-        context.set_var("GIT_DIR", &site.store.path);
+    pub fn reader(&self, workspace: &Workspace) -> Context {
+        let mut context = workspace.context.in_dir(&self.top);
+        context.set_var("GIT_DIR", &workspace.store.path);
         context.set_var("GIT_WORK_TREE", &self.top);
         context.set_var("GIT_INDEX_FILE", self.root.join("index"));
-        settings::export(&mut context, &site.filters.settings);
+        settings::export(&mut context, &workspace.filters.settings);
         context
     }
 
+    pub fn git(&self, workspace: &Workspace) -> Git {
+        Git::at(&self.reader(workspace))
+    }
+
     /// The tree of the files as they are now, committed or not.
-    pub fn tree(&self, site: &Workspace) -> Result<String, Untrusted> {
-        let git = Git::at(&self.reader(site));
+    pub fn tree(&self, workspace: &Workspace) -> Result<String, Untrusted> {
+        let git = self.git(workspace);
         self.empty_submodules(&git)?;
         while self.remove_nested_repositories(&git)? {}
         let start = git.text(["write-tree"])?;
         git.bytes(["add", "--all"])?;
         let tree = git.text(["write-tree"])?;
-        site.filters.check_changes(&git, &start, &tree)?;
+        workspace.filters.check_changes(&git, &start, &tree)?;
         Ok(tree)
     }
 
@@ -189,7 +197,7 @@ impl Checkout {
 
 /// A `.git` that borrows the run's objects, so its cost does not grow with the history.
 fn write_repository(
-    site: &Workspace,
+    workspace: &Workspace,
     folder: &Path,
     objects_path: &Path,
     head: &Commit,
@@ -198,11 +206,11 @@ fn write_repository(
     for inner in ["objects/info", "objects/pack", "refs/heads/truegreen", "refs/tags", "info"] {
         fs::create_dir_all(folder.join(inner))?;
     }
-    let stored = |name| match fs::read(site.store.path.join(name)) {
+    let stored = |name| match fs::read(workspace.store.path.join(name)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
         read => read,
     };
-    let branch = format!("refs/heads/{}", site.home.branch());
+    let branch = format!("refs/heads/{}", workspace.home.branch());
     let own = "[core]\n\tbare = false\n\tlogAllRefUpdates = true\n\tfsync = none\n";
     let files = [
         ("HEAD", format!("ref: {branch}\n").into()),

@@ -8,8 +8,8 @@ use std::path::Path;
 
 use super::settings::matching;
 use crate::pipeline::record::Setting;
-use crate::report::Untrusted;
 use crate::report::codes::pipeline::FILTER_UNUSABLE;
+use crate::report::{Untrusted, bail};
 use crate::tree::Git;
 
 const LFS: &str = "lfs";
@@ -75,8 +75,7 @@ impl Filters {
         for entry in fields.chunks_exact(3) {
             let (path, name) = (entry[0], entry[2]);
             if !["unspecified", "unset", "set", ""].contains(&name) && !self.defines(name) {
-                let message = format!("{path} needs the git filter `{name}`, which is not set up");
-                return Err(FILTER_UNUSABLE.because(message).into());
+                bail!(FILTER_UNUSABLE, "{path} needs the git filter `{name}`, which is not set up");
             }
         }
         Ok(())

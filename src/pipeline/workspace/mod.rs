@@ -82,22 +82,18 @@ impl Workspace {
         carried.dedup_by(|inner, outer| inner.starts_with(outer));
         store.inherit(&user, "exclude", &carry::exclusions(&carried))?;
         store.inherit(&user, "attributes", &[])?;
-        let filters = Filters::of(&user)?;
-        let environment = Environment::of(context, &user)?;
-        let protection = Protection::new(committed, &store, &begun.base.id)?;
-        let (context, home) = (context.clone(), home.clone());
         Ok(Self {
-            context,
-            home,
+            context: context.clone(),
+            home: home.clone(),
+            filters: Filters::of(&user)?,
+            environment: Environment::of(context, &user)?,
+            protection: Protection::new(committed, &store, &begun.base.id)?,
             store,
             begun,
             config,
             notes,
             sandbox,
             carried,
-            environment,
-            filters,
-            protection,
         })
     }
 
@@ -132,8 +128,8 @@ impl Workspace {
         Ok(words)
     }
 
-    /// `tree` as the run's next one. A person has seen the protected paths of `vetted`.
-    pub fn change(&self, vetted: &str, tree: String) -> Result<Change, Untrusted> {
-        Ok(Change { protected: self.protection.changes(&self.store, vetted, &tree)?, tree })
+    /// `tree` as the run's next one. A person has seen the protected paths of `approved_tree`.
+    pub fn change(&self, approved_tree: &str, tree: String) -> Result<Change, Untrusted> {
+        Ok(Change { protected: self.protection.changes(&self.store, approved_tree, &tree)?, tree })
     }
 }

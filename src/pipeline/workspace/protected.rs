@@ -79,11 +79,8 @@ fn scripts(command: &str, folder: &Path) -> Vec<PathBuf> {
 fn entered_folders(command: &str) -> impl Iterator<Item = &str> {
     command.match_indices("cd ").filter_map(|(at, word)| {
         let rest = command[at + word.len()..].trim_start();
-        match rest
-            .chars()
-            .next()
-            .filter(|_| command[..at].chars().next_back().is_none_or(parts_words))?
-        {
+        let starts_a_word = command[..at].chars().next_back().is_none_or(parts_words);
+        match rest.chars().next().filter(|_| starts_a_word)? {
             quote @ ('\'' | '"') => rest[1..].split(quote).next(),
             _ => rest.split(parts_words).next(),
         }

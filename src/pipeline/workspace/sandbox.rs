@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use super::checkout::{Checkout, OBJECTS};
 use crate::config::Pipeline;
-use crate::pipeline::run_folder::{resolved, state_folder};
+use crate::pipeline::run_folder::state_folder;
 use crate::process::Context;
-use crate::report::Untrusted;
 use crate::report::codes::pipeline::NO_SANDBOX;
-use crate::tree::Git;
+use crate::report::{Untrusted, bail};
+use crate::tree::{Git, resolved};
 
 const TRIAL_TIME: Duration = Duration::from_secs(60);
 
@@ -32,7 +32,7 @@ impl Sandbox {
     pub fn new(context: &Context, writable: &[PathBuf], objects: &Path) -> Result<Self, Untrusted> {
         let Some(program) = context.which("bwrap") else {
             let why = if cfg!(target_os = "linux") { "is not on PATH" } else { "needs Linux" };
-            return Err(NO_SANDBOX.because(format!("the sandbox, `bwrap`, {why}")).into());
+            bail!(NO_SANDBOX, "the sandbox, `bwrap`, {why}");
         };
         let mut words = vec![program.into_os_string()];
         let mounts = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"];

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::store::{LOCAL, fetch};
 use crate::process::Context;
-use crate::report::Untrusted;
 use crate::report::codes::general::GIT_FAILED;
+use crate::report::{Untrusted, bail};
 use crate::tree::{Git, abbreviated};
 
 /// `git` has the index of the folder to fill, and `source` is that folder of the user's checkout.
@@ -22,9 +22,7 @@ pub fn check_out(context: &Context, git: &Git, source: &Path) -> Result<(), Untr
             let (place, commit) = (source.display(), abbreviated(&commit));
             let reason =
                 GIT_FAILED.because(format!("the submodule {place} lacks the commit {commit}"));
-            return Err(reason
-                .help("run `git submodule update --recursive` in your checkout")
-                .into());
+            bail!(reason.help("run `git submodule update --recursive` in your checkout"));
         }
         let inner = Git::at(&context.in_dir(git.top().join(&path)));
         inner.bytes(["init", "--quiet", "--template="])?;

@@ -1,10 +1,10 @@
 //! `program:` inputs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{Discovery, Seen, Text};
 use crate::command::programs::{is_interpreter, is_searcher};
-use crate::prove::input::{Input, InputKind};
+use crate::prove::input::InputKind;
 use crate::prove::shim::{Call, How, Tampering, Target, Use};
 use crate::prove::witness::Site;
 use crate::prove::world::Change;
@@ -78,20 +78,12 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
         let may_be_absent = !is_interpreter(&program) && !is_searcher(&program);
         let mut faults = Vec::from_iter(may_be_absent.then(|| Change::Hide(program.clone())));
         for (usage, [first, second]) in uses {
-            let repeated: std::collections::HashSet<_> =
-                second.iter().map(|call| &call.arguments).collect();
-            let steady = first
-                .iter()
-                .map(|call| &call.arguments)
-                .filter(|arguments| repeated.contains(arguments));
+            let repeated: HashSet<_> = second.iter().map(|call| &call.arguments).collect();
+            let arguments = first.iter().map(|call| &call.arguments);
             let usage = Usage {
                 target: Target { usage, words: words.clone(), arguments: None },
-                steady: steady.cloned().collect(),
-                calls: if first.is_empty() { &second } else { &first }
-                    .iter()
-                    .copied()
-                    .cloned()
-                    .collect(),
+                steady: arguments.filter(|it| repeated.contains(it)).cloned().collect(),
+                calls: if first.is_empty() { second } else { first }.into_iter().cloned().collect(),
             };
             faults.extend(usage.faults());
             found
@@ -99,9 +91,7 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
                 .extend(usage.calls.last().map(|call| Site::of_call(usage.target_of(call), call)));
             found.usages.push(usage);
         }
-        found.inputs.push(Input {
-            is_pass_trivial: is_interpreter(&program),
-            ..Input::new(format!("program:{program}"), InputKind::Program, faults)
-        });
+        let input = found.add(format!("program:{program}"), InputKind::Program, faults);
+        input.is_pass_trivial = is_interpreter(&program);
     }
 }

@@ -10,7 +10,7 @@ use super::{Discovery, Seen, keys};
 use crate::command::Tool;
 use crate::command::programs::{is_interpreter, is_searcher};
 use crate::prove::document::Format;
-use crate::prove::input::{Input, InputKind};
+use crate::prove::input::InputKind;
 use crate::prove::shim::inside;
 use crate::prove::witness::{Rank, Site};
 use crate::prove::world::{Change, Damage};
@@ -57,19 +57,10 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
     }
     let sampled =
         alike.into_values().flat_map(|paths| found.sample(paths, MOST_ALIKE, name)).collect();
-    let given_to = |is_wanted: fn(&str) -> bool| -> BTreeSet<_> {
-        let calls = seen.calls().filter(|call| is_wanted(&call.program));
-        calls
-            .flat_map(|call| {
-                call.paths(seen.project()).take(if is_interpreter(&call.program) {
-                    1
-                } else {
-                    usize::MAX
-                })
-            })
-            .collect()
-    };
-    let (started, searched) = (given_to(is_interpreter), given_to(is_searcher));
+    let interpreters = seen.calls().filter(|call| is_interpreter(&call.program));
+    let started: BTreeSet<_> =
+        interpreters.filter_map(|call| call.paths(seen.project()).next()).collect();
+    let searched = seen.given_to(is_searcher);
     let mut leaves = Vec::new();
     for path in found.sample(sampled, MOST, name) {
         let kind = match seen.is_product(&path) {
@@ -106,10 +97,8 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
         let is_run =
             seen.inventory.own(&path).is_some_and(is_executable) || started.contains(&path);
         let faults = damages.into_iter().map(|damage| Change::File(path.clone(), damage)).collect();
-        found.inputs.push(Input {
-            is_pass_trivial: kind == InputKind::Script && is_run,
-            ..Input::new(name(&path), kind, faults)
-        });
+        let input = found.add(name(&path), kind, faults);
+        input.is_pass_trivial = kind == InputKind::Script && is_run;
     }
     keys::add(found, seen, leaves);
 }
@@ -124,12 +113,8 @@ fn named_files(found: &mut Discovery, seen: &Seen<'_>) -> BTreeSet<PathBuf> {
     let touched: BTreeSet<_> = seen.read.iter().chain(written).collect();
     let mut namesakes = HashMap::<_, usize>::new();
     touched.iter().for_each(|path| *namesakes.entry(file_name(path)).or_default() += 1);
-    let dir = seen.project().join(seen.inventory.scratch.below_top());
-    let in_variables: Vec<_> = found
-        .variables
-        .iter()
-        .filter_map(|(_, value)| inside(seen.project(), &dir.join(value)))
-        .collect();
+    let values = found.variables.iter().map(|(_, value)| seen.resolve(value));
+    let in_variables: Vec<_> = values.filter_map(|path| inside(seen.project(), &path)).collect();
     let is_named = |path: &PathBuf| {
         // Alone of its name, it may have been reached through a link.
         let is_the_one =
@@ -138,12 +123,8 @@ fn named_files(found: &mut Discovery, seen: &Seen<'_>) -> BTreeSet<PathBuf> {
     };
     let is_imported =
         |path: &PathBuf| text.scripts.contains(path) && super::text::has_script_ending(path);
-    let mut named: BTreeSet<_> = touched
-        .iter()
-        .copied()
-        .filter(|path| is_named(path) || is_imported(path))
-        .cloned()
-        .collect();
+    let mut named: BTreeSet<_> = touched.iter().copied().cloned().collect();
+    named.retain(|path| is_named(path) || is_imported(path));
 
     let (mut products, mut unread) = (Vec::new(), Vec::new());
     for path in seen.inventory.own_files() {

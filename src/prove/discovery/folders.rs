@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::text::{file_name, is_in_word};
 use super::{Discovery, Seen};
-use crate::prove::input::{Input, InputKind};
+use crate::prove::input::InputKind;
 use crate::prove::shim::inside;
 use crate::prove::world::{Change, renamed};
 
@@ -29,11 +29,7 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) -> Vec<PathBuf> {
     let name = |folder: &PathBuf| format!("folder:{}", seen.shown(folder));
     let folders = found.sample(folders, MOST, name);
     for folder in &folders {
-        found.inputs.push(Input::new(
-            name(folder),
-            InputKind::Folder,
-            vec![Change::Rename(folder.clone())],
-        ));
+        found.add(name(folder), InputKind::Folder, vec![Change::Rename(folder.clone())]);
     }
     folders
 }
@@ -49,9 +45,8 @@ fn is_named(found: &Discovery, seen: &Seen<'_>, folder: &Path) -> bool {
     };
     let is_listed_alone = seen.listed.contains(folder)
         && folder.parent().is_some_and(|parent| !seen.listed.contains(parent));
-    let dir = seen.project().join(seen.inventory.scratch.below_top());
     let is_value = |(_, value): &(String, String)| {
-        inside(seen.project(), &dir.join(value)).is_some_and(|path| path == folder)
+        inside(seen.project(), &seen.resolve(value)).is_some_and(|path| path == folder)
     };
     stands_alone(&seen.shown(folder))
         || stands_alone(&folder.to_string_lossy())

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Discovery, Seen, Text};
 use crate::prove::corruption::{Corruption, is_number};
 use crate::prove::document::Leaf;
-use crate::prove::input::{Input, InputKind};
+use crate::prove::input::InputKind;
 use crate::prove::witness::{Rank, Site};
 use crate::prove::world::Change;
 
@@ -69,11 +69,7 @@ pub fn add(found: &mut Discovery, seen: &Seen<'_>, mut keys: Vec<Key>) {
             room -= 1;
             let rank = if naming == Naming::None { Rank::OtherKey } else { Rank::NamedKey };
             found.sites.push(Site::new(rank, key.corrupted()));
-            found.inputs.push(Input::new(
-                name(&key),
-                InputKind::Key,
-                vec![Change::Key(key.file, key.leaf, None)],
-            ));
+            found.add(name(&key), InputKind::Key, vec![Change::Key(key.file, key.leaf, None)]);
         }
     }
 }

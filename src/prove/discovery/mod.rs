@@ -77,18 +77,12 @@ impl Discovery {
         files::find(&mut found, &seen);
         let folders = folders::find(&mut found, &seen);
         rules::find(&mut found, &seen, &folders);
-        found.inputs.push(Input::new(
-            "path:symlink".into(),
-            InputKind::Symlink,
-            vec![Change::Symlink],
-        ));
-        let lists = found
-            .word_lists
-            .iter()
-            .map(|path| seen.text_of(path))
-            .filter(|list| list.len() < SPOILER_LIMIT / 8);
-        found.spoiler =
-            [found.text.content.clone()].into_iter().chain(lists).collect::<Vec<_>>().join("\n");
+        found.add("path:symlink".into(), InputKind::Symlink, vec![Change::Symlink]);
+        let lists = found.word_lists.iter().map(|path| seen.text_of(path));
+        found.spoiler = found.text.content.clone();
+        for list in lists.filter(|list| list.len() < SPOILER_LIMIT / 8) {
+            found.spoiler.extend(["\n", &list]);
+        }
         found.spoiler.truncate(found.spoiler.floor_char_boundary(SPOILER_LIMIT));
         for path in found.members.iter().filter(|_| crate::debug::is_on()) {
             crate::debug!(
@@ -98,6 +92,15 @@ impl Discovery {
         }
         found.sites.sort_by_key(|site| site.rank);
         found
+    }
+
+    fn add(&mut self, name: String, kind: InputKind, faults: Vec<Change>) -> &mut Input {
+        self.inputs.push_mut(Input { name, kind, faults, is_pass_trivial: false })
+    }
+
+    /// Every call of a green run, with the use that it is of.
+    pub fn calls(&self) -> impl Iterator<Item = (&Usage, &Call)> {
+        self.usages.iter().flat_map(|usage| usage.calls.iter().map(move |call| (usage, call)))
     }
 
     /// Keeps at most `most` things, evenly spaced, and notes the names of the rest.
@@ -135,12 +138,23 @@ impl Seen<'_> {
         self.inventory.scratch.project()
     }
 
+    /// Where a word leads from the check's working directory.
+    fn resolve(&self, word: impl AsRef<Path>) -> PathBuf {
+        self.project().join(self.inventory.scratch.below_top()).join(word)
+    }
+
     fn shown(&self, path: &Path) -> String {
         shown(self.inventory.scratch.below_top(), path)
     }
 
     fn calls(&self) -> impl Iterator<Item = &Call> {
         self.runs.iter().flat_map(|run| &run.calls)
+    }
+
+    /// The paths that some programs had as operands.
+    fn given_to(&self, is_wanted: fn(&str) -> bool) -> BTreeSet<PathBuf> {
+        let calls = self.calls().filter(|call| is_wanted(&call.program));
+        calls.flat_map(|call| call.paths(self.project())).collect()
     }
 
     /// Something that was built. An ignored dotfile is a setting.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::files::matcher;
 use super::text::{file_name, has_ending, has_script_ending};
 use super::{Discovery, Seen};
-use crate::prove::input::{Input, InputKind, Sign};
+use crate::prove::input::{InputKind, Sign};
 use crate::prove::world::Change;
 
 const MOST: usize = 5;
@@ -39,10 +39,8 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>, folders: &[PathBuf]) {
         let (name, Candidate { paths, sign, .. }) = (name(&candidate), candidate);
         let public = paths.iter().filter(|path| !seen.inventory.is_ignored(path));
         found.word_lists.extend(public.take(3).cloned());
-        found.inputs.push(Input {
-            is_pass_trivial: sign == Sign::Faint,
-            ..Input::new(name, InputKind::Rules(sign), vec![Change::Vanish(paths)])
-        });
+        let input = found.add(name, InputKind::Rules(sign), vec![Change::Vanish(paths)]);
+        input.is_pass_trivial = sign == Sign::Faint;
     }
 }
 
@@ -73,12 +71,8 @@ impl Candidate {
 
 fn has_word(glob: &str, wanted: &str) -> bool {
     // `*.md5` and `*.sha256` are sums, and `*.md` is not.
-    let glob = glob
-        .to_lowercase()
-        .replace("md5", "sum")
-        .replace("sha1", "sum")
-        .replace("sha256", "sum")
-        .replace("sha512", "sum");
+    let sums = ["md5", "sha1", "sha256", "sha512"];
+    let glob = sums.iter().fold(glob.to_lowercase(), |glob, sum| glob.replace(sum, "sum"));
     let mut words = glob.split(|c: char| !c.is_alphabetic());
     words.any(|word| {
         wanted.split(' ').any(|wanted| wanted == word || word.strip_suffix('s') == Some(wanted))

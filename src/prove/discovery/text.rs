@@ -28,8 +28,7 @@ impl Text {
             text.add_script(seen, path);
         }
         // A script may also be started from outside the project, as a CI step's is.
-        let dir = seen.project().join(seen.inventory.scratch.below_top());
-        for script in seen.start.words.iter().take(3).map(|word| dir.join(word)) {
+        for script in seen.start.words.iter().take(3).map(|word| seen.resolve(word)) {
             if has_script_ending(&script) && inside(seen.project(), &script).is_none() {
                 text.add(
                     &script.canonicalize().map(|path| seen.text_of(&path)).unwrap_or_default(),
@@ -42,22 +41,15 @@ impl Text {
             if path.ends_with("package.json") {
                 let manifest: serde_json::Value =
                     serde_json::from_str(&seen.text_of(path)).unwrap_or_default();
-                let scripts = manifest["scripts"]
-                    .as_object()
-                    .into_iter()
-                    .flat_map(|scripts| scripts.values());
-                scripts.filter_map(|script| script.as_str()).for_each(|script| text.add(script));
+                let scripts = manifest["scripts"].as_object().into_iter().flatten();
+                scripts.filter_map(|(_, script)| script.as_str()).for_each(|it| text.add(it));
             } else {
                 text.add_script(seen, path);
             }
         }
 
         // A source file that is only searched is the subject, in whatever language.
-        let given_to = |is_wanted: fn(&str) -> bool| -> HashSet<_> {
-            let calls = seen.calls().filter(|call| is_wanted(&call.program));
-            calls.flat_map(|call| call.paths(seen.project())).collect()
-        };
-        let (searched, started) = (given_to(is_searcher), given_to(is_interpreter));
+        let (searched, started) = (seen.given_to(is_searcher), seen.given_to(is_interpreter));
         let mut waiting: Vec<_> =
             seen.read.iter().filter(|path| may_be_script(seen, path)).collect();
         loop {

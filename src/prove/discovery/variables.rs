@@ -3,7 +3,7 @@
 use super::Discovery;
 use crate::process::Context;
 use crate::prove::corruption::Corruption;
-use crate::prove::input::{Input, InputKind};
+use crate::prove::input::InputKind;
 use crate::prove::lab::Lab;
 use crate::prove::proxy::{Address, Mode};
 use crate::prove::witness::{Rank, Site};
@@ -26,25 +26,22 @@ fn is_ambient(name: &str) -> bool {
 }
 
 pub fn find(found: &mut Discovery, context: &Context, lab: &Lab) {
-    let variables =
-        context.env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-    let named =
-        variables.filter(|(name, _)| found.text.names_or_tests(name)).filter(|(name, _)| {
-            if is_ambient(name) {
-                crate::debug!(
-                    "passed over env:{name}: it belongs to the machine, not to the check"
-                );
+    for (name, value) in context.variables() {
+        match (found.text.names_or_tests(name), is_ambient(name)) {
+            (true, false) => found.variables.push((name.to_owned(), value.to_owned())),
+            (true, true) => {
+                crate::debug!("passed over env:{name}: it belongs to the machine, not to the check")
             }
-            !is_ambient(name)
-        });
-    found.variables = named.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
+            (false, _) => {}
+        }
+    }
     for (name, value) in
         found.sample(found.variables.clone(), MOST, |(name, _)| format!("env:{name}"))
     {
         let set = |value: Option<String>| Change::Variable(name.clone(), value);
         let emptied = (!value.is_empty()).then(|| set(Some(String::new())));
         let faults = [set(None)].into_iter().chain(emptied).collect();
-        found.inputs.push(Input::new(format!("env:{name}"), InputKind::Variable, faults));
+        found.add(format!("env:{name}"), InputKind::Variable, faults);
         let numbers = [Corruption::HugeNumbers, Corruption::ZeroNumbers]
             .into_iter()
             .filter_map(|corruption| corruption.of(&value));
@@ -65,13 +62,9 @@ fn add_service(found: &mut Discovery, name: &str, lab: &Lab) {
         let answers = proxy.answers();
         faults.push(with(Mode::Failing));
         faults.extend((!answers.trim().is_empty()).then(|| with(Mode::Emptied)));
-        let corruptions =
-            Corruption::ALL.into_iter().filter(|corruption| corruption.example(&answers).is_some());
-        found.sites.push(Site::new(
-            Rank::Service,
-            corruptions.map(|corruption| with(Mode::Corrupted(corruption))),
-        ));
+        let corrupted = Corruption::affecting(&answers).map(Mode::Corrupted).map(with);
+        found.sites.push(Site::new(Rank::Service, corrupted));
     }
     found.services.push(name.to_owned());
-    found.inputs.push(Input::new(format!("service:{name}"), InputKind::Service, faults));
+    found.add(format!("service:{name}"), InputKind::Service, faults);
 }

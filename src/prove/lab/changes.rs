@@ -57,14 +57,10 @@ impl Lab {
     pub(super) fn apply(&self, conditions: &Conditions, change: &Change) -> io::Result<()> {
         let top = self.scratch().top();
         // An earlier change of the same world may have removed the file.
-        let edit = |path: &Path, edit: &dyn Fn(Vec<u8>) -> Vec<u8>| match top
-            .join(path)
-            .symlink_metadata()
-        {
-            Ok(found) if found.is_file() => {
-                write_unread(&top.join(path), &edit(fs::read(top.join(path))?))
-            }
-            _ => Ok(()),
+        let edit = |path: &Path, edit: &dyn Fn(Vec<u8>) -> Vec<u8>| {
+            let file = top.join(path);
+            let is_there = file.symlink_metadata().is_ok_and(|found| found.is_file());
+            if is_there { write_unread(&file, &edit(fs::read(&file)?)) } else { Ok(()) }
         };
         let rewrite = |path: &Path, new_text: &dyn Fn(&Document) -> String| {
             edit(path, &|bytes| {
@@ -91,13 +87,8 @@ impl Lab {
             }
             Change::Rename(folder) => {
                 let new = renamed(folder);
-                let words = [
-                    "--literal-pathspecs".as_ref(),
-                    "mv".as_ref(),
-                    "--".as_ref(),
-                    folder.as_path(),
-                    &new,
-                ];
+                let words = ["--literal-pathspecs", "mv", "--"].map(Path::new);
+                let words = words.into_iter().chain([folder.as_path(), &new]);
                 let git = self.scratch().git().filter(|_| self.scratch().tracks(folder));
                 if git.is_some_and(|git| git.bytes(words).is_ok()) || !top.join(folder).exists() {
                     return Ok(());

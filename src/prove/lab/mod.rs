@@ -194,17 +194,13 @@ impl Lab {
                 .collect(),
         };
         scope.command = plain_words(words).iter().map(|word| scope.as_in_project(word)).collect();
-        let tamperings = world.iter().filter_map(|change| match change {
-            Change::Tamper(tampering) => Some(tampering.clone()),
-            _ => None,
-        });
         Rules {
             log: self.shims.log.clone(),
             path: self.shims.path.clone(),
             scope,
             keeps_answers: conditions.keeps_answers,
             permits: conditions.permits.clone(),
-            tamperings: tamperings.collect(),
+            tamperings: world.iter().filter_map(Change::tampering).cloned().collect(),
         }
     }
 }

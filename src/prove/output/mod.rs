@@ -68,6 +68,7 @@ pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mu
     raise(findings, &rows, ledger);
 }
 
+/// An item's status, its name, and the first line of its detail.
 type Row = (Status, String, String);
 
 fn record_skipped(findings: &Findings, proof: &Proof, rows: &mut Vec<Row>, ledger: &mut Ledger) {
@@ -78,16 +79,16 @@ fn record_skipped(findings: &Findings, proof: &Proof, rows: &mut Vec<Row>, ledge
         let names = listed(skipped.iter().map(|name| shorten(name, NAME_WIDTH)));
         rows.insert(0, (Status::Skipped, counted(skipped.len() as u64, "similar input"), names));
     }
-    for file in &proof.found.unparsed {
-        let (name, why) =
-            (format!("key:{file}#*"), "the file does not parse, so no key of it was tried");
+    let mut skip = |name: String, why: &str| {
         ledger.record(Item::new(&name, Status::Skipped).detail(why));
         rows.insert(0, (Status::Skipped, name, why.to_owned()));
+    };
+    for file in &proof.found.unparsed {
+        skip(format!("key:{file}#*"), "the file does not parse, so no key of it was tried");
     }
     if findings.misses_listings {
         let why = "this file system does not record listings, so a folder that is only listed was not found";
-        ledger.record(Item::new("folder:*", Status::Skipped).detail(why));
-        rows.insert(0, (Status::Skipped, "folder:*".to_owned(), why.to_owned()));
+        skip("folder:*".to_owned(), why);
     }
 }
 
@@ -143,12 +144,10 @@ fn item(finding: &Finding, input: &Input, proof: &Proof, wording: &Wording) -> I
     let trial = &finding.trials[0];
     let mut item = Item::new(&input.name, finding.status);
     if let Some(path) = trial.fault.file() {
-        let line = if let Change::Key(_, leaf, _) = &trial.fault {
-            u32::try_from(leaf.line).ok()
-        } else {
-            None
-        };
-        item = item.path(wording.path(path)).line(line);
+        item = item.path(wording.path(path));
+    }
+    if let Change::Key(_, leaf, _) = &trial.fault {
+        item = item.line(u32::try_from(leaf.line).ok());
     }
     let fault = wording.clause(&trial.fault);
     let why = explanation(trial, proof, wording);

@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use super::wording::{LINK, Wording, ending};
-use crate::process::shell_quote;
+use crate::process::{shell_line, shell_quote};
 use crate::prove::corruption::{Corruption, HUGE, OPPOSITES};
 use crate::prove::document::Leaf;
 use crate::prove::lab::RunResult;
 use crate::prove::proxy::Mode;
 use crate::prove::shim::{BROKEN, How, Tampering};
-use crate::prove::start::Start;
 use crate::prove::world::{Change, Damage, GROWN_SIZE, LONG_LINE, renamed};
 
 const OWN_PATH: &str = r#"real=$PATH; bin=$(mktemp -d); PATH="$bin:$PATH"; export real"#;
@@ -19,24 +18,15 @@ pub fn help(wording: &Wording, world: &[&Change], outcome: &RunResult) -> String
         "to see that it {}, run this in a throwaway copy of the project:",
         ending(outcome)
     )];
-    if world.iter().any(|change| matches!(change, Change::Tamper(_))) {
+    let tamperings: Vec<_> = world.iter().rev().filter_map(|change| change.tampering()).collect();
+    if !tamperings.is_empty() {
         lines.push(OWN_PATH.to_owned());
     }
-    let tamperings: Vec<_> = world
-        .iter()
-        .rev()
-        .filter_map(|change| match change {
-            Change::Tamper(tampering) => Some(tampering),
-            _ => None,
-        })
-        .collect();
-    for change in world {
-        lines.push(command(wording, change, &tamperings));
-    }
+    lines.extend(world.iter().map(|change| command(wording, change, &tamperings)));
     lines.dedup();
     lines.push(match world.contains(&&Change::Symlink) {
-        true => Start::typed(&wording.linked_command).replace(LINK, r#""$link""#),
-        false => Start::typed(&wording.command),
+        true => shell_line(&wording.linked_command).replace(LINK, r#""$link""#),
+        false => shell_line(&wording.command),
     });
     lines.join("\n")
 }
@@ -105,7 +95,7 @@ fn damaged(wording: &Wording, file: &str, damage: Damage) -> String {
             let scripts = wording.scripts.iter().take(8).map(|script| shell_quote(script));
             let text = match scripts.collect::<Vec<_>>().join(" ") {
                 scripts if scripts.is_empty() => {
-                    format!("; echo {}", Start::typed(&wording.command))
+                    format!("; echo {}", shell_line(&wording.command))
                 }
                 scripts => format!(" {scripts}"),
             };
@@ -147,14 +137,10 @@ fn stand_in_line(tampering: &Tampering) -> String {
         How::Fail => format!("exit {BROKEN}"),
         How::FailAfterFirstLine => format!("{real} | head -n 1; exit {BROKEN}"),
         How::DropOutput => format!("exec {real} >/dev/null"),
-        How::Corruption(Corruption::OppositeWords) => through(
-            &OPPOSITES
-                .iter()
-                .take(12)
-                .map(|(good, bad)| format!("s/{good}/{bad}/g"))
-                .collect::<Vec<_>>()
-                .join(";"),
-        ),
+        How::Corruption(Corruption::OppositeWords) => {
+            let swaps = OPPOSITES.map(|(good, bad)| format!("s/{good}/{bad}/g"));
+            through(&swaps[..12].join(";"))
+        }
         How::Corruption(Corruption::HugeNumbers) => through(&format!("s/[0-9.]*[0-9]/{HUGE}/g")),
         How::Corruption(Corruption::ZeroNumbers) => through("s/[0-9.]*[0-9]/0/g"),
         How::Replace(answer) => {

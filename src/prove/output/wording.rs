@@ -47,20 +47,14 @@ impl Wording {
             0,
             (scratch.top().display().to_string(), scratch.project().display().to_string()),
         );
+        let scripts = proof.found.text.scripts.iter().chain(&proof.found.word_lists);
         Self {
             masks,
             below_top: scratch.below_top().to_owned(),
             command: start.words.clone(),
             linked_command: start.through(LINK.as_ref()),
             plant: proof.conditions.plant.command.clone(),
-            scripts: proof
-                .found
-                .text
-                .scripts
-                .iter()
-                .chain(&proof.found.word_lists)
-                .map(|path| shown(scratch.below_top(), path))
-                .collect(),
+            scripts: scripts.map(|path| shown(scratch.below_top(), path)).collect(),
             has_git: scratch.git().is_some(),
         }
     }
@@ -133,9 +127,7 @@ impl Wording {
 }
 
 fn masks(context: &Context, named: &[(String, String)]) -> Vec<(String, String)> {
-    let variables =
-        context.env.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-    let hidden = variables.filter(|(name, value)| {
+    let hidden = context.variables().filter(|(name, value)| {
         let is_named =
             value.len() >= SHORTEST_MASKED && named.iter().any(|(known, _)| known == name);
         is_named || (secrets::is_secret_name(name) && secrets::mask(value) == secrets::MASK)
@@ -188,7 +180,7 @@ fn tampered(how: &How) -> String {
     }
 }
 
-pub(super) fn served(mode: Mode) -> String {
+fn served(mode: Mode) -> String {
     match mode {
         Mode::Closed => "refuses the connection".into(),
         Mode::Failing => "answers HTTP 500".into(),
@@ -198,7 +190,7 @@ pub(super) fn served(mode: Mode) -> String {
     }
 }
 
-pub(super) fn corrupted(corruption: Corruption) -> String {
+fn corrupted(corruption: Corruption) -> String {
     match corruption {
         Corruption::OppositeWords => "reports failure in place of success".into(),
         Corruption::HugeNumbers => format!("reports {HUGE} for every number"),

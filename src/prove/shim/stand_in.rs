@@ -21,7 +21,7 @@ const SERVING: &str = "TRUEGREEN_STAND_IN_";
 
 /// The most bytes kept of an answer, and the most that are changed.
 const KEPT: usize = 4096;
-const TWISTED: usize = 64 << 20;
+const MOST_CHANGED: usize = 64 << 20;
 
 /// If this process was started through one of `prove`'s links, acts as that program and gives its
 /// exit code. A name alone is not enough, since users may install truegreen under any.
@@ -169,7 +169,7 @@ fn tamper(mut real: Command, how: &How) -> io::Result<i32> {
             let mut output = Vec::new();
             let status = relay::run(real, &mut |bytes| {
                 output.extend_from_slice(bytes);
-                output.len() < TWISTED
+                output.len() < MOST_CHANGED
             })?;
             print(&corruption.apply(&output));
             Ok(status)

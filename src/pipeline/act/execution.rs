@@ -5,7 +5,7 @@ use std::fs::File;
 use crate::config::{Role, Step};
 use crate::gate::judge_with;
 use crate::pipeline::log;
-use crate::pipeline::record::{Commit, Gain, Job, Judged, LogDigest, Record, Task};
+use crate::pipeline::record::{Commit, Job, Judged, LogDigest, Product, Record, Task};
 use crate::pipeline::run_folder::failed;
 use crate::pipeline::state::State;
 use crate::pipeline::workspace::{Access, Checkout, Workspace};
@@ -46,11 +46,7 @@ impl Assignment {
             name: state.name(step, job),
             head: head.clone(),
             tree: tree.to_owned(),
-            task: if let Job::Task(task) = job {
-                Some(state.tasks(step)[task].clone())
-            } else {
-                None
-            },
+            task: job.task().map(|task| state.tasks(step)[task].clone()),
             call: (job == Job::Fix).then(|| state.fixes(step) + 1),
             is_laid_out: false,
             looks_at: state.delivery(step).filter(|_| job == Job::Look),
@@ -58,20 +54,24 @@ impl Assignment {
     }
 }
 
-pub struct Stage<'a> {
-    pub site: &'a Workspace,
+pub struct Execution<'a> {
+    pub workspace: &'a Workspace,
     pub step: &'a Step,
-    pub order: Assignment,
+    pub assignment: Assignment,
     pub copy: Checkout,
     /// In the copy, behind the sandbox, and writing to the log.
     pub context: Context,
     log: LogFile,
 }
 
-impl<'a> Stage<'a> {
-    pub fn set(site: &'a Workspace, order: Assignment, input: Input) -> Result<Self, Untrusted> {
-        let step = &site.config.pipeline.steps[order.step];
-        let access = match (order.job, &step.role) {
+impl<'a> Execution<'a> {
+    pub fn prepare(
+        workspace: &'a Workspace,
+        assignment: Assignment,
+        input: Input,
+    ) -> Result<Self, Untrusted> {
+        let step = &workspace.config.pipeline.steps[assignment.step];
+        let access = match (assignment.job, &step.role) {
             (Job::Fix, _) | (_, Role::Plan(_) | Role::Work(_) | Role::Review(_)) => Access::Agent,
             (_, Role::Checks(_) | Role::Judge(_)) => Access::Judge,
             // `ci` runs no command, and may need `origin` to find its repository.
@@ -79,67 +79,65 @@ impl<'a> Stage<'a> {
                 Access::Deliverer
             }
         };
-        let earlier = order.looks_at.map(|attempt| Checkout::of(site, attempt, access));
+        let earlier = assignment.looks_at.map(|attempt| Checkout::of(workspace, attempt, access));
         let copy = match earlier.filter(|copy| copy.dir.is_dir()) {
             Some(copy) => copy,
-            None => Checkout::of(site, order.attempt, access).fill(
-                site,
-                &order.head,
-                &order.tree,
-                order.is_laid_out,
-            )?,
+            None => {
+                let copy = Checkout::of(workspace, assignment.attempt, access);
+                copy.fill(workspace, &assignment.head, &assignment.tree, assignment.is_laid_out)?
+            }
         };
 
-        let path = site.home.log(order.attempt);
+        let path = workspace.home.log(assignment.attempt);
         let log = File::options().append(true).create(true).open(&path);
         let log = log.and_then(|log| log.set_len(0).map(|()| log));
         let log = LogFile::over(log.map_err(|error| failed(&path, &error))?);
         let mut context = Context {
             input,
             output: log.beside(&Output::discard()),
-            launcher: site.launcher(&copy, step.network || order.job == Job::Fix)?,
-            ..site.context_in(&copy)?
+            launcher: workspace.launcher(&copy, step.network || assignment.job == Job::Fix)?,
+            ..workspace.context_in(&copy)?
         };
         let variables = [
-            ("RUN", site.home.id.clone()),
+            ("RUN", workspace.home.id.clone()),
             ("STEP", step.name.clone()),
-            ("TASK", order.task.as_ref().map(|task| task.id.clone()).unwrap_or_default()),
-            ("TRY", order.call.map(|call| call.to_string()).unwrap_or_default()),
-            ("REQUEST", site.begun.request.clone()),
-            ("BRANCH", site.home.branch()),
-            ("COMMIT", order.head.id.clone()),
+            ("TASK", assignment.task.as_ref().map(|task| task.id.clone()).unwrap_or_default()),
+            ("TRY", assignment.call.map(|call| call.to_string()).unwrap_or_default()),
+            ("REQUEST", workspace.begun.request.clone()),
+            ("BRANCH", workspace.home.branch()),
+            ("COMMIT", assignment.head.id.clone()),
         ];
         for (name, value) in variables {
             context.set_var(format!("TRUEGREEN_{name}"), value);
         }
-        Ok(Self { site, step, order, copy, context, log })
+        Ok(Self { workspace, step, assignment, copy, context, log })
     }
 
     /// Closes a ledger of the step's gate, under the step's policy.
     pub fn weigh(&self, look: impl FnOnce(&mut Ledger) -> Result<(), Untrusted>) -> Report {
-        let strict = self.step.policy.strict || self.site.begun.strict;
+        let strict = self.step.policy.strict || self.workspace.begun.strict;
         let policy = Policy { strict, ..self.step.policy.clone() };
         judge_with(self.step.role.gate_name(), &self.context, policy, look)
     }
 
-    /// The record of a verdict. Only a green one gains anything.
-    pub fn judged(&self, report: Report, gain: Option<Gain>) -> Result<Record, Untrusted> {
+    /// The record of a verdict. Only a green one keeps its product.
+    pub fn judged(&self, report: Report, product: Option<Product>) -> Result<Record, Untrusted> {
         let is_green = report.verdict() == Verdict::Green;
         if !is_green {
             // What a signal cut short was not judged.
             self.context.proceed()?;
         }
         Ok(Record::Judged(Box::new(Judged {
-            attempt: self.order.attempt,
-            log: self.end_log(&render::titled(&self.order.name, &report, Colour::Off))?,
+            attempt: self.assignment.attempt,
+            log: self.end_log(&render::titled(&self.assignment.name, &report, Colour::Off))?,
             tests_passed: tests_passed(&report),
-            gain: gain.filter(|_| is_green),
+            product: product.filter(|_| is_green),
             report,
         })))
     }
 
     pub fn end_log(&self, last_words: &str) -> Result<LogDigest, Untrusted> {
-        let path = self.site.home.log(self.order.attempt);
+        let path = self.workspace.home.log(self.assignment.attempt);
         let send = |()| self.context.output.stdout.send(format!("\n{last_words}").as_bytes());
         self.log
             .flush()
