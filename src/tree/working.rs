@@ -119,12 +119,15 @@ struct IndexEntry<'a> {
     tag: u8,
     is_submodule: bool,
     path: &'a [u8],
+    /// All but the tag.
+    line: &'a [u8],
 }
 
 impl<'a> IndexEntry<'a> {
     fn parse(line: &'a [u8]) -> Option<Self> {
         let path = &line[memchr::memchr(b'\t', line)? + 1..];
-        Some(Self { tag: line[0], is_submodule: line[1..].starts_with(b" 160000"), path })
+        let (tag, line) = (line[0], line.get(2..)?);
+        Some(Self { tag, is_submodule: line.starts_with(b"160000"), path, line })
     }
 }
 
@@ -151,12 +154,14 @@ fn add_flagged<'a>(
         let exists = || git.top().join(as_path(entry.path)).symlink_metadata().is_ok();
         entry.tag == b'h' || (entry.tag.eq_ignore_ascii_case(&b's') && exists())
     });
-    let paths: Vec<_> = flagged.map(|entry| entry.path).collect();
+    let (lines, paths): (Vec<_>, Vec<_>) = flagged.map(|entry| (entry.line, entry.path)).unzip();
     if paths.is_empty() {
         return Ok(());
     }
+    // Entered anew, they lose their cached size and time, which git has not kept honest.
+    update_index(git, &["--index-info"], lines)?;
+    // `core.ignoreStat` flags every new entry.
     update_index(git, &["--no-assume-unchanged", "--stdin"], &paths)?;
-    update_index(git, &["--no-skip-worktree", "--stdin"], &paths)?;
     git.bytes(["add", "--update"]).map(drop)
 }
 

@@ -8,6 +8,15 @@ fn ship(project: &Project, flags: &str, script: &str) -> Answer {
 }
 
 #[test]
+fn a_hidden_edit_is_seen_although_it_keeps_the_size_and_time_of_the_file() {
+    let project = published();
+    project.sh("git config core.trustctime false; echo x >x; touch -t 202001010000 x; git add x; git commit -qm x");
+    let hide = |text| format!("git update-index --skip-worktree x; echo {text} >x; touch -t 202001010000 x");
+    ship(&project, "", &format!("{}; {WORK}", hide("x"))).green();
+    ship(&project, "", &format!("{}; {WORK}", hide("y"))).red("not-committed").item("clean", "failed");
+}
+
+#[test]
 fn a_commit_is_new_not_empty_and_whole() {
     let project = published();
     let shipped = ship(&project, "", WORK).green().counts("4 passed");
