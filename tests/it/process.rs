@@ -60,7 +60,11 @@ fn arguments_variables_and_descriptors_are_unchanged() {
         "#!/bin/sh\nprintf '<%s>' \"$0\" \"$@\" >&7; env | grep -v ^_= | sort >&7; echo done\n",
     );
     let arguments = "./look '' 'a b' '*' -- --format \"$(printf '\\351')\"";
-    project.sh(&format!("{arguments} 7>alone; truegreen run --expect done -- {arguments} 7>wrapped; cmp alone wrapped"));
+    let wrapped = |flag| format!("truegreen run {flag} --expect done -- {arguments} 7>wrapped");
+    project.sh(&format!("{arguments} 7>alone; {}; cmp alone wrapped", wrapped("--no-probe")));
+    // A runner's probe takes these out again before its tests start.
+    let others = "grep -aEv '(^|>)(TRUEGREEN_[A-Z_]*|PYTHONPATH|NODE_OPTIONS|RUBYOPT)='";
+    project.sh(&format!("{}; {others} alone >before; {others} wrapped | cmp before -", wrapped("")));
 }
 
 #[test]
