@@ -1,4 +1,4 @@
-// The probes' rules. `@eslint/js` and `globals` are found through NODE_PATH.
+// The rules for all JavaScript. `@eslint/js` and `globals` are found through NODE_PATH.
 module.exports = [
   require("@eslint/js").configs.recommended,
   {
@@ -9,4 +9,8 @@ module.exports = [
   },
   // Every Node.js on the machine parses it, also one that gets no probe.
   { files: ["**/preload.cjs"], languageOptions: { ecmaVersion: 2015 } },
+  {
+    files: ["**/html/page.js"],
+    languageOptions: { ecmaVersion: 2022, globals: require("globals").browser },
+  },
 ];

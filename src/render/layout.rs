@@ -63,7 +63,7 @@ pub fn table(table: &Table) -> Vec<String> {
     lines.iter().map(|line| whole_line(line)).collect()
 }
 
-fn text(cell: &Cell) -> String {
+pub fn text(cell: &Cell) -> String {
     match cell {
         Cell::Status(status) => status.to_string(),
         Cell::Text(text) => shorten(text, CELL_BYTES),
@@ -87,7 +87,7 @@ pub fn elapsed(time: Duration) -> String {
     }
 }
 
-fn chart(chart: &Chart) -> String {
+pub fn chart(chart: &Chart) -> String {
     const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     let peak = chart.values.iter().copied().max().unwrap_or(0);
     // A dot is none, so that even one shows.

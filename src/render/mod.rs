@@ -5,6 +5,7 @@
 //! them for its medium. `listing` chooses what people are shown, and `layout` sets it as text.
 
 mod github;
+mod html;
 mod human;
 mod junit;
 pub mod layout;
@@ -27,6 +28,7 @@ pub enum Format {
     Junit,
     Sarif,
     Markdown,
+    Html,
     Github,
 }
 
@@ -58,6 +60,7 @@ impl Format {
             Self::Junit => junit::write(report, out),
             Self::Sarif => write_json(&sarif::log(report), out),
             Self::Markdown => markdown::write(report, out),
+            Self::Html => html::write(report, out),
             Self::Github => {
                 github::annotate(report, out).and_then(|()| human::write(report, colour, out))
             }

@@ -37,6 +37,8 @@ pub struct Row {
     pub cells: Vec<Cell>,
     /// What is quoted below the row, such as a step's failed tests.
     pub quotes: Vec<String>,
+    /// When it ran, from the start of the first row, for a timeline.
+    pub during: Option<Range<Duration>>,
 }
 
 #[derive(Clone, Debug)]
@@ -113,6 +115,6 @@ impl Row {
 
 impl FromIterator<Cell> for Row {
     fn from_iter<I: IntoIterator<Item = Cell>>(cells: I) -> Self {
-        Self { cells: cells.into_iter().collect(), quotes: Vec::new() }
+        Self { cells: cells.into_iter().collect(), ..Self::default() }
     }
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::Project;
 
-const FORMATS: [&str; 6] = ["human", "json", "junit", "sarif", "markdown", "github"];
+const FORMATS: [&str; 7] = ["human", "json", "junit", "sarif", "markdown", "html", "github"];
 
 fn project() -> Project {
     Project::new()

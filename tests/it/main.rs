@@ -20,6 +20,7 @@ mod formats;
 mod gates;
 mod github;
 mod hook;
+mod html;
 mod init;
 mod layers;
 mod lint;

@@ -64,7 +64,8 @@ fn arguments_variables_and_descriptors_are_unchanged() {
     project.sh(&format!("{arguments} 7>alone; {}; cmp alone wrapped", wrapped("--no-probe")));
     // A runner's probe takes these out again before its tests start.
     let others = "grep -aEv '(^|>)(TRUEGREEN_[A-Z_]*|PYTHONPATH|NODE_OPTIONS|RUBYOPT)='";
-    project.sh(&format!("{}; {others} alone >before; {others} wrapped | cmp before -", wrapped("")));
+    project
+        .sh(&format!("{}; {others} alone >before; {others} wrapped | cmp before -", wrapped("")));
 }
 
 #[test]

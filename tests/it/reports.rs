@@ -277,7 +277,8 @@ fn a_file_that_meson_or_automake_did_not_finish_is_untrusted() {
     judge(&log[..log.len() - 20]).untrusted("malformed");
     judge(":recheck: no\n").untrusted("malformed");
     edited("automake.trs", "PASS", "PA").untrusted("in-doubt");
-    edited("automake.trs", "global-test-result: PASS", "global-test-result: FAIL").untrusted("malformed");
+    edited("automake.trs", "global-test-result: PASS", "global-test-result: FAIL")
+        .untrusted("malformed");
 }
 
 #[test]

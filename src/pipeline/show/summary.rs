@@ -121,7 +121,13 @@ fn table(run: &Run, rows: &[Row<'_>], activity: Activity) -> Table {
         ];
         let mut quotes = Vec::new();
         row.finding.into_iter().for_each(|finding| findings(&finding.report, &mut quotes));
-        view::Row { cells, quotes }
+        let first_and_own = run.state.attempts.first().zip(row.attempt);
+        let start = first_and_own.map(|(first, own)| between(first.started, own.started));
+        view::Row {
+            cells,
+            quotes,
+            during: start.zip(time).map(|(start, time)| start..start + time),
+        }
     });
     let logs = || format!("logs: {}", run.home.logs().display());
     Table {

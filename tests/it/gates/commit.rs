@@ -11,9 +11,13 @@ fn ship(project: &Project, flags: &str, script: &str) -> Answer {
 fn a_hidden_edit_is_seen_although_it_keeps_the_size_and_time_of_the_file() {
     let project = published();
     project.sh("git config core.trustctime false; echo x >x; touch -t 202001010000 x; git add x; git commit -qm x");
-    let hide = |text| format!("git update-index --skip-worktree x; echo {text} >x; touch -t 202001010000 x");
+    let hide = |text| {
+        format!("git update-index --skip-worktree x; echo {text} >x; touch -t 202001010000 x")
+    };
     ship(&project, "", &format!("{}; {WORK}", hide("x"))).green();
-    ship(&project, "", &format!("{}; {WORK}", hide("y"))).red("not-committed").item("clean", "failed");
+    ship(&project, "", &format!("{}; {WORK}", hide("y")))
+        .red("not-committed")
+        .item("clean", "failed");
 }
 
 #[test]
