@@ -1,4 +1,4 @@
-//! A runner's account that is cut, contradicts itself or quotes another is not taken at its word.
+//! A runner's output that is cut, contradicts itself or quotes another is not taken at its word.
 
 use crate::recorded::{edited, printing, since, transcript, until};
 use crate::support::Project;

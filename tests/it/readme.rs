@@ -9,11 +9,22 @@ const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
 fn each_session_in_the_readme_prints_what_it_shows() {
+    replay_sessions(|session| !session.contains("python3"));
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn each_python_session_in_the_readme_prints_what_it_shows() {
+    replay_sessions(|session| session.contains("python3"));
+}
+
+fn replay_sessions(is_wanted: fn(&&str) -> bool) {
     let readme = fs::read_to_string(Path::new(REPOSITORY).join("README.md")).unwrap();
     let sessions: Vec<_> = readme
         .split("```console\n")
         .skip(1)
         .map(|rest| rest.split("```").next().unwrap())
+        .filter(is_wanted)
         .collect();
     assert!(!sessions.is_empty());
     for session in sessions {

@@ -1,4 +1,4 @@
-//! How `run` weighs an account, an exit code and its flags. `runners` has the accounts themselves.
+//! How `run` weighs results, an exit code and its flags. `runners` tests the reading of them.
 
 use crate::support::{Answer, Project};
 

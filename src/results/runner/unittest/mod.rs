@@ -238,7 +238,7 @@ fn ran(line: &str) -> Option<u64> {
     count_of(tests, "test").filter(|_| seconds.parse::<f64>().is_ok())
 }
 
-/// `OK`, or `FAILED (failures=1, skipped=2)`. `PASSED` is Corrupted's word.
+/// `OK`, or `FAILED (failures=1, skipped=2)`. `PASSED` is Twisted's word.
 fn verdict(line: &str) -> Option<Fields<'_>> {
     let (word, outcomes) =
         line.strip_suffix(')').map_or(Some((line, "")), |l| l.split_once(" ("))?;
