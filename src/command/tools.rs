@@ -40,7 +40,20 @@ pub struct Tool {
     pub valued: &'static str,
     /// The files that can tell it what to run.
     recipe_files: &'static str,
+    /// The endings of the files that a linter, formatter or type checker looks at.
+    pub endings: &'static str,
+    /// The flag with which a linter prints the rules that it has on for a file.
+    pub shows_rules_with: &'static str,
+    /// The flags that make a runner name every test and go on after a failure, and those that
+    /// undo that.
+    pub tells_all_with: &'static str,
+    pub tells_less_with: &'static str,
+    /// The key of its settings that lists the folders to look in, and the files that may hold it.
+    pub folders_in: (&'static str, &'static str),
 }
+
+const SCRIPTS: &str = "ts tsx mts cts js mjs cjs jsx";
+const TYPED_SCRIPTS: &str = "ts tsx mts cts";
 
 const fn tool(kind: ToolKind, programs: &'static str, subcommands: &'static str) -> Tool {
     Tool {
@@ -53,6 +66,11 @@ const fn tool(kind: ToolKind, programs: &'static str, subcommands: &'static str)
         no_verdict_with: "",
         valued: "",
         recipe_files: "",
+        endings: "",
+        shows_rules_with: "",
+        tells_all_with: "",
+        tells_less_with: "",
+        folders_in: ("", ""),
     }
 }
 
@@ -60,26 +78,37 @@ const fn formatter(programs: &'static str, subcommand: &'static str, check: &'st
     Tool { checks_with: check, ..tool(Formatter, programs, subcommand) }
 }
 
+const CARGO_TEST: Tool = Tool {
+    valued: "-p -F -j -E --package --exclude --features --test --bin --example --target \
+        --profile --manifest-path --skip --test-threads --partition --color",
+    ..tool(TestRunner, "cargo cross", "test")
+};
+
 /// The first row that fits a command is its tool.
 static TOOLS: &[Tool] = &[
     // Python
     Tool {
         valued: "-k -m -c -p -o -n -r -W --ignore --ignore-glob --deselect --rootdir --maxfail \
             --junitxml --junit-xml --cov-report --cov-config --tb --durations --timeout --color",
+        folders_in: (
+            "testpaths",
+            "pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini",
+        ),
         ..tool(TestRunner, "pytest py.test", "")
+            .telling("--maxfail=0 --tb=line", "-x --exitfirst --maxfail")
     },
-    Tool { valued: "-k -s -p -t", ..tool(TestRunner, "unittest", "") },
+    Tool { valued: "-k -s -p -t", ..tool(TestRunner, "unittest", "").telling("", "-f --failfast") },
     Tool { recipe_files: "tox.ini", ..tool(TestRunner, "tox", "") },
     Tool { recipe_files: "noxfile.py", ..tool(TestRunner, "nox", "") },
     tool(TestRunner, "nose2 nosetests doctest behave", ""),
     tool(TestRunner, "manage.py django-admin setup.py hatch", "test"),
-    tool(TypeChecker, "mypy pyright basedpyright pytype", ""),
-    tool(TypeChecker, "ty pyre pyrefly", "check"),
-    tool(Linter, "flake8 pylint pyflakes pycodestyle pydocstyle bandit vulture", ""),
-    tool(Linter, "ruff", "check"),
-    formatter("ruff", "format", "--check --diff --exit-non-zero-on-format"),
-    formatter("black", "", "--check"),
-    formatter("isort", "", "--check --check-only -c"),
+    tool(TypeChecker, "mypy pyright basedpyright pytype", "").on("py"),
+    tool(TypeChecker, "ty pyre pyrefly", "check").on("py"),
+    tool(Linter, "flake8 pylint pyflakes pycodestyle pydocstyle bandit vulture", "").on("py"),
+    Tool { shows_rules_with: "--show-settings", ..tool(Linter, "ruff", "check").on("py") },
+    formatter("ruff", "format", "--check --diff --exit-non-zero-on-format").on("py"),
+    formatter("black", "", "--check").on("py"),
+    formatter("isort", "", "--check --check-only -c").on("py"),
     tool(Auditor, "pip-audit", ""),
     tool(Auditor, "safety", "check"),
     tool(OtherCheck, "twine", "check"),
@@ -89,12 +118,13 @@ static TOOLS: &[Tool] = &[
         no_verdict_with: "-u",
         valued: "-t -c --config --testNamePattern --testPathPattern --reporter --reporters \
             --project --selectProjects --shard --maxWorkers --env --outputFile --root --dir",
-        ..tool(TestRunner, "jest vitest", "")
+        ..tool(TestRunner, "jest vitest", "").telling("--bail=0", "--bail -b")
     },
     Tool {
         valued: "-g -f -r -R -O -t -u --grep --fgrep --require --reporter --reporter-option \
             --timeout --ui --config --file --ignore --exclude --extension --retries",
-        ..tool(TestRunner, "mocha _mocha", "")
+        folders_in: ("spec", ".mocharc.json .mocharc.jsonc .mocharc.yml .mocharc.yaml"),
+        ..tool(TestRunner, "mocha _mocha", "").telling("--no-bail", "--bail -b")
     },
     tool(TestRunner, "ava jasmine tap tape uvu qunit cucumber cucumber-js testcafe", ""),
     Tool { only_with: "--test", ..tool(TestRunner, "node tsx", "") },
@@ -106,30 +136,35 @@ static TOOLS: &[Tool] = &[
     Tool {
         checks_with: "--noEmit",
         no_verdict_with: "-w",
-        ..tool(TypeChecker, "tsc vue-tsc tsgo", "")
+        ..tool(TypeChecker, "tsc vue-tsc tsgo", "").on(SCRIPTS)
     },
     tool(TypeChecker, "svelte-check", ""),
-    tool(TypeChecker, "deno astro", "check"),
-    tool(Linter, "eslint tslint oxlint stylelint jshint xo standard knip publint", ""),
-    tool(Linter, "deno ng next vue-cli-service", "lint"),
-    tool(Linter, "biome", "check lint ci"),
-    Tool { acts_with: "--write -w", ..formatter("prettier", "", "--check -c --list-different -l") },
-    formatter("deno", "fmt", "--check"),
+    tool(TypeChecker, "deno", "check").on(TYPED_SCRIPTS),
+    tool(TypeChecker, "astro", "check"),
+    Tool { shows_rules_with: "--print-config", ..tool(Linter, "eslint", "").on(SCRIPTS) },
+    tool(Linter, "tslint oxlint jshint xo standard", "").on(SCRIPTS),
+    tool(Linter, "stylelint", "").on("css scss less"),
+    tool(Linter, "knip publint", ""),
+    tool(Linter, "deno ng next vue-cli-service", "lint").on(SCRIPTS),
+    tool(Linter, "biome", "check lint ci").on(SCRIPTS),
+    Tool {
+        acts_with: "--write -w",
+        ..formatter("prettier", "", "--check -c --list-different -l")
+            .on("ts tsx mts cts js mjs cjs jsx css scss less md yml yaml json")
+    },
+    formatter("deno", "fmt", "--check").on(SCRIPTS),
     tool(Auditor, "npm yarn pnpm bun composer", "audit"),
     tool(Auditor, "audit-ci", ""),
     // Rust
-    Tool {
-        valued: "-p -F -j -E --package --exclude --features --test --bin --example --target \
-            --profile --manifest-path --skip --test-threads --partition --color",
-        ..tool(TestRunner, "cargo cross", "test nextest tarpaulin llvm-cov")
-    },
+    CARGO_TEST.telling("--no-fail-fast", "-q --quiet"),
+    Tool { subcommands: "nextest tarpaulin llvm-cov", ..CARGO_TEST },
     Tool { only_with: "test", ..tool(TestRunner, "cargo", "miri hack") },
     Tool { only_with: "check clippy", ..tool(OtherCheck, "cargo", "miri hack") },
     tool(TestRunner, "x.py wasm-pack", "test"),
-    tool(TypeChecker, "cargo cross x.py", "check"),
-    tool(Linter, "cargo cross x.py", "clippy"),
-    formatter("cargo", "fmt", "--check"),
-    formatter("rustfmt", "", "--check"),
+    tool(TypeChecker, "cargo cross x.py", "check").on("rs"),
+    tool(Linter, "cargo cross x.py", "clippy").on("rs"),
+    formatter("cargo", "fmt", "--check").on("rs"),
+    formatter("rustfmt", "", "--check").on("rs"),
     tool(Auditor, "cargo cross", "audit deny machete udeps semver-checks"),
     tool(Auditor, "cargo-audit cargo-deny cargo-machete", ""),
     // Go
@@ -137,27 +172,28 @@ static TOOLS: &[Tool] = &[
         no_verdict_with: "-c -i",
         valued: "-C -p -o -run -skip -tags -count -timeout -parallel -bench -list -fuzz -exec \
             -coverprofile -covermode -coverpkg -ldflags -gcflags -mod -shuffle",
-        ..tool(TestRunner, "go", "test")
+        ..tool(TestRunner, "go", "test").telling("-v -vet=off", "-failfast --failfast")
     },
     tool(TestRunner, "gotestsum ginkgo", ""),
-    Tool { no_verdict_with: "-c -i", ..tool(Linter, "go", "vet") },
-    tool(Linter, "staticcheck golint revive errcheck gosec", ""),
-    tool(Linter, "golangci-lint", "run"),
-    Tool { acts_with: "-l -w", ..formatter("gofmt gofumpt", "", "-d") },
-    Tool { acts_with: "-l -w", ..formatter("goimports", "", "") },
-    formatter("go", "fmt", ""),
+    Tool { no_verdict_with: "-c -i", ..tool(Linter, "go", "vet").on("go") },
+    tool(Linter, "staticcheck golint revive errcheck gosec", "").on("go"),
+    tool(Linter, "golangci-lint", "run").on("go"),
+    Tool { acts_with: "-l -w", ..formatter("gofmt gofumpt", "", "-d").on("go") },
+    Tool { acts_with: "-l -w", ..formatter("goimports", "", "").on("go") },
+    formatter("go", "fmt", "").on("go"),
     tool(Auditor, "govulncheck", ""),
     // Ruby and PHP
     Tool {
         valued: "-e -t -f -o -r -I -P --example --tag --format --out --require --pattern \
             --exclude-pattern --seed --order",
-        ..tool(TestRunner, "rspec", "")
+        ..tool(TestRunner, "rspec", "").telling("--no-fail-fast", "--fail-fast")
     },
     tool(TestRunner, "phpunit pest paratest behat", ""),
     tool(TestRunner, "rails artisan composer", "test"),
     tool(TypeChecker, "phpstan psalm", ""),
-    Tool { no_verdict_with: "-a -A", ..tool(Linter, "rubocop", "") },
-    tool(Linter, "standardrb brakeman phpcs phpmd", ""),
+    Tool { no_verdict_with: "-a -A", ..tool(Linter, "rubocop", "").on("rb") },
+    tool(Linter, "standardrb", "").on("rb"),
+    tool(Linter, "brakeman phpcs phpmd", ""),
     tool(Auditor, "bundle-audit bundler-audit", ""),
     tool(OtherCheck, "composer", "validate"),
     // Other languages
@@ -167,19 +203,25 @@ static TOOLS: &[Tool] = &[
     tool(TestRunner, "dotnet", "test vstest"),
     Tool { only_with: "test test-without-building", ..tool(TestRunner, "xcodebuild", "") },
     tool(TypeChecker, "mix", "dialyzer"),
-    tool(Linter, "cppcheck cpplint clang-tidy shellcheck swiftlint ktlint detekt", ""),
+    tool(Linter, "shellcheck", "").on("sh bash"),
+    tool(Linter, "cppcheck cpplint clang-tidy swiftlint ktlint detekt", ""),
     tool(Linter, "luacheck hlint semgrep", ""),
     tool(Linter, "dart flutter", "analyze"),
     tool(Linter, "mix", "credo"),
-    Tool { acts_with: "-w --write", ..formatter("shfmt", "", "-d --diff") },
-    Tool { acts_with: "-i", ..formatter("clang-format", "", "--Werror -Werror") },
+    Tool { acts_with: "-w --write", ..formatter("shfmt", "", "-d --diff").on("sh bash") },
+    Tool {
+        acts_with: "-i",
+        ..formatter("clang-format", "", "--Werror -Werror").on("c cc cpp h hpp")
+    },
     formatter("dotnet", "format", "--verify-no-changes --check"),
     formatter("dart", "format", "--set-exit-if-changed"),
     formatter("mix", "format", "--check-formatted"),
     formatter("stylua", "", "--check -c"),
     // Prose, settings and infrastructure
-    tool(Linter, "markdownlint markdownlint-cli2 commitlint cspell codespell typos vale", ""),
-    tool(Linter, "lychee yamllint hadolint actionlint zizmor ansible-lint cfn-lint", ""),
+    tool(Linter, "markdownlint markdownlint-cli2", "").on("md"),
+    tool(Linter, "yamllint", "").on("yml yaml"),
+    tool(Linter, "commitlint cspell codespell typos vale", ""),
+    tool(Linter, "lychee hadolint actionlint zizmor ansible-lint cfn-lint", ""),
     tool(Linter, "tflint tfsec checkov kubeconform kube-linter", ""),
     tool(Linter, "helm buf sqlfluff", "lint"),
     tool(Linter, "terraform tofu", "validate"),
@@ -189,7 +231,14 @@ static TOOLS: &[Tool] = &[
     tool(Auditor, "gitleaks osv-scanner", ""),
     tool(Auditor, "snyk", "test"),
     tool(Auditor, "trivy", "fs image config repo"),
-    tool(OtherCheck, "pre-commit prek", "run"),
+    Tool {
+        recipe_files: ".pre-commit-config.yaml .pre-commit-config.yml",
+        ..tool(OtherCheck, "pre-commit prek", "run")
+    },
+    Tool {
+        recipe_files: "lefthook.yml lefthook.yaml .lefthook.yml",
+        ..tool(OtherCheck, "lefthook", "run")
+    },
     tool(OtherCheck, "truegreen", "run check lint reports replay prove gate verify sweep"),
     // Task runners
     Tool {
@@ -204,6 +253,14 @@ static TOOLS: &[Tool] = &[
 ];
 
 impl Tool {
+    const fn on(self, endings: &'static str) -> Self {
+        Self { endings, ..self }
+    }
+
+    const fn telling(self, tells_all_with: &'static str, tells_less_with: &'static str) -> Self {
+        Self { tells_all_with, tells_less_with, ..self }
+    }
+
     /// The rows of a program, whose name is as [`super::program_name`] gives it.
     pub fn all_of(program: &str) -> impl Iterator<Item = &'static Self> {
         static BY_PROGRAM: LazyLock<HashMap<&str, Vec<&Tool>>> = LazyLock::new(|| {

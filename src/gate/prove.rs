@@ -14,11 +14,12 @@ use crate::process::Context;
 use crate::prove::Request;
 use crate::report::{Explanation, Ledger, Untrusted};
 
-/// Show that a check can fail: break what it depends on, and see whether it notices
+/// Show that a check can fail: plant defects, break what it depends on, and see whether it notices
 ///
-/// The check runs in a scratch copy of the project, twice as it is, and then with one program,
-/// file, folder, key, variable or service broken at a time. An input is blind if the check stays
-/// green although it can no longer do its job.
+/// The check runs in a scratch copy of the project, twice as it is. Then the assertions of its
+/// tests are made to fail, its linters get a defect in every folder, and one program, file, folder,
+/// key, variable or service is broken at a time. What leaves it green, although it can no longer do
+/// its job, is blind.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(
@@ -26,6 +27,7 @@ use crate::report::{Explanation, Ledger, Untrusted};
 Never prove a check that deploys, pays or talks to production.
 
 Examples:
+  truegreen prove -- pytest
   truegreen prove -- ./check.sh
   truegreen prove --untrusted-exit 2 -- ./monitor.sh
   truegreen prove --plant 'echo debugger >> src/app.js' -- make lint"

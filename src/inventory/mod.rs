@@ -17,6 +17,7 @@ mod link;
 mod matching;
 mod naming;
 mod paths;
+mod plant;
 mod reader;
 mod walk;
 mod written;
@@ -32,6 +33,8 @@ pub use condition::{Cause, Condition};
 pub use language::go::{GoRun, surely_ran as go_package_surely_ran};
 pub use matching::{Match, TestId, named_file, names_suite};
 pub use naming::Naming;
+pub use paths::{folder, is_among_tests};
+pub use plant::make_fail;
 pub use written::{
     Assertion, Body, Detail, Helper, Language, Name, Role, Standing, Test, TestFile,
 };

@@ -32,6 +32,11 @@ impl Progress {
         self.0.set_message(message.replace(char::is_control, " "));
     }
 
+    /// Adds a step that was not foreseen.
+    pub fn lengthen(&self) {
+        self.0.inc_length(1);
+    }
+
     pub fn advance(&self) {
         self.0.inc(1);
     }

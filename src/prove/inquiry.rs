@@ -238,11 +238,15 @@ impl Inquiry<'_> {
                     .reads_alone(self.lab, world, call)
                     .map(|read| read.iter().any(|path| path.starts_with(folder)))
             };
-            if reads_there(&[])?
-                && !reads_there(self.world)?
+            // `git mv` takes the folder out of the index.
+            let loses_listing = call.lists_index()
+                && call.answer.as_ref().is_some_and(|answer| !answer.output.is_empty())
+                && self.run.calls.iter().any(|again| again.arguments == call.arguments);
+            let site = Site::of_call(usage.target_of(call), call);
+            let site = if loses_listing { site.known_to_look() } else { site };
+            if (loses_listing || (reads_there(&[])? && !reads_there(self.world)?))
                 && !self.work.took_over
-                && let Some(witness) =
-                    proof.witness_at(self.lab, &Site::of_call(usage.target_of(call), call))?
+                && let Some(witness) = proof.witness_at(self.lab, &site)?
             {
                 return Ok(Some(witness));
             }
@@ -272,6 +276,13 @@ impl Inquiry<'_> {
         }
         Ok(false)
     }
+}
+
+/// Whether every call that the fault breaks had failed in the green runs too.
+pub fn already_fails(proof: &Proof, fault: &Change) -> bool {
+    let calls = proof.found.calls().filter(|(usage, _)| breaks_use(fault, &usage.target.usage));
+    let mut calls = calls.peekable();
+    calls.peek().is_some() && calls.all(|(_, call)| call.fails_in_silence())
 }
 
 /// Whether a use that the fault breaks reads a file of the project when it is run alone.

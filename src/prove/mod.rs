@@ -2,8 +2,10 @@
 //!
 //! `baseline` takes the green runs, and `discovery` finds the inputs in them. Each fault has a
 //! `trial` in a `lab`. `judgement` says what it means, with the answers that `inquiry` gets from
-//! further runs, and `output` tells the user.
+//! further runs, and `output` tells the user. Before the faults, `assertions` and `linters` plant
+//! defects for the test runners and the linters that the check starts.
 
+mod assertions;
 mod baseline;
 mod corruption;
 mod discovery;
@@ -12,7 +14,9 @@ mod input;
 mod inquiry;
 mod judgement;
 mod lab;
+mod linters;
 mod output;
+mod planting;
 mod proof;
 mod proxy;
 mod shim;
@@ -39,6 +43,7 @@ use crate::tree::scratch::Needs;
 use baseline::Layout;
 use lab::{Lab, Plant, Run};
 use output::Wording;
+use planting::{Planter, Shown};
 use proof::Proof;
 pub use shim::stand_in;
 use summary::{Findings, Planted};
@@ -84,9 +89,18 @@ impl Request<'_> {
         let wording = Wording::new(context, &proof, &lab);
         let mut labs = vec![lab];
         let looked = self.open_labs(context, &proof, &layout, &mut labs, ledger).and_then(|()| {
-            try_inputs(context, &proof, &mut labs, &mut findings)?;
-            let lab =
-                labs.first_mut().ok_or_else(|| INTERNAL.because("the scratch copy is gone"))?;
+            let (planned, jobs) = (planned_plants(&proof), NonZeroUsize::new(labs.len()));
+            let faults: usize = proof.found.inputs.iter().map(|input| input.faults.len()).sum();
+            let jobs = jobs.unwrap_or(NonZeroUsize::MIN);
+            announce(context, &proof, planned, faults, jobs);
+            let progress = Progress::new(context, "prove", planned + faults);
+            let lab = first(&mut labs)?;
+            let planter =
+                Planter { context, proof: &proof, lab, progress: &progress, planned, time_limit };
+            try_plants(planter, &mut findings.shown)?;
+            try_inputs(&proof, &mut labs, jobs, &progress, &mut findings)?;
+            progress.show("running the check once more");
+            let lab = first(&mut labs)?;
             findings.settle(&proof, lab)?;
             let last = proof.run(lab, &[])?.outcome;
             if !last.is_green() {
@@ -163,18 +177,34 @@ fn plant(
     Ok(Planted::Tried(outcome))
 }
 
+fn first(labs: &mut [Lab]) -> Result<&mut Lab, Untrusted> {
+    Ok(labs.first_mut().ok_or_else(|| INTERNAL.because("the scratch copy is gone"))?)
+}
+
+fn planned_plants(proof: &Proof) -> usize {
+    usize::from(assertions::may_run_tests(proof)) * assertions::USUAL_RUNS
+        + linters::of_check(proof).len() * linters::USUAL_RUNS
+}
+
+fn try_plants(mut planter: Planter<'_>, shown: &mut Shown) -> Result<(), Untrusted> {
+    let proof = planter.proof;
+    if assertions::may_run_tests(proof) {
+        assertions::try_suite(&mut planter, shown)?;
+    }
+    linters::try_all(&mut planter, &linters::of_check(proof), shown)?;
+    (0..planter.planned).for_each(|_| planter.progress.advance());
+    Ok(())
+}
+
 /// Each job takes whole inputs. What was found before a doubt stays in `findings`.
 fn try_inputs(
-    context: &Context,
     proof: &Proof,
     labs: &mut Vec<Lab>,
+    jobs: NonZeroUsize,
+    progress: &Progress,
     findings: &mut Findings,
 ) -> Result<(), Untrusted> {
     let inputs = &proof.found.inputs;
-    let faults = inputs.iter().map(|input| input.faults.len()).sum();
-    let jobs = NonZeroUsize::new(labs.len()).unwrap_or(NonZeroUsize::MIN);
-    announce(context, proof, faults, jobs);
-    let progress = Progress::new(context, "prove", faults);
     let (idle, has_failed) = (Mutex::new(labs), AtomicBool::new(false));
     let results = in_parallel(inputs, jobs, |input| {
         let mut lab = lock(&idle).pop_if(|_| !has_failed.load(Ordering::Relaxed))?;
@@ -196,13 +226,14 @@ fn try_inputs(
 }
 
 /// A log has no progress bar, so a long proof says once what it will cost.
-fn announce(context: &Context, proof: &Proof, faults: usize, jobs: NonZeroUsize) {
-    let least = proof.greens[1].duration.mul_f64(faults as f64 / jobs.get() as f64);
+fn announce(context: &Context, proof: &Proof, plants: usize, faults: usize, jobs: NonZeroUsize) {
+    let least = proof.greens[1].duration.mul_f64(plants as f64 + faults as f64 / jobs.get() as f64);
+    let runs = plants + faults;
     if !context.shows_progress && least > Duration::from_secs(10) {
         let inputs = counted(proof.found.inputs.len() as u64, "input");
         let time = humantime::format_duration(Duration::from_secs(least.as_secs()));
         let line = format!(
-            "truegreen: {inputs}: {faults} runs in about {time}, and a few more for each that stays green\n"
+            "truegreen: {inputs}: {runs} runs in about {time}, and a few more for each that stays green\n"
         );
         let _ = context.output.stderr.send(line.as_bytes());
     }

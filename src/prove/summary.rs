@@ -1,9 +1,11 @@
 //! From the trials of each input to the one that speaks for it.
 
+use super::assertions::is_test_support;
 use super::input::InputKind;
-use super::inquiry::reads_project;
+use super::inquiry::{already_fails, reads_project};
 use super::judgement::Rule;
 use super::lab::{Lab, RunResult};
+use super::planting::Shown;
 use super::proof::Proof;
 use super::trial::Trial;
 use super::witness::Rank;
@@ -17,6 +19,7 @@ pub const PRECEDENCE: [Status; 5] =
 #[derive(Default)]
 pub struct Findings {
     pub planted: Option<Planted>,
+    pub shown: Shown,
     pub inputs: Vec<Finding>,
     /// A witness to list where no fault was noticed, since it shows that the check can fail.
     pub lone_witness: Option<Change>,
@@ -59,7 +62,10 @@ impl Findings {
 
         let breakable =
             || self.inputs.iter().filter(|finding| input(finding).kind != InputKind::Symlink);
-        if proof.has_plant || breakable().any(|finding| finding.status == Status::Passed) {
+        if proof.has_plant
+            || self.shown.has_evidence()
+            || breakable().any(|finding| finding.status == Status::Passed)
+        {
             return Ok(());
         }
         let mut is_ever_red =
@@ -68,6 +74,10 @@ impl Findings {
             return Ok(());
         }
         let mut sites: Vec<_> = proof.found.sites.iter().collect();
+        // Junk in a file of tests stops it from loading, whatever its tests are worth.
+        let is_in_tests =
+            |change: &Change| change.file().and_then(|it| it.to_str()).is_some_and(is_test_support);
+        sites.retain(|site| !(self.shown.is_suite && site.place().is_some_and(is_in_tests)));
         sites.sort_by_key(|site| site.rank != Rank::Member);
         for site in sites {
             if is_ever_red && site.rank != Rank::Member {
@@ -86,7 +96,7 @@ impl Findings {
                 finding.status = Status::Tolerated;
             } else if matches!(trial.rule, Rule::Unexplained | Rule::SomeWorkLost)
                 && trial.outcome.refused.is_none()
-                && reads_project(proof, lab, &trial.fault)?
+                && (already_fails(proof, &trial.fault) || reads_project(proof, lab, &trial.fault)?)
             {
                 (finding.status, trial.rule) = (Status::Blind, Rule::OnlyLookerIgnored);
             }

@@ -64,6 +64,12 @@ impl Site {
         site
     }
 
+    /// For a call that is meant to look at the project, although it reads nothing there.
+    pub fn known_to_look(mut self) -> Self {
+        self.changes.extend(self.if_it_looks.take().into_iter().flat_map(|(_, changes)| changes));
+        self
+    }
+
     /// Any one of its changes. They all lie in the same place.
     pub fn place(&self) -> Option<&Change> {
         self.changes.first().or(self.if_it_looks.as_ref().and_then(|(_, changes)| changes.first()))

@@ -7,9 +7,11 @@ pub mod probe;
 pub mod reader;
 pub mod runner;
 mod test_runs;
+mod usual_reports;
 
 pub use evidence::{Evidence, Origin, Source};
 pub use test_runs::{Part, TestRuns, relative_path};
+pub use usual_reports::UsualReports;
 
 use crate::report::codes::suite::{COUNTS_DISAGREE, NOT_LOADED, STOPPED_EARLY};
 use crate::report::words::counted;

@@ -4,7 +4,6 @@ mod against;
 mod expect;
 mod judgement;
 mod report_files;
-mod usual_reports;
 mod witness;
 
 use std::ffi::OsString;
@@ -23,12 +22,12 @@ use crate::command::CommandLine;
 use crate::process::{Context, Ending};
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::{Explanation, Ledger, Untrusted};
+use crate::results::UsualReports;
 use crate::tree::{Git, Untracked};
 use against::Base;
 use expect::Pattern;
 use judgement::Judgement;
 use report_files::ReportFiles;
-use usual_reports::UsualReports;
 use witness::RunnerName;
 
 /// Run a test command, and check that its tests really ran and passed

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{Discovery, Seen, Text};
 use crate::command::programs::{is_interpreter, is_searcher};
+use crate::command::{CommandLine, file_name};
 use crate::prove::input::InputKind;
 use crate::prove::shim::{Call, How, Tampering, Target, Use};
 use crate::prove::witness::Site;
@@ -50,11 +51,55 @@ impl Text {
     /// The use that a call is of, if it counts as one of the check's.
     pub fn usage_of(&self, call: &Call, inventory: &Inventory) -> Option<Use> {
         let counts = call.counts(inventory.scratch.project(), |path| inventory.own(path).is_some());
-        (counts && self.names_or_tests(&call.program)).then(|| call.usage(|word| self.names(word)))
+        (counts && self.names_program(&call.program)).then(|| call.usage(|word| self.names(word)))
     }
 }
 
+/// Also those that are started by a path, or from `node_modules/.bin`, where the text shows them.
+fn known_tools(text: &Text, seen: &Seen<'_>) -> Vec<Call> {
+    let scripts = text.package_scripts.iter();
+    let lines =
+        scripts.map(|(folder, script)| (seen.project().join(folder), CommandLine::parse(script)));
+    let written = lines.chain([(seen.resolve(""), CommandLine::new(&seen.start.words))]).flat_map(
+        |(dir, line)| {
+            line.commands.into_iter().filter(|it| !it.place.is_guess).filter_map(move |command| {
+                let invocation = command.invocation();
+                let arguments =
+                    invocation.arguments.iter().map(|word| (*word).to_owned()).collect();
+                // `yarn eslint` may be a package script of that name, which is read as one.
+                let is_shadowed = invocation.is_script && !text.package_scripts.is_empty();
+                let program = file_name(invocation.path).to_owned();
+                (!is_shadowed).then(|| Call {
+                    program,
+                    arguments,
+                    dir: dir.clone(),
+                    ..Call::default()
+                })
+            })
+        },
+    );
+    let mut tools: Vec<_> = seen.runs.iter().take(1).flat_map(|run| &run.calls).cloned().collect();
+    tools.retain(|call| call.invocation().tool().is_some());
+    let started: HashSet<_> = tools.iter().map(|call| call.invocation().name()).collect();
+    let is_new = |call: &Call| {
+        call.invocation().tool().is_some() && !started.contains(&call.invocation().name())
+    };
+    tools.extend(written.filter(is_new));
+    tools
+}
+
+/// Whether it failed in a green run, on a path that is not there. Its silence was then taken for
+/// an answer.
+fn misses_its_path(call: &Call, seen: &Seen<'_>) -> bool {
+    let paths = || call.paths(seen.project());
+    call.fails_in_silence()
+        && call.operands().any(|operand| operand.contains(['/', '*']) && !operand.contains("://"))
+        && paths().next().is_some()
+        && paths().all(|path| seen.inventory.is_new(&path))
+}
+
 pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
+    found.tools = known_tools(&found.text, seen);
     let mut programs = BTreeMap::<String, BTreeMap<Use, [Vec<&Call>; 2]>>::new();
     for (index, run) in seen.runs.iter().take(2).enumerate() {
         for call in &run.calls {
@@ -86,9 +131,14 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
                 calls: if first.is_empty() { second } else { first }.into_iter().cloned().collect(),
             };
             faults.extend(usage.faults());
-            found
-                .sites
-                .extend(usage.calls.last().map(|call| Site::of_call(usage.target_of(call), call)));
+            if let Some(call) = usage.calls.last() {
+                let site = Site::of_call(usage.target_of(call), call);
+                found.sites.push(if misses_its_path(call, seen) {
+                    site.known_to_look()
+                } else {
+                    site
+                });
+            }
             found.usages.push(usage);
         }
         let input = found.add(format!("program:{program}"), InputKind::Program, faults);

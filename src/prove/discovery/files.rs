@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
-
+use super::rules::{is_source, matcher};
 use super::text::{file_name, has_ending};
 use super::{Discovery, Seen, keys};
 use crate::command::Tool;
@@ -36,13 +35,17 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
             .map(|path| Site::of_file(Rank::Member, path, seen.is_product(path))),
     );
 
-    if found.members.is_empty() {
-        // A build tool with a warm cache reads no source until one changes.
-        let is_compiled = |path: &&Path| {
-            has_ending(path, "c cc cpp cs go java kt rs swift") && !seen.is_product(path)
+    if found.members.iter().all(|path| seen.inventory.is_ignored(path)) {
+        // A tool with a warm cache reads no source until one changes.
+        let is_listed = |path: &Path| path.parent().is_some_and(|it| seen.listed.contains(it));
+        let is_cached = |path: &&Path| {
+            let is_found =
+                is_source(path) && is_listed(path) && !found.text.scripts.contains(*path);
+            (is_found || has_ending(path, "c cc cpp cs go java kt rs swift"))
+                && !seen.is_product(path)
         };
         let mut sources: Vec<_> =
-            seen.inventory.own_files().filter(is_compiled).map(Path::to_owned).collect();
+            seen.inventory.own_files().filter(is_cached).map(Path::to_owned).collect();
         sources.retain(|path| !named.contains(path));
         sources.sort();
         found
@@ -71,10 +74,11 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
         let mut damages = vec![Damage::Absent];
         let mut has_keys = false;
         if matches!(kind, InputKind::File | InputKind::Product { is_read: true }) {
-            // A committed file does not become empty by accident.
+            // A committed file does not become empty by accident, and nor does a program's source.
+            let is_program = kind == InputKind::File && has_ending(&path, "go java rs");
             let is_tracked = seen.inventory.scratch.tracks(&path);
             let has_content = seen.inventory.own(&path).is_some_and(|file| file.len() > 0);
-            damages.extend((has_content && !is_tracked).then_some(Damage::Empty));
+            damages.extend((has_content && !is_tracked && !is_program).then_some(Damage::Empty));
             if let Some(document) = seen.document(&path).filter(|_| has_content) {
                 let is_plain_text = matches!(document.format, Format::Pairs | Format::Other)
                     || (is_tracked && searched.contains(&path));
@@ -88,7 +92,12 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
                 found.unparsed.extend(parsed.is_none().then(|| seen.shown(&path)));
                 let own = keys::worth_trying(&found.text, &path, parsed.unwrap_or_default());
                 has_keys = own.iter().any(keys::Key::can_be_corrupted);
-                leaves.extend(own);
+                // The check puts back whatever is taken from a file that it writes.
+                if seen.runs.iter().all(|run| run.traces.written.contains(&path)) {
+                    keys::add_as_witnesses(found, &own);
+                } else {
+                    leaves.extend(own);
+                }
             }
         }
         if kind != InputKind::Script && !has_keys {
@@ -130,7 +139,7 @@ fn named_files(found: &mut Discovery, seen: &Seen<'_>) -> BTreeSet<PathBuf> {
     for path in seen.inventory.own_files() {
         let is_product = seen.is_product(path);
         products.extend(is_product.then_some(path));
-        if !touched.contains(&path.to_owned()) && text.names_file(path) {
+        if !touched.contains(&path.to_owned()) && text.names_file_in_code(path) {
             let has_its_path = text.names(&seen.shown(path)) || text.names(&path.to_string_lossy());
             let has_its_parts = || path.iter().all(|part| text.names(&part.to_string_lossy()));
             if is_product && (has_its_path || has_its_parts()) {
@@ -157,12 +166,6 @@ fn named_files(found: &mut Discovery, seen: &Seen<'_>) -> BTreeSet<PathBuf> {
     });
     found.unread = unread;
     named
-}
-
-/// Matches the glob in any folder.
-pub fn matcher(glob: &str) -> Option<GlobMatcher> {
-    let glob = GlobBuilder::new(&format!("**/{glob}")).literal_separator(true).build();
-    Some(glob.ok()?.compile_matcher())
 }
 
 /// The last and the middle member of each of the three commonest extensions.

@@ -55,11 +55,19 @@ pub fn worth_trying(text: &Text, file: &Path, leaves: Vec<Leaf>) -> Vec<Key> {
     keys.filter(|key| key.naming != Naming::None || is_number(&key.leaf.value)).collect()
 }
 
+/// For keys whose loss is no fault to try.
+pub fn add_as_witnesses(found: &mut Discovery, keys: &[Key]) {
+    let keys = keys.iter().filter(|key| key.can_be_corrupted()).take(MOST / 4);
+    found.sites.extend(keys.map(|key| {
+        let rank = if key.naming == Naming::None { Rank::OtherKey } else { Rank::NamedKey };
+        Site::new(rank, key.corrupted())
+    }));
+}
+
 pub fn add(found: &mut Discovery, seen: &Seen<'_>, mut keys: Vec<Key>) {
     // A switch that is gone is off, which is what its author asked for. It can still be a witness.
     let switches: Vec<_> = keys.extract_if(.., |key| key.leaf.is_boolean()).collect();
-    let switches = switches.iter().filter(|key| key.can_be_corrupted()).take(MOST / 4);
-    found.sites.extend(switches.map(|key| Site::new(Rank::NamedKey, key.corrupted())));
+    add_as_witnesses(found, &switches);
 
     let name = |key: &Key| format!("key:{}#{}", seen.shown(&key.file), key.leaf.name());
     let mut room = MOST;

@@ -4,6 +4,7 @@ mod calls;
 mod files;
 mod folders;
 mod keys;
+mod packages;
 mod rules;
 mod text;
 mod variables;
@@ -44,6 +45,8 @@ pub struct Discovery {
     /// What follows the content of a spoiled file: the text, and those lists.
     pub spoiler: String,
     pub usages: Vec<Usage>,
+    /// The calls of known tools, also those in package scripts, which no stand-in sees.
+    pub tools: Vec<Call>,
     /// Where a witness may be found, the likeliest first.
     pub sites: Vec<Site>,
     /// The variables that hold a service's address.

@@ -3,7 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::matcher;
+use globset::{GlobBuilder, GlobMatcher};
+
 use super::text::{file_name, has_ending, has_script_ending};
 use super::{Discovery, Seen};
 use crate::prove::input::{InputKind, Sign};
@@ -67,6 +68,12 @@ impl Candidate {
         };
         Some(Self { glob, paths, sign })
     }
+}
+
+/// Matches the glob in any folder.
+pub fn matcher(glob: &str) -> Option<GlobMatcher> {
+    let glob = GlobBuilder::new(&format!("**/{glob}")).literal_separator(true).build();
+    Some(glob.ok()?.compile_matcher())
 }
 
 fn has_word(glob: &str, wanted: &str) -> bool {

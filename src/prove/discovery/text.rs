@@ -3,17 +3,24 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::Seen;
+use super::packages::scripts_that_run;
 use crate::command::Tool;
 use crate::command::programs::{is_interpreter, is_searcher};
 use crate::prove::shim::inside;
+use crate::syntax::name::is_in;
 
 #[derive(Default)]
 pub struct Text {
     /// Without comment lines.
     pub content: String,
     pub scripts: BTreeSet<PathBuf>,
+    /// The package scripts that run, each with the folder that it runs in.
+    pub package_scripts: Vec<(PathBuf, String)>,
     /// The words in the lines that import something.
     imported: HashSet<String>,
     /// The words of the test files that were read, which may name programs and variables.
@@ -39,10 +46,10 @@ impl Text {
             seen.calls().flat_map(|call| Tool::recipe_files(&call.program)).collect();
         for path in seen.read.iter().filter(|path| recipes.contains(file_name(path))) {
             if path.ends_with("package.json") {
-                let manifest: serde_json::Value =
-                    serde_json::from_str(&seen.text_of(path)).unwrap_or_default();
-                let scripts = manifest["scripts"].as_object().into_iter().flatten();
-                scripts.filter_map(|(_, script)| script.as_str()).for_each(|it| text.add(it));
+                for script in scripts_that_run(&seen.text_of(path), seen.calls()) {
+                    text.add(&script);
+                    text.package_scripts.push((path.parent().unwrap_or(path).to_owned(), script));
+                }
             } else {
                 text.add_script(seen, path);
             }
@@ -50,13 +57,27 @@ impl Text {
 
         // A source file that is only searched is the subject, in whatever language.
         let (searched, started) = (seen.given_to(is_searcher), seen.given_to(is_interpreter));
+        let may_include = recipes.contains("Makefile") || recipes.contains("justfile");
         let mut waiting: Vec<_> =
-            seen.read.iter().filter(|path| may_be_script(seen, path)).collect();
+            seen.read.iter().filter(|path| may_include || may_be_script(seen, path)).collect();
         loop {
             let is_script = |path: &mut &PathBuf| {
-                text.imports(path)
-                    || (text.names_file(path)
-                        && (started.contains(*path) || !searched.contains(*path)))
+                let is_named = || {
+                    text.names_file(path) && (started.contains(*path) || !searched.contains(*path))
+                };
+                // Node adds the ending, and finds the entry of a folder.
+                let is_started = || {
+                    let bare = path.with_extension("");
+                    let folder = bare
+                        .parent()
+                        .filter(|_| bare.ends_with("index") || bare.ends_with("__main__"));
+                    bare != **path
+                        && (started.contains(&bare)
+                            || folder.is_some_and(|it| started.contains(it)))
+                };
+                (may_include && text.includes(path) && !seen.is_product(path))
+                    || ((text.imports(path) || is_named() || is_started())
+                        && may_be_script(seen, path))
             };
             let found: Vec<_> = waiting.extract_if(.., is_script).collect();
             if found.is_empty() {
@@ -83,9 +104,7 @@ impl Text {
             ["#", "//", "/*", "* "].iter().any(|mark| line.starts_with(mark))
         };
         for line in source.lines().filter(|line| !is_comment(line)) {
-            let is_import =
-                |word| matches!(word, "import" | "require" | "require_relative" | "from");
-            if line.contains(" -m ") || words(line).any(is_import) {
+            if is_import(line) {
                 self.imported.extend(words(line).map(str::to_owned));
             }
             self.content.extend([line, "\n"]);
@@ -98,6 +117,49 @@ impl Text {
         let package = path.parent().map(file_name).filter(|_| is_entry);
         self.imported.contains(package.unwrap_or(&stem))
             && path.extension().is_some_and(|end| end != "sh")
+    }
+
+    /// Whether a line such as make's `include` has the file's name.
+    fn includes(&self, path: &Path) -> bool {
+        self.places_of_name(path).any(|before| {
+            let line = before.rsplit('\n').next().unwrap_or(before);
+            let first = line.split_whitespace().next().unwrap_or_default();
+            matches!(first, "include" | "-include" | "sinclude" | "import" | "import?")
+        })
+    }
+
+    /// Whether it has a program's name, or a part of it beside a variable: `lint-$version`.
+    pub fn names_program(&self, name: &str) -> bool {
+        let is_joint = |at: &usize| {
+            let (before, after) = name.split_at(*at);
+            before.ends_with(['-', '_', '.'])
+                || after.starts_with(['-', '_', '.'])
+                || (after.starts_with(char::is_numeric) && !before.ends_with(char::is_numeric))
+        };
+        let is_put_together = |at: usize| {
+            let (start, end) = name.split_at(at);
+            let has_start = self.content.match_indices(start).any(|(at, _)| {
+                let after = self.content[at + start.len()..].trim_start_matches(['"', '\'', ' ']);
+                let is_joined = self.content[at + start.len()..]
+                    .trim_start_matches('"')
+                    .starts_with(['$', '{', '%']);
+                !self.content[..at].ends_with(is_in_word) && (is_joined || after.starts_with('+'))
+            });
+            let has_end = self.content.match_indices(end).any(|(at, _)| {
+                let before = self.content[..at].trim_end_matches('"');
+                let follows_variable = before.ends_with(['}', ')'])
+                    || (end.starts_with('-') && before.trim_end_matches(is_in_word).ends_with('$'));
+                follows_variable && !self.content[at + end.len()..].starts_with(is_in_word)
+            });
+            (start.len() > 2 && has_start) || (end.len() > 2 && has_end)
+        };
+        self.names_or_tests(name)
+            || name.char_indices().map(|(at, _)| at).filter(is_joint).any(is_put_together)
+    }
+
+    /// Whether it has the file's name other than as a word of a message.
+    pub fn names_file_in_code(&self, path: &Path) -> bool {
+        self.names_file(path) && self.places_of_name(path).any(|before| !is_in_message(before))
     }
 
     /// What stands before and after each place where the text has this as a whole word.
@@ -161,6 +223,35 @@ impl Text {
         let globs = starred.chain(endings.map(|ending| format!("*{ending}")));
         globs.filter(|glob| glob.contains('*') && glob.contains(char::is_alphabetic)).collect()
     }
+}
+
+/// A search for imports has the same words, but not where a statement starts.
+fn is_import(line: &str) -> bool {
+    static FORMS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let statement =
+            r#"(?:^|[;:]|-[ce] ["'])\s*(?:import\s+[\w{*]|from\s+[\w.]+\s+import|require\s)"#;
+        let call = r#"\b(?:require|require_relative|import)\s*\(|\b(?:require|require_relative|import|from)\s*["']"#;
+        Regex::new(&format!("{statement}|{call}")).ok()
+    });
+    let has_word = || {
+        words(line).any(|word| matches!(word, "import" | "require" | "require_relative" | "from"))
+    };
+    line.contains(" -m ")
+        || (has_word() && FORMS.as_ref().is_some_and(|forms| forms.is_match(line)))
+}
+
+/// Whether what follows is plain text in the quotes of something that prints.
+fn is_in_message(before: &str) -> bool {
+    let line = before.rsplit('\n').next().unwrap_or(before);
+    let is_open = |quote: &char| line.matches(*quote).count() % 2 == 1;
+    let Some((code, text)) =
+        ['"', '\''].into_iter().find(is_open).and_then(|it| line.rsplit_once(it))
+    else {
+        return false;
+    };
+    let printers = "echo printf print puts log warn error Error die fail usage exit abort";
+    let last = words(code).filter(|word| word.len() > 1 && !word.starts_with('-')).last();
+    !text.contains(['$', '`', '{']) && last.is_some_and(|word| is_in(printers, word))
 }
 
 /// Whether the path that follows is one that a search leaves out.
@@ -243,6 +334,39 @@ mod tests {
             text("git grep x src ':(exclude)src/a.c' ':!b.c'; find . ! -path './gen/*' -name c.c");
         assert!(text.names("src") && text.names_file("c.c".as_ref()));
         assert!(!text.names_file("src/a.c".as_ref()) && !text.names("b.c") && !text.names("gen"));
+    }
+
+    #[test]
+    fn a_programs_name_may_be_put_together() {
+        let text = text("\"tidy-$release\" a; ${cross}gcc; \"$vendor-lint\"; python$v; make $x");
+        assert!(
+            ["tidy-14", "arm-gcc", "acme-lint", "python3.12"]
+                .iter()
+                .all(|it| text.names_program(it))
+        );
+        assert!(!["tidy", "make-4", "ruby3"].iter().any(|it| text.names_program(it)));
+    }
+
+    #[test]
+    fn an_import_is_told_from_a_search_for_one() {
+        let imports =
+            ["import a", "from .a import b", "} from './a'", "x = require(\"./a\")", "require 'a'"];
+        assert!(imports.into_iter().all(is_import));
+        assert!(
+            ![r#"const p = /import .*"core/;"#, "grep 'import core' x", "copy from core"]
+                .into_iter()
+                .any(is_import)
+        );
+    }
+
+    #[test]
+    fn a_word_of_a_message_names_no_file() {
+        let text =
+            text("echo \"start me with a list\"; wc -c \"limit\"\necho \"size: $(wc -c app)\"");
+        assert!(!text.names_file_in_code("start".as_ref()));
+        assert!(
+            text.names_file_in_code("limit".as_ref()) && text.names_file_in_code("app".as_ref())
+        );
     }
 
     #[test]

@@ -136,6 +136,14 @@ fn at_a_glance(facts: &Facts) -> Option<Rule> {
         }
         // Losing a file of tests, or of their cases, is an edit to the suite.
         Some(_) if facts.kind.is_file() => None,
+        // A runner whose output is dropped still runs its tests.
+        Some(_)
+            if facts.is_emptied_answer
+                && facts.kind == InputKind::Program
+                && facts.loss == Loss::None =>
+        {
+            None
+        }
         Some((before, now)) if 2 * now < before => Some(Rule::MostTestsLost),
         Some(_) => Some(Rule::SomeTestsLost),
         None => None,

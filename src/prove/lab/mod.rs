@@ -1,6 +1,7 @@
 //! One copy of the project, in which the check is run in one world after another.
 
 mod changes;
+mod edited;
 mod plant;
 
 use std::collections::BTreeMap;
@@ -10,9 +11,10 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use edited::{EditedRun, Edits, Setup};
 pub use plant::Plant;
 
-use super::proxy::Proxy;
+use super::proxy::{ClosedPort, Proxy};
 use super::shim::{Call, Permits, REFUSED, Rules, Scope, Shims};
 use super::start::{Start, plain_words};
 use super::world::Change;
@@ -70,6 +72,15 @@ pub struct Run {
 }
 
 impl RunResult {
+    fn new(ending: Ending, tails: [&Tail; 2], calls: &[Call], has_new_refusals: bool) -> Self {
+        Self {
+            printed: tails.map(|tail| tail.lines(8)).join("\n").trim().to_owned(),
+            refused: calls.iter().find(|call| call.is_refused).map(|call| call.program.clone()),
+            was_refused_a_write: ending != Ending::Exited(0) && has_new_refusals,
+            ending,
+        }
+    }
+
     pub fn is_green(&self) -> bool {
         self.ending == Ending::Exited(0)
     }
@@ -122,12 +133,14 @@ impl Lab {
         Ok(run)
     }
 
-    fn start(
+    /// The surroundings and the words of a run, and a port that must stay closed while it lasts.
+    fn prepare(
         &self,
         conditions: &Conditions,
         world: &[Change],
         alone: Option<&Call>,
-    ) -> Result<Run, Untrusted> {
+        adds_flags: bool,
+    ) -> Result<(Context, Vec<OsString>, Option<ClosedPort>), Untrusted> {
         let scratch = self.scratch();
         let (top, words) = match alone {
             Some(call) => {
@@ -145,9 +158,20 @@ impl Lab {
         let mut context =
             scratch.context_at(&top.join(below.unwrap_or(scratch.below_top())), has_network)?;
         context.set_var("PATH", self.shims.folder());
-        let _closed_port = self.set_variables(&mut context, world).map_err(copy_failed)?;
-        self.shims.begin_run(&self.rules(conditions, world, &words)).map_err(copy_failed)?;
+        let closed_port = self.set_variables(&mut context, world).map_err(copy_failed)?;
+        let rules = Rules { adds_flags, ..self.rules(conditions, world, &words) };
+        self.shims.begin_run(&rules).map_err(copy_failed)?;
+        Ok((context, words, closed_port))
+    }
 
+    fn start(
+        &self,
+        conditions: &Conditions,
+        world: &[Change],
+        alone: Option<&Call>,
+    ) -> Result<Run, Untrusted> {
+        let scratch = self.scratch();
+        let (context, words, _closed_port) = self.prepare(conditions, world, alone, false)?;
         let watcher =
             || ((Lines::new(Console::new(None)), Lines::new(scratch.refusals())), Tail::default());
         let (mut stdout, mut stderr, started) = (watcher(), watcher(), Instant::now());
@@ -158,16 +182,13 @@ impl Lab {
         let mut test_runs = stdout.0.0.finish().finish();
         test_runs.merge(stderr.0.0.finish().finish());
         let refusals = stdout.0.1.finish().and(stderr.0.1.finish()).count;
-        let was_refused_a_write =
-            ending != Ending::Exited(0) && refusals > conditions.usual_refusals;
         let calls = self.shims.calls().map_err(copy_failed)?;
-        let refused = calls.iter().find(|call| call.is_refused).map(|call| call.program.clone());
-        let printed = format!("{}\n{}", stdout.1.lines(8), stderr.1.lines(8)).trim().to_owned();
+        let has_new_refusals = refusals > conditions.usual_refusals;
         let requests = self.proxies.iter().flat_map(|(variable, proxy)| {
             proxy.requests().into_iter().map(|request| (variable.clone(), request))
         });
         Ok(Run {
-            outcome: RunResult { ending, printed, refused, was_refused_a_write },
+            outcome: RunResult::new(ending, [&stdout.1, &stderr.1], &calls, has_new_refusals),
             refusals,
             duration: started.elapsed(),
             traces: Traces::default(),
@@ -199,6 +220,7 @@ impl Lab {
             path: self.shims.path.clone(),
             scope,
             keeps_answers: conditions.keeps_answers,
+            adds_flags: false,
             permits: conditions.permits.clone(),
             tamperings: world.iter().filter_map(Change::tampering).cloned().collect(),
         }

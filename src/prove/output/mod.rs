@@ -1,6 +1,7 @@
 //! The items, the table and the reasons of a proof.
 
 mod reproduction;
+mod shown;
 mod wording;
 
 use std::sync::atomic::Ordering;
@@ -19,11 +20,12 @@ use crate::report::codes::prove::{BLIND, CONFLATED, NEVER_RED};
 use crate::report::view::{Cell, Table};
 use crate::report::words::{counted, listed, shorten};
 use crate::report::{Item, Ledger, Status};
+use shown::Row;
 
 const NAME_WIDTH: usize = 60;
 
 pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mut Ledger) {
-    let mut items = Vec::new();
+    let mut items = findings.shown.items.clone();
     match &findings.planted {
         Some(Planted::NotTaken(doubt)) => {
             let message = wording.mask(&doubt.reason().message);
@@ -48,6 +50,9 @@ pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mu
         std::cmp::Reverse(PRECEDENCE.iter().position(|status| *status == item.status))
     });
 
+    let runs = proof.memory.runs.load(Ordering::Relaxed);
+    ledger.view.sources = vec![shown::summary(findings, &items, runs)];
+
     let mut rows = Vec::new();
     for mut item in items {
         ledger.excuse(&mut item);
@@ -61,15 +66,11 @@ pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mu
         }
     }
     record_skipped(findings, proof, &mut rows, ledger);
-    ledger.view.table = Some(table(&rows));
-    let runs = proof.memory.runs.load(Ordering::Relaxed);
     ledger.measure("runs", runs);
-    ledger.view.sources = vec![counted(runs, "run")];
     raise(findings, &rows, ledger);
+    shown::record_tests(&findings.shown, &mut rows, ledger);
+    ledger.view.table = Some(table(&shown::folded(rows)));
 }
-
-/// An item's status, its name, and the first line of its detail.
-type Row = (Status, String, String);
 
 fn record_skipped(findings: &Findings, proof: &Proof, rows: &mut Vec<Row>, ledger: &mut Ledger) {
     const SAMPLED: &str = "one of many similar inputs, of which a sample was tried";
@@ -203,7 +204,7 @@ fn explanation(trial: &Trial, proof: &Proof, wording: &Wording) -> String {
         }
         Rule::WitnessHidden => format!("it is red when {witness}, and this fault turns that green"),
         Rule::SearchMissesFolder => {
-            format!("it is red when {witness}, and that call no longer reads anything there")
+            format!("it is red when {witness}, and that call no longer finds anything there")
         }
         Rule::DefaultApplies => "a default or a fallback does its job".into(),
         Rule::OwnWitnessErased => {
@@ -224,7 +225,7 @@ fn explanation(trial: &Trial, proof: &Proof, wording: &Wording) -> String {
             )
         }
         Rule::OnlyLookerIgnored => {
-            "this program reads the project, and nothing else turns the check red".into()
+            "this program is given the project, and nothing else turns the check red".into()
         }
     }
 }

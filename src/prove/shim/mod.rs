@@ -1,6 +1,7 @@
 //! Sees and breaks the programs that a check starts. PATH becomes one folder of links to the
 //! truegreen binary, which then stands in for each program.
 
+mod flags;
 mod protocol;
 mod relay;
 mod stand_in;

@@ -5,6 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::command::Invocation;
 use crate::command::programs::{
     is_compiler, is_interpreter, is_searcher, is_shell, takes_pattern_first,
 };
@@ -28,6 +29,8 @@ pub struct Rules {
     pub scope: Scope,
     /// Whether to log each program's status and the start of its output.
     pub keeps_answers: bool,
+    /// Whether a test runner gets the flags that make it run and name every test.
+    pub adds_flags: bool,
     /// Set once the green runs are over.
     pub permits: Option<Permits>,
     /// The last one that fits a call applies.
@@ -110,6 +113,11 @@ pub struct Permits {
 }
 
 impl Call {
+    pub fn invocation(&self) -> Invocation<'_> {
+        let words = [&self.program].into_iter().chain(&self.arguments);
+        Invocation::new(&words.map(String::as_str).collect::<Vec<_>>())
+    }
+
     /// The arguments that are no options.
     pub fn operands(&self) -> impl Iterator<Item = &String> {
         self.arguments.iter().filter(|argument| !argument.starts_with('-') && !argument.is_empty())
@@ -137,6 +145,17 @@ impl Call {
         self.is_own
             && self.program != "rm"
             && (!is_searcher(&self.program) || self.paths(project).any(|path| exists(&path)))
+    }
+
+    /// Whether it gave an error and no output in a green run. git says "no" in that way.
+    pub fn fails_in_silence(&self) -> bool {
+        let is_error = |answer: &Answer| answer.status > 1 && answer.output.trim().is_empty();
+        self.program != "git" && self.answer.as_ref().is_some_and(is_error)
+    }
+
+    /// Whether it lists git's index, which takes no read of the files.
+    pub fn lists_index(&self) -> bool {
+        self.program == "git" && self.operands().take(3).any(|word| word == "ls-files")
     }
 
     /// Whether it is given an address on loopback, as that of a service's proxy is.

@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 use super::protocol::{
     Answer, BROKEN, Call, FOLDER, How, Logged, REFUSED, RULES, Rules, Scope, is_program,
 };
-use super::relay;
+use super::{flags, relay};
 use crate::command::programs::is_shell;
 
 /// With a program's name after it: which call that serves, and which one of its name it is. A
@@ -52,7 +52,9 @@ fn folder_that_gave(name: &OsStr) -> Option<PathBuf> {
 fn serve(name: &OsStr, rules: &Rules) -> io::Result<i32> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let dir = std::env::current_dir().unwrap_or_default();
-    let (mut real, is_reentered) = real_program(name, &arguments, &dir, rules)?;
+    let telling = rules.adds_flags.then(|| flags::telling_all(name, &arguments)).flatten();
+    let given = telling.as_ref().unwrap_or(&arguments);
+    let (mut real, is_reentered) = real_program(name, given, &dir, rules)?;
     if is_reentered {
         return Err(real.exec());
     }

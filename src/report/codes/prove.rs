@@ -1,6 +1,7 @@
 codes! {
     BLIND = Red "blind" {
-        meaning: "With one input broken, the check stayed green although it could no longer do its job.",
+        meaning: "With one input broken or a defect planted, the check stayed green although it \
+            could not do its job.",
         example: "`if grep -r debugger src; then exit 1; fi` passes once `src` has been renamed.",
         help: "make the check fail when it cannot look; if a step is optional on purpose: --allow 'NAME=REASON'",
     }

@@ -1,7 +1,9 @@
 //! `prove`. Tests run without bubblewrap unless they say otherwise.
 
+mod assertions;
 mod examples;
 mod faults;
+mod linters;
 mod safety;
 mod trust;
 

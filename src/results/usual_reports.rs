@@ -8,12 +8,13 @@ use std::time::{Duration, SystemTime};
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::evidence::{Evidence, Origin, Source};
+use super::file;
+use super::reader::Runner;
 use crate::command::CommandLine;
 use crate::input::find;
 use crate::process::Context;
 use crate::report::Untrusted;
-use crate::results::reader::Runner;
-use crate::results::{Evidence, Origin, Source, file};
 
 /// A file's date comes from a clock that may lag by this much.
 const CLOCK_TICK: Duration = Duration::from_millis(10);

@@ -1,0 +1,154 @@
+//! Makes every function of the code under test throw. A suite that stays green mocks what it
+//! tests, or loads another copy of it.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::entry::{first_statement, parse};
+use super::rounds::Rounds;
+use super::suite::{Suite, has_word, is_test_side, is_test_support, module_name, split_call};
+use crate::inventory::{Language, TestFile, folder, make_fail};
+use crate::process::{cores, in_parallel};
+use crate::report::words::{counted, listed};
+use crate::report::{Item, Status, Untrusted};
+use crate::syntax::source::Syntax;
+
+/// What the tests of one file call.
+struct Caller<'s> {
+    file: &'s TestFile,
+    calls: HashSet<(&'s str, &'s str)>,
+    names: HashSet<&'s str>,
+}
+
+/// `None` if no test names a function of the subject: tests of data are rightly green.
+pub fn try_subject(rounds: &mut Rounds<'_, '_>) -> Result<Option<Item>, Untrusted> {
+    let (suite, mut callers) = (rounds.suite, Vec::<Caller<'_>>::new());
+    for (id, _) in rounds.unplanted.iter().filter(|(_, cases)| cases.passed > 0) {
+        let (file, test) = suite.get(*id);
+        if callers.last().is_none_or(|last| last.file.path != file.path) {
+            callers.push(Caller { file, calls: HashSet::new(), names: HashSet::new() });
+        }
+        for call in test.body.calls.iter().map(|call| split_call(call)) {
+            if let Some(caller) = callers.last_mut().filter(|_| !suite.has_helper(call.1)) {
+                caller.calls.insert(call);
+                caller.names.insert(call.1);
+            }
+        }
+    }
+    let planter = &*rounds.planter;
+    let languages: HashSet<_> = callers.iter().map(|it| it.file.language).collect();
+    let is_subject = |path: &String| {
+        Language::of(path).is_some_and(|it| languages.contains(&it))
+            && !is_test_support(path)
+            && !suite.written.file(path).is_some_and(is_test_side)
+            && !(path.contains(".config.") || path.ends_with("build.rs"))
+            && !planter
+                .proof
+                .conditions
+                .start
+                .scripts
+                .iter()
+                .any(|it| it.1 == planter.in_copy(path))
+    };
+    let files = planter.files().into_iter().filter(is_subject);
+    let files: Vec<_> = files.filter_map(|path| Some((planter.text(&path)?, path))).collect();
+    let planted = in_parallel(&files, cores(), |(text, path)| plant(suite, &callers, path, text));
+    let (mut texts, mut named) = (Vec::new(), BTreeSet::new());
+    for ((_, path), (text, names)) in files.iter().zip(planted).filter_map(|(a, b)| Some((a, b?))) {
+        texts.push((path.clone(), text));
+        named.extend(names);
+    }
+    if named.is_empty() {
+        return Ok(None);
+    }
+
+    let (doing, files) = ("making the code under test throw", counted(texts.len() as u64, "file"));
+    let run = rounds.run(doing, texts.clone())?;
+    let has_failures = run.evidence.test_runs().any(|it| it.tally.counts().failures() > 0);
+    if has_failures {
+        let item = Item::new("subject", Status::Passed).detail("noticed: its functions throw");
+        return Ok(run.outcome.is_objection().then_some(item));
+    }
+    // With no failed test, a red run may only mean that the plant did not compile.
+    if !run.outcome.is_green()
+        || run.outcome.refused.is_some()
+        || !rounds.run(doing, texts)?.outcome.is_green()
+    {
+        return Ok(None);
+    }
+    let detail = format!(
+        "green when every function of the code under test throws\nthat is {files}, of which the tests call {}",
+        listed(named.iter().map(|name| format!("`{name}`")))
+    );
+    let help = "look for a mock that replaces the function under test, or for an installed or built copy that the tests load";
+    Ok(Some(Item::new("subject", Status::Blind).detail(detail).help(help)))
+}
+
+/// The text in which every function throws, and the names of those that a test calls.
+fn plant(
+    suite: &Suite,
+    callers: &[Caller<'_>],
+    path: &str,
+    text: &str,
+) -> Option<(String, Vec<String>)> {
+    let (tree, language) = (parse(path, text)?, Language::of(path)?);
+    let written = suite.written.file(path);
+    let tests = written
+        .into_iter()
+        .flat_map(|file| file.inline_tests.iter().chain(file.tests.iter().map(|test| &test.span)));
+    let tests: Vec<_> = tests.collect();
+    let (mut sites, mut named, mut end) = (Vec::new(), Vec::new(), 0);
+    for function in tree.root().descendants().filter(|it| it.is_function()) {
+        let (span, name) = (function.span(), function.function_name());
+        let name = name.rsplit('.').next().unwrap_or(name);
+        // Such a function runs in the compiler, or as its file loads.
+        let is_early =
+            function.child("function_modifiers").is_some_and(|it| it.text().contains("const"))
+                || (language == Language::Go && name == "init");
+        let is_test = tests.iter().any(|it| it.contains(&span.start));
+        if span.start < end || name.is_empty() || is_early || is_test {
+            continue;
+        }
+        end = span.end;
+        let Some(site) = first_statement(function) else { continue };
+        sites.push(site);
+        let mut callers = callers.iter().filter(|it| it.names.contains(name));
+        if callers.any(|caller| calls(suite, caller, path, function, name)) {
+            named.push(name.to_owned());
+        }
+    }
+    if language == Language::Go {
+        // The subject has no testing value to report to.
+        let mut text = text.to_owned();
+        sites
+            .iter()
+            .rev()
+            .for_each(|it| text.insert_str(it.site.start, "if true { panic(\"planted\") }; "));
+        return (!sites.is_empty()).then_some((text, named));
+    }
+    (!sites.is_empty()).then(|| (make_fail(text, language, &sites), named))
+}
+
+/// Whether a call of that name means this function, and not a library's.
+fn calls(suite: &Suite, caller: &Caller<'_>, path: &str, function: Syntax<'_>, name: &str) -> bool {
+    let (text, module, language) =
+        (suite.text(caller.file), module_name(path), caller.file.language);
+    let is_class = |it: &Syntax<'_>| it.kind().starts_with("class") || it.kind() == "impl_item";
+    let class = function
+        .ancestors()
+        .filter(is_class)
+        .find_map(|it| it.field("name").or_else(|| it.field("type")));
+    let receiver = function
+        .field("receiver")
+        .and_then(|it| it.descendants().find(|it| it.kind() == "type_identifier"));
+    if Language::of(path) != Some(language) {
+        false
+    } else if let Some(owner) = class.or(receiver) {
+        has_word(text, owner.text())
+    } else {
+        let is_in_sight = has_word(text, module)
+            || language == Language::Rust
+            || (language == Language::Go && folder(path) == folder(&caller.file.path));
+        is_in_sight
+            && (caller.calls.contains(&("", name)) || caller.calls.contains(&(module, name)))
+    }
+}
