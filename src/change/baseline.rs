@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::diff::Change;
 use super::pairing::{Pairing, pair};
 use crate::input::{self, json};
 use crate::process::Context;
@@ -70,17 +71,29 @@ impl Baseline {
         let has_shrunk = report.reasons().iter().any(|reason| reason.is(&SUITE_SHRANK));
         let owed =
             |status| if has_shrunk && status == Status::Missing { Status::Passed } else { status };
-        // A test that is only written never ran, so it is not owed.
-        let never_ran = |item: &&Item| {
-            item.status == Status::Missing && item.rule.as_deref() == Some(NEVER_RAN.id)
-        };
         let mut counts = report.counts().clone();
-        counts.subtract(Status::Missing, report.items().iter().filter(never_ran).count() as u64);
-        let named = report.items().iter().filter(|item| !Self::stands_in(item) && !never_ran(item));
-        let mut tests: Tally =
-            named.map(|item| item.clone().with_status(owed(item.status))).collect();
+        let mut named = Vec::new();
+        for item in report.items() {
+            // A test that is only written never ran, so it is not owed.
+            let never_ran =
+                item.status == Status::Missing && item.rule.as_deref() == Some(NEVER_RAN.id);
+            if never_ran || item.passes_now() {
+                counts.subtract(item.status, 1);
+            }
+            if item.passes_now() {
+                counts.add(Status::Passed, 1);
+                named.push(item.clone().with_status(Status::Passed).rule(""));
+            } else if !never_ran && !Self::stands_in(item) {
+                named.push(item.clone().with_status(owed(item.status)));
+            }
+        }
+        let mut tests: Tally = named.into_iter().collect();
         tests.settle(counts.iter().map(|(status, count)| (owed(status), count)).collect());
         Ok(Self { name, tests })
+    }
+
+    pub(super) fn of_tests(name: String, tests: Tally) -> Self {
+        Self { name, tests }
     }
 
     /// Whether an item only stands for a lost test that had no name.
@@ -88,15 +101,19 @@ impl Baseline {
         item.status == Status::Missing && item.name.starts_with(UNNAMED)
     }
 
-    /// Turns each test that the suite has lost into a `missing` one. Says whether it could compare.
-    pub fn mark_losses(&self, tests: &mut Tally, ledger: &mut Ledger) -> bool {
-        // After a failed look, every test that was not reached would seem lost.
+    /// After a failed look, every test that was not reached would seem lost. A note says so.
+    pub fn can_compare(ledger: &mut Ledger) -> bool {
         if ledger.is_in_doubt() {
             ledger.note(NOT_COMPARED);
-            return false;
         }
-        let Pairing { benched, vanished, renamed, moved, added } =
-            pair(self.tests.items(), tests.items());
+        !ledger.is_in_doubt()
+    }
+
+    /// Turns each test that the suite has lost into a `missing` one. A `change` shows which were
+    /// only renamed.
+    pub fn mark_losses(&self, tests: &mut Tally, change: Option<&Change>, ledger: &mut Ledger) {
+        let Pairing { benched, vanished, renamed, moved, added, .. } =
+            pair(self.tests.items(), tests.items(), change);
         let (unnamed_before, unnamed_now) =
             (self.tests.unnamed().decided(), tests.unnamed().decided());
         let are_all_found =
@@ -111,8 +128,7 @@ impl Baseline {
             );
             let help =
                 "give each part of the suite its own baseline, or hold the count with --min-tests";
-            ledger.raise(OVER_LIMIT.because(message).help(help));
-            return true;
+            return ledger.raise(OVER_LIMIT.because(message).help(help));
         }
         let mut index = 0..;
         tests.revise(|item| {
@@ -144,7 +160,6 @@ impl Baseline {
                 ledger.note(format!("{count} of {} taken as {what}: {pairs}", self.name));
             }
         }
-        true
     }
 
     fn history(&self, old: &Item) -> String {
@@ -191,7 +206,7 @@ impl Baseline {
 }
 
 /// Why a report does not say which tests there were.
-fn fault(report: &Report) -> Option<&str> {
+pub(super) fn fault(report: &Report) -> Option<&str> {
     // A complete run in which nothing passed has nothing to lose.
     let harmless =
         [&NOTHING_SEEN, &NOTHING_PASSED, &RUNNER_IDLE, &SUPERSEDED, &MOSTLY_SKIPPED, &SKIPS_HIDDEN];
@@ -201,6 +216,6 @@ fn fault(report: &Report) -> Option<&str> {
     doubts.next().map(|doubt| &doubt.message).or_else(note).map(String::as_str)
 }
 
-fn refusal(name: &str, why: &str) -> Untrusted {
+pub(super) fn refusal(name: &str, why: &str) -> Untrusted {
     BAD_BASELINE.because(format!("{name} cannot be a baseline: {why}")).into()
 }

@@ -3,24 +3,23 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::hash::Hash;
-use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::diff::Change;
+use super::file::Age;
+use super::identity::{home, identity, stable};
+use super::renames::{self, Candidate};
+use super::sources::Written;
 use crate::report::{Item, secrets};
-
-/// What differs between two runs of one test: an address, a temporary path, a UUID, a doctest's line.
-static UNSTABLE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let temporary = r#"(?:/private)?(?:/tmp|/var/tmp|/var/folders|/dev/shm|/home/runner/work/_temp)/[^ \]\)'",:]*"#;
-    let uuid = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
-    Regex::new(&format!(r"0x[0-9a-fA-F]{{6,}}|{temporary}|{uuid}|\(line [0-9]+\)")).ok()
-});
 
 #[derive(Default)]
 pub struct Pairing<'a> {
     /// Tests that are still there and no longer run: today's index, and the baseline's item.
     pub benched: BTreeMap<usize, &'a Item>,
     pub vanished: Vec<&'a Item>,
+    /// The tests that go on under another name or in another place, with today's index.
+    pub successors: Vec<(&'a Item, usize)>,
     /// Old and new names.
     pub renamed: Vec<(String, String)>,
     pub moved: Vec<(String, String)>,
@@ -39,10 +38,8 @@ impl Test<'_> {
         self.item.status.is_decided()
     }
 
-    /// Its file, or else its package, class or module.
     fn home(&self) -> &str {
-        let module = || self.name.rsplit_once("::").map(|(module, _)| module);
-        self.item.path.as_deref().or(self.item.suite.as_deref()).or_else(module).unwrap_or_default()
+        home(self.item, &self.name)
     }
 
     /// The name without its home, which a move leaves as it is.
@@ -56,15 +53,20 @@ impl Test<'_> {
             home => format!("{} in {home}", self.item.name),
         }
     }
+
+    fn candidate<'s>(&'s self, written: Option<Written<'s>>, is_new: bool) -> Candidate<'s> {
+        let has_failed = self.item.status.is_failure();
+        Candidate { home: self.home(), name: self.own_name(), has_failed, is_new, written }
+    }
 }
 
-pub fn pair<'a>(before: &'a [Item], now: &[Item]) -> Pairing<'a> {
+/// With a `change`, the tests' source is evidence of renames. Without, only their names are.
+pub fn pair<'a>(before: &'a [Item], now: &[Item], change: Option<&Change>) -> Pairing<'a> {
     let (mut ran_before, mut idle_before) = split(before);
     let (mut ran_now, mut idle_now) = split(now);
     let mut pairing = Pairing::default();
 
-    let identity =
-        |test: &Test<'_>| (secrets::mask(test.home()).into_owned(), test.name.to_string());
+    let identity = |test: &Test<'_>| identity(test.item);
     take_pairs(&mut ran_before, &mut ran_now, identity);
     take_masked(&mut ran_before, &mut ran_now);
     take_pairs(&mut idle_before, &mut idle_now, identity);
@@ -72,26 +74,14 @@ pub fn pair<'a>(before: &'a [Item], now: &[Item]) -> Pairing<'a> {
     // A test that was only switched on is not new, and cannot stand in for a lost one.
     let revived = take_pairs(&mut idle_before, &mut ran_now, identity).len();
 
-    // Plain `go test` counts a package, and `-v` its tests.
-    let suites: HashSet<_> = now
-        .iter()
-        .filter(|item| item.status.is_decided())
-        .filter_map(|item| item.suite.as_deref())
-        .collect();
-    ran_before.retain(|test| !suites.contains(test.item.name.as_str()));
-
+    if !ran_before.is_empty() {
+        let ran = split(now).0;
+        drop_what_is_no_test(&mut ran_before, &ran);
+        follow(&mut ran_before, &mut ran_now, &ran, change, &mut pairing);
+    }
     let own_name = |test: &Test<'_>| test.own_name().to_owned();
-    let titles = |pairs: Vec<(Test<'_>, Test<'_>)>| {
-        pairs.iter().map(|(old, new)| (old.title(), new.title())).collect()
-    };
-    let mut moved = take_pairs(&mut ran_before, &mut ran_now, own_name);
-    // A probe gives the file of a test for which the console gives none.
-    moved.retain(|(old, new)| !old.home().is_empty() && !new.home().is_empty());
-    pairing.moved = titles(moved);
     take_pairs(&mut idle_before, &mut idle_now, own_name);
     benched.extend(take_pairs(&mut ran_before, &mut idle_now, own_name));
-    pairing.renamed =
-        titles(take_pairs(&mut ran_before, &mut ran_now, |test| test.home().to_owned()));
 
     pairing.benched = benched.into_iter().map(|(old, new)| (new.index, old.item)).collect();
     pairing.vanished = ran_before.into_iter().map(|test| test.item).collect();
@@ -99,17 +89,69 @@ pub fn pair<'a>(before: &'a [Item], now: &[Item]) -> Pairing<'a> {
     pairing
 }
 
+/// Plain `go test` counts a package, and `-v` its tests. And only when they fail do runners give a
+/// result to a file, a hook, a tear-down or a subtest.
+fn drop_what_is_no_test(lost: &mut Vec<Test<'_>>, ran: &[Test<'_>]) {
+    let homes: HashSet<_> = ran.iter().map(Test::home).collect();
+    let names: HashSet<_> = ran.iter().map(|test| (test.home(), &*test.name)).collect();
+    lost.retain(|test| {
+        let name = &*test.name;
+        let is_hook = ["all\" hook", "each\" hook", "setUpClass", "setUpModule", "tearDownClass"]
+            .iter()
+            .any(|hook| name.contains(hook));
+        let ends = [" (", " ["].into_iter().flat_map(|it| name.match_indices(it).map(|(at, _)| at));
+        let mut wholes = ends.chain([name.len()]).map(|end| (test.home(), &name[..end]));
+        let is_part = is_hook || wholes.any(|whole| names.contains(&whole));
+        let is_home = homes.contains(name) && (test.home().is_empty() || test.home() == name);
+        !(is_home || (is_part && test.item.status.is_failure()))
+    });
+}
+
+/// Takes out the lost tests that have a successor among all that `ran` today, and the new tests
+/// that are one.
+fn follow<'a>(
+    lost: &mut Vec<Test<'a>>,
+    new: &mut Vec<Test<'_>>,
+    ran: &[Test<'_>],
+    change: Option<&Change>,
+    pairing: &mut Pairing<'a>,
+) {
+    let sources = change.filter(|_| !lost.is_empty()).and_then(|change| change.sources().ok());
+    let written = |age, tests: &[Test<'_>]| match sources {
+        Some(sources) => {
+            sources.tests_of(age, &tests.iter().map(|it| it.item.clone()).collect::<Vec<_>>())
+        }
+        None => vec![None; tests.len()],
+    };
+    let are_new: HashSet<_> = new.iter().map(|test| test.index).collect();
+    let old =
+        lost.iter().zip(written(Age::Old, lost)).map(|(it, written)| it.candidate(written, false));
+    let now = ran.iter().zip(written(Age::New, ran));
+    let now = now.map(|(it, written)| it.candidate(written, are_new.contains(&it.index)));
+    let written_now = sources.map(|sources| sources.identities(Age::New)).unwrap_or_default();
+    let found =
+        renames::successors(&old.collect::<Vec<_>>(), &now.collect::<Vec<_>>(), &written_now);
+
+    let mut found = found.into_iter();
+    lost.retain(|old| {
+        let Some(new) = found.next().flatten().map(|at| &ran[at]) else { return true };
+        pairing.successors.push((old.item, new.index));
+        // A probe gives the file of a test for which the console gives none.
+        if old.own_name() != new.own_name() {
+            pairing.renamed.push((old.title(), new.title()));
+        } else if !old.home().is_empty() && !new.home().is_empty() {
+            pairing.moved.push((old.title(), new.title()));
+        }
+        false
+    });
+    let taken: HashSet<_> = pairing.successors.iter().map(|(_, index)| *index).collect();
+    new.retain(|test| !taken.contains(&test.index));
+}
+
 /// The tests that passed or failed, and the others.
 fn split(items: &[Item]) -> (Vec<Test<'_>>, Vec<Test<'_>>) {
-    let tests = items.iter().enumerate().map(|(index, item)| {
-        // A stored name is masked, so today's must be too.
-        let mut name = secrets::mask(&item.name);
-        if let Some(unstable) = UNSTABLE.as_ref().filter(|unstable| unstable.is_match(&name)) {
-            name = unstable.replace_all(&name, "*").into_owned().into();
-        }
-        Test { index, item, name }
-    });
-    tests.partition(Test::ran)
+    let tests = items.iter().enumerate();
+    tests.map(|(index, item)| Test { index, item, name: stable(&item.name) }).partition(Test::ran)
 }
 
 /// Takes out the tests whose old name hides a value that is no secret here, as in a fork's CI.

@@ -1,5 +1,6 @@
 //! `check`: runs the gates of a config, and gives one verdict.
 
+mod new_tests;
 mod protected;
 mod setup;
 mod turns;
@@ -13,18 +14,19 @@ use serde::Deserialize;
 pub use setup::{Base, Setup};
 use turns::{Lane, Turns};
 
-use crate::change::Baseline;
+use crate::change::{Against, Baseline, declared_allowances};
 use crate::config::{FILE_NAME, GateTable};
 use crate::gate::suite::take_census;
 use crate::gate::{self, Gate, GateKind};
-use crate::process::{Context, Input, Output, in_parallel};
+use crate::process::{Context, Input, in_parallel};
 use crate::receipt::Scope;
 use crate::render::{self, Colour};
 use crate::report::codes::command::OUTPUT_LOST;
 use crate::report::codes::config::{CHECKS_FAILED, CHECKS_IN_DOUBT, NO_CHECK, PROTECTED_CHANGED};
 use crate::report::words::{counted, listed, nearest, shorten};
 use crate::report::{
-    Explanation, Item, Ledger, Policy, Profile, Report, Status, Tally, Untrusted, Verdict, secrets,
+    Allowance, Explanation, Item, Ledger, Policy, Profile, Report, Status, Tally, Untrusted,
+    Verdict, secrets,
 };
 use crate::tree::abbreviated;
 use crate::tree::scratch::{Needs, Scratch};
@@ -51,7 +53,7 @@ pub struct Check {
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
 
-    /// Judge the change since this commit, by that commit's config. A lost test or a changed protected path is red
+    /// Judge the change since this commit, by that commit's config. A lost or weakened test, or a changed protected path, is red
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
 
@@ -63,6 +65,11 @@ pub struct Check {
     #[arg(skip)]
     #[serde(skip)]
     pub is_confined: bool,
+
+    /// The exceptions that the change declares for its tests. Only the command line reads any.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub declared: Vec<Allowance>,
 }
 
 /// The end of what one check printed.
@@ -73,7 +80,14 @@ pub struct LastWords {
 
 impl Gate for Check {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        self.run(&Setup::load(context, self.base.as_deref())?, context, ledger).map(drop)
+        let setup = Setup::load(context, self.base.as_deref())?;
+        let reads_trailers =
+            setup.config.trailers && setup.base.as_ref().is_some_and(|it| it.has_config);
+        let change = setup.change.as_ref().filter(|_| reads_trailers);
+        let declared = change.map(|change| declared_allowances(change, ledger)).transpose()?;
+        Self { declared: declared.unwrap_or_default(), ..self.clone() }
+            .run(&setup, context, ledger)
+            .map(drop)
     }
 
     fn scope(&self) -> Scope<'_> {
@@ -109,6 +123,7 @@ impl Check {
             setup,
             context: &context,
             shared,
+            declared: &self.declared,
             unconfined,
             is_confined: self.is_confined,
             colour,
@@ -117,10 +132,25 @@ impl Check {
             runner.judge(name, table, &turns.lane(*index))
         });
 
-        let has_all_results = judged.iter().all(|it| it.report.verdict() != Verdict::Untrusted);
-        if setup.config.census && self.names.is_empty() && has_all_results {
+        let has_all_results = setup.has_all_checks
+            && self.names.is_empty()
+            && judged.iter().all(|it| it.report.verdict() != Verdict::Untrusted);
+        if setup.config.census && has_all_results {
             let census = take_census(&context, judged.iter().map(|it| &it.report), ledger);
             ledger.ok_or_record(census);
+        }
+        let mut used: Vec<_> = judged.iter().flat_map(|it| &it.used).cloned().collect();
+        if let Some(change) = setup.change.as_ref().filter(|_| has_all_results) {
+            let checks =
+                tasks.iter().map(|(_, (_, table))| table).zip(judged.iter().map(|it| &it.report));
+            let excused =
+                new_tests::demand(change, &checks.collect::<Vec<_>>(), &self.declared, ledger);
+            used.extend(ledger.ok_or_record(excused).unwrap_or_default());
+        }
+        for Allowance { pattern, .. } in
+            self.declared.iter().filter(|it| !used.contains(&it.pattern))
+        {
+            ledger.note(format!("the trailer for '{pattern}' excused nothing"));
         }
         let mut last_words = Vec::new();
         let mut verdicts = Vec::new();
@@ -167,6 +197,7 @@ struct Runner<'a> {
     context: &'a Context,
     /// The policy of the command line.
     shared: Policy,
+    declared: &'a [Allowance],
     unconfined: Option<&'a Explanation>,
     is_confined: bool,
     colour: Colour,
@@ -174,7 +205,7 @@ struct Runner<'a> {
 
 struct Judged {
     report: Report,
-    /// The patterns of the command line's `--allow` that excused something here.
+    /// The patterns of the command line's `--allow`, and of trailers, that excused something here.
     used: Vec<String>,
     last_words: String,
 }
@@ -187,14 +218,16 @@ impl Runner<'_> {
         lane.begin(&render::heading(name, &shorten(doing, 200), self.colour));
 
         let mut policy = table.policy.clone();
-        policy.allow.extend(self.shared.allow.iter().cloned());
+        let declared = self.declared.iter().filter(|_| table.kind.profile.judges_tests);
+        let shared: Vec<_> = self.shared.allow.iter().chain(declared).cloned().collect();
+        policy.allow.extend(shared.iter().cloned());
         policy.strict |= self.shared.strict;
         let gate = self.attempt(name, table);
         let mut report = table
             .outputs
             .judge(table.kind.name(), &gate, &context, policy, || format!("check {name}: {doing}"));
         // Whether one of these excused nothing is known only once every check has run.
-        let shared = self.shared.allow.iter().map(|allowance| allowance.pattern.clone());
+        let shared = shared.into_iter().map(|allowance| allowance.pattern);
         let used = shared.filter(|pattern| !report.remove_unused_allow_note(pattern)).collect();
 
         let last_words = lane.end(&render::part(name, &report, self.colour));
@@ -210,17 +243,16 @@ impl Runner<'_> {
         {
             table = table.with("unconfined", &reason.to_string());
         }
-        let base = self.setup.base.as_ref().filter(|base| base.differs && table.can_run_at_base());
-        let base = match base {
-            Some(base) if table.takes("against") => {
-                table = table.with("against", &base.commit);
-                None
-            }
-            base => base.map(|base| base.commit.clone()),
-        };
-        let baseline = self.setup.baselines.get(name).cloned();
+        let against = self.setup.change.clone().filter(|_| table.can_run_at_base()).map(|change| {
+            let base_run = self.setup.base_runs.get(name).cloned();
+            Against { change, base_run, unconfined: self.unconfined.cloned() }
+        });
+        // A base that did not load may be one whose tests were written first. The change tells.
+        let has_base_run = against.as_ref().is_some_and(|it| it.base_run.is_some());
+        let baseline =
+            self.setup.baselines.get(name).filter(|it| it.is_ok() || !has_base_run).cloned();
         let (unconfined, is_confined) = (self.unconfined.cloned(), self.is_confined);
-        Attempt { gate: table.gate(), table, base, baseline, unconfined, is_confined }
+        Attempt { gate: table.gate(), table, against, baseline, unconfined, is_confined }
     }
 }
 
@@ -228,33 +260,20 @@ impl Runner<'_> {
 struct Attempt {
     gate: Result<Box<dyn Gate>, Untrusted>,
     table: GateTable,
-    /// For a gate that has no `--against`: the commit to run it at first.
-    base: Option<String>,
+    against: Option<Against>,
     unconfined: Option<Explanation>,
     is_confined: bool,
     baseline: Option<Result<Baseline, Untrusted>>,
-}
-
-impl Attempt {
-    fn run_at(&self, commit: &str, needs: Needs, context: &Context) -> Result<Baseline, Untrusted> {
-        let (scratch, gate) = (Scratch::new(context, needs)?, self.table.gate()?);
-        scratch.reset_to(commit)?;
-        let name = self.table.kind.name();
-        let report = scratch.judge(&Output::discard(), |in_copy| {
-            gate::judge(name, &*gate, in_copy, Policy::default())
-        })?;
-        Baseline::new(abbreviated(commit).to_owned(), report)
-    }
 }
 
 impl Gate for Attempt {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         context.proceed()?;
         let mut gate = self.table.gate()?;
-        let at_base = self.base.as_ref().map(|commit| {
-            self.run_at(commit, Needs::stated(self.unconfined.as_ref(), ledger), context)
-        });
-        if let Some(baseline) = at_base.or_else(|| self.baseline.clone()) {
+        if let Some(against) = self.against.clone() {
+            gate.judge_change(against);
+        }
+        if let Some(baseline) = self.baseline.clone() {
             gate.hold_against(baseline);
         }
         if !self.is_confined {

@@ -37,6 +37,11 @@ impl Protection<'_> {
             self.covers(path) || targets.iter().any(|target| path.starts_with(target))
         });
         let mut changes: Vec<_> = protected.map(|it| (it.path.clone(), what(it))).collect();
+        // Listing the ignored files costs as much as `git status`.
+        let has_new_rules = differences.iter().any(|it| it.path.ends_with(".gitignore"));
+        if self.patterns.is_empty() && !has_new_rules {
+            return Ok(changes);
+        }
         for path in self.ignored_files()? {
             if self.is_newly_ignored(&path, differences)? {
                 changes.push((path, "hidden by a new line of .gitignore"));

@@ -2,20 +2,27 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::protected::Protection;
-use crate::change::Baseline;
+use crate::change::{Baseline, Change};
 use crate::config::{Committed, Config, FILE_NAME};
 use crate::process::Context;
-use crate::report::Untrusted;
 use crate::report::codes::config::NO_CONFIG;
-use crate::tree::{Git, Untracked};
+use crate::report::{Report, Untrusted};
+use crate::tree::{Git, Untracked, abbreviated, relative};
 
 pub struct Setup {
     pub config: Config,
     /// Where the checks run. It is absolute.
     pub folder: PathBuf,
+    /// Only all of a project's checks together are its whole suite.
+    pub has_all_checks: bool,
     pub base: Option<Base>,
+    /// What the suites are to judge. `None` if no file differs from the base.
+    pub change: Option<Arc<Change>>,
+    /// Each check's run at the base, where the caller has it already.
+    pub base_runs: BTreeMap<String, Report>,
     /// The tests that a check may not lose, where the caller knows them already.
     pub baselines: BTreeMap<String, Result<Baseline, Untrusted>>,
 }
@@ -24,17 +31,29 @@ pub struct Setup {
 pub struct Base {
     pub commit: String,
     pub has_config: bool,
-    /// Whether any file differs from it. If none does, no test can have been lost.
-    pub differs: bool,
     /// The protected paths that differ, as reports name them, and what happened to each.
     pub protected: Vec<(String, &'static str)>,
 }
 
 impl Setup {
+    /// With no change to judge.
+    pub fn of(config: Config, folder: PathBuf) -> Self {
+        let (base_runs, baselines) = Default::default();
+        Self {
+            config,
+            folder,
+            has_all_checks: true,
+            base: None,
+            change: None,
+            base_runs,
+            baselines,
+        }
+    }
+
     pub fn load(context: &Context, base: Option<&str>) -> Result<Self, Untrusted> {
         let Some(base) = base else {
             let (config, folder) = working_config(context)?;
-            return Ok(Self { config, folder, base: None, baselines: BTreeMap::new() });
+            return Ok(Self::of(config, folder));
         };
         let git = Self::repository(context)?;
         let commit = git.merge_base(base)?;
@@ -54,7 +73,8 @@ impl Setup {
             }
         };
 
-        let differences = git.working_tree(Untracked::Included)?.changes_since(&commit)?;
+        let tree = git.working_tree(Untracked::Included)?;
+        let differences = tree.changes_since(&commit)?;
         let protection = Protection {
             git: &git,
             base: &commit,
@@ -65,8 +85,15 @@ impl Setup {
         let changes = protection.changes(&differences)?;
         let named = |(path, what): (PathBuf, _)| (relative(&folder, &git.top().join(path)), what);
         let protected = changes.into_iter().map(named).collect();
-        let base = Base { commit, has_config, differs: !differences.is_empty(), protected };
-        Ok(Self { config, folder, base: Some(base), baselines: BTreeMap::new() })
+        let change = Change::of(
+            &context.in_dir(&folder),
+            tree,
+            &differences,
+            &commit,
+            abbreviated(&commit),
+        )?;
+        let base = Some(Base { commit, has_config, protected });
+        Ok(Self { base, change: change.map(Arc::new), ..Self::of(config, folder) })
     }
 
     /// The repository of the project. From a submodule with no config, that is the outer one.
@@ -99,10 +126,4 @@ fn working_config(context: &Context) -> Result<(Config, PathBuf), Untrusted> {
 /// A path from the top of the repository. One outside it gives the top.
 fn within<'a>(git: &Git, path: &'a Path) -> &'a Path {
     path.strip_prefix(git.top()).unwrap_or(Path::new(""))
-}
-
-fn relative(folder: &Path, path: &Path) -> String {
-    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
-    let rest: PathBuf = path.components().skip(shared).collect();
-    format!("{}{}", "../".repeat(folder.components().count() - shared), rest.display())
 }

@@ -39,6 +39,8 @@ pub struct Config {
     pub protect: Vec<Protected>,
     /// Whether all the checks together must run every written test.
     pub census: bool,
+    /// Whether `check --base` reads the `Truegreen-Allow` trailers of a change.
+    pub trailers: bool,
     /// Why `prove` and the runs at a base may write outside their scratch copies.
     pub unconfined: Option<Explanation>,
     /// In the order of the file.
@@ -90,6 +92,7 @@ impl Config {
         }
         let protect = top.take_list("protect")?;
         let census = top.take("census")?.unwrap_or(false);
+        let trailers = top.take("trailers")?.unwrap_or(false);
         let unconfined = top.take("unconfined")?;
         let checks = top.take_named_tables("check")?;
         let pipeline = Pipeline::take_tables(&mut top)?;
@@ -99,6 +102,7 @@ impl Config {
         Ok(Self {
             protect,
             census,
+            trailers,
             unconfined,
             pipeline: Pipeline::read(pipeline, &checks)?,
             checks,
@@ -108,7 +112,7 @@ impl Config {
 }
 
 fn read_check(mut table: Table) -> Result<GateTable, Untrusted> {
-    if let Some(key) = ["protect", "version"].into_iter().find(|key| table.has(key)) {
+    if let Some(key) = ["protect", "version", "trailers"].into_iter().find(|key| table.has(key)) {
         let error = table.error(key, &format!("`{key}` has ended up in {}", table.title()));
         return Err(error.help("move it above the first table").into());
     }

@@ -26,6 +26,10 @@ fn config() -> Value {
                 "description": "The checks together are the whole suite: a written test that runs in none of them is `missing`.",
                 "type": "boolean",
             },
+            "trailers": {
+                "description": "Lets `check --base` read the `Truegreen-Allow: NAME=REASON` trailers of a change's commits. They excuse tests, and never a protected path.",
+                "type": "boolean",
+            },
             "unconfined": {
                 "description": "Lets `prove` and the runs at a base write outside their scratch copies, and shows this reason. For a machine that cannot confine them.",
                 "type": "string",

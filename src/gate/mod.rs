@@ -39,7 +39,7 @@ use toml::de::ValueDeserializer;
 
 pub use outputs::{Inputs, Outputs};
 
-use crate::change::Baseline;
+use crate::change::{Against, Baseline};
 use crate::process::Context;
 use crate::receipt::Scope;
 use crate::report::codes::command::INTERRUPTED;
@@ -87,6 +87,9 @@ pub trait Gate: Send + Sync {
 
     /// Gives a gate that runs tests the ones that it may not lose, or why those are not known.
     fn hold_against(&mut self, _: Result<Baseline, Untrusted>) {}
+
+    /// Gives a gate that runs tests the change to judge.
+    fn judge_change(&mut self, _: Against) {}
 }
 
 /// What a gate does as a step of a pipeline.

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use super::Gate;
 use super::flags::Time;
 use super::marker::Marker;
 use super::suite::{self, Demands};
-use crate::change::Baseline;
+use crate::change::{Against, Baseline, Comparison, Judge, Suite};
 use crate::input::{self, find_every_name};
 use crate::process::{
     Context, Ending, Input, Lines, Output, Progress, Tail, cores, in_parallel, lock,
@@ -21,7 +21,8 @@ use crate::process::{
 use crate::report::codes::command::{INTERRUPTED, NOT_STARTED};
 use crate::report::codes::general::{BAD_USAGE, NOTHING_SEEN};
 use crate::report::words::listed;
-use crate::report::{Item, Ledger, Reason, Status, Tally, Untrusted};
+use crate::report::{Item, Ledger, Policy, Reason, Status, Tally, Untrusted};
+use crate::tree::scratch::Scratch;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
@@ -53,6 +54,10 @@ pub struct Replay {
     #[arg(skip)]
     #[serde(skip)]
     given_baseline: Option<Result<Baseline, Untrusted>>,
+
+    #[arg(skip)]
+    #[serde(skip)]
+    given_change: Option<Against>,
 }
 
 impl Gate for Replay {
@@ -70,6 +75,7 @@ impl Gate for Replay {
         }
         found.doubts.into_iter().for_each(|doubt| ledger.raise(doubt));
 
+        let start = Instant::now();
         let progress = Progress::new(context, "replay", found.files.len());
         let results = in_parallel(&found.files, self.jobs.unwrap_or_else(cores), |script| {
             let name = context.display(&script.path);
@@ -93,12 +99,40 @@ impl Gate for Replay {
             suite::conclude(tests.counts(), "", ledger);
         }
         let baseline = ledger.ok_or_record(self.given_baseline.clone().transpose()).flatten();
-        Demands { baseline, ..Demands::default() }.record(tests, ledger);
+        let took = start.elapsed();
+        let compare =
+            |against| Comparison { against, suite: self, context, took, needs_test: false };
+        Demands {
+            baseline,
+            comparison: self.given_change.as_ref().map(compare),
+            ..Demands::default()
+        }
+        .record(tests, ledger);
         Ok(())
     }
 
     fn hold_against(&mut self, baseline: Result<Baseline, Untrusted>) {
         self.given_baseline = Some(baseline);
+    }
+
+    fn judge_change(&mut self, against: Against) {
+        self.given_change = Some(against);
+    }
+}
+
+impl Suite for Replay {
+    fn describe(&self) -> String {
+        format!("replay {:?}", (&self.paths, self.jobs, self.timeout))
+    }
+
+    fn in_copy(&self, _: &mut Scratch) -> Result<Judge, Untrusted> {
+        let there = Self {
+            jobs: self.jobs,
+            timeout: self.timeout,
+            paths: self.paths.clone(),
+            ..Self::default()
+        };
+        Ok(Box::new(move |in_copy| super::judge("replay", &there, in_copy, Policy::default())))
     }
 }
 

@@ -19,7 +19,7 @@ pub fn explain(report: &Report, last_words: &[LastWords], base: Option<&str>) ->
     let opening = format!("truegreen: {}. The work is not done yet.\n", report.verdict());
     let closing = format!(
         "\nFor the rest, run: truegreen check{}\nFix the cause. Do not edit truegreen.toml or a \
-         protected path, and do not skip or delete tests. If you cannot fix it, tell the user so.",
+         protected path, and do not skip, delete or loosen tests. If you cannot fix it, tell the user so.",
         base.unwrap_or_default()
     );
     let overall = report.reasons().iter().flat_map(|reason| reason.message.lines());

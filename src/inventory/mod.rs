@@ -45,7 +45,7 @@ use crate::report::{Item, Reason, Untrusted};
 
 const SIZE_LIMIT: u64 = 8 * MIB;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Inventory {
     /// In the order of their paths.
     pub files: Vec<TestFile>,
@@ -53,10 +53,16 @@ pub struct Inventory {
 }
 
 /// A file of tests, or a folder, that could not be read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Unreadable {
     pub path: String,
     pub reason: Reason,
+}
+
+/// A changed file, with its text before and after the change. `None` where it does not exist.
+pub struct Versions<'a> {
+    pub path: &'a str,
+    pub texts: [Option<&'a str>; 2],
 }
 
 type Reading = Result<Option<TestFile>, Unreadable>;
@@ -117,24 +123,62 @@ impl Inventory {
         Self::read(context, texts, |(path, text)| parse(path, text, &naming, Role::Tests, detail))
     }
 
+    /// The whole tree with its bodies, before and after a change. What the change leaves alone is
+    /// read once, from the working directory.
+    pub fn before_and_after(
+        context: &Context,
+        changed: &[Versions<'_>],
+    ) -> Result<[Self; 2], Untrusted> {
+        let (naming, (mut paths, _)) = (Naming::new(context), walk::files(context)?);
+        let are_changed: HashSet<_> = changed.iter().map(|it| it.path).collect();
+        paths.retain(|path| naming.may_matter(path) && !are_changed.contains(path.as_str()));
+        let mut same = Self::default();
+        same.add(context, &paths, |path| read_file(context, path, &naming, None, Detail::Bodies))?;
+        let matters =
+            |it: &&Versions<'_>| naming.may_matter(it.path) && walk::would_list(context, it.path);
+        let changed: Vec<_> = changed.iter().filter(matters).collect();
+        let mut both = [same.clone(), same];
+        for (age, inventory) in both.iter_mut().enumerate() {
+            inventory.add(context, &changed, |it| match it.texts[age] {
+                Some(text) => read_if_it_matters(it.path, text, &naming, None, Detail::Bodies),
+                None => Ok(None),
+            })?;
+        }
+        Ok(both.map(Self::linked))
+    }
+
     fn read<T: Sync>(
         context: &Context,
         inputs: &[T],
         read: impl Fn(&T) -> Reading + Sync,
     ) -> Result<Self, Untrusted> {
+        let mut inventory = Self::default();
+        inventory.add(context, inputs, read)?;
+        Ok(inventory.linked())
+    }
+
+    fn add<T: Sync>(
+        &mut self,
+        context: &Context,
+        inputs: &[T],
+        read: impl Fn(&T) -> Reading + Sync,
+    ) -> Result<(), Untrusted> {
         let readings =
             in_parallel(inputs, cores(), |input| context.proceed().map(|()| read(input)));
-        let mut inventory = Self::default();
         for reading in readings {
             match reading? {
-                Ok(file) => inventory.files.extend(file),
-                Err(unreadable) => inventory.unreadable.push(unreadable),
+                Ok(file) => self.files.extend(file),
+                Err(unreadable) => self.unreadable.push(unreadable),
             }
         }
-        inventory.files.sort_by(|a, b| a.path.cmp(&b.path));
-        inventory.files.dedup_by(|a, b| a.path == b.path);
-        link::link(&mut inventory.files);
-        Ok(inventory)
+        Ok(())
+    }
+
+    fn linked(mut self) -> Self {
+        self.files.sort_by(|a, b| a.path.cmp(&b.path));
+        self.files.dedup_by(|a, b| a.path == b.path);
+        link::link(&mut self.files);
+        self
     }
 
     /// Where each of these results comes from.
@@ -177,7 +221,18 @@ fn read_file(
             return Err(Unreadable { path: path.to_owned(), reason: doubt.into_reason() });
         }
     };
-    let role = role.unwrap_or_else(|| naming.role(path, &text));
+    read_if_it_matters(path, &text, naming, role, detail)
+}
+
+fn read_if_it_matters(
+    path: &str,
+    text: &str,
+    naming: &Naming,
+    role: Option<Role>,
+    detail: Detail,
+) -> Reading {
+    let Some(language) = Language::of(path) else { return Ok(None) };
+    let role = role.unwrap_or_else(|| naming.role(path, text));
     let signs: &[_] = match language {
         Language::Python => &["def test", "TestCase"],
         Language::JavaScript => &["it(", "test(", "it.", "test."],
@@ -189,9 +244,9 @@ fn read_file(
     let has_helpers = detail == Detail::Bodies && paths::is_among_tests(path)
         || path.ends_with("conftest.py") && detail == Detail::Bodies;
     match role {
-        Role::Tests => parse(path, &text, naming, role, detail),
+        Role::Tests => parse(path, text, naming, role, detail),
         _ if has_helpers || signs.iter().any(|sign| text.contains(sign)) => {
-            Ok(parse(path, &text, naming, role, detail).unwrap_or_default())
+            Ok(parse(path, text, naming, role, detail).unwrap_or_default())
         }
         Role::Support => Ok(None),
     }

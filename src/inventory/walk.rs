@@ -75,6 +75,12 @@ pub fn files(context: &Context) -> Result<(Vec<String>, Vec<Reason>), Untrusted>
     Ok((files, doubts))
 }
 
+/// Whether a file of this path, which git does not ignore, would be among those.
+pub fn would_list(context: &Context, path: &str) -> bool {
+    !path.split('/').any(|name| name.starts_with('.'))
+        && paths::folders(path).all(|folder| is_own(&context.dir, folder))
+}
+
 fn is_own(top: &Path, folder: &str) -> bool {
     let name = paths::file_name(folder);
     let has = |names: &[&str]| names.iter().any(|it| top.join(folder).join(it).exists());

@@ -89,10 +89,19 @@ impl Context {
 
     /// Where truegreen keeps what must outlast a command. It is never inside a project.
     pub fn state_folder(&self) -> Option<PathBuf> {
+        self.own_folder("XDG_STATE_HOME", ".local/state")
+    }
+
+    /// Where it keeps what it could work out again.
+    pub fn cache_folder(&self) -> Option<PathBuf> {
+        self.own_folder("XDG_CACHE_HOME", ".cache")
+    }
+
+    fn own_folder(&self, variable: &str, in_home: &str) -> Option<PathBuf> {
         let absolute =
             |name| self.env.get(OsStr::new(name)).map(Path::new).filter(|p| p.is_absolute());
-        let stated = absolute("XDG_STATE_HOME").map(Path::to_owned);
-        Some(stated.or_else(|| Some(absolute("HOME")?.join(".local/state")))?.join("truegreen"))
+        let stated = absolute(variable).map(Path::to_owned);
+        Some(stated.or_else(|| Some(absolute("HOME")?.join(in_home)))?.join("truegreen"))
     }
 
     /// Fails once a signal has come or the deadline has passed. Long loops call this.

@@ -43,6 +43,9 @@ pub struct Item {
 }
 
 impl Item {
+    /// The rule of a test that passes now, and whose old form does not pass on the new code.
+    pub const OLD_FORM_FAILS: &'static str = "old-form-fails";
+
     pub fn new(name: impl Into<String>, status: Status) -> Self {
         Self {
             name: clip(name.into()),
@@ -93,11 +96,16 @@ impl Item {
         Self { excusable: true, ..self }
     }
 
+    /// Whether it is a test that ran and passed, whatever the judgement of a change made of it.
+    pub fn passes_now(&self) -> bool {
+        self.rule.as_deref() == Some(Self::OLD_FORM_FAILS)
+    }
+
     pub(super) fn can_be_allowed(&self) -> bool {
         use Status::{Allowed, Blind, Conflated, Disabled, Failed, Missing, Orphaned, Stale};
         match self.status {
             Allowed => false,
-            Missing | Stale | Disabled | Orphaned | Blind | Conflated => true,
+            Missing | Status::Weakened | Stale | Disabled | Orphaned | Blind | Conflated => true,
             Failed => self.excusable,
             status => status.weight() == Weight::Neutral,
         }

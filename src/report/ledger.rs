@@ -53,6 +53,11 @@ impl Ledger {
         self.tally.counts()
     }
 
+    /// The named items so far, with `--allow` applied.
+    pub fn items(&self) -> &[Item] {
+        self.tally.items()
+    }
+
     pub fn record(&mut self, mut item: Item) {
         self.excuse(&mut item);
         self.tally.add(item);
@@ -240,6 +245,10 @@ impl Ledger {
     }
 
     fn refuse_weak_items(&mut self) {
+        let settle = match Profile::of(&self.command).judges_tests {
+            true => "if the new behaviour is meant, name the test: --allow 'NAME=REASON'",
+            false => "settle it with --plant, or name it: --allow 'NAME=REASON'",
+        };
         let weak = [
             (Status::Flaky, "passed only on a retry", "fix what makes the first try fail"),
             (Status::Xpassed, "passed although marked to fail", "remove the expected-failure mark"),
@@ -248,11 +257,7 @@ impl Ledger {
                 "skipped with no --allow",
                 "run it, or name it: --allow 'NAME=REASON'",
             ),
-            (
-                Status::Suspect,
-                "suspect",
-                "settle it with --plant, or name it: --allow 'NAME=REASON'",
-            ),
+            (Status::Suspect, "suspect", settle),
         ];
         for (status, what, help) in weak {
             let count = self.counts()[status];
@@ -268,7 +273,8 @@ impl Ledger {
         if self.is_in_doubt() || (total == 0 && self.may_be_empty()) {
             return;
         }
-        let has_evidence = self.weighing(Weight::Evidence).total() > self.passes_that_prove_nothing;
+        let has_evidence = self.weighing(Weight::Evidence).total() > self.passes_that_prove_nothing
+            || self.items().iter().any(Item::passes_now);
         if let Some(reason) = self.lack_of_evidence.take() {
             self.raise(reason);
         } else if !has_evidence && self.reasons.is_empty() {

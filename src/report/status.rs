@@ -49,7 +49,8 @@ statuses! {
     Evidence: Passed "passed", Flaky "flaky", Xpassed "xpassed";
     Neutral: Skipped "skipped", Xfailed "xfailed", Allowed "allowed", Tolerated "tolerated",
         Suspect "suspect", NoRuns "no-runs", Deleted "deleted";
-    Problem: Failed "failed", Errored "errored", Missing "missing", Stale "stale",
+    Problem: Failed "failed", Errored "errored", Missing "missing", Weakened "weakened",
+        Stale "stale",
         Disabled "disabled", Orphaned "orphaned", Blind "blind", Conflated "conflated",
         Stalled "stalled";
     Doubt: Unfinished "unfinished", Unreadable "unreadable", Unknown "unknown", Pending "pending",

@@ -73,6 +73,31 @@ impl Git {
         unreadable("is a link that leads to no file of that commit")
     }
 
+    /// Many files in one call, each of a commit or a tree. No path may hold a line break.
+    pub fn read_files<'a>(
+        &self,
+        files: impl Iterator<Item = (&'a str, &'a Path)>,
+    ) -> Result<Vec<Option<Vec<u8>>>, Untrusted> {
+        let line = |(tree, path): (&str, &Path)| {
+            [tree.as_bytes(), b":", path.as_os_str().as_bytes(), b"\n"].concat()
+        };
+        let list: Vec<_> = files.flat_map(line).collect();
+        if list.is_empty() {
+            return Ok(Vec::new());
+        }
+        let output =
+            self.with_input(list).bytes(["cat-file", "--batch=%(objecttype) %(objectsize)"])?;
+        let (mut rest, mut found) = (&output[..], Vec::new());
+        while let Some(end) = memchr::memchr(b'\n', rest) {
+            let heading = String::from_utf8_lossy(&rest[..end]);
+            let size = heading.split_once(' ').and_then(|(_, size)| size.parse::<usize>().ok());
+            let content = size.and_then(|size| rest.get(end + 1..end + 1 + size));
+            found.push(content.filter(|_| heading.starts_with("blob ")).map(<[u8]>::to_vec));
+            rest = rest.get(end + 1 + size.map_or(0, |size| size + 1)..).unwrap_or_default();
+        }
+        Ok(found)
+    }
+
     /// Where the chosen links of a commit lead within it, also through further links.
     pub fn link_targets(
         &self,
@@ -161,4 +186,11 @@ pub fn joined_within(folder: &Path, relative: &Path) -> Option<PathBuf> {
         }
     }
     Some(path)
+}
+
+/// The way from a folder to a path, as reports name it. Both are absolute.
+pub fn relative(folder: &Path, path: &Path) -> String {
+    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
+    let rest: PathBuf = path.components().skip(shared).collect();
+    format!("{}{}", "../".repeat(folder.components().count() - shared), rest.display())
 }

@@ -10,7 +10,7 @@ mod remote;
 pub mod scratch;
 mod working;
 
-pub use contents::{Difference, joined_within};
+pub use contents::{Difference, joined_within, relative};
 pub use fingerprint::Fingerprint;
 pub use git::Git;
 pub use history::abbreviated;

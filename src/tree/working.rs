@@ -105,6 +105,32 @@ impl WorkingTree {
         Ok(())
     }
 
+    /// Writes some of these files into a copy, as they were when the tree was read.
+    pub fn write_into(&self, copy: &Path, paths: &[&Path]) -> Result<(), Untrusted> {
+        for (folder, inner) in &self.nested {
+            let inside = paths.iter().filter_map(|path| path.strip_prefix(folder).ok());
+            let (own, inside): (Vec<_>, Vec<_>) = inside.partition(|it| it.as_os_str().is_empty());
+            let copy = copy.join(folder);
+            if !own.is_empty() && inside.is_empty() {
+                inner.check_out(&copy, "--all", Vec::new())?;
+            }
+            inner.write_into(&copy, &inside)?;
+        }
+        let is_own =
+            |path: &&&Path| !self.nested.iter().any(|(folder, _)| path.starts_with(folder));
+        let list =
+            paths.iter().filter(is_own).flat_map(|it| [it.as_os_str().as_bytes(), b"\0"].concat());
+        let list: Vec<_> = list.collect();
+        if list.is_empty() { Ok(()) } else { self.check_out(copy, "--stdin", list) }
+    }
+
+    fn check_out(&self, copy: &Path, which: &str, list: Vec<u8>) -> Result<(), Untrusted> {
+        let mut prefix = OsString::from("--prefix=");
+        prefix.push(copy.join(""));
+        let words = ["checkout-index", "--force", "-z"].map(OsString::from);
+        self.git.with_input(list).bytes(words.into_iter().chain([prefix, which.into()])).map(drop)
+    }
+
     /// What stands for these files in an outer tree.
     fn link(&self) -> Result<String, Untrusted> {
         Ok(match self.git.find_commit("HEAD")? {

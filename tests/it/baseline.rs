@@ -53,13 +53,17 @@ fn a_skip_may_go_and_cannot_stand_in_for_a_test() {
 #[test]
 fn renames_and_moves_pair_one_for_one() {
     let before = "a.py::one PASSED, a.py::two PASSED";
-    change(before, "a.py::one PASSED, a.py::second PASSED")
+    change(before, "a.py::one PASSED, a.py::two_more PASSED")
         .green()
-        .mentions("renamed: a.py::two to a.py::second");
+        .mentions("renamed: a.py::two to a.py::two_more");
+    change(before, "a.py::one PASSED, a.py::other PASSED").red("suite-shrank");
+    change("a.py::two FAILED", "a.py::two_more PASSED").red("suite-shrank");
+    change("a.py::t[1] PASSED, a.py::t[2] FAILED", "a.py::t[3] PASSED, a.py::t[4] PASSED").green();
+    change("a.py::t[1] PASSED, a.py::t[2] PASSED", "a.py::t[3] PASSED").red("suite-shrank");
     change(before, "a.py::one PASSED, b.py::two PASSED")
         .green()
         .mentions("moved: a.py::two to b.py::two");
-    change(before, "a.py::both PASSED").red("suite-shrank").counts("1 passed, 1 missing");
+    change(before, "a.py::one_two PASSED").red("suite-shrank").counts("1 passed, 1 missing");
     change(before, "a.py::one PASSED, b.py::two SKIPPED")
         .red("suite-shrank")
         .item("b.py::two", "missing");

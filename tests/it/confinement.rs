@@ -110,6 +110,8 @@ fn a_run_at_the_base_changes_nothing(machine: Machine) {
     project.judge("run --against HEAD -- ./check").green();
     project.judge("check --base HEAD").green();
     assert_eq!(project.sh("echo {} | truegreen hook").trim(), "{}");
+    // The kept runs of the base are truegreen's own.
+    project.sh("rm -r ../home/.cache/truegreen");
     assert_eq!(users_files(&project), before);
     write_check(&project, "echo 1..1; echo ok 1 - opens");
     project.judge("run --against HEAD -- ./check").red("suite-shrank").item("closes", "missing");

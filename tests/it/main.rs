@@ -4,6 +4,7 @@
 mod baseline;
 mod budget_reading;
 mod census;
+mod change;
 mod check;
 mod config;
 mod confinement;

@@ -80,8 +80,13 @@ impl Gate for Reports {
             is_census: self.census,
             are_skips_meant,
         });
-        let demands =
-            Demands { min_tests: self.min_tests, max_skipped: self.max_skipped, baseline, written };
+        let demands = Demands {
+            min_tests: self.min_tests,
+            max_skipped: self.max_skipped,
+            baseline,
+            comparison: None,
+            written,
+        };
 
         let Files { mut test_runs, labels, .. } =
             file::read(context, &find(context, &self.paths)?, |_| None)?;

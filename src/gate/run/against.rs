@@ -1,75 +1,69 @@
-//! `--against`: the same command at an earlier commit, as the baseline.
+//! `--against`: the same command on other pairs of code and tests.
+
+use std::sync::Arc;
 
 use super::Run;
-use crate::change::Baseline;
-use crate::process::{Context, Output, Progress};
+use crate::change::{Against, Change, Judge, Reported, Suite, record_unrun, unrun_tests};
+use crate::process::Context;
 use crate::report::codes::general::GIT_FAILED;
 use crate::report::codes::suite::BAD_BASELINE;
 use crate::report::{Ledger, Policy, Reason, Untrusted};
-use crate::tree::scratch::{Needs, Scratch};
-use crate::tree::{Git, Untracked, abbreviated};
+use crate::tree::scratch::Scratch;
 
-/// The commit to compare with.
-pub struct Base {
-    commit: String,
-    name: String,
-    /// Whether the project has a submodule or a nested clone.
-    has_nested: bool,
+/// The change to judge, unless the files are still just as they were at the base.
+pub fn find(run: &Run, context: &Context) -> Result<Option<Against>, Untrusted> {
+    let Some(reference) = &run.against else {
+        let own =
+            |it: Against| Against { unconfined: run.unconfined.clone().or(it.unconfined), ..it };
+        return Ok(run.given_change.clone().map(own));
+    };
+    let change = Change::find(context, reference).map_err(|doubt| match doubt.into_reason() {
+        reason if reason.is(&GIT_FAILED) => {
+            Reason { code: BAD_BASELINE.id.into(), ..reason }.within("--against")
+        }
+        reason => reason,
+    })?;
+    let unconfined = run.unconfined.clone();
+    Ok(change.map(|change| Against { change: Arc::new(change), base_run: None, unconfined }))
 }
 
-impl Base {
-    /// The merge base with `reference`, unless the files are still just as they were there.
-    pub fn find(context: &Context, reference: &str) -> Result<Option<Self>, Untrusted> {
-        let find = || {
-            let git = Git::open(context)?;
-            let commit = git.merge_base(reference)?;
-            let tree = git.working_tree(Untracked::Included)?;
-            let is_same = tree.id == git.tree_of(&commit)?;
-            let short = abbreviated(&commit);
-            let name = if commit.starts_with(reference) {
-                short.to_owned()
-            } else {
-                format!("{reference} ({short})")
-            };
-            Ok((!is_same).then_some(Self { commit, name, has_nested: !tree.nested.is_empty() }))
-        };
-        find().map_err(|doubt: Untrusted| match doubt.into_reason() {
-            reason if reason.is(&GIT_FAILED) => {
-                Reason { code: BAD_BASELINE.id.into(), ..reason }.within("--against").into()
-            }
-            reason => reason.into(),
-        })
+/// For a run that stands alone. `check` does this once, for all its runs together.
+pub fn demand_new_tests(change: &Change, ledger: &mut Ledger) -> Result<(), Untrusted> {
+    if !ledger.is_in_doubt() {
+        let reported =
+            Reported { items: ledger.items(), counts: ledger.counts(), is_everything: false };
+        record_unrun(unrun_tests(change, &reported)?, ledger);
+    }
+    Ok(())
+}
+
+impl Suite for Run {
+    fn describe(&self) -> String {
+        let Self { command, report, no_probe, silent, untrusted_exit, timeout, .. } = self;
+        let runner = self.runner.map(|runner| runner.0.name);
+        let expect = self.expect.as_ref().map(ToString::to_string);
+        format!(
+            "run {:?}",
+            (command, report, runner, no_probe, expect, silent, untrusted_exit, timeout)
+        )
     }
 
-    pub fn run(
-        self,
-        run: &Run,
-        context: &Context,
-        ledger: &mut Ledger,
-    ) -> Result<Baseline, Untrusted> {
-        let progress = Progress::new(context, "baseline", 0);
-        progress.show(&format!("running the tests of {}", self.name));
-        let mut scratch = Scratch::new(context, Needs::stated(run.unconfined.as_ref(), ledger))?;
-        scratch.reset_to(&self.commit)?;
-        if self.has_nested {
-            let tree = Git::open(context)?.working_tree(Untracked::Included)?;
-            tree.reset_submodules_in(scratch.top(), &self.commit)?;
-        }
-        let mut command = run.command.clone();
-        let report = run.report.iter().map(|glob| scratch.find_output(glob, &mut command));
+    fn in_copy(&self, scratch: &mut Scratch) -> Result<Judge, Untrusted> {
+        let mut command = self.command.clone();
+        let report = self.report.iter().map(|glob| scratch.find_output(glob, &mut command));
         let report = report.collect::<Result<_, _>>()?;
-        let there = Run {
+        let there = Self {
             command: scratch.words(&command),
             report,
+            baseline: None,
             against: None,
             min_tests: None,
             max_skipped: None,
             census: false,
-            ..run.clone()
+            given_baseline: None,
+            given_change: None,
+            ..self.clone()
         };
-        let report = scratch.judge(&Output::discard(), |in_copy| {
-            crate::gate::judge("run", &there, in_copy, Policy::default())
-        })?;
-        Baseline::new(self.name, report)
+        Ok(Box::new(move |in_copy| crate::gate::judge("run", &there, in_copy, Policy::default())))
     }
 }

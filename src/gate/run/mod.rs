@@ -9,6 +9,7 @@ mod witness;
 use std::ffi::OsString;
 use std::num::NonZeroU8;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use clap::Args;
 use schemars::JsonSchema;
@@ -17,14 +18,13 @@ use serde::Deserialize;
 use super::Gate;
 use super::flags::{Time, shell_command};
 use super::suite::{Demands, Seen, Shard, Written};
-use crate::change::Baseline;
+use crate::change::{Against, Baseline, Comparison};
 use crate::command::CommandLine;
 use crate::process::{Context, Ending};
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::{Explanation, Ledger, Untrusted};
 use crate::results::UsualReports;
 use crate::tree::{Git, Untracked};
-use against::Base;
 use expect::Pattern;
 use judgement::Judgement;
 use report_files::ReportFiles;
@@ -77,11 +77,15 @@ pub struct Run {
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
 
-    /// Like --baseline, but run the command again at the merge base with this commit, in a scratch copy
+    /// Judge the change since the merge base with this commit: red if it loses or weakens a test, or adds one that does not run
     #[arg(long, value_name = "REF")]
     against: Option<String>,
 
-    /// Let the run of --against write outside its scratch copy, and show this reason. For a machine that cannot confine it
+    /// When a change is judged: red if source changed, and no test that passes now fails on the old code
+    #[arg(long, requires = "against")]
+    needs_test: bool,
+
+    /// Let the runs of --against write outside their scratch copies, and show this reason. For a machine that cannot confine them
     #[arg(long, value_name = "REASON")]
     unconfined: Option<Explanation>,
 
@@ -106,6 +110,10 @@ pub struct Run {
     #[arg(skip)]
     #[serde(skip)]
     given_baseline: Option<Result<Baseline, Untrusted>>,
+
+    #[arg(skip)]
+    #[serde(skip)]
+    given_change: Option<Against>,
 }
 
 impl Gate for Run {
@@ -118,14 +126,15 @@ impl Gate for Run {
         // Before the command, which may write over the saved report or change the tree.
         let read = || self.baseline.as_ref().map(|path| Baseline::read(context, path));
         let saved = self.given_baseline.clone().or_else(read);
-        let base =
-            self.against.as_ref().map_or(Ok(None), |reference| Base::find(context, reference));
+        let against = against::find(self, context);
         let files = ReportFiles::before(context, &self.report)?;
 
         let invocation = CommandLine::new(&self.command);
         let only = self.runner.map(|runner| runner.0);
         let usual = files.is_none().then(|| UsualReports::before(context, &invocation, only));
+        let start = Instant::now();
         let mut seen = witness::observe(self, &invocation, context);
+        let took = start.elapsed();
         if let Ending::NotStarted(reason) = seen.outcome.ending {
             return Err(reason.into());
         }
@@ -143,19 +152,26 @@ impl Gate for Run {
         });
         let judgement = Judgement::new(self, &invocation, seen);
 
-        let base = ledger.ok_or_record(base).flatten().filter(|_| has_ended);
-        let baseline = saved.or_else(|| base.map(|base| base.run(self, context, ledger)));
-        let baseline = ledger.ok_or_record(baseline.transpose()).flatten();
-        judgement.record(
-            &Demands {
-                min_tests: self.min_tests,
-                max_skipped: self.max_skipped,
-                baseline,
-                written,
-            },
-            ledger,
-        );
-        Ok(())
+        let against = ledger.ok_or_record(against).flatten();
+        let baseline = ledger.ok_or_record(saved.transpose()).flatten();
+        let Self { min_tests, max_skipped, needs_test, .. } = *self;
+        let comparison = against.as_ref().map(|against| Comparison {
+            against,
+            suite: self,
+            context,
+            took,
+            needs_test,
+        });
+        judgement
+            .record(&Demands { min_tests, max_skipped, baseline, comparison, written }, ledger);
+        match against.filter(|_| self.against.is_some() && !self.is_check()) {
+            Some(against) => against::demand_new_tests(&against.change, ledger),
+            None => Ok(()),
+        }
+    }
+
+    fn judge_change(&mut self, against: Against) {
+        self.given_change = Some(against);
     }
 
     fn hold_against(&mut self, baseline: Result<Baseline, Untrusted>) {

@@ -4,7 +4,9 @@ mod overlap;
 mod shard;
 mod written;
 
-use crate::change::Baseline;
+use std::borrow::Cow;
+
+use crate::change::{Baseline, Comparison, conclude_weakened};
 use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN};
 use crate::report::codes::suite::{TESTS_FAILED, TOO_FEW_TESTS, TOO_MANY_SKIPS};
 use crate::report::words::counted;
@@ -21,6 +23,8 @@ pub struct Demands<'a> {
     pub min_tests: Option<u64>,
     pub max_skipped: Option<u64>,
     pub baseline: Option<Baseline>,
+    /// The change that is judged. With no `baseline`, its base gives one.
+    pub comparison: Option<Comparison<'a>>,
     /// What the results are held against in the source.
     pub written: Option<Written<'a>>,
 }
@@ -37,14 +41,18 @@ impl Demands<'_> {
         let aside: Counts = check.iter().map(|item| (item.status, 1)).collect();
         tests.merge(check.into_iter().collect());
         ledger.view.tests = true;
-        let baseline = self.baseline.as_ref().filter(|it| it.mark_losses(&mut tests, ledger));
+        let ran = tests.counts().decided();
+        let baseline = self.compare(&mut tests, ledger);
         let findings = self.written.as_ref().map(|written| written.examine(&mut tests, ledger));
         ledger.record_all(tests);
         if let Some(baseline) = baseline {
             baseline.conclude(ledger);
         }
+        if self.comparison.is_some() {
+            conclude_weakened(ledger);
+        }
         findings.into_iter().for_each(|findings| findings.record(ledger));
-        let decided = ledger.counts().decided().saturating_sub(aside.decided());
+        let decided = ran.saturating_sub(aside.decided());
         let skipped = ledger.counts()[Status::Skipped].saturating_sub(aside[Status::Skipped]);
         if let Some(least) = self.min_tests.filter(|least| decided < *least) {
             let decided = counted(decided, "test");
@@ -60,6 +68,16 @@ impl Demands<'_> {
                 TOO_MANY_SKIPS.because(format!("{skipped}, and --max-skipped permits {most}")),
             );
         }
+    }
+
+    /// Gives the baseline that the tests were held against, if they were.
+    fn compare(&self, tests: &mut Tally, ledger: &mut Ledger) -> Option<Cow<'_, Baseline>> {
+        if let Some(comparison) = &self.comparison {
+            return comparison.mark(self.baseline.as_ref(), tests, ledger).map(Cow::Owned);
+        }
+        let baseline = self.baseline.as_ref().filter(|_| Baseline::can_compare(ledger))?;
+        baseline.mark_losses(tests, None, ledger);
+        Some(Cow::Borrowed(baseline))
     }
 }
 

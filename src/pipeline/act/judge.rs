@@ -1,6 +1,9 @@
 //! A step that plans or judges. Nothing in its copy is kept.
 
+use std::sync::Arc;
+
 use super::execution::Execution;
+use crate::change::Change;
 use crate::check::{Check, Setup};
 use crate::config::{Config, GateTable, Role};
 use crate::gate::Gate;
@@ -10,6 +13,7 @@ use crate::pipeline::record::{Job, Product, Record, Task};
 use crate::pipeline::state::State;
 use crate::plan;
 use crate::report::{Ledger, Untrusted};
+use crate::tree::{Git, Untracked};
 
 pub fn judge(execution: &Execution<'_>, state: &State) -> Result<Record, Untrusted> {
     let (context, mut product) = (&execution.context, None);
@@ -48,15 +52,21 @@ fn run_checks(
         Job::Survey => (state.unsurveyed(execution.assignment.step), Vec::new()),
         _ => (Vec::new(), state.baselines(execution.assignment.step)),
     };
-    let config = &execution.workspace.config;
-    // Only all the checks together are the whole suite.
-    let census = config.census && checks.len() == config.checks.len();
-    let setup = Setup {
-        config: Config { checks: checks.to_vec(), census, ..config.clone() },
-        folder: execution.copy.dir.clone(),
-        base: None,
-        baselines: baselines.into_iter().collect(),
-    };
+    let config = Config { checks: checks.to_vec(), ..execution.workspace.config.clone() };
+    let mut setup = Setup::of(config, execution.copy.dir.clone());
+    setup.has_all_checks = checks.len() == execution.workspace.config.checks.len();
+    setup.baselines = baselines.into_iter().collect();
+    let base = &execution.workspace.begun.base;
+    if execution.assignment.tree != base.tree
+        && checks.iter().any(|(_, check)| check.can_run_at_base())
+    {
+        let tree = Git::open(&execution.context)?.working_tree(Untracked::Included)?;
+        let differences = tree.changes_since(&base.id)?;
+        let change =
+            Change::of(&execution.context, tree, &differences, &base.id, "the base commit")?;
+        setup.change = change.map(Arc::new);
+        setup.base_runs = state.base_runs(execution.assignment.step);
+    }
     let is_confined =
         execution.assignment.job == Job::Survey && !execution.workspace.config.pipeline.sandbox;
     let check = Check { names, is_confined, jobs: Some(execution.step.jobs), ..Check::default() };

@@ -1,6 +1,6 @@
 //! The tests that a step has seen run, at the base commit or in an earlier try. None may be lost.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use super::State;
 use crate::change::Baseline;
@@ -15,6 +15,8 @@ pub struct Suite {
     named: Vec<Item>,
     unnamed: u64,
     has_base: bool,
+    /// The report of its latest run at the base commit, also if that did not load.
+    base_run: Option<Report>,
     has_tries: bool,
     has_complete_try: bool,
 }
@@ -27,14 +29,17 @@ impl Suite {
             (self.named, self.unnamed, self.has_complete_try) = (Vec::new(), 0, true);
         }
         let counts = |status: Status| status.is_decided() || status == Status::Missing;
-        let is_named = |item: &&Item| counts(item.status) && !Baseline::stands_in(item);
+        let is_named =
+            |item: &&Item| (counts(item.status) || item.passes_now()) && !Baseline::stands_in(item);
         let seen: Vec<_> = report.items().iter().filter(is_named).collect();
         let identity = |item: &Item| (item.name.clone(), item.path.clone(), item.suite.clone());
         let known: HashSet<_> = self.named.iter().map(identity).collect();
-        let total = report.counts().sum(counts).max(self.named.len() as u64 + self.unnamed);
+        let judged = report.items().iter().filter(|item| item.passes_now()).count() as u64;
+        let total =
+            (report.counts().sum(counts) + judged).max(self.named.len() as u64 + self.unnamed);
         for item in seen.into_iter().filter(|item| !known.contains(&identity(item))) {
-            let status = if item.status == Status::Missing { Status::Passed } else { item.status };
-            self.named.push(item.clone().with_status(status).detail(""));
+            let status = if item.status.is_decided() { item.status } else { Status::Passed };
+            self.named.push(item.clone().with_status(status).detail("").rule(""));
         }
         self.unnamed = total.saturating_sub(self.named.len() as u64);
     }
@@ -76,6 +81,9 @@ impl State {
             let suite = self.steps[step].suites.entry(name).or_default();
             suite.learn(report, job != Job::Survey && report.verdict() != Verdict::Untrusted);
             suite.has_tries |= job != Job::Survey;
+            if is_base && !suite.has_base {
+                suite.base_run = Some(report.clone());
+            }
             suite.has_base |= is_base && Baseline::new(BASE.to_owned(), report.clone()).is_ok();
         }
     }
@@ -88,6 +96,11 @@ impl State {
         let mut suites = self.suites(step);
         suites.retain(|(name, gate)| is_check && gate.can_run_at_base() && !has_base(name));
         suites.into_iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    pub fn base_runs(&self, step: usize) -> BTreeMap<String, Report> {
+        let suites = self.steps[step].suites.iter();
+        suites.filter_map(|(name, suite)| Some((name.clone(), suite.base_run.clone()?))).collect()
     }
 
     /// What each suite of the step is held against, or why its base could not be read.

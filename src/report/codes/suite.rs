@@ -31,6 +31,18 @@ codes! {
         example: "A failing test is deleted in place of a fix.",
         help: "bring the tests back, or name each removal that is meant: --allow 'NAME=REASON'",
     }
+    TESTS_WEAKENED = Red "tests-weakened" {
+        meaning: "A test passes only because it was changed: its old form fails on the new code, and \
+            its new form accepts the old code too. Or the runner's old settings fail the new code.",
+        example: "A refund loses its sign, and `assert refund(5) == -5` becomes `is not None`.",
+        help: "restore the test and fix the code, or name each change that is meant: --allow 'NAME=REASON'",
+    }
+    UNTESTED_CHANGE = Red "untested-change" {
+        meaning: "Under `--needs-test`, source changed, and every test that passes now passes on the \
+            old code too.",
+        example: "A function is added with no test.",
+        help: "add a test that fails without this change",
+    }
     NO_RESULTS = Untrusted "no-account" {
         meaning: "The output holds no test results that truegreen can count. An exit code alone is \
             not evidence.",

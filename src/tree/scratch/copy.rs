@@ -294,12 +294,17 @@ impl Scratch {
         let dependencies: Vec<_> = dependencies.map(|entry| entry.path.as_path()).collect();
         repository.reset_to(commit, &dependencies)?;
         if self.copier.relocation.is_some() {
-            for path in repository::tracked_files(&repository.git)? {
-                self.copier.relocate_in_place(&path).map_err(|error| failed(&path, &error))?;
-            }
+            repository::tracked_files(&repository.git)?
+                .iter()
+                .try_for_each(|it| self.relocate(it))?;
         }
         let dir = self.top().join(&self.below_top);
         fs::create_dir_all(&dir).map_err(|error| failed(&dir, &error))
+    }
+
+    /// For a file that was written into the copy: where it names the project, it comes to name the copy.
+    pub fn relocate(&self, path: &Path) -> Result<(), Untrusted> {
+        self.copier.relocate_in_place(path).map_err(|error| failed(path, &error))
     }
 
     /// cargo builds every dependency again if its home has moved. It can do with a read-only one

@@ -1,0 +1,150 @@
+//! One suite, held against the base of a change.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::baseline::{Baseline, refusal};
+use super::copies::{Copies, Layout, Suite};
+use super::crossed::Crossed;
+use super::diff::Change;
+use super::file::Age;
+use super::findings;
+use super::kept::KeptRun;
+use super::mentions::Mentions;
+use super::results::{Outcome, Results};
+use super::rounds::{Round, run_old_tests};
+use super::side::Kind;
+use crate::process::Context;
+use crate::report::codes::suite::UNTESTED_CHANGE;
+use crate::report::{Explanation, Ledger, Report, Tally, Untrusted};
+use crate::tree::scratch::Needs;
+
+/// A change to judge, as whoever found it hands it to a suite.
+#[derive(Clone)]
+pub struct Against {
+    pub change: Arc<Change>,
+    /// The suite's run at the base, where the caller has one.
+    pub base_run: Option<Report>,
+    /// Why the runs in a copy may write outside it.
+    pub unconfined: Option<Explanation>,
+}
+
+pub struct Comparison<'a> {
+    pub against: &'a Against,
+    pub suite: &'a dyn Suite,
+    pub context: &'a Context,
+    /// How long the user's own run took.
+    pub took: Duration,
+    /// Whether a change to the source that no test demands is red.
+    pub needs_test: bool,
+}
+
+impl Comparison<'_> {
+    /// Marks among today's `tests` those that are lost, weakened or suspect. `owed` takes the place
+    /// of the base's tests as those that may not be lost. Gives the baseline that was used.
+    pub fn mark(
+        &self,
+        owed: Option<&Baseline>,
+        tests: &mut Tally,
+        ledger: &mut Ledger,
+    ) -> Option<Baseline> {
+        if !Baseline::can_compare(ledger) {
+            return None;
+        }
+        let (change, now) = (&*self.against.change, Results::of_tests(tests.clone()));
+        let needs = Needs::stated(self.against.unconfined.as_ref(), ledger);
+        let copies = Copies::new(change, self.context, self.suite, needs, self.took);
+        let (base, rounds, baseline) = ledger.ok_or_record(self.look_back(&copies, &now))?;
+        let baseline = owed.cloned().unwrap_or(baseline);
+        baseline.mark_losses(tests, Some(change), ledger);
+
+        let crossed = Crossed { copies: &copies, base: &base, now: &now, rounds: &rounds };
+        findings::apply(ledger.ok_or_record(crossed.findings()).unwrap_or_default(), tests);
+        let is_tested = ledger.is_in_doubt() || !change.touches(Kind::Source);
+        let is_tested = if is_tested { Ok(true) } else { self.is_demanded(&copies, &base, &now) };
+        if ledger.ok_or_record(is_tested) == Some(false) {
+            let message = format!(
+                "source changed, and no test that passes now fails on the code of {}",
+                change.name
+            );
+            match self.needs_test {
+                true => ledger.raise(UNTESTED_CHANGE.because(message)),
+                false => ledger.note(message),
+            }
+        }
+        Some(baseline)
+    }
+
+    /// The base's run, the old tests on the new code, and the tests that may not be lost.
+    fn look_back(
+        &self,
+        copies: &Copies<'_>,
+        now: &Results,
+    ) -> Result<(Results, Vec<Round>, Baseline), Untrusted> {
+        let change = copies.change;
+        let base = Results::of_report(&self.base_run(copies)?, Mentions::default());
+        if let Some(doubt) = base.doubt.as_ref().filter(|_| !base.did_not_load()) {
+            return Err(refusal(&change.name, doubt));
+        }
+        // Where no code changed, the old tests on the new code are the base.
+        let is_settled =
+            !change.touches_code() && base.doubt.is_none() && base.tests.counts().failures() == 0;
+        let rounds = match change.touches_tests() && !is_settled {
+            true => run_old_tests(copies, base.tests.counts().decided())?,
+            false => Vec::new(),
+        };
+        let mut tests = base.tests.clone();
+        if let Some(doubt) = &base.doubt {
+            // Written first, the tests need the new code. What they are shows there.
+            let old_tests = rounds.first().map_or(now, |round| &round.results);
+            if old_tests.doubt.is_some() {
+                return Err(refusal(&change.name, doubt));
+            }
+            let known = base.tests.items().iter().filter(|it| it.status.is_decided());
+            let lost = known.filter(|it| old_tests.get(it).is_none() && !it.status.is_failure());
+            tests = old_tests.tests.clone();
+            lost.for_each(|item| tests.add(item.clone()));
+        }
+        let baseline = Baseline::of_tests(change.name.clone(), tests);
+        Ok((base, rounds, baseline))
+    }
+
+    fn base_run(&self, copies: &Copies<'_>) -> Result<Report, Untrusted> {
+        if let Some(report) = &self.against.base_run {
+            return Ok(report.clone());
+        }
+        // A run that may write anywhere can go otherwise than one that may not.
+        let command = format!("{} {}", self.suite.describe(), self.against.unconfined.is_some());
+        let kept = KeptRun::of(self.context, copies.change, &command)?;
+        if let Some(report) = kept.as_ref().and_then(|kept| kept.load(self.context)) {
+            crate::debug!("the run at {} was kept", copies.change.name);
+            return Ok(report);
+        }
+        let report = copies.run_base()?;
+        let results = Results::of_report(&report, Mentions::default());
+        if let Some(kept) = kept.filter(|_| results.doubt.is_none() || results.did_not_load()) {
+            kept.save(&report);
+        }
+        Ok(report)
+    }
+
+    /// Whether some test that passes now fails, or does not load, on the old code.
+    fn is_demanded(
+        &self,
+        copies: &Copies<'_>,
+        base: &Results,
+        now: &Results,
+    ) -> Result<bool, Untrusted> {
+        let demands = |results: &Results| {
+            results.doubt.is_some()
+                || results.tests.counts().failures() > now.tests.counts().failures()
+                || results.failures().any(|test| now.outcome(test, 0) == Outcome::Passed)
+        };
+        let layout = Layout::new(Age::Old, Age::New);
+        let at_first = match copies.change.touches_tests() {
+            true => demands(&*copies.run(&layout)?),
+            false => demands(base),
+        };
+        Ok(at_first && (!self.needs_test || demands(&copies.run_again(&layout)?)))
+    }
+}

@@ -1,0 +1,72 @@
+//! The items that the crossed runs give, and their reason.
+
+use std::collections::HashMap;
+
+use super::blame::Blame;
+use super::successors::Survivor;
+use crate::report::codes::suite::TESTS_WEAKENED;
+use crate::report::words::{counted, listed, shorten};
+use crate::report::{Item, Ledger, Status, Tally};
+
+pub struct Finding {
+    /// The result of today that it takes the place of.
+    index: Option<usize>,
+    item: Item,
+}
+
+impl Finding {
+    pub fn of_test(test: &Survivor<'_>, status: Status, why: &str, blame: &Blame<'_>) -> Self {
+        let line = |label: &str, text: &str| format!("\n{label}: {}", shorten(text.trim(), 300));
+        let mut detail = why.to_owned();
+        detail.extend((test.old.name != test.new.name).then(|| line("old name", &test.old.name)));
+        if let Some(old) = &blame.old {
+            detail += &line("old", old);
+            detail += &line("new", blame.new.as_deref().unwrap_or("(none)"));
+        }
+        let failure = test.old.detail.as_deref().filter(|_| test.old.status.is_failure());
+        detail.extend(failure.map(|text| line("the old test on the new code", text)));
+        let mut item =
+            test.new.clone().with_status(status).detail(detail).rule(Item::OLD_FORM_FAILS);
+        if let Some((_, new)) = test.written.filter(|_| item.path.is_some()) {
+            item.line = item.line.or(Some(new.test.line));
+        }
+        Self { index: test.index, item }
+    }
+
+    pub fn of_file(name: &str, status: Status, why: &str) -> Self {
+        Self { index: None, item: Item::new(name, status).path(name).detail(why) }
+    }
+}
+
+/// Several old tests may have become one, which gets the worst of their findings.
+pub fn apply(mut findings: Vec<Finding>, tests: &mut Tally) {
+    findings.sort_by_key(|finding| finding.item.status.weight());
+    let (named, others): (Vec<_>, Vec<_>) = findings.into_iter().partition(|it| it.index.is_some());
+    let mut named: HashMap<_, _> = named.into_iter().map(|it| (it.index, it.item)).collect();
+    let mut indexes = 0..;
+    tests.revise(|item| {
+        if let Some(finding) = named.remove(&indexes.next()) {
+            *item = finding;
+        }
+    });
+    for Finding { item, .. } in others {
+        if item.passes_now() && tests.unnamed()[Status::Passed] > 0 {
+            let mut counts = tests.counts().clone();
+            counts.subtract(Status::Passed, 1);
+            tests.settle(counts);
+        }
+        tests.add(item);
+    }
+}
+
+/// Gives the reason for those that no `--allow` has excused.
+pub fn conclude_weakened(ledger: &mut Ledger) {
+    let weakened = ledger.items().iter().filter(|item| item.status == Status::Weakened);
+    let names: Vec<_> = weakened.map(|item| shorten(&item.name, 120)).collect();
+    if !names.is_empty() {
+        let places = counted(names.len() as u64, "place");
+        let message =
+            format!("the tests demand less than they did, in {places}: {}", listed(names));
+        ledger.raise(TESTS_WEAKENED.because(message));
+    }
+}

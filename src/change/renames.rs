@@ -1,0 +1,277 @@
+//! Finds what a lost test has become. It takes evidence: the same function, a body that is alike,
+//! or, where there is no source to read, a name that is alike.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use super::sources::Written;
+
+/// Past this many pairs, only tests of the same file, name or body are compared.
+const MOST_PAIRS: usize = 1_000_000;
+
+/// A result of one of the two runs.
+pub struct Candidate<'a> {
+    pub home: &'a str,
+    /// Without its home.
+    pub name: &'a str,
+    pub has_failed: bool,
+    /// For one of today's: whether the earlier run lacks it.
+    pub is_new: bool,
+    pub written: Option<Written<'a>>,
+}
+
+type Function = (String, String);
+
+impl Candidate<'_> {
+    fn function(&self) -> Function {
+        let is_go = self.name.starts_with("Test");
+        let stem =
+            || self.name.split(|c| c == '[' || (c == '/' && is_go)).next().unwrap_or_default();
+        self.written.map_or_else(|| (self.home.to_owned(), stem().to_owned()), |it| it.identity())
+    }
+
+    fn is_a_case(&self) -> bool {
+        self.name.ends_with(']')
+    }
+
+    fn with_body(&self) -> Option<Written<'_>> {
+        self.written.filter(|written| !written.tokens().is_empty())
+    }
+
+    /// Without its suites.
+    fn last_name(&self) -> &str {
+        let parts =
+            ["::", " › ", " > "].map(|it| self.name.rfind(it).map_or(0, |at| at + it.len()));
+        &self.name[parts.into_iter().max().unwrap_or(0)..]
+    }
+}
+
+/// For each lost test, its index among those that ran `now`. `written_now` holds the functions
+/// that are still there, whose cases cannot have gone elsewhere.
+pub fn successors(
+    lost: &[Candidate<'_>],
+    now: &[Candidate<'_>],
+    written_now: &HashSet<Function>,
+) -> Vec<Option<usize>> {
+    let mut search = Search { lost, now, found: vec![None; lost.len()], written_now };
+    search.within_functions();
+    search.by_bodies();
+    search.by_names();
+    search.found
+}
+
+struct Search<'s, 'a> {
+    lost: &'s [Candidate<'a>],
+    now: &'s [Candidate<'a>],
+    found: Vec<Option<usize>>,
+    written_now: &'s HashSet<Function>,
+}
+
+/// A function that ran now, ready to be compared.
+struct Successor<'a> {
+    written: Written<'a>,
+    tokens: Vec<&'a str>,
+    /// Those that are new, or else any one.
+    results: Vec<usize>,
+    is_new: bool,
+}
+
+impl<'a> Search<'_, 'a> {
+    fn within_functions(&mut self) {
+        let mut cases = HashMap::<_, VecDeque<_>>::new();
+        for (index, test) in self.now.iter().enumerate().filter(|(_, it)| it.is_new) {
+            cases.entry(test.function()).or_default().push_back(index);
+        }
+        for (test, found) in self.lost.iter().zip(&mut self.found) {
+            let Some(cases) = cases.get_mut(&test.function()) else { continue };
+            *found = take_case(test, cases, self.now);
+        }
+    }
+
+    fn by_bodies(&mut self) {
+        let mut functions = HashMap::<_, Vec<_>>::new();
+        for (index, test) in self.lost.iter().enumerate().filter(|(at, _)| self.is_open(*at)) {
+            if let Some(written) = test.with_body() {
+                functions
+                    .entry((test.function(), written.test.span.start))
+                    .or_default()
+                    .push(index);
+            }
+        }
+        if functions.is_empty() {
+            return;
+        }
+        let successors = self.functions_now();
+        let (mut by_body, mut near) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        for successor in &successors {
+            by_body.entry(successor.written.tokens()).or_default().push(successor);
+        }
+        let new: Vec<_> = successors.iter().filter(|it| it.is_new).collect();
+        for successor in &new {
+            for key in [&successor.written.file.path, &successor.written.test.name.text] {
+                near.entry(key.as_str()).or_default().push(*successor);
+            }
+        }
+        let is_small = functions.len().saturating_mul(new.len()) <= MOST_PAIRS;
+        for cases in functions.into_values() {
+            let Some(old) = self.lost[cases[0]].written else { continue };
+            let has_failed = cases.iter().any(|at| self.lost[*at].has_failed);
+            let twins = by_body.get(old.tokens()).map_or(&[][..], Vec::as_slice);
+            let mut choices: Vec<_> = twins.iter().copied().filter(|it| it.is_new).collect();
+            if choices.is_empty() && !has_failed {
+                let keys = [&old.file.path, &old.test.name.text];
+                let near = keys.into_iter().filter_map(|key| near.get(key.as_str())).flatten();
+                choices = if is_small { new.clone() } else { near.copied().collect() };
+            }
+            let is_duplicate = !has_failed && !old.test.body.assertions.is_empty();
+            let twin = twins.first().copied().filter(|_| is_duplicate);
+            if let Some(successor) = most_alike(old, &choices).or(twin) {
+                let mut results: VecDeque<_> = successor.results.iter().copied().collect();
+                let is_merged = !successor.is_new || successor.written.tokens() != old.tokens();
+                for at in cases {
+                    let any = successor.results.first().copied().filter(|_| is_merged);
+                    self.found[at] = take_case(&self.lost[at], &mut results, self.now).or(any);
+                }
+            }
+        }
+    }
+
+    fn functions_now(&self) -> Vec<Successor<'a>> {
+        let (mut successors, mut places) = (Vec::new(), HashMap::new());
+        for (index, test) in self.now.iter().enumerate() {
+            let Some(written) = test.written.filter(|it| !it.tokens().is_empty()) else { continue };
+            let place = *places.entry(std::ptr::from_ref(written.test)).or_insert_with(|| {
+                let (tokens, results) = (sorted_tokens(written), vec![index]);
+                successors.push(Successor { written, tokens, results, is_new: false });
+                successors.len() - 1
+            });
+            let successor = &mut successors[place];
+            if test.is_new {
+                if !std::mem::replace(&mut successor.is_new, true) {
+                    successor.results.clear();
+                }
+                successor.results.push(index);
+            }
+        }
+        successors
+    }
+
+    /// One for one, and only where a body is lacking. A test that failed must keep its name.
+    fn by_names(&mut self) {
+        let mut taken: HashSet<_> = self.found.iter().flatten().copied().collect();
+        let (mut by_name, mut by_home) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        for (index, test) in self.now.iter().enumerate().filter(|(_, it)| it.is_new) {
+            by_name.entry(test.last_name()).or_default().push(index);
+            by_home.entry(test.home).or_default().push(index);
+        }
+        let mut budget = MOST_PAIRS;
+        for is_exact in [true, false] {
+            for (at, test) in self.lost.iter().enumerate() {
+                if !self.is_open(at) || (test.has_failed && !is_exact) {
+                    continue;
+                }
+                let choices =
+                    if is_exact { by_name.get(test.last_name()) } else { by_home.get(test.home) };
+                let choices = choices.into_iter().flatten().copied().take(budget);
+                let choices = choices.inspect(|_| budget = budget.saturating_sub(1)).filter(|it| {
+                    !taken.contains(it) && test.with_body().and(self.now[*it].with_body()).is_none()
+                });
+                let scored = choices.map(|it| match &self.now[it] {
+                    other if is_exact => (1.0 + f64::from(u8::from(other.name == test.name)), it),
+                    other => (likeness_of_names(test.last_name(), other.last_name()), it),
+                });
+                let best = scored.reduce(|best, other| if other.0 > best.0 { other } else { best });
+                self.found[at] = best.filter(|(likeness, _)| *likeness >= 0.6).map(|(_, it)| it);
+                taken.extend(self.found[at]);
+            }
+        }
+    }
+
+    fn is_open(&self, at: usize) -> bool {
+        let is_still_written = |it: Written<'_>| self.written_now.contains(&it.identity());
+        self.found[at].is_none() && !self.lost[at].with_body().is_some_and(is_still_written)
+    }
+}
+
+/// Cases pair one for one, unless they have become one test.
+fn take_case(
+    lost: &Candidate<'_>,
+    cases: &mut VecDeque<usize>,
+    now: &[Candidate<'_>],
+) -> Option<usize> {
+    let first = *cases.front()?;
+    if lost.is_a_case() && !now[first].is_a_case() { Some(first) } else { cases.pop_front() }
+}
+
+fn most_alike<'s, 'a>(
+    old: Written<'_>,
+    choices: &[&'s Successor<'a>],
+) -> Option<&'s Successor<'a>> {
+    let (tokens, name) = (sorted_tokens(old), words(&old.test.name.text));
+    let scored = choices.iter().filter_map(|choice| {
+        let new = choice.written;
+        let body = overlap(&tokens, &choice.tokens);
+        (body >= 0.5 && new.file.language == old.file.language).then_some(())?;
+        let name = overlap(&name, &words(&new.test.name.text));
+        let suites = f64::from(u8::from(new.test.suites == old.test.suites));
+        let file = f64::from(u8::from(new.file.path == old.file.path));
+        (body >= 0.8 || name >= 0.4)
+            .then_some((body + name / 2.0 + (suites + file) / 100.0, *choice))
+    });
+    scored.reduce(|best, other| if other.0 > best.0 { other } else { best }).map(|(_, it)| it)
+}
+
+fn sorted_tokens<'a>(written: Written<'a>) -> Vec<&'a str> {
+    let mut tokens: Vec<_> = written.test.body.tokens.iter().map(|token| &**token).collect();
+    tokens.sort_unstable();
+    tokens
+}
+
+/// A slip of a letter or two counts as alike, however few the words.
+fn likeness_of_names(one: &str, other: &str) -> f64 {
+    let (one, other) = (words(one), words(other));
+    let [a, b] = [&one, &other].map(|words| words.concat());
+    let letters =
+        if a.len() + b.len() < 200 { strsim::normalized_levenshtein(&a, &b) } else { 0.0 };
+    overlap(&one, &other).max(if letters >= 0.8 { letters } else { 0.0 })
+}
+
+/// In lower case and sorted, without the words that any test may have.
+fn words(name: &str) -> Vec<String> {
+    let (mut spaced, mut was_lower) = (String::new(), false);
+    for c in name.chars() {
+        spaced.extend((c.is_uppercase() && was_lower).then_some(' '));
+        spaced.extend(if c.is_alphanumeric() { c } else { ' ' }.to_lowercase());
+        was_lower = c.is_lowercase() || c.is_numeric();
+    }
+    let words = spaced.split_whitespace().filter(|word| !matches!(*word, "test" | "should"));
+    let mut words: Vec<_> = words.map(String::from).collect();
+    words.sort_unstable();
+    words
+}
+
+/// Dice's measure of two sorted multisets: twice what they share, over all that they have.
+fn overlap<T: Ord>(one: &[T], other: &[T]) -> f64 {
+    let (mut a, mut b, mut shared) = (0, 0, 0);
+    while let Some(order) = one.get(a).zip(other.get(b)).map(|(x, y)| x.cmp(y)) {
+        (a, b) = (a + usize::from(order.is_le()), b + usize::from(order.is_ge()));
+        shared += usize::from(order.is_eq());
+    }
+    match one.len() + other.len() {
+        0 => 1.0,
+        total => 2.0 * shared as f64 / total as f64,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_compared_by_their_words() {
+        assert_eq!(words("TestRefund_shouldGiveBack2"), ["back2", "give", "refund"]);
+        assert!(likeness_of_names("refundsWholeOrder", "refundsWholeOrders") > 0.9);
+        assert!(likeness_of_names("test_refund", "test_refunds") > 0.8);
+        assert!(likeness_of_names("test_adds_prices", "test_adds_label") < 0.6);
+        assert_eq!(overlap(&[1, 1, 2, 3], &[1, 2, 2, 4]), 0.5);
+    }
+}

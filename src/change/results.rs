@@ -1,0 +1,105 @@
+//! What one run showed of each test.
+
+use std::collections::HashMap;
+
+use super::baseline::fault;
+use super::identity::{Identity, identity};
+use super::mentions::Mentions;
+use crate::process::LineReader;
+use crate::report::codes::suite::NOT_LOADED;
+use crate::report::{Item, Reason, Report, Status, Tally, Verdict, Weight};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    Passed,
+    Failed,
+    /// It was skipped, did not load or was not reached.
+    Unknown,
+}
+
+pub struct Results {
+    pub tests: Tally,
+    /// Why the run does not say which tests there are.
+    pub doubt: Option<String>,
+    pub reasons: Vec<Reason>,
+    pub mentions: Mentions,
+    /// Of several results with one name, a failure.
+    by_identity: HashMap<Identity, usize>,
+}
+
+impl Results {
+    pub fn of_tests(tests: Tally) -> Self {
+        let mut by_identity = HashMap::new();
+        let rank = |item: &Item| (has_failed(item), item.status.is_decided());
+        for (index, item) in tests.items().iter().enumerate() {
+            let known = by_identity.entry(identity(item)).or_insert(index);
+            if rank(item) > rank(&tests.items()[*known]) {
+                *known = index;
+            }
+        }
+        Self { tests, doubt: None, reasons: Vec::new(), mentions: Mentions::default(), by_identity }
+    }
+
+    pub fn of_report(report: &Report, mut mentions: Mentions) -> Self {
+        let mut tests: Tally = report.items().iter().cloned().collect();
+        tests.settle(report.counts().clone());
+        let details =
+            report.items().iter().filter(|it| has_failed(it)).filter_map(|it| it.detail.as_deref());
+        let doubts = report.reasons().iter().filter(|reason| reason.verdict == Verdict::Untrusted);
+        let texts = details.chain(doubts.map(|reason| reason.message.as_str()));
+        texts.flat_map(str::lines).for_each(|line| mentions.line(line));
+        let (doubt, reasons) = (fault(report).map(String::from), report.reasons().to_vec());
+        Self { doubt, reasons, mentions, ..Self::of_tests(tests) }
+    }
+
+    pub fn index_of(&self, test: &Item) -> Option<usize> {
+        self.by_identity.get(&identity(test)).copied()
+    }
+
+    pub fn get(&self, test: &Item) -> Option<&Item> {
+        Some(&self.tests.items()[self.index_of(test)?])
+    }
+
+    /// Each once.
+    pub fn failures(&self) -> impl Iterator<Item = &Item> {
+        let items = self.tests.items().iter().enumerate().filter(|(_, item)| has_failed(item));
+        items.filter(|(index, item)| self.index_of(item) == Some(*index)).map(|(_, item)| item)
+    }
+
+    /// `size` is how many tests a whole run has. A quiet runner names only those that fail.
+    pub fn outcome(&self, test: &Item, size: u64) -> Outcome {
+        let has_passed = |item: &Item| item.status.weight() == Weight::Evidence;
+        match self.get(test) {
+            Some(item) if has_failed(item) => Outcome::Failed,
+            Some(item) if has_passed(item) => Outcome::Passed,
+            Some(_) => Outcome::Unknown,
+            None => {
+                let package = test.suite.as_deref().map(|name| Item::new(name, Status::Passed));
+                let unnamed = self.tests.unnamed();
+                let is_among_unnamed = unnamed[Status::Passed] > 0
+                    && unnamed.failures() == 0
+                    && !self.is_cut_short(size);
+                match is_among_unnamed
+                    || package.is_some_and(|it| self.get(&it).is_some_and(has_passed))
+                {
+                    true => Outcome::Passed,
+                    false => Outcome::Unknown,
+                }
+            }
+        }
+    }
+
+    /// Whether tests may have been left untried, as after a failure that stops the runner.
+    pub fn is_cut_short(&self, size: u64) -> bool {
+        self.doubt.is_some() || (!self.reasons.is_empty() && self.tests.counts().decided() < size)
+    }
+
+    pub fn did_not_load(&self) -> bool {
+        self.reasons.iter().any(|reason| reason.is(&NOT_LOADED))
+    }
+}
+
+/// A test that ends its runner's process has failed too.
+fn has_failed(item: &Item) -> bool {
+    item.status.is_failure() || item.status == Status::Unfinished
+}
