@@ -7,6 +7,8 @@ use crate::process::shell_quote;
 pub struct Check {
     pub name: String,
     pub command: String,
+    /// Where it runs, from the top of the project, and empty there.
+    pub folder: String,
     pub reports: Vec<String>,
     pub expect: Option<String>,
     /// The runner's own settings, which could make it run less.
@@ -32,6 +34,7 @@ impl Check {
 
     pub fn inside(mut self, prefix: &str) -> Self {
         if let Some(folder) = prefix.strip_suffix('/') {
+            folder.clone_into(&mut self.folder);
             self.name = format!("{}-{}", folder.replace('/', "-"), self.name);
             let dot = if folder.starts_with('-') { "./" } else { "" };
             self.command = format!("cd {dot}{} && {}", shell_quote(folder), self.command);

@@ -1,6 +1,7 @@
 //! `init`: writes a first `truegreen.toml`, and sets up an agent's stop hook.
 
 mod check;
+mod ci;
 mod detect;
 mod harness;
 mod make;
@@ -71,7 +72,7 @@ impl Init {
             ));
         }
         if !has_config {
-            print(&write_config(context, self.pipeline)?)?;
+            print(&write_config(context, self.pipeline, self.pipeline || !self.hook.is_empty())?)?;
         }
         for agent in &self.hook {
             print(&settings::install(context, *agent)?)?;
@@ -86,9 +87,18 @@ impl Init {
     }
 }
 
-/// Says what was written.
-fn write_config(context: &Context, with_steps: bool) -> Result<String, String> {
-    let mut checks = detect::checks(&Project::survey(context));
+/// Says what was written. An agent that may write trailers could excuse its own work.
+fn write_config(
+    context: &Context,
+    with_steps: bool,
+    is_for_agents: bool,
+) -> Result<String, String> {
+    let project = Project::survey(context);
+    let (mut checks, mut ci_paths) = (detect::checks(&project), Vec::new());
+    if let Some(top) = project.folders().next() {
+        ci::prefer_its_commands(&top, &mut checks);
+        ci_paths = ci::paths(&top);
+    }
     context.proceed().map_err(|doubt| doubt.into_reason().message)?;
     if checks.is_empty() && !with_steps {
         return Err(NOTHING_FOUND.to_owned());
@@ -101,7 +111,7 @@ fn write_config(context: &Context, with_steps: bool) -> Result<String, String> {
     let path = context.path(FILE_NAME);
     let failed = |error| format!("{FILE_NAME} could not be written: {error}");
     let mut file = File::create_new(&path).map_err(failed)?;
-    let mut text = config_text(&checks);
+    let mut text = config_text(&checks, ci_paths, !is_for_agents);
     if checks.is_empty() {
         text += "\n# No tests were found here. Put the command that runs yours.\n\
                  [check.tests]\ncommand = \"./run-tests\"\n";
@@ -120,7 +130,10 @@ fn write_config(context: &Context, with_steps: bool) -> Result<String, String> {
     Ok(format!("wrote {FILE_NAME}\n{}", rows.chain(notes).collect::<String>()))
 }
 
-fn config_text(checks: &[Check]) -> String {
+fn config_text(checks: &[Check], mut protect: Vec<String>, reads_trailers: bool) -> String {
+    for path in checks.iter().flat_map(|check| &check.protect) {
+        protect.extend((!protect.contains(path)).then(|| path.clone()));
+    }
     let list =
         |texts: Vec<&String>| toml::Value::from(texts.into_iter().cloned().collect::<Vec<_>>());
     let mut text = format!(
@@ -129,8 +142,13 @@ fn config_text(checks: &[Check]) -> String {
          version = {VERSION}\n\n\
          # Under `check --base` and the stop hook, a change may not touch these paths or this file.\n\
          protect = {}\n",
-        list(checks.iter().flat_map(|check| &check.protect).collect())
+        list(protect.iter().collect())
     );
+    if reads_trailers {
+        text += "\n# Under `check --base`, a commit may excuse a test that it removes or loosens, with the\n\
+                 # trailer `Truegreen-Allow: NAME=REASON`. The stop hook and pipelines never read one.\n\
+                 trailers = true\n";
+    }
     for Check { name, command, reports, expect, comment, .. } in checks {
         text += &format!("\n[check.{}]\n", toml_writer::ToTomlKey::to_toml_key(name));
         text.extend(comment.iter().flat_map(|c| c.lines()).map(|line| format!("# {line}\n")));

@@ -73,6 +73,11 @@ fn is_foreign(entry: &DirEntry) -> bool {
 }
 
 impl Folder<'_> {
+    /// For reading files in a folder below this one. `files` still lists this one's.
+    pub fn at(&self, path: &str) -> Self {
+        Self { context: self.context.in_dir(path), ..*self }
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.context.path(path).exists()
     }

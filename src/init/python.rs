@@ -90,9 +90,7 @@ pub fn loose_tests(folder: &Folder<'_>) -> Option<Check> {
             || word.strip_prefix('-').is_some_and(|flags| flags.len() < 5 && flags.contains('q'))
     });
     let command = format!("{pytest} {}", if is_quiet { "--verbosity=1" } else { "-v" });
-    let mut found = Check::new("pytest", command).protecting(folder, &["pytest.ini"]);
-    found.protect.push("**/conftest.py".to_owned());
-    Some(found)
+    Some(Check::new("pytest", command).protecting(folder, &["pytest.ini"]))
 }
 
 fn test_files<'a>(folder: &'a Folder<'_>) -> impl Iterator<Item = &'a str> {
@@ -135,7 +133,7 @@ fn unittest(folder: &Folder<'_>, tests: &[&str]) -> Option<String> {
 }
 
 /// The command for Python, and whether a tool installs the project into its environment.
-fn interpreter(folder: &Folder<'_>) -> (String, bool) {
+pub fn interpreter(folder: &Folder<'_>) -> (String, bool) {
     let tools =
         [("uv.lock", "uv"), ("poetry.lock", "poetry"), ("pdm.lock", "pdm"), ("Pipfile", "pipenv")];
     let tool = tools.iter().find(|(lock, tool)| folder.has(lock) && folder.is_installed(tool));

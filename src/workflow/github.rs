@@ -85,11 +85,15 @@ fn step(step: &Node, owners: [&Node; 2], systems: Systems) -> Step {
         }),
         _ => Work::Nothing,
     };
+    let key = "working-directory";
+    let default = || owners.iter().find_map(|it| it.get("defaults")?.get("run")?.get(key));
+    let directory = step.get(key).or_else(default);
     Step {
         id: text(step, "id").to_owned(),
         name: text(step, "name").to_owned(),
         may_fail: may_fail(step),
         variables: variables(step, "env").collect(),
+        directory: directory.and_then(Node::text).unwrap_or_default().to_owned(),
         condition,
         work,
     }

@@ -47,6 +47,8 @@ pub struct Step {
     pub condition: Option<Condition>,
     pub may_fail: Option<MayFail>,
     pub variables: Vec<Variable>,
+    /// Where it starts, from the top of the project.
+    pub directory: String,
     pub work: Work,
 }
 

@@ -1,5 +1,6 @@
 //! Judging a change. Each way to loosen a test stands beside the honest change that looks like it.
 
+mod init;
 mod languages;
 mod python;
 mod scripts;
