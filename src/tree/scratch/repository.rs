@@ -61,7 +61,8 @@ impl Repository {
         let folder = copy.join(".git");
         let write = || {
             fs::create_dir_all(&lender)?;
-            fs::create_dir(&folder)?;
+            // The trial of a pipeline's sandbox has made it already, as a mount point.
+            fs::create_dir_all(&folder)?;
             let copier = Copier { from: common.clone(), to: folder.clone(), relocation: None };
             copy_git_folder(&copier, Path::new(""), &lender, own != common)?;
             if own != common {

@@ -31,6 +31,18 @@ fn a_scratch_copy_works_under_the_sandbox() {
 }
 
 #[test]
+#[ignore = "needs bubblewrap"]
+fn the_crossed_runs_work_under_the_sandbox() {
+    let check = "[check.unit]\ncommand = 'echo 1..1; cmp -s price tests/price || printf \"not \"; echo ok - price'\n";
+    for (worker, verdict) in [("echo 5 >price", "green"), ("echo 6 >tests/price", "red")] {
+        let steps = step("work", "files", worker, "") + &step("test", "check", "", "");
+        let project = Project::new().file("price", "6\n").file("tests/price", "5\n");
+        let answer = ready(project, &format!("{check}{steps}")).judge(RUN);
+        assert_eq!(answer.report["verdict"], verdict, "{:#}", answer.report);
+    }
+}
+
+#[test]
 fn only_a_delivering_command_has_remotes_and_tokens() {
     let tell = "echo $GH_TOKEN$SSH_AUTH_SOCK$TRUEGREEN_WEBHOOK_SECRET $(git remote) >>$OUT/calls";
     let project = Project::new().var("GH_TOKEN", "token").var("SSH_AUTH_SOCK", "+agent");
