@@ -95,9 +95,12 @@ static TOOLS: &[Tool] = &[
             "pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini",
         ),
         ..tool(TestRunner, "pytest py.test", "")
-            .telling("--maxfail=0 --tb=line", "-x --exitfirst --maxfail")
+            .telling("--maxfail=0 --tb=line --verbosity=1", "-x --exitfirst --maxfail")
     },
-    Tool { valued: "-k -s -p -t", ..tool(TestRunner, "unittest", "").telling("", "-f --failfast") },
+    Tool {
+        valued: "-k -s -p -t",
+        ..tool(TestRunner, "unittest", "").telling("-v", "-f --failfast -q --quiet")
+    },
     Tool { recipe_files: "tox.ini", ..tool(TestRunner, "tox", "") },
     Tool { recipe_files: "noxfile.py", ..tool(TestRunner, "nox", "") },
     tool(TestRunner, "nose2 nosetests doctest behave", ""),

@@ -132,7 +132,10 @@ fn plant(
 fn calls(suite: &Suite, caller: &Caller<'_>, path: &str, function: Syntax<'_>, name: &str) -> bool {
     let (text, module, language) =
         (suite.text(caller.file), module_name(path), caller.file.language);
-    let is_class = |it: &Syntax<'_>| it.kind().starts_with("class") || it.kind() == "impl_item";
+    let is_class = |it: &Syntax<'_>| {
+        let is_ruby_module = it.kind() == "module" && language == Language::Ruby;
+        it.kind().starts_with("class") || it.kind() == "impl_item" || is_ruby_module
+    };
     let class = function
         .ancestors()
         .filter(is_class)

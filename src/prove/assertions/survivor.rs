@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::suite::{Suite, has_word};
-use crate::inventory::{Assertion, Cause, Language, TestFile, TestId};
+use crate::inventory::{Assertion, Cause, Helper, Language, TestFile, TestId};
 use crate::report::secrets::mask;
 use crate::report::view::{Excerpt, Mark};
 use crate::report::words::shorten;
@@ -31,7 +31,10 @@ pub fn explain(suite: &Suite, id: TestId) -> Survivor<'_> {
     let body = suite.text(file).get(test.body.span.clone()).unwrap_or_default();
     let mut assertions: Vec<_> = test.body.assertions.iter().map(|it| (file, it)).collect();
     let own = assertions.len();
-    for (home, helper) in suite.certain_helpers(id) {
+    // A helper that gives something back sets the test up, and its checks are not the test's claim.
+    let is_check = |helper: &Helper| !helper.body.tokens.iter().any(|it| &**it == "return");
+    let helpers = suite.certain_helpers(id);
+    for (home, helper) in helpers.into_iter().filter(|(_, helper)| is_check(helper)) {
         assertions.extend(helper.body.assertions.iter().map(|it| (home, it)));
     }
     let conditions = || assertions.iter().flat_map(|(_, it)| &it.conditions);

@@ -14,8 +14,8 @@ use super::discovery::is_source;
 use super::lab::EditedRun;
 use super::planting::{Planter, Shown, named_in};
 use super::proof::Proof;
-use super::shim::Call;
-use crate::command::{Tool, ToolKind};
+use super::shim::{Call, inside};
+use crate::command::{Tool, ToolKind, file_name};
 use crate::report::words::listed;
 use crate::report::{Item, Status, Untrusted};
 use crate::syntax::name::is_in;
@@ -51,9 +51,12 @@ pub fn of_check(proof: &Proof) -> Vec<Linter<'_>> {
         let invocation = call.invocation();
         let filters = invocation.arguments.iter().any(|it| *it == "-" || it.starts_with("--stdin"));
         let Some(tool) = invocation.tool().filter(|it| !it.endings.is_empty()) else { continue };
+        // A test or a build script may start such a tool for its own ends.
+        let is_of_check = proof.found.text.names(file_name(invocation.path))
+            || proof.found.text.names(&invocation.program);
         let name = invocation.name();
         match linters.iter_mut().find(|known| known.name == name) {
-            _ if invocation.only_informs() || filters => {}
+            _ if invocation.only_informs() || filters || !is_of_check => {}
             Some(known) => known.calls.push(call),
             None => linters.push(Linter { name, tool, calls: vec![call] }),
         }
@@ -110,6 +113,21 @@ pub fn try_all(
     Ok(())
 }
 
+/// Whether the call is there to judge the project's source, as far as its words tell.
+fn is_on_source(planter: &Planter<'_>, call: &Call) -> bool {
+    let (invocation, inventory) = (call.invocation(), &planter.lab.inventory);
+    let is_made = |word: &str| {
+        let path = inside(inventory.scratch.project(), &call.dir.join(word));
+        path.is_none_or(|path| inventory.is_new(&path) || inventory.is_ignored(&path))
+    };
+    let is_path = |word: &&str| {
+        word.contains(['/', '.']) && !word.contains(['*', '{']) && !word.ends_with("...")
+    };
+    let paths: Vec<_> = invocation.bare_words().filter(is_path).collect();
+    let builds = invocation.kind() == Some(ToolKind::TypeChecker) && !invocation.judges();
+    !builds && (paths.is_empty() || !paths.into_iter().all(is_made))
+}
+
 impl Linter<'_> {
     /// The reach of each folder, or else the item of a tool that notices nothing.
     fn reach<'f>(
@@ -133,7 +151,8 @@ impl Linter<'_> {
             self.calls.iter().map(|it| it.invocation().lenient_flag()).collect();
         let is_other_source = |path: &std::path::PathBuf| {
             let ending = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
-            is_source(path) && !is_in(self.tool.endings, ending)
+            let is_declaration = path.to_string_lossy().ends_with(".d.ts");
+            is_declaration || (is_source(path) && !is_in(self.tool.endings, ending))
         };
         let (mut status, mut cause) = match lenient.and_then(|flags| flags.into_iter().next()) {
             _ if !last.outcome.is_green() || last.outcome.refused.is_some() => {
@@ -144,6 +163,9 @@ impl Linter<'_> {
                 let flag = self.tool.checks_with.split(' ').next().filter(|it| !it.is_empty());
                 let advice = flag.map(|flag| format!("; give it `{flag}`")).unwrap_or_default();
                 (Status::Blind, format!("it rewrites or lists the files, and passes{advice}"))
+            }
+            None if self.calls.iter().all(|it| !is_on_source(planter, it)) => {
+                (Status::Suspect, "it builds, or is given only files that the check makes".into())
             }
             None if !named_in(&last, &paths).is_empty() => {
                 (Status::Blind, "it names the files, and passes".into())

@@ -24,6 +24,9 @@ pub fn summary(findings: &Findings, items: &[Item], runs: u64) -> String {
     if tests_that_noticed > 0 {
         parts.push(format!("{} can fail", counted(tests_that_noticed, "test")));
     }
+    if passed(&|item| item.name == "assertion:*") > 0 {
+        parts.push("some test can fail".to_owned());
+    }
     if tests_not_judged > 0 {
         parts.push(format!("{} not judged", counted(tests_not_judged, "test")));
     }

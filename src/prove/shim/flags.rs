@@ -49,7 +49,9 @@ mod tests {
         for (line, wanted) in [
             ("go test -failfast ./...", "go test -v -vet=off ./..."),
             ("cargo test -q -- --nocapture", "cargo test --no-fail-fast -- --nocapture"),
-            ("python3 -m pytest --maxfail 2 a", "python3 -m pytest a --maxfail=0 --tb=line"),
+            ("rspec --fail-fast=2 a", "rspec a --no-fail-fast"),
+            ("python3 -m unittest -f a", "python3 -m unittest a -v"),
+            ("jest --bail 2 a", "jest a --bail=0"),
             ("go build -x", "go build -x"),
             ("grep -x a", "grep -x a"),
         ] {

@@ -75,5 +75,7 @@ fn a_suite_that_mocks_all_that_it_tests() {
     project.write("test_till.py", test("till.total"));
     project.judge("prove -- pytest -x").red("blind").item("subject", "blind");
     project.write("test_till.py", test("time.time_ns"));
-    project.judge("prove -- pytest -x").green().item("subject", "passed");
+    // This takes the probe away, so the console must name the tests.
+    let answer = project.judge("prove -- env PYTHONPATH=. pytest -x").green();
+    assert_eq!(answer.item("subject", "passed").report["measures"]["tests_that_noticed"], 1);
 }
