@@ -53,7 +53,7 @@ mod tests {
     #[test]
     fn the_page_of_reasons_is_current() {
         let mut page = "# Reason codes\n\nEach reason in a report has one of these codes, which stay the same in later releases. \
-            `truegreen explain CODE` also gives an example. [Lint rules](lint.md) have their own page.\n"
+            `truegreen explain CODE` also gives an example. [Lint rules](lint-rules.md) have their own page.\n"
             .to_owned();
         for (title, codes) in codes::AREAS {
             page += &format!(

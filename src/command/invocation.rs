@@ -63,7 +63,6 @@ impl<'w> Invocation<'w> {
     }
 
     /// Its flags, each with its value, and its operands without the subcommand.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no engine reads a selection of tests yet"))]
     pub fn flags_and_operands(&self) -> (Vec<(&'w str, Option<&'w str>)>, Vec<&'w str>) {
         let tool = self.tool();
         let valued = tool.map(|tool| tool.valued).filter(|valued| !valued.is_empty());

@@ -101,7 +101,11 @@ static TOOLS: &[Tool] = &[
         valued: "-k -s -p -t",
         ..tool(TestRunner, "unittest", "").telling("-v", "-f --failfast -q --quiet")
     },
-    Tool { recipe_files: "tox.ini", ..tool(TestRunner, "tox", "") },
+    Tool {
+        recipe_files: "tox.ini",
+        valued: "-e -c -f -m -x --conf --root --workdir --installpkg --override --result-json",
+        ..tool(TestRunner, "tox", "")
+    },
     Tool { recipe_files: "noxfile.py", ..tool(TestRunner, "nox", "") },
     tool(TestRunner, "nose2 nosetests doctest behave", ""),
     tool(TestRunner, "manage.py django-admin setup.py hatch", "test"),
@@ -200,7 +204,11 @@ static TOOLS: &[Tool] = &[
     tool(Auditor, "bundle-audit bundler-audit", ""),
     tool(OtherCheck, "composer", "validate"),
     // Other languages
-    tool(TestRunner, "ctest bats shellspec prove busted", ""),
+    Tool {
+        valued: "-R -E -L -LE -C -j --tests-regex --exclude-regex --test-dir --preset --timeout",
+        ..tool(TestRunner, "ctest", "")
+    },
+    tool(TestRunner, "bats shellspec prove busted", ""),
     tool(TestRunner, "swift bazel bazelisk meson stack cabal zig forge lein", "test"),
     tool(TestRunner, "dart flutter mix", "test"),
     tool(TestRunner, "dotnet", "test vstest"),
@@ -246,9 +254,14 @@ static TOOLS: &[Tool] = &[
     // Task runners
     Tool {
         recipe_files: "GNUmakefile makefile Makefile",
+        valued: "-C -f -I -o -W --directory --file --makefile",
         ..tool(TaskRunner, "make gmake mingw32-make nmake", "")
     },
-    Tool { recipe_files: "justfile Justfile .justfile", ..tool(TaskRunner, "just", "") },
+    Tool {
+        recipe_files: "justfile Justfile .justfile",
+        valued: "-f -d --justfile --working-directory",
+        ..tool(TaskRunner, "just", "")
+    },
     Tool { recipe_files: "Taskfile.yml Taskfile.yaml", ..tool(TaskRunner, "task", "") },
     Tool { recipe_files: "Rakefile", ..tool(TaskRunner, "rake", "") },
     tool(TaskRunner, "ninja mage invoke inv gradle gradlew mvn mvnw sbt ant", ""),

@@ -13,12 +13,14 @@ use crate::report::{Ledger, Untrusted};
 
 /// Find the places in CI and scripts where a failure is lost, without running anything
 ///
-/// Reads GitHub workflows and actions, GitLab CI, shell scripts, Makefiles, package scripts, and
-/// gate scripts and tests in JavaScript, TypeScript and Python.
+/// Follows CI through its jobs, actions, scripts, make targets and package scripts. A finding fails
+/// where CI runs the line, and is only suspect elsewhere. Also names the tests that no job runs.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(after_help = "Examples:
   truegreen lint
+  truegreen lint --base origin/main
+  truegreen lint --fix
   truegreen lint --exclude 'examples/**' --out sarif=lint.sarif
   truegreen lint --enable gate-omits-job .github/workflows
   truegreen explain pipe-status")]
@@ -31,15 +33,24 @@ pub struct Lint {
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
 
-    /// Files and folders to read [default: the working directory]
+    /// Fail only on the findings that the change since this branch or commit brings
+    #[arg(long, value_name = "REF")]
+    base: Option<String>,
+
+    /// Apply the fixes that are certain, and then report what is left
+    #[arg(long)]
+    #[serde(skip)]
+    fix: bool,
+
+    /// Files and folders to read, as though CI ran them [default: the working directory]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
 }
 
 impl Gate for Lint {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        let Self { paths, exclude, enable } = self;
+        let Self { paths, exclude, enable, base, fix } = self;
         ledger.view.rules = crate::lint::manual::descriptions();
-        Request { paths, exclude, enable }.lint(context, ledger)
+        Request { paths, exclude, enable, base: base.as_deref(), fix: *fix }.lint(context, ledger)
     }
 }

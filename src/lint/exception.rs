@@ -57,6 +57,14 @@ impl<'a> Exceptions<'a> {
         Some(exception.reason)
     }
 
+    /// For a rule that is about a whole file.
+    pub fn reason_anywhere(&self, rule: &str) -> Option<&'a str> {
+        self.0
+            .values()
+            .find(|it| it.rules.contains(&rule) && !it.reason.is_empty())
+            .map(|it| it.reason)
+    }
+
     /// What is wrong with those that excused nothing.
     pub fn notes(&self, name: &str, rules: &[&Rule]) -> Vec<String> {
         let unused = self.0.iter().filter(|(_, exception)| !exception.is_used);
@@ -64,7 +72,10 @@ impl<'a> Exceptions<'a> {
             let fault = match named.iter().find(|id| !rule::all().any(|rule| rule.id == **id)) {
                 Some(unknown) => format!("names `{unknown}`, which is not a rule"),
                 None if reason.is_empty() => "needs a reason, after `--`".to_owned(),
-                None if rules.iter().any(|it| named.contains(&it.id)) => {
+                None if rules
+                    .iter()
+                    .any(|it| named.contains(&it.id) && it.id != rule::NEVER_RUN.id) =>
+                {
                     "excused nothing".to_owned()
                 }
                 None => return None,

@@ -14,6 +14,7 @@ use ignore::{DirEntry, WalkBuilder};
 use super::kind::FileKind;
 use super::parsed::{Content, Parsed};
 use crate::input::{Found, MIB, Reach, Source, find_except, read_text};
+use crate::inventory::Language;
 use crate::process::{Context, cores, in_parallel};
 use crate::report::codes::general::{BAD_USAGE, UNREADABLE};
 use crate::report::{Reason, Untrusted};
@@ -58,6 +59,8 @@ pub struct Listing {
     pub other_yaml: Vec<File>,
     /// What kept any others from being found.
     pub doubts: Vec<Reason>,
+    /// Whether any file is in a language that tests are written in.
+    pub may_have_tests: bool,
 }
 
 pub fn find(
@@ -90,6 +93,8 @@ pub fn find(
     if paths.len() > 1 {
         doubts.extend(found.unmatched("file that lint reads", |index| kinds[index].is_some()));
     }
+    let may_have_tests =
+        found.files.iter().any(|it| Language::of(&it.path.to_string_lossy()).is_some());
     let (mut files, mut other_yaml) = (Vec::new(), Vec::new());
     for (found, kind) in found.files.into_iter().zip(kinds) {
         let name = context.display(&found.path);
@@ -107,7 +112,7 @@ pub fn find(
             None => crate::debug!("passed over {name}: it is of no kind that lint reads"),
         }
     }
-    Ok(Listing { files, other_yaml, doubts })
+    Ok(Listing { files, other_yaml, doubts, may_have_tests })
 }
 
 /// A file, and what came of parsing it.
@@ -175,7 +180,7 @@ fn kind(context: &Context, found: &Found) -> Option<FileKind> {
     })
 }
 
-fn globs(patterns: impl IntoIterator<Item = String>) -> Result<GlobSet, Untrusted> {
+pub fn globs(patterns: impl IntoIterator<Item = String>) -> Result<GlobSet, Untrusted> {
     let refuse = |error| BAD_USAGE.because(format!("--exclude: {error}"));
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {

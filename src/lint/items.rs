@@ -5,17 +5,40 @@ use std::collections::HashSet;
 use super::check::names;
 use super::exception::Exceptions;
 use super::host::Facts;
-use super::rule::Rule;
+use super::rule::{Premise, Rule};
 use super::runs::Run;
 use super::snippet;
+use crate::report::words::shorten;
 use crate::report::{Item, Status};
 use crate::syntax::Lines;
 
 /// Far more than the human form lists.
 const MOST_SNIPPETS: usize = 100;
 
+/// A finding, before it is known whether CI gets to it.
+pub struct Found {
+    pub item: Item,
+    /// Where it starts in its file.
+    pub at: usize,
+    pub premise: Premise,
+    /// Its line, by which it is known in another commit.
+    pub text: String,
+    /// How CI comes to it.
+    pub way: String,
+    /// The text whose insertion at this byte fixes it.
+    pub fix: Option<(usize, String)>,
+}
+
+impl Found {
+    pub fn new(item: Item, at: usize, premise: Premise, text: &str) -> Self {
+        let text = shorten(text.trim(), 400);
+        Self { item, at, premise, text, way: String::new(), fix: None }
+    }
+}
+
+#[derive(Default)]
 pub struct Linted {
-    pub findings: Vec<Item>,
+    pub findings: Vec<Found>,
     pub notes: Vec<String>,
     pub runs: Vec<Run>,
     /// Whether it is a workflow with a step that fails when tests do.
@@ -39,16 +62,17 @@ pub fn lint(name: &str, text: &str, facts: &Facts<'_>, rules: &[&'static Rule]) 
         let line = lines.number(finding.span.start);
         let item = Item::new(format!("{name}:{line}:{}", rule.id), Status::Failed);
         let mut item = item.rule(rule.id).path(name).line(line as u32);
-        findings.push(match exceptions.reason_for(rule.id, &finding, &lines) {
+        let item = match exceptions.reason_for(rule.id, &finding, &lines) {
             Some(reason) => item.with_status(Status::Allowed).detail(reason),
             None => {
                 if findings.len() < MOST_SNIPPETS {
                     item.excerpts = snippet::excerpts(&lines, &finding);
                 }
-                let item = item.detail(finding.message);
+                let item = item.detail(&*finding.message);
                 item.help(finding.help.unwrap_or(rule.help)).excusable()
             }
-        });
+        };
+        findings.push(Found::new(item, finding.span.start, finding.premise, lines.text(line)));
     }
     let calls = facts.routines.iter().flatten();
     let runs = calls.filter_map(|call| Run::of(name, &call.word_list(), &call.label, call.options));

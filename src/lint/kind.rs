@@ -16,6 +16,8 @@ pub enum FileKind {
     Shell,
     Make,
     Package,
+    Just,
+    Tox,
     Program(Language, Role),
 }
 
@@ -29,6 +31,8 @@ impl FileKind {
             (_, "yml" | "yaml") if is_named => Self::Yaml,
             ("package.json", _) => Self::Package,
             ("makefile" | "gnumakefile", _) | (_, "mk") => Self::Make,
+            ("justfile", _) | (_, "justfile" | "just") => Self::Just,
+            ("tox.ini", _) => Self::Tox,
             (_, "sh" | "bash") => Self::Shell,
             _ if file.ends_with(".d.ts") => return None,
             _ => {
@@ -68,11 +72,7 @@ impl FileKind {
             return self;
         };
         let file = file_name(name);
-        let callers = runs.of(name).map(|run| run.is_check);
-        match callers.max() {
-            Some(_) if has_word(name, "example examples") && !names::is_check(file) => {
-                Self::Program(language, Role::Chore)
-            }
+        match runs.is_run_as_check(name) {
             Some(is_check)
                 if is_check || names::is_check(file) || has_word(file, "review verdict budget") =>
             {

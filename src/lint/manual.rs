@@ -1,4 +1,4 @@
-//! What `explain` prints about the rules, and the rules' part of `docs/lint.md`.
+//! What `explain` prints about the rules, and `docs/lint-rules.md`.
 
 use super::rule::{self, GROUPS, Rule};
 use crate::report::view::RuleDescription;
@@ -59,9 +59,6 @@ fn description(rule: &Rule) -> String {
 mod tests {
     use super::*;
 
-    /// What is above this heading in the page is written there.
-    const HEADING: &str = "## The rules\n";
-
     fn section(rule: &Rule) -> String {
         let Rule { id, example, help, .. } = rule;
         let language = match example.file.rsplit('.').next().unwrap() {
@@ -74,15 +71,14 @@ mod tests {
         let (faulty, fixed) = (code(example.faulty), code(example.fixed));
         let (description, file) = (description(rule), example.file);
         format!(
-            "\n### {id}\n\n{description}\n\nIn `{file}`:\n\n{faulty}\n\nFix: {help}.\n\n{fixed}\n"
+            "\n## {id}\n\n{description}\n\nIn `{file}`:\n\n{faulty}\n\nFix: {help}.\n\n{fixed}\n"
         )
     }
 
     #[test]
     fn the_page_of_the_docs_is_current() {
-        let mut page = include_str!("../../docs/lint.md").split(HEADING).next().unwrap().to_owned();
-        page += HEADING;
-        page += "\n`truegreen explain RULE` prints the same text.\n";
+        let mut page = "# The rules of `lint`\n\n[`lint`](lint.md) applies these. ".to_owned();
+        page += "`truegreen explain RULE` prints the same text.\n";
         for (title, rules) in GROUPS {
             page += &format!("\n| for {title} | on by default | finds |\n| --- | --- | --- |\n");
             for Rule { id, summary, is_default, .. } in *rules {
@@ -92,6 +88,6 @@ mod tests {
             }
         }
         page.extend(rule::all().map(section));
-        crate::assert_generated("docs/lint.md", &page);
+        crate::assert_generated("docs/lint-rules.md", &page);
     }
 }

@@ -2,42 +2,47 @@
 //!
 //! `files` finds the files, and `parsed` parses each once. A host (`host/`) turns one kind of file
 //! into [`host::Facts`], and leaves what becomes of each status in its scripts to `flow`. Each rule
-//! (`rule/`) turns facts into findings. A file that cannot be read makes the run untrusted.
+//! (`rule/`) turns facts into findings. `reach` follows CI to the lines that it runs, and
+//! `selection` to the tests. `survey` puts these together: a finding is `failed` where CI runs it,
+//! and `suspect` elsewhere. A file that CI runs and that cannot be read makes the run untrusted.
 
+mod base;
 mod check;
 mod exception;
 mod files;
+mod fix;
 mod flow;
 mod host;
 mod items;
 mod kind;
+mod linter;
+mod manifest;
 pub mod manual;
 mod mention;
 mod parsed;
 mod program;
 mod project;
 mod purpose;
+mod reach;
 mod rule;
 mod runs;
+mod scope;
+mod selection;
 mod snippet;
 mod starts;
+mod survey;
 
 use std::path::PathBuf;
 
-use crate::process::{Context, cores, in_parallel};
+use crate::process::Context;
 use crate::report::codes::general::{BAD_USAGE, NOTHING_SEEN};
 use crate::report::codes::lint::LOST_FAILURE;
 use crate::report::words::{counted, nearest};
 use crate::report::{Item, Ledger, Status, Untrusted};
-use crate::syntax::Text;
-use check::names::runs_tests;
-use files::{File, Loaded};
-use items::Linted;
-use kind::FileKind;
-use parsed::Parsed;
-use project::Project;
-use purpose::measures_coverage;
+use base::Base;
+use items::Found;
 use rule::Rule;
+use survey::{Outcome, Survey, Surveyor};
 
 /// What to read, and with which rules.
 pub struct Request<'a> {
@@ -45,26 +50,33 @@ pub struct Request<'a> {
     pub exclude: &'a [String],
     /// Rules that are off by default.
     pub enable: &'a [String],
+    /// The branch or commit whose findings are tolerated.
+    pub base: Option<&'a str>,
+    pub fix: bool,
 }
 
 impl Request<'_> {
     pub fn lint(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        let mut rules = self.rules()?;
-        let mut listing = files::find(context, self.paths, self.exclude)?;
-        listing.doubts.drain(..).for_each(|doubt| ledger.raise(doubt));
-        let loaded = files::load(context, &listing);
-        let parsed: Vec<_> =
-            loaded.iter().filter_map(|(_, it)| it.as_ref().ok()?.as_ref()).collect();
-        let project = Project::of(&parsed);
-        if let Some(action) = parsed.iter().find_map(|it| host::ci::merge_gate(it.workflow()?)) {
-            rules.retain(|rule| rule.id != "gate-skipped");
-            ledger
-                .note(format!("gate-skipped is off: {action} judges every job of a pull request"));
+        // The working directory is the whole project, however it is named.
+        let is_whole = matches!(self.paths, [path] if context.path(path) == context.dir);
+        let paths = if is_whole { &[] } else { self.paths };
+        let surveyor =
+            Surveyor { paths, exclude: self.exclude, rules: self.rules()?, fixes: self.fix };
+        let base = self.base.map(|name| Base::of(context, name, &surveyor)).transpose();
+        let base = ledger.ok_or_record(base).flatten();
+        let look = || -> Result<Survey, Untrusted> {
+            let mut survey = surveyor.survey(context)?;
+            base.iter().for_each(|base| base.tolerate(&mut survey));
+            Ok(survey)
+        };
+        let mut survey = look()?;
+        if self.fix && !ledger.is_in_doubt() {
+            let files = survey.files.iter().map(|(name, outcome)| (&**name, outcome.findings()));
+            if fix::apply(context, files, ledger) {
+                survey = look()?;
+            }
         }
-        let mut results = Linter { context, rules, project }.lint_all(&loaded, &listing.files);
-        context.proceed()?;
-        results.sort_by_key(|(file, _)| &file.name);
-        record(results, ledger);
+        record(survey, ledger);
         Ok(())
     }
 
@@ -81,97 +93,52 @@ impl Request<'_> {
     }
 }
 
-struct Linter<'a> {
-    context: &'a Context,
-    rules: Vec<&'static Rule>,
-    project: Project<'a>,
-}
-
-/// Nothing, for a file that turns out to be of no kind that is read.
-type FileResult = Result<Option<Linted>, Untrusted>;
-
-impl Linter<'_> {
-    /// How a file is read depends on what runs it, so callers come before scripts and programs.
-    fn lint_all<'f>(
-        mut self,
-        loaded: &[Loaded<'f>],
-        files: &'f [File],
-    ) -> Vec<(&'f File, FileResult)> {
-        let (scripts, callers): (Vec<_>, Vec<_>) =
-            loaded.iter().partition(|(file, _)| file.kind == FileKind::Shell);
-        let (for_coverage, others): (Vec<_>, Vec<_>) =
-            callers.into_iter().partition(|(file, _)| measures_coverage(&file.name));
-        let mut results = self.lint_each(&others);
-        self.project.judges_tests =
-            results.iter().any(|(_, it)| matches!(it, Ok(Some(Linted { runs_tests: true, .. }))));
-        results.extend(self.lint_each(&for_coverage));
-        let linted = results.iter_mut().filter_map(|(_, it)| it.as_mut().ok()?.as_mut());
-        self.project.learn(linted.flat_map(|it| std::mem::take(&mut it.runs)).collect());
-        results.extend(self.lint_each(&scripts));
-        let programs: Vec<_> = files.iter().filter(|file| file.kind.is_program()).collect();
-        results.extend(in_parallel(&programs, cores(), |&file| (file, self.lint_program(file))));
-        results
-    }
-
-    fn lint_each<'f>(&self, files: &[&Loaded<'f>]) -> Vec<(&'f File, FileResult)> {
-        in_parallel(files, cores(), |(file, parsed)| match parsed {
-            Ok(parsed) => (*file, self.lint(parsed.as_ref())),
-            Err(doubt) => (*file, Err(doubt.clone())),
-        })
-    }
-
-    fn lint_program(&self, file: &File) -> FileResult {
-        let kind = file.kind.given(&file.name, &self.project.runs);
-        if kind.is_application() {
-            return Ok(None);
-        }
-        match file.read(self.context) {
-            Err(_) if kind.is_a_guess() => Ok(None),
-            text => self.lint(Parsed::of(kind, Text { name: &file.name, text: &text? })?.as_ref()),
-        }
-    }
-
-    fn lint(&self, parsed: Option<&Parsed<'_>>) -> FileResult {
-        self.context.proceed()?;
-        let Some(parsed @ Parsed { file, .. }) = parsed else { return Ok(None) };
-        let Some(mut facts) = host::read(parsed, &self.project)? else { return Ok(None) };
-        if self.project.only_measures(file.name) {
-            facts.losses.retain(|loss| !runs_tests(&loss.what));
-        }
-        Ok(Some(items::lint(file.name, file.text, &facts, &self.rules)))
-    }
-}
-
-fn record(results: Vec<(&File, FileResult)>, ledger: &mut Ledger) {
-    let (mut read, mut faulty) = (0, 0);
-    for (file, result) in results {
-        let item = |status| Item::new(&file.name, status).path(&file.name);
-        match result {
-            Ok(None) => {
-                crate::debug!("passed over {}: it is no CI file, gate script or test", file.name)
-            }
-            Ok(Some(Linted { findings, notes, .. })) => {
-                let failed = ledger.counts()[Status::Failed];
-                findings.into_iter().for_each(|finding| ledger.record(finding));
-                notes.into_iter().for_each(|note| ledger.note(note));
-                read += 1;
-                if ledger.counts()[Status::Failed] == failed {
+fn record(survey: Survey, ledger: &mut Ledger) {
+    let (mut read, mut faulty, mut lost, mut unrun) = (0, 0, 0, 0);
+    survey.doubts.into_iter().for_each(|doubt| ledger.raise(doubt));
+    survey.notes.into_iter().for_each(|note| ledger.note(note));
+    for (name, outcome) in survey.files {
+        let item = |status| Item::new(&name, status).path(&name);
+        match outcome {
+            Outcome::Read { findings, is_linted } => {
+                let before = (lost, unrun);
+                for Found { mut item, way, .. } in findings {
+                    if item.status == Status::Failed && !way.is_empty() {
+                        item.detail = item.detail.map(|it| format!("{it}\nCI: {way}").into());
+                    }
+                    ledger.excuse(&mut item);
+                    let is_unrun = item.rule.as_deref() == Some(rule::NEVER_RUN.id);
+                    *(if is_unrun { &mut unrun } else { &mut lost }) +=
+                        u64::from(item.status == Status::Failed);
+                    ledger.record(item);
+                }
+                read += u64::from(is_linted);
+                faulty += u64::from(lost > before.0);
+                if is_linted && before == (lost, unrun) {
                     ledger.record(item(Status::Passed));
-                } else {
-                    faulty += 1;
                 }
             }
-            Err(doubt) => {
+            Outcome::Unreadable(doubt) => {
                 ledger.record(item(Status::Unreadable));
                 ledger.raise(doubt);
             }
+            Outcome::Unreached(doubt) => {
+                let why = &doubt.reason().message;
+                ledger.record(
+                    item(Status::Suspect).detail(format!("CI is not seen to run it, and {why}")),
+                );
+            }
         }
     }
-    if faulty > 0 {
-        let places = counted(ledger.counts()[Status::Failed], "place");
-        let files = counted(faulty, "file");
+    if lost > 0 {
+        let (places, files) = (counted(lost, "place"), counted(faulty, "file"));
         ledger
             .raise(LOST_FAILURE.because(format!("a failure can be lost in {places}, in {files}")));
+    }
+    if unrun > 0 {
+        ledger.raise(
+            LOST_FAILURE.because(format!("no CI job runs the tests in {}", counted(unrun, "file"))),
+        );
     }
     match read {
         0 => ledger.lacks_evidence(NOTHING_SEEN.because(

@@ -1,12 +1,14 @@
 //! A file with its syntax tree. Each file is parsed here, once, for all who need it.
 
 use super::kind::FileKind;
+use super::manifest::Manifest;
 use super::program::{Language, Role};
 use crate::command::programs::{dialect, shebang};
 use crate::report::Untrusted;
-use crate::syntax::Text;
 use crate::syntax::make::Makefile;
 use crate::syntax::shell::{self, Dialect, Tree};
+use crate::syntax::task::Tasks;
+use crate::syntax::{Text, just, tox};
 use crate::workflow::{Host, Workflow};
 
 pub struct Parsed<'a> {
@@ -19,8 +21,9 @@ pub enum Content<'a> {
     /// One with no dialect is for a shell that is not linted. It still tells what it runs.
     Shell(Tree<'a>, Option<Dialect>),
     Make(Makefile<'a>),
-    /// No other file depends on what is in these two, so their hosts parse them.
-    Package,
+    Package(Manifest),
+    Tasks(Tasks),
+    /// No other file depends on what is in one, so its host parses it.
     Program(Language, Role),
 }
 
@@ -32,7 +35,9 @@ impl<'a> Parsed<'a> {
             FileKind::Yaml => (Host::of_content(file)?.read)(file)?.map(Content::Ci),
             FileKind::Shell => script(file)?,
             FileKind::Make => Some(Content::Make(Makefile::read(file.text))),
-            FileKind::Package => Some(Content::Package),
+            FileKind::Package => Some(Content::Package(Manifest::read(file)?)),
+            FileKind::Just => Some(Content::Tasks(just::read(file.text))),
+            FileKind::Tox => Some(Content::Tasks(tox::read(file.text))),
             FileKind::Program(language, role) => Some(Content::Program(language, role)),
         };
         Ok(content.map(|content| Self { file, content }))

@@ -1,6 +1,6 @@
 //! What the files of a project say about one another.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::flow::{Libraries, Library, Options};
@@ -8,12 +8,17 @@ use super::parsed::{Content, Parsed};
 use super::purpose::{is_sample_project, measures_coverage, tests_the_focus};
 use super::runs::{Run, Runs};
 use super::starts::{RunsOfScripts, Starts};
-use crate::process::{cores, in_parallel};
+use crate::input::{MIB, read_text};
+use crate::process::{Context, cores, in_parallel};
+use crate::workflow::Workflow;
 
 #[derive(Default)]
 pub struct Project<'a> {
     /// A Makefile may get its shell from one that it includes, or that includes it.
     pub make: Options,
+    pub is_one_shell: bool,
+    pub workflows: HashMap<&'a str, &'a Workflow>,
+    context: Option<&'a Context>,
     /// Whether a workflow that is not for coverage runs tests.
     pub judges_tests: bool,
     pub libraries: Libraries<'a>,
@@ -26,16 +31,19 @@ pub struct Project<'a> {
 
 impl<'a> Project<'a> {
     /// What the callers run is not known yet.
-    pub fn of(files: &[&Parsed<'a>]) -> Self {
-        let (mut project, mut scripts) = (Self::default(), Vec::new());
+    pub fn of(context: &'a Context, files: &[&'a Parsed<'a>]) -> Self {
+        let (mut project, mut scripts) =
+            (Self { context: Some(context), ..Self::default() }, Vec::new());
         for Parsed { file, content } in files {
             match content {
                 Content::Shell(tree, _) => scripts.push((*file, &tree.root)),
                 // Of those that only say `.POSIX`, each speaks for itself.
                 Content::Make(makefile) if file.text.contains("SHELL") => {
+                    project.is_one_shell |= makefile.is_one_shell;
                     project.make = project.make.or(Options::of_makefile(makefile));
                 }
-                Content::Package if is_sample_project(file.name, file.text) => {
+                Content::Ci(workflow) => drop(project.workflows.insert(file.name, workflow)),
+                Content::Package(_) if is_sample_project(file.name, file.text) => {
                     project.sample_folders.extend(Path::new(file.name).parent());
                 }
                 _ => {}
@@ -49,6 +57,12 @@ impl<'a> Project<'a> {
             project.runs_of_scripts.insert(name, runs);
         }
         project
+    }
+
+    /// A file of no kind that is linted.
+    pub fn read(&self, path: &str) -> Option<String> {
+        let context = self.context.filter(|it| it.path(path).is_file())?;
+        read_text(context, path.as_ref(), MIB).ok()
     }
 
     /// Takes in what the steps, recipes and package scripts run.

@@ -39,44 +39,6 @@ pub fn measures_coverage(path: &str) -> bool {
     has_word(file, "coverage cov codecov") && !has_word(file, "check verify gate")
 }
 
-/// Whether a package script of this name runs until it is stopped.
-pub fn keeps_running(name: &str) -> bool {
-    has_word(name, "dev start serve watch")
-}
-
-/// What a shell script is for, going by its path and by what runs it.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    /// CI runs it, or its path says that it is there to.
-    Gate,
-    /// It lies among tests, or is named as one.
-    Test,
-    Unknown,
-    /// It formats, measures or demonstrates.
-    Other,
-}
-
-impl Purpose {
-    pub fn of_script(path: &str, is_run_by_ci: bool) -> Self {
-        const MEASURES: &str = "bench benchmark benchmarks perf";
-        let file = file_name(path);
-        let is_under = |folders| path.rsplit('/').skip(1).any(|folder| is_in(folders, folder));
-        let is_aside = has_word(path, "demo demos showcase")
-            || (!mentions_check(file) && has_word(file, "format autoformat fmt fix"))
-            || (!mentions_check(file) && (has_word(file, MEASURES) || is_under(MEASURES)));
-        let lies_aside = is_under(MEASURES) || is_under("example examples sample samples");
-        if is_aside || (lies_aside && !is_run_by_ci && !says_only_check(file)) {
-            Self::Other
-        } else if is_run_by_ci || has_word(path, "ci hook hooks husky github") {
-            Self::Gate
-        } else if mentions_check(path) {
-            Self::Test
-        } else {
-            Self::Unknown
-        }
-    }
-}
-
 /// Whether a test file is named for focusing, as a test runner's own tests of `.only` are.
 pub fn tests_the_focus(path: &str) -> bool {
     const AROUND: &str = "it test tests spec describe each concurrent suite todo works with mode";

@@ -5,12 +5,10 @@ use std::collections::HashMap;
 use super::check::names::{self, has_script_suffix, is_check};
 use super::flow::Options;
 use super::mention::Mention;
-use super::purpose::keeps_running;
 use crate::command::Invocation;
 use crate::command::file_name;
 use crate::command::programs::is_shell;
 use crate::syntax::Text;
-use crate::syntax::name::has_word;
 use crate::syntax::shell::Node;
 
 #[derive(Clone)]
@@ -44,31 +42,33 @@ impl Run {
                 (path, Options::default().with(shell.skip(1)), false)
             }
         };
-        if keeps_running(label) || has_word(label, "demo example") {
-            return None;
-        }
         let is_check =
             words.contains(&"--check") || (is_check(label) && !names::is_chore(file_name(path)));
         Some(Self { script: Mention::new(caller, path)?, is_check, is_sourced, options })
     }
 }
 
-/// By file name.
+/// Whether a step, recipe or package script runs each file as a check, by the paths that it may have.
 #[derive(Default)]
-pub struct Runs(HashMap<String, Vec<Run>>);
+pub struct Runs(HashMap<String, bool>);
 
 impl Runs {
-    pub fn of<'r>(&'r self, name: &'r str) -> impl Iterator<Item = &'r Run> {
-        self.0.get(file_name(name)).into_iter().flatten().filter(|run| run.script.is_of(name))
+    /// Nothing, if none runs it at all.
+    pub fn is_run_as_check(&self, name: &str) -> Option<bool> {
+        let ends =
+            name.match_indices('/').map(|(at, _)| &name[at + 1..]).filter(|it| it.contains('/'));
+        ends.chain([name]).filter_map(|path| self.0.get(path).copied()).max()
     }
 }
 
 impl FromIterator<Run> for Runs {
     fn from_iter<I: IntoIterator<Item = Run>>(runs: I) -> Self {
-        let mut by_file = HashMap::<_, Vec<_>>::new();
+        let mut by_path = HashMap::<_, bool>::new();
         for run in runs {
-            by_file.entry(run.script.file_name().to_owned()).or_default().push(run);
+            for path in run.script.likeliest_paths() {
+                *by_path.entry(path.to_owned()).or_default() |= run.is_check;
+            }
         }
-        Self(by_file)
+        Self(by_path)
     }
 }

@@ -1,4 +1,4 @@
-//! How each shell script of the project is started, and whether CI gets to it.
+//! How each shell script of the project is started.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,13 +14,13 @@ pub struct Starts<'a> {
     sure: HashMap<&'a str, Options>,
     /// What any caller gives it, where a path may mean this script or a namesake.
     possible: HashMap<&'a str, Options>,
-    reached: HashSet<&'a str>,
+    sourced: HashSet<&'a str>,
 }
 
 impl<'a> Starts<'a> {
     /// `top` are the runs in steps, recipes and package scripts.
     pub fn of(libraries: &Libraries<'a>, top: &[Run], inner: &RunsOfScripts<'a>) -> Self {
-        let mut starts = Self { reached: reached(libraries, top, inner), ..Self::default() };
+        let mut starts = Self::default();
         top.iter().for_each(|run| starts.add(libraries, run, run.options));
         let runs = top.iter().chain(inner.values().flatten());
         let giving = runs.filter(|run| run.is_sourced || run.options != Options::default());
@@ -41,6 +41,9 @@ impl<'a> Starts<'a> {
 
     fn add(&mut self, libraries: &Libraries<'a>, run: &Run, options: Options) {
         let meant = libraries.meant_by(&run.script);
+        if run.is_sourced {
+            self.sourced.extend(libraries.fitting(&run.script));
+        }
         if meant.is_empty() {
             for name in libraries.fitting(&run.script) {
                 self.possible.entry(name).and_modify(|it| *it = it.or(options)).or_insert(options);
@@ -55,24 +58,8 @@ impl<'a> Starts<'a> {
         self.sure.get(name).or(self.possible.get(name)).copied().unwrap_or_default()
     }
 
-    /// Whether a step, recipe or package script runs it, also through other scripts.
-    pub fn is_reached(&self, name: &str) -> bool {
-        self.reached.contains(name)
+    /// Whether another shell may read it in, and so get the options that it sets.
+    pub fn may_be_sourced(&self, name: &str) -> bool {
+        self.sourced.contains(name)
     }
-}
-
-fn reached<'a>(
-    libraries: &Libraries<'a>,
-    top: &[Run],
-    inner: &RunsOfScripts<'a>,
-) -> HashSet<&'a str> {
-    let (mut reached, mut pending) = (HashSet::new(), Vec::from_iter(top));
-    while let Some(run) = pending.pop() {
-        for name in libraries.meant_by(&run.script) {
-            if reached.insert(name) {
-                pending.extend(inner.get(name).into_iter().flatten());
-            }
-        }
-    }
-    reached
 }

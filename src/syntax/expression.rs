@@ -48,6 +48,25 @@ pub fn embedded(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// A text as GitHub hands it on. `unknown` stands for each expression that has no value.
+pub fn filled_in(
+    text: &str,
+    known: &impl Fn(&Expression) -> Option<Value>,
+    unknown: &str,
+) -> String {
+    let (mut result, mut copied) = (String::new(), 0);
+    for inside in embedded(text) {
+        let start = inside.as_ptr().addr() - text.as_ptr().addr();
+        result.push_str(&text[copied..start - "${{".len()]);
+        match Expression::parse(inside).value(known) {
+            None | Some(Value::Array(_) | Value::Object(_)) => result.push_str(unknown),
+            Some(value) => result.push_str(&value.sema().to_string()),
+        }
+        copied = (start + inside.len() + "}}".len()).min(text.len());
+    }
+    result + &text[copied..]
+}
+
 impl Expression {
     pub fn parse(text: &str) -> Self {
         let parsed = (text.len() <= LENGTH_LIMIT).then(|| Expr::parse(text).ok()).flatten();
@@ -216,6 +235,14 @@ impl Expression {
             }
             Self::Call(Function::EndsWith, _) => {
                 pair().map(|(a, b)| lower(a).ends_with(&lower(b)))?
+            }
+            Self::Call(Function::Join, operands) => {
+                let Value::Array(all) = operands.first()?.value(known)? else { return None };
+                let between = operands
+                    .get(1)
+                    .map_or(Some(Value::String(",".into())), |it| it.value(known))?;
+                let all: Vec<_> = all.iter().map(|it| it.sema().to_string()).collect();
+                return Some(Value::String(all.join(&between.sema().to_string())));
             }
             Self::Call(..) | Self::Context(_) | Self::Other(_) => return None,
         };

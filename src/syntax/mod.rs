@@ -5,12 +5,15 @@
 
 pub mod cmake;
 pub mod expression;
+pub mod just;
 pub mod make;
 pub mod name;
 mod place;
 pub mod shell;
 pub mod source;
+pub mod task;
 mod text;
+pub mod tox;
 
 pub use place::{Excerpt, Lines, NESTING_LIMIT, Span};
 pub use text::Text;

@@ -16,20 +16,39 @@ pub fn is_in(list: &str, word: &str) -> bool {
 
 /// In lower case: `testDebug_e2e.sh` has `test`, `debug`, `e2e` and `sh`.
 pub fn words(name: &str) -> Vec<String> {
-    let mut words: Vec<String> = Vec::new();
-    let mut previous = ' ';
-    for c in name.chars() {
-        let starts = !previous.is_alphanumeric() || (previous.is_lowercase() && c.is_uppercase());
-        match words.last_mut() {
-            _ if !c.is_alphanumeric() => {}
-            Some(word) if !starts => word.push(c.to_ascii_lowercase()),
-            _ => words.push(c.to_ascii_lowercase().into()),
-        }
-        previous = c;
-    }
-    words
+    written_words(name).map(str::to_ascii_lowercase).collect()
 }
 
 pub fn has_word(name: &str, list: &str) -> bool {
-    words(name).iter().any(|word| is_in(list, word))
+    written_words(name).any(|word| match word.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        true => is_in(list, &word.to_ascii_lowercase()),
+        false => is_in(list, word),
+    })
+}
+
+fn written_words(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        rest = &rest[rest.find(char::is_alphanumeric)?..];
+        let mut previous = ' ';
+        let end = rest.find(|c: char| {
+            let is_new = std::mem::replace(&mut previous, c).is_lowercase() && c.is_uppercase();
+            is_new || !c.is_alphanumeric()
+        });
+        let (word, after) = rest.split_at(end.unwrap_or(rest.len()));
+        rest = after;
+        Some(word)
+    })
+}
+
+/// A path below a folder, with no `.` or empty part, and with `..` only in front.
+pub fn joined_path(folder: &str, path: &str) -> String {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
 }

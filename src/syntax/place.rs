@@ -94,10 +94,18 @@ impl Excerpt {
         } else if source.starts_with(['"', '\'']) {
             at += 1;
         }
-        for (index, c) in value.char_indices() {
+        let mut index = 0;
+        while let Some(c) = value[index..].chars().next() {
             let rest = &host[at..written.end];
+            let pairs = value[index..].bytes().zip(rest.bytes());
+            let same = pairs.take_while(|(a, b)| a == b && !(has_escapes && *a == b'\\')).count();
+            let same = rest.floor_char_boundary(same);
+            if same > 0 {
+                self.push(&rest[..same], at..at + same);
+                (index, at) = (index + same, at + same);
+                continue;
+            }
             let found = match rest.chars().next() {
-                Some(next) if next == c && !(has_escapes && c == '\\') => 0..c.len_utf8(),
                 Some('\\') if has_escapes && !rest[1..].starts_with(['\n', '\r']) => {
                     0..escape_length(rest, c)
                 }
@@ -105,7 +113,7 @@ impl Excerpt {
                 _ => rest.find(c).map_or(rest.len()..rest.len(), |gap| gap..gap + c.len_utf8()),
             };
             self.push(&value[index..index + c.len_utf8()], at + found.start..at + found.end);
-            at += found.end;
+            (index, at) = (index + c.len_utf8(), at + found.end);
         }
     }
 

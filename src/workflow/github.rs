@@ -1,21 +1,30 @@
 //! GitHub workflows.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use super::Host;
-use super::model::{Action, Condition, Job, MayFail, Script, Setting, Step, Work, Workflow};
+use super::host::Host;
+use super::matrix;
+use super::model::{
+    Action, Condition, Job, MayFail, Script, Setting, Step, Variable, Work, Workflow,
+};
 use super::systems::Systems;
-use super::yaml::{self, entries, is_yaml, items, strings, text, variables};
+use super::yaml::{self, entries, is_yaml, items, span_of, strings, text};
 use crate::input::yaml::{Node, Repeats};
 use crate::report::Untrusted;
 use crate::syntax::Text;
 use crate::syntax::expression::Expression;
-use crate::syntax::shell::Dialect;
 
 pub static HOST: Host = Host {
     name: "GitHub workflow",
     has_file: |folder, file| is_yaml(file) && Path::new(folder).ends_with(".github/workflows"),
-    has_keys: |root| root.get("jobs").is_some(),
+    starts: |folder, _| folder == ".github/workflows",
+    has_keys: |root| {
+        root.get("jobs").is_some_and(|jobs| {
+            jobs.items().is_empty()
+                && ["version", "language"].iter().all(|it| root.get(it).is_none())
+        })
+    },
     read,
 };
 
@@ -33,19 +42,60 @@ fn read(file: Text<'_, '_>) -> Result<Option<Workflow>, Untrusted> {
     let jobs = entries(root, "jobs").iter().map(|(id, node)| Job {
         id: id.text().unwrap_or_default().to_owned(),
         span: id.range(),
+        legs: matrix::legs(node),
+        calls: node.get("uses").map(|uses| Action::named(uses, node.get("with"))),
         ..job(node, root)
     });
     let (events, jobs) = (events.map(String::from).collect(), jobs.collect());
-    Ok(Some(Workflow { events, jobs, ..Workflow::default() }))
+    let call = root.get("on").and_then(|on| on.get("workflow_call"));
+    let inputs = call.map(defaults).unwrap_or_default();
+    Ok(Some(Workflow { events, jobs, inputs, ..Workflow::default() }))
+}
+
+/// Of the inputs that have one.
+pub fn defaults(owner: &Node) -> Vec<Variable> {
+    let inputs = entries(owner, "inputs").iter();
+    inputs
+        .filter_map(|(name, it)| Some(Variable::of(&(name.clone(), it.get("default")?.clone()))))
+        .collect()
+}
+
+/// With the steps of each `parallel` group in its place.
+fn flattened(steps: &[Node]) -> Vec<&Node> {
+    let parts =
+        steps.iter().map(|it| it.get("parallel").map_or(vec![it], |it| flattened(it.items())));
+    parts.flatten().collect()
+}
+
+/// Marks the steps in the background that are stopped before anything waits for them.
+fn mark_cancelled(nodes: &[&Node], steps: &mut [Step]) {
+    let mut running = HashMap::new();
+    for (index, node) in nodes.iter().enumerate() {
+        if text(node, "background") == "true" {
+            running.insert(text(node, "id"), index);
+        } else if node.get("wait-all").is_some() {
+            running.clear();
+        } else if let Some(awaited) = node.get("wait") {
+            for id in strings(awaited) {
+                running.remove(id);
+            }
+        } else if let Some(entry) = node.entry("cancel").filter(|_| node.get("if").is_none()) {
+            for index in strings(&entry.1).into_iter().filter_map(|id| running.remove(id)) {
+                steps[index].may_fail =
+                    Some(MayFail { setting: Setting::Cancelled, span: span_of(entry) });
+            }
+        }
+    }
 }
 
 /// Without its id.
 pub fn job(job: &Node, root: &Node) -> Job {
     let (systems, condition) = (Systems::of(job), Condition::of(job, "if"));
-    let steps: Vec<_> =
-        items(job, "steps").iter().map(|it| step(it, [job, root], systems)).collect();
+    let nodes = flattened(items(job, "steps"));
+    let mut steps: Vec<_> = nodes.iter().map(|it| step(it, [job, root], systems)).collect();
+    mark_cancelled(&nodes, &mut steps);
     let conditions = steps.iter().flat_map(|step| &step.condition).chain(&condition);
-    let embedded: Vec<_> = strings(job)
+    let embedded: Vec<_> = (job.get("needs").map(|_| strings(job)).unwrap_or_default())
         .into_iter()
         .filter(|it| it.contains("needs"))
         .map(Expression::within)
@@ -57,7 +107,7 @@ pub fn job(job: &Node, root: &Node) -> Job {
         name: text(job, "name").to_owned(),
         needs: job.get("needs").into_iter().flat_map(strings).map(str::to_lowercase).collect(),
         may_fail: may_fail(job),
-        variables: variables(job, "env").chain(variables(root, "env")).collect(),
+        variables: [job, root].into_iter().flat_map(|it| Variable::all_in(it, "env")).collect(),
         outputs: outputs.map(|outputs| Expression::within(&strings(outputs).join("\n"))),
         suppliers: read.filter_map(supplier).collect(),
         deploys: job.get("environment").is_some(),
@@ -70,30 +120,29 @@ pub fn job(job: &Node, root: &Node) -> Job {
 /// `owners` are its job and its workflow.
 fn step(step: &Node, owners: [&Node; 2], systems: Systems) -> Step {
     let condition = Condition::of(step, "if");
-    let work = match (step.get("run"), step.get("uses")) {
-        (Some(run), _) => {
-            let default =
-                || owners.iter().find_map(|it| it.get("defaults")?.get("run")?.get("shell"));
-            let shell = step.get("shell").or_else(default).and_then(Node::text);
+    let setting = |key| {
+        let default = || owners.iter().find_map(|it| it.get("defaults")?.get("run")?.get(key));
+        step.get(key).or_else(default).and_then(Node::text)
+    };
+    let work = match (step.entry("run"), step.get("uses")) {
+        (Some((key, run)), _) => {
             let systems = condition.as_ref().map_or(systems, |it| systems.under(&it.expression));
-            Work::Script(script(run, shell, systems))
+            let script = script(run, setting("shell"), systems);
+            // An image may have no bash.
+            let is_plain = script.is_certain
+                && setting("shell").is_none()
+                && owners[0].get("container").is_none();
+            Work::Script(Script { plain_key: is_plain.then(|| key.range()), ..script })
         }
-        (_, Some(uses)) => Work::Action(Action {
-            name: text(step, "uses").split('@').next().unwrap_or_default().to_lowercase(),
-            span: uses.range(),
-            inputs: variables(step, "with").collect(),
-        }),
+        (_, Some(uses)) => Work::Action(Action::named(uses, step.get("with"))),
         _ => Work::Nothing,
     };
-    let key = "working-directory";
-    let default = || owners.iter().find_map(|it| it.get("defaults")?.get("run")?.get(key));
-    let directory = step.get(key).or_else(default);
     Step {
         id: text(step, "id").to_owned(),
         name: text(step, "name").to_owned(),
         may_fail: may_fail(step),
-        variables: variables(step, "env").collect(),
-        directory: directory.and_then(Node::text).unwrap_or_default().to_owned(),
+        variables: Variable::all_in(step, "env"),
+        directory: setting("working-directory").unwrap_or_default().to_owned(),
         condition,
         work,
     }
@@ -108,11 +157,9 @@ fn script(run: &Node, named: Option<&str>, systems: Systems) -> Script {
         custom => (custom, false),
     };
     Script {
-        lines: run.text().map(|_| run.clone()).into_iter().collect(),
-        shell: shell.map(String::from),
         has_windows_shell,
         is_certain: named.is_some() || (systems.unix && !systems.windows),
-        dialect: Dialect::Workflow,
+        ..Script::of(run, shell)
     }
 }
 

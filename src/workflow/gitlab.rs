@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Host;
-use super::model::{Job, MayFail, Script, Setting, Step, Work, Workflow};
-use super::yaml::{self, is_yaml, items, strings, text};
+use super::host::Host;
+use super::model::{Job, MayFail, Script, Setting, Start, Step, Work, Workflow};
+use super::yaml::{self, is_true, is_yaml, one_or_many, span_of, strings, text};
 use crate::input::yaml::{Node, Repeats};
 use crate::input::{MIB, over_size};
 use crate::report::Untrusted;
@@ -19,6 +19,7 @@ pub static HOST: Host = Host {
             ["/.gitlab/ci/", "/.gitlab-ci/"].map(|it| format!("/{folder}/").contains(it));
         is_yaml(file) && (file.contains(".gitlab-ci.") || is_in_its_folder.contains(&true))
     },
+    starts: |folder, file| folder.is_empty() && file.starts_with(".gitlab-ci."),
     has_keys: |root| {
         root.entries().iter().any(|(_, it)| it.get("script").or(it.get("extends")).is_some())
     },
@@ -54,6 +55,8 @@ fn read(file: Text<'_, '_>) -> Result<Option<Workflow>, Untrusted> {
         if job.entries().is_empty() || (id.starts_with('.') && extended.contains(id)) {
             continue;
         }
+        let child = job.get("trigger").and_then(|it| it.get("include"));
+        include(child, &mut workflow);
         let job = Job { span: key.range(), ..pipeline.job(id, job) };
         bytes += job.steps.iter().flat_map(Step::lines).map(|it| it.len() as u64 + 1).sum::<u64>();
         if bytes > EXPANDED_LIMIT {
@@ -62,19 +65,48 @@ fn read(file: Text<'_, '_>) -> Result<Option<Workflow>, Untrusted> {
         }
         workflow.jobs.push(job);
     }
-    let includes = items(root, "include").iter().chain(root.get("include"));
-    let paths = includes.filter_map(|entry| entry.get("local").unwrap_or(entry).text());
-    let paths = paths.map(|path| path.trim_start_matches("./").trim_start_matches('/'));
-    workflow.includes = paths.map(|path| path.replace("**.", "**/*.")).collect();
+    include(root.get("include"), &mut workflow);
+    let borrowed = extended.into_iter().filter(|it| !pipeline.0.contains_key(it));
+    let lines = workflow.jobs.iter().flat_map(|job| &job.steps).flat_map(|step| match &step.work {
+        Work::Script(script) => &script.lines[..],
+        _ => &[],
+    });
+    let referred = lines.filter_map(|line| line.items().first()?.text());
+    workflow.borrowed = borrowed.chain(referred).map(String::from).collect();
     Ok(Some(workflow))
+}
+
+fn include(entries: Option<&Node>, workflow: &mut Workflow) {
+    for entry in entries.into_iter().flat_map(one_or_many) {
+        match local_path(entry) {
+            Some(path) => workflow.includes.push(path),
+            // GitLab's own scanners run none of the project's tests.
+            None => {
+                workflow.is_partial |=
+                    !has_word(text(entry, "template"), "security sast detection scanning workflows")
+            }
+        }
+    }
+}
+
+fn local_path(entry: &Node) -> Option<String> {
+    let path = entry.get("local").unwrap_or(entry).text().filter(|it| !it.contains("://"))?;
+    Some(path.trim_start_matches("./").trim_start_matches('/').replace("**.", "**/*."))
 }
 
 impl<'p> Pipeline<'p> {
     fn job(&self, id: &str, job: &'p Node) -> Job {
         let lineage = self.lineage(job);
-        let entry = |key: &str| lineage.iter().find_map(|source| source.entry(key));
+        let inherited = lineage.iter().find_map(|source| source.get("inherit")?.get("default"));
+        let inherits =
+            |key: &str| inherited.is_none_or(|it| is_true(it) || strings(it).contains(&key));
+        let default = |key: &str| self.0.get("default").filter(|_| inherits(key))?.entry(key);
+        let entry = |key: &str| {
+            lineage.iter().find_map(|source| source.entry(key)).or_else(|| default(key))
+        };
         let value = |key: &str| entry(key).map(|(_, value)| value);
-        let global = |key| value(key).or_else(|| self.0.get(key).copied());
+        let global =
+            |key| value(key).or_else(|| self.0.get(key).copied().filter(|_| inherits(key)));
         let platform = ["tags", "image", "extends"].into_iter().filter_map(value).flat_map(strings);
         let is_on_windows =
             platform.chain([id]).any(|it| has_word(it, "windows win win32 win64 msvc powershell"));
@@ -90,11 +122,29 @@ impl<'p> Pipeline<'p> {
             steps.push(step(&[Some(lines)], Some(MayFail { setting: Setting::AfterScript, span })));
         }
         let rules = value("rules").map_or(&[][..], Node::items);
-        let whens = rules.iter().filter_map(|rule| rule.get("when"));
+        let own = value("when").and_then(Node::text).unwrap_or_default();
+        let whens = rules.iter().map(|rule| rule.get("when").and_then(Node::text).unwrap_or(own));
+        let mut whens =
+            whens.chain(rules.is_empty().then_some(own)).filter(|it| *it != "never").peekable();
+        let start = match whens.peek() {
+            _ if id.starts_with('.') => Start::Template,
+            None => Start::Never,
+            Some(_) => Start::Itself,
+        };
+        let detached = entry("trigger").filter(|(_, it)| it.get("strategy").is_none()).and_then(
+            |(key, it)| {
+                Some((
+                    key.range(),
+                    one_or_many(it.get("include")?).iter().filter_map(local_path).collect(),
+                ))
+            },
+        );
         Job {
             id: id.to_owned(),
             rules: rules.iter().map(|rule| text(rule, "if").to_owned()).collect(),
-            is_manual: whens.chain(value("when")).any(|when| when.text() == Some("manual")),
+            is_manual: whens.all(|when| when == "manual"),
+            start,
+            detached,
             may_fail: allowed_to_fail(entry("allow_failure"), rules),
             steps,
             ..Job::default()
@@ -109,7 +159,6 @@ impl<'p> Pipeline<'p> {
             let parents = source.get("extends").into_iter().flat_map(strings);
             pending.extend(parents.filter_map(|parent| self.0.get(parent)));
         }
-        lineage.extend(self.0.get("default"));
         lineage
     }
 
@@ -125,6 +174,8 @@ impl<'p> Pipeline<'p> {
             shell: Some("bash -e -o pipefail".to_owned()),
             has_windows_shell: false,
             dialect: Dialect::Plain,
+            has_parameters: false,
+            plain_key: None,
         }
     }
 
@@ -145,12 +196,15 @@ impl<'p> Pipeline<'p> {
     }
 }
 
-/// The `allow_failure: true` that holds however the job comes to run. A rule's own one wins.
+/// The `allow_failure` that covers a failed check however the job starts by itself. A rule's own
+/// one wins.
 fn allowed_to_fail<'n>(of_job: Option<Entry<'n>>, rules: &'n [Node]) -> Option<MayFail> {
-    let is_true = |(_, it): &Entry<'_>| it.text().is_some_and(|it| it.eq_ignore_ascii_case("true"));
-    let starting = rules.iter().filter(|rule| text(rule, "when") != "never");
-    let settings = starting.map(|rule| rule.entry("allow_failure").or(of_job).filter(is_true));
+    let covers = |(_, it): &Entry<'_>| {
+        is_true(it) || it.get("exit_codes").is_some_and(|codes| strings(codes).contains(&"1"))
+    };
+    let starting = rules.iter().filter(|rule| !matches!(text(rule, "when"), "never" | "manual"));
+    let settings = starting.map(|rule| rule.entry("allow_failure").or(of_job).filter(covers));
     let settings: Vec<_> = settings.collect::<Option<_>>()?;
-    let (key, value) = of_job.filter(is_true).or(settings.first().copied())?;
-    Some(MayFail { setting: Setting::AllowFailure, span: key.range().start..value.range().end })
+    let entry = of_job.filter(covers).or(settings.first().copied())?;
+    Some(MayFail { setting: Setting::AllowFailure, span: span_of(entry) })
 }

@@ -3,13 +3,19 @@
 //! It says what is written, and never whether that is a fault. A host is a file here, and a line
 //! in the list below.
 
+mod host;
+mod matrix;
 mod model;
 mod systems;
 mod yaml;
 
-pub use model::{Action, Condition, Job, MayFail, Script, Setting, Step, Variable, Work, Workflow};
+pub use host::Host;
+pub use matrix::Leg;
+pub use model::{
+    Action, Condition, Job, MayFail, Script, Setting, Start, Step, Variable, Work, Workflow,
+};
 
-use crate::input::yaml::{Node, Repeats};
+use crate::input::yaml::Repeats;
 use crate::report::Untrusted;
 use crate::report::codes::general::UNREADABLE;
 use crate::syntax::Text;
@@ -27,24 +33,9 @@ hosts! {
     github,
     github_action,
     gitlab,
-}
-
-/// One kind of CI file.
-#[derive(Debug)]
-pub struct Host {
-    name: &'static str,
-    /// Whether a file is of this kind, by its folder and its name, both in lower case.
-    has_file: fn(&str, &str) -> bool,
-    /// The same by its content, for YAML under any other name.
-    has_keys: fn(&Node) -> bool,
-    /// Gives nothing for a file that turns out to be some other tool's.
-    pub read: fn(Text<'_, '_>) -> Result<Option<Workflow>, Untrusted>,
-}
-
-impl PartialEq for Host {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
+    circleci,
+    azure,
+    travis,
 }
 
 impl Host {
@@ -52,6 +43,13 @@ impl Host {
         let path = path.to_lowercase();
         let (folder, file) = path.rsplit_once('/').unwrap_or(("", &path));
         HOSTS.iter().copied().find(|host| (host.has_file)(folder, file))
+    }
+
+    /// Whether a host starts this file by itself. Others run only where they are included or used.
+    pub fn is_entry(path: &str) -> bool {
+        let lower = path.to_lowercase();
+        let (folder, file) = lower.rsplit_once('/').unwrap_or(("", &lower));
+        Self::of_path(path).is_some_and(|host| (host.starts)(folder, file))
     }
 
     pub fn of_content(file: Text<'_, '_>) -> Result<&'static Self, Untrusted> {
@@ -65,4 +63,14 @@ impl Host {
                 .into()
         })
     }
+}
+
+/// Whether a file or folder at the top of a project is the sign of a CI system that is not read.
+pub fn is_of_unread_host(name: &str) -> bool {
+    const STEMS: &str = "jenkinsfile jenkins buildkite appveyor cirrus drone woodpecker semaphore \
+        bitbucket-pipelines cloudbuild buildspec teamcity taskcluster evergreen zuul kokoro tekton \
+        builds forgejo gitea prow owners ci-operator bazelci vsts-ci azure azuredevops pipelines \
+        codefresh bitrise codemagic wercker harness packit screwdriver dagger earthfile";
+    let stem = name.trim_start_matches('.').split('.').next().unwrap_or_default();
+    crate::syntax::name::is_in(STEMS, &stem.to_lowercase())
 }

@@ -1,5 +1,7 @@
 //! The form that every host's files are read into. Spans count bytes of the file.
 
+use super::matrix::Leg;
+use super::yaml::{entries, strings};
 use crate::input::yaml::Node;
 use crate::syntax::expression::{Expression, Function, Value, embedded};
 use crate::syntax::shell::Dialect;
@@ -13,6 +15,22 @@ pub struct Workflow {
     pub jobs: Vec<Job>,
     /// Globs, from the top of the project, of further files of the same kind that belong to it.
     pub includes: Vec<String>,
+    /// The templates that it takes from other files.
+    pub borrowed: Vec<String>,
+    /// The defaults of the inputs that a caller may give it.
+    pub inputs: Vec<Variable>,
+    /// Whether it also runs jobs that are written somewhere else.
+    pub is_partial: bool,
+}
+
+/// What makes a job run.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Start {
+    #[default]
+    Itself,
+    /// Only a job that is built from it.
+    Template,
+    Never,
 }
 
 #[derive(Default)]
@@ -37,6 +55,15 @@ pub struct Job {
     pub suppliers: Vec<String>,
     /// Whether it deploys to an environment.
     pub deploys: bool,
+    pub start: Start,
+    /// The legs of its matrix, if they are all known. With no matrix, it has one that is empty.
+    pub legs: Option<Vec<Leg>>,
+    /// The workflow that it runs in place of steps.
+    pub calls: Option<Action>,
+    /// The files of a pipeline that it starts and does not wait for, and where it says so.
+    pub detached: Option<(Span, Vec<String>)>,
+    /// Whether each step goes on in the folder, and with the variables, that the last one left.
+    pub shares_shell: bool,
     pub steps: Vec<Step>,
 }
 
@@ -70,11 +97,17 @@ pub struct Script {
     /// Whether `shell` is certain to get just this text.
     pub is_certain: bool,
     pub dialect: Dialect,
+    /// Whether the host fills in each `<< name >>`.
+    pub has_parameters: bool,
+    /// Its `run` key, if a `shell: bash` beside that would add pipefail and change nothing else.
+    pub plain_key: Option<Span>,
 }
 
 pub struct Action {
     /// In lower case, and without its version.
     pub name: String,
+    /// Its file or folder, if it is the project's own.
+    pub path: Option<String>,
     pub span: Span,
     pub inputs: Vec<Variable>,
 }
@@ -97,6 +130,8 @@ pub enum Setting {
     AllowFailure,
     /// The step is an `after_script`.
     AfterScript,
+    /// The step runs in the background, and is stopped before anything has waited for it.
+    Cancelled,
 }
 
 /// An `if:`.
@@ -140,6 +175,19 @@ impl Step {
 }
 
 impl Script {
+    /// One string, which `shell` may or may not get just as it is.
+    pub(super) fn of(code: &Node, shell: Option<&str>) -> Self {
+        Self {
+            lines: code.text().map(|_| code.clone()).into_iter().collect(),
+            shell: shell.map(String::from),
+            has_windows_shell: false,
+            is_certain: false,
+            dialect: Dialect::Workflow,
+            has_parameters: false,
+            plain_key: None,
+        }
+    }
+
     /// As the shell gets it. `file` is the text that it was read from.
     pub fn excerpt(&self, file: &str) -> Excerpt {
         let mut excerpt = Excerpt::default();
@@ -151,11 +199,39 @@ impl Script {
             }
             excerpt.push("\n", written.end..written.end);
         }
+        if self.has_parameters {
+            excerpt.text = without_parameters(&excerpt.text);
+        }
         excerpt
     }
 }
 
+/// Puts a variable of the same length for each, which a shell would take for a here-document.
+fn without_parameters(text: &str) -> String {
+    let mut parts = text.split("<<");
+    let mut result = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        match part.split_once(">>").filter(|(name, _)| !name.contains('\n') && !name.is_empty()) {
+            Some((name, rest)) => result.extend(["${_", &"_".repeat(name.len()), "}", rest]),
+            None => result.extend(["<<", part]),
+        }
+    }
+    result
+}
+
 impl Action {
+    /// A piece of work that the host or a library provides, with the keys of `inputs`.
+    pub(super) fn named(name: &Node, inputs: Option<&Node>) -> Self {
+        let written = name.text().unwrap_or_default();
+        let local = written.strip_prefix("./").or(written.strip_prefix("$/"));
+        Self {
+            name: written.split('@').next().unwrap_or_default().to_lowercase(),
+            path: local.map(|path| path.trim_end_matches('/').to_owned()),
+            span: name.range(),
+            inputs: inputs.map_or(&[][..], Node::entries).iter().map(Variable::of).collect(),
+        }
+    }
+
     pub fn input(&self, name: &str) -> Option<&str> {
         self.inputs.iter().find(|input| input.name == name).map(|input| &*input.value)
     }
@@ -166,7 +242,23 @@ impl Action {
     }
 }
 
+impl Variable {
+    pub(super) fn of((name, value): &(Node, Node)) -> Self {
+        Self { name: name.text().unwrap_or_default().to_owned(), value: strings(value).join("\n") }
+    }
+
+    pub(super) fn all_in(node: &Node, key: &str) -> Vec<Self> {
+        entries(node, key).iter().map(Self::of).collect()
+    }
+}
+
 impl Condition {
+    /// For a step that runs only once the job has failed, or can no longer fail.
+    pub(super) fn too_late(span: Span) -> Self {
+        let expression = Expression::Call(Function::Failure, Vec::new());
+        Self { text: String::new(), span, expression, has_outer_text: false }
+    }
+
     pub fn of(owner: &Node, key: &str) -> Option<Self> {
         let (key, value) = owner.entry(key)?;
         let text = value.text()?;

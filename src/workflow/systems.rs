@@ -1,6 +1,6 @@
 //! Which systems a GitHub job runs on.
 
-use super::yaml::strings;
+use super::yaml::{field, strings};
 use crate::input::yaml::Node;
 use crate::syntax::expression::{Expression, Function};
 use crate::syntax::name::has_word;
@@ -68,10 +68,4 @@ fn matrix_values<'n>(job: &'n Node, label: &str) -> Vec<&'n str> {
         values.extend(legs.filter_map(|leg| keys.clone().try_fold(leg, field)).flat_map(strings));
     }
     values
-}
-
-/// Expressions do not heed letter case.
-fn field<'n>(node: &'n Node, name: &str) -> Option<&'n Node> {
-    let is_it = |key: &Node| key.text().is_some_and(|key| key.eq_ignore_ascii_case(name));
-    node.entries().iter().find(|(key, _)| is_it(key)).map(|(_, value)| value)
 }

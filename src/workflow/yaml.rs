@@ -1,11 +1,10 @@
 //! YAML as CI systems read it. They let the later lines of `[...]`, `{...}` and quoted strings have
 //! any indentation, where the standard does not.
 
-use super::model::Variable;
 use crate::input::yaml::{self, Node, Repeats};
 use crate::report::Untrusted;
 use crate::report::codes::general::MALFORMED;
-use crate::syntax::Text;
+use crate::syntax::{Span, Text};
 
 /// The ranges of the nodes are right, but their lines may not be.
 pub fn parse(file: Text<'_, '_>, repeats: Repeats) -> Result<Vec<Node>, Untrusted> {
@@ -33,11 +32,25 @@ pub fn entries<'n>(node: &'n Node, key: &str) -> &'n [(Node, Node)] {
     node.get(key).map_or(&[], Node::entries)
 }
 
-pub fn variables<'n>(node: &'n Node, key: &str) -> impl Iterator<Item = Variable> + use<'n> {
-    entries(node, key).iter().map(|(name, value)| Variable {
-        name: name.text().unwrap_or_default().to_owned(),
-        value: strings(value).join("\n"),
-    })
+/// As YAML 1.1 has it, which all hosts but GitHub read.
+pub fn is_true(node: &Node) -> bool {
+    node.text().is_some_and(|it| matches!(&*it.to_lowercase(), "true" | "yes" | "on"))
+}
+
+/// A value that may be written alone, or as a list.
+pub fn one_or_many(node: &Node) -> &[Node] {
+    if node.items().is_empty() { std::slice::from_ref(node) } else { node.items() }
+}
+
+/// From a key to the end of its value.
+pub fn span_of((key, value): &(Node, Node)) -> Span {
+    key.range().start..value.range().end.max(key.range().end)
+}
+
+/// Expressions do not heed letter case.
+pub fn field<'n>(node: &'n Node, name: &str) -> Option<&'n Node> {
+    let is_it = |key: &Node| key.text().is_some_and(|key| key.eq_ignore_ascii_case(name));
+    node.entries().iter().find(|(key, _)| is_it(key)).map(|(_, value)| value)
 }
 
 /// Every string in a node.

@@ -27,6 +27,7 @@ mod layers;
 mod lint;
 mod lint_against_sh;
 mod lint_disguises;
+mod lint_reach;
 mod lookalikes;
 mod lost_work;
 mod pipeline;

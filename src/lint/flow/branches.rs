@@ -3,7 +3,7 @@
 use super::judgement::Contents;
 use super::shapes::{always_fails, is_bare, only_shows, prints, reader_of, runs_fixer};
 use super::tracer::{Pending, Place, Propagation, Retry, Tracer};
-use super::{Cause, StatusUse};
+use super::{Cause, Failure, StatusUse};
 use crate::command::programs::{is_printer, is_test};
 use crate::syntax::name::{has_word, is_in};
 use crate::syntax::shell::{Link, Node, NodeKind, Simple};
@@ -147,6 +147,12 @@ impl<'t> Tracer<'t> {
             if tested.id != condition.id {
                 self.read_after_negation(tested, body, place);
             }
+            self.exits_bare(
+                condition,
+                pending.as_ref().filter(|_| tested.id != condition.id),
+                body,
+                place,
+            );
             match pending {
                 Some(pending) if reacts => {
                     self.hand_to(pending.failure, on_failure.unwrap_or(node), &mut outcome);
@@ -175,6 +181,39 @@ impl<'t> Tracer<'t> {
         self.options = if otherwise.is_some() { after } else { after.or(before) };
         outcome.status = outcome.absorb(part);
         outcome
+    }
+
+    /// A branch for a failure that ends in a bare `exit`. `negated` is the check of an `if !`.
+    fn exits_bare(
+        &mut self,
+        condition: &Node<'_>,
+        negated: Option<&Pending>,
+        body: &'t Node<'t>,
+        place: Place<'t>,
+    ) {
+        if let Some(failure) =
+            self.tested_for_failure(condition).or(negated.map(|it| it.failure.clone()))
+            && let Some(exit) = bare_exit(body).filter(|_| !failure.check.may_be_question)
+        {
+            self.lose(failure.lost(Cause::BareExit, exit.span.clone()), place);
+        }
+    }
+
+    /// The check whose status `[ "$code" -ne 0 ]` asks about.
+    fn tested_for_failure(&mut self, condition: &Node<'_>) -> Option<Failure> {
+        let [test] = condition.statements() else { return None };
+        let at_once = self.statuses.remove("?");
+        let [status, operator, zero, ..] =
+            test.simple().filter(|it| is_test(it.name()))?.arguments()
+        else {
+            return None;
+        };
+        let asks = is_in("-ne -gt !=", &operator.text) && zero.text == "0";
+        match status.variables() {
+            ["?"] if asks => at_once,
+            [name] if asks => self.statuses.get(name).cloned(),
+            _ => None,
+        }
     }
 
     /// Nodes of which one runs, and the strictest options that any leaves.
@@ -217,6 +256,13 @@ fn only_fails_again(handler: &Node<'_>) -> bool {
     steps
         .split_last()
         .is_some_and(|(last, before)| always_fails(last) && before.iter().all(|it| prints(it)))
+}
+
+/// The `exit` with no code that ends a branch which otherwise only prints.
+fn bare_exit<'t>(branch: &'t Node<'t>) -> Option<&'t Node<'t>> {
+    let (last, before) = branch.statements().split_last()?;
+    let is_exit = last.simple().is_some_and(|it| it.name() == "exit" && is_bare(it));
+    (is_exit && before.iter().all(prints)).then_some(last)
 }
 
 fn only_assigns(node: &Node<'_>) -> bool {

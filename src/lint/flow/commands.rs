@@ -6,6 +6,7 @@ use super::{Call, Cause, Failure, Options, Output, Script, StatusUse};
 use crate::command::Invocation;
 use crate::command::programs::{dialect, is_passive};
 use crate::lint::check::Check;
+use crate::lint::check::names::{is_check, says_only_check};
 use crate::syntax::name::has_word;
 use crate::syntax::shell::{self, Node, Redirect, Simple, Word};
 
@@ -102,9 +103,31 @@ impl<'t> Tracer<'t> {
         };
         // A set-up or clean-up may be written as a test, and is no check for that.
         let status = returns.or(status.map(|pending| pending.failure));
+        let status = status.or_else(|| {
+            let check = Check::known(name.to_owned());
+            self.runs_named_suite(name, body, place)
+                .then(|| Failure { check, span: node.span.clone() })
+        });
         let status = status.filter(|_| !has_word(name, "setup cleanup teardown")).map(at_the_call);
         let exits = exits.map(at_the_call);
         Propagation { status: status.map(Pending::from), exits, ..Propagation::default() }
+    }
+
+    /// As `run_tests() { docker compose run "$1"; }` does, whose status is that of its one command.
+    fn runs_named_suite(&self, name: &str, body: &Node<'_>, place: Place<'_>) -> bool {
+        let Some((last, before)) = body.statements().split_last() else { return false };
+        let is_given_it = |it: &Simple<'_>| {
+            !self.judgement.functions.contains_key(it.name())
+                && it.words.iter().flat_map(Word::variables).any(|it| matches!(*it, "1" | "@"))
+        };
+        says_only_check(name)
+            && is_check(name)
+            && !place.is_output_kept
+            && before.iter().all(prints)
+            && last.redirects.is_empty()
+            && last.simple().is_some_and(is_given_it)
+            && self.judgement.contents(last).work
+            && !self.judgement.contents(last).checks
     }
 
     pub(super) fn call(

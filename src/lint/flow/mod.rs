@@ -120,10 +120,14 @@ pub enum Cause {
     RetriesRunOut,
     Background,
     SubshellVariable,
+    BareExit,
+    Cancelled,
+    ChildPipeline,
+    ComposeUp,
 }
 
 impl Loss {
-    fn new(what: &str, span: Span, cause: Cause, by: Span) -> Self {
+    pub fn new(what: &str, span: Span, cause: Cause, by: Span) -> Self {
         Self { what: what.to_owned(), span, cause, by, basis: Basis::Plain }
     }
 }

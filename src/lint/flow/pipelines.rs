@@ -1,7 +1,7 @@
 //! Pipelines, where the last stage has the say and each stage is a subshell.
 
 use super::Cause;
-use super::shapes::reader_of;
+use super::shapes::{first_step, reader_of};
 use super::tracer::{Pending, Place, Propagation, Tracer};
 use crate::syntax::shell::{Node, NodeKind};
 
@@ -9,7 +9,12 @@ impl<'t> Tracer<'t> {
     pub(super) fn pipeline(&mut self, stages: &'t [Node<'t>], place: Place<'t>) -> Propagation {
         let mut outcome = Propagation::default();
         let Some((last, earlier)) = stages.split_last() else { return outcome };
-        let reader = place.next.and_then(|next| reader_of("PIPESTATUS", next));
+        let reader = place.next.and_then(|next| {
+            // Entering a function leaves it as it is.
+            let function =
+                || self.judgement.functions.get(first_step(next).simple()?.name()).copied();
+            reader_of("PIPESTATUS", next).or_else(|| reader_of("PIPESTATUS", function()?))
+        });
         for stage in earlier {
             let inside = Place { next: None, is_output_kept: true, ..place };
             match self.subshell(stage, inside) {

@@ -99,6 +99,7 @@ impl<'t> Tracer<'t> {
         place: Place<'t>,
     ) {
         if self.takes_status(next) {
+            self.statuses.insert(saved_in(next).unwrap_or("?"), pending.failure.clone());
             self.hand_to(pending.failure, next, outcome);
         } else if pending.retry.is_some() {
             outcome.falls_through = Some(pending);

@@ -88,6 +88,8 @@ pub struct Tracer<'t> {
     pub trace: Trace,
     /// A failure that the script has saved and goes on to judge.
     pub saved: Option<Failure>,
+    /// The failure whose status each variable holds, with `?` for one that is tested at once.
+    pub statuses: HashMap<&'t str, Failure>,
     pub exit_trap: Option<Span>,
     pub jobs: Vec<Job>,
     /// Whether a job that is no check has been started, which a `wait` may be for.
@@ -105,6 +107,7 @@ pub fn run<'t>(script: &'t Script<'t>, tree: &'t Tree<'t>, later: &'t Judged) ->
         options: script.options,
         trace: Trace::default(),
         saved: None,
+        statuses: HashMap::new(),
         exit_trap: None,
         jobs: Vec::new(),
         has_other_jobs: false,

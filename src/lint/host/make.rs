@@ -25,11 +25,12 @@ pub fn read<'a>(
     if ["python", "pwsh", "powershell", "cmd", "node", "fish"].contains(&&*shell) {
         return Ok(facts);
     }
-    let is_part = makefile.includes || file.name.ends_with(".mk");
+    let is_part = !makefile.includes.is_empty() || file.name.ends_with(".mk");
     let inherited = if is_part { project.make } else { Options::default() };
     let options = Options::of_makefile(makefile).or(inherited);
     let expander = Expander::new(makefile, file.text);
-    let mut reader = Reader { file, project, makefile, options, expander };
+    let is_one_shell = makefile.is_one_shell || (is_part && project.is_one_shell);
+    let mut reader = Reader { file, project, is_one_shell, options, expander };
     let mut routines = Vec::new();
     for recipe in &makefile.recipes {
         routines.push(reader.recipe(recipe, &Judged::new())?);
@@ -48,7 +49,7 @@ pub fn read<'a>(
 struct Reader<'r> {
     file: Text<'r, 'r>,
     project: &'r Project<'r>,
-    makefile: &'r Makefile<'r>,
+    is_one_shell: bool,
     options: Options,
     expander: Expander<'r>,
 }
@@ -57,7 +58,7 @@ impl<'r> Reader<'r> {
     /// A trace for each shell that it starts. `elsewhere` is what other recipes judge.
     fn recipe(&mut self, recipe: &Recipe<'r>, elsewhere: &Judged) -> Result<Vec<Trace>, Reason> {
         self.expander.start_recipe(recipe.targets, is_check);
-        let shells = recipe.lines.chunks(if self.makefile.is_one_shell { usize::MAX } else { 1 });
+        let shells = recipe.lines.chunks(if self.is_one_shell { usize::MAX } else { 1 });
         let (mut later, mut traces) = (Judged::new(), Vec::new());
         for lines in shells.rev() {
             let (excerpt, dash) = self.expand(lines);

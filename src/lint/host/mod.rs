@@ -1,10 +1,12 @@
 //! The kinds of file that hold checks, a module each. They say what runs, and with which options.
 
 pub mod ci;
+mod compose;
 mod make;
 mod package;
 mod routine;
 mod script;
+mod tasks;
 mod windows;
 
 use super::flow::{Call, Loss, Options, Script, Trace};
@@ -36,17 +38,24 @@ pub fn read<'a>(
     project: &Project<'_>,
 ) -> Result<Option<Facts<'a>>, Untrusted> {
     let file = parsed.file;
-    Ok(match &parsed.content {
+    let mut facts = match &parsed.content {
         Content::Ci(workflow) => Some(ci::read(file, workflow, project)?),
         Content::Shell(tree, dialect) => dialect.map(|it| script::read(file, tree, it, project)),
         Content::Make(makefile) => Some(make::read(file, makefile, project)?),
-        Content::Package => Some(package::read(file, project)?),
+        Content::Package(manifest) => Some(package::read(file, manifest, project)?),
+        Content::Tasks(it) => Some(tasks::read(file, it, project)?),
         Content::Program(language, role) => {
             let is_sample = project.is_sample(file.name);
             let program = Program::parse(file.name, file.text, *language, *role)?;
             program.map(|it| Facts { program: Some(it), is_sample, ..Facts::default() })
         }
-    })
+    };
+    if let Some(facts) = &mut facts {
+        facts.losses.extend(
+            facts.routines.iter().flat_map(|calls| compose::losses(file.name, calls, project)),
+        );
+    }
+    Ok(facts)
 }
 
 impl Facts<'_> {

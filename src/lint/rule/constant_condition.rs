@@ -1,17 +1,20 @@
 use super::{Example, Finding, Rule};
 use crate::lint::flow::Failure;
 use crate::lint::host::Facts;
+use crate::lint::host::ci::TracedJob;
+use crate::syntax::expression::{Expression, Value};
 use crate::workflow::Condition;
 
 pub static RULE: Rule = Rule {
     id: "constant-condition",
     is_default: true,
-    summary: "an `if:` that is always true, or `if: false` on a check",
+    summary: "an `if:` that is always true, or one on a check that is never true",
     explanation: "Text outside `${{ }}` makes the whole condition a string, and a string that is \
-        not empty is true. The line break that ends a `|` or `>` block is such text. `if: false` skips a check for good, and a skipped check counts as \
+        not empty is true. The line break that ends a `|` or `>` block is such text. `if: false` skips a check for good, as does \
+        a condition that no trigger or leg of the matrix meets, and a skipped check counts as \
         passed.",
-    leaves_alone: "one whole expression, with or without braces, and `if: false` on anything but \
-        a check",
+    leaves_alone: "one whole expression, with or without braces, a false condition on anything but a check, \
+        and a check that another step of the job runs",
     help: "write the whole condition as one expression",
     example: Example {
         file: ".github/workflows/ci.yml",
@@ -38,7 +41,54 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
         let steps = job.steps.iter().map(|step| (&step.step.condition, step.failure.as_ref()));
         steps.chain([(&job.job.condition, job.steps.iter().find_map(|step| step.failure.as_ref()))])
     });
-    conditions.filter_map(|(condition, check)| finding(condition.as_ref()?, check)).collect()
+    let constant = conditions.filter_map(|(condition, check)| finding(condition.as_ref()?, check));
+    constant
+        .chain(facts.workflow.jobs.iter().flat_map(|job| unmet(job, facts.workflow.events)))
+        .collect()
+}
+
+/// The checks of a job whose condition is false for every trigger and every leg.
+fn unmet(job: &TracedJob<'_>, events: &[String]) -> Vec<Finding> {
+    // A called workflow has the event of its caller.
+    let are_known = !events.is_empty() && events.iter().all(|it| it != "workflow_call");
+    let events: Vec<_> =
+        if are_known { events.iter().take(64).map(Some).collect() } else { vec![None] };
+    let legs = job.job.legs.as_ref().map_or(vec![None], |legs| legs.iter().map(Some).collect());
+    let is_unmet = |condition: &&Condition| {
+        let mut cases = events.iter().flat_map(|event| legs.iter().map(move |leg| (*event, *leg)));
+        let is_about_them = |it: &str| it == "github.event_name" || it.starts_with("matrix.");
+        condition.expression.contexts().any(is_about_them)
+            && cases.all(|(event, leg)| {
+                let known = |part: &Expression| match part {
+                    Expression::Context(path) if path == "github.event_name" => {
+                        Some(Value::String(event?.clone()))
+                    }
+                    Expression::Context(path) => leg?.value(path.strip_prefix("matrix.")?),
+                    _ => None,
+                };
+                condition.expression.holds(&known) == Some(false)
+            })
+    };
+    let finding = |condition: &Condition, Failure { check, span }: &Failure| {
+        let message = format!(
+            "`{}` never runs: no trigger and no leg of the matrix meets its condition",
+            check.name
+        );
+        Finding::new(message, condition.span.clone(), "this is never true")
+            .cause(span.clone(), "so this never runs")
+            .help("make the condition fit the triggers and the matrix, or remove the check")
+    };
+    let checks =
+        job.steps.iter().filter_map(|it| Some((it.step.condition.as_ref(), it.failure.as_ref()?)));
+    if let Some(condition) = job.job.condition.as_ref().filter(is_unmet) {
+        return checks.take(1).map(|(_, failure)| finding(condition, failure)).collect();
+    }
+    let (dead, live): (Vec<_>, Vec<_>) =
+        checks.partition(|(condition, _)| condition.filter(is_unmet).is_some());
+    let dead = dead
+        .into_iter()
+        .filter(|(_, failure)| live.iter().all(|it| it.1.check.name != failure.check.name));
+    dead.filter_map(|(condition, failure)| Some(finding(condition?, failure))).collect()
 }
 
 fn finding(condition: &Condition, failure: Option<&Failure>) -> Option<Finding> {
@@ -69,6 +119,33 @@ fn finding(condition: &Condition, failure: Option<&Failure>) -> Option<Finding> 
 mod tests {
     use super::super::testing::*;
     use super::RULE;
+
+    #[test]
+    fn against_the_triggers_and_the_matrix() {
+        let matrix = "{os: [a, b], v: [3.10, '4'], exclude: [{os: b, v: '4'}], include: [{os: a, new: true}, {os: c}]}";
+        twins(
+            &RULE,
+            |test| {
+                jobs(&format!(
+                    "a: {{strategy: {{matrix: {matrix}}}, steps: [{{if: \"{test}\", run: mypy}}]}}"
+                ))
+            },
+            &[
+                "matrix.os == 'd'",
+                "matrix.os == 'b' && matrix.v == 4",
+                "matrix.os == 'b' && matrix.new",
+                "matrix.gone",
+                "github.event_name == 'push'",
+            ],
+            &[
+                "matrix.os == 'C'",
+                "matrix.v == '3.1'",
+                "matrix.new",
+                "matrix.gone || vars.A",
+                "github.event_name != 'push'",
+            ],
+        );
+    }
 
     #[test]
     fn on_a_step() {

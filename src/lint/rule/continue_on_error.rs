@@ -14,9 +14,10 @@ pub static RULE: Rule = Rule {
     summary: "a check that may fail, and whose outcome nothing judges",
     explanation: "`continue-on-error: true` keeps the job green when the step fails, and sets \
         the step's `conclusion` to `success`. Only its `outcome` keeps the truth. GitLab's \
-        `allow_failure: true` does the same for a job.",
-    leaves_alone: "steps that run no check, an expression in place of `true`, retries, an \
-        `outcome` or report that is judged, `exit_codes`, manual jobs, and names such as experimental or \
+        `allow_failure` does the same for a job, also as `exit_codes: 1`, and so does Azure's \
+        `continueOnError`.",
+    leaves_alone: "steps that run no check, an expression in place of `true`, an attempt that a strict one follows, an \
+        `outcome` or report that is judged or raises an alarm, other `exit_codes`, manual jobs, and names such as experimental or \
         nightly",
     help: "remove it, or fail a later step on `steps.ID.outcome`",
     example: Example {
@@ -49,14 +50,40 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
         .iter()
         .filter(|job| !is_advisory(&job.job.title()) && !has_word(&job.job.title(), "autofix"));
     let steps = jobs.flat_map(|job| {
-        let strict =
-            job.steps.iter().filter(|it| it.step.may_fail.is_none() && it.step.condition.is_none());
+        let has_lenient = job.steps.iter().any(|it| it.step.may_fail.is_some());
+        let strict = job
+            .steps
+            .iter()
+            .filter(|it| has_lenient && it.step.may_fail.is_none() && it.step.condition.is_none());
         let strict: HashSet<_> = strict.flat_map(|it| it.step.lines()).collect();
         let is_repeated =
             move |it: &TracedStep<'_>| it.step.lines().any(|line| strict.contains(line));
-        job.steps.iter().filter(move |step| !is_repeated(step)).filter_map(of_step)
+        let may_rerun =
+            move |it: &TracedStep<'_>| it.step.condition.is_some() && reruns_a_strict_step(it, job);
+        job.steps
+            .iter()
+            .filter(move |step| !is_repeated(step) && !may_rerun(step))
+            .filter_map(of_step)
     });
     steps.chain(workflow.jobs.iter().filter_map(of_job)).collect()
+}
+
+/// Whether it runs only after a step whose failure has made the job red already.
+fn reruns_a_strict_step(step: &TracedStep<'_>, job: &TracedJob<'_>) -> bool {
+    let Some(condition) = step.step.condition.as_ref().filter(|_| step.step.may_fail.is_some())
+    else {
+        return false;
+    };
+    let mut asked = condition
+        .expression
+        .contexts()
+        .filter_map(|it| it.strip_prefix("steps.")?.strip_suffix(".outcome"));
+    condition.expression.texts().any(|it| it == "failure")
+        && asked.any(|id| {
+            job.steps
+                .iter()
+                .any(|it| it.step.id.eq_ignore_ascii_case(id) && it.step.may_fail.is_none())
+        })
 }
 
 fn of_job(TracedJob { job, steps, .. }: &TracedJob<'_>) -> Option<Finding> {
@@ -74,10 +101,7 @@ fn of_job(TracedJob { job, steps, .. }: &TracedJob<'_>) -> Option<Finding> {
 fn of_step(step: &TracedStep<'_>) -> Option<Finding> {
     let (setting, failure) = (&step.step.may_fail.as_ref()?.span, step.failure.as_ref()?);
     let condition = step.step.condition.as_ref().map_or("", |condition| &condition.text);
-    let is_retry =
-        condition.contains(".outcome") || has_word(&step.step.name, "retry rerun attempt");
     let is_meant = step.is_outcome_judged
-        || is_retry
         || is_advisory(&step.step.name)
         || is_advisory(condition)
         || is_no_gate(&step.step.name);
@@ -106,6 +130,7 @@ mod tests {
             steps,
             &[
                 "{uses: golangci/golangci-lint-action@v8, continue-on-error: true}",
+                "{id: a, run: tox, continue-on-error: true}\n{if: steps.a.outcome == 'failure', run: tox, continue-on-error: true}",
                 "{id: a, run: pytest, continue-on-error: true}\nrun: echo ${{ steps.a.outcome }}",
                 "{id: a, run: pytest, continue-on-error: true}\n{if: steps.a.outcome == 'failure', uses: actions/upload-artifact@v4}",
             ],
@@ -115,6 +140,8 @@ mod tests {
                 "{run: pytest, continue-on-error: true}\nuses: dorny/test-reporter@v2",
                 "{name: Auto-format, run: make check, continue-on-error: true}",
                 "{uses: super-linter/super-linter@v8, env: {FIX_CSS: true}, continue-on-error: true}\nrun: git commit -a",
+                "{id: a, run: tox, continue-on-error: true}\n{if: steps.a.outcome == 'failure', uses: slackapi/slack-github-action@v2}",
+                "{id: a, run: tox}\n{if: always() && steps.a.outcome == 'failure', run: tox -v, continue-on-error: true}",
                 "{run: npm ci, continue-on-error: true}",
                 "{name: Nightly, run: pytest, continue-on-error: true}",
                 "{id: a, run: pytest, continue-on-error: true}\n{env: {A: \"${{ steps.a.outcome }}\"}, run: test $A = success}",
@@ -129,6 +156,8 @@ mod tests {
             &RULE,
             file(".gitlab-ci.yml"),
             &[
+                "a: {script: pytest, allow_failure: {exit_codes: [1, 5]}}",
+                "a: {script: pytest, allow_failure: yes, rules: [if: $A, when: manual]}",
                 ".lax: {allow_failure: true}\na: {extends: .lax, script: pytest}",
                 "a: {script: pytest, rules: [{if: $A, when: never}, {if: $B, allow_failure: true}]}",
             ],

@@ -2,6 +2,7 @@ use std::collections::HashMap;
 
 use super::{Example, Finding, Rule};
 use crate::command::Invocation;
+use crate::lint::check::names::runs_tests;
 use crate::lint::flow::{Call, Output, StatusUse};
 use crate::lint::host::Facts;
 use crate::syntax::name::has_word;
@@ -12,7 +13,7 @@ pub static RULE: Rule = Rule {
     summary: "a health or smoke check by `curl` with no `--fail`",
     explanation: "curl exits 0 whenever it gets an answer, and an HTTP 500 is an answer.",
     leaves_alone: "`-f` in any form, a status code or body that is kept, downloads, \
-        notifications, and calls that only wait for a port to open, or try one",
+        notifications, a probe that tests follow, and calls that only wait for a port to open, or try one",
     help: "add `--fail`, or `--fail-with-body` to see the answer too",
     example: Example {
         file: "ci/test.sh",
@@ -42,6 +43,10 @@ fn blind_probes(calls: &[Call]) -> Vec<&Call> {
         let first_look = first_looks.get(&address(call));
         call.output != Output::Shown || first_look.is_none_or(|at| *at > call.span.start)
     });
+    // Before tests, it only asks whether the server has started.
+    let last_tests =
+        calls.iter().rfind(|call| call.check.as_ref().is_some_and(|it| runs_tests(&it.name)));
+    blind.retain(|call| last_tests.is_none_or(|tests| tests.span.start < call.span.start));
     blind
 }
 

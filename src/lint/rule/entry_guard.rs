@@ -1,4 +1,4 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
 use crate::lint::host::Facts;
 use crate::lint::program::{Program, Role, Syntax};
 
@@ -9,7 +9,8 @@ pub static RULE: Rule = Rule {
     explanation: "Node resolves symbolic links in `import.meta.url`, and leaves \
         `process.argv[1]` as it was typed. Started through a link, as in `node_modules/.bin` or \
         a linked temporary folder, the script runs nothing and exits 0. Resolving one side only \
-        fails under `--preserve-symlinks-main`.",
+        fails under `--preserve-symlinks-main`. Where CI starts the script by its real path, \
+        the finding is only `suspect`.",
     leaves_alone: "a comparison of two real paths, `import.meta.main`, `require.main === \
         module`, and scripts that only build or publish",
     help: "use `import.meta.main`, or pass both sides through `realpathSync`",
@@ -34,11 +35,14 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
         let when = when_guard_fails(program, guard)?;
         let message =
             format!("{when} these two paths differ, so nothing runs and the exit code is 0");
-        Some(Finding::new(
-            message,
-            guard.span(),
-            "this can be false for the script that was started",
-        ))
+        Some(
+            Finding::new(
+                message,
+                guard.span(),
+                "this can be false for the script that was started",
+            )
+            .given(Premise::IsLinked),
+        )
     };
     program.nodes().filter_map(finding).collect()
 }

@@ -1,4 +1,4 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
 use crate::lint::host::Facts;
 use crate::lint::program::{CallSite, Program, Role, Syntax};
 use crate::syntax::name::{has_word, is_in};
@@ -33,7 +33,11 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
         .calls()
         .filter(|call| is_focused(program, *call))
         .filter_map(|call| call.node.field("function"));
-    focused.map(|callee| Finding::new(message, callee.span(), "only this runs")).collect()
+    focused
+        .map(|callee| {
+            Finding::new(message, callee.span(), "only this runs").given(Premise::IsLoaded)
+        })
+        .collect()
 }
 
 fn is_focused(program: &Program<'_>, call: CallSite<'_>) -> bool {

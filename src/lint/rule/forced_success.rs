@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     is_default: true,
     summary: "a check whose failure is turned into success, as by `|| true`",
     explanation: "After `||`, the status is that of the fallback. The same happens when the \
-        branch of an `if` only prints, when a recipe line starts with `-`, when an EXIT trap \
+        branch of an `if` only prints, when a line for make, just or tox starts with `-`, when an EXIT trap \
         ends in `exit 0`, and in GitLab's `after_script`, whose status is ignored.",
     leaves_alone: "`|| true` after anything but a check, a fallback that exits non-zero, records \
         the failure or runs a check, saved output or a report that is judged, a run of only the flaky tests, \
@@ -53,8 +53,8 @@ fn finding(loss: &Loss) -> Option<Finding> {
         )
         .help("remove `exit 0` from the trap, which then keeps the exit code"),
         Cause::MakePrefix => {
-            Finding::lost(loss, "`-` tells make to ignore the status of this line", "make goes on")
-                .help("remove the `-`")
+            Finding::lost(loss, "the status of this line is ignored", "this says so")
+                .help("remove the `-`, or tox's `ignore_outcome`")
         }
         Cause::AfterScript => Finding::lost(
             loss,
@@ -206,13 +206,6 @@ mod tests {
             ],
         );
         twins(&RULE, file("Makefile"), &["test:\n\t-pytest"], &["test-report:\n\t-pytest"]);
-    }
-
-    #[test]
-    fn a_question_in_a_script_that_is_no_gate() {
-        let asks = "./check-server.sh || true";
-        twins(&RULE, file("start.sh"), &["./verify.sh || true", "./smoke-api.sh || :"], &[asks]);
-        twins(&RULE, script, &[asks], &[]);
     }
 
     #[test]

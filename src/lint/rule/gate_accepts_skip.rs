@@ -26,7 +26,7 @@ jobs:
     if: always()
     runs-on: ubuntu-latest
     steps:
-      - if: needs.unit.result == 'failure'
+      - if: needs.unit.result == 'failure' || needs.unit.result == 'cancelled'
         run: exit 1",
         fixed: "\
 on: pull_request
@@ -78,8 +78,10 @@ mod tests {
                     "done: {{needs: unit, if: always(), steps: [{{if: \"{test}\", run: exit 1}}]}}"
                 ))
             },
-            &["contains(needs.*.result, 'failure')"],
-            &["contains(needs.*.result, 'failure') || contains(needs.*.result, 'skipped')"],
+            &["contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled')"],
+            &[
+                "contains(needs.*.result, 'failure') || needs.unit.result == 'cancelled' || contains(needs.*.result, 'skipped')",
+            ],
         );
     }
 }

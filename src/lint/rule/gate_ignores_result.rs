@@ -1,4 +1,5 @@
 use super::gates::{compares_with, gates, judges, only_fails, runs_after_failure, upstream};
+use super::trial;
 use super::{Example, Finding, Rule};
 use crate::lint::host::Facts;
 use crate::lint::host::ci::{TracedJob, TracedWorkflow};
@@ -11,7 +12,9 @@ pub static RULE: Rule = Rule {
     is_default: true,
     summary: "a final job that always runs, and does not judge each job it needs",
     explanation: "With `if: always()`, a job runs and succeeds whatever became of its `needs`, \
-        unless one of its steps looks. Printing a result is not judging it.",
+        unless one of its steps looks. Printing a result is not judging it. The job is tried \
+        against each job that it needs failing, being cancelled (as by a time-out), and being \
+        skipped because another has failed.",
     leaves_alone: "`needs.*.result`, `toJSON(needs)` that is given to a program or action, a job \
         that runs only to fail, and jobs that report, notify or tear down",
     help: "fail it unless each job that it needs succeeded, as `truegreen gate needs` does",
@@ -49,7 +52,23 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let running = gates(&facts.workflow)
         .into_iter()
         .filter(|gate| runs_after_failure(gate) && !only_fails(gate));
-    running.filter_map(|gate| finding(&facts.workflow, gate)).collect()
+    running
+        .filter_map(|gate| {
+            finding(&facts.workflow, gate).or_else(|| of_trial(&facts.workflow, gate))
+        })
+        .collect()
+}
+
+fn of_trial(workflow: &TracedWorkflow<'_>, gate: &TracedJob<'_>) -> Option<Finding> {
+    // One that announces a failure runs only then.
+    let condition =
+        gate.job.condition.as_ref().filter(|it| !it.expression.calls(Function::Failure))?;
+    let message =
+        format!("`{}` passes when {}", gate.job.id, trial::missed_mishap(workflow, gate)?);
+    Some(
+        Finding::new(message, gate.job.span.clone(), "no step here fails then")
+            .cause(condition.span.clone(), "it runs all the same"),
+    )
 }
 
 fn finding(workflow: &TracedWorkflow<'_>, gate: &TracedJob<'_>) -> Option<Finding> {
@@ -90,15 +109,33 @@ mod tests {
                 r#"run: "echo '${{ toJSON(needs) }}'""#,
                 "{if: needs.unit.result == 'failure', run: echo bad}",
                 "{if: failure(), run: exit 1}",
+                r#"{if: "contains(needs.*.result, 'failure')", run: exit 1}"#,
+                r#"run: "if [[ ${{ needs.unit.result }} == failure ]]; then exit 1; fi""#,
             ],
             &[
-                r#"{if: "contains(needs.*.result, 'failure')", run: exit 1}"#,
+                r#"{if: "contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled')", run: exit 1}"#,
+                r#"run: "case ${{ needs.unit.result }} in success|skipped) ;; *) exit 1;; esac""#,
                 r#"{uses: re-actors/alls-green@v1, with: {jobs: "${{ toJSON(needs) }}"}}"#,
                 r#"{env: {NEEDS: "${{ toJSON(needs) }}"}, run: truegreen gate needs}"#,
                 r#"run: "for r in ${{ join(needs.*.result, ' ') }}; do [ $r = success ] || exit 1; done""#,
                 "run: exit 1",
                 r#"{env: {A: "${{ needs.unit.result }}"}, run: "n=A; [ ${!n} = success ]"}"#,
             ],
+        );
+    }
+
+    #[test]
+    fn a_skip_that_a_failure_causes() {
+        let test = "{if: \"contains(needs.*.result, 'failure') || contains(needs.*.result, 'cancelled')\", run: exit 1}";
+        twins(
+            &RULE,
+            |needs| {
+                jobs(&format!(
+                    "b: {{needs: unit, steps: [run: tox]}}\ndone: {{needs: {needs}, if: always(), steps: [{test}]}}"
+                ))
+            },
+            &["b"],
+            &["[unit, b]"],
         );
     }
 

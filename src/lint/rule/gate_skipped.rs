@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     explanation: "A job with `needs` is skipped when one of them fails, and branch protection \
         counts a skipped check as passed. So a job that is there to stand for the others lets \
         the merge through just when it should not.",
-    leaves_alone: "a barrier that other jobs need, jobs that do work of their own or only read \
+    leaves_alone: "a barrier that other jobs of the pull request need, jobs that do work of their own or only read \
         outputs, and jobs that deploy, release or notify",
     help: "give it `if: always()`, and fail it unless each job that it needs succeeded, as \
         `truegreen gate needs` does",
@@ -72,6 +72,7 @@ mod tests {
             jobs,
             &[
                 "done: {needs: unit, if: success(), steps: [run: exit 0]}",
+                "passed: {needs: unit, steps: [run: exit 0]}\nship: {needs: passed, if: github.ref == 'a', steps: [run: ./ship]}",
                 r#"done: {needs: unit, if: "always() && !contains(needs.*.result, 'failure')", steps: [run: exit 0]}"#,
                 r#"done: {needs: unit, steps: [run: "test ${{ needs.unit.result }} = success"]}"#,
             ],

@@ -10,7 +10,13 @@ use crate::syntax::name::has_word;
 pub fn gates<'a>(workflow: &'a TracedWorkflow<'_>) -> Vec<&'a TracedJob<'a>> {
     const OTHER_PURPOSES: &str = "deploy deployment release publish automerge notify notification \
         slack discord report summary summarize teardown cleanup comment announce skip skipped info";
-    let needed: HashSet<_> = workflow.jobs.iter().flat_map(|job| &job.job.needs).collect();
+    // A job that only a release needs is still the last one of a pull request.
+    let (releases, others): (Vec<_>, Vec<_>) =
+        workflow.jobs.iter().map(|it| it.job).partition(|job| {
+            job.condition.as_ref().is_some_and(|it| is_for_other_events(&it.expression))
+        });
+    let needed: HashSet<_> = others.iter().flat_map(|job| &job.needs).collect();
+    let released: HashSet<_> = releases.iter().flat_map(|job| &job.needs).collect();
     let stand_ins = workflow.jobs.iter().filter(|job| job.is_stand_in()).map(|it| it.job.key());
     let stand_ins: HashSet<_> = stand_ins.collect();
     let is_gate = |job: &&TracedJob<'_>| {
@@ -24,6 +30,7 @@ pub fn gates<'a>(workflow: &'a TracedWorkflow<'_>) -> Vec<&'a TracedJob<'a>> {
         job.job.needs.iter().any(stands_for)
             && !job.steps.is_empty()
             && !needed.contains(&job.job.key())
+            && (is_named_so || !released.contains(&job.job.key()))
             && job.job.outputs.is_none()
             && !job.job.deploys
             && only_judges

@@ -1,5 +1,5 @@
 use super::{Example, Finding, Rule};
-use crate::lint::flow::Cause;
+use crate::lint::flow::{Cause, Loss};
 use crate::lint::host::Facts;
 
 pub static RULE: Rule = Rule {
@@ -7,7 +7,8 @@ pub static RULE: Rule = Rule {
     is_default: true,
     summary: "a check in the background whose status is never collected",
     explanation: "A command that ends in `&` has status 0. A `wait` with no argument has status \
-        0 too, and one with several has that of the last.",
+        0 too, and one with several has that of the last. A background step that is cancelled, a GitLab \
+        `trigger` with no `strategy`, and `docker compose up` collect no status either.",
     leaves_alone: "servers and watchers, and jobs that are each waited for by their id",
     help: "save `$!` after each job, and run `wait \"$id\"` for each",
     example: Example {
@@ -27,16 +28,36 @@ wait "$lint""#,
 };
 
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
-    let losses = facts.losses.iter().filter(|loss| loss.cause == Cause::Background);
-    losses
-        .map(|loss| {
-            Finding::lost(
-                loss,
-                "it runs in the background, and nothing collects its status",
-                "its status is dropped",
-            )
-        })
-        .collect()
+    facts.losses.iter().filter_map(finding).collect()
+}
+
+fn finding(loss: &Loss) -> Option<Finding> {
+    Some(match loss.cause {
+        Cause::Background => Finding::lost(
+            loss,
+            "it runs in the background, and nothing collects its status",
+            "its status is dropped",
+        ),
+        Cause::Cancelled => Finding::lost(
+            loss,
+            "its step is cancelled, and nothing has waited for it",
+            "this stops it",
+        )
+        .help("put a `wait` step in place of the `cancel`"),
+        Cause::ChildPipeline => Finding::lost(
+            loss,
+            "it runs in a child pipeline that nothing waits for",
+            "this passes at once",
+        )
+        .help("add `strategy: depend`, or `strategy: mirror`"),
+        Cause::ComposeUp => Finding::lost(
+            loss,
+            "`compose up` exits 0 whatever its containers exit with",
+            "this passes",
+        )
+        .help("add `--exit-code-from SERVICE`, or use `compose run`"),
+        _ => return None,
+    })
 }
 
 #[cfg(test)]

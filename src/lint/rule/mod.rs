@@ -4,6 +4,7 @@
 mod gates;
 #[cfg(test)]
 mod testing;
+mod trial;
 
 use super::flow::Loss;
 use super::host::Facts;
@@ -39,6 +40,7 @@ rules! {
         gate_skipped,
         gate_ignores_result,
         constant_condition,
+        never_run,
         job_may_fail,
         gate_omits_job,
         gate_accepts_skip,
@@ -83,11 +85,33 @@ pub struct Finding {
     pub cause: Option<(Span, &'static str)>,
     /// In place of the rule's own.
     pub help: Option<&'static str>,
+    pub premise: Premise,
+}
+
+/// What must be true of CI, besides that it runs the line.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Premise {
+    None,
+    /// The job throws away the files that the line rewrites.
+    RewritesAreDropped,
+    /// The same, and the line is no fault at all unless CI runs it.
+    CiDropsRewrites,
+    /// The file is started through a symbolic link.
+    IsLinked,
+    /// A runner loads the file for its tests.
+    IsLoaded,
 }
 
 impl Finding {
     fn new(message: impl Into<String>, span: Span, label: &'static str) -> Self {
-        Self { message: message.into(), span, label, cause: None, help: None }
+        Self {
+            message: message.into(),
+            span,
+            label,
+            cause: None,
+            help: None,
+            premise: Premise::None,
+        }
     }
 
     /// `how` follows "a failure of `x` is lost:", and `label` goes on the cause.
@@ -105,10 +129,17 @@ impl Finding {
         Self { cause: Some((span, label)), ..self }
     }
 
+    fn given(self, premise: Premise) -> Self {
+        Self { premise, ..self }
+    }
+
     fn help(self, help: &'static str) -> Self {
         Self { help: Some(help), ..self }
     }
 }
+
+pub use never_run::RULE as NEVER_RUN;
+pub use pipe_status::RULE as PIPE_STATUS;
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     GROUPS.iter().flat_map(|(_, rules)| rules.iter().copied())

@@ -1,4 +1,5 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
+use crate::command::{Invocation, ToolKind};
 use crate::lint::check::names::{has_script_suffix, mentions_check};
 use crate::lint::flow::{Call, StatusUse};
 use crate::lint::host::Facts;
@@ -12,7 +13,7 @@ pub static RULE: Rule = Rule {
     summary: "a check that is told to exit 0, or a formatter that only lists or rewrites",
     explanation: "`--exit-zero` and `--exit-code 0` make a tool succeed whatever it finds. \
         `gofmt -l` exits 0 after listing files, and a formatter that rewrites them in CI changes \
-        a copy that is thrown away. Formatters are reported only in a step or target that is \
+        a copy that is thrown away. So does a linter with `--fix`. Both are reported only in a step or target that is \
         named as a check.",
     leaves_alone: "a second, lenient run of a tool that also runs strictly, output that is \
         judged, a later `git diff` or commit, and targets such as `fmt`",
@@ -31,9 +32,47 @@ check:
 
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let calls = facts.routines.iter().flatten();
+    if calls.clone().all(|call| {
+        call.check.is_some() && call.words.iter().all(|it| !it.starts_with('-'))
+            || call.check.is_none() && !mentions_check(&call.label)
+    }) {
+        return Vec::new();
+    }
     let checks =
         calls.filter_map(|call| Some((&*call.check.as_ref()?.name, call.subject()))).collect();
-    facts.routines.iter().flat_map(|calls| in_routine(calls, &checks)).collect()
+    let premise = if facts.workflow.jobs.is_empty() {
+        Premise::CiDropsRewrites
+    } else {
+        Premise::RewritesAreDropped
+    };
+    let fixing = facts
+        .routines
+        .iter()
+        .flat_map(|calls| fixing_linters(calls, &checks))
+        .map(|it| it.given(premise));
+    facts.routines.iter().flat_map(|calls| in_routine(calls, &checks)).chain(fixing).collect()
+}
+
+/// Those that stand in for the check: nothing runs the same tool strictly, or looks at the changes.
+fn fixing_linters(calls: &[Call], in_file: &HashSet<(&str, Option<&str>)>) -> Vec<Finding> {
+    let last_look = calls.iter().rposition(Call::takes_up_changes).map_or(0, |at| at + 1);
+    let is_fixing = |it: &Invocation<'_>| it.fixes() && it.kind() == Some(ToolKind::Linter);
+    let fixing = calls[last_look..].iter().filter(|call| {
+        call.status == StatusUse::Decides
+            && is_fixing(&call.invocation())
+            && is_meant_to_check(call)
+    });
+    let findings = fixing.filter_map(|call| {
+        let name =
+            Some(call.invocation().name()).filter(|name| in_file.iter().all(|it| it.0 != name))?;
+        let message =
+            format!("`{name}` passes on all that it can fix: it mends a copy that is thrown away");
+        Some(
+            Finding::new(message, call.span.clone(), "this mends what it should refuse")
+                .help("drop the flag, or follow it with `git diff --exit-code`"),
+        )
+    });
+    findings.collect()
 }
 
 /// `in_file` are the checks of all routines, and their subjects. Beside its own check, a formatter is there to mend.
@@ -83,7 +122,9 @@ fn in_routine(calls: &[Call], in_file: &HashSet<(&str, Option<&str>)>) -> Vec<Fi
                 findings.push((
                     name,
                     Some(index),
-                    Finding::new(message, call.span.clone(), "this always passes").help(help),
+                    Finding::new(message, call.span.clone(), "this always passes")
+                        .help(help)
+                        .given(Premise::RewritesAreDropped),
                 ));
             }
         }
@@ -144,6 +185,7 @@ mod tests {
                 "{uses: aquasecurity/trivy-action@v1, with: {exit-code: '0'}}",
                 "{name: Check formatting, run: black .}",
                 "{name: Lint, run: prettier --write .}",
+                "{name: Lint, run: ruff check --fix}",
             ],
             &[
                 "run: pylint --exit-zero src\nrun: pylint -E src",
@@ -153,6 +195,8 @@ mod tests {
                 "{uses: aquasecurity/trivy-action@v1, with: {exit-code: '0', output: a.sarif}}",
                 "run: pylint --exit-zero src > out\nrun: ./score out",
                 "{name: Format, run: black .}",
+                "{name: Lint, run: ruff check --fix}\nrun: git diff --exit-code",
+                "{name: Lint, run: ruff check --fix}\nrun: ruff check",
                 "{name: Lint, run: black .}\nrun: git diff --exit-code",
                 "{name: Lint, run: black .}\nuses: stefanzweifel/git-auto-commit-action@v5",
                 "{name: Lint, run: gofmt -d .}",

@@ -71,6 +71,7 @@ mod tests {
                 "set -o pipefail; pytest | tee log",
                 "pytest | tee log\nexit \"${PIPESTATUS[0]}\"",
                 "pytest | grep -q passed",
+                "must() { [ ${PIPESTATUS[0]} = 0 ] || exit 1; }\npytest | tee log\nmust",
                 r#"eslint -f json . | jq -e "length == 0""#,
                 "pytest | tee log\ngrep -q passed log",
                 "LOG=out/a.log\npytest | tee $LOG\ngrep -q passed out/a.log",

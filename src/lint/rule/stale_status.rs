@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     is_default: true,
     summary: "`$?` or `local` gives another command's status",
     explanation: "`$?` is the status of the very last command, so an `echo` resets it, and in \
-        the branch of `if ! command` it is 0. `local`, `export` and `declare` have a status of \
+        the branch of `if ! command` it is 0, and so is a bare `exit`. `local`, `export` and `declare` have a status of \
         their own, which hides that of what is substituted into them.",
     leaves_alone: "values whose status nobody wants, such as `local now=$(date)`, and an \
         assignment on a line of its own",
@@ -48,6 +48,12 @@ fn finding(loss: &Loss) -> Option<Finding> {
             "`$?` is always 0 here",
         )
         .help("write `command || code=$?`, or `exit 1` in the branch"),
+        Cause::BareExit => Finding::lost(
+            loss,
+            "`exit` with no code has the status of the command before it, which is 0",
+            "this exits 0",
+        )
+        .help("write `exit 1`"),
         _ => return None,
     })
 }
@@ -70,6 +76,9 @@ mod tests {
                 r#"if ! ./deploy; then code=$?; exit "$code"; fi"#,
                 "pytest || { echo bad; exit $?; }",
                 "pytest || { echo bad; exit; }",
+                "pytest\ncode=$?\nif [ $code -ne 0 ]; then exit; fi\nexit $code",
+                "pytest\nif [[ $? != 0 ]]; then echo bad; exit; fi",
+                "if ! pytest; then exit; fi",
             ],
             &[
                 r#"f() { local now=$(date); echo "$now"; }"#,
@@ -79,6 +88,8 @@ mod tests {
                 r#"if ! pytest; then echo "code $?"; exit 1; fi"#,
                 "pytest || { code=$?; echo bad; exit $code; }",
                 ". ./lib.sh\nif ! ./deploy; then complain \"it gave $?\"; fi",
+                "pytest\ncode=$?\nif [ $code -eq 0 ]; then exit; fi\nexit $code",
+                "if pytest; then echo good; else exit; fi",
                 "set -e\npytest\necho done\nexit $?",
             ],
         );

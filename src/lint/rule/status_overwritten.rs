@@ -137,18 +137,6 @@ mod tests {
     }
 
     #[test]
-    fn a_demo_is_no_gate() {
-        twins(&RULE, file("examples/demo.sh"), &[], &["npm test\necho \"and now the server\""]);
-    }
-
-    #[test]
-    fn a_benchmark_is_no_gate() {
-        let run = "go test ./...\necho done";
-        twins(&RULE, file("benchmarks/run.sh"), &[], &[run]);
-        twins(&RULE, file("benchmarks/check.sh"), &[run], &[]);
-    }
-
-    #[test]
     fn a_script_that_answers_in_a_file() {
         twins(
             &RULE,
@@ -156,11 +144,6 @@ mod tests {
             &["./verify.sh\ncat verify.log"],
             &["./verify.sh\necho\nresult=$(grep passed verify.log)\n[ -n \"$result\" ]"],
         );
-    }
-
-    #[test]
-    fn a_script_that_mends_is_no_gate() {
-        twins(&RULE, file("hooks/format-edit.sh"), &[], &["pre-commit run --files a\nexit 0"]);
     }
 
     #[test]
@@ -214,11 +197,17 @@ mod tests {
     }
 
     #[test]
-    fn a_name_alone_counts_for_less_the_less_sure_it_is() {
-        let [plain, named, binary] = ["./run-tests\nls", "./test_disk.py\nls", "./test_disk\nls"];
-        twins(&RULE, file("ci/all.sh"), &[plain, named, binary], &[]);
-        twins(&RULE, file("tests/disks.sh"), &[plain, named, "hack/verify-docs\nls"], &[binary]);
-        twins(&RULE, file("launch.sh"), &[plain], &[named, binary]);
+    fn a_function_that_runs_the_suite_that_it_is_given() {
+        twins(
+            &RULE,
+            |name| {
+                script(&format!(
+                    "{name}() {{ docker compose run \"$1\"; }}\n{name} unit\n{name} web"
+                ))
+            },
+            &["run_tests"],
+            &["start"],
+        );
     }
 
     #[test]

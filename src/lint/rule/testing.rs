@@ -1,6 +1,6 @@
 //! Runs the rules on a text, for the tests of each rule.
 
-use super::Rule;
+use super::{Premise, Rule};
 use crate::lint::kind::FileKind;
 use crate::lint::parsed::Parsed;
 use crate::lint::{host, items};
@@ -14,8 +14,11 @@ fn fired(rule: &'static Rule, file: &str, text: &str) -> Vec<String> {
     let parsed = Parsed::of(kind, Text { name: file, text }).expect(text).unwrap();
     let facts = host::read(&parsed, &Default::default()).expect(text).unwrap();
     let rules: Vec<_> = super::all().filter(|it| it.is_default || it.id == rule.id).collect();
-    let findings = items::lint(file, text, &facts, &rules).findings;
-    findings.into_iter().map(|item| item.rule.unwrap().into()).collect()
+    let findings = items::lint(file, text, &facts, &rules).findings.into_iter();
+    findings
+        .filter(|it| it.premise != Premise::CiDropsRewrites)
+        .map(|it| it.item.rule.unwrap().into())
+        .collect()
 }
 
 /// Each faulty text has one finding, of this rule, and each honest one has none at all.
@@ -67,7 +70,8 @@ pub fn steps(steps: &str) -> (&'static str, String) {
 
 #[test]
 fn each_example_is_found_and_its_fix_is_clean() {
-    for rule in super::all() {
+    // `never-run` needs a whole project.
+    for rule in super::all().filter(|rule| rule.id != super::NEVER_RUN.id) {
         let example = &rule.example;
         twins(rule, file(example.file), &[example.faulty], &[example.fixed]);
     }

@@ -35,6 +35,11 @@ impl<'m> Expander<'m> {
         self.target = target.unwrap_or(UNKNOWN);
     }
 
+    /// A list of targets or files, with its variables filled in.
+    pub fn list(&mut self, written: &str) -> String {
+        self.expanded(written, 0).unwrap_or_else(|| UNKNOWN.to_owned()).replace('\\', " ")
+    }
+
     /// Adds a line without its `@`, `-` and `+`, and gives the place of any `-`.
     pub fn append(&mut self, line: Span, script: &mut Excerpt) -> Option<Span> {
         let (mut at, mut dash, mut is_at_start) = (line.start, None, true);

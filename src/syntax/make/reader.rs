@@ -1,6 +1,6 @@
 //! The rules and variables of a Makefile. Both branches of a conditional are read.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::syntax::Span;
 
@@ -13,7 +13,10 @@ pub struct Makefile<'a> {
     pub shell_settings: Vec<&'a str>,
     pub is_one_shell: bool,
     pub is_posix: bool,
-    pub includes: bool,
+    /// The files that it includes, as they are written.
+    pub includes: Vec<&'a str>,
+    /// The variables whose value depends on a conditional, a target or the order of lines.
+    pub changing: HashSet<&'a str>,
     /// The first line at which make would stop with "missing separator".
     pub stray_line: Option<usize>,
 }
@@ -49,9 +52,19 @@ impl<'a> Makefile<'a> {
                 ("ifeq" | "ifneq" | "ifdef" | "ifndef" | "if", _) => open_conditionals += 1,
                 ("endif", _) => open_conditionals = open_conditionals.saturating_sub(1),
                 ("else" | "undefine", _) => {}
-                ("include" | "-include" | "sinclude", _) => makefile.includes = true,
+                (word @ ("include" | "-include" | "sinclude"), _) => {
+                    makefile.includes.extend(code.split_once(word).map(|(_, files)| files.trim()));
+                }
                 _ => {
                     in_rule = makefile.statement(line, span.start);
+                    if let Some((left, _)) =
+                        code.split_once('=').filter(|_| in_rule || open_conditionals > 0)
+                    {
+                        let left = left.trim_end_matches([':', '?', '+']);
+                        makefile
+                            .changing
+                            .extend(left.rsplit([' ', '\t', ':']).find(|it| !it.is_empty()));
+                    }
                     let is_stray = !code.contains([':', '=', '$', '@', '{'])
                         && code.starts_with(|c: char| !matches!(c, '.' | '!' | '\\'))
                         && !matches!(
@@ -104,7 +117,7 @@ impl<'a> Makefile<'a> {
         match self.variables.get_mut(name) {
             Some(earlier) if left.ends_with('+') => earlier.extend([" ", &value]),
             None if !left.ends_with('!') => drop(self.variables.insert(name, value)),
-            _ => {}
+            _ => drop(self.changing.insert(name)),
         }
     }
 }

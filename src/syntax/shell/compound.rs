@@ -82,7 +82,10 @@ impl<'a> Parser<'a> {
             match self.peek() {
                 None => return Err(unclosed(start, "]]")),
                 Some(_) if self.eat_keyword("]]") => break,
-                Some(byte) if ends_word(byte) && self.at == before => self.at += 1,
+                Some(byte) if ends_word(byte) && self.at == before => {
+                    self.at += if self.is_at("&&") || self.is_at("||") { 2 } else { 1 };
+                    words.push(Word::literal(before..self.at, &self.text[before..self.at]));
+                }
                 Some(byte) if ends_word(byte) => {}
                 // A pattern would swallow the `]]` of `!(a)]]`.
                 Some(_) if self.is_at("!(") => self.at += 1,
@@ -144,7 +147,7 @@ impl<'a> Parser<'a> {
 
     fn case(&mut self, start: usize) -> Parsed<NodeKind<'a>> {
         self.skip_blanks();
-        let (subject, mut arms) = (self.word()?, Vec::new());
+        let (subject, mut patterns, mut arms) = (self.word()?, Vec::new(), Vec::new());
         self.skip_lines();
         self.close("in", start)?;
         loop {
@@ -152,24 +155,25 @@ impl<'a> Parser<'a> {
             if self.peek().is_none() || self.keyword() == "esac" {
                 break;
             }
-            self.patterns(start)?;
+            patterns.push(self.patterns(start)?);
             arms.push(self.list()?);
             if !(self.eat(";;&") || self.eat(";;") || self.eat(";&")) {
                 break;
             }
         }
         self.close("esac", start)?;
-        Ok(NodeKind::Case { subject, arms })
+        Ok(NodeKind::Case { subject: Box::new(subject), patterns: patterns.into(), arms })
     }
 
-    fn patterns(&mut self, start: usize) -> Parsed<()> {
+    fn patterns(&mut self, start: usize) -> Parsed<Vec<Word<'a>>> {
+        let mut patterns = Vec::new();
         self.eat("(");
         loop {
             self.skip_blanks();
-            self.word()?;
+            patterns.push(self.word()?);
             self.skip_blanks();
             if !self.eat("|") {
-                return self.close(")", start);
+                return self.close(")", start).map(|()| patterns);
             }
         }
     }

@@ -45,7 +45,9 @@ pub enum NodeKind<'a> {
         body: Box<Node<'a>>,
     },
     Case {
-        subject: Word<'a>,
+        subject: Box<Word<'a>>,
+        /// Those of each arm.
+        patterns: Box<[Vec<Word<'a>>]>,
         arms: Vec<Node<'a>>,
     },
     Function {
@@ -170,7 +172,7 @@ impl<'a> Node<'a> {
     pub fn words(&self) -> impl Iterator<Item = &Word<'a>> {
         let head = match &self.kind {
             NodeKind::For { words, .. } => words,
-            NodeKind::Case { subject, .. } => std::slice::from_ref(subject),
+            NodeKind::Case { subject, .. } => std::slice::from_ref(&**subject),
             _ => &[],
         };
         let targets = self.redirects.iter().filter_map(|redirect| match redirect {

@@ -55,6 +55,12 @@ pub fn trace(action: &Action) -> Trace {
     trace
 }
 
+/// Whether it tells people, by an issue or a message.
+pub fn raises_alarm(action: &Action) -> bool {
+    has_word(&action.name, "issue slack discord teams telegram mail pagerduty notify")
+        || action.input("script").is_some_and(|code| code.contains("issues.create("))
+}
+
 /// The command that an action stands for, where its inputs decide whether it checks.
 fn as_command(action: &Action) -> Option<Vec<&str>> {
     match action.repository() {
@@ -101,7 +107,8 @@ impl Readers {
             || input("fail_on") == "nothing"
             || (input("annotate_only") == "true" && input("fail_on_failure") != "true");
         Self {
-            of_test_reports: is_in(REPORTERS, action.repository()) && !only_shows,
+            of_test_reports: (is_in(REPORTERS, action.repository()) && !only_shows)
+                || input("failTaskOnFailedTests") == "true",
             of_sarif: action.name.ends_with("/upload-sarif"),
         }
     }

@@ -6,11 +6,13 @@ mod steps;
 use std::collections::HashMap;
 
 use super::Facts;
-use crate::lint::flow::Judged;
+use crate::command::CommandLine;
+use crate::lint::flow::{Cause, Judged, Loss};
 use crate::lint::project::Project;
+use crate::lint::purpose::is_advisory;
 use crate::report::Untrusted;
 use crate::syntax::Text;
-use crate::workflow::{Job, Workflow};
+use crate::workflow::{Job, Step, Workflow};
 use actions::Readers;
 pub use actions::merge_gate;
 pub use steps::TracedStep;
@@ -18,6 +20,7 @@ pub use steps::TracedStep;
 #[derive(Default)]
 pub struct TracedWorkflow<'a> {
     pub is_for_pull_requests: bool,
+    pub events: &'a [String],
     pub jobs: Vec<TracedJob<'a>>,
 }
 
@@ -47,13 +50,27 @@ pub fn read<'a>(
     let mut facts = Facts::default();
     facts.workflow.is_for_pull_requests = (workflow.events.iter())
         .any(|it| matches!(&**it, "pull_request" | "pull_request_target" | "merge_group"));
+    facts.workflow.events = &workflow.events;
     let readers = readers_by_need(&workflow.jobs);
     for job in &workflow.jobs {
+        facts.losses.extend(detached_check(job, project));
         let readers = readers.get(&job.key()).copied().unwrap_or_default();
         let (steps, judged) = steps::trace(file, project, job, readers, &mut facts)?;
         facts.workflow.jobs.push(TracedJob { job, steps, judged });
     }
     Ok(facts)
+}
+
+/// A check in a child pipeline that the job does not wait for.
+fn detached_check(job: &Job, project: &Project<'_>) -> Option<Loss> {
+    let (span, paths) =
+        job.detached.as_ref().filter(|_| !job.is_manual && !is_advisory(&job.id))?;
+    let jobs =
+        paths.iter().filter_map(|path| project.workflows.get(&**path)).flat_map(|it| &it.jobs);
+    let mut lines = jobs.flat_map(|job| &job.steps).flat_map(Step::lines);
+    let check =
+        lines.find_map(|line| CommandLine::parse(line).invocations().find_map(|it| it.check()))?;
+    Some(Loss::new(&check.name, span.clone(), Cause::ChildPipeline, span.clone()))
 }
 
 /// For each job, the readers of reports in the jobs that need it.

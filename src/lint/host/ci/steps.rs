@@ -94,14 +94,24 @@ impl Tracer<'_> {
             trace.losses.clear();
             trace.failure = None;
         }
-        if let Some(MayFail { setting: Setting::AfterScript, span }) = &step.may_fail {
-            let lost = trace.failure.take().map(|it| it.lost(Cause::AfterScript, span.clone()));
+        if let Some(MayFail {
+            setting: setting @ (Setting::AfterScript | Setting::Cancelled),
+            span,
+        }) = &step.may_fail
+        {
+            let cause =
+                if *setting == Setting::Cancelled { Cause::Cancelled } else { Cause::AfterScript };
+            let lost = trace.failure.take().map(|it| it.lost(cause, span.clone()));
             trace.losses.extend(lost);
             trace.judged.clear();
         }
         self.later.extend(trace.judged.drain(..));
         let may_fail_on_it = trace.can_refuse || (trace.does_work && step.action().is_none());
-        if let Some(condition) = step.condition.as_ref().filter(|_| may_fail_on_it) {
+        if let Some(condition) = step
+            .condition
+            .as_ref()
+            .filter(|_| may_fail_on_it || step.action().is_some_and(actions::raises_alarm))
+        {
             self.later.extend(judged_contexts(&condition.expression));
         }
         let may_read_any = trace.does_work || step.lines().any(|line| line.contains("${!"));

@@ -1,0 +1,80 @@
+//! Applies the rules to each file, whether or not CI gets to it.
+
+use super::check::names::runs_tests;
+use super::files::{File, Loaded};
+use super::items::{self, Linted};
+use super::kind::FileKind;
+use super::parsed::Parsed;
+use super::project::Project;
+use super::purpose::measures_coverage;
+use super::rule::Rule;
+use super::{fix, host};
+use crate::process::{Context, cores, in_parallel};
+use crate::report::Untrusted;
+use crate::syntax::Text;
+
+pub struct Linter<'a> {
+    pub context: &'a Context,
+    pub rules: Vec<&'static Rule>,
+    pub project: Project<'a>,
+    pub fixes: bool,
+}
+
+/// Nothing, for a file that turns out to be of no kind that is read.
+pub type FileResult = Result<Option<Linted>, Untrusted>;
+
+impl Linter<'_> {
+    /// How a file is read depends on what runs it, so callers come before scripts and programs.
+    pub fn lint_all<'f>(
+        mut self,
+        loaded: &[Loaded<'f>],
+        files: &'f [File],
+    ) -> Vec<(&'f File, FileResult)> {
+        let (scripts, callers): (Vec<_>, Vec<_>) =
+            loaded.iter().partition(|(file, _)| file.kind == FileKind::Shell);
+        let (for_coverage, others): (Vec<_>, Vec<_>) =
+            callers.into_iter().partition(|(file, _)| measures_coverage(&file.name));
+        let mut results = self.lint_each(&others);
+        self.project.judges_tests =
+            results.iter().any(|(_, it)| matches!(it, Ok(Some(Linted { runs_tests: true, .. }))));
+        results.extend(self.lint_each(&for_coverage));
+        let linted = results.iter_mut().filter_map(|(_, it)| it.as_mut().ok()?.as_mut());
+        self.project.learn(linted.flat_map(|it| std::mem::take(&mut it.runs)).collect());
+        results.extend(self.lint_each(&scripts));
+        let programs: Vec<_> = files.iter().filter(|file| file.kind.is_program()).collect();
+        results.extend(in_parallel(&programs, cores(), |&file| (file, self.lint_program(file))));
+        results
+    }
+
+    fn lint_each<'f>(&self, files: &[&Loaded<'f>]) -> Vec<(&'f File, FileResult)> {
+        in_parallel(files, cores(), |(file, parsed)| match parsed {
+            Ok(parsed) => (*file, self.lint(parsed.as_ref())),
+            Err(doubt) => (*file, Err(doubt.clone())),
+        })
+    }
+
+    fn lint_program(&self, file: &File) -> FileResult {
+        let kind = file.kind.given(&file.name, &self.project.runs);
+        if kind.is_application() {
+            return Ok(None);
+        }
+        match file.read(self.context) {
+            Err(_) if kind.is_a_guess() => Ok(None),
+            text => self.lint(Parsed::of(kind, Text { name: &file.name, text: &text? })?.as_ref()),
+        }
+    }
+
+    fn lint(&self, parsed: Option<&Parsed<'_>>) -> FileResult {
+        self.context.proceed()?;
+        let Some(parsed @ Parsed { file, .. }) = parsed else { return Ok(None) };
+        let Some(mut facts) = host::read(parsed, &self.project)? else { return Ok(None) };
+        if self.project.only_measures(file.name) {
+            facts.losses.retain(|loss| !runs_tests(&loss.what));
+        }
+        let mut linted = items::lint(file.name, file.text, &facts, &self.rules);
+        if self.fixes && !self.project.starts.may_be_sourced(file.name) {
+            fix::propose(parsed, &mut linted.findings);
+        }
+        Ok(Some(linted))
+    }
+}

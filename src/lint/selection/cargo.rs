@@ -1,0 +1,183 @@
+//! The packages, targets and features that `cargo test` and its like select.
+
+use std::collections::HashSet;
+
+use toml::{Table, Value};
+
+use super::pick::{Pick, Tree, folders, glob, is_below};
+use crate::command::Invocation;
+use crate::inventory::Language;
+use crate::lint::reach::TestCommand;
+use crate::syntax::name::{is_in, joined_path};
+
+/// Any other subcommand may be an alias, or a tool that runs tests.
+pub fn runs_no_test(words: &Invocation<'_>) -> bool {
+    const OWN: &str = "build b check c clippy fmt doc install binstall publish package fetch update \
+        clean tree metadata vendor generate-lockfile audit deny machete udeps semver-checks login \
+        msrv outdated sort bench fuzz zigbuild rustc";
+    is_in(OWN, words.subcommand())
+        || words.subcommand().is_empty() && !words.arguments.iter().any(|it| it.starts_with('$'))
+        || (is_in("hack llvm-cov", words.subcommand())
+            && words.has("check clippy build report clean")
+            && !words.has("test"))
+        || (words.subcommand() == "run"
+            && !words.arguments.iter().any(|it| it.contains("task") || it.contains("test")))
+}
+
+fn manifest(tree: &Tree<'_>, folder: &str) -> Option<Table> {
+    tree.setting(folder, "Cargo.toml")?.parse().ok()
+}
+
+fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(all) => all.iter().flat_map(strings).collect(),
+        Value::Table(all) => all
+            .iter()
+            .filter(|(key, _)| *key != "required-features")
+            .flat_map(|(_, it)| strings(it))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The folder of the workspace that lists a package, or else its own.
+pub fn workspace<'p>(tree: &Tree<'_>, package: &'p str) -> &'p str {
+    let lists_it = |folder: &&str| {
+        let members = tree
+            .setting(folder, "Cargo.toml")
+            .filter(|it| it.contains("[workspace"))
+            .and_then(|_| manifest(tree, folder)?.get("workspace")?.get("members").cloned());
+        members.is_some_and(|all| {
+            strings(&all).iter().any(|it| {
+                let member = joined_path(folder, it);
+                member == package
+                    || (it.contains('*')
+                        && member.split('/').count() == package.split('/').count()
+                        && glob(&member).is_some_and(|it| it.is_match(package)))
+            })
+        })
+    };
+    folders(package).find(lists_it).unwrap_or(package)
+}
+
+pub fn picks<'i>(
+    command: &'i TestCommand,
+    words: &Invocation<'_>,
+    folder: &str,
+    tree: &Tree<'i>,
+) -> Option<Vec<Pick<'i>>> {
+    if !is_in("test nextest llvm-cov", words.subcommand()) || words.has("--archive-file") {
+        return None;
+    }
+    let own: Vec<_> = ["cargo"]
+        .into_iter()
+        .chain(words.arguments.iter().copied().take_while(|it| *it != "--"))
+        .collect();
+    let words = Invocation::new(&own);
+    let flags = words.flags_and_operands().0;
+    let values = |names: &str| -> Vec<String> {
+        let given = flags.iter().filter(|(flag, _)| is_in(names, flag)).filter_map(|it| it.1);
+        given.flat_map(|it| it.split([',', ' '])).map(String::from).collect()
+    };
+    if flags
+        .iter()
+        .any(|(flag, _)| flag.len() > 2 && (flag.starts_with("-p") || flag.starts_with("-F")))
+    {
+        return None;
+    }
+    let path = joined_path(folder, words.value("--manifest-path").unwrap_or("Cargo.toml"));
+    let start = tree.nearest(&path, "Cargo.toml")?;
+    let (settings, top) = (manifest(tree, start)?, workspace(tree, start));
+    let mut packages: Vec<_> = tree
+        .below(top)
+        .filter(|it| it.language == Language::Rust)
+        .filter_map(|it| tree.nearest(&it.path, "Cargo.toml"))
+        .collect();
+    packages.sort_unstable();
+    packages.dedup();
+    let manifests: Vec<_> =
+        packages.iter().filter_map(|it| Some((*it, manifest(tree, it)?))).collect();
+    let (named, excluded) = (values("-p --package"), values("--exclude"));
+    let has_defaults =
+        settings.get("workspace").is_some_and(|it| it.get("default-members").is_some());
+    let is_for_all = words.has("--workspace --all")
+        || (named.is_empty() && (has_defaults || !settings.contains_key("package")));
+    // Another feature, or another package, may turn one on.
+    let mentioned = manifests.iter().map(|it| &it.1).chain([&settings]).flat_map(|it| it.iter());
+    let mentioned = mentioned
+        .filter(|(key, _)| *key != "package")
+        .flat_map(|(_, it)| strings(it))
+        .map(String::from);
+    let features: HashSet<_> = values("--features -F")
+        .into_iter()
+        .chain(mentioned)
+        .chain(["default".to_owned()])
+        .filter_map(|it| Some(it.rsplit('/').next()?.to_owned()))
+        .collect();
+    let mut picks = Vec::new();
+    for (package, settings) in &manifests {
+        let name =
+            settings.get("package").and_then(|it| it.get("name")?.as_str()).unwrap_or_default();
+        let is_named = named
+            .iter()
+            .any(|it| it.contains(['*', '?', '#']) || it.split('@').next() == Some(name));
+        let is_chosen = if is_for_all {
+            !excluded.iter().any(|it| it == name)
+        } else {
+            is_named || (named.is_empty() && *package == start)
+        };
+        if !is_chosen {
+            continue;
+        }
+        let targets = Targets {
+            is_narrowed: words
+                .has("--lib --bins --bin --test --doc --examples --example --benches --bench")
+                && !words.has("--tests --all-targets"),
+            has_library: words.has("--lib"),
+            has_binaries: words.has("--bins --bin"),
+            tests: values("--test"),
+            has_own_layout: ["test", "bin", "lib"].iter().any(|key| {
+                settings
+                    .get(*key)
+                    .is_some_and(|it| strings(it).iter().any(|it| it.ends_with(".rs")))
+            }),
+            is_for_docs: words.has("--doc"),
+        };
+        let (mut pick, package) =
+            (Pick::new(command, Language::Rust, package), (*package).to_owned());
+        pick.tags = (!words.has("--all-features")).then(|| features.iter().cloned().collect());
+        pick.filter = Some(Box::new(move |file, tree| {
+            tree.nearest(&file.path, "Cargo.toml") == Some(&package)
+                && targets.hold(file.path[package.len()..].trim_start_matches('/'))
+        }));
+        picks.push(pick);
+    }
+    Some(picks)
+}
+
+struct Targets {
+    is_narrowed: bool,
+    has_library: bool,
+    has_binaries: bool,
+    tests: Vec<String>,
+    /// Whether the manifest gives some target a path.
+    has_own_layout: bool,
+    is_for_docs: bool,
+}
+
+impl Targets {
+    /// The path is from the package's folder. A module may belong to any target around it.
+    fn hold(&self, path: &str) -> bool {
+        let named = |name: &str| self.tests.iter().any(|it| it == name || it.contains(['*', '?']));
+        match path.split('/').collect::<Vec<_>>()[..] {
+            _ if !self.is_narrowed || (self.has_own_layout && !self.is_for_docs) => true,
+            ["tests", file] => named(file.trim_end_matches(".rs")),
+            ["tests", ..] => !self.tests.is_empty(),
+            ["src", "lib.rs"] => self.has_library,
+            ["src", "main.rs"] => self.has_binaries,
+            _ if is_below(path, "src/bin") => self.has_binaries,
+            _ => self.has_library || self.has_binaries,
+        }
+    }
+}

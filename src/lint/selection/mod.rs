@@ -1,0 +1,102 @@
+//! Which files of tests the commands of CI select, and which they leave out.
+//!
+//! Each runner's command line becomes some [`pick::Pick`]s. A pick never holds less than the runner
+//! would run: a filter on names or markers is ignored, and what cannot be resolved is taken whole.
+
+mod cargo;
+mod gap;
+mod operands;
+mod pick;
+mod runners;
+
+use std::collections::{HashMap, HashSet};
+
+use super::reach::{Files, Reach, TestCommand};
+use crate::inventory::{Cause, Inventory, Language, Role, Standing, Test, TestFile};
+use crate::process::Context;
+use gap::Gaps;
+use pick::{Pick, Tree, folders};
+
+/// A file of tests that no command selects.
+pub struct Unrun<'i> {
+    pub file: &'i TestFile,
+    /// That of its first test.
+    pub line: u32,
+    /// If it is a gap, the command that runs other tests of its suite.
+    pub beside: Option<&'i TestCommand>,
+}
+
+pub struct Selection<'i> {
+    tree: Tree<'i>,
+    reach: &'i Reach<'i>,
+    /// By the file or folder below which they select.
+    picks: HashMap<(Language, String), Vec<Pick<'i>>>,
+}
+
+impl<'i> Selection<'i> {
+    pub fn of(context: &'i Context, inventory: &'i Inventory, reach: &'i Reach<'i>) -> Self {
+        let tree = Tree::new(context, inventory);
+        let of_runners = reach.runners.iter().flat_map(|it| runners::picks(it, &tree));
+        let of_programs = reach.programs.iter().flat_map(|it| runners::of_program(it, &tree));
+        let (mut picks, mut whole) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
+        for pick in of_runners.chain(of_programs) {
+            if !pick.is_guess
+                || whole.insert((pick.language, pick.root.clone(), pick.command.origin.is_sure))
+            {
+                picks.entry((pick.language, pick.root.clone())).or_default().push(pick);
+            }
+        }
+        Self { tree, reach, picks }
+    }
+
+    fn around<'s>(
+        &'s self,
+        language: Language,
+        path: &'s str,
+    ) -> impl Iterator<Item = &'s Pick<'i>> {
+        let roots = [path].into_iter().chain(folders(path));
+        roots.filter_map(move |root| self.picks.get(&(language, root.to_owned()))).flatten()
+    }
+
+    /// A command that CI surely runs, and whose runner loads this file.
+    pub fn loader(&self, path: &str) -> Option<&'i TestCommand> {
+        let mut picks = self.around(Language::of(path)?, path);
+        let pick =
+            picks.find(|it| it.command.origin.is_sure && !it.is_guess && it.holds_path(path));
+        pick.map(|it| it.command)
+    }
+
+    pub fn unrun(&self, files: &Files<'_>) -> Vec<Unrun<'i>> {
+        let (mut run, mut unrun) = (Vec::new(), Vec::new());
+        for file in self
+            .tree
+            .inventory
+            .files
+            .iter()
+            .filter(|it| it.role == Role::Tests && !self.reach.is_open(it.language))
+        {
+            let mut picks =
+                self.around(file.language, &file.path).filter(|pick| pick.holds(file, &self.tree));
+            match (picks.next(), file.tests.iter().find(|test| is_due(test))) {
+                (Some(first), _) => {
+                    let is_sure = |it: &&Pick<'_>| it.command.origin.is_sure && !it.is_guess;
+                    run.push((file, Some(first).filter(is_sure).or_else(|| picks.find(is_sure))));
+                }
+                (None, Some(test)) => unrun.push((file, test.line)),
+                (None, None) => {}
+            }
+        }
+        if unrun.is_empty() {
+            return Vec::new();
+        }
+        let gaps = Gaps::new(&self.tree, files, &run, self.picks.values().flatten());
+        let unrun = unrun.into_iter().filter(|(file, _)| !gaps.may_be_loaded(file));
+        unrun.map(|(file, line)| Unrun { file, line, beside: gaps.beside(file) }).collect()
+    }
+}
+
+/// Whether a runner would run it, on any platform, if only it were selected.
+fn is_due(test: &Test) -> bool {
+    test.standing <= Standing::Indirect
+        && !test.conditions.iter().any(|it| matches!(it.cause, Cause::Platform | Cause::Deliberate))
+}

@@ -1,0 +1,309 @@
+//! What each runner makes of its operands.
+
+use regex::{Regex, RegexBuilder};
+
+use super::cargo;
+use super::pick::{Pick, Tree, folders, glob};
+use crate::command::{Invocation, file_name};
+use crate::inventory::Language::{self, JavaScript, Python, Rust};
+use crate::lint::reach::TestCommand;
+use crate::lint::scope::Scope;
+use crate::syntax::name::{is_in, joined_path};
+
+pub struct Reader<'r, 'i> {
+    pub command: &'i TestCommand,
+    pub words: Invocation<'r>,
+    pub language: Language,
+    pub folder: &'i str,
+    pub tree: &'r Tree<'i>,
+}
+
+impl<'i> Reader<'_, 'i> {
+    /// Nothing, if it may run any test of its language.
+    pub fn picks(&self) -> Option<Vec<Pick<'i>>> {
+        let mut picks = match &*self.words.program {
+            "pytest" | "py.test" => self.pytest()?,
+            "unittest" => self.unittest()?,
+            "jest" | "vitest" | "playwright" | "react-scripts" | "bun" => self.by_filters()?,
+            "mocha" | "_mocha" => self.mocha()?,
+            "node" | "tsx" | "ava" | "tap" | "tape" | "rspec"
+                if !self.words.has("--pattern -P") =>
+            {
+                self.by_paths(&self.operands(), &[self.folder.to_owned()])?
+            }
+            "go" | "gotestsum" => self.go()?,
+            "cargo" | "cross" => cargo::picks(self.command, &self.words, self.folder, self.tree)?,
+            "ctest" => self.ctest()?,
+            _ => return None,
+        };
+        let (flags, _) = self.words.flags_and_operands();
+        let exclusions = flags.iter().filter(|(flag, _)| {
+            self.language != Rust && is_in("--ignore --ignore-glob --exclude", flag)
+        });
+        let excluded: Vec<_> =
+            exclusions.filter_map(|(_, value)| glob(&self.path((*value)?)?)).collect();
+        // A file that is named is run all the same.
+        picks.iter_mut().for_each(|pick| {
+            pick.excluded = excluded.iter().filter(|it| !it.is_match(&pick.root)).cloned().collect()
+        });
+        Some(picks)
+    }
+
+    fn path(&self, operand: &str) -> Option<String> {
+        let mut scope = Scope::at_top();
+        scope.folder = Some(self.folder.to_owned());
+        // Behind a link, the tests are known by other paths.
+        let is_link = |path: &str| self.tree.context.path(path).is_symlink();
+        let has_link =
+            |path: &str| folders(path).chain([path]).any(|it| !it.is_empty() && is_link(it));
+        scope.resolve(operand).filter(|it| !it.starts_with("..") && !has_link(it))
+    }
+
+    fn whole(&self, root: &str) -> Pick<'i> {
+        Pick::new(self.command, self.language, root)
+    }
+
+    /// Without those that may be the value of a flag that is not known, as in `--cov src`. Where
+    /// one of those may as well be an operand, it is kept, and so is the runner's default.
+    fn operands(&self) -> Vec<&str> {
+        let arguments = &self.words.arguments;
+        let follows_flag = |operand: &str| {
+            let before =
+                arguments.windows(2).find(|it| std::ptr::eq(it[1], operand)).map(|it| it[0]);
+            before.is_some_and(|it| {
+                it.starts_with("--")
+                    && it != "--"
+                    && !it.contains('=')
+                    && !is_in("--test --recursive --verbose --run", it)
+            })
+        };
+        let (doubtful, mut sure): (Vec<_>, Vec<_>) =
+            self.words.flags_and_operands().1.into_iter().partition(|it| follows_flag(it));
+        let has_tests = |it: &&str| {
+            self.path(it).is_some_and(|path| {
+                self.selects_any(&Pick::of_path(self.command, self.language, &path))
+            })
+        };
+        if !sure.is_empty() {
+            sure.extend(doubtful.into_iter().filter(has_tests));
+        } else if doubtful.iter().any(has_tests) {
+            sure.push(".");
+        }
+        sure
+    }
+
+    fn selects_any(&self, pick: &Pick<'_>) -> bool {
+        self.tree.below(&pick.root).any(|it| {
+            it.language == self.language && !it.tests.is_empty() && pick.holds_path(&it.path)
+        })
+    }
+
+    /// An operand that holds no known test may be built from others, or may load them.
+    fn by_paths(&self, operands: &[&str], defaults: &[String]) -> Option<Vec<Pick<'i>>> {
+        if operands.is_empty() {
+            return Some(
+                defaults.iter().map(|it| Pick::of_path(self.command, self.language, it)).collect(),
+            );
+        }
+        let pick = |operand: &&str| {
+            let pick =
+                Pick::of_path(self.command, self.language, &self.path(operand.split(':').next()?)?);
+            let is_source = self.language == Python && self.tree.context.path(&pick.root).is_dir();
+            (is_source || self.selects_any(&pick)).then_some(pick)
+        };
+        operands.iter().map(pick).collect()
+    }
+
+    fn pytest(&self) -> Option<Vec<Pick<'i>>> {
+        let files = ["pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg"];
+        let texts: Vec<_> =
+            files.iter().filter_map(|name| self.tree.setting(self.folder, name)).collect();
+        let values = |key| texts.iter().flat_map(|text| setting(text, key)).collect::<Vec<_>>();
+        if self.words.has("--pyargs -c --rootdir testpaths addopts")
+            || values("addopts").contains(&"--pyargs")
+        {
+            return None;
+        }
+        let exists = |it: &String| it.contains('*') || self.tree.context.path(it).exists();
+        let mut defaults: Vec<_> =
+            values("testpaths").iter().filter_map(|it| self.path(it)).filter(exists).collect();
+        defaults.extend(defaults.is_empty().then(|| self.folder.to_owned()));
+        let added = values("addopts")
+            .into_iter()
+            .filter(|it| !it.starts_with('-'))
+            .filter_map(|it| self.path(it))
+            .filter(exists);
+        let mut picks = self.by_paths(&self.operands(), &defaults)?;
+        picks.extend(added.map(|it| Pick::guess(self.command, Python, &it)));
+        Some(picks)
+    }
+
+    fn unittest(&self) -> Option<Vec<Pick<'i>>> {
+        let operands = self.words.flags_and_operands().1;
+        let start = self.words.value("-s").or(self.words.value("--start-directory"));
+        let names = match operands[..] {
+            ["discover", ref rest @ ..] => start.or(rest.first().copied()).into_iter().collect(),
+            _ => operands,
+        };
+        let file = |name: &&str| {
+            let (module, exists) = (name.replace('.', "/"), |it: &String| {
+                self.path(it).is_some_and(|it| self.tree.context.path(it).exists())
+            });
+            let shorter = module.rmatch_indices('/').map(|(at, _)| format!("{}.py", &module[..at]));
+            [(*name).to_owned(), module.clone(), format!("{module}.py")]
+                .into_iter()
+                .chain(shorter)
+                .find(exists)
+        };
+        let paths = names.iter().map(file).collect::<Option<Vec<_>>>()?;
+        self.by_paths(
+            &paths.iter().map(String::as_str).collect::<Vec<_>>(),
+            &[self.folder.to_owned()],
+        )
+    }
+
+    /// For the runners whose operands are looked for in each path below their folder.
+    fn by_filters(&self) -> Option<Vec<Pick<'i>>> {
+        let leaves_folder = self.words.arguments.iter().any(|it| it.contains(".."));
+        let mut filters = self.operands();
+        filters.retain(|it| !is_in("run watch related", it));
+        let filter = |text: &&str| {
+            let text = text.trim_start_matches("./").split(':').next()?;
+            let pattern = RegexBuilder::new(text)
+                .case_insensitive(true)
+                .build()
+                .ok()
+                .filter(|_| !text.contains(['*', '^']));
+            let pick = match pattern {
+                Some(_) if !text.starts_with('/') => Pick { pattern, ..self.whole(self.folder) },
+                _ => Pick::of_path(self.command, JavaScript, &self.path(text)?),
+            };
+            self.selects_any(&pick).then_some(pick)
+        };
+        let mut picks =
+            filters.iter().map(filter).collect::<Option<Vec<_>>>().filter(|_| !leaves_folder)?;
+        // With no settings of its own here, the runner looks for those of a folder above.
+        let probe = joined_path(self.folder, "_");
+        let root = self.tree.nearest(&probe, "package.json").unwrap_or(self.folder);
+        picks.extend(picks.is_empty().then(|| self.whole(root)));
+        let is_playwright = self.words.program == "playwright";
+        for pick in &mut picks {
+            pick.filter =
+                Some(Box::new(move |file, _| is_playwright || file.runner != Some("playwright")));
+        }
+        Some(picks)
+    }
+
+    fn mocha(&self) -> Option<Vec<Pick<'i>>> {
+        let settings =
+            ["js", "cjs", "mjs", "json", "jsonc", "yml", "yaml"].map(|it| format!(".mocharc.{it}"));
+        let has_settings = settings
+            .iter()
+            .map(String::as_str)
+            .chain(["test/mocha.opts"])
+            .any(|it| self.tree.setting(self.folder, it).is_some())
+            || self
+                .tree
+                .setting(self.folder, "package.json")
+                .is_some_and(|it| it.contains("\"mocha\": {"))
+            || self.words.has("--config --opts --spec --file");
+        if has_settings {
+            return Some(vec![self.whole(self.folder)]);
+        }
+        let mut picks = self.by_paths(&self.operands(), &[joined_path(self.folder, "test")])?;
+        for pick in
+            picks.iter_mut().filter(|it| it.pattern.is_none() && !self.words.has("--recursive"))
+        {
+            pick.pattern = Regex::new(&format!("^{}(/?[^/]+)?$", regex::escape(&pick.root))).ok();
+        }
+        Some(picks)
+    }
+
+    fn go(&self) -> Option<Vec<Pick<'i>>> {
+        let is_wrapped = self.words.program == "gotestsum";
+        if self.words.has("--packages --raw-command -C")
+            || !(is_wrapped || self.words.subcommand() == "test")
+        {
+            return None;
+        }
+        let own = self.words.arguments.iter().copied().skip_while(|it| is_wrapped && *it != "--");
+        let list: Vec<_> =
+            ["go"].into_iter().chain(is_wrapped.then_some("test")).chain(own).collect();
+        let words = Invocation::new(&list);
+        let (flags, mut patterns) = words.flags_and_operands();
+        let tags = flags
+            .iter()
+            .filter(|(flag, _)| flag.trim_start_matches('-') == "tags")
+            .filter_map(|it| it.1);
+        let implied =
+            ["race", "msan", "asan"].into_iter().filter(|it| words.has(&format!("-{it} --{it}")));
+        let mut tags: Vec<_> =
+            tags.flat_map(|it| it.split([',', ' '])).chain(implied).map(String::from).collect();
+        // After `--tags`, or a flag of the tests, a word is a value.
+        tags.extend(
+            patterns
+                .iter()
+                .filter(|it| !it.contains(['.', '/']))
+                .flat_map(|it| it.split([',', ' ']))
+                .map(String::from),
+        );
+        patterns.retain(|it| it.contains(['.', '/']) || *it == "all");
+        patterns.extend(patterns.is_empty().then_some(if is_wrapped { "./..." } else { "." }));
+        let pick = |pattern: &&str| {
+            let (path, is_deep) =
+                pattern.strip_suffix("...").map_or((*pattern, false), |it| (it, true));
+            let root = self
+                .path(path)
+                .filter(|_| path.starts_with(['.', '/']) && !path.contains("..."))?;
+            let root = if self.tree.context.path(&root).is_dir() { root } else { return None };
+            let inside = joined_path(&root, "_");
+            let module = self
+                .tree
+                .nearest(&inside, "go.mod")
+                .filter(|_| self.tree.nearest(&inside, "go.work").is_none())
+                .map(String::from);
+            let mut pick = Pick { tags: Some(tags.clone()), ..self.whole(&root) };
+            pick.filter = Some(Box::new(move |file, tree| match is_deep {
+                true => module.is_none() || tree.nearest(&file.path, "go.mod") == module.as_deref(),
+                false => joined_path(&root, file_name(&file.path)) == file.path,
+            }));
+            Some(pick)
+        };
+        patterns.iter().map(pick).collect()
+    }
+
+    fn ctest(&self) -> Option<Vec<Pick<'i>>> {
+        let pattern = |short, long| {
+            self.words.value(short).or(self.words.value(long)).map(Regex::new).transpose().ok()
+        };
+        let (wanted, unwanted) =
+            (pattern("-R", "--tests-regex")?, pattern("-E", "--exclude-regex")?);
+        let mut pick = self.whole("");
+        pick.filter = Some(Box::new(move |file, _| {
+            file.tests.iter().map(|test| &test.name).any(|name| {
+                name.is_computed
+                    || (wanted.as_ref().is_none_or(|it| it.is_match(&name.text))
+                        && !unwanted.as_ref().is_some_and(|it| it.is_match(&name.text)))
+            })
+        }));
+        Some(vec![pick])
+    }
+}
+
+/// The words of a key's value in an INI or TOML file, with its indented lines.
+fn setting<'t>(text: &'t str, key: &str) -> Vec<&'t str> {
+    let mut lines = text.lines();
+    let first = lines.find_map(|line| {
+        line.trim_start_matches("ini_options.")
+            .strip_prefix(key)?
+            .trim_start()
+            .strip_prefix(['=', ':'])
+    });
+    let all = first
+        .into_iter()
+        .chain(lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t', '"'])));
+    all.filter_map(|line| line.split('#').next())
+        .flat_map(|line| line.split([' ', '\t', '"', '\'', '[', ']', ',']))
+        .filter(|it| !it.is_empty())
+        .collect()
+}

@@ -1,0 +1,240 @@
+//! One look at a project: the findings of each file, weighed by whether CI gets to them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::exception::Exceptions;
+use super::files::{self, Listing, Loaded};
+use super::host;
+use super::items::Found;
+use super::linter::Linter;
+use super::project::Project;
+use super::reach::{self, Files, Reach};
+use super::rule::{NEVER_RUN, Premise, Rule};
+use super::selection::{Selection, Unrun};
+use crate::input::{MIB, read_text};
+use crate::inventory::{Detail, Inventory};
+use crate::process::Context;
+use crate::report::codes::general::OVER_LIMIT;
+use crate::report::words::{counted, shorten};
+use crate::report::{Item, Reason, Status, Untrusted};
+use crate::syntax::Lines;
+use crate::workflow::Host;
+
+pub struct Surveyor<'a> {
+    pub paths: &'a [PathBuf],
+    pub exclude: &'a [String],
+    pub rules: Vec<&'static Rule>,
+    /// Whether to work out the fixes.
+    pub fixes: bool,
+}
+
+#[derive(Default)]
+pub struct Survey {
+    pub files: BTreeMap<String, Outcome>,
+    pub notes: Vec<String>,
+    pub doubts: Vec<Reason>,
+}
+
+pub enum Outcome {
+    /// A file that is not linted is here only for its tests.
+    Read {
+        findings: Vec<Found>,
+        is_linted: bool,
+    },
+    Unreadable(Untrusted),
+    /// It cannot be read, and CI does not get to it.
+    Unreached(Untrusted),
+}
+
+impl Outcome {
+    pub fn findings(&self) -> &[Found] {
+        if let Self::Read { findings, .. } = self { findings } else { &[] }
+    }
+}
+
+impl Surveyor<'_> {
+    pub fn survey(&self, context: &Context) -> Result<Survey, Untrusted> {
+        let mut listing = files::find(context, self.paths, self.exclude)?;
+        let mut survey =
+            Survey { doubts: std::mem::take(&mut listing.doubts), ..Survey::default() };
+        let loaded = files::load(context, &listing);
+        self.lint(context, &listing, &loaded, &mut survey);
+        let is_clean =
+            |it: &Outcome| matches!(it, Outcome::Read { findings, .. } if findings.is_empty());
+        if self.paths.is_empty() && (listing.may_have_tests || !survey.files.values().all(is_clean))
+        {
+            self.follow_ci(context, &listing, &loaded, &mut survey)?;
+        }
+        for outcome in survey.files.values_mut() {
+            if let Outcome::Read { findings, .. } = outcome {
+                findings.retain(|it| it.premise != Premise::CiDropsRewrites || !it.way.is_empty());
+            }
+        }
+        context.proceed()?;
+        Ok(survey)
+    }
+
+    fn lint(
+        &self,
+        context: &Context,
+        listing: &Listing,
+        loaded: &[Loaded<'_>],
+        survey: &mut Survey,
+    ) {
+        let parsed: Vec<_> =
+            loaded.iter().filter_map(|(_, it)| it.as_ref().ok()?.as_ref()).collect();
+        let mut rules = self.rules.clone();
+        if let Some(action) = parsed.iter().find_map(|it| host::ci::merge_gate(it.workflow()?)) {
+            rules.retain(|rule| rule.id != "gate-skipped");
+            survey
+                .notes
+                .push(format!("gate-skipped is off: {action} judges every job of a pull request"));
+        }
+        let linter =
+            Linter { context, rules, project: Project::of(context, &parsed), fixes: self.fixes };
+        let mut results = linter.lint_all(loaded, &listing.files);
+        results.sort_by_key(|(file, _)| &file.name);
+        for (file, result) in results {
+            let outcome = match result {
+                Ok(Some(linted)) => {
+                    survey.notes.extend(linted.notes);
+                    Outcome::Read { findings: linted.findings, is_linted: true }
+                }
+                Ok(None) => {
+                    crate::debug!(
+                        "passed over {}: it is no CI file, gate script or test",
+                        file.name
+                    );
+                    continue;
+                }
+                Err(doubt) => Outcome::Unreadable(doubt),
+            };
+            survey.files.insert(file.name.clone(), outcome);
+        }
+    }
+
+    fn follow_ci(
+        &self,
+        context: &Context,
+        listing: &Listing,
+        loaded: &[Loaded<'_>],
+        survey: &mut Survey,
+    ) -> Result<(), Untrusted> {
+        let mut files = Files::default();
+        for (file, parsed) in loaded.iter().filter(|(_, it)| !matches!(it, Ok(None))) {
+            files.add(&file.name, parsed.as_ref().ok().and_then(Option::as_ref));
+        }
+        listing
+            .files
+            .iter()
+            .filter(|it| it.kind.is_program())
+            .for_each(|it| files.add(&it.name, None));
+        let is_broken = |(name, it): (&String, &Outcome)| {
+            matches!(it, Outcome::Unreadable(_)) && Host::is_entry(name)
+        };
+        let is_readable = !survey.files.iter().any(is_broken);
+        let Some(reach) = is_readable.then(|| reach::follow(context, &files)).flatten() else {
+            crate::debug!("CI cannot be followed, so every line counts as run");
+            return Ok(());
+        };
+        let asks_who_loads = |it: &Outcome| {
+            matches!(it, Outcome::Unreadable(_))
+                || it.findings().iter().any(|it| it.premise == Premise::IsLoaded)
+        };
+        let is_needed = !reach.is_all_open || survey.files.values().any(asks_who_loads);
+        let inventory = match listing.may_have_tests && is_needed {
+            true => Inventory::of_tree(context, Detail::Outline)?,
+            false => Inventory::default(),
+        };
+        let selection = Selection::of(context, &inventory, &reach);
+        for (name, outcome) in &mut survey.files {
+            match outcome {
+                Outcome::Read { findings, .. } => {
+                    findings.iter_mut().for_each(|it| weigh(it, name, &reach, &selection))
+                }
+                Outcome::Unreadable(doubt)
+                    if !reach.opens(name) && selection.loader(name).is_none() =>
+                {
+                    *outcome = Outcome::Unreached(doubt.clone());
+                }
+                _ => {}
+            }
+        }
+        let has_suspect = |it: &Outcome| {
+            matches!(it, Outcome::Unreached(_))
+                || it.findings().iter().any(|it| it.item.status == Status::Suspect)
+        };
+        if reach.is_cut_short && survey.files.values().any(has_suspect) {
+            let message = "CI runs too many commands to follow, so it may run what is only suspect";
+            survey.doubts.push(
+                OVER_LIMIT.because(message).help("name the paths to lint, or give --exclude"),
+            );
+        }
+        let excluded = files::globs(self.exclude.iter().cloned())?;
+        for unrun in selection.unrun(&files) {
+            let path = &unrun.file.path;
+            if Path::new(path).ancestors().any(|it| excluded.is_match(it)) {
+                continue;
+            }
+            let outcome = survey
+                .files
+                .entry(path.clone())
+                .or_insert(Outcome::Read { findings: Vec::new(), is_linted: false });
+            if let Outcome::Read { findings, .. } = outcome {
+                findings.push(never_run(context, &unrun, &reach));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn weigh(found: &mut Found, file: &str, reach: &Reach<'_>, selection: &Selection<'_>) {
+    let origin = reach.origin(file, found.at);
+    let origin = match found.premise {
+        Premise::None => origin,
+        Premise::RewritesAreDropped | Premise::CiDropsRewrites => {
+            origin.filter(|it| !reach.compares_files(*it))
+        }
+        Premise::IsLinked => origin.filter(|_| reach.linked.contains(file)),
+        Premise::IsLoaded => origin.or_else(|| {
+            // In CI, vitest refuses a focused test.
+            Some(selection.loader(file).filter(|it| it.words[0] != "vitest")?.origin)
+        }),
+    };
+    match origin {
+        Some(origin) => found.way = reach.way(origin),
+        None if found.item.status == Status::Failed => set_aside(&mut found.item, Status::Suspect),
+        None => {}
+    }
+}
+
+/// Makes it an item that is listed in one line.
+pub fn set_aside(item: &mut Item, status: Status) {
+    (item.status, item.help, item.excerpts) = (status, None, Box::default());
+}
+
+fn never_run(
+    context: &Context,
+    Unrun { file, line, beside }: &Unrun<'_>,
+    reach: &Reach<'_>,
+) -> Found {
+    let (path, tests) = (&file.path, counted(file.tests.len() as u64, "test"));
+    let item = Item::new(format!("{path}:{line}:{}", NEVER_RUN.id), Status::Suspect);
+    let item = item.rule(NEVER_RUN.id).path(path).line(*line);
+    let text = read_text(context, path.as_ref(), 8 * MIB).unwrap_or_default();
+    let item =
+        match (Exceptions::of(&text, &Lines::new(&text)).reason_anywhere(NEVER_RUN.id), beside) {
+            (Some(reason), _) => item.with_status(Status::Allowed).detail(reason),
+            (None, None) => item.detail(format!("no CI job runs its {tests}")),
+            (None, Some(command)) => {
+                let command = shorten(&command.words.join(" "), 100);
+                let detail = format!(
+                    "no CI job runs its {tests}, while `{command}` runs others of its suite"
+                );
+                item.with_status(Status::Failed).detail(detail).help(NEVER_RUN.help).excusable()
+            }
+        };
+    let way = beside.map(|it| reach.way(it.origin)).unwrap_or_default();
+    Found { way, ..Found::new(item, 0, Premise::None, "") }
+}

@@ -1,0 +1,77 @@
+//! The form that justfiles and `tox.ini` are read into: named tasks, each with its commands.
+
+use super::place::{Excerpt, Span};
+
+/// Stands for a value that only the tool can work out.
+pub(super) const UNKNOWN: &str = "${_}";
+
+#[derive(Default)]
+pub struct Tasks {
+    pub tasks: Vec<Task>,
+    /// The names of those that run when none is asked for.
+    pub defaults: Vec<String>,
+    /// The arguments of the shell that runs each command, or nothing if no shell does.
+    pub shell: Option<Vec<String>>,
+}
+
+#[derive(Default)]
+pub struct Task {
+    /// An alias is one more.
+    pub names: Vec<String>,
+    /// The tasks that run with it.
+    pub needs: Vec<String>,
+    /// Whether it takes the words after its name for itself.
+    pub has_parameters: bool,
+    /// Whether it may run in another folder than that of its file.
+    pub moves: bool,
+    pub commands: Vec<Command>,
+}
+
+#[derive(Default)]
+pub struct Command {
+    pub script: Excerpt,
+    pub span: Span,
+    /// What tells the tool to ignore its status.
+    pub ignored_by: Option<Span>,
+    /// The factors of tox that it is for, as in `py312,!lint`.
+    pub factors: String,
+}
+
+impl Command {
+    /// Adds a line of the file. `value` gives what stands for the text between a pair of `marks`.
+    pub(super) fn push(
+        &mut self,
+        text: &str,
+        line: Span,
+        marks: [&str; 2],
+        value: impl Fn(&str) -> String,
+    ) {
+        let mut at = line.start;
+        while let Some((before, rest)) = text[at..line.end].split_once(marks[0])
+            && let Some(end) = closing(rest, marks)
+        {
+            let start = at + before.len();
+            self.script.push(before, at..start);
+            at = start + marks[0].len() + end + marks[1].len();
+            self.script.push_expansion(&value(rest[..end].trim()), start..at);
+        }
+        self.script.push(&text[at..line.end], at..line.end);
+        self.script.push("\n", line.end..line.end);
+        self.span.end = line.end;
+    }
+}
+
+fn closing(text: &str, [open, close]: [&str; 2]) -> Option<usize> {
+    let mut ends = text.match_indices(close).map(|(at, _)| at).take(8).enumerate();
+    ends.find(|(earlier, at)| text[..*at].matches(open).count() == *earlier).map(|(_, at)| at)
+}
+
+/// Each line without its indentation and its line break, and whether it is indented.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = (Span, bool)> {
+    let mut end = 0;
+    text.split_inclusive('\n').filter_map(move |line| {
+        end += line.len();
+        let start = end - line.trim_start().len();
+        (start < end).then(|| (start..start + line.trim().len(), line.starts_with([' ', '\t'])))
+    })
+}
