@@ -258,3 +258,16 @@ fn the_example_passes_and_has_tests_that_never_run() {
         .counts("2 passed, 1 skipped, 2 missing")
         .item("tests/orders/test_refunds.py", "missing");
 }
+
+#[test]
+fn a_cmake_file_whose_names_come_from_a_list_is_missing_if_none_of_them_ran() {
+    let each = "foreach(t ${all})\n  add_test(NAME ${t} COMMAND true)\nendforeach()\n";
+    let project = Project::new()
+        .file("CMakeLists.txt", format!("set(all reads writes)\n{each}"))
+        .file("net/CMakeLists.txt", format!("set(all dials)\n{each}"));
+    let ran = |names: &[&'static str]| {
+        census(&project, &names.iter().map(|it| ("", *it, "")).collect::<Vec<_>>())
+    };
+    ran(&["reads", "writes"]).red("never-ran").item("net/CMakeLists.txt", "missing");
+    ran(&["reads", "writes", "dials"]).green().counts("3 passed");
+}

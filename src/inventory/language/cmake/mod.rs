@@ -1,6 +1,9 @@
 //! CMake's `add_test`.
 
+mod names;
+
 use std::collections::HashMap;
+use std::ops::Range;
 
 use crate::inventory::condition::{Cause, Condition};
 use crate::inventory::paths;
@@ -18,10 +21,13 @@ pub fn read(mut file: TestFile, text: &str) -> Result<TestFile, Reason> {
         MALFORMED.because(format!("{} is not valid CMake at line {}", file.path, lines.number(at)))
     })?;
     // What the variables stand for, and the tests by their names.
-    let (mut causes, mut named) = (HashMap::new(), HashMap::<&str, usize>::new());
+    let (mut causes, mut named) = (HashMap::new(), HashMap::<&str, Range<usize>>::new());
     let (mut scope, mut outer) = (Scope::default(), Vec::new());
     let mut after_return = Vec::new();
-    for command in &commands {
+    let is_computed = |it: &Command<'_>| it.name == "add_test" && names::written(it).contains('$');
+    let computed =
+        if commands.iter().any(is_computed) { names::of_tests(&commands) } else { HashMap::new() };
+    for (at, command) in commands.iter().enumerate() {
         let line = lines.number(command.span.start) as u32;
         let first = command.arguments.first().copied().unwrap_or_default();
         match command.name.as_str() {
@@ -72,21 +78,29 @@ pub fn read(mut file: TestFile, text: &str) -> Result<TestFile, Reason> {
                 });
             }
             "add_test" => {
-                let name = command
-                    .arguments
-                    .get(usize::from(first == "NAME"))
-                    .copied()
-                    .unwrap_or_default();
-                named.insert(name, file.tests.len());
-                file.tests.push(test(command, name, &lines, &scope));
+                let (name, start) = (names::written(command), file.tests.len());
+                let written = test(command, name, &lines, &scope);
+                let all = computed.get(&at).filter(|_| is_computed(command)).into_iter().flatten();
+                let (known, unknown): (Vec<_>, Vec<_>) =
+                    all.partition(|it| !it.contains([Name::HOLE, ';', '$']));
+                // Another file may change a variable, so such a name is no finding by itself.
+                file.tests.extend(known.iter().map(|it| Test {
+                    name: Name::literal(*it),
+                    standing: written.standing.max(Standing::Indirect),
+                    ..written.clone()
+                }));
+                file.tests.extend((known.is_empty() || !unknown.is_empty()).then_some(written));
+                named.insert(name, start..file.tests.len());
             }
             "set_tests_properties" if command.arguments.contains(&"DISABLED") => {
                 let cause = scope.conditions.last().map_or(Cause::Deliberate, |it| it.cause);
-                for index in command.arguments.iter().filter_map(|name| named.get(name)) {
+                for index in
+                    command.arguments.iter().filter_map(|it| named.get(it).cloned()).flatten()
+                {
                     let question = "DISABLED".to_owned();
                     let skip =
                         Condition { cause, question, reason: String::new(), line, removes: false };
-                    file.tests[*index].conditions.push(skip);
+                    file.tests[index].conditions.push(skip);
                 }
             }
             _ => {}
