@@ -370,3 +370,38 @@ fn ruby_tests_see_what_they_would_without_a_probe() {
         sees_the_same(&project().var("RUBYOPT", "-W1"), command);
     }
 }
+
+const TOX: &str = "[tox]\nenv_list = a, b\n[testenv]\nskip_install = true\ncommands = python -m unittest {posargs}\n";
+
+/// Its environments get no pip, which is slow to put there.
+fn tox() -> Project {
+    Project::new().var("VIRTUALENV_NO_SEED", "1")
+}
+
+#[test]
+#[ignore = "needs tox"]
+fn tests_under_tox_have_their_names_and_count_once_in_each_environment() {
+    let pen = "import unittest\nclass Pen(unittest.TestCase):\n def test_up(self): pass\n def test_down(self): pass\n";
+    let project = tox().file("tox.ini", TOX).file("test_pen.py", pen);
+    project.judge("run --census -- tox -e a -- -k up").red("never-ran").mentions("test_down");
+    project.judge("run --census -- tox -e a,b").green().counts("4 passed");
+}
+
+#[test]
+#[ignore = "needs tox"]
+fn tests_under_tox_see_the_variables_that_its_settings_give() {
+    let look = r#"
+import os, sys, unittest
+
+class Look(unittest.TestCase):
+    def test_looks(self):
+        with open("seen", "w") as seen:
+            ours = [name for name in os.environ if name.startswith("TRUEGREEN_PROBE")]
+            print(ours, os.environ.get("PYTHONPATH"), sys.path, file=seen)
+"#;
+    let project = tox().var("PYTHONPATH", "lib").file("test_look.py", look);
+    for setting in ["", "set_env = PYTHONPATH=src", "pass_env = PYTHONPATH"] {
+        project.write("tox.ini", format!("{TOX}{setting}\n"));
+        sees_the_same(&project, "tox -e a");
+    }
+}

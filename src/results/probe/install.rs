@@ -25,6 +25,7 @@ const FILES: &[(&str, &str)] = &[
     ("truegreen-recorder.py", include_str!("python/recorder.py")),
     ("truegreen-pytest_probe.py", include_str!("../runner/pytest/pytest_probe.py")),
     ("truegreen-unittest_probe.py", include_str!("../runner/unittest/unittest_probe.py")),
+    ("truegreen-tox_probe.py", include_str!("../runner/tox/tox_probe.py")),
     ("preload.cjs", include_str!("javascript/preload.cjs")),
     ("recorder.cjs", include_str!("javascript/recorder.cjs")),
     ("jest_probe.cjs", include_str!("../runner/jest/jest_probe.cjs")),

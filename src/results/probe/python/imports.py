@@ -11,7 +11,11 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
-PROBES = {"_pytest.config": "pytest_probe.py", "unittest.runner": "unittest_probe.py"}
+PROBES = {
+    "_pytest.config": "pytest_probe.py",
+    "unittest.runner": "unittest_probe.py",
+    "tox.tox_env.api": "tox_probe.py",
+}
 
 
 class ImportWatcher:
