@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use super::Gate;
 use crate::lint::Request;
-use crate::process::Context;
+use crate::process::{Context, on_large_stack};
+use crate::report::codes::general::INTERNAL;
 use crate::report::{Ledger, Untrusted};
 
 /// Find the places in CI and scripts where a failure is lost, without running anything
@@ -51,6 +52,10 @@ impl Gate for Lint {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         let Self { paths, exclude, enable, base, fix } = self;
         ledger.view.rules = crate::lint::manual::descriptions();
-        Request { paths, exclude, enable, base: base.as_deref(), fix: *fix }.lint(context, ledger)
+        on_large_stack(|| {
+            Request { paths, exclude, enable, base: base.as_deref(), fix: *fix }
+                .lint(context, ledger)
+        })
+        .map_err(|error| INTERNAL.because(format!("cannot start a thread: {error}")))?
     }
 }

@@ -9,8 +9,6 @@
 //! [`Name`], [`Cause::Unknown`]), and must never become a finding.
 
 // Only a census reads this module so far, and it has no use for bodies.
-#![allow(dead_code, unused_imports)]
-
 mod condition;
 mod language;
 mod link;
@@ -36,7 +34,7 @@ pub use naming::Naming;
 pub use paths::{folder, is_among_tests};
 pub use plant::make_fail;
 pub use written::{
-    Assertion, Body, Detail, Helper, Language, Name, Role, Standing, Test, TestFile,
+    Assertion, Body, Detail, Helper, Language, Role, Standing, Test, TestFile,
 };
 
 use crate::input::{MIB, read_text};
@@ -241,8 +239,8 @@ fn read_if_it_matters(
         Language::Java => &["Test"],
         Language::Go | Language::CMake => &[""],
     };
-    let has_helpers = detail == Detail::Bodies && paths::is_among_tests(path)
-        || path.ends_with("conftest.py") && detail == Detail::Bodies;
+    let has_helpers =
+        detail == Detail::Bodies && (paths::is_among_tests(path) || path.ends_with("conftest.py"));
     match role {
         Role::Tests => parse(path, text, naming, role, detail),
         _ if has_helpers || signs.iter().any(|sign| text.contains(sign)) => {

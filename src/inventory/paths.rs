@@ -36,18 +36,6 @@ pub fn folders(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(folder(path)), |it| (!it.is_empty()).then(|| folder(it)))
 }
 
-pub fn join(folder: &str, path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
-}
-
 pub fn is_test_folder(name: &str) -> bool {
     matches!(name, "test" | "tests" | "testing" | "spec" | "specs" | "__tests__" | "Tests" | "Test")
 }

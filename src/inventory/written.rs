@@ -215,7 +215,6 @@ pub struct Helper {
     pub name: String,
     /// The class, module or receiver that it belongs to.
     pub owner: Option<String>,
-    pub line: u32,
     pub span: Span,
     pub body: Body,
     /// Whether the runner calls it: a fixture, a set-up or a tear-down.

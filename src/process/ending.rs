@@ -21,7 +21,7 @@ pub enum Ending {
 }
 
 #[derive(Clone, Debug)]
-pub struct Outcome {
+pub struct Finished {
     pub ending: Ending,
     /// Whether something that it started still held its output after it had exited.
     pub left_output_open: bool,
@@ -29,7 +29,7 @@ pub struct Outcome {
     pub streams: Vec<u64>,
 }
 
-impl From<Ending> for Outcome {
+impl From<Ending> for Finished {
     fn from(ending: Ending) -> Self {
         Self { ending, left_output_open: false, streams: Vec::new() }
     }

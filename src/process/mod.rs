@@ -20,11 +20,11 @@ mod watcher;
 
 pub use command::{Command, display_command, shell_line, shell_quote};
 pub use context::{Context, Input};
-pub use ending::{Ending, Outcome};
+pub use ending::{Ending, Finished};
 pub use janitor::Janitor;
 pub use lines::{LINE_LIMIT, LineReader, Lines};
 pub use output::{Output, Sink, Stream};
-pub use parallel::{cores, in_parallel};
+pub use parallel::{cores, in_parallel, on_large_stack};
 pub use progress::Progress;
 pub use signals::Signals;
 pub use supervisor::Captured;

@@ -2,8 +2,16 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-/// As much as the main thread has, so that it does not matter which thread gets a task.
-const STACK: usize = 8 << 20;
+/// Enough to follow source that nests as deeply as it may, in a debug build too.
+const STACK: usize = 16 << 20;
+
+/// Does `work` with as much stack as the threads of [`in_parallel`] have. The main thread has less.
+pub fn on_large_stack<R: Send>(work: impl FnOnce() -> R + Send) -> std::io::Result<R> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work)?;
+        Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
 
 /// How many things the machine can do at once.
 pub fn cores() -> NonZeroUsize {

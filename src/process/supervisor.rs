@@ -16,7 +16,7 @@ use super::pty::{Channel, Pty};
 use super::pump::{Cues, Pump};
 use super::signals::{Event, GRACE};
 use super::terminal::Loan;
-use super::{Collect, Command, Ending, Outcome, Signals, Tail, Watcher, lock};
+use super::{Collect, Command, Ending, Finished, Signals, Tail, Watcher, lock};
 use crate::report::codes::command::NOT_STARTED;
 
 /// Nothing announces that a group is empty, or that the terminal is free, so they are asked.
@@ -35,7 +35,7 @@ pub struct Captured {
 
 impl Command<'_> {
     /// Runs the command to its end, in a process group of its own.
-    pub fn run(self, stdout: &mut dyn Watcher, stderr: &mut dyn Watcher) -> Outcome {
+    pub fn run(self, stdout: &mut dyn Watcher, stderr: &mut dyn Watcher) -> Finished {
         match self.context.reason_to_stop() {
             Some(ending) => ending.into(),
             None => supervise(&self, stdout, stderr),
@@ -50,7 +50,11 @@ impl Command<'_> {
     }
 }
 
-fn supervise(command: &Command<'_>, stdout: &mut dyn Watcher, stderr: &mut dyn Watcher) -> Outcome {
+fn supervise(
+    command: &Command<'_>,
+    stdout: &mut dyn Watcher,
+    stderr: &mut dyn Watcher,
+) -> Finished {
     let no_resources = |error: io::Error| {
         let reason = NOT_STARTED.because(format!("no command can be started: {error}"));
         Ending::NotStarted(reason.help("raise the limit on open files or processes")).into()
@@ -102,7 +106,7 @@ fn supervise(command: &Command<'_>, stdout: &mut dyn Watcher, stderr: &mut dyn W
         group.send(Signal::KILL);
         janitor.watch(None);
     }
-    Outcome { streams: inodes, ..outcome }
+    Finished { streams: inodes, ..outcome }
 }
 
 fn reap(child: Pid, supervisor: &Sender<Event>) {
@@ -177,7 +181,7 @@ impl<'a> Supervisor<'a> {
         }
     }
 
-    fn run(mut self, events: &Receiver<Event>) -> Outcome {
+    fn run(mut self, events: &Receiver<Event>) -> Finished {
         loop {
             if let Ok(event) = events.recv_timeout(self.time_to_next_check()) {
                 self.handle(event);
@@ -194,7 +198,7 @@ impl<'a> Supervisor<'a> {
                 }
                 if self.open_streams == 0 && !is_stopping {
                     let ending = self.forced_ending.take().unwrap_or(own_ending);
-                    return Outcome { left_output_open: self.left_output_open, ..ending.into() };
+                    return Finished { left_output_open: self.left_output_open, ..ending.into() };
                 }
             }
         }

@@ -247,7 +247,9 @@ impl Ledger {
     fn refuse_weak_items(&mut self) {
         let settle = match Profile::of(&self.command).judges_tests {
             true => "if the new behaviour is meant, name the test: --allow 'NAME=REASON'",
-            false => "settle it with --plant, or name it: --allow 'NAME=REASON'",
+            false => {
+                "mend it, or name it: --allow 'NAME=REASON'. Under `prove`, --plant can settle it"
+            }
         };
         let weak = [
             (Status::Flaky, "passed only on a retry", "fix what makes the first try fail"),

@@ -8,7 +8,7 @@ use crate::command::programs::{is_passive, is_plumbing};
 use crate::command::{CommandLine, Invocation};
 use crate::gate::flags::written_as_text;
 use crate::gate::marker::Marker;
-use crate::process::{Context, LineReader, Lines, Outcome};
+use crate::process::{Context, Finished, LineReader, Lines};
 use crate::results::console::{Transcript, suits_a_terminal};
 use crate::results::probe::{Probes, Surroundings};
 use crate::results::reader::Runner;
@@ -32,7 +32,7 @@ impl FromStr for RunnerName {
 }
 
 pub struct Observation {
-    pub outcome: Outcome,
+    pub outcome: Finished,
     pub evidence: Evidence,
     pub expected: Match,
     pub marker: Marker,

@@ -217,10 +217,9 @@ impl<'t> Python<'t, '_> {
     fn mark(&self, mark: Syntax<'t>, scope: &mut Scope, depth: usize) -> bool {
         let source = &self.reader.source;
         if matches!(mark.kind(), "list" | "tuple") {
-            return mark
-                .children()
-                .take(32)
-                .fold(true, |all, it| self.mark(it, scope, depth) && all);
+            // Each is applied, also after one that is not known.
+            let marks = mark.children().take(32);
+            return marks.filter(|it| !self.mark(*it, scope, depth)).count() == 0;
         }
         let callee = mark.field("function").unwrap_or(mark);
         let arguments = || mark.call().into_iter().flat_map(|call| call.arguments());

@@ -137,7 +137,7 @@ impl<'t> Ruby<'t> {
         let Some((kind, prefix)) = kind_of(call.name) else { return false };
         let title = call.arguments().next().filter(|it| it.kind() != "pair");
         let is_titled = title.is_some_and(|it| it.kind() == "string");
-        if block.is_none() && !(kind == Kind::Example && is_titled && call.name != "skip") {
+        if block.is_none() && !(kind == Declares::Example && is_titled && call.name != "skip") {
             return false;
         }
         let mut scope = outer.clone();
@@ -158,7 +158,7 @@ impl<'t> Ruby<'t> {
         let name = match title {
             Some(title)
                 if matches!(title.kind(), "constant" | "scope_resolution")
-                    && kind != Kind::Example =>
+                    && kind != Declares::Example =>
             {
                 Name::literal(title.text())
             }
@@ -166,13 +166,13 @@ impl<'t> Ruby<'t> {
             _ => title.map_or_else(Name::unknown, name_of),
         };
         match (kind, block) {
-            (Kind::Example, _) => {
+            (Declares::Example, _) => {
                 let name =
                     if name.text.is_empty() || call.name == "its" { Name::unknown() } else { name };
                 scope.may_be_renamed = true;
                 self.reader.add(name, call.node, call.node.span(), block, scope);
             }
-            (Kind::Group, Some(block)) => {
+            (Declares::Group, Some(block)) => {
                 scope.enter(name);
                 self.children(block, &scope, depth);
             }
@@ -186,19 +186,21 @@ impl<'t> Ruby<'t> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum Declares {
     Group,
     SharedGroup,
     Example,
 }
 
 /// What a method declares, and its `x` or `f`.
-fn kind_of(method: &str) -> Option<(Kind, &str)> {
+fn kind_of(method: &str) -> Option<(Declares, &str)> {
     let plain = |name| match name {
-        "describe" | "context" | "feature" | "example_group" | "sub_test_case" => Some(Kind::Group),
-        "shared_examples" | "shared_examples_for" | "shared_context" => Some(Kind::SharedGroup),
+        "describe" | "context" | "feature" | "example_group" | "sub_test_case" => {
+            Some(Declares::Group)
+        }
+        "shared_examples" | "shared_examples_for" | "shared_context" => Some(Declares::SharedGroup),
         "it" | "its" | "specify" | "example" | "scenario" | "test" | "should" | "focus"
-        | "skip" | "pending" | "define_method" => Some(Kind::Example),
+        | "skip" | "pending" | "define_method" => Some(Declares::Example),
         _ => None,
     };
     let prefixed = || Some((plain(method.strip_prefix(['x', 'f'])?)?, &method[..1]));

@@ -5,6 +5,7 @@ use crate::inventory::condition::{Cause, Condition};
 use crate::inventory::paths;
 use crate::inventory::reader::{Asserts, Dialect, Reader, Scope, Source, reason_in};
 use crate::inventory::written::{Include, Name, Standing, TestFile};
+use crate::syntax::name::joined_path;
 use crate::syntax::source::Syntax;
 
 pub const DIALECT: Dialect = Dialect { skip: |_| None, assertion };
@@ -171,7 +172,7 @@ fn include(file: &mut TestFile, name: &str, path: Option<String>, scope: Scope) 
             .collect(),
     };
     file.includes.push(Include {
-        paths: places.iter().map(|place| paths::join(folder, place)).collect(),
+        paths: places.iter().map(|place| joined_path(folder, place)).collect(),
         module: format!("{}{name}", inline.replace('/', "::")),
         conditions: scope.conditions,
     });

@@ -13,6 +13,7 @@ use super::paths;
 use super::written::{Language, Role};
 use crate::input::{MIB, read_text};
 use crate::process::{Context, lock};
+use crate::syntax::name::joined_path;
 use javascript::ScriptNaming;
 pub use python::PythonNaming;
 
@@ -100,7 +101,7 @@ impl Naming {
             Some(name.split_whitespace().next()?.trim_matches('"').to_owned())
         };
         match self.nearest(&self.go_modules, path, module) {
-            Some((folder, name)) => paths::join(&name, &paths::folder(path)[folder.len()..]),
+            Some((folder, name)) => joined_path(&name, &paths::folder(path)[folder.len()..]),
             None => paths::folder(path).to_owned(),
         }
     }
@@ -123,7 +124,7 @@ impl Naming {
         paths::folders(path).find_map(|folder| {
             if !known.contains_key(folder) {
                 let read = |name: &str| {
-                    read_text(&self.context, paths::join(folder, name).as_ref(), MIB).ok()
+                    read_text(&self.context, joined_path(folder, name).as_ref(), MIB).ok()
                 };
                 known.insert(folder.to_owned(), find(&read).map(Arc::new));
             }

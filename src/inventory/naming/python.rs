@@ -33,7 +33,8 @@ pub struct PythonNaming {
 
 impl Default for PythonNaming {
     fn default() -> Self {
-        Self { is_pytest: false, ..Self::new(|_| None) }
+        let pytest = Self::new(|_| None);
+        Self { is_pytest: false, ..pytest }
     }
 }
 

@@ -101,7 +101,6 @@ impl<'t> Reader<'t> {
                 helpers.push(Helper {
                     name: name.to_owned(),
                     owner: owner(function).map(String::from),
-                    line: self.source.line(function),
                     body: self.body(function),
                     is_hook: is_hook(function),
                     span,

@@ -40,7 +40,8 @@ pub fn try_subject(rounds: &mut Rounds<'_, '_>) -> Result<Option<Item>, Untruste
         Language::of(path).is_some_and(|it| languages.contains(&it))
             && !is_test_support(path)
             && !suite.written.file(path).is_some_and(is_test_side)
-            && !(path.contains(".config.") || path.ends_with("build.rs"))
+            && !path.contains(".config.")
+            && !path.ends_with("build.rs")
             && !planter
                 .proof
                 .conditions

@@ -127,8 +127,10 @@ struct Progress {
     errors: usize,
 }
 
+type Logger = Box<dyn FnMut(LogType, &str) + Send>;
+
 impl Progress {
-    fn logger(progress: &Arc<Mutex<Self>>) -> Box<dyn FnMut(LogType, &str) + Send> {
+    fn logger(progress: &Arc<Mutex<Self>>) -> Logger {
         let progress = Arc::clone(progress);
         Box::new(move |kind, line| {
             if kind == LogType::Parse {

@@ -13,6 +13,7 @@ use crate::report::Reason;
 use crate::report::codes::general::{MALFORMED, OVER_LIMIT};
 use crate::report::words::shorten;
 use crate::syntax::cmake::{self, Command};
+use crate::syntax::name::joined_path;
 use crate::syntax::{Lines, NESTING_LIMIT};
 
 pub fn read(mut file: TestFile, text: &str) -> Result<TestFile, Reason> {
@@ -70,7 +71,7 @@ pub fn read(mut file: TestFile, text: &str) -> Result<TestFile, Reason> {
                     format!("{first}/CMakeLists.txt")
                 };
                 let inside = inside.rsplit("_DIR}/").next().unwrap_or_default();
-                let paths = vec![paths::join(paths::folder(&file.path), inside)];
+                let paths = vec![joined_path(paths::folder(&file.path), inside)];
                 file.includes.push(Include {
                     paths,
                     module: String::new(),

@@ -10,8 +10,9 @@ use super::guard::GoRun;
 use crate::input::read_text;
 use crate::inventory::naming::Naming;
 use crate::inventory::reader::Source;
-use crate::inventory::{SIZE_LIMIT, paths};
+use crate::inventory::SIZE_LIMIT;
 use crate::process::Context;
+use crate::syntax::name::joined_path;
 use crate::syntax::source::{Language, Syntax, Tree};
 
 /// Whether the source shows a selected test that cannot skip, and no `TestMain` that may pass it
@@ -90,13 +91,13 @@ fn folder_of(
             .chain(package.match_indices('/').map(|(at, _)| &package[at + 1..]))
             .chain([""])
     };
-    let mut folders = roots.iter().flat_map(|root| ends().map(move |end| paths::join(root, end)));
+    let mut folders = roots.iter().flat_map(|root| ends().map(move |end| joined_path(root, end)));
     folders.find(|folder| {
         let is_there = || {
             // With no `go.mod` in sight, the working directory is somewhere inside the module.
-            let known = naming.go_package(&paths::join(folder, "a.go"));
+            let known = naming.go_package(&joined_path(folder, "a.go"));
             let here = context.dir.file_name().unwrap_or_default().to_string_lossy();
-            known == package || (known == *folder && package.ends_with(&paths::join(&here, folder)))
+            known == package || (known == *folder && package.ends_with(&joined_path(&here, folder)))
         };
         context.path(folder).is_dir() && is_there()
     })
@@ -121,7 +122,7 @@ fn texts_in(
         let name = entry.ok()?.file_name().to_string_lossy().into_owned();
         let is_test_file = name.ends_with("_test.go");
         if name.ends_with(".go") && !name.starts_with(['_', '.']) && (with_tests || !is_test_file) {
-            let path = paths::join(folder, &name);
+            let path = joined_path(folder, &name);
             let text = read_text(context, path.as_ref(), SIZE_LIMIT)
                 .ok()
                 .or((!is_test_file).then(String::new))?;
@@ -168,9 +169,9 @@ impl<'s, 't> Package<'s, 't> {
                         && it.arguments().any(is_testing_value)
                 });
                 let runs_suite = call.is_some_and(|it| it.owner() == "suite" && it.name == "Run");
-                if (skip(node).is_some() || is_foreign_skip) && self.may_reach(node, function) {
-                    return true;
-                } else if runs_suite && seen.insert("suite.Run") && self.may_skip_suite(seen) {
+                let skips =
+                    (skip(node).is_some() || is_foreign_skip) && self.may_reach(node, function);
+                if skips || (runs_suite && seen.insert("suite.Run") && self.may_skip_suite(seen)) {
                     return true;
                 } else if !self.named(node).is_empty()
                     && self.may_reach(node, function)
