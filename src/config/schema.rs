@@ -171,7 +171,9 @@ fn every_flag_of_every_gate_is_a_key() {
     for kind in KINDS {
         let table = gate_table(kind, Map::new());
         let flags = (kind.add_flags)(clap::Command::new(kind.name()));
-        for key in flags.get_arguments().filter(|flag| !flag.is_hide_set()).map(key_of) {
+        let keys = flags.get_arguments().filter(|flag| !flag.is_hide_set()).map(key_of);
+        // A check judges, and never edits the project.
+        for key in keys.filter(|key| *key != "fix") {
             assert!(table["properties"].get(key).is_some(), "`{}` has no key `{key}`", kind.name());
         }
     }

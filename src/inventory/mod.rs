@@ -6,7 +6,7 @@
 //! parsed is never an empty one: it is in [`Inventory::unreadable`].
 //!
 //! Source does not tell everything. What it leaves open is marked ([`Standing`], a computed
-//! [`Name`], [`Cause::Unknown`]), and must never become a finding.
+//! name, [`Cause::Unknown`]), and must never become a finding.
 
 // Only a census reads this module so far, and it has no use for bodies.
 mod condition;

@@ -245,9 +245,9 @@ fn mocha_gives_lines_retries_dry_runs_and_what_only_left_out() {
             .counts("1 flaky");
     }
     script(&project, "", "mocha --dry-run mail.js").untrusted("dry-run");
-    script(&project, "", "mocha --dry-run mail.js >list; mocha cart.test.js")
+    script(&project, "", "mocha --dry-run mail.js >list; mocha --retries 1 mail.js")
         .green()
-        .counts("1 passed");
+        .counts("1 flaky");
 }
 
 #[test]
@@ -286,7 +286,8 @@ fn a_file_for_node_that_ends_its_process_is_seen() {
     };
     judge("test('a', () => {}); test('b', () => process.exit(0));").untrusted("stopped-early");
     judge("test('a', () => {}); test('b', () => {});").green().item("b", "passed");
-    judge("test('a', () => {}); after(() => process.exit(0));").green();
+    // The exit would hide a failure of `a` too.
+    judge("test('a', () => {}); after(() => process.exit(0));").untrusted("stopped-early");
     judge("require('node:assert').ok(true);").green().item("a.test.js", "passed");
 }
 

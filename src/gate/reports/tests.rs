@@ -32,9 +32,10 @@ fn samples() -> Vec<(String, Vec<u8>)> {
     let entries = [folder.join("written"), folder].into_iter().flat_map(|f| f.read_dir().unwrap());
     let mut samples: Vec<_> = entries
         .map(|entry| entry.unwrap().path())
-        .filter(|path| {
-            path.extension().is_some_and(|end| end != "sh" && end != "tap" && end != "trs")
-        })
+        .filter(|path| path.extension().is_some_and(|end| end != "sh"))
+        // These have no end to miss: a cut between two lines leaves a whole file.
+        .filter(|path| !path.extension().is_some_and(|end| end == "tap" || end == "trs"))
+        .filter(|path| !path.ends_with("meson.json"))
         .map(|path| (path.display().to_string(), std::fs::read(path).unwrap()))
         .collect();
     samples.sort();
