@@ -33,9 +33,7 @@ pub use matching::{Match, TestId, named_file, names_suite};
 pub use naming::Naming;
 pub use paths::{folder, is_among_tests};
 pub use plant::make_fail;
-pub use written::{
-    Assertion, Body, Detail, Helper, Language, Role, Standing, Test, TestFile,
-};
+pub use written::{Assertion, Body, Detail, Helper, Language, Role, Standing, Test, TestFile};
 
 use crate::input::{MIB, read_text};
 use crate::process::{Context, cores, in_parallel};

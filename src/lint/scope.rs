@@ -220,9 +220,14 @@ impl Scope {
         match &node.kind {
             NodeKind::List(nodes) if nodes.len() == 1 => self.holds(&nodes[0]),
             NodeKind::Not(inner) => self.holds(inner).map(|it| !it),
-            NodeKind::Chain(links) => links.iter().fold(Some(true), |before, (link, node)| {
-                combined([before, self.holds(node)], *link == Link::Or)
-            }),
+            NodeKind::Chain(links) => {
+                // A later link may settle what an earlier one left open.
+                let mut holds = Some(true);
+                for (link, node) in links {
+                    holds = combined([holds, self.holds(node)], *link == Link::Or);
+                }
+                holds
+            }
             NodeKind::Simple(command) => {
                 let arguments = match (command.name(), command.arguments()) {
                     ("true" | ":", _) => return Some(true),

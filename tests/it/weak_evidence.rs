@@ -92,7 +92,7 @@ fn tests_without_names_do_not_cover_for_more_than_their_growth() {
 #[test]
 fn a_new_test_of_another_go_package_is_no_rename() {
     let before = transcript("go/verbose.stdout");
-    let renamed = edited(&before, "TestPours", "TestFills");
+    let renamed = edited(&before, "TestPours", "TestPoursWater");
     let project = Project::new().file("before", before);
     project.truegreen("run --out json=base.json -- cat before").exits(0);
     let now = |output: &str| {
