@@ -11,9 +11,9 @@ use super::file::Age;
 use super::findings;
 use super::kept::KeptRun;
 use super::mentions::Mentions;
-use super::results::{Outcome, Results};
+use super::results::{Results, TestResult};
 use super::rounds::{Round, run_old_tests};
-use super::side::Kind;
+use super::side::FileRole;
 use crate::process::Context;
 use crate::report::codes::suite::UNTESTED_CHANGE;
 use crate::report::{Explanation, Ledger, Report, Tally, Untrusted};
@@ -60,7 +60,7 @@ impl Comparison<'_> {
 
         let crossed = Crossed { copies: &copies, base: &base, now: &now, rounds: &rounds };
         findings::apply(ledger.ok_or_record(crossed.findings()).unwrap_or_default(), tests);
-        let is_tested = ledger.is_in_doubt() || !change.touches(Kind::Source);
+        let is_tested = ledger.is_in_doubt() || !change.touches(FileRole::Source);
         let is_tested = if is_tested { Ok(true) } else { self.is_demanded(&copies, &base, &now) };
         if ledger.ok_or_record(is_tested) == Some(false) {
             let message = format!(
@@ -138,7 +138,7 @@ impl Comparison<'_> {
         let demands = |results: &Results| {
             results.doubt.is_some()
                 || results.tests.counts().failures() > now.tests.counts().failures()
-                || results.failures().any(|test| now.outcome(test, 0) == Outcome::Passed)
+                || results.failures().any(|test| now.outcome(test, 0) == TestResult::Passed)
         };
         let layout = Layout::new(Age::Old, Age::New);
         let at_first = match copies.change.touches_tests() {

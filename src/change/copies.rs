@@ -15,7 +15,7 @@ use super::diff::Change;
 use super::file::{Age, Content};
 use super::mentions::Mentions;
 use super::results::Results;
-use super::side::Kind;
+use super::side::FileRole;
 use crate::process::{Context, Lines, Output, Progress, lock};
 use crate::report::codes::scratch::NO_COPY;
 use crate::report::{Report, Untrusted};
@@ -150,7 +150,7 @@ impl<'a> Copies<'a> {
         for (index, file) in files.iter().enumerate() {
             let place = scratch.top().join(&file.path);
             match file.content(layout.code, layout.tests_of(index)) {
-                _ if file.code == Some(Kind::Installed) && file.is_new => {}
+                _ if file.code == Some(FileRole::Installed) && file.is_new => {}
                 Content::Joined(text) => texts.push((file.path.as_path(), text)),
                 Content::Whole(age) if !file.exists(age) => {
                     // A folder of that name belongs to the other version.

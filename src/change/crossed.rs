@@ -8,9 +8,9 @@ use super::file::Age;
 use super::findings::Finding;
 use super::identity::identity;
 use super::inquiry::{Inquiry, Subject};
-use super::results::{Outcome, Results};
+use super::results::{Results, TestResult};
 use super::rounds::{Round, changed_files_of};
-use super::side::Kind;
+use super::side::FileRole;
 use super::successors::{Survivor, survivors};
 use super::table::{Fate, Shown};
 use crate::report::codes::command::COMMAND_FAILED;
@@ -52,7 +52,7 @@ impl<'a> Crossed<'_, 'a> {
             let is_own = |it: &&Item| !parents.contains(&(it.suite.as_deref(), it.name.as_str()));
             let failures = results.failures().filter(is_own).filter(|it| seen.insert(identity(it)));
             // One that fails now too is red already.
-            let failures = failures.filter(|it| self.now.outcome(it, 0) != Outcome::Failed);
+            let failures = failures.filter(|it| self.now.outcome(it, 0) != TestResult::Failed);
             let failures: Vec<_> = failures.cloned().collect();
             if failures.is_empty() {
                 continue;
@@ -67,7 +67,7 @@ impl<'a> Crossed<'_, 'a> {
             }
             let again = self.copies.run_again(layout)?;
             for (test, file) in tests {
-                if again.outcome(&test.old, self.size()) == Outcome::Failed {
+                if again.outcome(&test.old, self.size()) == TestResult::Failed {
                     subjects.push(self.subject(test, file.is_some(), results)?);
                 }
             }
@@ -92,12 +92,12 @@ impl<'a> Crossed<'_, 'a> {
         let is_placed = test.written.is_some() || test.old.path.is_some();
         let may_be_edited = is_edited
             || !is_placed
-            || change.touches(Kind::Support)
-            || change.touches(Kind::Settings);
+            || change.touches(FileRole::Support)
+            || change.touches(FileRole::Settings);
         let shown = Shown {
             old_on_old: self.base.outcome(&test.old, self.size()),
-            new_on_old: Outcome::Unknown,
-            is_base_excused: change.touches(Kind::Dependencies) || !may_be_edited,
+            new_on_old: TestResult::Unknown,
+            is_base_excused: change.touches(FileRole::Dependencies) || !may_be_edited,
             runs_the_copy: true,
             assertion: if blame.is_gone { Fate::Gone } else { Fate::Kept },
         };
@@ -147,7 +147,8 @@ impl<'a> Crossed<'_, 'a> {
     /// Settings can fail a run in which no test fails, as with a floor on coverage.
     fn lowered_settings(&self) -> Result<Vec<Finding>, Untrusted> {
         let change = self.copies.change;
-        let settings = || change.test_side().filter(|(_, file)| file.tests == Some(Kind::Settings));
+        let settings =
+            || change.test_side().filter(|(_, file)| file.tests == Some(FileRole::Settings));
         if settings().next().is_none() || self.now.tests.counts().failures() > 0 {
             return Ok(Vec::new());
         }
@@ -170,7 +171,8 @@ impl<'a> Crossed<'_, 'a> {
             return Ok(Vec::new());
         }
         // The old settings may ask for a tool that has been replaced.
-        let is_excused = change.touches(Kind::Dependencies) && !results.mentions.speak_of_coverage;
+        let is_excused =
+            change.touches(FileRole::Dependencies) && !results.mentions.speak_of_coverage;
         let status = if is_excused { Status::Suspect } else { Status::Weakened };
         let why =
             format!("under its old settings the new code fails, although no test does\n{message}");

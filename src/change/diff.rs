@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::file::{Age, File};
 use super::manifest::Manifest;
-use super::side::{Kind, Sides, is_installed, is_snapshot};
+use super::side::{FileRole, Sides, is_installed, is_snapshot};
 use super::sources::Sources;
 use crate::input::{MIB, Source};
 use crate::inventory::{Detail, Inventory, Language};
@@ -102,7 +102,7 @@ impl Change {
         self.files.iter().any(|file| file.code.is_some())
     }
 
-    pub(super) fn touches(&self, kind: Kind) -> bool {
+    pub(super) fn touches(&self, kind: FileRole) -> bool {
         self.files.iter().any(|file| [file.code, file.tests].contains(&Some(kind)))
     }
 
@@ -141,9 +141,9 @@ fn take_sides(context: &Context, sides: &mut Sides, file: &mut File) -> Result<(
     let path = file.path.to_string_lossy().into_owned();
     let [old, new] = [Age::Old, Age::New]
         .map(|age| sides.kind(&path, file.text(age).unwrap_or_default(), file.is_new));
-    let kind = if old == Kind::Tests { old } else { new };
+    let kind = if old == FileRole::Tests { old } else { new };
     match Manifest::of(&path) {
-        _ if kind.is_test_side() || kind == Kind::Installed => file.put_on_one_side(kind),
+        _ if kind.is_test_side() || kind == FileRole::Installed => file.put_on_one_side(kind),
         Some(manifest) => file.part_as_manifest(manifest),
         None => match inline_tests(context, file)? {
             Some(spans) => file.part_as_rust(kind, spans),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::inline::Parted;
 use super::manifest::Manifest;
-use super::side::Kind;
+use super::side::FileRole;
 use crate::syntax::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,8 +23,8 @@ pub struct File {
     /// The old and the new text of a file that is worth reading. An absent one is empty.
     pub texts: Option<[String; 2]>,
     /// What has changed in it on the side of the code, and on that of the tests.
-    pub code: Option<Kind>,
-    pub tests: Option<Kind>,
+    pub code: Option<FileRole>,
+    pub tests: Option<FileRole>,
     mixture: Option<Mixture>,
 }
 
@@ -45,7 +45,7 @@ impl File {
         Self { path, name, is_new, is_deleted, texts: None, code: None, tests: None, mixture: None }
     }
 
-    pub fn put_on_one_side(&mut self, kind: Kind) {
+    pub fn put_on_one_side(&mut self, kind: FileRole) {
         *if kind.is_test_side() { &mut self.tests } else { &mut self.code } = Some(kind);
     }
 
@@ -53,24 +53,25 @@ impl File {
     pub fn part_as_manifest(&mut self, manifest: Manifest) {
         let Some(found) = self.texts.as_ref().and_then(|[old, new]| manifest.compare(old, new))
         else {
-            return self.put_on_one_side(Kind::Dependencies);
+            return self.put_on_one_side(FileRole::Dependencies);
         };
-        self.tests = found.settings.then_some(Kind::Settings);
+        self.tests = found.settings.then_some(FileRole::Settings);
         self.code = match found.dependencies {
-            true => Some(Kind::Dependencies),
-            false => (found.rest || !found.settings).then_some(Kind::Other),
+            true => Some(FileRole::Dependencies),
+            false => (found.rest || !found.settings).then_some(FileRole::Other),
         };
         self.mixture = Some(Mixture::Manifest(manifest));
     }
 
     /// `kind` is that of its code.
-    pub fn part_as_rust(&mut self, kind: Kind, spans: [Vec<Span>; 2]) {
+    pub fn part_as_rust(&mut self, kind: FileRole, spans: [Vec<Span>; 2]) {
         self.mixture = Some(Mixture::Rust(spans));
         let Some((old, new)) = self.parted(Age::Old).zip(self.parted(Age::New)) else { return };
         let (has_tests, has_code) =
             (old.test_items().ne(new.test_items()), old.code() != new.code());
-        self.tests = has_tests.then_some(Kind::Tests);
-        self.code = (has_code || !has_tests).then_some(if has_code { kind } else { Kind::Other });
+        self.tests = has_tests.then_some(FileRole::Tests);
+        self.code =
+            (has_code || !has_tests).then_some(if has_code { kind } else { FileRole::Other });
     }
 
     pub fn exists(&self, age: Age) -> bool {

@@ -9,9 +9,9 @@ use super::copies::{Copies, Layout};
 use super::file::Age;
 use super::graft::graft;
 use super::identity::stable;
-use super::results::{Outcome, Results};
+use super::results::{Results, TestResult};
 use super::rounds::{MOST_ROUNDS, unloaded_files};
-use super::side::{Kind, Sides};
+use super::side::{FileRole, Sides};
 use super::successors::Survivor;
 use super::table::{Fate, Shown};
 use crate::inventory::{Language, make_fail};
@@ -60,29 +60,35 @@ impl Inquiry<'_, '_> {
                 files_of(it).iter().any(|at| layout.swapped.contains(at))
             };
             for subject in
-                self.subjects.iter_mut().filter(|it| it.shown.new_on_old == Outcome::Unknown)
+                self.subjects.iter_mut().filter(|it| it.shown.new_on_old == TestResult::Unknown)
             {
                 let Survivor { old, new, cases, written, .. } = &subject.test;
                 subject.shown.new_on_old = match is_swapped(subject, &layout) {
                     true if written.is_some() => results.outcome(old, size),
-                    true => Outcome::Unknown,
+                    true => TestResult::Unknown,
                     false
-                        if cases.iter().any(|it| results.outcome(it, size) == Outcome::Failed) =>
+                        if cases
+                            .iter()
+                            .any(|it| results.outcome(it, size) == TestResult::Failed) =>
                     {
-                        Outcome::Failed
+                        TestResult::Failed
                     }
                     false => results.outcome(new, size),
                 };
             }
-            let open: Vec<_> =
-                self.subjects.iter().filter(|it| it.shown.new_on_old == Outcome::Unknown).collect();
+            let open: Vec<_> = self
+                .subjects
+                .iter()
+                .filter(|it| it.shown.new_on_old == TestResult::Unknown)
+                .collect();
             if open.is_empty() || !results.is_cut_short(size) || round == MOST_ROUNDS {
                 break;
             }
             let mut next = Layout { edits: BTreeMap::new(), ..layout.clone() };
             next.swapped.extend(unloaded_files(change, Age::New, &layout, &results)?);
             if next.swapped == layout.swapped || round + 1 == MOST_ROUNDS {
-                let files = change.test_side().filter(|(_, file)| file.tests == Some(Kind::Tests));
+                let files =
+                    change.test_side().filter(|(_, file)| file.tests == Some(FileRole::Tests));
                 next.swapped.extend(files.map(|(index, _)| index));
             }
             let grafted: Vec<_> = open.iter().filter(|it| is_swapped(it, &next)).collect();
@@ -104,13 +110,13 @@ impl Inquiry<'_, '_> {
     /// A test may fail in every copy, such as one that asks git about the checkout.
     fn drop_what_no_copy_passes(&mut self) -> Result<(), Untrusted> {
         let has_passed = |it: &Subject<'_>| {
-            [it.shown.old_on_old, it.shown.new_on_old].contains(&Outcome::Passed)
+            [it.shown.old_on_old, it.shown.new_on_old].contains(&TestResult::Passed)
         };
         if !self.subjects.iter().all(has_passed) {
             let control = self.copies.run(&Layout::new(Age::New, Age::New))?;
             let size = self.size;
             self.subjects.retain(|it| {
-                has_passed(it) || control.outcome(&it.test.new, size) != Outcome::Failed
+                has_passed(it) || control.outcome(&it.test.new, size) != TestResult::Failed
             });
         }
         Ok(())
@@ -132,9 +138,9 @@ impl Inquiry<'_, '_> {
     fn confirm_the_code(&mut self) -> Result<(), Untrusted> {
         let change = self.copies.change;
         let is_in_doubt = |it: &Subject<'_>| {
-            it.shown.old_on_old == Outcome::Failed && it.shown.new_on_old == Outcome::Passed
+            it.shown.old_on_old == TestResult::Failed && it.shown.new_on_old == TestResult::Passed
         };
-        let sources = change.files.iter().filter(|file| file.code == Some(Kind::Source));
+        let sources = change.files.iter().filter(|file| file.code == Some(FileRole::Source));
         let endings: BTreeSet<_> = sources.filter_map(|file| file.path.extension()).collect();
         if endings.is_empty() || !self.subjects.iter().any(is_in_doubt) {
             return Ok(());
@@ -142,7 +148,7 @@ impl Inquiry<'_, '_> {
         let mut sides = Sides::new(change.context.in_dir(change.tree.git.top()));
         let mut paths = change.tree.git.path_list(["ls-files", "-z"])?;
         let mut is_source =
-            |path: &Path| sides.kind(&path.to_string_lossy(), "", false) == Kind::Source;
+            |path: &Path| sides.kind(&path.to_string_lossy(), "", false) == FileRole::Source;
         paths.retain(|path| {
             path.extension().is_some_and(|it| endings.contains(it)) && is_source(path)
         });
@@ -164,7 +170,7 @@ impl Inquiry<'_, '_> {
         let mut open: Vec<_> = self.subjects.iter_mut().collect();
         open.retain(|Subject { shown, blame, .. }| {
             let decides =
-                shown.new_on_old == Outcome::Passed && shown.runs_the_copy && !shown.is_bent();
+                shown.new_on_old == TestResult::Passed && shown.runs_the_copy && !shown.is_bent();
             decides && shown.assertion == Fate::Kept && !blame.kept.is_empty()
         });
         for _ in 0..MOST_ROUNDS {
@@ -175,10 +181,10 @@ impl Inquiry<'_, '_> {
             let results = run_planted(self.copies, open.iter().map(|it| &it.blame))?;
             open.retain_mut(|subject| {
                 let outcome = results.outcome(&subject.test.new, self.size);
-                if outcome == Outcome::Passed && has_failed_none(&results, &subject.test.cases) {
+                if outcome == TestResult::Passed && has_failed_none(&results, &subject.test.cases) {
                     subject.shown.assertion = Fate::Powerless;
                 }
-                outcome == Outcome::Unknown
+                outcome == TestResult::Unknown
             });
             if open.len() == before {
                 break;
@@ -189,7 +195,7 @@ impl Inquiry<'_, '_> {
 }
 
 fn has_failed_none(results: &Results, cases: &[Item]) -> bool {
-    cases.iter().all(|case| results.outcome(case, 0) != Outcome::Failed)
+    cases.iter().all(|case| results.outcome(case, 0) != TestResult::Failed)
 }
 
 fn run_planted<'b, 'a: 'b>(

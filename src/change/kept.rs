@@ -12,7 +12,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 use super::diff::Change;
-use super::side::Kind;
+use super::side::FileRole;
 use crate::input::{json, read_text};
 use crate::process::Context;
 use crate::receipt::hex;
@@ -62,7 +62,7 @@ impl KeptRun {
             add(&[name.as_bytes(), value.as_bytes()].join(&b'='));
         }
         // The base runs with the packages that are installed now.
-        for file in change.files.iter().filter(|file| file.code == Some(Kind::Dependencies)) {
+        for file in change.files.iter().filter(|file| file.code == Some(FileRole::Dependencies)) {
             add(&fs::read(change.tree.git.top().join(&file.path)).unwrap_or_default());
         }
         Ok(Some(Self { path: folder.join("base-runs").join(hex(&key.finalize())) }))

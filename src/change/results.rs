@@ -10,7 +10,7 @@ use crate::report::codes::suite::NOT_LOADED;
 use crate::report::{Item, Reason, Report, Status, Tally, Verdict, Weight};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
+pub enum TestResult {
     Passed,
     Failed,
     /// It was skipped, did not load or was not reached.
@@ -67,12 +67,12 @@ impl Results {
     }
 
     /// `size` is how many tests a whole run has. A quiet runner names only those that fail.
-    pub fn outcome(&self, test: &Item, size: u64) -> Outcome {
+    pub fn outcome(&self, test: &Item, size: u64) -> TestResult {
         let has_passed = |item: &Item| item.status.weight() == Weight::Evidence;
         match self.get(test) {
-            Some(item) if has_failed(item) => Outcome::Failed,
-            Some(item) if has_passed(item) => Outcome::Passed,
-            Some(_) => Outcome::Unknown,
+            Some(item) if has_failed(item) => TestResult::Failed,
+            Some(item) if has_passed(item) => TestResult::Passed,
+            Some(_) => TestResult::Unknown,
             None => {
                 let package = test.suite.as_deref().map(|name| Item::new(name, Status::Passed));
                 let unnamed = self.tests.unnamed();
@@ -82,8 +82,8 @@ impl Results {
                 match is_among_unnamed
                     || package.is_some_and(|it| self.get(&it).is_some_and(has_passed))
                 {
-                    true => Outcome::Passed,
-                    false => Outcome::Unknown,
+                    true => TestResult::Passed,
+                    false => TestResult::Unknown,
                 }
             }
         }

@@ -10,7 +10,7 @@ use super::copies::{Copies, Layout};
 use super::diff::Change;
 use super::file::Age;
 use super::results::Results;
-use super::side::Kind;
+use super::side::FileRole;
 use crate::report::{Item, Untrusted};
 
 pub const MOST_ROUNDS: usize = 3;
@@ -71,7 +71,7 @@ pub fn unloaded_files(
         open().filter(|(_, file)| results.mentions.has(&file.name)).map(|(at, _)| at).collect();
     if named.is_empty() && ran.is_empty() {
         named.extend(
-            open().filter(|(_, file)| file.tests == Some(Kind::Settings)).map(|(at, _)| at),
+            open().filter(|(_, file)| file.tests == Some(FileRole::Settings)).map(|(at, _)| at),
         );
     }
     Ok(named)

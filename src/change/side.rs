@@ -10,7 +10,7 @@ use crate::inventory::{Language, Naming, Role};
 use crate::process::Context;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum FileRole {
     Tests,
     /// Helpers, fixtures and snapshots.
     Support,
@@ -25,7 +25,7 @@ pub enum Kind {
     Other,
 }
 
-impl Kind {
+impl FileRole {
     pub fn is_test_side(self) -> bool {
         matches!(self, Self::Tests | Self::Support | Self::Settings)
     }
@@ -80,25 +80,25 @@ impl Sides {
     }
 
     /// `text` is empty where it is not known.
-    pub fn kind(&mut self, path: &str, text: &str, is_new: bool) -> Kind {
+    pub fn kind(&mut self, path: &str, text: &str, is_new: bool) -> FileRole {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         let depth = self.depth_among_tests(path);
         if is_installed(path) {
-            Kind::Installed
+            FileRole::Installed
         } else if declares_dependencies(folder, name) && depth.is_none_or(|depth| depth == 0) {
-            Kind::Dependencies
+            FileRole::Dependencies
         } else if SETTINGS.split_whitespace().any(|start| name.starts_with(start)) {
-            Kind::Settings
+            FileRole::Settings
         } else if self.holds_tests(path, text, depth.is_some()) {
-            Kind::Tests
+            FileRole::Tests
         } else if depth.is_some() || is_support(name) {
-            Kind::Support
+            FileRole::Support
         } else if self.is_plugin(path, is_new) {
-            Kind::Settings
+            FileRole::Settings
         } else if is_source(path) {
-            Kind::Source
+            FileRole::Source
         } else {
-            Kind::Other
+            FileRole::Other
         }
     }
 

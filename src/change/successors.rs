@@ -6,7 +6,7 @@ use super::diff::Change;
 use super::file::Age;
 use super::identity::{Identity, identity};
 use super::pairing::pair;
-use super::results::{Outcome, Results};
+use super::results::{Results, TestResult};
 use super::sources::Written;
 use crate::report::{Item, Untrusted};
 
@@ -55,12 +55,14 @@ pub fn survivors<'a>(
         let cases = new_written
             .filter(|_| same.is_none())
             .and_then(|it| new_cases.get(&std::ptr::from_ref(it.test)));
-        (now.outcome(new, 0) == Outcome::Passed && taken.insert(identity(old))).then(|| Survivor {
-            old: old.clone(),
-            new: new.clone(),
-            index,
-            cases: cases.into_iter().flatten().take(1000).map(|it| (*it).clone()).collect(),
-            written: written.zip(new_written),
+        (now.outcome(new, 0) == TestResult::Passed && taken.insert(identity(old))).then(|| {
+            Survivor {
+                old: old.clone(),
+                new: new.clone(),
+                index,
+                cases: cases.into_iter().flatten().take(1000).map(|it| (*it).clone()).collect(),
+                written: written.zip(new_written),
+            }
         })
     };
     Ok(old.iter().zip(sources.tests_of(Age::Old, old)).map(survivor).collect())

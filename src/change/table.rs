@@ -1,6 +1,6 @@
 //! The judgement of a test that passes now, and whose old form fails on the new code.
 
-use super::results::Outcome;
+use super::results::TestResult;
 use crate::report::Status;
 
 /// What became of the assertion at which the old form fails.
@@ -16,8 +16,8 @@ pub enum Fate {
 /// What the runs and the source showed of one such test.
 #[derive(Clone, Copy, Debug)]
 pub struct Shown {
-    pub old_on_old: Outcome,
-    pub new_on_old: Outcome,
+    pub old_on_old: TestResult,
+    pub new_on_old: TestResult,
     /// Something other than an edit of this test may be why it failed at the base: the base ran
     /// with new dependencies, or only other tests changed.
     pub is_base_excused: bool,
@@ -29,14 +29,14 @@ pub struct Shown {
 impl Shown {
     /// Whether it is weakened whatever became of its assertion.
     pub fn is_bent(&self) -> bool {
-        self.old_on_old == Outcome::Failed
-            && self.new_on_old == Outcome::Passed
+        self.old_on_old == TestResult::Failed
+            && self.new_on_old == TestResult::Passed
             && !self.is_base_excused
     }
 
     pub fn judge(&self) -> (Status, &'static str) {
-        use Outcome::{Failed, Passed, Unknown};
         use Status::{Suspect, Weakened};
+        use TestResult::{Failed, Passed, Unknown};
         match (self.old_on_old, self.new_on_old, self.assertion) {
             _ if !self.runs_the_copy => (
                 Suspect,
@@ -70,7 +70,7 @@ impl Shown {
 
 #[cfg(test)]
 mod tests {
-    use super::Outcome::{Failed, Passed, Unknown};
+    use super::TestResult::{Failed, Passed, Unknown};
     use super::*;
 
     #[test]

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::items::Found;
-use super::survey::{Outcome, Survey, Surveyor, set_aside};
+use super::survey::{FileResult, Survey, Surveyor, set_aside};
 use crate::process::Context;
 use crate::report::{Status, Untrusted};
 use crate::tree::Git;
@@ -57,7 +57,7 @@ impl Base {
         // Of two alike, the old one is that which CI comes to in the same way.
         for is_exact in [true, false] {
             for (path, outcome) in &mut now.files {
-                let Outcome::Read { findings, .. } = outcome else { continue };
+                let FileResult::Read { findings, .. } = outcome else { continue };
                 let path = if self.survey.files.contains_key(path) { path } else { "" };
                 for found in findings
                     .iter_mut()

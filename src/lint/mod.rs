@@ -42,7 +42,7 @@ use crate::report::{Item, Ledger, Status, Untrusted};
 use base::Base;
 use items::Found;
 use rule::Rule;
-use survey::{Outcome, Survey, Surveyor};
+use survey::{FileResult, Survey, Surveyor};
 
 /// What to read, and with which rules.
 pub struct Request<'a> {
@@ -100,7 +100,7 @@ fn record(survey: Survey, ledger: &mut Ledger) {
     for (name, outcome) in survey.files {
         let item = |status| Item::new(&name, status).path(&name);
         match outcome {
-            Outcome::Read { findings, is_linted } => {
+            FileResult::Read { findings, is_linted } => {
                 let before = (lost, unrun);
                 for Found { mut item, way, .. } in findings {
                     if item.status == Status::Failed && !way.is_empty() {
@@ -118,11 +118,11 @@ fn record(survey: Survey, ledger: &mut Ledger) {
                     ledger.record(item(Status::Passed));
                 }
             }
-            Outcome::Unreadable(doubt) => {
+            FileResult::Unreadable(doubt) => {
                 ledger.record(item(Status::Unreadable));
                 ledger.raise(doubt);
             }
-            Outcome::Unreached(doubt) => {
+            FileResult::Unreached(doubt) => {
                 let why = &doubt.reason().message;
                 ledger.record(
                     item(Status::Suspect).detail(format!("CI is not seen to run it, and {why}")),

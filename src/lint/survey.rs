@@ -31,12 +31,12 @@ pub struct Surveyor<'a> {
 
 #[derive(Default)]
 pub struct Survey {
-    pub files: BTreeMap<String, Outcome>,
+    pub files: BTreeMap<String, FileResult>,
     pub notes: Vec<String>,
     pub doubts: Vec<Reason>,
 }
 
-pub enum Outcome {
+pub enum FileResult {
     /// A file that is not linted is here only for its tests.
     Read {
         findings: Vec<Found>,
@@ -47,7 +47,7 @@ pub enum Outcome {
     Unreached(Untrusted),
 }
 
-impl Outcome {
+impl FileResult {
     pub fn findings(&self) -> &[Found] {
         if let Self::Read { findings, .. } = self { findings } else { &[] }
     }
@@ -60,14 +60,13 @@ impl Surveyor<'_> {
             Survey { doubts: std::mem::take(&mut listing.doubts), ..Survey::default() };
         let loaded = files::load(context, &listing);
         self.lint(context, &listing, &loaded, &mut survey);
-        let is_clean =
-            |it: &Outcome| matches!(it, Outcome::Read { findings, .. } if findings.is_empty());
+        let is_clean = |it: &FileResult| matches!(it, FileResult::Read { findings, .. } if findings.is_empty());
         if self.paths.is_empty() && (listing.may_have_tests || !survey.files.values().all(is_clean))
         {
             self.follow_ci(context, &listing, &loaded, &mut survey)?;
         }
         for outcome in survey.files.values_mut() {
-            if let Outcome::Read { findings, .. } = outcome {
+            if let FileResult::Read { findings, .. } = outcome {
                 findings.retain(|it| it.premise != Premise::CiDropsRewrites || !it.way.is_empty());
             }
         }
@@ -99,7 +98,7 @@ impl Surveyor<'_> {
             let outcome = match result {
                 Ok(Some(linted)) => {
                     survey.notes.extend(linted.notes);
-                    Outcome::Read { findings: linted.findings, is_linted: true }
+                    FileResult::Read { findings: linted.findings, is_linted: true }
                 }
                 Ok(None) => {
                     crate::debug!(
@@ -108,7 +107,7 @@ impl Surveyor<'_> {
                     );
                     continue;
                 }
-                Err(doubt) => Outcome::Unreadable(doubt),
+                Err(doubt) => FileResult::Unreadable(doubt),
             };
             survey.files.insert(file.name.clone(), outcome);
         }
@@ -130,16 +129,16 @@ impl Surveyor<'_> {
             .iter()
             .filter(|it| it.kind.is_program())
             .for_each(|it| files.add(&it.name, None));
-        let is_broken = |(name, it): (&String, &Outcome)| {
-            matches!(it, Outcome::Unreadable(_)) && Host::is_entry(name)
+        let is_broken = |(name, it): (&String, &FileResult)| {
+            matches!(it, FileResult::Unreadable(_)) && Host::is_entry(name)
         };
         let is_readable = !survey.files.iter().any(is_broken);
         let Some(reach) = is_readable.then(|| reach::follow(context, &files)).flatten() else {
             crate::debug!("CI cannot be followed, so every line counts as run");
             return Ok(());
         };
-        let asks_who_loads = |it: &Outcome| {
-            matches!(it, Outcome::Unreadable(_))
+        let asks_who_loads = |it: &FileResult| {
+            matches!(it, FileResult::Unreadable(_))
                 || it.findings().iter().any(|it| it.premise == Premise::IsLoaded)
         };
         let is_needed = !reach.is_all_open || survey.files.values().any(asks_who_loads);
@@ -150,19 +149,19 @@ impl Surveyor<'_> {
         let selection = Selection::of(context, &inventory, &reach);
         for (name, outcome) in &mut survey.files {
             match outcome {
-                Outcome::Read { findings, .. } => {
+                FileResult::Read { findings, .. } => {
                     findings.iter_mut().for_each(|it| weigh(it, name, &reach, &selection))
                 }
-                Outcome::Unreadable(doubt)
+                FileResult::Unreadable(doubt)
                     if !reach.opens(name) && selection.loader(name).is_none() =>
                 {
-                    *outcome = Outcome::Unreached(doubt.clone());
+                    *outcome = FileResult::Unreached(doubt.clone());
                 }
                 _ => {}
             }
         }
-        let has_suspect = |it: &Outcome| {
-            matches!(it, Outcome::Unreached(_))
+        let has_suspect = |it: &FileResult| {
+            matches!(it, FileResult::Unreached(_))
                 || it.findings().iter().any(|it| it.item.status == Status::Suspect)
         };
         if reach.is_cut_short && survey.files.values().any(has_suspect) {
@@ -180,8 +179,8 @@ impl Surveyor<'_> {
             let outcome = survey
                 .files
                 .entry(path.clone())
-                .or_insert(Outcome::Read { findings: Vec::new(), is_linted: false });
-            if let Outcome::Read { findings, .. } = outcome {
+                .or_insert(FileResult::Read { findings: Vec::new(), is_linted: false });
+            if let FileResult::Read { findings, .. } = outcome {
                 findings.push(never_run(context, &unrun, &reach));
             }
         }

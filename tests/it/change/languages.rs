@@ -82,3 +82,15 @@ fn ruby() {
     let forms = ["assert_equal 8, brew(4)", "assert brew(4)", "return\n    "];
     tell_apart(&project, "ruby test/tea_test.rb", ["tea.rb", "test/tea_test.rb"], forms);
 }
+
+#[test]
+#[ignore = "needs rspec"]
+fn rspec_whose_names_are_spelt_by_their_outcome() {
+    let tests = "require_relative '../tea'\nRSpec.describe Tea do\n  describe '.brew' do\n    \
+        it 'doubles' do\n      expect(Tea.brew(4)).to eq(8)\n    end\n  end\nend\n";
+    let source = "module Tea\n  def self.brew(leaves) = leaves * 2\nend\n";
+    let project = project(&[("tea.rb", source), ("spec/tea_spec.rb", tests)]);
+    let forms =
+        ["expect(Tea.brew(4)).to eq(8)", "expect(Tea.brew(4)).to be_positive", "next\n      "];
+    tell_apart(&project, "rspec", ["tea.rb", "spec/tea_spec.rb"], forms);
+}
