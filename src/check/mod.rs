@@ -17,7 +17,7 @@ use turns::{Lane, Turns};
 use crate::change::{Against, Baseline, declared_allowances};
 use crate::config::{FILE_NAME, GateTable};
 use crate::gate::suite::take_census;
-use crate::gate::{self, Gate, GateKind};
+use crate::gate::{Gate, GateKind};
 use crate::process::{Context, Input, in_parallel};
 use crate::receipt::Scope;
 use crate::render::{self, Colour};
@@ -25,11 +25,10 @@ use crate::report::codes::command::OUTPUT_LOST;
 use crate::report::codes::config::{CHECKS_FAILED, CHECKS_IN_DOUBT, NO_CHECK, PROTECTED_CHANGED};
 use crate::report::words::{counted, listed, nearest, shorten};
 use crate::report::{
-    Allowance, Explanation, Item, Ledger, Policy, Profile, Report, Status, Tally, Untrusted,
-    Verdict, secrets,
+    Allowance, Explanation, Item, Ledger, Policy, Profile, Report, Status, Untrusted, Verdict,
+    secrets,
 };
 use crate::tree::abbreviated;
-use crate::tree::scratch::{Needs, Scratch};
 
 pub static KIND: GateKind = GateKind::command::<Check>(Profile::CHECK);
 
@@ -60,11 +59,6 @@ pub struct Check {
     /// Let `prove` and the runs at the base write outside their scratch copies, and show this reason. For a machine that cannot confine them
     #[arg(long, value_name = "REASON")]
     pub unconfined: Option<Explanation>,
-
-    /// Runs each check in a scratch copy, for a caller whose user did not ask for these runs.
-    #[arg(skip)]
-    #[serde(skip)]
-    pub is_confined: bool,
 
     /// The exceptions that the change declares for its tests. Only the command line reads any.
     #[arg(skip)]
@@ -125,7 +119,6 @@ impl Check {
             shared,
             declared: &self.declared,
             unconfined,
-            is_confined: self.is_confined,
             colour,
         };
         let judged = in_parallel(&tasks, jobs, |(index, (name, table))| {
@@ -199,7 +192,6 @@ struct Runner<'a> {
     shared: Policy,
     declared: &'a [Allowance],
     unconfined: Option<&'a Explanation>,
-    is_confined: bool,
     colour: Colour,
 }
 
@@ -251,8 +243,7 @@ impl Runner<'_> {
         let has_base_run = against.as_ref().is_some_and(|it| it.base_run.is_some());
         let baseline =
             self.setup.baselines.get(name).filter(|it| it.is_ok() || !has_base_run).cloned();
-        let (unconfined, is_confined) = (self.unconfined.cloned(), self.is_confined);
-        Attempt { gate: table.gate(), table, against, baseline, unconfined, is_confined }
+        Attempt { gate: table.gate(), table, against, baseline }
     }
 }
 
@@ -261,8 +252,6 @@ struct Attempt {
     gate: Result<Box<dyn Gate>, Untrusted>,
     table: GateTable,
     against: Option<Against>,
-    unconfined: Option<Explanation>,
-    is_confined: bool,
     baseline: Option<Result<Baseline, Untrusted>>,
 }
 
@@ -276,18 +265,7 @@ impl Gate for Attempt {
         if let Some(baseline) = self.baseline.clone() {
             gate.hold_against(baseline);
         }
-        if !self.is_confined {
-            return gate.judge(context, ledger);
-        }
-        let scratch = Scratch::new(context, Needs::stated(self.unconfined.as_ref(), ledger))?;
-        let (name, policy) = (self.table.kind.name(), ledger.policy().clone());
-        let report =
-            scratch.judge(&context.output, |in_copy| gate::judge(name, &*gate, in_copy, policy))?;
-        let mut tests: Tally = report.items().iter().cloned().collect();
-        tests.settle(report.counts().clone());
-        ledger.record_all(tests);
-        report.reasons().iter().for_each(|reason| ledger.raise(reason.clone()));
-        Ok(())
+        gate.judge(context, ledger)
     }
 
     fn scope(&self) -> Scope<'_> {

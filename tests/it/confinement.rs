@@ -42,7 +42,6 @@ on_every_machine!(
     caches_and_temporary_files_work,
     a_refused_write_decides_nothing,
     a_report_outside_the_project_is_read_and_left_alone,
-    a_pipeline_with_no_sandbox_confines_the_base,
     a_check_is_proved_inside_a_confined_run
 );
 
@@ -178,20 +177,6 @@ fn a_report_outside_the_project_is_read_and_left_alone(machine: Machine) {
         project.judge(&arguments).red("suite-shrank").item("closes", "missing");
         assert!(!project.read("../out.tap").contains("closes"));
     }
-}
-
-fn a_pipeline_with_no_sandbox_confines_the_base(machine: Machine) {
-    let config = "pipeline.sandbox = false
-        step = [{ name = 'work', gate = 'files', command = 'cp mended check' }, { name = 'test', gate = 'check' }]
-        check.tests.command = 'cat che?k | sh'";
-    let project = project(machine).file("truegreen.toml", config);
-    project.write("mended", "#!/bin/sh\necho 1..1; echo ok 1 - opens\n");
-    write_check(&project, &format!("{HARM}\n{TWO_TESTS}"));
-    let project = project.committed();
-    let before = users_files(&project);
-    let report = project.judge("pipeline run mend").report;
-    assert!(report["verdict"] == "red" && report.to_string().contains("closes"), "{report:#}");
-    assert_eq!(users_files(&project), before);
 }
 
 #[test]

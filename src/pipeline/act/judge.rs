@@ -67,8 +67,6 @@ fn run_checks(
         setup.change = change.map(Arc::new);
         setup.base_runs = state.base_runs(execution.assignment.step);
     }
-    let is_confined =
-        execution.assignment.job == Job::Survey && !execution.workspace.config.pipeline.sandbox;
-    let check = Check { names, is_confined, jobs: Some(execution.step.jobs), ..Check::default() };
+    let check = Check { names, jobs: Some(execution.step.jobs), ..Check::default() };
     check.run(&setup, &execution.context, ledger).map(drop)
 }
