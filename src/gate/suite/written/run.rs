@@ -77,11 +77,14 @@ impl Seen {
     /// The files of tests that the run is known to have loaded, and in which a test can be lost
     /// without the compiler's objecting.
     pub fn files(&self, context: &Context, results: &[Item]) -> Vec<String> {
-        let mut named: Vec<_> = results.iter().filter_map(named_file).collect();
+        // Neighbours mostly share their file, and there may be hundreds of thousands.
+        let neighbours = results.chunk_by(|a, b| owner(a).is_some_and(|it| Some(it) == owner(b)));
+        let mut named: Vec<_> = neighbours.filter_map(|it| named_file(it.first()?)).collect();
         named.dedup();
         let listed = self.loaded.iter().chain(&self.counted).map(String::as_str);
-        let mut classes: Vec<_> =
-            results.iter().filter(|it| it.path.is_none()).filter_map(java_class).collect();
+        let has_java = !results.is_empty() && context.path("src/test/java").is_dir();
+        let unplaced = results.iter().filter(|it| has_java && it.path.is_none());
+        let mut classes: Vec<_> = unplaced.filter_map(java_class).collect();
         classes.dedup();
         let classes = classes
             .into_iter()
@@ -97,6 +100,12 @@ impl Seen {
         };
         files.into_iter().filter(is_wanted).collect()
     }
+}
+
+/// Its path, and the file or class before the `::` in its name.
+fn owner(result: &Item) -> Option<(Option<&str>, &str)> {
+    let (owner, rest) = result.name.split_once(':')?;
+    rest.starts_with(':').then_some((result.path.as_deref(), owner))
 }
 
 /// `com.shop.CartTest` of `com.shop.CartTest$Full::grows`.

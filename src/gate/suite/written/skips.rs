@@ -1,6 +1,6 @@
 //! Why results were skipped, and `mostly-skipped`.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::findings::Findings;
 use super::outcomes::Outcomes;
@@ -9,16 +9,19 @@ use crate::inventory::{Cause, Detail, Inventory};
 use crate::process::Context;
 use crate::report::codes::suite::MOSTLY_SKIPPED;
 use crate::report::words::{counted, shorten};
-use crate::report::{Ledger, Status, Tally, Untrusted};
+use crate::report::{Item, Ledger, Status, Tally, Untrusted};
 
 /// The cause of each skipped result, with its index.
-pub fn causes(outcomes: &Outcomes<'_>, seen: &Seen) -> Vec<(usize, Cause)> {
+pub fn causes<'a>(outcomes: &Outcomes<'a>, seen: &Seen) -> Vec<(usize, Cause)> {
     let skips = outcomes.results.iter().enumerate().filter(|(_, it)| it.status == Status::Skipped);
-    skips
-        .map(|(index, _)| {
-            (index, if seen.is_rust { Cause::Deliberate } else { outcomes.cause(index) })
-        })
-        .collect()
+    // Reading a reason is dear, and thousands of skips may share one.
+    let mut known = HashMap::new();
+    let cause = |(index, skip): (usize, &'a Item)| {
+        let source = outcomes.matches.get(index).map(|it| (&it.tests[..], &it.files[..]));
+        let find = || if seen.is_rust { Cause::Deliberate } else { outcomes.cause(index) };
+        (index, *known.entry((skip.detail.as_deref(), source)).or_insert_with(find))
+    };
+    skips.map(cause).collect()
 }
 
 pub fn label(tests: &mut Tally, causes: &[(usize, Cause)]) {
