@@ -194,15 +194,15 @@ fn green_is_not_remembered_of_files_that_changed_while_they_were_checked() {
 #[test]
 fn an_ignored_file_voids_a_remembered_green_and_the_checks_own_cache_does_not() {
     let config = CONFIG.replace("test !", "mkdir -p cache; echo x >>cache/log; test !");
-    let project = uncommitted().file("truegreen.toml", config).file("../shared.env", "A=1");
+    let project = uncommitted().file("truegreen.toml", config).file("../common.env", "A=1");
     let project = project.file(".gitignore", "cache\n*.env\nmodules").committed();
-    project.sh("mkdir -p modules/a/b new; echo 1 >modules/a/b/c; ln -s ../shared.env .env
+    project.sh("mkdir -p modules/a/b new; echo 1 >modules/a/b/c; ln -s ../common.env .env
         echo 1 >new/file; echo 1 >new/my.env
         git init -q lib; echo built >lib/.gitignore; echo 1 >lib/built");
     let edits = [
         "true",
         "cp -p modules/a/b/c ../c; echo 2 >modules/a/b/c; touch -r ../c modules/a/b/c",
-        "echo A=2 >../shared.env",
+        "echo A=2 >../common.env",
         "echo 2 >new/my.env",
         "echo 2 >lib/built",
         "echo 1 >lib/source",
