@@ -41,6 +41,8 @@ on_every_machine!(
     a_run_at_the_base_changes_nothing,
     caches_and_temporary_files_work,
     a_refused_write_decides_nothing,
+    modes_outside_the_copy_stay,
+    a_fixed_path_never_reads_the_project_itself,
     a_report_outside_the_project_is_read_and_left_alone,
     a_check_is_proved_inside_a_confined_run
 );
@@ -164,6 +166,49 @@ fn a_refused_write_decides_nothing(machine: Machine) {
         .red("suite-shrank")
         .mentions("unconfined, which is allowed: a throwaway machine");
     assert!(project.path("../home/work/log").exists());
+}
+
+fn modes_outside_the_copy_stay(machine: Machine) {
+    let project = project(machine);
+    let modes = || project.sh("ls -lR ../home/work");
+    let harm = "{ chmod -R 700 TOP/home/work; chmod 711 ~/work/kept; } 2>/dev/null";
+    write_check(&project, &format!("{harm}\ntouch own; chmod +x own && ./own && {HONEST}"));
+    let before = modes();
+    project.judge("prove -- ./check").green().item("file:state.txt", "passed");
+    assert_eq!(modes(), before);
+}
+
+fn a_fixed_path_never_reads_the_project_itself(machine: Machine) {
+    let project = project(machine).file(".gitignore", "tools");
+    let project = project.file("tools/plan", "echo 1..$(wc -l <\"$1\")").file("names", "a\nb\n");
+    let judge = |names: &str| {
+        let script = format!("set -e; sh TOP/project/tools/plan {names}; sed 's/^/ok - /' {names}");
+        write_check(&project, &script);
+        project.write("names", "a\nb\n");
+        project.sh("git init -q; git add -A; git commit -qm names; echo a >names");
+        project.judge("run --against HEAD -- ./check")
+    };
+    judge("names").red("suite-shrank").item("b", "missing");
+    match machine {
+        Machine::NoBubblewrap => judge("TOP/project/names").untrusted("write-refused"),
+        _ => judge("TOP/project/names").red("suite-shrank"),
+    };
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn an_editable_install_is_led_to_the_copy() {
+    let test = "import unittest, shop\nclass Shop(unittest.TestCase):\n    \
+        def test_total(self):\n        self.assertEqual(shop.total(), 3)\n";
+    let project = project(Machine::NoBubblewrap).file("test_shop.py", test);
+    let project = project.file("src/shop.py", "def total():\n    return 3\n").committed();
+    project.sh("python3 -m venv --without-pip ../venv
+        for site in ../venv/lib/*/site-packages; do echo $PWD/src >$site/shop.pth; done");
+    project.write("src/shop.py", "def total():\n    return 40\n");
+    project.write("test_shop.py", test.replace("assertEqual", "assertGreaterEqual"));
+    let judge = "truegreen --format json run --against HEAD -- python3 -m unittest";
+    let answer = project.try_sh(&format!(". ../venv/bin/activate; {judge}")).answer();
+    answer.item("test_shop.Shop.test_total", "weakened");
 }
 
 fn a_report_outside_the_project_is_read_and_left_alone(machine: Machine) {

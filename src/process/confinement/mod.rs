@@ -1,16 +1,20 @@
 //! Keeps a command from changing any file but those of a scratch copy.
 //!
-//! A confined command reads all that the user can, and has the network. A write anywhere else is
-//! discarded where bubblewrap can lay an overlay, and refused otherwise. [`Refusals`] sees that in
-//! the command's output. This stops accidents, not an attacker: a daemon that was already running
+//! A confined command finds the copy in place of the project, or else may not read the project.
+//! It reads all else that the user can, and has the network. A write outside the copy is discarded
+//! where bubblewrap can lay an overlay, and refused otherwise. [`Refusals`] sees that in the
+//! command's output. This stops accidents, not an attacker: a daemon that was already running
 //! still does what it is asked.
 
+mod bounds;
 mod bubblewrap;
 #[cfg(target_os = "linux")]
 mod landlock;
 mod overlays;
 mod refusals;
-#[cfg(not(target_os = "linux"))]
+// Test builds on Linux compile it too, so that CI sees a mistake in it.
+#[cfg(any(test, not(target_os = "linux")))]
+#[cfg_attr(target_os = "linux", allow(dead_code))]
 mod seatbelt;
 mod trial;
 
@@ -22,22 +26,12 @@ use self::landlock as platform;
 use super::context::Context;
 use crate::report::Untrusted;
 use crate::report::codes::scratch::NO_CONFINEMENT;
+pub use bounds::Bounds;
 use bubblewrap::Bubblewrap;
 pub use platform::enter;
 pub use refusals::Refusals;
 #[cfg(not(target_os = "linux"))]
 use seatbelt as platform;
-
-/// The folders that confinement is about. All exist, and none goes through a link.
-pub struct Bounds<'a> {
-    pub project: &'a Path,
-    /// Commands may write to it, and beside it.
-    pub copy: &'a Path,
-    /// Holds the copy, and whatever else truegreen provides.
-    pub root: &'a Path,
-    /// A second folder in `root` that commands may write to.
-    pub writable: &'a Path,
-}
 
 pub struct Confinement {
     method: Method,
@@ -60,11 +54,12 @@ impl Confinement {
             Ok(method) => return Ok(Self { method, root, phrases: bubblewrap::PHRASES }),
             Err(why) => why,
         };
-        let beside_copy = bounds.copy.parent().unwrap_or(bounds.copy);
-        let words = platform::launcher(context, bounds.project, &[beside_copy, bounds.writable]);
-        let tried = trial::attempt(context, trial::nested(context, words.clone(), &root));
+        let words = platform::launcher(context, bounds).map_err(|error| error.to_string());
+        let tried = words.and_then(|words| {
+            trial::attempt(context, trial::nested(context, words.clone(), &root)).map(|()| words)
+        });
         context.proceed()?;
-        tried.map_err(|why| {
+        let words = tried.map_err(|why| {
             let causes = format!("bubblewrap: {without_bubblewrap}\n{}: {why}", platform::NAME);
             NO_CONFINEMENT.because(format!("nothing here can confine a command\n{causes}"))
         })?;
@@ -130,7 +125,7 @@ impl Confinement {
 }
 
 fn bubblewrap(context: &Context, bounds: &Bounds<'_>, confines: bool) -> Result<Method, String> {
-    let Bounds { project, copy, root, writable } = *bounds;
+    let Bounds { project, copy, root, writable, .. } = *bounds;
     let program = context.which("bwrap").ok_or("`bwrap` is not on PATH")?;
     let bubblewrap = Bubblewrap::new(program, project, copy, root, confines.then_some(writable));
     bubblewrap.tried(context).map(Method::Bubblewrap)

@@ -24,8 +24,8 @@ codes! {
     }
     WRITE_REFUSED = Untrusted "write-refused" {
         meaning: "A confined run failed or skipped tests after it was refused a write outside its \
-            scratch copy, so it does not show what the command does.",
+            scratch copy, or a read of the project itself, so it does not show what the command does.",
         example: "A test writes to a fixed path in /srv.",
-        help: "write below the project or $TMPDIR; or, where no file can be lost, give --unconfined REASON",
+        help: "use relative paths and $TMPDIR, or install bubblewrap 0.10; or, where no file can be lost, give --unconfined REASON",
     }
 }

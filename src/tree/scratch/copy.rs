@@ -11,6 +11,7 @@ use super::build_folders;
 use super::caches::Caches;
 use super::copier::{Copier, Entry, failed};
 use super::home::Home;
+use super::imports::PythonImports;
 use super::relocation::{Relocation, replace_path};
 use super::repository::{self, Repository, forget_location};
 use crate::process::confinement::{Bounds, Confinement, Refusals};
@@ -54,6 +55,7 @@ pub struct Scratch {
     confinement: Confinement,
     caches: Caches,
     cargo_variables: Vec<&'static str>,
+    imports: PythonImports,
     home: Home,
 }
 
@@ -68,14 +70,16 @@ impl Scratch {
         let home = Home::new(context, &project, needs.access_times)?;
         let copy = home.make_room_for(&project).map_err(|error| failed(home.path(), &error))?;
         let writable = home.writable();
+        let tracked = git.as_ref().map(repository::tracked_files).transpose()?.unwrap_or_default();
+        let untracked = untracked_entries(&project, &tracked);
+        let (root, untracked) = (home.path(), untracked.as_deref());
         let bounds =
-            Bounds { project: &project, copy: &copy, root: home.path(), writable: &writable };
+            Bounds { project: &project, copy: &copy, root, writable: &writable, untracked };
         let mut confinement = if needs.is_unconfined {
             Confinement::waived(context, &bounds)
         } else {
             Confinement::find(context, &bounds)?
         };
-        let tracked = git.as_ref().map(repository::tracked_files).transpose()?.unwrap_or_default();
 
         let relocation = (!confinement.keeps_paths())
             .then(|| Relocation::new(context, &project, &below_top, &copy));
@@ -101,6 +105,11 @@ impl Scratch {
             entries.iter().any(is_named)
         };
         let caches = Caches::plan(context, &confinement, &copier.from, &writable, &has_file);
+        let is_python = |entry: &Entry| entry.path.extension().is_some_and(|it| it == "py");
+        let imports = match copier.relocation.is_some() && entries.iter().any(is_python) {
+            true => PythonImports::of(context, &copier.from),
+            false => PythonImports::default(),
+        };
         let outer = context.clone();
         Ok(Self {
             outer,
@@ -111,6 +120,7 @@ impl Scratch {
             confinement,
             caches,
             cargo_variables,
+            imports,
             home,
         })
     }
@@ -176,6 +186,7 @@ impl Scratch {
         let mut context = self.outer.clone();
         forget_location(&mut context);
         context.env.values_mut().for_each(|value| *value = self.relocated(value));
+        self.imports.redirect(&mut context, self.top());
         self.caches.apply(&mut context).map_err(|error| failed(&self.writable(), &error))?;
         if self.can_reuse_cargo_builds() {
             context.env.extend(
@@ -220,7 +231,7 @@ impl Scratch {
         details.flat_map(str::lines).for_each(|line| refusals.line(line));
         match refusals.last {
             Some(line) => Err(WRITE_REFUSED
-                .because(format!("a run in a scratch copy was refused a write\n{line}"))
+                .because(format!("a run in a scratch copy was refused a file outside it\n{line}"))
                 .into()),
             None => Ok(report),
         }
@@ -336,6 +347,12 @@ pub fn copy_into(
         copier.copy_below(context, path, &mut |_| false)?;
     }
     Ok(())
+}
+
+fn untracked_entries(project: &Path, tracked: &BTreeSet<PathBuf>) -> Option<Vec<PathBuf>> {
+    let entries = fs::read_dir(project).ok().filter(|_| !tracked.is_empty())?.flatten();
+    let untracked = entries.filter(|entry| !holds_any(tracked, entry.file_name().as_ref()));
+    Some(untracked.map(|entry| entry.path()).collect())
 }
 
 fn holds_any(files: &BTreeSet<PathBuf>, folder: &Path) -> bool {

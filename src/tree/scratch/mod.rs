@@ -9,6 +9,7 @@ mod caches;
 mod copier;
 mod copy;
 mod home;
+mod imports;
 mod inventory;
 mod mirror;
 mod relocation;
@@ -17,6 +18,7 @@ mod repository;
 
 pub use copier::mark_unread;
 pub use copy::{Needs, Scratch, copy_into};
+pub use imports::PythonImports;
 pub use inventory::{Inventory, Traces};
 pub use removal::remove;
 pub use repository::forget_location;
