@@ -7,10 +7,10 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::api::Api;
 use super::model::{
-    Branch, CheckRun, Commit, CommitStatus, Entry, File, Job, Pull, Repository, Requirement,
-    Requirements, Review, Rule, Run, Sha, Tree, Workflow,
+    Branch, CheckRun, Commit, CommitStatus, Entry, File, Job, LoggedCommit, Pull, Repository,
+    Requirement, Requirements, Review, Rule, Run, Sha, Tree, Workflow,
 };
-use super::pages::uncounted;
+use super::pages::{shrinking, uncounted};
 use super::{Failure, Pages, Repo};
 use crate::input::{MIB, Source, yaml};
 use crate::process::Context;
@@ -52,7 +52,11 @@ impl GitHub {
 
     pub fn repositories(&self, organisation: &str) -> Result<Vec<Repository>, Failure> {
         // Oldest first, so that a repository made meanwhile moves no other between pages.
-        uncounted(&self.0, &format!("/orgs/{organisation}/repos?sort=created&direction=asc"))
+        let path = format!("/orgs/{organisation}/repos?sort=created&direction=asc");
+        let mut repositories: Vec<Repository> = shrinking(&self.0, &path)?;
+        let mut seen = std::collections::HashSet::new();
+        repositories.retain(|repository| seen.insert(repository.id));
+        Ok(repositories)
     }
 
     /// A renamed branch answers under its new name.
@@ -65,6 +69,17 @@ impl GitHub {
         // One changed file to the page, since none is needed.
         let path = format!("/repos/{repo}/commits/{}?per_page=1", escaped(name));
         self.0.get(&path).map(|commit: Commit| commit.sha)
+    }
+
+    /// The commits of a branch that were made at that time or later, newest first.
+    pub fn commits_since(
+        &self,
+        repo: &Repo,
+        branch: &str,
+        time: &str,
+    ) -> Result<Vec<LoggedCommit>, Failure> {
+        let query = format!("sha={}&since={}", escaped(branch), escaped(time));
+        uncounted(&self.0, &format!("/repos/{repo}/commits?{query}"))
     }
 
     /// What classic protection and rulesets ask for.

@@ -45,6 +45,25 @@ pub struct Commit {
     pub sha: Sha,
 }
 
+/// A row of a branch's history.
+#[derive(Debug, Deserialize)]
+pub struct LoggedCommit {
+    pub sha: Sha,
+    pub parents: Vec<Commit>,
+    commit: Message,
+}
+
+#[derive(Debug, Deserialize)]
+struct Message {
+    message: String,
+}
+
+impl LoggedCommit {
+    pub fn message(&self) -> &str {
+        &self.commit.message
+    }
+}
+
 #[derive(Debug, Deserialize)]
 pub struct Repository {
     pub id: u64,
@@ -323,7 +342,7 @@ pub struct Pull {
     /// False when it has conflicts, and absent while GitHub finds out. Rows of a list lack it.
     pub mergeable: Option<bool>,
     merged: Option<bool>,
-    merged_at: Option<String>,
+    pub merged_at: Option<String>,
     /// [`Pull::test_merge`] until the merge, and then [`Pull::landed`].
     merge_commit_sha: Option<String>,
 }

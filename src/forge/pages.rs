@@ -123,10 +123,26 @@ impl<'a, T: Row> Pages<'a, T> {
 pub fn uncounted<T: DeserializeOwned>(api: &Api, path: &str) -> Result<Vec<T>, Failure> {
     let (mut rows, mut next, mut pages) = (Vec::new(), Some(first_page(api, path)?), 0);
     while let Some(url) = next {
-        let page: Vec<T>;
-        (page, next) = api.read(&url, |answer| Ok((parse(answer)?, next_page(answer, pages)?)))?;
+        let page;
+        (page, next) = api.read(&url, |answer| {
+            let (page, next): (Vec<T>, _) = (parse(answer)?, next_page(answer, pages)?);
+            if next.is_some() && (page.len() as u64) < PAGE_SIZE {
+                return Err(unfit(answer, "too few rows for a page that is not the last"));
+            }
+            Ok((page, next))
+        })?;
         rows.extend(page);
         pages += 1;
+    }
+    Ok(rows)
+}
+
+/// As [`uncounted`], where a row may be deleted meanwhile. That moves another onto a page that was
+/// already read, so a list of several pages is read twice, and a row may come twice.
+pub fn shrinking<T: DeserializeOwned>(api: &Api, path: &str) -> Result<Vec<T>, Failure> {
+    let mut rows = uncounted(api, path)?;
+    if rows.len() as u64 >= PAGE_SIZE {
+        rows.extend(uncounted(api, path)?);
     }
     Ok(rows)
 }

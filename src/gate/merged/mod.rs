@@ -2,6 +2,7 @@
 
 mod branch;
 mod landing;
+mod messages;
 mod patch;
 mod pull;
 mod revert;

@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 
 use super::landing::ITEM;
-use super::revert;
+use super::{messages, revert};
 use crate::forge::model::{Pull, Sha};
 use crate::forge::{Failure, GitHub, Repo};
 use crate::process::Context;
@@ -58,7 +58,7 @@ impl PullRequest {
                 format!("{name} was merged with the head {}, not {short}", pull.head.sha.short());
             refuse(why, "judge the commit that was merged, and name it with --commit", ledger);
         } else if let Some(landed) = pull.landed() {
-            if let Some(revert) = self.revert(context, &landed.to_string(), base)? {
+            if let Some(revert) = self.revert(context, &pull, &landed.to_string())? {
                 revert::record(base, &self.commit.to_string(), &revert, ledger);
                 return Ok(());
             }
@@ -73,28 +73,45 @@ impl PullRequest {
         Ok(())
     }
 
-    /// GitHub calls a pull request merged for ever, so this asks what the checkout has fetched.
+    /// GitHub calls a pull request merged for ever. The checkout shows a revert by its content,
+    /// and for the commits that it lacks there are GitHub's messages.
     fn revert(
         &self,
         context: &Context,
+        pull: &Pull,
         landed: &str,
-        base: &str,
     ) -> Result<Option<String>, Untrusted> {
-        let Ok(git) = Git::open(context) else { return Ok(None) };
-        if git.find_commit(landed)?.is_none() {
-            return Ok(None);
-        }
-        let commit = git.find_commit(&self.commit.to_string())?;
-        let pattern = format!("refs/remotes/*/{base}");
-        let tips =
-            git.text(["for-each-ref", "--format=%(objectname)", "--contains", landed, &pattern])?;
-        for tip in tips.lines() {
-            let found = revert::find(&git, commit.as_deref().unwrap_or(landed), landed, tip)?;
-            if found.is_some() {
-                return Ok(found);
+        let (base, head) = (&pull.base.branch, self.commit.to_string());
+        let mut fetched = String::new();
+        if let Ok(git) = Git::open(context)
+            && git.find_commit(landed)?.is_some()
+        {
+            let commit = git.find_commit(&head)?;
+            let pattern = format!("refs/remotes/*/{base}");
+            fetched = git.text([
+                "for-each-ref",
+                "--format=%(objectname)",
+                "--contains",
+                landed,
+                &pattern,
+            ])?;
+            for tip in fetched.lines() {
+                let found = revert::find(&git, commit.as_deref().unwrap_or(landed), landed, tip)?;
+                if found.is_some() {
+                    return Ok(found);
+                }
             }
         }
-        Ok(None)
+        let Some(time) = &pull.merged_at else { return Ok(None) };
+        let history = match self.github.commits_since(&self.repo, base, time) {
+            // The branch is gone, as that of a stack's lower layer is.
+            Err(failure) if failure.is_not_found() => return Ok(None),
+            history => history?,
+        };
+        let new = history.iter().take_while(|it| !fetched.contains(&it.sha.to_string())).count();
+        let reverts = messages::standing_reverts(&self.repo, &history[..new]);
+        let names = [landed.to_owned(), head, format!("#{}", pull.number)];
+        Ok(names.iter().find_map(|name| reverts.get(name)).map(ToString::to_string))
     }
 
     fn read(&self) -> Result<Option<Pull>, Failure> {

@@ -137,11 +137,14 @@ fn standing_reverts(
     for (header, message) in log.split('\0').filter_map(|entry| entry.trim().split_once('\n')) {
         let id = header.trim_start_matches("commit ");
         if !reverts.contains_key(id) {
-            for rest in message.lines().filter_map(|line| line.strip_prefix(MESSAGE)) {
-                let target = rest.chars().take_while(char::is_ascii_hexdigit).collect();
-                reverts.insert(target, id.to_owned());
-            }
+            reverts.extend(named_in(message).map(|target| (target, id.to_owned())));
         }
     }
     Ok(reverts)
+}
+
+/// The commits that a message says are reverted.
+pub fn named_in(message: &str) -> impl Iterator<Item = String> {
+    let targets = message.lines().filter_map(|line| line.strip_prefix(MESSAGE));
+    targets.map(|rest| rest.chars().take_while(char::is_ascii_hexdigit).collect())
 }

@@ -1,4 +1,4 @@
-use crate::stand_in::{GitHub, Pull, Repo, sha};
+use crate::stand_in::{Fault, GitHub, Pull, Reply, Repo, sha};
 use crate::support::{Answer, Project};
 
 /// A checkout, and a server with the pull request that `pull` makes of an open one at its HEAD.
@@ -61,4 +61,24 @@ fn a_revert_that_the_checkout_has_fetched_outweighs_githubs_word() {
     };
     after("echo more >>fix; git commit -qam more").green();
     after("git reset -q --hard HEAD~; git revert --no-edit HEAD").red("not-landed");
+}
+
+#[test]
+fn a_revert_that_only_github_has_is_red_until_it_is_reverted() {
+    let serve = |history: &[&str]| {
+        let repo = Repo::new("acme/app").pull(Pull::open(7, "head").merged_as("squash"));
+        GitHub::with([Repo { history: history.iter().map(|it| it.to_string()).collect(), ..repo }])
+    };
+    let arguments = format!("gate merged --repo acme/app --pr 7 --commit {}", sha("head"));
+    let after = |history: &[&str]| serve(history).project().judge(&arguments);
+    let by_git = format!("Revert\n\nThis reverts commit {}.", sha("squash"));
+    let by_button = "Revert \"Fix (#7)\" (#8)\n\nReverts acme/app#7";
+    for revert in [&by_git, by_button, "Merge pull request #8 from acme/revert-7-topic"] {
+        after(&["Tidy up", revert]).red("not-landed").mentions("took it back");
+        after(&[&format!("Again\n\nThis reverts commit {}.", sha(revert)), revert]).green();
+    }
+    after(&["Merge pull request #9 from acme/revert-8-revert-7-topic", by_button]).green();
+    after(&["Reverts acme/app#70", "Follow up (#7)"]).green();
+    let down = serve(&[]).failing("/commits?", Fault::Instead(Reply::refusal(403, "Forbidden")));
+    down.project().judge(&arguments).untrusted("api-refused");
 }

@@ -211,3 +211,17 @@ fn a_schedule_whose_runs_have_expired_is_stale() {
     young.workflows[1].is_new = true;
     sweep(young, "--max-age 7d").green();
 }
+
+#[test]
+fn a_repository_that_slides_between_pages_is_still_swept() {
+    let archived =
+        (0..100).map(|n| Repo { is_archived: true, ..Repo::new(&format!("acme/old{n}")) });
+    let red = Repo::new("acme/red").workflow("deploy", ["failure"]);
+    let github = GitHub::with(archived.chain([red, app()])).on_request(|request, repos| {
+        if request.target.contains("&page=2") {
+            repos[0].name = "elsewhere/old".into();
+        }
+        None
+    });
+    github.project().judge("sweep 'acme/*'").red("failed").counts("1 passed, 1 failed");
+}

@@ -150,6 +150,10 @@ impl Call<'_> {
             ["actions", "runs", id, "jobs"] => {
                 list(Some("jobs"), run(id).map(|run| jobs(run, run.attempts.len()))?)
             }
+            ["commits"] => {
+                let row = |text: &String| json!({ "sha": sha(text), "parents": [], "commit": { "message": text } });
+                list(None, repo.history.iter().map(row).collect())
+            }
             ["commits", name] => Some(match self.resolve(name) {
                 Some(commit) => Reply::json(&json!({ "sha": commit })),
                 None => Reply::refusal(422, &format!("No commit found for SHA: {name}")),

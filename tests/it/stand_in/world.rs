@@ -29,6 +29,8 @@ pub struct Repo {
     /// The commit, and its newest status of one context.
     pub statuses: Vec<(String, Value)>,
     pub pulls: Vec<Pull>,
+    /// The messages of the commits since any merge, newest first. Each is named by its message.
+    pub history: Vec<String>,
 }
 
 #[derive(Clone, Default)]
