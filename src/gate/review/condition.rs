@@ -1,4 +1,4 @@
-//! Finds a condition on an approval, in English.
+//! Finds a condition on an approval: in English, and after the token in other languages too.
 //!
 //! The same small words stand in plain reasons ("it fails if the id is bad"), so a word counts only
 //! where it governs the approval: straight after the token, or in a sentence about merging.
@@ -12,6 +12,15 @@ const IF: &str = "(if|once|unless|until|provided|providing|assuming|(as|so) long
     |subject to|contingent|conditional(ly)? (on|upon)|(on|under) (the|one) condition|on condition)";
 /// These may as well start a plain statement.
 const WHEN: &str = "(when|after|pending|upon)";
+/// Spanish, Portuguese, French, Italian, German, Dutch, Polish and Russian.
+const FOREIGN_IF: &str = "(si|siempre (que|y cuando)|una vez que|con la condición|caso|desde que\
+    |contanto que|assim que|à condition|sous réserve|pourvu que|une fois que|dès que|purché|a patto\
+    |a condizione|wenn|falls|sofern|sobald|vorausgesetzt|unter der (bedingung|voraussetzung)|mits\
+    |zodra|indien|jeśli|o ile|pod warunkiem|если|при условии|как только)";
+const FOREIGN_BUT: &str =
+    "(pero|sólo|solo|mas|só|mais|seulement|ma|aber|nur|erst|maar|ale|но|только)";
+/// Chinese, Japanese and Korean, where no space need stand before the word.
+const UNSPACED_IF: &str = "前提是|条件是|只要|^如果|条件付き|を条件に|조건부";
 const BUT: &str = "(but|though|although|however|only|just|not)";
 const GO_AHEAD: &str = "(approv(e|ed|al)( this| it)?( (is|stands|holds))?|lgtm|good to (go|merge)\
     |(^|, )(it |this )?(looks |is )?(good|fine|ok|okay|ready)( to me| by me)?\
@@ -42,6 +51,7 @@ static PATTERNS: LazyLock<Option<[RegexSet; 3]>> = LazyLock::new(|| {
         r"^(conditional(ly)?|provisional(ly)?|with( \w+){0,2} conditions?)(,|$)".to_owned(),
         format!(r"(^|, ){BUT},? .*\b(must|first$)"),
         format!(r"(^|, ){BUT},? ((it|this) )?(please|needs?|fix|wait|make sure|ensure)\b"),
+        format!(r"^({FOREIGN_BUT} )*{FOREIGN_IF}\b[^,]*$|{UNSPACED_IF}"),
         r"^except\b|\b(proviso|on the (assumption|understanding))\b".to_owned(),
     ];
     // With no main clause of its own, it can only belong to the token.
@@ -141,6 +151,9 @@ mod tests {
             "; however, the key must be revoked",
             ", but needs a test",
             ", except for the migration",
+            ", aber nur wenn die Tests laufen",
+            " (sous réserve des tests)",
+            "，前提是测试通过",
             "\n\nTidy. Once the index exists, this can be merged.",
             "\n\nOnly merge after the backup.",
             "\n\nHold off merging for a day.",
@@ -170,6 +183,8 @@ mod tests {
             ": no conditions, and nothing needs to change before merging",
             ", but consider a shorter name",
             " - the race condition is gone",
+            ": wenn die Liste leer ist, kehrt es zurück",
+            "，测试都通过了",
             ". If the list is empty, it returns early.",
             "\n\nPending jobs are drained now. It works fine if the queue is full.",
             "\n\nThe two maps do not merge any more. The lock must be held before merging rows.",
