@@ -7,19 +7,22 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 const BUFFER: u64 = 64 << 10;
-const LONGEST_DECLARATION: usize = 256;
+const LONGEST_DECLARATION: u64 = 256;
 
 pub fn decode(
     mut raw: Box<dyn Read + Send>,
     size: Option<u64>,
 ) -> io::Result<Box<dyn BufRead + Send>> {
-    let mut start = Vec::with_capacity(LONGEST_DECLARATION);
-    raw.by_ref().take(LONGEST_DECLARATION as u64).read_to_end(&mut start)?;
+    // A small file is read whole, and its end is met only once.
+    let wanted = size.filter(|size| *size < BUFFER).unwrap_or(0) + LONGEST_DECLARATION;
+    let mut start = Vec::with_capacity(wanted as usize);
+    let has_ended = (raw.by_ref().take(wanted).read_to_end(&mut start)? as u64) < wanted;
+    let rest = raw.take(if has_ended { 0 } else { u64::MAX });
     let decoder = DecodeReaderBytesBuilder::new()
         .encoding(declared(&start))
         .utf8_passthru(true)
         .strip_bom(true)
-        .build(Cursor::new(start).chain(raw));
+        .build(Cursor::new(start).chain(rest));
     let capacity = size.map_or(BUFFER, |size| size.clamp(4, BUFFER));
     Ok(Box::new(BufReader::with_capacity(capacity as usize, decoder)))
 }

@@ -61,15 +61,18 @@ impl Tally {
         self.kept[status] + self.kept_before[status] < KEPT_PER_STATUS
     }
 
+    /// Whether a merge would keep every name of `other`.
+    pub fn has_room_for_all(&self, other: &Self) -> bool {
+        let mut kept = other.kept.iter();
+        kept.all(|(status, n)| self.kept[status] + self.kept_before[status] + n <= KEPT_PER_STATUS)
+    }
+
     pub fn merge(&mut self, mut other: Self) {
         if self.counts.total() == 0 {
             *self = Self { kept_before: std::mem::take(&mut self.kept_before), ..other };
             return;
         }
-        let fits = |(status, count)| {
-            self.kept[status] + self.kept_before[status] + count <= KEPT_PER_STATUS
-        };
-        if other.kept.iter().all(fits) {
+        if self.has_room_for_all(&other) {
             self.counts.add_all(&other.counts);
             self.kept.add_all(&other.kept);
             self.items.append(&mut other.items);

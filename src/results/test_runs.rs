@@ -149,7 +149,7 @@ impl TestRuns {
 
     fn append(&mut self, tally: Tally, parts: Vec<Part>) {
         let start = self.tally.items().len();
-        let places = if self.tally.counts().total() == 0 {
+        let places = if self.tally.counts().total() == 0 || self.tally.has_room_for_all(&tally) {
             self.tally.merge(tally);
             None
         } else {
