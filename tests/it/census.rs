@@ -247,19 +247,6 @@ fn the_human_form_groups_skips_by_cause() {
 }
 
 #[test]
-#[ignore = "needs python3"]
-fn the_example_passes_and_has_tests_that_never_run() {
-    let project = Project::new();
-    project.sh(&format!("cp -R '{}/examples/census/.' .", env!("CARGO_MANIFEST_DIR")));
-    project.judge("run -- python3 -m unittest").green();
-    project
-        .judge("run --census -- python3 -m unittest")
-        .red("never-ran")
-        .counts("2 passed, 1 skipped, 2 missing")
-        .item("tests/orders/test_refunds.py", "missing");
-}
-
-#[test]
 fn a_cmake_file_whose_names_come_from_a_list_is_missing_if_none_of_them_ran() {
     let each = "foreach(t ${all})\n  add_test(NAME ${t} COMMAND true)\nendforeach()\n";
     let project = Project::new()

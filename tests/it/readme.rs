@@ -1,4 +1,4 @@
-//! The README shows real output, and the docs link only to what exists.
+//! The README and the guides show real output, and the docs link only to what exists.
 
 use std::fs;
 use std::path::Path;
@@ -8,34 +8,44 @@ use crate::support::Project;
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
-fn each_session_in_the_readme_prints_what_it_shows() {
-    replay_sessions(|session| !session.contains("python3"));
+fn the_first_session_of_the_readme_prints_what_it_shows() {
+    replay("README.md", 1);
 }
 
 #[test]
 #[ignore = "needs python3"]
-fn each_python_session_in_the_readme_prints_what_it_shows() {
-    replay_sessions(|session| session.contains("python3"));
+fn each_session_of_the_readme_and_the_guides_prints_what_it_shows() {
+    for page in ["README.md", "docs/guide-ci.md", "docs/guide-suite.md"] {
+        replay(page, usize::MAX);
+    }
 }
 
-fn replay_sessions(is_wanted: fn(&&str) -> bool) {
-    let readme = fs::read_to_string(Path::new(REPOSITORY).join("README.md")).unwrap();
-    let sessions: Vec<_> = readme
-        .split("```console\n")
-        .skip(1)
-        .map(|rest| rest.split("```").next().unwrap())
-        .filter(is_wanted)
-        .collect();
+/// Runs the first commands of a page's `console` blocks in one shell. `...` stands for lines that
+/// the page leaves out.
+fn replay(page: &str, most: usize) {
+    const END: &str = "end of the command";
+    let text = fs::read_to_string(Path::new(REPOSITORY).join(page)).unwrap();
+    let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let sessions = blocks.flat_map(|block| block.split("\n$ ").skip(1)).take(most);
+    let sessions: Vec<_> = sessions.map(|it| it.split_once('\n').unwrap_or((it, ""))).collect();
     assert!(!sessions.is_empty());
-    for session in sessions {
-        let (command, shown) = session.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
-        let project = Project::new().var("REPOSITORY", REPOSITORY);
-        project.sh("cp -R \"$REPOSITORY/examples\" .");
-        let printed = project.try_sh(&command.replace("cargo run -q --", "truegreen")).stdout;
-        // `...` stands for lines that the README leaves out.
-        let mut lines = printed.lines().map(str::trim_end);
-        for wanted in shown.lines().filter(|line| *line != "...") {
-            assert!(lines.any(|line| line == wanted), "no {wanted:?} in\n{printed}");
+
+    let project = Project::new().var("REPOSITORY", REPOSITORY);
+    let project = project.file("../tmp/empty", "");
+    let mut script = String::from("cp -R \"$REPOSITORY/examples\" .; export TMPDIR=$PWD/../tmp\n");
+    for (command, _) in &sessions {
+        script += &format!("{}\necho \"$? {END}\"\n", command.replace("cargo run -q --", "truegreen"));
+    }
+    let printed = project.try_sh(&script).stdout;
+    let outputs: Vec<_> = printed.split_terminator(&format!(" {END}\n")).collect();
+    assert_eq!(outputs.len(), sessions.len(), "{printed}");
+    for ((command, shown), output) in sessions.into_iter().zip(outputs) {
+        let (output, code) = output.rsplit_once('\n').unwrap_or(("", output));
+        let wanted: Vec<_> = shown.lines().filter(|line| *line != "...").collect();
+        assert!(code == "0" || !wanted.is_empty(), "{page}: {command}\n{output}");
+        let mut lines = output.lines().map(str::trim_end);
+        for wanted in wanted {
+            assert!(lines.any(|line| line == wanted), "{page}: no {wanted:?} in\n{output}");
         }
     }
 }

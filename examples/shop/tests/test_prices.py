@@ -9,8 +9,12 @@ class Prices(unittest.TestCase):
     def test_total(self):
         self.assertEqual(shop.total([2, 3]), 5)
 
-    def test_empty_cart(self):
-        self.assertEqual(shop.total([]), 0)
+    def test_discount(self):
+        self.assertEqual(shop.discounted(200, 10), 180)
+
+    def test_receipt(self):
+        for line in shop.receipt([2, 3]):
+            self.assertIn("EUR", line)
 
     @unittest.skipUnless(os.environ.get("SHOP_PRICES"), "SHOP_PRICES is not set")
     def test_price_list(self):
