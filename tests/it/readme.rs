@@ -34,7 +34,8 @@ fn replay(page: &str, most: usize) {
     let project = project.file("../tmp/empty", "");
     let mut script = String::from("cp -R \"$REPOSITORY/examples\" .; export TMPDIR=$PWD/../tmp\n");
     for (command, _) in &sessions {
-        script += &format!("{}\necho \"$? {END}\"\n", command.replace("cargo run -q --", "truegreen"));
+        script +=
+            &format!("{}\necho \"$? {END}\"\n", command.replace("cargo run -q --", "truegreen"));
     }
     let printed = project.try_sh(&script).stdout;
     let outputs: Vec<_> = printed.split_terminator(&format!(" {END}\n")).collect();
