@@ -191,7 +191,11 @@ fn try_plants(mut planter: Planter<'_>, shown: &mut Shown) -> Result<(), Untrust
     if assertions::may_run_tests(proof) {
         assertions::try_suite(&mut planter, shown)?;
     }
-    linters::try_all(&mut planter, &linters::of_check(proof), shown)?;
+    let linters = linters::of_check(proof);
+    if !shown.is_suite && shown.items.is_empty() && linters.is_empty() {
+        shown.items.extend(assertions::try_harness(&mut planter)?);
+    }
+    linters::try_all(&mut planter, &linters, shown)?;
     (0..planter.planned).for_each(|_| planter.progress.advance());
     Ok(())
 }

@@ -102,3 +102,23 @@ fn a_new_test_of_another_go_package_is_no_rename() {
     now(&renamed).green();
     now(&edited(&renamed, "kettle/good", "kettle/other")).red("suite-shrank");
 }
+
+#[test]
+fn a_check_that_lists_a_failure_and_exits_0_is_weak() {
+    let strictly = |line: &str| printing("--strict --silent quiet", &format!("{line}\n"));
+    for line in ["FAILED  /shop/refund", "[FAIL] refund", "refund ... FAILED", "  ✗ refund"] {
+        strictly(line).red("weak-evidence").mentions(line.trim());
+    }
+    strictly("FAIL sum: expected 3, got 4").red("weak-evidence");
+    printing("--silent quiet", "FAIL refund\n").green();
+    for line in [
+        "PASS refund",
+        "❌ Failed: 0",
+        "3 PASSED, 0 FAILED",
+        "FAIL (expected) refund",
+        "ok: a FAIL line is printed",
+        "failed to reach the mirror",
+    ] {
+        strictly(line).green();
+    }
+}

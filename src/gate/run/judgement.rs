@@ -60,6 +60,9 @@ impl<'a> Judgement<'a> {
             demands.record_beside(check, tests, ledger);
             self.judge_tests(&counts, exit, ledger);
         } else if let Some(check) = check {
+            if check.status == Status::Passed {
+                self.weigh_listed_failure(ledger);
+            }
             tests.add(check);
             demands.record(tests, ledger);
             ledger.view.tests = false;
@@ -139,6 +142,14 @@ impl<'a> Judgement<'a> {
                 item(Status::Failed).detail(format!("exit code {code}"))
             }
         })
+    }
+
+    /// A harness that tests its own errors prints such lines too, so they cannot decide.
+    fn weigh_listed_failure(&self, ledger: &mut Ledger) {
+        if let Some(line) = &self.seen.listed_failure {
+            let message = format!("{} exited 0, but printed `{line}`", self.name);
+            ledger.weak_evidence(message, "if that is a failure, have it exit with another code");
+        }
     }
 
     fn judge_tests(&self, counts: &Counts, exit: Option<i32>, ledger: &mut Ledger) {

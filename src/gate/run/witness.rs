@@ -9,7 +9,7 @@ use crate::command::{CommandLine, Invocation};
 use crate::gate::flags::written_as_text;
 use crate::gate::marker::Marker;
 use crate::process::{Context, Finished, LineReader, Lines};
-use crate::results::console::{Transcript, suits_a_terminal};
+use crate::results::console::{Transcript, lists_failure, suits_a_terminal};
 use crate::results::probe::{Probes, Surroundings};
 use crate::results::reader::Runner;
 use crate::results::runner::RUNNERS;
@@ -36,6 +36,8 @@ pub struct Observation {
     pub evidence: Evidence,
     pub expected: Match,
     pub marker: Marker,
+    /// The first line in which a check that is no test runner lists a failure.
+    pub listed_failure: Option<String>,
     pub has_cut_a_line: bool,
 }
 
@@ -43,11 +45,17 @@ struct Witness<'a> {
     console: Transcript<'a>,
     search: Option<Search>,
     marker: Option<Marker>,
+    seeks_failure: bool,
+    listed_failure: Option<String>,
 }
 
 impl LineReader for Witness<'_> {
     fn skim(&mut self, lines: &str) -> usize {
-        if self.search.is_none() && self.marker.is_none() { self.console.skim(lines) } else { 0 }
+        if self.search.is_none() && self.marker.is_none() && !self.seeks_failure {
+            self.console.skim(lines)
+        } else {
+            0
+        }
     }
 
     #[inline]
@@ -59,6 +67,9 @@ impl LineReader for Witness<'_> {
         if let Some(marker) = &mut self.marker {
             marker.line(line);
         }
+        if self.seeks_failure && lists_failure(line) {
+            (self.seeks_failure, self.listed_failure) = (false, Some(line.trim().to_owned()));
+        }
     }
 }
 
@@ -68,6 +79,8 @@ pub fn observe(run: &Run, invocation: &CommandLine, context: &Context) -> Observ
             console: Transcript::new(run.runner.map(|runner| runner.0), invocation),
             search: run.expect.as_ref().map(Search::new),
             marker: reads_markers.then(Marker::default),
+            seeks_failure: run.is_check(),
+            listed_failure: None,
         })
     };
     let (mut stdout, mut stderr) = (witness(run.is_check()), witness(false));
@@ -90,6 +103,7 @@ pub fn observe(run: &Run, invocation: &CommandLine, context: &Context) -> Observ
         evidence: Evidence::of_command(console, sessions, &surroundings),
         expected,
         marker: stdout.marker.unwrap_or_default(),
+        listed_failure: stdout.listed_failure.or(stderr.listed_failure),
         has_cut_a_line,
     }
 }

@@ -6,6 +6,7 @@
 //! the result is really this test's, and that the planted file is what runs.
 
 mod entry;
+mod harness;
 mod rounds;
 mod subject;
 mod suite;
@@ -13,6 +14,7 @@ mod survivor;
 
 use std::collections::BTreeSet;
 
+pub use harness::try_harness;
 pub use suite::is_test_support;
 
 use super::planting::{Planter, Shown};
@@ -25,14 +27,11 @@ use crate::report::words::{counted, listed};
 use crate::report::{Item, Status, Untrusted, bail};
 use crate::results::Remark;
 use rounds::Rounds;
-use suite::{Place, Suite};
+use suite::{ALL, Place, Suite};
 use survivor::Survivor;
 
 /// The runs that a suite with no finding takes.
 pub const USUAL_RUNS: usize = 3;
-
-/// The item for the assertions of all tests together.
-const ALL: &str = "assertion:*";
 
 pub fn may_run_tests(proof: &Proof) -> bool {
     let is_runner = |call: &super::shim::Call| {

@@ -10,6 +10,9 @@ use crate::inventory::{
 use crate::prove::planting::Planter;
 use crate::report::Untrusted;
 
+/// The item for the assertions of all tests together.
+pub const ALL: &str = "assertion:*";
+
 /// Where a test is made to fail.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {

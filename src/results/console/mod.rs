@@ -3,6 +3,7 @@
 mod cues;
 mod dispatch;
 mod labels;
+mod listing;
 mod prefixed;
 #[cfg(test)]
 mod properties;
@@ -11,5 +12,6 @@ mod tasks;
 mod terminal;
 
 pub use dispatch::Console;
+pub use listing::{lists_failure, reports_failure};
 pub use tasks::Transcript;
 pub use terminal::suits_a_terminal;

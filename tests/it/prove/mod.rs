@@ -3,6 +3,7 @@
 mod assertions;
 mod examples;
 mod faults;
+mod harness;
 mod linters;
 mod safety;
 mod trust;
