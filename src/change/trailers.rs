@@ -18,9 +18,9 @@ pub fn declared_allowances(
     for (commit, values) in log.split('\0').filter_map(|entry| entry.split_once('\n')) {
         let commit = abbreviated(commit);
         for value in values.lines().map(str::trim).filter(|value| !value.is_empty()) {
-            let declared = value.parse().and_then(|Allowance { pattern, reason }| {
+            let declared = value.parse().and_then(|Allowance { pattern, reason, only }| {
                 let reason = format!("{reason} (declared by the change, in {commit})").parse()?;
-                Ok(Allowance { pattern: pattern.trim().to_owned(), reason })
+                Ok(Allowance { pattern: pattern.trim().to_owned(), reason, only })
             });
             match declared {
                 Ok(allowance) => allowances.push(allowance),

@@ -163,7 +163,7 @@ pub(super) fn take_policy(table: &mut Table) -> Result<Policy, Untrusted> {
     let allow = if table.get("allow").is_some_and(DeValue::is_table) {
         let reasons: Option<BTreeMap<String, Explanation>> = table.take("allow").map_err(how)?;
         let reasons = reasons.into_iter().flatten();
-        reasons.map(|(pattern, reason)| Allowance { pattern, reason }).collect()
+        reasons.map(|(pattern, reason)| Allowance { pattern, reason, only: None }).collect()
     } else {
         let flags: Vec<String> = table.take_list("allow").map_err(how)?;
         let parsed: Result<_, &str> = flags.iter().map(|flag| flag.parse()).collect();

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 pub use gate_table::GateTable;
 pub use pipeline::Pipeline;
 pub use protect::Protected;
-pub use step::{Role, Step};
+pub use step::{AGENTS, Agent, AnswerForm, Role, Step};
 pub use table::Table;
 
 use crate::gate::{Inputs, Outputs};

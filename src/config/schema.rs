@@ -3,8 +3,8 @@
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use super::VERSION;
 use super::gate_table::{DEFAULT_GATE, is_list, key_of, properties};
+use super::{AGENTS, VERSION};
 use crate::gate::{GateKind, KINDS};
 
 fn config() -> Value {
@@ -76,6 +76,7 @@ fn pipeline() -> Value {
 /// The gate's own keys are as in a check, so only a step's are described.
 fn step() -> Value {
     let gates: Vec<_> = KINDS.iter().map(|kind| kind.name()).chain(["check"]).collect();
+    let agents: Vec<_> = AGENTS.iter().map(|agent| agent.name).collect();
     json!({
         "type": "object",
         "required": ["name", "gate"],
@@ -83,11 +84,13 @@ fn step() -> Value {
             "name": typed("string", "What the report calls the step."),
             "gate": { "description": "What proves the step.", "enum": gates },
             "command": typed("string", "What `sh -c` runs, in a fresh copy."),
+            "agent": { "description": "The coding agent to run, in place of `command`.", "enum": agents },
             "prompt": typed("string", "The start of the command's standard input."),
             "each": typed("string", "An earlier `plan` step. The command runs once for each of its tasks."),
             "jobs": typed("integer", "How many tasks or checks run at a time."),
             "fix": typed("string", "The command that is called when a judging step is not green."),
-            "tries": typed("integer", "How often `fix` is called before a person is asked."),
+            "fix-agent": { "description": "The coding agent to call, in place of `fix`.", "enum": agents },
+            "tries": typed("integer", "How often a planner, a worker, an undecided reviewer or `fix` is called."),
             "approval": typed("boolean", "Wait for a person before the step."),
             "network": typed("boolean", "false cuts off the network, except for `fix`."),
             "timeout": typed("string", "The limit on each command, check and fix, such as `10m`."),

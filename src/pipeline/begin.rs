@@ -6,9 +6,10 @@ use super::journal::Journal;
 use super::record::{Begun, Commit, Record, SCHEMA, Setting};
 use super::run::{Run, approvers};
 use super::run_folder::{RunFolder, random, state_folder};
-use super::workspace::{Liveness, Store, carry, filters, remotes, settings, writable};
+use super::workspace::{Liveness, Store, Writable, carry, filters, remotes, settings};
 use crate::config::{Committed, Config, FILE_NAME, Pipeline, Role};
 use crate::process::Context;
+use crate::report::codes::command::NOT_STARTED;
 use crate::report::codes::config::{BAD_CONFIG, NO_CONFIG};
 use crate::report::codes::general::{BAD_USAGE, GIT_FAILED};
 use crate::report::codes::pipeline::{RUN_TAKEN, STATE_FAILED};
@@ -42,10 +43,11 @@ pub fn begin(
     let remotes = remotes::recorded(&user)?;
     filters::refuse_annex(&user)?;
     approvers(&user, &base.id, &committed)?;
-    writable(context, pipeline, &user, folder)?;
+    Writable::find(context, pipeline, &user, folder)?;
     carry::named(pipeline, folder)?;
     check_targets(pipeline, &remotes)?;
     check_places(context, &user, pipeline, &home)?;
+    check_agents(context, pipeline)?;
 
     let begun = Begun {
         schema: SCHEMA,
@@ -125,6 +127,18 @@ fn check_targets(pipeline: &Pipeline, remotes: &[Setting]) -> Result<(), Untrust
             };
             let problem = format!("`{into}` is not a remote's branch");
             bail!(step.error("into", &problem).help(help));
+        }
+    }
+    Ok(())
+}
+
+/// A reviewer that is not installed would be missed only when the workers have been paid.
+fn check_agents(context: &Context, pipeline: &Pipeline) -> Result<(), Untrusted> {
+    for step in &pipeline.steps {
+        if let Some(agent) = step.agents().find(|agent| context.which(agent.name).is_none()) {
+            let message = format!("`{}` calls {}, which is not on PATH", step.name, agent.name);
+            let help = format!("install it, or commit another agent in {FILE_NAME}");
+            bail!(NOT_STARTED.because(message).help(help));
         }
     }
     Ok(())

@@ -56,6 +56,9 @@ pub fn decide(
     let asked = question_text(&run.state, &question);
     let mut said =
         one_line(&format!("{} {id} {} ({by}): {asked}", answer.participle(), question.step));
+    for test in question.excused_by(answer) {
+        said += &format!("\n{}", one_line(&format!("excused: {} ({})", test.name, test.status)));
+    }
     if key.is_some() && proof == Proof::Unsigned {
         said += "\nnote: the key was not used, since the config names no `approvers`";
     }

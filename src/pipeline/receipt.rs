@@ -71,12 +71,13 @@ fn stage(
     let command = format!("truegreen pipeline run {} --id {}", shell_quote(request), run.home.id);
     let (head, base) = (Some(&*state.head().id), Some(&*state.begun.base.id));
     let mut receipt = Receipt::new(&git, command, state.files(), head, base)?;
-    let decisions = state.questions.iter().filter_map(|(asked, it)| Some((asked, it.as_ref()?)));
-    receipt.approvals = decisions
+    receipt.approvals = state
+        .decisions()
         .map(|(asked, decided)| Approval {
             step: asked.step.clone(),
             decision: decided.answer.verb().to_owned(),
             by: decided.by.clone(),
+            excused: asked.excused_by(decided.answer).map(|test| test.name.clone()).collect(),
         })
         .collect();
     let findings = (0..state.pipeline.steps.len()).filter_map(|step| state.finding(step));
@@ -103,13 +104,7 @@ fn join_logs(run: &Run, out: &mut dyn Write) -> io::Result<Option<usize>> {
         let name = one_line(&run.state.name(attempt.step, attempt.job));
         writeln!(out, "==> {}.log: {name} <==", attempt.number)?;
         let mark = attempt.ended.as_ref().map(|(_, mark)| mark);
-        if mark.is_none() && !Liveness::of(&run.home).is_held() {
-            // It was cut short, so nothing has masked it yet.
-            log::mask(&run.home.log(attempt.number)).or_else(|error| match error.kind() {
-                io::ErrorKind::NotFound => Ok(()),
-                _ => Err(error),
-            })?;
-        } else if mark.is_none() {
+        if mark.is_none() && Liveness::of(&run.home).is_held() {
             writeln!(out, "(its command is still running)")?;
             continue;
         }

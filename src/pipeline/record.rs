@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::report::{Report, StoredReport};
+use crate::report::{Allowance, Item, Report, Status, StoredReport};
 
 /// The version of the journal's format.
 pub const SCHEMA: u32 = 1;
@@ -77,7 +77,7 @@ pub enum Job {
     Fix,
     /// The gate alone, to see what became of a delivery.
     Look,
-    /// The step's test suites at the base commit.
+    /// The step's checks at the base commit.
     Survey,
 }
 
@@ -161,7 +161,47 @@ pub enum Why {
     Protected(Vec<String>),
     /// With the answer of a `fix` that is blocked.
     Tries(Option<String>),
+    /// The same, while these tests are missing or weakened.
+    Lost {
+        tests: Vec<LostTest>,
+        blocked: Option<String>,
+    },
     Again,
+}
+
+impl Question {
+    /// The tests that this answer excuses.
+    pub fn excused_by(&self, answer: Decision) -> impl Iterator<Item = &LostTest> {
+        match (&self.why, answer) {
+            (Why::Lost { tests, .. }, Decision::Approve) => tests.iter(),
+            _ => [].iter(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LostTest {
+    /// The check that lost it, in a step that has several.
+    pub check: Option<String>,
+    pub name: String,
+    pub status: Status,
+    pub path: Option<Box<str>>,
+    pub suite: Option<Box<str>>,
+}
+
+impl LostTest {
+    pub fn of(check: Option<String>, item: &Item) -> Self {
+        let Item { name, status, path, suite, .. } = item.clone();
+        Self { check, name, status, path, suite }
+    }
+
+    /// Excuses this test alone, and only for this fault.
+    pub fn allowance(&self, by: &str) -> Option<Allowance> {
+        let mut item = Item::new(&self.name, self.status);
+        (item.path, item.suite) = (self.path.clone(), self.suite.clone());
+        let reason = format!("approved in this run ({by})").parse().ok()?;
+        Some(Allowance { pattern: self.name.clone(), reason, only: Some(item) })
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -67,6 +67,9 @@ pub struct Approval {
     pub decision: String,
     /// A principal of the approvers file, a GitHub login, or `unsigned`.
     pub by: String,
+    /// The missing or weakened tests that it accepted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub excused: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]

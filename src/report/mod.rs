@@ -116,6 +116,10 @@ impl Report {
         &self.reasons
     }
 
+    pub fn has(&self, code: &Code) -> bool {
+        self.reasons.iter().any(|reason| reason.is(code))
+    }
+
     pub fn items(&self) -> &[Item] {
         &self.items
     }

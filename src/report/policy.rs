@@ -6,6 +6,8 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::{Item, secrets};
+
 /// How leniently a ledger is closed.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
@@ -49,11 +51,23 @@ impl fmt::Display for Explanation {
 pub struct Allowance {
     pub pattern: String,
     pub reason: Explanation,
+    /// The one item of an earlier report that a person has accepted. Its name is then no pattern.
+    pub only: Option<Item>,
 }
 
 impl Allowance {
+    pub fn excuses(&self, item: &Item) -> bool {
+        let is_same = |only: &Item| {
+            (only.status, &only.path, &only.suite) == (item.status, &item.path, &item.suite)
+        };
+        self.only.as_ref().is_none_or(is_same) && self.covers(&item.name)
+    }
+
     /// Only `*` and `?` are special, because test names are full of brackets and braces.
     pub fn covers(&self, name: &str) -> bool {
+        if self.only.is_some() {
+            return secrets::mask(name) == self.pattern;
+        }
         let (mut pattern, mut name) = (self.pattern.chars(), name.chars());
         let mut after_star = None;
         loop {
@@ -92,7 +106,7 @@ impl FromStr for Allowance {
         let split = outside_brackets.or_else(|| text.find('=')).filter(|at| *at > 0);
         let at =
             split.ok_or("write it as NAME=REASON, such as 'tests/test_gpu.py*=no GPU here'")?;
-        Ok(Self { pattern: text[..at].to_owned(), reason: text[at + 1..].parse()? })
+        Ok(Self { pattern: text[..at].to_owned(), reason: text[at + 1..].parse()?, only: None })
     }
 }
 

@@ -1,10 +1,14 @@
 //! `[[step]]`: a gate with a name.
 
+mod agent;
 mod role;
 mod rules;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 
+use toml::de::DeValue;
+
+pub use agent::{AGENTS, Agent, AnswerForm};
 pub use role::Role;
 use role::{read_checks, read_gate};
 
@@ -27,6 +31,9 @@ pub struct Step {
     pub each: Option<usize>,
     pub jobs: NonZeroUsize,
     pub fix: Option<String>,
+    /// The agents whose command lines the step's `command` and `fix` are.
+    pub agent: Option<&'static Agent>,
+    pub fix_agent: Option<&'static Agent>,
     pub tries: u32,
     pub approval: bool,
     pub network: bool,
@@ -50,7 +57,10 @@ impl Step {
             let help = "say what proves the step, such as gate = \"files\" or gate = \"run\"";
             return Err(error.help(help).into());
         };
-        let (prompt, fix) = (table.take("prompt")?, table.take("fix")?);
+        let agent = take_agent(&mut table, &gate)?;
+        let fix_agent = Agent::take(&mut table, "fix-agent", "fix")?;
+        let fix = table.take("fix")?.or(fix_agent.map(|agent| agent.command(true)));
+        let prompt = table.take("prompt")?;
         let tries = table.take("tries")?.map_or(DEFAULT_TRIES, NonZeroU32::get);
         let (approval, network) = (table.take("approval")?, table.take("network")?);
         let timeout = table.take("timeout")?;
@@ -75,6 +85,8 @@ impl Step {
             each,
             jobs: jobs.unwrap_or(NonZeroUsize::MIN),
             fix,
+            agent,
+            fix_agent,
             tries,
             approval: approval.unwrap_or(false),
             network: network.unwrap_or(true),
@@ -93,8 +105,13 @@ impl Step {
         self.role.table()?.text("command")
     }
 
+    pub fn agents(&self) -> impl Iterator<Item = &'static Agent> + use<> {
+        self.agent.into_iter().chain(self.fix_agent)
+    }
+
     /// An error that shows the line of a key, or else of the step.
     pub fn error(&self, key: &str, problem: &str) -> Reason {
+        let key = if key == "fix" && self.fix_agent.is_some() { "fix-agent" } else { key };
         self.table.error(key, problem)
     }
 }
@@ -117,6 +134,25 @@ fn take_name(table: &mut Table, earlier: &[Step]) -> Result<String, Untrusted> {
         return Ok(name);
     };
     Err(table.error("name", &problem).help("give each step a short name of its own").into())
+}
+
+/// Gives the table that agent's `command`.
+fn take_agent(table: &mut Table, gate: &str) -> Result<Option<&'static Agent>, Untrusted> {
+    let Some(agent) = Agent::take(table, "agent", "command")? else { return Ok(None) };
+    let is_answer_read = match GateKind::named(gate).map(|kind| kind.purpose) {
+        Some(Purpose::Plan | Purpose::Review) => true,
+        Some(Purpose::Work) => false,
+        // The unknown gate is the error.
+        None if gate != "check" => return Ok(None),
+        _ => {
+            let help = "`agent` belongs to a `plan`, `files` or `review` step; a step that judges \
+                can have a `fix-agent`";
+            let problem = format!("an agent cannot be the command of a `{gate}` step");
+            return Err(table.error("agent", &problem).help(help).into());
+        }
+    };
+    table.set("command", DeValue::String(agent.command(is_answer_read).into()));
+    Ok(Some(agent))
 }
 
 fn take_each(table: &mut Table, earlier: &[Step]) -> Result<Option<usize>, Untrusted> {

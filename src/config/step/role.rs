@@ -46,6 +46,16 @@ impl Role {
         matches!(self, Self::Checks(_) | Self::Review(_) | Self::Ci(_) | Self::Judge(_))
     }
 
+    /// The names of its checks that run a command or scripts of the project.
+    pub fn test_checks(&self) -> Vec<String> {
+        let Self::Checks(checks) = self else { return Vec::new() };
+        checks.iter().filter(|it| it.1.kind.runs_tests).map(|(name, _)| name.clone()).collect()
+    }
+
+    pub fn is_for_an_agent(&self) -> bool {
+        matches!(self, Self::Plan(_) | Self::Work(_) | Self::Review(_))
+    }
+
     pub fn delivers(&self) -> bool {
         matches!(self, Self::Commit(_) | Self::Merge(_) | Self::Deploy(_))
     }

@@ -75,12 +75,17 @@ impl Step {
                 let help = match self.role {
                     Role::Deploy(_) => "add a `probe` that asks the live system for its commit",
                     Role::Merge(_) => "add into = \"origin/main\", or repo = \"OWNER/REPO\"",
-                    _ => "add the command that `sh -c` should run, as in command = \"my-agent\"",
+                    Role::Commit(_) => "add the command that `sh -c` should run to commit",
+                    _ => "add agent = \"claude\", or the `command` that `sh -c` should run",
                 };
                 self.refuse("gate", &format!("{title} has no {}", keys.join(" or ")), help)
             }
             [_, second] => {
-                let problem = format!("{} exclude each other", keys.join(" and "));
+                let keys = match self.agent {
+                    Some(_) => format!("`agent` and `{second}`"),
+                    None => keys.join(" and "),
+                };
+                let problem = format!("{keys} exclude each other");
                 self.refuse(second, &problem, "keep one")
             }
             _ => Ok(()),

@@ -1,8 +1,11 @@
 //! One attempt, ready to run: its copy, its surroundings and its log.
 
 use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use crate::config::{Role, Step};
+use crate::check::{Check, Setup};
+use crate::config::{Config, GateTable, Role, Step};
 use crate::gate::judge_with;
 use crate::pipeline::log;
 use crate::pipeline::record::{Commit, Job, Judged, LogDigest, Product, Record, Task};
@@ -12,7 +15,7 @@ use crate::pipeline::workspace::{Access, Checkout, Workspace};
 use crate::process::{Context, Input, Output};
 use crate::receipt::{LogFile, tests_passed};
 use crate::render::{self, Colour};
-use crate::report::{Ledger, Policy, Report, Untrusted, Verdict};
+use crate::report::{Allowance, Ledger, Policy, Report, Untrusted, Verdict};
 
 /// What is to be done, and the run as it stands at that moment.
 #[derive(Clone)]
@@ -29,6 +32,8 @@ pub struct Assignment {
     pub call: Option<u32>,
     /// Whether its copy was made ahead, of an earlier tree.
     pub is_laid_out: bool,
+    /// What a person has excused, each with the check that it is for, if it is for one.
+    excused: Vec<(Option<String>, Allowance)>,
     /// The attempt whose delivery is looked at.
     looks_at: Option<usize>,
 }
@@ -39,6 +44,8 @@ impl Assignment {
             Job::Survey => (&state.begun.base, state.begun.base.tree.as_str()),
             _ => (state.head(), state.files()),
         };
+        let excused = state.excused(step).into_iter();
+        let excused = excused.filter_map(|(it, by)| Some((it.check.clone(), it.allowance(by)?)));
         Self {
             attempt: state.attempts.len() + 1,
             step,
@@ -49,8 +56,14 @@ impl Assignment {
             task: job.task().map(|task| state.tasks(step)[task].clone()),
             call: (job == Job::Fix).then(|| state.fixes(step) + 1),
             is_laid_out: false,
+            excused: excused.collect(),
             looks_at: state.delivery(step).filter(|_| job == Job::Look),
         }
+    }
+
+    fn allowances(&self, check: Option<&String>) -> impl Iterator<Item = Allowance> {
+        let own = self.excused.iter().filter(move |(name, _)| name.as_ref() == check);
+        own.map(|(_, allowance)| allowance.clone())
     }
 }
 
@@ -61,7 +74,7 @@ pub struct Execution<'a> {
     pub copy: Checkout,
     /// In the copy, behind the sandbox, and writing to the log.
     pub context: Context,
-    log: LogFile,
+    log: Arc<LogFile>,
 }
 
 impl<'a> Execution<'a> {
@@ -92,10 +105,40 @@ impl<'a> Execution<'a> {
         let log = File::options().append(true).create(true).open(&path);
         let log = log.and_then(|log| log.set_len(0).map(|()| log));
         let log = LogFile::over(log.map_err(|error| failed(&path, &error))?);
+        let output = log.beside(&Output::discard());
+        Self::in_copy(workspace, assignment, copy, (input, output), Arc::new(log))
+    }
+
+    /// One that judges for this attempt in a second copy, which also has these ignored paths.
+    pub fn beside(
+        &self,
+        assignment: Assignment,
+        carried: &[PathBuf],
+        output: Output,
+    ) -> Result<Self, Untrusted> {
+        let (workspace, name) = (self.workspace, format!("{}-beside", self.assignment.attempt));
+        let mut copy = Checkout::of(workspace, name, Access::Judge);
+        copy.also_carried = carried.to_vec();
+        let copy = copy.fill(workspace, &assignment.head, &assignment.tree, false)?;
+        Self::in_copy(workspace, assignment, copy, (Input::Empty, output), Arc::clone(&self.log))
+    }
+
+    fn in_copy(
+        workspace: &'a Workspace,
+        assignment: Assignment,
+        copy: Checkout,
+        (input, output): (Input, Output),
+        log: Arc<LogFile>,
+    ) -> Result<Self, Untrusted> {
+        let step = &workspace.config.pipeline.steps[assignment.step];
+        let (agent, has_network) = match assignment.job {
+            Job::Fix => (step.fix_agent, true),
+            _ => (step.agent, step.network),
+        };
         let mut context = Context {
             input,
-            output: log.beside(&Output::discard()),
-            launcher: workspace.launcher(&copy, step.network || assignment.job == Job::Fix)?,
+            output,
+            launcher: workspace.launcher(&copy, agent, has_network)?,
             ..workspace.context_in(&copy)?
         };
         let variables = [
@@ -116,8 +159,32 @@ impl<'a> Execution<'a> {
     /// Closes a ledger of the step's gate, under the step's policy.
     pub fn weigh(&self, look: impl FnOnce(&mut Ledger) -> Result<(), Untrusted>) -> Report {
         let strict = self.step.policy.strict || self.workspace.begun.strict;
-        let policy = Policy { strict, ..self.step.policy.clone() };
+        let mut policy = Policy { strict, ..self.step.policy.clone() };
+        policy.allow.extend(self.assignment.allowances(None));
         judge_with(self.step.role.gate_name(), &self.context, policy, look)
+    }
+
+    /// These checks in the copy, with no change to judge yet.
+    pub fn setup(&self, checks: &[(String, GateTable)]) -> Setup {
+        let mut checks = checks.to_vec();
+        for (name, check) in &mut checks {
+            check.policy.allow.extend(self.assignment.allowances(Some(&*name)));
+        }
+        let has_all_checks = checks.len() == self.workspace.config.checks.len();
+        let config = Config { checks, ..self.workspace.config.clone() };
+        Setup { has_all_checks, ..Setup::of(config, self.copy.dir.clone()) }
+    }
+
+    /// Runs the step's tests, and holds them against no earlier run.
+    pub fn run_tests_alone(&self) -> Report {
+        self.weigh(|ledger| match &self.step.role {
+            Role::Checks(checks) => {
+                let names = self.step.role.test_checks();
+                let check = Check { names, jobs: Some(self.step.jobs), ..Check::default() };
+                check.run(&self.setup(checks), &self.context, ledger).map(drop)
+            }
+            role => role.table().map_or(Ok(()), |it| it.gate()?.judge(&self.context, ledger)),
+        })
     }
 
     /// The record of a verdict. Only a green one keeps its product.
@@ -130,19 +197,26 @@ impl<'a> Execution<'a> {
         Ok(Record::Judged(Box::new(Judged {
             attempt: self.assignment.attempt,
             log: self.end_log(&render::titled(&self.assignment.name, &report, Colour::Off))?,
-            tests_passed: tests_passed(&report),
+            // Those of a merge ran a second time.
+            tests_passed: if self.step.role.delivers() { 0 } else { tests_passed(&report) },
             product: product.filter(|_| is_green),
             report,
         })))
     }
 
+    /// `lines` ends with a line break.
+    pub fn write_to_log(&self, lines: &str) -> Result<(), Untrusted> {
+        let sent =
+            self.log.flush().and_then(|()| self.context.output.stdout.send(lines.as_bytes()));
+        sent.map_err(|error| failed(&self.log_path(), &error))
+    }
+
     pub fn end_log(&self, last_words: &str) -> Result<LogDigest, Untrusted> {
-        let path = self.workspace.home.log(self.assignment.attempt);
-        let send = |()| self.context.output.stdout.send(format!("\n{last_words}").as_bytes());
-        self.log
-            .flush()
-            .and_then(send)
-            .and_then(|()| log::digest(&path))
-            .map_err(|error| failed(&path, &error))
+        self.write_to_log(&format!("\n{last_words}"))?;
+        log::digest(&self.log_path()).map_err(|error| failed(&self.log_path(), &error))
+    }
+
+    pub fn log_path(&self) -> PathBuf {
+        self.workspace.home.log(self.assignment.attempt)
     }
 }

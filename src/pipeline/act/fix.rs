@@ -1,6 +1,8 @@
 //! One call of a step's `fix`. It is never judged: the steps are, again, on what it leaves.
 
+use super::answer;
 use super::execution::Execution;
+use crate::config::AnswerForm;
 use crate::gate::answer::Answer;
 use crate::input::Source;
 use crate::pipeline::record::{Fixed, Record};
@@ -12,19 +14,25 @@ use crate::report::words::{TEXT_LIMIT, counted};
 
 const NAME: &str = "the fix";
 
-/// The start of an answer, which is all that can say `BLOCKED:`.
-#[derive(Default)]
-struct Opening(Vec<u8>);
+/// As much of the output as can say `BLOCKED:`, which for plain text is only its start.
+struct Reply {
+    form: AnswerForm,
+    bytes: Vec<u8>,
+}
 
-impl Watcher for Opening {
+impl Watcher for Reply {
     fn watch(&mut self, bytes: &[u8]) {
-        self.0.extend(bytes.iter().take(2 * TEXT_LIMIT - self.0.len()));
+        let limit = match self.form {
+            AnswerForm::Text => 2 * TEXT_LIMIT,
+            _ => answer::OUTPUT_LIMIT as usize,
+        };
+        self.bytes.extend(bytes.iter().take(limit - self.bytes.len()));
     }
 }
 
-impl Opening {
+impl Reply {
     fn blocked(&self) -> Option<String> {
-        let text = String::from_utf8_lossy(&self.0).into_owned();
+        let text = answer::last_message(self.form, &String::from_utf8_lossy(&self.bytes))?;
         let answer = Answer::read(Source::of_bytes(NAME, text.into_bytes()).ok()?).ok()?;
         answer.blocked().map(|reason| reason.message)
     }
@@ -35,8 +43,9 @@ pub fn call(execution: &Execution<'_>, state: &State) -> Result<Record, Untruste
         (execution.workspace, execution.step.fix.as_deref().unwrap_or_default());
     let command =
         execution.context.command(["sh", "-c", script]).time_limit(execution.step.time_limit().0);
-    let mut opening = Opening::default();
-    let left = match command.run(&mut opening, &mut ()).ending.answer(NAME) {
+    let form = execution.step.fix_agent.map_or(AnswerForm::Text, |agent| agent.answer);
+    let mut reply = Reply { form, bytes: Vec::new() };
+    let left = match command.run(&mut reply, &mut ()).ending.answer(NAME) {
         Ok(0) => execution.copy.tree(workspace).map_err(|doubt| doubt.into_reason().message),
         Ok(code) => Err(format!("{NAME} exited {code}")),
         Err(doubt) => Err(doubt.into_reason().message),
@@ -56,6 +65,6 @@ pub fn call(execution: &Execution<'_>, state: &State) -> Result<Record, Untruste
         log: execution.end_log(&format!("{outcome}\n"))?,
         outcome: masked(outcome),
         change,
-        blocked: opening.blocked().map(masked),
+        blocked: reply.blocked().map(masked),
     }))
 }

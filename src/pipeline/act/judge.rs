@@ -3,28 +3,46 @@
 use std::sync::Arc;
 
 use super::execution::Execution;
+use super::{answer, start};
 use crate::change::Change;
-use crate::check::{Check, Setup};
-use crate::config::{Config, GateTable, Role};
+use crate::check::Check;
+use crate::config::{GateTable, Role};
 use crate::gate::Gate;
 use crate::gate::ci::Ci;
 use crate::gate::plan::PlanGate;
+use crate::gate::review::Review;
 use crate::pipeline::record::{Job, Product, Record, Task};
 use crate::pipeline::state::State;
 use crate::plan;
+use crate::report::codes::gates::NO_DECISION;
+use crate::report::codes::pipeline::UNDECIDED;
 use crate::report::{Ledger, Untrusted};
 use crate::tree::{Git, Untracked};
 
 pub fn judge(execution: &Execution<'_>, state: &State) -> Result<Record, Untrusted> {
     let (context, mut product) = (&execution.context, None);
-    let report = execution.weigh(|ledger| match &execution.step.role {
+    let mut report = execution.weigh(|ledger| match &execution.step.role {
         Role::Checks(checks) => run_checks(execution, state, checks, ledger),
         Role::Plan(table) => {
-            let answer = table.parsed::<PlanGate>()?.answer(context, ledger)?;
+            let answer = match execution.step.agent {
+                Some(agent) => answer::ask(execution, agent, ledger)?,
+                None => table.parsed::<PlanGate>()?.answer(context, ledger)?,
+            };
             let task =
                 |plan::Task { id, prompt, needs, files, .. }| Task { id, prompt, needs, files };
             let plan = PlanGate::weigh(&answer, &context.dir, ledger);
             product = plan.map(|plan| Product::Plan(plan.tasks.into_iter().map(task).collect()));
+            Ok(())
+        }
+        Role::Review(table) => {
+            let answer = match execution.step.agent {
+                Some(agent) => answer::ask(execution, agent, ledger)?,
+                None => table.parsed::<Review>()?.answer(context, ledger)?,
+            };
+            Review::weigh(&answer, ledger);
+            if ledger.has(&NO_DECISION) {
+                ledger.raise(UNDECIDED.because("the reviewer gave no decision"));
+            }
             Ok(())
         }
         Role::Ci(table) => {
@@ -37,6 +55,12 @@ pub fn judge(execution: &Execution<'_>, state: &State) -> Result<Record, Untrust
             gate.judge(context, ledger)
         }),
     });
+    if let Role::Checks(checks) = &execution.step.role
+        && state.tests_the_start(execution.assignment.step)
+        && let Some(obstacle) = start::obstacle(execution, checks, &report)?
+    {
+        report.distrust(obstacle.into());
+    }
     execution.judged(report, product)
 }
 
@@ -49,12 +73,10 @@ fn run_checks(
     ledger: &mut Ledger,
 ) -> Result<(), Untrusted> {
     let (names, baselines) = match execution.assignment.job {
-        Job::Survey => (state.unsurveyed(execution.assignment.step), Vec::new()),
+        Job::Survey => (execution.step.role.test_checks(), Vec::new()),
         _ => (Vec::new(), state.baselines(execution.assignment.step)),
     };
-    let config = Config { checks: checks.to_vec(), ..execution.workspace.config.clone() };
-    let mut setup = Setup::of(config, execution.copy.dir.clone());
-    setup.has_all_checks = checks.len() == execution.workspace.config.checks.len();
+    let mut setup = execution.setup(checks);
     setup.baselines = baselines.into_iter().collect();
     let base = &execution.workspace.begun.base;
     if execution.assignment.tree != base.tree

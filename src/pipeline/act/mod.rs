@@ -1,10 +1,12 @@
 //! The driver: makes the move that the journal calls for, records it, and asks again.
 
+mod answer;
 mod deliver;
 mod execution;
 mod fix;
 mod judge;
 mod prompt;
+mod start;
 mod tasks;
 mod work;
 

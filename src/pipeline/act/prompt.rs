@@ -1,5 +1,6 @@
 //! What a command reads on its standard input.
 
+use super::answer;
 use super::execution::Assignment;
 use crate::config::{Role, Step};
 use crate::pipeline::log;
@@ -29,12 +30,13 @@ After REJECT, say what must change. Changes that you make to files are not kept.
 
 const WORK_FORM: &str =
     "Do the work in the files of the current folder. Only they are judged, not what you say.
-Files that git ignores, and changes inside a submodule, are not kept. There is no need to commit.";
+Files that git ignores are not kept, and a submodule must stay as it is. There is no need to commit.";
 
 const FIX_FORM: &str =
     "Change the files of the current folder so that the step passes. There is no need to commit.
 Do not remove, skip or weaken a test: one that has run and is then gone counts as a failure.
-If it cannot be done, answer with BLOCKED: and the reason, and a person will be asked.";
+If it cannot be done, or the request itself needs a test to go, start your answer with BLOCKED: and
+the reason, and a person will be asked.";
 
 pub fn input(
     workspace: &Workspace,
@@ -52,6 +54,13 @@ pub fn input(
         (None, _) => {}
     }
     text.section("Request", &state.begun.request);
+    if assignment.job == Job::Fix || matches!(step.role, Role::Review(_)) {
+        text.excused_tests(state);
+    }
+    if let Some(Finding { report, .. }) = state.last_try(assignment.step, assignment.job) {
+        let report = render::titled(&assignment.name, report, Colour::Off);
+        text.section("Your last try, of which nothing was kept", report);
+    }
     let form = match (assignment.job, &step.role) {
         (Job::Fix, _) => {
             state
@@ -114,7 +123,16 @@ impl Text {
         );
         // The report is enough to go on with if the log is gone.
         if let Ok(output) = log::tail(&workspace.home.log(*attempt), OUTPUT_SHOWN) {
-            self.section("The end of its output", &*secrets::mask(&output));
+            let answer = output.rsplit_once(answer::HEADING).map(|(_, answer)| answer);
+            self.section("The end of its output", &*secrets::mask(answer.unwrap_or(&output)));
+        }
+    }
+
+    fn excused_tests(&mut self, state: &State) {
+        let tests = state.decisions().flat_map(|(asked, decided)| asked.excused_by(decided.answer));
+        let lines: String = tests.map(|it| format!("- {} ({})\n", it.name, it.status)).collect();
+        if !lines.is_empty() {
+            self.section("Tests whose loss a person has accepted", lines);
         }
     }
 

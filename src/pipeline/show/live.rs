@@ -76,10 +76,13 @@ impl Live {
             Record::Started(started) => {
                 let step = state.position(&started.step)?;
                 let what = match started.job {
+                    Job::Step | Job::Task(_) if state.last_try(step, started.job).is_some() => {
+                        "trying again".to_owned()
+                    }
                     Job::Step | Job::Task(_) => "started".to_owned(),
                     Job::Fix => format!("calling its fix, try {}", state.fixes(step) + 1),
                     Job::Look => "looking whether it was delivered".to_owned(),
-                    Job::Survey => "running the tests of the base commit".to_owned(),
+                    Job::Survey => "running the checks of the base commit".to_owned(),
                 };
                 Some(format!("{}: {what} ({}.log)", state.name(step, started.job), started.attempt))
             }

@@ -3,6 +3,7 @@
 use crate::check::status_of;
 use crate::pipeline::record::{Job, Question, Why};
 use crate::pipeline::state::{Attempt, Finding, Move, State};
+use crate::report::codes::pipeline::CANNOT_START;
 use crate::report::words::{counted, listed};
 use crate::report::{Counts, Gist, Report, Status};
 use crate::tree::abbreviated;
@@ -50,6 +51,8 @@ impl<'a> Reader<'a> {
         let latest = state.unit(step).latest.map(|number| state.attempt(number));
         let counts: Counts = tasks.iter().map(|task| (task.status, 1)).collect();
         let is_current = self.next.step() == Some(step);
+        let is_between_tries =
+            self.activity == Activity::Idle && state.gets_another_try(step, state.unit(step));
         let (status, detail) = match (state.denial(), state.open_question(), finding) {
             (Some((question, denial)), ..) if is_current => {
                 let asked = question_text(state, question);
@@ -60,6 +63,7 @@ impl<'a> Reader<'a> {
             }
             _ if is_current
                 && self.next != Move::Stop(step)
+                && !is_between_tries
                 && (!has_tasks || self.is_asking()) =>
             {
                 self.unfinished(step, latest)
@@ -115,7 +119,7 @@ impl<'a> Reader<'a> {
             Job::Step | Job::Task(_) => String::new(),
             Job::Fix => format!(": fix {}", self.state.fixes(step)),
             Job::Look => ": looking whether it was delivered".to_owned(),
-            Job::Survey => ": the tests of the base commit".to_owned(),
+            Job::Survey => ": the checks of the base commit".to_owned(),
         });
         match (self.activity, doing) {
             (Activity::Halted, _) => (Status::Unknown, "it could not be run".to_owned()),
@@ -136,7 +140,8 @@ pub(super) fn judged(report: &Report) -> (Status, String) {
     let status = status_of(report);
     let evidence = || report.items().iter().filter(|item| item.name != "command");
     let worst_check = report.parts().iter().find(|(_, part)| part.verdict() == report.verdict());
-    if let Some((name, check)) = worst_check.filter(|_| status != Status::Passed) {
+    let is_about_a_check = status != Status::Passed && !report.has(&CANNOT_START);
+    if let Some((name, check)) = worst_check.filter(|_| is_about_a_check) {
         return (status, format!("{name}: {}", judged(check).1));
     }
     let gist =
@@ -170,6 +175,12 @@ pub fn question_text(state: &State, question: &Question) -> String {
         Why::Tries(None) => {
             let calls = counted(state.fixes(step).into(), "call");
             format!("{calls} of its fix did not make it green; {}", more())
+        }
+        Why::Lost { tests, blocked } => {
+            let names = listed(tests.iter().map(|test| format!("{} ({})", test.name, test.status)));
+            let tests = counted(tests.len() as u64, "test");
+            let fix = blocked.as_deref().unwrap_or("its fix did not restore what was lost");
+            format!("approval excuses {tests}: {names}; {fix}")
         }
         Why::Again => "its command has started before, and the result is not green; approval \
             runs it again"

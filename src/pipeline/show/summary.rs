@@ -6,10 +6,11 @@ use crate::pipeline::record::Why;
 use crate::pipeline::run::Run;
 use crate::pipeline::state::Move;
 use crate::process::shell_quote;
-use crate::report::codes::pipeline::{DENIED, RUN_UNFINISHED, WAITING};
+use crate::report::codes::config::{CHECKS_FAILED, CHECKS_IN_DOUBT};
+use crate::report::codes::pipeline::{CANNOT_START, DENIED, RUN_UNFINISHED, WAITING};
 use crate::report::view::{self, Cell, Table};
 use crate::report::words::{listed, shorten};
-use crate::report::{Gist, Item, Ledger, Report, Status, Verdict, Weight};
+use crate::report::{Gist, Item, Ledger, Reason, Report, Status, Verdict, Weight};
 use crate::tree::abbreviated;
 
 /// The most items of a report that its row quotes. The log has the rest.
@@ -43,10 +44,12 @@ pub fn summarise(run: &Run, activity: Activity, ledger: &mut Ledger) {
 fn pass_on(name: &str, report: &Report, with_reasons: bool, ledger: &mut Ledger) {
     report.notes().iter().for_each(|note| ledger.note(format!("{name}: {note}")));
     for (check, part) in report.parts() {
+        // The advice of a check that could not start would lead away from the cause.
+        let with_reasons = with_reasons && !report.has(&CANNOT_START);
         pass_on(&format!("{name}: {check}"), part, with_reasons, ledger);
     }
-    let is_explained = report.parts().values().any(|part| part.verdict() == report.verdict());
-    for reason in report.reasons().iter().filter(|_| with_reasons && !is_explained) {
+    let repeats_parts = |reason: &Reason| reason.is(&CHECKS_FAILED) || reason.is(&CHECKS_IN_DOUBT);
+    for reason in report.reasons().iter().filter(|it| with_reasons && !repeats_parts(it)) {
         let mut reason = reason.clone().within(name);
         if reason.help.contains("--allow") {
             reason.help += " (in a pipeline, as `allow` in the config that a run starts from)";
@@ -98,6 +101,7 @@ fn explain(run: &Run, row: &Row<'_>, activity: Activity, ledger: &mut Ledger) {
         (Status::Unfinished, _) => {
             ledger.raise(RUN_UNFINISHED.because(message).help(format!("run `{resume}`")));
         }
+        _ if row.finding.is_some_and(|finding| finding.report.has(&CANNOT_START)) => {}
         (Status::Failed, _) if stands => ledger.note(format!(
             "next: start another run; `{name}` has no `fix`, and its red stands for this tree"
         )),
@@ -155,7 +159,8 @@ fn findings(report: &Report, found: &mut Vec<String>) {
     report.parts().values().for_each(|part| findings(part, found));
     let weighs =
         |item: &&Item| report.weight(item.status) > Weight::Neutral && item.name != "command";
-    let items = report.items().iter().filter(weighs).filter(|_| report.parts().is_empty());
+    let items = report.items().iter().filter(weighs);
+    let items = items.filter(|item| !report.parts().contains_key(&item.name));
     for item in items.take(MOST_FINDINGS) {
         let mut detail = item.detail.as_deref().unwrap_or_default().lines();
         if report.profile().gist == Gist::Answer {

@@ -1,5 +1,6 @@
 //! What each record does to the state. An error says why it cannot follow those before it.
 
+use super::lost::has_only_losses;
 use super::{Attempt, Finding, Progress, State, Unit};
 use crate::config::Pipeline;
 use crate::pipeline::record::{
@@ -7,6 +8,7 @@ use crate::pipeline::record::{
     Record, Started, Task, Why,
 };
 use crate::report::Verdict;
+use crate::report::codes::pipeline::CANNOT_START;
 
 type Folded = Result<(), &'static str>;
 
@@ -57,11 +59,12 @@ impl State {
         if number != self.attempts.len() + 1 || !is_part {
             return Err("starts something out of turn");
         }
+        let tries = self.next_try(step, job);
         let progress = &mut self.steps[step];
         if config.approval && progress.approved_trees.is_empty() {
             return Err("starts a step that nobody approved");
         }
-        let begins_anew = Unit { latest: Some(number), finding: None };
+        let begins_anew = Unit { latest: Some(number), finding: None, tries };
         match job {
             Job::Task(task) => drop(progress.tasks.insert(task, begins_anew)),
             Job::Step | Job::Look => progress.unit = begins_anew,
@@ -96,7 +99,9 @@ impl State {
         if product.is_some() && !finding.is_green() {
             return Err("keeps something that is not green");
         }
-        self.learn_tests(step, &finding.report, job);
+        if !finding.report.has(&CANNOT_START) {
+            self.learn_tests(step, &finding.report, job);
+        }
         let (progress, role) = (&mut self.steps[step], &self.pipeline.steps[step].role);
         match job {
             Job::Fix => return Err("judges a fix"),
@@ -171,6 +176,11 @@ impl State {
             Why::Approval => drop(progress.approved_trees.insert(question.tree)),
             Why::Protected(_) => (self.approved_tree, self.unapproved) = (question.tree, None),
             Why::Tries(_) => (progress.fixes_forgiven, self.blocked) = (progress.fixes, None),
+            Why::Lost { .. } => {
+                (progress.fixes_forgiven, self.blocked) = (progress.fixes, None);
+                progress.reds.retain(|_, finding| !has_only_losses(&finding.report));
+                progress.unit.finding.take_if(|finding| has_only_losses(&finding.report));
+            }
             Why::Again => {
                 progress.deliveries.remove(&question.tree);
                 progress.unit.finding = None;

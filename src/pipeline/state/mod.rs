@@ -1,10 +1,12 @@
 //! Where a run stands: a pure fold of its journal. No I/O.
 
 mod fold;
+mod lost;
 mod next;
 mod suite;
 #[cfg(test)]
 mod tests;
+mod tries;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -72,6 +74,8 @@ pub struct Unit {
     pub latest: Option<usize>,
     /// Forgotten when its command or gate starts again.
     pub finding: Option<Finding>,
+    /// How often in a row its command has started.
+    pub tries: u32,
 }
 
 #[derive(Default)]
@@ -120,6 +124,11 @@ impl State {
         self.questions.last().filter(|(_, decided)| decided.is_none()).map(|(asked, _)| asked)
     }
 
+    /// Each question that has its answer.
+    pub fn decisions(&self) -> impl Iterator<Item = (&Question, &Decided)> {
+        self.questions.iter().filter_map(|(asked, decided)| Some((asked, decided.as_ref()?)))
+    }
+
     pub fn denial(&self) -> Option<(&Question, &Decided)> {
         let (asked, decided) = self.questions.last()?;
         decided.as_ref().filter(|d| d.answer == super::Decision::Deny).map(|denial| (asked, denial))
@@ -144,7 +153,8 @@ impl State {
         let holds = |finding: &&Finding| {
             !role.is_about_one_tree() || self.attempt(finding.attempt).tree == self.tree
         };
-        progress.reds.get(&self.tree).or(progress.unit.finding.as_ref().filter(holds))
+        let own = progress.unit.finding.as_ref().filter(holds);
+        progress.reds.get(&self.tree).or(own).or(self.failed_start(step))
     }
 
     pub fn is_task_green(&self, step: usize, task: usize) -> bool {

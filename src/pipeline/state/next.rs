@@ -1,10 +1,11 @@
 //! What to do next. It follows from the journal alone, so a resumed run does what the killed one
 //! would have done.
 
-use super::{Finding, State};
+use super::{Finding, State, Unit};
 use crate::config::Role;
 use crate::pipeline::record::{Job, Question, Why};
 use crate::report::Verdict;
+use crate::report::codes::pipeline::CANNOT_START;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Move {
@@ -41,10 +42,17 @@ impl State {
         if let Some((step, paths)) = self.unapproved.as_ref().filter(|it| !has_tasks_left(it.0)) {
             return Move::Ask(*step, Why::Protected(paths.clone()));
         }
-        if let Some((step, answer)) = &self.blocked {
-            return Move::Ask(*step, Why::Tries(Some(answer.clone())));
+        // A person is asked about the tests that are lost now, so what the fix left is judged first.
+        let is_judged = |step| self.finding(step).is_some() || self.suites(step).is_empty();
+        if let Some((step, answer)) = self.blocked.as_ref().filter(|it| is_judged(it.0)) {
+            return Move::Ask(*step, self.why_stuck(*step, Some(answer.clone())));
         }
-        first.map_or(Move::Finish, |step| self.next_in(step))
+        let Some(first) = first else { return Move::Finish };
+        let Some(step) = self.untested_start(first) else { return self.next_in(first) };
+        match self.failed_start(step) {
+            Some(finding) if finding.attempt >= self.fresh_from => Move::Stop(step),
+            _ => Move::Start(step, Job::Survey),
+        }
     }
 
     fn next_in(&self, step: usize) -> Move {
@@ -86,12 +94,14 @@ impl State {
         // A reviewer or a CI that did not answer has said nothing about the work.
         let is_about_the_work = finding.report.verdict() == Verdict::Red
             || !matches!(config.role, Role::Review(_) | Role::Ci(_));
-        if config.fix.is_none() || !is_about_the_work {
+        if self.gets_another_try(step, &progress.unit) {
+            Move::Start(step, Job::Step)
+        } else if config.fix.is_none() || !is_about_the_work || finding.report.has(&CANNOT_START) {
             Move::Stop(step)
         } else if progress.fixes - progress.fixes_forgiven < config.tries {
             Move::Start(step, Job::Fix)
         } else {
-            Move::Ask(step, Why::Tries(None))
+            Move::Ask(step, self.why_stuck(step, None))
         }
     }
 
@@ -99,14 +109,17 @@ impl State {
         let survey = self.steps[step].survey.as_ref();
         self.tree != self.begun.base.tree
             && survey.is_none_or(|survey| survey.attempt < self.fresh_from)
-            && !self.unsurveyed(step).is_empty()
+            && self.has_unsurveyed_check(step)
     }
 
     /// The tasks that may start now, in the order of the plan.
     pub fn ready_tasks(&self, step: usize) -> impl Iterator<Item = usize> {
         (0..self.tasks(step).len()).filter(move |task| {
-            let latest = self.task_unit(step, *task).and_then(|unit| unit.latest);
-            latest.is_none_or(|attempt| attempt < self.fresh_from)
+            let is_due = |unit: &Unit| {
+                unit.latest.is_none_or(|attempt| attempt < self.fresh_from)
+                    || self.gets_another_try(step, unit)
+            };
+            self.task_unit(step, *task).is_none_or(is_due)
                 && !self.is_task_green(step, *task)
                 && self.tasks(step)[*task].needs.iter().all(|need| self.is_task_green(step, *need))
         })

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::State;
 use crate::change::Baseline;
 use crate::config::{GateTable, Role};
-use crate::pipeline::record::Job;
+use crate::pipeline::record::{Job, LostTest};
 use crate::report::{Item, Ledger, Policy, Report, Status, Tally, Untrusted, Verdict};
 
 const BASE: &str = "the base commit";
@@ -23,20 +23,25 @@ pub struct Suite {
 
 impl Suite {
     /// A complete try was held against this suite, so it names all of it: as run, as renamed or
-    /// as missing. Any other test run can only add to it.
-    fn learn(&mut self, report: &Report, is_complete_try: bool) {
+    /// as missing. Any other test run can only add to it. What a person has `excused` stays
+    /// owed, so that every later report shows it, and no other loss takes its place.
+    fn learn(&mut self, report: &Report, is_complete_try: bool, excused: &[LostTest]) {
         if is_complete_try {
             (self.named, self.unnamed, self.has_complete_try) = (Vec::new(), 0, true);
         }
         let counts = |status: Status| status.is_decided() || status == Status::Missing;
         let is_named =
             |item: &&Item| (counts(item.status) || item.passes_now()) && !Baseline::stands_in(item);
-        let seen: Vec<_> = report.items().iter().filter(is_named).collect();
+        let allowed = report.items().iter().filter(|item| item.status == Status::Allowed);
+        let missed = allowed.map(|item| item.clone().with_status(Status::Missing));
+        let missed: Vec<_> =
+            missed.filter(|it| excused.contains(&LostTest::of(None, it))).collect();
+        let seen: Vec<_> = report.items().iter().chain(&missed).filter(is_named).collect();
         let identity = |item: &Item| (item.name.clone(), item.path.clone(), item.suite.clone());
         let known: HashSet<_> = self.named.iter().map(identity).collect();
-        let judged = report.items().iter().filter(|item| item.passes_now()).count() as u64;
-        let total =
-            (report.counts().sum(counts) + judged).max(self.named.len() as u64 + self.unnamed);
+        let judged = report.items().iter().filter(|item| item.passes_now()).count();
+        let total = (report.counts().sum(counts) + (judged + missed.len()) as u64)
+            .max(self.named.len() as u64 + self.unnamed);
         for item in seen.into_iter().filter(|item| !known.contains(&identity(item))) {
             let status = if item.status.is_decided() { item.status } else { Status::Passed };
             self.named.push(item.clone().with_status(status).detail("").rule(""));
@@ -60,7 +65,7 @@ impl Suite {
 
 impl State {
     /// The step's test suites, by name. A step that is one itself gives its own.
-    fn suites(&self, step: usize) -> Vec<(&String, &GateTable)> {
+    pub(super) fn suites(&self, step: usize) -> Vec<(&String, &GateTable)> {
         let mut gates = match &self.step(step).role {
             Role::Checks(checks) => checks.iter().map(|(name, check)| (name, check)).collect(),
             Role::Judge(gate) => vec![(&self.step(step).name, gate)],
@@ -73,13 +78,19 @@ impl State {
     pub(super) fn learn_tests(&mut self, step: usize, report: &Report, job: Job) {
         let has_parts = matches!(self.step(step).role, Role::Checks(_));
         let is_base = job == Job::Survey || (has_parts && self.tree == self.begun.base.tree);
-        let names: Vec<_> = self.suites(step).into_iter().map(|(name, _)| name.clone()).collect();
+        let mut suites = self.suites(step);
+        suites.retain(|(_, gate)| job != Job::Survey || gate.can_run_at_base());
+        let names: Vec<_> = suites.into_iter().map(|(name, _)| name.clone()).collect();
+        let excused = self.excused(step).into_iter();
+        let excused: Vec<_> =
+            excused.map(|(it, _)| LostTest { check: None, ..it.clone() }).collect();
         for name in names {
             let Some(report) = report.parts().get(&name).or((!has_parts).then_some(report)) else {
                 continue;
             };
             let suite = self.steps[step].suites.entry(name).or_default();
-            suite.learn(report, job != Job::Survey && report.verdict() != Verdict::Untrusted);
+            let is_complete_try = job != Job::Survey && report.verdict() != Verdict::Untrusted;
+            suite.learn(report, is_complete_try, &excused);
             suite.has_tries |= job != Job::Survey;
             if is_base && !suite.has_base {
                 suite.base_run = Some(report.clone());
@@ -88,14 +99,13 @@ impl State {
         }
     }
 
-    /// The checks of the step whose tests at the base commit are not known yet.
-    pub fn unsurveyed(&self, step: usize) -> Vec<String> {
+    /// Whether the step has a check whose tests at the base commit are not known yet.
+    pub(super) fn has_unsurveyed_check(&self, step: usize) -> bool {
         let has_base =
             |name: &String| self.steps[step].suites.get(name).is_some_and(|s| s.has_base);
         let is_check = matches!(self.step(step).role, Role::Checks(_));
-        let mut suites = self.suites(step);
-        suites.retain(|(name, gate)| is_check && gate.can_run_at_base() && !has_base(name));
-        suites.into_iter().map(|(name, _)| name.clone()).collect()
+        let mut suites = self.suites(step).into_iter();
+        is_check && suites.any(|(name, gate)| gate.can_run_at_base() && !has_base(name))
     }
 
     pub fn base_runs(&self, step: usize) -> BTreeMap<String, Report> {

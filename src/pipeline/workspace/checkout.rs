@@ -1,5 +1,6 @@
 //! A fresh checkout of the run for one command, and the tree that the command leaves in it.
 
+use std::fmt::Display;
 use std::fs;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
@@ -8,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::filters::LFS_PRE_PUSH;
 use super::remotes::Remotes;
-use super::{Workspace, settings, submodules};
+use super::{Workspace, carry, settings, submodules};
 use crate::pipeline::record::Commit;
 use crate::pipeline::run_folder::failed;
 use crate::process::Context;
@@ -37,23 +38,26 @@ pub struct Checkout {
     /// The folder of the config.
     pub dir: PathBuf,
     pub access: Access,
+    /// Ignored paths that it gets besides those of `carry`.
+    pub also_carried: Vec<PathBuf>,
 }
 
 impl Checkout {
     /// Where an attempt's copy is, whether or not it exists.
-    pub fn of(workspace: &Workspace, attempt: usize, access: Access) -> Self {
+    pub fn of(workspace: &Workspace, attempt: impl Display, access: Access) -> Self {
         let root = workspace.home.copies().join(attempt.to_string());
         // Tools name things after the project's folder, so it keeps its name.
         let name = workspace.begun.repository.file_name().unwrap_or("project".as_ref());
         let top = root.join("tree").join(name);
-        Self { dir: top.join(&workspace.begun.folder).components().collect(), root, top, access }
+        let dir = top.join(&workspace.begun.folder).components().collect();
+        Self { dir, root, top, access, also_carried: Vec::new() }
     }
 
     /// Writes the carried paths and the files of `tree`, which is most of the cost of a copy.
     pub fn lay_out(&self, workspace: &Workspace, tree: &str) -> Result<(), Untrusted> {
         let emptied = remove(&self.root).and_then(|()| fs::create_dir_all(&self.top));
         emptied.map_err(|error| failed(&self.root, &error))?;
-        for path in &workspace.carried {
+        for path in &carry::outermost([&workspace.carried[..], &self.also_carried].concat()) {
             copy_into(&workspace.context, &workspace.begun.repository, path, &self.top)?;
         }
         self.check_out(workspace, tree)

@@ -11,6 +11,7 @@ mod sandbox;
 pub mod settings;
 mod store;
 mod submodules;
+mod writable;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -21,12 +22,12 @@ use filters::Filters;
 pub use liveness::Liveness;
 use protected::Protection;
 use sandbox::Sandbox;
-pub use sandbox::writable;
 pub use store::Store;
+pub use writable::Writable;
 
 use super::record::{Begun, Change};
 use super::run_folder::RunFolder;
-use crate::config::{Committed, Config};
+use crate::config::{Agent, Committed, Config};
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::tree::Git;
@@ -63,10 +64,10 @@ impl Workspace {
         let user = Git::at(&context.in_dir(&begun.repository));
         let mut sandbox = None;
         if pipeline.sandbox {
-            let writable = writable(context, pipeline, &user, &begun.folder)?;
-            let made = Sandbox::new(context, &writable, &store.path.join("objects"))?;
+            let writable = Writable::find(context, pipeline, &user, &begun.folder)?;
+            let made = Sandbox::new(context, writable, &store.path.join("objects"))?;
             // Before any agent is paid.
-            made.launcher(context, None, pipeline.steps.iter().all(|step| step.network))?;
+            made.try_out(context, pipeline.steps.iter().all(|step| step.network))?;
             sandbox = Some(made);
         }
         let (mut carried, mut notes) = (Vec::new(), Vec::new());
@@ -78,8 +79,7 @@ impl Workspace {
             }
             carried.extend(ignored);
         }
-        carried.sort_unstable();
-        carried.dedup_by(|inner, outer| inner.starts_with(outer));
+        let carried = carry::outermost(carried);
         store.inherit(&user, "exclude", &carry::exclusions(&carried))?;
         store.inherit(&user, "attributes", &[])?;
         Ok(Self {
@@ -112,8 +112,24 @@ impl Workspace {
         Ok(context)
     }
 
+    /// The ignored paths of the checkout that no copy has, and those of them too large to try.
+    pub fn uncarried(&self, with_caches: bool) -> Result<(Vec<PathBuf>, Vec<PathBuf>), Untrusted> {
+        let user = self.user_git();
+        let mut paths = carry::candidates(&user, with_caches)?;
+        paths.retain(|path| {
+            !self.carried.iter().any(|carried| path.starts_with(carried))
+                && !self.home.path.starts_with(user.top().join(path))
+        });
+        Ok(carry::within_limit(user.top(), paths))
+    }
+
     /// The words that start a command in a copy.
-    pub fn launcher(&self, copy: &Checkout, has_network: bool) -> Result<Vec<OsString>, Untrusted> {
+    pub fn launcher(
+        &self,
+        copy: &Checkout,
+        agent: Option<&Agent>,
+        has_network: bool,
+    ) -> Result<Vec<OsString>, Untrusted> {
         let watched = || Liveness::of(&self.home).launcher(None);
         if copy.access == Access::Deliverer {
             return Ok(watched());
@@ -122,7 +138,9 @@ impl Workspace {
         let mut words = vec![OsString::from("env")];
         words.extend(CREDENTIALS.iter().flat_map(|name| ["-u".into(), name.into()]));
         words.extend(match &self.sandbox {
-            Some(sandbox) => sandbox.launcher(&self.context, Some(copy), has_network)?,
+            Some(sandbox) => {
+                sandbox.launcher(&self.context, copy, Vec::new(), agent, has_network)?
+            }
             None => watched(),
         });
         Ok(words)

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::store::Store;
-use crate::config::{Committed, Config, FILE_NAME, Protected};
+use crate::config::{Committed, Config, FILE_NAME, Protected, Role};
 use crate::input::MIB;
 use crate::report::Untrusted;
 use crate::tree::joined_within;
@@ -19,6 +19,8 @@ pub struct Protection {
     paths: BTreeSet<PathBuf>,
     /// Whether the base names a git filter. An edit of the attributes could then bare a secret.
     has_filters: bool,
+    /// What a reviewing agent reads from any folder of the project, and does as it says.
+    instructions: Vec<&'static str>,
 }
 
 impl Protection {
@@ -34,13 +36,23 @@ impl Protection {
         paths.extend(store.git.link_targets(base, is_protected)?);
         let search = ["grep", "--quiet", "filter=", base, "--", ":(glob)**/.gitattributes"];
         let has_filters = store.git.ask(search)?.is_some();
-        Ok(Self { folder: folder.clone(), patterns: config.protect.clone(), paths, has_filters })
+        let reviews = config.pipeline.steps.iter().filter(|it| matches!(it.role, Role::Review(_)));
+        let instructions = reviews.filter_map(|it| it.agent).flat_map(|agent| agent.instructions);
+        let (folder, patterns) = (folder.clone(), config.protect.clone());
+        Ok(Self {
+            folder,
+            patterns,
+            paths,
+            has_filters,
+            instructions: instructions.copied().collect(),
+        })
     }
 
     fn covers(&self, path: &Path) -> bool {
         // A folder on the way to a script may have become a link.
         self.paths.iter().any(|kept| path.starts_with(kept) || kept.starts_with(path))
             || (self.has_filters && path.ends_with(".gitattributes"))
+            || path.ancestors().any(|it| self.instructions.iter().any(|name| it.ends_with(name)))
             || self.patterns.iter().any(|pattern| pattern.covers(&self.folder, path))
     }
 

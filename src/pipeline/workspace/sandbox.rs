@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::checkout::{Checkout, OBJECTS};
-use crate::config::Pipeline;
+use super::writable::Writable;
+use crate::config::Agent;
 use crate::pipeline::run_folder::state_folder;
 use crate::process::Context;
 use crate::report::codes::pipeline::NO_SANDBOX;
 use crate::report::{Untrusted, bail};
-use crate::tree::{Git, resolved};
 
 const TRIAL_TIME: Duration = Duration::from_secs(60);
 
@@ -25,61 +25,91 @@ const CONFINEMENT: [&str; 7] = [
     "--new-session",
 ];
 
-/// The words that all commands share. Later mounts win.
-pub struct Sandbox(Vec<OsString>);
+/// Any id but root's. Files and permissions stay those of the real user.
+const ORDINARY_USER: &str = "65534";
+
+/// The words that all commands share, in the order of their mounts. Later ones win.
+pub struct Sandbox {
+    system: Vec<OsString>,
+    exceptions: Vec<OsString>,
+    writable: Writable,
+}
 
 impl Sandbox {
-    pub fn new(context: &Context, writable: &[PathBuf], objects: &Path) -> Result<Self, Untrusted> {
+    pub fn new(context: &Context, writable: Writable, objects: &Path) -> Result<Self, Untrusted> {
         let Some(program) = context.which("bwrap") else {
             let why = if cfg!(target_os = "linux") { "is not on PATH" } else { "needs Linux" };
             bail!(NO_SANDBOX, "the sandbox, `bwrap`, {why}");
         };
-        let mut words = vec![program.into_os_string()];
+        let mut system = vec![program.into_os_string()];
         let mounts = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp"];
-        words.extend(mounts.map(Into::into));
-        for path in writable {
-            // A tool makes its own folder at its first start, and here it could not.
-            if path.extension().is_none() {
-                let _ = std::fs::create_dir_all(path);
-            }
-            words.extend(["--bind-try".into(), path.into(), path.into()]);
-        }
+        system.extend(mounts.map(Into::into));
+        let mut words = open_to_writes(&writable.for_all);
         for folder in hidden(context)? {
             words.extend(["--tmpfs".into(), folder.into()]);
         }
         words.extend(["--ro-bind".into(), objects.into(), OBJECTS.into()]);
         words.extend(CONFINEMENT.iter().chain(&["--setenv", "TMPDIR", "/tmp"]).map(Into::into));
-        Ok(Self(words))
+        Ok(Self { system, exceptions: words, writable })
     }
 
-    /// The words that start a command in a copy, or with none only show that the sandbox works.
-    /// bubblewrap's own failure is exit 1, which would read as red, so they are tried first.
+    /// Shows that the sandbox works.
+    pub fn try_out(&self, context: &Context, has_network: bool) -> Result<(), Untrusted> {
+        let words = [&self.system[..], &self.exceptions].concat();
+        tried(context, words, Path::new("/"), has_network).map(drop)
+    }
+
+    /// The words that start a command in a copy. `redirected` is laid over the user's checkout.
     pub fn launcher(
         &self,
         context: &Context,
-        copy: Option<&Checkout>,
+        copy: &Checkout,
+        redirected: Vec<OsString>,
+        agent: Option<&Agent>,
         has_network: bool,
     ) -> Result<Vec<OsString>, Untrusted> {
-        let mut words = self.0.clone();
-        if let Some(copy) = copy {
-            words.extend(["--bind".into(), (&copy.top).into(), (&copy.top).into()]);
-            if let Some(own) = copy.sandboxed_repository() {
-                words.extend(["--bind".into(), own.into(), copy.top.join(".git").into()]);
-            }
+        let own = agent.map(|agent| open_to_writes(self.writable.of(agent))).unwrap_or_default();
+        let mut words = [&self.system[..], &redirected, &own, &self.exceptions].concat();
+        words.extend(["--bind".into(), (&copy.top).into(), (&copy.top).into()]);
+        if let Some(own) = copy.sandboxed_repository() {
+            words.extend(["--bind".into(), own.into(), copy.top.join(".git").into()]);
         }
-        words.extend((!has_network).then(|| "--unshare-net".into()));
-        let dir = copy.map_or(Path::new("/"), |copy| &copy.dir);
-        words.extend(["--chdir".into(), dir.into(), "--".into()]);
+        if agent.is_some_and(|agent| agent.nests_sandbox) && rustix::process::geteuid().is_root() {
+            words.extend(["--uid", ORDINARY_USER].map(Into::into));
+        }
+        tried(context, words, &copy.dir, has_network)
+    }
+}
 
-        let trial = words.iter().map(OsString::as_os_str).chain(["sh", "-c", ":"].map(OsStr::new));
-        let tried = context.tool(trial).time_limit(TRIAL_TIME).capture(1 << 20);
-        match tried.ending.exit_code("the sandbox")? {
-            0 => Ok(words),
-            code => {
-                let said = tried.stderr.lines(4);
-                let message = format!("the sandbox cannot start: `bwrap` exited {code}: {said}");
-                Err(NO_SANDBOX.because(message).into())
-            }
+fn open_to_writes(paths: &[PathBuf]) -> Vec<OsString> {
+    let mut words = Vec::new();
+    for path in paths {
+        // A tool makes its own folder at its first start, and here it could not.
+        if path.extension().is_none() {
+            let _ = std::fs::create_dir_all(path);
+        }
+        words.extend(["--bind-try".into(), path.into(), path.into()]);
+    }
+    words
+}
+
+/// Ends the words. bubblewrap's own failure is exit 1, which would read as red, so they are tried.
+fn tried(
+    context: &Context,
+    mut words: Vec<OsString>,
+    dir: &Path,
+    has_network: bool,
+) -> Result<Vec<OsString>, Untrusted> {
+    words.extend((!has_network).then(|| "--unshare-net".into()));
+    words.extend(["--chdir".into(), dir.into(), "--".into()]);
+    let trial = words.iter().map(OsString::as_os_str).chain(["sh", "-c", ":"].map(OsStr::new));
+    let tried = context.tool(trial).time_limit(TRIAL_TIME).capture(1 << 20);
+    match tried.ending.exit_code("the sandbox")? {
+        0 => Ok(words),
+        code => {
+            let said = tried.stderr.lines(4);
+            let message = format!("the sandbox cannot start: `bwrap` exited {code}: {said}");
+            Err(NO_SANDBOX.because(message).into())
         }
     }
 }
@@ -97,42 +127,4 @@ fn hidden(context: &Context) -> Result<Vec<PathBuf>, Untrusted> {
         |(variable, inner)| Path::new(context.var(variable)?).join(inner).canonicalize().ok();
     let folders = places.into_iter().filter_map(find).filter(|folder| folder.is_dir());
     Ok(folders.chain([state_folder(context)?]).collect())
-}
-
-/// The `writable` paths, absolute and behind their links. `folder` holds the config.
-pub fn writable(
-    context: &Context,
-    pipeline: &Pipeline,
-    user: &Git,
-    folder: &Path,
-) -> Result<Vec<PathBuf>, Untrusted> {
-    let mut guarded = vec![
-        (state_folder(context)?, "the state of every run"),
-        (resolved(user.top()), "your repository"),
-    ];
-    if !pipeline.writable.is_empty() {
-        guarded.push((resolved(&user.path(["rev-parse", "--git-common-dir"])?), "your repository"));
-    }
-    let refuse = |problem: String| {
-        let help = "name a tool's own folder outside the project, such as \"~/.cache/pip\"";
-        Untrusted::from(pipeline.error("writable", &problem).help(help))
-    };
-    let find = |written: &String| {
-        let path = match Path::new(written).strip_prefix("~") {
-            Ok(rest) => {
-                let unset = || refuse(format!("`{written}` starts at HOME, which is not set"));
-                Path::new(context.var("HOME").ok_or_else(unset)?).join(rest)
-            }
-            Err(_) => user.top().join(folder).join(written),
-        };
-        let path = resolved(&path);
-        if path.components().any(|part| part == std::path::Component::ParentDir) {
-            return Err(refuse(format!("`{written}` has `..` after a folder that does not exist")));
-        }
-        match guarded.iter().find(|(kept, _)| kept.starts_with(&path) || path.starts_with(kept)) {
-            Some((_, what)) => Err(refuse(format!("`{written}` would let agents write to {what}"))),
-            None => Ok(path),
-        }
-    };
-    pipeline.writable.iter().map(find).collect()
 }

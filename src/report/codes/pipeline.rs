@@ -19,6 +19,18 @@ codes! {
         example: "The next step has `approval = true`, or the `fix` is out of tries.",
         help: "run `truegreen pipeline approve ID` or `deny ID`, then `resume ID`",
     }
+    CANNOT_START = Untrusted "cannot-start" {
+        meaning: "A check does not work in a copy of the base commit, whatever an agent would do. \
+            No agent was called.",
+        example: "The tests are run by `.venv/bin/pytest`, and git ignores `.venv`.",
+        help: "put the ignored paths that it needs in `carry`, and its caches in `writable`",
+    }
+    UNDECIDED = Untrusted "undecided" {
+        meaning: "A pipeline's reviewer neither approved nor rejected the work, so there is \
+            nothing to fix and no approval.",
+        example: "Each of its `tries` answers is `There is much to like here.`",
+        help: "`truegreen pipeline resume ID` asks it again",
+    }
     RUN_UNFINISHED = Untrusted "run-unfinished" {
         meaning: "The run is still going, or was cut off.",
         example: "The machine restarted while a worker ran.",
