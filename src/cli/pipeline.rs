@@ -53,7 +53,7 @@ enum Action {
         /// The run's ID, as `pipeline list` shows it
         id: String,
     },
-    /// Answer the run's open question with yes. `resume` acts on it
+    /// Answer the run's open question with yes, which excuses any tests that it names. `resume` acts on it
     Approve(Answer),
     /// Answer the run's open question with no, which fails the run for good
     Deny(Answer),
@@ -126,7 +126,9 @@ impl Pipeline {
                             .to_owned(),
                     );
                 }
-                judge(host, &options, |context| pipeline::status(context, &id, options.policy()))
+                judge(host, &options, |context, outputs| {
+                    outputs.report(context, || pipeline::status(context, &id, options.policy()))
+                })
             }
             Action::List { format } => match format.or(earlier.format) {
                 Some(Format::Json) => say(host, |context| Ok(Listing::read(context)?.json())),
@@ -147,23 +149,22 @@ impl Pipeline {
 }
 
 fn drive(host: &Host, target: &Target<'_>, options: &Options) -> Result<Verdict, String> {
-    judge(host, options, |context| {
+    judge(host, options, |context, outputs| {
         let copy = options.receipt.as_ref().map(|path| context.path(path));
         let receipt_options = ReceiptOptions { key: options.sign.as_deref(), copy };
-        pipeline::drive(context, target, options.policy(), &receipt_options)
+        pipeline::drive(context, target, options.policy(), &receipt_options, outputs)
     })
 }
 
 fn judge(
     host: &Host,
     options: &Options,
-    look: impl FnOnce(&Context) -> Report,
+    look: impl FnOnce(&Context, &Outputs) -> Report,
 ) -> Result<Verdict, String> {
     let format = options.format.unwrap_or_else(|| host.default_format());
     within(host, format, |context| {
         let outputs = Outputs { reports: options.out.clone(), ..Outputs::default() };
-        let report = outputs.report(context, || look(context));
-        deliver(report, format, host, context)
+        deliver(look(context, &outputs), format, host, context)
     })
 }
 

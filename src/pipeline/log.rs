@@ -1,42 +1,16 @@
 //! The log of one attempt: both streams of its commands, then its gate's report.
 //!
-//! Output is masked as it arrives. A delivering command writes to the file itself, so that it
-//! outlives a kill of truegreen, and is masked when it has ended.
+//! Output is masked as it arrives. That of a delivering command comes through a `relay`.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use sha2::{Digest, Sha256};
-
 use super::record::LogDigest;
 use crate::receipt::copy_and_hash;
-use crate::report::secrets::Masker;
-use crate::tree::OutFile;
-
-/// Masks what a command wrote to the log itself. A log with no secret stays the same file.
-pub fn mask(path: &Path) -> io::Result<()> {
-    let (mut file, mut masker) = (File::open(path)?, Masker::default());
-    let (mut before, mut after) = (Sha256::new(), Sha256::new());
-    let staged = OutFile::stage(path, |out| {
-        let mut buffer = vec![0; 64 << 10];
-        loop {
-            let length = file.read(&mut buffer)?;
-            let masked = if length == 0 { masker.finish() } else { masker.push(&buffer[..length]) };
-            before.update(&buffer[..length]);
-            after.update(&masked);
-            out.write_all(&masked)?;
-            if length == 0 {
-                return Ok(());
-            }
-        }
-    })?;
-    if before.finalize() == after.finalize() { Ok(()) } else { staged.put_in_place() }
-}
 
 /// Makes the log durable, and describes it.
 pub fn digest(path: &Path) -> io::Result<LogDigest> {
-    mask(path)?;
     let file = File::open(path)?;
     file.sync_data()?;
     copy(&file, file.metadata()?.len(), &mut io::sink())

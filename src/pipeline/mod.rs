@@ -12,6 +12,7 @@ mod list;
 mod log;
 mod receipt;
 mod record;
+mod relay;
 mod run;
 mod run_folder;
 mod show;
@@ -26,6 +27,7 @@ use act::Driver;
 pub use decision::decide;
 pub use list::Listing;
 pub use record::Decision;
+pub use relay::relay;
 use run::Run;
 use run_folder::RunFolder;
 use show::{Activity, Live};
@@ -33,10 +35,11 @@ use state::Move;
 pub use webhook::serve;
 use workspace::{Liveness, Workspace};
 
-use crate::gate::judge_with;
+use crate::gate::{Outputs, judge_with};
 use crate::process::Context;
+use crate::receipt::Key;
 use crate::report::codes::pipeline::RUN_BUSY;
-use crate::report::{Policy, Report, Untrusted, bail};
+use crate::report::{Ledger, Policy, Report, Untrusted, bail};
 use crate::tree::scratch::forget_location;
 
 #[cfg(any(test, fuzzing))]
@@ -75,13 +78,13 @@ pub fn drive(
     target: &Target<'_>,
     policy: Policy,
     receipt_options: &ReceiptOptions<'_>,
+    outputs: &Outputs,
 ) -> Report {
     let strict = policy.strict;
     let mut inner = Context { shows_progress: false, ..context.clone() };
     inner.env.remove(OsStr::new(webhook::SECRET));
-    let (mut driven, mut key) = (None, None);
-    let mut report = judge_with(NAME, context, policy, |ledger| {
-        key = receipt::prepare(context, receipt_options)?;
+    let look = |driven: &mut Option<Run>, key: &mut Option<Key>, ledger: &mut Ledger| {
+        *key = receipt::prepare(context, receipt_options)?;
         let (run, mut notes) = match *target {
             Target::New { request, id } => {
                 let mut begun = begin::begin(&inner, request, id, strict)?;
@@ -105,11 +108,24 @@ pub fn drive(
         notes.into_iter().for_each(|note| ledger.note(note));
         show::summarise(run, if is_halted { Activity::Halted } else { Activity::Idle }, ledger);
         Ok(())
-    });
-    if let Some(run) = &driven {
+    };
+    let write_receipt = |driven: &Option<Run>, key: &Option<Key>, report: &mut Report| {
+        let Some(run) = driven else { return };
         let places: Vec<_> =
             [run.home.receipt()].into_iter().chain(receipt_options.copy.clone()).collect();
-        receipt::write(context, run, key.as_ref(), &places, &mut report);
+        receipt::write(context, run, key.as_ref(), &places, report);
+    };
+    let (mut driven, mut key, mut reasons) = (None, None, 0);
+    let mut report = outputs.report(context, || {
+        let mut report =
+            judge_with(NAME, context, policy, |ledger| look(&mut driven, &mut key, ledger));
+        write_receipt(&driven, &key, &mut report);
+        reasons = report.reasons().len();
+        report
+    });
+    // A report file could not be written, and the receipt must say what the exit code does.
+    if report.reasons().len() > reasons {
+        write_receipt(&driven, &key, &mut report);
     }
     report
 }

@@ -3,22 +3,26 @@
 
 use std::ffi::OsString;
 
-use super::execution::Execution;
+use super::execution::{Assignment, Execution};
+use crate::check::status_of;
 use crate::config::{GateTable, Role};
 use crate::gate::Gate;
 use crate::gate::action::Action;
 use crate::gate::commit::Commit;
 use crate::gate::deployed::Deployed;
 use crate::gate::merged::Merged;
-use crate::pipeline::record::{Job, Product, Record};
-use crate::pipeline::workspace::Liveness;
+use crate::pipeline::record::{self, Job, Product, Record};
+use crate::pipeline::relay::Relay;
+use crate::pipeline::run_folder::failed;
+use crate::pipeline::state::State;
+use crate::pipeline::workspace::{Liveness, make_fifo};
 use crate::process::Context;
 use crate::report::codes::pipeline::OTHER_TREE;
 use crate::report::words::listed;
 use crate::report::{Item, Ledger, Report, Status, Untrusted, Verdict};
 use crate::tree::{Git, Remote, abbreviated};
 
-pub fn deliver(execution: &Execution<'_>) -> Result<Record, Untrusted> {
+pub fn deliver(execution: &Execution<'_>, state: &State) -> Result<Record, Untrusted> {
     let mut report = execution.weigh(|ledger| {
         let succeeded = run_command(execution, ledger)?;
         let commit = Some(execution.assignment.head.id.clone());
@@ -36,10 +40,15 @@ pub fn deliver(execution: &Execution<'_>) -> Result<Record, Untrusted> {
             _ => Ok(()),
         }
     });
-    let product = import_commit(execution, &mut report).unwrap_or_else(|doubt| {
+    let product = import_commit(execution, &report).unwrap_or_else(|doubt| {
         report.distrust(doubt);
         None
     });
+    if let Some(Product::Landed(landed)) = &product
+        && landed.tree != execution.assignment.tree
+    {
+        report = test_what_landed(execution, state, landed, &report);
+    }
     execution.judged(report, product)
 }
 
@@ -51,9 +60,13 @@ fn run_command(execution: &Execution<'_>, ledger: &mut Ledger) -> Result<bool, U
     let Some(action) = Action::new(&words, Some(execution.step.time_limit())) else {
         return Ok(true);
     };
-    let home = &execution.workspace.home;
-    let launcher = Liveness::of(home).launcher(Some(&home.log(execution.assignment.attempt)));
-    action.perform(&Context { launcher, ..execution.context.clone() }, ledger)
+    let fifo = execution.copy.root.join("output");
+    make_fifo(&execution.workspace.context, &fifo)?;
+    let relay = Relay::start(&fifo, &execution.log_path()).map_err(|it| failed(&fifo, &it))?;
+    let launcher = Liveness::of(&execution.workspace.home).launcher(Some(&fifo));
+    let performed = action.perform(&Context { launcher, ..execution.context.clone() }, ledger);
+    relay.finish();
+    performed
 }
 
 fn look_at_commit(
@@ -79,10 +92,7 @@ fn look_at_commit(
 }
 
 /// Brings the commit of a green step out of its copy, which is about to go.
-fn import_commit(
-    execution: &Execution<'_>,
-    report: &mut Report,
-) -> Result<Option<Product>, Untrusted> {
+fn import_commit(execution: &Execution<'_>, report: &Report) -> Result<Option<Product>, Untrusted> {
     let (workspace, copy) = (execution.workspace, &execution.copy.top);
     let commit = report.subject().commit.clone().filter(|_| report.verdict() == Verdict::Green);
     match (commit, &execution.step.role) {
@@ -96,16 +106,44 @@ fn import_commit(
                 let git = Git::open(&execution.context)?;
                 Remote { git: &git, name: "origin".to_owned() }.fetch(&[&commit])?;
             }
-            let landed = workspace.store.import(copy, &commit)?;
-            if landed.tree != execution.assignment.tree {
-                report.note(format!(
-                    "the target had moved, so {} is not the tree that was judged; a `ci` step after \
-                     this one judges what landed",
-                    abbreviated(&landed.id)
-                ));
-            }
-            Ok(Some(Product::Landed(landed)))
+            Ok(Some(Product::Landed(workspace.store.import(copy, &commit)?)))
         }
         _ => Ok(None),
     }
+}
+
+/// The target had moved, so no step has seen the tree that landed. Each earlier step that runs
+/// tests runs them on it, unless it would need another approval.
+fn test_what_landed(
+    execution: &Execution<'_>,
+    state: &State,
+    landed: &record::Commit,
+    merge: &Report,
+) -> Report {
+    execution.weigh(|ledger| {
+        merge.items().iter().for_each(|item| ledger.record(item.clone()));
+        merge.notes().iter().for_each(|note| ledger.note(note));
+        ledger.subject = merge.subject().clone();
+        let mut tested = Vec::new();
+        for (index, step) in state.pipeline.steps[..execution.assignment.step].iter().enumerate() {
+            let runs_tests = step.role.table().is_some_and(|gate| gate.kind.runs_tests);
+            if step.approval || (!runs_tests && step.role.test_checks().is_empty()) {
+                continue;
+            }
+            let mut assignment = Assignment::new(state, index, Job::Step);
+            (assignment.head, assignment.tree) = (landed.clone(), landed.tree.clone());
+            let again = execution.beside(assignment, &[], execution.context.output.clone())?;
+            let (name, report) = (format!("{} on what landed", step.name), again.run_tests_alone());
+            ledger.record(Item::new(&name, status_of(&report)));
+            ledger.attach(name, report);
+            tested.push(format!("`{}`", step.name));
+        }
+        let tested = match listed(tested) {
+            steps if steps.is_empty() => "no step tested it".to_owned(),
+            steps => format!("only {steps} ran on it"),
+        };
+        let commit = abbreviated(&landed.id);
+        ledger.note(format!("the target had moved, so {commit} has another tree, and {tested}"));
+        Ok(())
+    })
 }

@@ -10,7 +10,7 @@ use crate::pipeline::state::State;
 use crate::process::Watcher;
 use crate::report::Untrusted;
 use crate::report::secrets;
-use crate::report::words::{TEXT_LIMIT, counted};
+use crate::report::words::{TEXT_LIMIT, counted, listed};
 
 const NAME: &str = "the fix";
 
@@ -38,6 +38,16 @@ impl Reply {
     }
 }
 
+/// The tree that a fix left, or why it cannot be kept.
+fn work_of(execution: &Execution<'_>) -> Result<String, String> {
+    let (copy, workspace) = (&execution.copy, execution.workspace);
+    let message = |doubt: Untrusted| doubt.into_reason().message;
+    match copy.submodule_changes(workspace).map_err(message)?.as_slice() {
+        [] => copy.tree(workspace).map_err(message),
+        paths => Err(format!("{NAME} changed {} inside a submodule", listed(paths))),
+    }
+}
+
 pub fn call(execution: &Execution<'_>, state: &State) -> Result<Record, Untrusted> {
     let (workspace, script) =
         (execution.workspace, execution.step.fix.as_deref().unwrap_or_default());
@@ -46,7 +56,7 @@ pub fn call(execution: &Execution<'_>, state: &State) -> Result<Record, Untruste
     let form = execution.step.fix_agent.map_or(AnswerForm::Text, |agent| agent.answer);
     let mut reply = Reply { form, bytes: Vec::new() };
     let left = match command.run(&mut reply, &mut ()).ending.answer(NAME) {
-        Ok(0) => execution.copy.tree(workspace).map_err(|doubt| doubt.into_reason().message),
+        Ok(0) => work_of(execution),
         Ok(code) => Err(format!("{NAME} exited {code}")),
         Err(doubt) => Err(doubt.into_reason().message),
     };

@@ -85,7 +85,7 @@ impl Driver<'_> {
             (_, Role::Work(gate)) => {
                 work::keep(&execution, state, work::perform(&execution, gate))?
             }
-            (_, role) if role.delivers() => deliver::deliver(&execution)?,
+            (_, role) if role.delivers() => deliver::deliver(&execution, state)?,
             _ => judge::judge(&execution, state)?,
         };
         self.record(record)

@@ -9,7 +9,7 @@ use crate::gate::action::Action;
 use crate::gate::files::Files;
 use crate::pipeline::record::{Product, Record};
 use crate::pipeline::state::State;
-use crate::report::codes::pipeline::TASK_CONFLICT;
+use crate::report::codes::pipeline::{SUBMODULE_CHANGED, TASK_CONFLICT};
 use crate::report::words::listed;
 use crate::report::{Item, Report, Status, Untrusted, Verdict};
 
@@ -23,6 +23,17 @@ pub fn perform(execution: &Execution<'_>, table: &GateTable) -> Work {
         let command = std::mem::take(&mut gate.command);
         if let Some(action) = Action::new(&command, gate.timeout) {
             action.perform(&execution.context, ledger)?;
+        }
+        let changes = execution.copy.submodule_changes(execution.workspace)?;
+        if !changes.is_empty() {
+            let item = |path| Item::new(path, Status::Failed).detail("it is inside a submodule");
+            changes.iter().for_each(|path| ledger.record(item(path)));
+            ledger.raise(SUBMODULE_CHANGED.because(format!(
+                "a run cannot keep changes inside a submodule: {}. They are in {}",
+                listed(&changes),
+                execution.copy.top.display()
+            )));
+            return Ok(());
         }
         gate.paths.extend(
             execution.assignment.task.iter().flat_map(|task| &task.files).map(PathBuf::from),

@@ -150,6 +150,13 @@ impl Checkout {
         Git::at(&self.reader(workspace))
     }
 
+    /// The files that the command changed inside submodules, which [`Self::tree`] cannot hold.
+    pub fn submodule_changes(&self, workspace: &Workspace) -> Result<Vec<String>, Untrusted> {
+        let (git, source) = (self.git(workspace), &workspace.begun.repository);
+        let paths = submodules::changes(&workspace.context, &workspace.store.path, &git, source)?;
+        Ok(paths.iter().map(|path| path.display().to_string()).collect())
+    }
+
     /// The tree of the files as they are now, committed or not.
     pub fn tree(&self, workspace: &Workspace) -> Result<String, Untrusted> {
         let git = self.git(workspace);

@@ -6,6 +6,7 @@ mod environment;
 pub mod filters;
 mod liveness;
 mod protected;
+mod redirection;
 pub mod remotes;
 mod sandbox;
 pub mod settings;
@@ -19,8 +20,9 @@ use std::path::PathBuf;
 pub use checkout::{Access, Checkout};
 use environment::Environment;
 use filters::Filters;
-pub use liveness::Liveness;
+pub use liveness::{Liveness, make_fifo};
 use protected::Protection;
+use redirection::Redirection;
 use sandbox::Sandbox;
 pub use store::Store;
 pub use writable::Writable;
@@ -29,7 +31,7 @@ use super::record::{Begun, Change};
 use super::run_folder::RunFolder;
 use crate::config::{Agent, Committed, Config};
 use crate::process::Context;
-use crate::report::Untrusted;
+use crate::report::{Untrusted, secrets};
 use crate::tree::Git;
 
 /// The variables that only a delivering command gets.
@@ -48,6 +50,7 @@ pub struct Workspace {
     sandbox: Option<Sandbox>,
     carried: Vec<PathBuf>,
     environment: Environment,
+    redirection: Redirection,
     filters: Filters,
     protection: Protection,
 }
@@ -87,6 +90,7 @@ impl Workspace {
             home: home.clone(),
             filters: Filters::of(&user)?,
             environment: Environment::of(context, &user)?,
+            redirection: Redirection::of(context, &user, &config.text)?,
             protection: Protection::new(committed, &store, &begun.base.id)?,
             store,
             begun,
@@ -104,9 +108,16 @@ impl Workspace {
     /// The surroundings of a command in a copy, but for its input, output and launcher.
     pub fn context_in(&self, copy: &Checkout) -> Result<Context, Untrusted> {
         let mut context = self.context.in_dir(&copy.dir);
+        if copy.access == Access::Judge && self.sandbox.is_none() {
+            self.redirection.move_variables(&mut context, &copy.top);
+        }
         self.environment.redirect(&mut context, &copy.top);
         if copy.access == Access::Deliverer {
             let remotes = remotes::Remotes::find(&self.user_git(), &self.begun.remotes)?;
+            for (key, value) in &remotes.secret {
+                // So that the log masks a password of an address wherever it is printed.
+                [key, value].into_iter().for_each(|text| secrets::add_variable("", text));
+            }
             settings::export(&mut context, &remotes.secret);
         }
         Ok(context)
@@ -139,7 +150,11 @@ impl Workspace {
         words.extend(CREDENTIALS.iter().flat_map(|name| ["-u".into(), name.into()]));
         words.extend(match &self.sandbox {
             Some(sandbox) => {
-                sandbox.launcher(&self.context, copy, Vec::new(), agent, has_network)?
+                let redirected = match copy.access {
+                    Access::Judge => self.redirection.mounts(&copy.top),
+                    _ => Vec::new(),
+                };
+                sandbox.launcher(&self.context, copy, redirected, agent, has_network)?
             }
             None => watched(),
         });

@@ -4,6 +4,13 @@ codes! {
         example: "Two tasks that do not need each other rewrite the same line.",
         help: "run `truegreen pipeline resume ID`; the task starts again from the others' work",
     }
+    SUBMODULE_CHANGED = Red "submodule-changed" {
+        meaning: "A worker changed files inside a submodule. A run keeps only a submodule's commit, \
+            so that work would be lost.",
+        example: "The bug is in `vendor/parser`, and the worker mends it there.",
+        help: "make that change in the submodule's own repository, commit its new version here, \
+            and start another run",
+    }
     OTHER_TREE = Red "other-tree" {
         meaning: "A `commit` step committed files other than those that the steps before it judged.",
         example: "The shipping script runs a formatter before `git commit`.",

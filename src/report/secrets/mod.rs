@@ -37,6 +37,12 @@ pub fn add(value: &str) {
     }
 }
 
+/// The values that were added, for another process of truegreen that must mask them too.
+pub fn known() -> Vec<String> {
+    let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
+    known.iter().map(|secret| secret.value.clone()).collect()
+}
+
 /// Takes the value if the name says that it is a secret, and else the password of a URL in it.
 pub fn add_variable(name: &str, value: &str) {
     if is_secret_name(name) && !is_path(value) {

@@ -12,7 +12,7 @@ use regex::bytes::Regex;
 const DISTINCT: usize = 8;
 
 pub struct Secret {
-    value: String,
+    pub value: String,
     /// The longest run of letters and digits, which no quoting changes.
     anchor: Finder<'static>,
     /// Built only once the anchor has been seen.
