@@ -157,7 +157,7 @@ impl Baseline {
             if !pairs.is_empty() {
                 let count = counted(pairs.len() as u64, "test");
                 let pairs = listed(pairs.iter().map(|(old, new)| format!("{old} to {new}")));
-                ledger.note(format!("{count} of {} taken as {what}: {pairs}", self.name));
+                ledger.notice(format!("{count} of {} taken as {what}: {pairs}", self.name));
             }
         }
     }

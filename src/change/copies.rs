@@ -144,6 +144,7 @@ impl<'a> Copies<'a> {
     fn lay_out(&self, layout: &Layout, scratch: &Scratch) -> Result<(), Untrusted> {
         let Change { commit, tree, files, .. } = self.change;
         self.outwait_bytecode()?;
+        scratch.adopt(&tree.git, commit)?;
         scratch.reset_to(commit)?;
         tree.reset_submodules_in(scratch.top(), commit)?;
         let (mut new, mut texts) = (Vec::new(), Vec::new());

@@ -7,6 +7,7 @@
 //!   those runs showed is judged in `table`, which is a pure function.
 //! - A [`Baseline`] is the tests of an earlier run, also of a saved one. `pairing` finds each of
 //!   them among today's, and those that it does not find become `missing`.
+//! - [`EarlierFailures`] are the tests that failed while the change was made, which may not go either.
 //! - [`unrun_tests`] are those that the change adds and that no run reported.
 //!
 //! Every run here is in a confined copy. What the runs and the source leave open is at most
@@ -18,6 +19,7 @@ mod comparison;
 mod copies;
 mod crossed;
 mod diff;
+mod earlier;
 mod file;
 mod findings;
 mod graft;
@@ -42,6 +44,7 @@ pub use baseline::Baseline;
 pub use comparison::{Against, Comparison};
 pub use copies::{Judge, Suite};
 pub use diff::Change;
+pub use earlier::EarlierFailures;
 pub use findings::conclude_weakened;
 pub use new_tests::{Reported, record_unrun, unrun_tests};
 pub use trailers::declared_allowances;

@@ -1,34 +1,54 @@
 //! `check`: runs the gates of a config, and gives one verdict.
+//!
+//! A [`Setup`] is the config that applies and the change to judge: none, all since a commit, or all
+//! since the [`Start`] of an agent's work. `agent` runs an agent first, and the hook lets its host
+//! do so. Both remember its [`Failures`], and send it the same [`feedback`].
 
+mod agent;
+mod failures;
+mod feedback;
+pub mod findings;
+mod hook_settings;
 mod new_tests;
+mod project;
 mod protected;
+mod runner;
 mod setup;
+mod start;
+mod summary;
+mod task;
 mod turns;
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
 use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use setup::{Base, Setup};
-use turns::{Lane, Turns};
+pub use agent::TRY_VARIABLE;
+pub use failures::Failures;
+pub use feedback::{feedback, fit, item_line};
+pub use hook_settings::HookSettings;
+pub use project::{repository, shows_project};
+use runner::Runner;
+pub use setup::Setup;
+pub use start::Start;
+pub use summary::status_of;
+use summary::{conclude, item, record_base};
+use turns::Turns;
 
-use crate::change::{Against, Baseline, declared_allowances};
+use crate::change::declared_allowances;
 use crate::config::{FILE_NAME, GateTable};
 use crate::gate::suite::take_census;
 use crate::gate::{Gate, GateKind};
 use crate::process::{Context, Input, in_parallel};
 use crate::receipt::Scope;
-use crate::render::{self, Colour};
+use crate::render::Colour;
 use crate::report::codes::command::OUTPUT_LOST;
-use crate::report::codes::config::{CHECKS_FAILED, CHECKS_IN_DOUBT, NO_CHECK, PROTECTED_CHANGED};
-use crate::report::words::{counted, listed, nearest, shorten};
-use crate::report::{
-    Allowance, Explanation, Item, Ledger, Policy, Profile, Report, Status, Untrusted, Verdict,
-    secrets,
-};
-use crate::tree::abbreviated;
+use crate::report::codes::config::NO_CHECK;
+use crate::report::words::{listed, nearest};
+use crate::report::{Allowance, Explanation, Ledger, Profile, Untrusted, Verdict};
 
 pub static KIND: GateKind = GateKind::command::<Check>(Profile::CHECK);
 
@@ -36,12 +56,16 @@ pub static KIND: GateKind = GateKind::command::<Check>(Profile::CHECK);
 ///
 /// Every check runs, also after a failure, in the folder of the nearest truegreen.toml. --allow
 /// and --strict reach each of them.
+///
+/// With a command, such as a coding agent, that runs first. Its work is then judged against the
+/// files as they were before it, committed or not.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(after_help = "Examples:
   truegreen check
   truegreen check tests lint
-  truegreen check --base origin/main --jobs 4")]
+  truegreen check --base origin/main --jobs 4
+  truegreen check --tries 3 -- codex exec --sandbox workspace-write - <task.md")]
 pub struct Check {
     /// Run only these checks [default: all]
     #[arg(value_name = "NAME")]
@@ -60,6 +84,16 @@ pub struct Check {
     #[arg(long, value_name = "REASON")]
     pub unconfined: Option<Explanation>,
 
+    /// Run the command up to this many times. After a verdict that is not green, it reads its input again and then that verdict [default: 1]
+    #[arg(long, value_name = "N", requires = "command")]
+    #[serde(skip)]
+    pub tries: Option<NonZeroUsize>,
+
+    /// An agent, whose work the checks judge. It is red if it fails, or changes nothing
+    #[arg(last = true, value_name = "CMD", conflicts_with = "base")]
+    #[serde(skip)]
+    pub command: Vec<OsString>,
+
     /// The exceptions that the change declares for its tests. Only the command line reads any.
     #[arg(skip)]
     #[serde(skip)]
@@ -74,6 +108,9 @@ pub struct LastWords {
 
 impl Gate for Check {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+        if !self.command.is_empty() {
+            return agent::judge(self, context, ledger);
+        }
         let setup = Setup::load(context, self.base.as_deref())?;
         let reads_trailers =
             setup.config.trailers && setup.base.as_ref().is_some_and(|it| it.has_config);
@@ -85,12 +122,15 @@ impl Gate for Check {
     }
 
     fn scope(&self) -> Scope<'_> {
-        self.base.as_deref().map_or(Scope::Found, Scope::ChangeSince)
+        match self.command.is_empty() {
+            true => self.base.as_deref().map_or(Scope::Found, Scope::ChangeSince),
+            false => Scope::Made(None),
+        }
     }
 }
 
 impl Check {
-    /// Runs the checks of a config that has been found already. `self.base` is not used.
+    /// Runs the checks of a config that has been found already. The base is that of the `setup`.
     pub fn run(
         &self,
         setup: &Setup,
@@ -182,141 +222,5 @@ impl Check {
         }
         let is_chosen = |name| self.names.is_empty() || self.names.contains(name);
         Ok(checks.iter().filter(|(name, _)| is_chosen(name)).collect())
-    }
-}
-
-struct Runner<'a> {
-    setup: &'a Setup,
-    context: &'a Context,
-    /// The policy of the command line.
-    shared: Policy,
-    declared: &'a [Allowance],
-    unconfined: Option<&'a Explanation>,
-    colour: Colour,
-}
-
-struct Judged {
-    report: Report,
-    /// The patterns of the command line's `--allow`, and of trailers, that excused something here.
-    used: Vec<String>,
-    last_words: String,
-}
-
-impl Runner<'_> {
-    fn judge(&self, name: &str, table: &GateTable, lane: &Lane) -> Judged {
-        let context = Context { output: lane.output(), ..self.context.clone() };
-        let doing = secrets::mask(table.text("command").unwrap_or_default()).into_owned();
-        let doing = if doing.is_empty() { table.kind.name() } else { doing.trim() };
-        lane.begin(&render::heading(name, &shorten(doing, 200), self.colour));
-
-        let mut policy = table.policy.clone();
-        let declared = self.declared.iter().filter(|_| table.kind.profile.judges_tests);
-        let shared: Vec<_> = self.shared.allow.iter().chain(declared).cloned().collect();
-        policy.allow.extend(shared.iter().cloned());
-        policy.strict |= self.shared.strict;
-        let gate = self.attempt(name, table);
-        let mut report = table
-            .outputs
-            .judge(table.kind.name(), &gate, &context, policy, || format!("check {name}: {doing}"));
-        // Whether one of these excused nothing is known only once every check has run.
-        let shared = shared.into_iter().map(|allowance| allowance.pattern);
-        let used = shared.filter(|pattern| !report.remove_unused_allow_note(pattern)).collect();
-
-        let last_words = lane.end(&render::part(name, &report, self.colour));
-        Judged { report, used, last_words }
-    }
-
-    /// The gate of a table, which runs its tests against the base if there is one.
-    fn attempt(&self, name: &str, table: &GateTable) -> Attempt {
-        let mut table = table.clone();
-        if let Some(reason) = self.unconfined
-            && table.takes("unconfined")
-            && !table.has("unconfined")
-        {
-            table = table.with("unconfined", &reason.to_string());
-        }
-        let against = self.setup.change.clone().filter(|_| table.can_run_at_base()).map(|change| {
-            let base_run = self.setup.base_runs.get(name).cloned();
-            Against { change, base_run, unconfined: self.unconfined.cloned() }
-        });
-        // A base that did not load may be one whose tests were written first. The change tells.
-        let has_base_run = against.as_ref().is_some_and(|it| it.base_run.is_some());
-        let baseline =
-            self.setup.baselines.get(name).filter(|it| it.is_ok() || !has_base_run).cloned();
-        Attempt { gate: table.gate(), table, against, baseline }
-    }
-}
-
-/// One check. If it cannot start, it still gets a report.
-struct Attempt {
-    gate: Result<Box<dyn Gate>, Untrusted>,
-    table: GateTable,
-    against: Option<Against>,
-    baseline: Option<Result<Baseline, Untrusted>>,
-}
-
-impl Gate for Attempt {
-    fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        context.proceed()?;
-        let mut gate = self.table.gate()?;
-        if let Some(against) = self.against.clone() {
-            gate.judge_change(against);
-        }
-        if let Some(baseline) = self.baseline.clone() {
-            gate.hold_against(baseline);
-        }
-        gate.judge(context, ledger)
-    }
-
-    fn scope(&self) -> Scope<'_> {
-        self.gate.as_ref().map_or(Scope::Found, |gate| gate.scope())
-    }
-}
-
-/// The status of an item that stands for a whole report.
-pub fn status_of(report: &Report) -> Status {
-    match report.verdict() {
-        Verdict::Green => Status::Passed,
-        Verdict::Red => Status::Failed,
-        Verdict::Untrusted => Status::Unknown,
-    }
-}
-
-fn item(name: &str, report: &Report) -> Item {
-    let cause = report.reasons().first().and_then(|reason| reason.message.lines().next());
-    let detail = cause.or(report.waiver()).map(str::to_owned);
-    Item::new(name, status_of(report)).detail(detail.unwrap_or_else(|| report.counts().to_string()))
-}
-
-fn conclude(verdicts: &[(&str, Verdict)], ledger: &mut Ledger) {
-    for code in [&CHECKS_FAILED, &CHECKS_IN_DOUBT] {
-        let names = verdicts.iter().filter(|(_, verdict)| *verdict == code.verdict);
-        let names: Vec<_> = names.map(|(name, _)| format!("`{}`", shorten(name, 120))).collect();
-        if !names.is_empty() {
-            let (checks, are) = if names.len() == 1 { ("check", "is") } else { ("checks", "are") };
-            let message = format!("the {checks} {} {are} {}", listed(names), code.verdict);
-            ledger.raise(code.because(message));
-        }
-    }
-}
-
-fn record_base(base: &Base, ledger: &mut Ledger) {
-    let commit = abbreviated(&base.commit);
-    if !base.has_config {
-        ledger.note(format!("the base, {commit}, has no {FILE_NAME}, so the working one is used"));
-    }
-    // Protected paths count from the top.
-    ledger.view.origin.dir = ledger.view.origin.top.clone();
-    let mut refused = Vec::new();
-    for (path, what) in &base.protected {
-        let failed_before = ledger.counts()[Status::Failed];
-        let item = Item::new(path, Status::Failed).detail(format!("protected, and {what}"));
-        ledger.record(item.path(path).excusable());
-        refused.extend((ledger.counts()[Status::Failed] > failed_before).then_some(path));
-    }
-    if !refused.is_empty() {
-        let paths = counted(refused.len() as u64, "protected path");
-        let message = format!("{paths} changed since {commit}: {}", listed(refused));
-        ledger.raise(PROTECTED_CHANGED.because(message));
     }
 }

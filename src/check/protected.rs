@@ -1,16 +1,24 @@
 //! The protected paths that a change touches. Paths start at the top of the repository.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use sha2::{Digest, Sha256};
+
 use crate::config::{FILE_NAME, Protected};
-use crate::input::MIB;
+use crate::input::{MIB, open_regular};
+use crate::receipt::hex;
 use crate::report::Untrusted;
 use crate::tree::{Difference, Git};
 
 /// A path, and what happened to it.
-type Change = (PathBuf, &'static str);
+pub type Change = (PathBuf, &'static str);
+
+/// What some files held at one moment.
+pub type Digests = BTreeMap<PathBuf, String>;
 
 pub struct Protection<'a> {
     pub git: &'a Git,
@@ -20,6 +28,8 @@ pub struct Protection<'a> {
     pub patterns: &'a [Protected],
     /// The files of the base's config. With none, the change may add one.
     pub sources: &'a [PathBuf],
+    /// The protected files that the base lacks because git ignores them, where those are known.
+    pub before: Option<&'a Digests>,
 }
 
 impl Protection<'_> {
@@ -37,19 +47,37 @@ impl Protection<'_> {
             self.covers(path) || targets.iter().any(|target| path.starts_with(target))
         });
         let mut changes: Vec<_> = protected.map(|it| (it.path.clone(), what(it))).collect();
+        for (path, old) in self.before.into_iter().flatten() {
+            let what = what_became_of(Some(old), digest(&self.git.top().join(path)).as_ref());
+            changes.extend(what.map(|what| (path.clone(), what)));
+        }
         // Listing the ignored files costs as much as `git status`.
         let has_new_rules = differences.iter().any(|it| it.path.ends_with(".gitignore"));
         if self.patterns.is_empty() && !has_new_rules {
             return Ok(changes);
         }
         for path in self.ignored_files()? {
+            if self.before.is_some_and(|before| before.contains_key(&path)) {
+                continue;
+            }
             if self.is_newly_ignored(&path, differences)? {
                 changes.push((path, "hidden by a new line of .gitignore"));
-            } else if self.is_named(&path) && self.is_written_since_base(&path)? {
+            } else if self.is_named(&path)
+                && (self.before.is_some() || is_written_since(self.git, self.base, &path)?)
+            {
                 changes.push((path, "ignored by git, but written since the base"));
             }
         }
         Ok(changes)
+    }
+
+    /// What a later look takes as `before`.
+    pub fn digests(&self) -> Result<Digests, Untrusted> {
+        let files = if self.patterns.is_empty() { Vec::new() } else { self.ignored_files()? };
+        let named = files.into_iter().filter(|path| self.is_named(path));
+        Ok(named
+            .filter_map(|path| Some((path.clone(), digest(&self.git.top().join(path))?)))
+            .collect())
     }
 
     fn covers(&self, path: &Path) -> bool {
@@ -98,11 +126,32 @@ impl Protection<'_> {
             _ => Ok(false),
         }
     }
+}
 
-    /// No commit has its content, so this goes by the change time, which `touch` cannot set back.
-    fn is_written_since_base(&self, path: &Path) -> Result<bool, Untrusted> {
-        let committed = self.git.text(["rev-list", "--max-count=1", "--timestamp", self.base])?;
-        let committed = committed.split(' ').next().and_then(|time| time.parse().ok()).unwrap_or(0);
-        Ok(self.git.top().join(path).metadata().is_ok_and(|file| file.ctime() >= committed))
+/// No commit has its content, so this goes by the change time, which `touch` cannot set back.
+pub fn is_written_since(git: &Git, commit: &str, path: &Path) -> Result<bool, Untrusted> {
+    let committed = git.text(["rev-list", "--max-count=1", "--timestamp", commit])?;
+    let committed = committed.split(' ').next().and_then(|time| time.parse().ok()).unwrap_or(0);
+    Ok(git.top().join(path).metadata().is_ok_and(|file| file.ctime() >= committed))
+}
+
+/// `None` if there is no such file. Of a large one, the start and the size.
+pub fn digest(path: &Path) -> Option<String> {
+    path.is_file().then_some(())?;
+    let mut content = Vec::new();
+    let read = |(file, size): (std::fs::File, u64)| {
+        file.take(64 * MIB).read_to_end(&mut content).map(|_| size)
+    };
+    let size = open_regular(path).and_then(read).unwrap_or(u64::MAX);
+    Some(hex(&Sha256::new().chain_update(size.to_le_bytes()).chain_update(content).finalize()))
+}
+
+/// From two digests of a file. `None` if it is as it was.
+pub fn what_became_of(old: Option<&String>, new: Option<&String>) -> Option<&'static str> {
+    match (old, new) {
+        _ if old == new => None,
+        (None, _) => Some("added"),
+        (_, None) => Some("deleted"),
+        _ => Some("changed"),
     }
 }

@@ -1,16 +1,20 @@
 //! Finds the config that applies, and what has changed since the base.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::failures::Failures;
+use super::hook_settings::{self, HookSettings};
+use super::project::{repository, within, working_config};
 use super::protected::Protection;
+use super::start::Start;
 use crate::change::{Baseline, Change};
 use crate::config::{Committed, Config, FILE_NAME};
 use crate::process::Context;
-use crate::report::codes::config::NO_CONFIG;
+use crate::report::codes::config::BAD_CONFIG;
 use crate::report::{Report, Untrusted};
-use crate::tree::{Git, Untracked, abbreviated, relative};
+use crate::tree::{Difference, Git, Snapshot, Untracked, relative};
 
 pub struct Setup {
     pub config: Config,
@@ -25,20 +29,25 @@ pub struct Setup {
     pub base_runs: BTreeMap<String, Report>,
     /// The tests that a check may not lose, where the caller knows them already.
     pub baselines: BTreeMap<String, Result<Baseline, Untrusted>>,
+    /// The tests that failed since the base, which may not go either.
+    pub failures: Failures,
 }
 
-/// The commit that a change is judged against.
+/// The files that a change is judged against.
 pub struct Base {
-    pub commit: String,
+    pub snapshot: Snapshot,
+    /// What messages call it.
+    pub name: String,
     pub has_config: bool,
+    pub differences: Vec<Difference>,
     /// The protected paths that differ, as reports name them, and what happened to each.
-    pub protected: Vec<(String, &'static str)>,
+    pub protected: BTreeMap<String, &'static str>,
 }
 
 impl Setup {
     /// With no change to judge.
     pub fn of(config: Config, folder: PathBuf) -> Self {
-        let (base_runs, baselines) = Default::default();
+        let (base_runs, baselines, failures) = Default::default();
         Self {
             config,
             folder,
@@ -47,83 +56,83 @@ impl Setup {
             change: None,
             base_runs,
             baselines,
+            failures,
         }
     }
 
+    /// With a `base`, the change is all since HEAD left that.
     pub fn load(context: &Context, base: Option<&str>) -> Result<Self, Untrusted> {
         let Some(base) = base else {
             let (config, folder) = working_config(context)?;
             return Ok(Self::of(config, folder));
         };
-        let git = Self::repository(context)?;
-        let commit = git.merge_base(base)?;
-        let committed = Config::from_commit(&git, &commit, within(&git, &context.dir))?;
-        let has_config = committed.is_some();
-        let (config, folder, sources) = match committed {
-            Some(Committed { config, folder, source }) => {
-                // A nearer config is not used, but a plain `check` would use it.
-                let nearest = Config::nearest(context).map(|folder| folder.join(FILE_NAME));
-                let nearest = nearest.map(|path| within(&git, &path).to_owned());
-                let sources = [folder.join(FILE_NAME), source].into_iter().chain(nearest);
-                (config, git.top().join(folder), sources.collect())
-            }
-            None => {
-                let (config, folder) = working_config(context)?;
-                (config, folder, Vec::new())
-            }
-        };
+        let git = repository(context)?;
+        Self::since(context, &git, &Start::at(&git.merge_base(base)?), None)
+    }
 
+    /// `caller` is the host that called the hook, if one did.
+    pub fn since(
+        context: &Context,
+        git: &Git,
+        start: &Start,
+        caller: Option<&HookSettings>,
+    ) -> Result<Self, Untrusted> {
+        let (git, commit) = (&start.snapshot.reader(git), &start.snapshot.commit);
+        let (config, folder, sources) = config_at(context, git, start)?;
         let tree = git.working_tree(Untracked::Included)?;
-        let differences = tree.changes_since(&commit)?;
+        let differences = tree.changes_since(commit)?;
+
+        let on_disk = start.on_disk.as_ref().filter(|it| it.folder == folder);
         let protection = Protection {
-            git: &git,
-            base: &commit,
+            git,
+            base: commit,
             folder: &folder,
             patterns: &config.protect,
             sources: &sources,
+            before: on_disk.map(|it| &it.ignored),
         };
-        let changes = protection.changes(&differences)?;
+        let settings = on_disk.map(|it| &it.hook_settings);
+        let mut changes = hook_settings::changes(git, commit, &folder, caller, settings)?;
+        changes.extend(protection.changes(&differences)?);
         let named = |(path, what): (PathBuf, _)| (relative(&folder, &git.top().join(path)), what);
         let protected = changes.into_iter().map(named).collect();
-        let change = Change::of(
-            &context.in_dir(&folder),
-            tree,
-            &differences,
-            &commit,
-            abbreviated(&commit),
-        )?;
-        let base = Some(Base { commit, has_config, protected });
+
+        let name = start.name().to_owned();
+        let change = Change::of(&context.in_dir(&folder), tree, &differences, commit, &name)?;
+        let (snapshot, has_config) = (start.snapshot.clone(), !sources.is_empty());
+        let base = Some(Base { snapshot, name, has_config, differences, protected });
         Ok(Self { base, change: change.map(Arc::new), ..Self::of(config, folder) })
     }
+}
 
-    /// The repository of the project. From a submodule with no config, that is the outer one.
-    pub fn repository(context: &Context) -> Result<Git, Untrusted> {
-        let inner = Git::open(context)?;
-        let Some(outside) = Config::nearest(context).filter(|f| !f.starts_with(inner.top())) else {
-            return Ok(inner);
-        };
-        if Self::is_committed(&inner, context, "HEAD")? {
-            return Ok(inner);
+/// The base's config, its folder, and the files that must stay as they are for it to hold. A base
+/// with none gives the working one, and no files.
+fn config_at(
+    context: &Context,
+    git: &Git,
+    start: &Start,
+) -> Result<(Config, PathBuf, Vec<PathBuf>), Untrusted> {
+    // A nearer config is not used, but a plain `check` would use it.
+    let nearest = Config::nearest(context).map(|it| within(git, &it.join(FILE_NAME)).to_owned());
+    let on_disk = start.on_disk.as_ref().filter(|it| context.dir.starts_with(&it.folder));
+    let found = match on_disk.and_then(|it| Some((it.config.clone()?, within(git, &it.folder)))) {
+        Some((text, folder)) => Config::parse(FILE_NAME, text).map(|config| {
+            Some(Committed { config, folder: folder.to_owned(), source: folder.join(FILE_NAME) })
+        }),
+        None => Config::from_commit(git, &start.snapshot.commit, within(git, &context.dir)),
+    };
+    let working =
+        |sources| working_config(context).map(|(config, folder)| (config, folder, sources));
+    match found {
+        Ok(Some(Committed { config, folder, source })) => {
+            let sources = [folder.join(FILE_NAME), source].into_iter().chain(nearest).collect();
+            Ok((config, git.top().join(folder).components().collect(), sources))
         }
-        Ok(Git::open(&context.in_dir(outside)).unwrap_or(inner))
+        Ok(None) => working(Vec::new()),
+        // It may be the agent's task to mend it. No commit can bring a conversation a new base.
+        Err(doubt) if doubt.reason().is(&BAD_CONFIG) && on_disk.is_some() => {
+            working(nearest.into_iter().collect())
+        }
+        Err(doubt) => Err(doubt),
     }
-
-    /// Whether a commit has a config at or above the working directory.
-    pub fn is_committed(git: &Git, context: &Context, name: &str) -> Result<bool, Untrusted> {
-        let Some(commit) = git.find_commit(name)? else { return Ok(false) };
-        let paths = within(git, &context.dir).ancestors().map(|folder| folder.join(FILE_NAME));
-        let words = ["--literal-pathspecs", "ls-tree", &commit, "--"].map(PathBuf::from);
-        Ok(!git.bytes(words.into_iter().chain(paths))?.is_empty())
-    }
-}
-
-fn working_config(context: &Context) -> Result<(Config, PathBuf), Untrusted> {
-    let absent = || NO_CONFIG.because(format!("there is no {FILE_NAME} here or in a folder above"));
-    let folder = Config::nearest(context).ok_or_else(absent)?;
-    Ok((Config::from_folder(context, folder)?, folder.to_owned()))
-}
-
-/// A path from the top of the repository. One outside it gives the top.
-fn within<'a>(git: &Git, path: &'a Path) -> &'a Path {
-    path.strip_prefix(git.top()).unwrap_or(Path::new(""))
 }

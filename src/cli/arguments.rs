@@ -61,6 +61,13 @@ pub fn parse(arguments: Vec<OsString>, on_debug: impl FnOnce()) -> Result<Reques
         // Options may stand at each level, and a repeatable one adds up across them.
         options = options.followed_by(Options::from_arg_matches(inner)?);
         if let Some(kind) = kinds().find(|kind| kind.name() == name) {
+            // `check -- $AGENT`, with no such variable, must not pass for a plain `check`.
+            if name == check::KIND.name()
+                && arguments.iter().position(|it| it == "--") == Some(arguments.len() - 1)
+            {
+                let message = "there is no command after `--`\n";
+                return Err(clap::Error::raw(ErrorKind::MissingRequiredArgument, message));
+            }
             if !options.out.is_empty() {
                 options.inputs = inputs(kind, inner);
             }

@@ -17,10 +17,10 @@ pub fn serve(hook: Hook, host: &Host) -> Result<Verdict, String> {
     let mut answer = answer.unwrap_or_else(|problem| {
         Answer::Block(format!("truegreen: untrusted. The hook could not check: {problem}"))
     });
-    if let Answer::Block(text) | Answer::Release(text) = &mut answer {
+    if let Answer::Block(text) | Answer::Tell(text) = &mut answer {
         secrets::mask_in_place(text);
     }
-    if let Answer::Release(message) = &answer {
+    if let Answer::Tell(message) = &answer {
         let _ = host.stderr.send(format!("{message}\n").as_bytes());
     }
     let printed = host.print(&format!("{}\n", agent.form(&answer)));

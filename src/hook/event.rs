@@ -1,4 +1,4 @@
-//! What the host says about the turn that has just ended.
+//! What the host says about the conversation that starts, or the turn that has just ended.
 
 use std::io::Read;
 use std::path::Path;
@@ -24,6 +24,8 @@ pub struct Event {
     #[serde(rename = "sessionId")]
     copilot_session_id: Value,
     conversation_id: Value,
+    hook_event_name: Value,
+    source: Value,
     status: Value,
     stop_hook_active: Value,
     loop_count: Value,
@@ -47,6 +49,16 @@ impl Event {
     pub fn conversation(&self) -> String {
         let ids = [&self.session_id, &self.copilot_session_id, &self.conversation_id];
         ids.into_iter().find(|id| !id.is_null()).map(Value::to_string).unwrap_or_default()
+    }
+
+    /// Copilot does not name its events, so there only `--start` says so.
+    pub fn is_start(&self) -> bool {
+        self.hook_event_name.as_str().is_some_and(|name| name.eq_ignore_ascii_case("sessionStart"))
+    }
+
+    /// Whether a start event only marks that the host has shortened the conversation.
+    pub fn is_compaction(&self) -> bool {
+        self.source == "compact"
     }
 
     /// Whether the user stopped the turn, or it ended in an error of the host.

@@ -1,5 +1,5 @@
 //! What the hook keeps between turns, outside the project. A record that is lost or cannot be
-//! read only means that the checks run again.
+//! read means that the checks run again, against HEAD.
 
 use std::fs::{self, DirBuilder};
 use std::io;
@@ -7,8 +7,8 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::input::open_regular;
@@ -21,23 +21,6 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 
 pub struct Records {
     folder: Option<PathBuf>,
-}
-
-/// The blocks in a row of one conversation.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Streak {
-    pub blocks: u32,
-    /// The commit that the first block was judged against.
-    pub base: Option<String>,
-    pub release: Option<Release>,
-}
-
-/// The agent was let go with this message, and gets the same while the tree is this one.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Release {
-    pub tree: String,
-    pub message: String,
 }
 
 /// A short name for some texts, fit for a file.
@@ -63,12 +46,6 @@ impl Records {
         remove_old(folder);
         OutFile::stage(&folder.join(name), |out| Ok(serde_json::to_writer(out, record)?))?
             .put_in_place()
-    }
-
-    pub fn remove(&self, name: &str) {
-        if let Some(folder) = &self.folder {
-            let _ = fs::remove_file(folder.join(name));
-        }
     }
 }
 

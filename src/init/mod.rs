@@ -72,7 +72,7 @@ impl Init {
             ));
         }
         if !has_config {
-            print(&write_config(context, self.pipeline, self.pipeline || !self.hook.is_empty())?)?;
+            print(&write_config(context, self.pipeline, &self.hook)?)?;
         }
         for agent in &self.hook {
             print(&settings::install(context, *agent)?)?;
@@ -82,22 +82,18 @@ impl Init {
         } else if self.hook.is_empty() {
             "next: run `truegreen check`\n"
         } else {
-            "next: run `truegreen check`, then commit; from then on the agent cannot loosen the checks\n"
+            "next: run `truegreen check`, commit, and start a new conversation\n"
         })
     }
 }
 
-/// Says what was written. An agent that may write trailers could excuse its own work.
-fn write_config(
-    context: &Context,
-    with_steps: bool,
-    is_for_agents: bool,
-) -> Result<String, String> {
+/// Says what was written.
+fn write_config(context: &Context, with_steps: bool, hooks: &[Agent]) -> Result<String, String> {
     let project = Project::survey(context);
-    let (mut checks, mut ci_paths) = (detect::checks(&project), Vec::new());
+    let (mut checks, mut protect) = (detect::checks(&project), Vec::new());
     if let Some(top) = project.folders().next() {
         ci::prefer_its_commands(&top, &mut checks);
-        ci_paths = ci::paths(&top);
+        protect = ci::paths(&top);
     }
     context.proceed().map_err(|doubt| doubt.into_reason().message)?;
     if checks.is_empty() && !with_steps {
@@ -111,7 +107,9 @@ fn write_config(
     let path = context.path(FILE_NAME);
     let failed = |error| format!("{FILE_NAME} could not be written: {error}");
     let mut file = File::create_new(&path).map_err(failed)?;
-    let mut text = config_text(&checks, ci_paths, !is_for_agents);
+    protect.extend(hooks.iter().map(|agent| agent.settings().file.to_owned()));
+    // An agent that may write trailers could excuse its own work.
+    let mut text = config_text(&checks, protect, !with_steps && hooks.is_empty());
     if checks.is_empty() {
         text += "\n# No tests were found here. Put the command that runs yours.\n\
                  [check.tests]\ncommand = \"./run-tests\"\n";
@@ -140,13 +138,13 @@ fn config_text(checks: &[Check], mut protect: Vec<String>, reads_trailers: bool)
         "# What \"done\" means here. `truegreen check` runs every check below.\n\
          # A check's keys are the flags of `truegreen run`, such as min-tests = 100.\n\
          version = {VERSION}\n\n\
-         # Under `check --base` and the stop hook, a change may not touch these paths or this file.\n\
+         # A change or an agent that is judged may not touch these paths or this file.\n\
          protect = {}\n",
         list(protect.iter().collect())
     );
     if reads_trailers {
         text += "\n# Under `check --base`, a commit may excuse a test that it removes or loosens, with the\n\
-                 # trailer `Truegreen-Allow: NAME=REASON`. The stop hook and pipelines never read one.\n\
+                 # trailer `Truegreen-Allow: NAME=REASON`. The hook, `check -- CMD` and pipelines never read one.\n\
                  trailers = true\n";
     }
     for Check { name, command, reports, expect, comment, .. } in checks {

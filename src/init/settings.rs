@@ -1,13 +1,15 @@
-//! Adds the stop hook to an agent's settings. What was there stays as it was written.
+//! Adds the hook to an agent's settings. What was there stays as it was written.
 
 use std::io::{ErrorKind, Read};
 
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::{Value, json};
 
+use crate::check::HookSettings;
 use crate::hook::Agent;
 use crate::input::{MIB, open_regular};
 use crate::process::Context;
+use crate::report::words::listed;
 use crate::tree::OutFile;
 
 const SIZE_LIMIT: u64 = 8 * MIB;
@@ -18,7 +20,8 @@ pub fn install(context: &Context, agent: Agent) -> Result<String, String> {
     let (file, path) = (place.file, context.path(place.file));
     let by_hand = |problem: String| {
         let mut whole = if place.is_versioned { json!({ "version": 1 }) } else { json!({}) };
-        whole["hooks"] = json!({ place.event: [place.entry] });
+        whole["hooks"] =
+            place.entries.iter().map(|(event, entry)| (*event, json!([entry]))).collect();
         format!("{file} was left as it is: {problem}\n  help: add this to it by hand:\n{whole:#}")
     };
     let mut old = String::new();
@@ -31,20 +34,26 @@ pub fn install(context: &Context, agent: Agent) -> Result<String, String> {
     .map_err(|error| by_hand(error.to_string()))?;
 
     let (mark, old) = old.split_at(old.len() - old.trim_start_matches('\u{feff}').len());
-    let text = if old.trim().is_empty() { format!("{old}{{}}\n") } else { old.to_owned() };
+    let mut text = if old.trim().is_empty() { format!("{old}{{}}\n") } else { old.to_owned() };
     let settings: Value = serde_json::from_str(&text)
         .map_err(|error| by_hand(format!("it is not plain JSON ({error})")))?;
-    if calls_the_hook(&settings["hooks"][place.event]) {
-        return Ok(format!("{file} has the stop hook already\n"));
+    let entries = place.entries.iter();
+    let absent: Vec<_> =
+        entries.filter(|(event, _)| !calls_the_hook(&settings["hooks"][event])).collect();
+    for (event, entry) in &absent {
+        text = with_hook(&text, event, entry, place.is_versioned).map_err(by_hand)?;
     }
-    let text = with_hook(&text, place.event, &place.entry, place.is_versioned).map_err(by_hand)?;
-
-    let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-    let staged = folder.and_then(|()| OutFile::stage(&path, |out| write!(out, "{mark}{text}")));
-    staged.and_then(OutFile::put_in_place).map_err(|error| by_hand(error.to_string()))?;
-    let mut said = format!("added the stop hook to {file}\n");
-    if agent == Agent::Codex {
-        said += "note: Codex runs it only once you have trusted it in /hooks\n";
+    let mut said = format!("{file} has the hook already\n");
+    if !absent.is_empty() {
+        let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+        let staged = folder.and_then(|()| OutFile::stage(&path, |out| write!(out, "{mark}{text}")));
+        staged.and_then(OutFile::put_in_place).map_err(|error| by_hand(error.to_string()))?;
+        let events = listed(absent.iter().map(|(event, _)| event));
+        said = format!("added the hook to {file}, for {events}\n");
+    }
+    said += &format!("note: {}\n", agent.needs());
+    if context.which("truegreen").is_none() {
+        said += "note: `truegreen` is not on PATH, and a host that cannot find it says nothing\n";
     }
     if settings["disableAllHooks"] == true {
         said += "note: it will not run while that file has \"disableAllHooks\": true\n";
@@ -52,10 +61,9 @@ pub fn install(context: &Context, agent: Agent) -> Result<String, String> {
     Ok(said)
 }
 
-/// Also with a path in front, or other flags.
 fn calls_the_hook(value: &Value) -> bool {
     match value {
-        Value::String(text) => text.replace(['"', '\''], "").contains("truegreen hook"),
+        Value::String(text) => HookSettings::is_call(text),
         Value::Array(values) => values.iter().any(calls_the_hook),
         Value::Object(members) => members.values().any(calls_the_hook),
         _ => false,

@@ -20,6 +20,7 @@ use crate::report::codes::general::{MALFORMED, OVER_LIMIT, UNREADABLE};
 use crate::report::{Reason, Untrusted};
 
 pub use find::{Found, Matches, Reach, find, find_every_name, find_except};
+pub use stream::standard_input;
 pub use text::answer_text;
 
 pub const MIB: u64 = 1 << 20;

@@ -25,6 +25,7 @@ pub fn of(context: &Context, file: File) -> Box<dyn Read + Send> {
 pub fn standard_input(context: &Context) -> io::Result<Box<dyn Read + Send>> {
     Ok(match &context.input {
         Input::Inherited => of(context, io::stdin().as_fd().try_clone_to_owned()?.into()),
+        Input::Pipe(pipe) => of(context, pipe.as_fd().try_clone_to_owned()?.into()),
         Input::Empty => Box::new(io::empty()),
         Input::Bytes(bytes) => Box::new(io::Cursor::new(bytes.clone())),
     })

@@ -114,6 +114,7 @@ impl<'a> Command<'a> {
         let input = match &self.input {
             Input::Inherited => Stdio::inherit(),
             Input::Empty => Stdio::null(),
+            Input::Pipe(pipe) => pipe.try_clone()?.into(),
             Input::Bytes(bytes) => {
                 // A file needs no thread to feed it, and cannot block if the command reads nothing.
                 let mut file = tempfile::tempfile()?;

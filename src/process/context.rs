@@ -14,6 +14,7 @@ pub enum Input {
     Inherited,
     Empty,
     Bytes(Arc<[u8]>),
+    Pipe(Arc<std::io::PipeReader>),
 }
 
 /// The surroundings of a gate. Nothing below `cli` uses the process's own, so gates can run side

@@ -14,7 +14,7 @@ use super::{
 };
 
 /// Collects what a gate sees. Closing it gives the [`Report`].
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Ledger {
     command: String,
     policy: Policy,
@@ -93,6 +93,11 @@ impl Ledger {
         self.tally.merge(tally);
     }
 
+    /// Lets `change` rewrite each of [`Self::items`].
+    pub fn revise(&mut self, change: impl FnMut(&mut Item)) {
+        self.tally.revise(change);
+    }
+
     /// Raises a breach of "at most this many of that status". If it rests on items that have no
     /// name left for `--allow` to match, it is a doubt.
     pub fn raise_excess(&mut self, status: Status, most: u64, breach: Reason) {
@@ -159,6 +164,12 @@ impl Ledger {
 
     pub fn note(&mut self, note: impl Into<String>) {
         self.notes.push(clip(note.into()));
+    }
+
+    /// A note that a person must get even where nobody reads the report, as behind a hook.
+    pub fn notice(&mut self, note: String) {
+        self.view.notices.push(clip(note.clone()));
+        self.note(note);
     }
 
     pub fn measure(&mut self, name: impl Into<String>, value: impl Into<serde_json::Number>) {

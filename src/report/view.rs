@@ -19,6 +19,8 @@ pub struct View {
     pub origin: Origin,
     /// The rules that its findings may name.
     pub rules: Vec<RuleDescription>,
+    /// The notes that a person must get.
+    pub notices: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,7 +95,7 @@ pub struct RuleDescription {
 
 impl View {
     pub(super) fn mask(&mut self) {
-        self.sources.iter_mut().for_each(mask_in_place);
+        self.sources.iter_mut().chain(&mut self.notices).for_each(mask_in_place);
         let Some(table) = &mut self.table else { return };
         table.title.iter_mut().chain(&mut table.footer).for_each(mask_in_place);
         for row in &mut table.rows {

@@ -140,8 +140,9 @@ impl Git {
         git.text(["write-tree"])
     }
 
-    /// The commit of the submodule at `folder` in `commit`, if `inner`, its repository, has that.
-    pub(super) fn submodule_commit(
+    /// The tree of the submodule at `folder` in `commit`, if `inner`, its repository, has that.
+    /// A snapshot names it directly where the submodule had uncommitted work.
+    pub(super) fn submodule_tree(
         &self,
         commit: &str,
         folder: &Path,
@@ -150,7 +151,8 @@ impl Git {
         let words = ["--literal-pathspecs", "ls-tree", commit, "--"].map(Path::new);
         let entry = self.text(words.into_iter().chain([folder]))?;
         let id = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split('\t').next());
-        id.map_or(Ok(None), |id| inner.find_commit(id))
+        let tree = |id| inner.ask(["rev-parse", "--quiet", "--verify", &format!("{id}^{{tree}}")]);
+        id.map_or(Ok(None), tree)
     }
 
     /// The paths that differ between two commits or trees. A rename is two of them.

@@ -36,6 +36,8 @@ pub struct Git {
     /// The words that start each call: `git`, and any `-c` settings.
     program: Vec<OsString>,
     temporary_objects: Option<Arc<TempDir>>,
+    /// A folder of objects that it reads besides its own.
+    pub(super) borrowed: Option<PathBuf>,
 }
 
 impl Git {
@@ -53,6 +55,7 @@ impl Git {
             input: Input::Empty,
             program: vec!["git".into()],
             temporary_objects: None,
+            borrowed: None,
         };
         git.context.set_var("LC_ALL", "C");
         git.context.set_var("GIT_TERMINAL_PROMPT", "0");
@@ -75,6 +78,15 @@ impl Git {
         setting.push(value);
         git.program.extend(["-c".into(), setting]);
         git
+    }
+
+    /// The same repository and those nested in it, able to read the objects of another folder.
+    pub(super) fn borrowing(&self, objects: &Path) -> Self {
+        // Quoted, since a colon would split it.
+        let bytes = objects.as_os_str().as_bytes().iter();
+        let escaped: String = bytes.map(|byte| format!("\\{byte:03o}")).collect();
+        let git = self.with_var("GIT_ALTERNATE_OBJECT_DIRECTORIES", format!("\"{escaped}\""));
+        Self { borrowed: Some(objects.to_owned()), ..git }
     }
 
     /// For a call that reads a list from its standard input.

@@ -16,7 +16,7 @@ impl Git {
         Ok(ancestor)
     }
 
-    /// A commit that only sets up a trial merge. It is not synced, and needs no identity or key.
+    /// A commit for a trial merge or a snapshot. It is not synced, and needs no identity or key.
     pub fn trial_commit(&self, tree: &str, parent: Option<&str>) -> Result<String, Untrusted> {
         let roles = ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"];
         let named = |git: Git, role| git.with_var(&format!("GIT_{role}"), "truegreen");

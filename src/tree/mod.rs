@@ -8,6 +8,7 @@ mod history;
 mod out_file;
 mod remote;
 pub mod scratch;
+mod snapshot;
 mod working;
 
 pub use contents::{Difference, joined_within, relative};
@@ -16,4 +17,5 @@ pub use git::Git;
 pub use history::abbreviated;
 pub use out_file::{OutFile, behind_links, is_descriptor, resolved, undelivered};
 pub use remote::Remote;
+pub use snapshot::Snapshot;
 pub use working::{Untracked, WorkingTree};

@@ -77,7 +77,7 @@ impl WorkingTree {
         let mut changes = self.git.differences(commit, &self.id)?;
         for (folder, inner) in &self.nested {
             if changes.iter().any(|change| change.path == *folder && !change.is_new)
-                && let Some(old) = self.git.submodule_commit(commit, folder, &inner.git)?
+                && let Some(old) = self.git.submodule_tree(commit, folder, &inner.git)?
             {
                 let inside = inner.changes_since(&old)?.into_iter();
                 changes.extend(inside.map(|it| Difference { path: folder.join(it.path), ..it }));
@@ -91,9 +91,9 @@ impl WorkingTree {
     pub fn reset_submodules_in(&self, copy: &Path, commit: &str) -> Result<(), Untrusted> {
         for (folder, inner) in &self.nested {
             let copy = copy.join(folder);
-            let old = self.git.submodule_commit(commit, folder, &inner.git)?;
+            let old = self.git.submodule_tree(commit, folder, &inner.git)?;
             let Some(old) = old.filter(|_| copy.is_dir() && !copy.is_symlink()) else { continue };
-            if inner.git.tree_of(&old)? != inner.id {
+            if old != inner.id {
                 let git = inner.git.with_temporary_index()?.0.with_work_tree(&copy);
                 git.bytes(["read-tree", &inner.id])?;
                 // Otherwise every file would be written again.

@@ -153,7 +153,7 @@ fn settings_keep_every_byte_and_get_the_hook_once() {
         let new = project.read(".claude/settings.json");
         let kept = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
         assert!(new.ends_with(&old[kept..]), "{new}");
-        assert_eq!(new.matches("truegreen hook").count(), 1, "{new}");
+        assert_eq!(new.matches("truegreen hook").count(), 2, "{new}");
         assert!(!old.contains('\r') || new.matches('\n').count() == new.matches("\r\n").count());
         let settings: Value = serde_json::from_str(new.trim_start_matches('\u{feff}')).unwrap();
         let added = settings["hooks"]["Stop"].as_array().unwrap().last().unwrap();

@@ -1,6 +1,7 @@
 //! Every test here goes through the real binary. They share one crate, since each is a link step.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::print_stdout)]
 
+mod agents;
 mod baseline;
 mod budget_reading;
 mod census;

@@ -295,6 +295,14 @@ impl Scratch {
         self.home.janitor()
     }
 
+    /// Lets the copy be reset to a commit that only `git` can read, as that of a snapshot.
+    pub fn adopt(&self, git: &Git, commit: &str) -> Result<(), Untrusted> {
+        match self.repository.as_ref().zip(git.borrowed.as_ref()) {
+            Some((repository, objects)) => repository.adopt(objects, commit),
+            None => Ok(()),
+        }
+    }
+
     /// Gives the copy the files of a commit. Ignored files and dependency folders stay. What
     /// changes gets the present time, so a build cache sees it as new.
     pub fn reset_to(&self, commit: &str) -> Result<(), Untrusted> {

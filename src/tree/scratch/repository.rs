@@ -83,9 +83,8 @@ impl Repository {
         let mut inside = context.in_dir(home.path());
         forget_location(&mut inside);
         detach(&Git::at(&inside), &folder)?;
-        let objects = format!("\"{}\"", escaped(&common.join("objects")));
         let git = Git::at(&inside.in_dir(copy))
-            .with_var("GIT_ALTERNATE_OBJECT_DIRECTORIES", objects)
+            .borrowing(&common.join("objects"))
             .with_var("GIT_CONFIG_PARAMETERS", "'core.hooksPath=/dev/null'");
         let repository = Self { git, tracked };
         repository.refresh_index()?;
@@ -95,6 +94,16 @@ impl Repository {
     pub fn refresh_index(&self) -> Result<(), Untrusted> {
         let flags = ["-q", "--unmerged", "--ignore-submodules", "--refresh", "--force-write-index"];
         self.git.call(["update-index"].into_iter().chain(flags), &[0, 1]).map(drop)
+    }
+
+    /// Takes in the packs of a snapshot. With its index, the untracked files that it has stay.
+    pub fn adopt(&self, objects: &Path, commit: &str) -> Result<(), Untrusted> {
+        let (from, to) = (objects.join("pack"), self.git.top().join(".git/objects/pack"));
+        let copy = |name: &OsStr| fs::copy(from.join(name), to.join(name)).map(drop);
+        fs::read_dir(&from)
+            .and_then(|mut files| files.try_for_each(|file| copy(&file?.file_name())))
+            .map_err(|error| failed(&from, &error))?;
+        self.git.bytes(["read-tree", "--reset", "--no-recurse-submodules", commit]).map(drop)
     }
 
     pub fn reset_to(&self, commit: &str, kept: &[&Path]) -> Result<(), Untrusted> {
@@ -183,9 +192,4 @@ fn copy_git_folder(
         }
     }
     Ok(())
-}
-
-fn escaped(path: &Path) -> String {
-    let bytes = path.as_os_str().as_bytes().iter();
-    bytes.map(|byte| format!("\\{byte:03o}")).collect()
 }

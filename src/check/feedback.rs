@@ -1,10 +1,11 @@
-//! What a blocked agent is told: enough to act on, and little enough to leave its context usable.
+//! What an agent is told of a verdict: enough to act on, and little enough to leave its context usable.
 
-use crate::check::LastWords;
+use super::LastWords;
+use super::findings::for_a_person;
 use crate::render::one_line;
 use crate::report::words::shorten;
 use crate::report::{Item, Report, Status, Verdict, Weight, secrets};
-use crate::tree::abbreviated;
+use crate::tree::{Snapshot, abbreviated};
 
 /// In bytes, so it holds however a host counts characters.
 const LIMIT: usize = 4000;
@@ -14,19 +15,17 @@ const MOST_CHECKS: usize = 5;
 const MOST_ITEMS: usize = 6;
 const LINE_BYTES: usize = 240;
 
-pub fn explain(report: &Report, last_words: &[LastWords], base: Option<&str>) -> String {
-    let base = base.map(|base| format!(" --base {}", abbreviated(base)));
+pub fn feedback(report: &Report, last_words: &[LastWords], base: Option<&Snapshot>) -> String {
     let opening = format!("truegreen: {}. The work is not done yet.\n", report.verdict());
-    let closing = format!(
-        "\nFor the rest, run: truegreen check{}\nFix the cause. Do not edit truegreen.toml or a \
-         protected path, and do not skip, delete or loosen tests. If you cannot fix it, tell the user so.",
-        base.unwrap_or_default()
-    );
+    let closing = advice(report, base);
     let overall = report.reasons().iter().flat_map(|reason| reason.message.lines());
     let mut overall: Vec<_> = overall.map(str::to_owned).collect();
     if report.parts().is_empty() {
         overall.extend(report.reasons().first().map(|reason| format!("help: {}", reason.help)));
     }
+    let own = report.items().iter().filter(|item| !report.parts().contains_key(&item.name));
+    let own = own.filter(|item| report.weight(item.status) == Weight::Problem);
+    overall.extend(own.take(MOST_ITEMS).map(item_line));
     let mut text = opening + &fit(overall, LIMIT / 4);
 
     let unwell =
@@ -37,7 +36,21 @@ pub fn explain(report: &Report, last_words: &[LastWords], base: Option<&str>) ->
         let room = (LIMIT - closing.len() - text.len()) / (unwell.len() - index);
         text += &describe(&last.check, part, &secrets::mask(&last.lines), room);
     }
-    text + &closing
+    secrets::mask(&(text + &closing)).into_owned()
+}
+
+fn advice(report: &Report, base: Option<&Snapshot>) -> String {
+    let commit = base.filter(|base| base.is_committed()).map(|base| abbreviated(&base.commit));
+    let flag = commit.map(|commit| format!(" --base {commit}")).unwrap_or_default();
+    let mut text = format!("\nFor the rest, run: truegreen check{flag}\n");
+    if for_a_person(report).next().is_some() {
+        text += "Restore each missing or weakened test and each protected path, or tell the user why \
+                 it had to change.\n";
+        let show = base.map(|base| format!("To see a file as it was: {}", base.show_command()));
+        text += &fit(show, LINE_BYTES + 2);
+    }
+    text + "Fix the cause. Do not edit truegreen.toml or a protected path, and do not skip, delete \
+            or loosen tests. If you cannot fix it, tell the user so."
 }
 
 /// Its reasons, then its first failures, then the end of its output.
@@ -56,7 +69,13 @@ fn describe(name: &str, part: &Report, output: &str, room: usize) -> String {
         |status| part.items().iter().filter(move |item| item.status == status).take(MOST_ITEMS);
     let failures: Vec<_> = statuses.flat_map(|status| first(*status)).collect();
     let is_explained = part.view().tests && failures.iter().any(|item| item.detail.is_some());
-    lines.extend(failures.into_iter().map(failure));
+    for item in failures {
+        lines.push(item_line(item));
+        // The assertion as it was, and as it is.
+        let more = if item.status == Status::Weakened { 2 } else { 0 };
+        let detail = item.detail.iter().flat_map(|detail| detail.lines().skip(1).take(more));
+        lines.extend(detail.map(|line| format!("    {line}")));
+    }
     let mut text = fit(lines, if output.is_empty() { room } else { room * 2 / 3 });
 
     let quoted = output.lines().rev().take(if is_explained { 5 } else { usize::MAX });
@@ -66,7 +85,8 @@ fn describe(name: &str, part: &Report, output: &str, room: usize) -> String {
     text
 }
 
-fn failure(item: &Item) -> String {
+/// Its status, name and place, and the start of its detail.
+pub fn item_line(item: &Item) -> String {
     let detail = item.detail.as_deref().and_then(|detail| detail.lines().next());
     let place = item.place().filter(|place| !item.name.contains(place));
     let facts = [Some(&*item.name), place.as_deref(), detail];
@@ -74,7 +94,7 @@ fn failure(item: &Item) -> String {
 }
 
 /// As many of the lines as fit, each with its newline.
-fn fit(lines: impl IntoIterator<Item = String>, room: usize) -> String {
+pub fn fit(lines: impl IntoIterator<Item = String>, room: usize) -> String {
     let mut text = String::new();
     for line in lines.into_iter().map(|line| shorten(&one_line(&line), LINE_BYTES)) {
         if text.len() + line.len() >= room {
