@@ -85,7 +85,12 @@ mod entry {
 #[test]
 fn every_target_reads_the_seeds() {
     let bench = Bench::new();
-    for seed in [&include_bytes!("seeds/journal.jsonl")[..], include_bytes!("seeds/receipt.json")] {
+    for seed in [
+        &include_bytes!("seeds/journal.jsonl")[..],
+        include_bytes!("seeds/receipt.json"),
+        include_bytes!("seeds/github.log"),
+        include_bytes!("seeds/gitlab.log"),
+    ] {
         TARGETS.iter().for_each(|(_, target)| target(&bench, seed));
     }
 }

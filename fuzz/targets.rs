@@ -1,5 +1,6 @@
 //! What is fuzzed. No target runs a command, connects, or writes outside the bench's folder.
 
+use std::io::BufReader;
 use std::path::Path;
 
 use super::bench::Bench;
@@ -14,6 +15,7 @@ use crate::prove::{Corruption, Document};
 use crate::receipt::{Signers, StoredReceipt};
 use crate::report::{Item, Status, secrets};
 use crate::results::console::Transcript;
+use crate::results::log::{self, Dialect, Entry as LogEntry};
 
 pub type Target = fn(&Bench, &[u8]);
 
@@ -21,6 +23,7 @@ pub type Target = fn(&Bench, &[u8]);
 pub const TARGETS: &[(&str, Target)] = &[
     ("console", console),
     ("reports", |bench, input| drop(bench.judge("reports", "paths = ['-']", input))),
+    ("log", log),
     ("shell", |bench, input| lint(bench, &["test.sh"], input)),
     ("workflow", |bench, input| lint(bench, &["ci.yml"], input)),
     ("sources", |bench, input| lint(bench, &["Makefile", "package.json", "a.py", "a.ts"], input)),
@@ -46,6 +49,28 @@ fn console(_: &Bench, input: &[u8]) {
         (found.tally.counts().clone(), found.tally.items().to_vec(), found.remarks().to_vec())
     };
     assert_eq!(read(usize::MAX), read(61), "chunking changes the account");
+}
+
+fn log(bench: &Bench, input: &[u8]) {
+    let context = bench.context(b"");
+    for dialect in [Dialect::GitHub, Dialect::Gh, Dialect::GitLab] {
+        let read = |chunk| {
+            let (mut steps, mut ends) = (Vec::new(), Vec::new());
+            let each = |entry| match entry {
+                LogEntry::Step(it) => {
+                    steps.push((it.header, it.exit, it.console.tally.into_parts()))
+                }
+                LogEntry::End(end) => ends.push(end),
+            };
+            log::read(&context, dialect, &mut BufReader::with_capacity(chunk, input), each)
+                .unwrap();
+            (steps, ends)
+        };
+        let whole = read(1 << 16);
+        assert!(!whole.1.is_empty(), "a log has no end");
+        assert_eq!(whole, read(61), "chunking changes the steps");
+    }
+    bench.judge("reports", "paths = ['-']", input);
 }
 
 fn lint(bench: &Bench, names: &[&str], input: &[u8]) {

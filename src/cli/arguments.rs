@@ -25,10 +25,11 @@ pub enum Request {
     Pipeline(Box<Pipeline>),
 }
 
-const FIRST_IN_HELP: [&str; 4] = ["run", "prove", "check", "init"];
+const FIRST_IN_HELP: [&str; 5] = ["run", "audit", "prove", "check", "init"];
 
 const AFTER_HELP: &str = "Examples:
   truegreen run -- pytest
+  truegreen audit
   truegreen prove -- ./check.sh
   truegreen init && truegreen check
 

@@ -250,7 +250,7 @@ static TOOLS: &[Tool] = &[
         recipe_files: "lefthook.yml lefthook.yaml .lefthook.yml",
         ..tool(OtherCheck, "lefthook", "run")
     },
-    tool(OtherCheck, "truegreen", "run check lint reports replay prove gate verify sweep"),
+    tool(OtherCheck, "truegreen", "run check lint reports replay prove gate verify sweep audit"),
     // Task runners
     Tool {
         recipe_files: "GNUmakefile makefile Makefile",

@@ -1,6 +1,7 @@
 //! One read from GitHub's API: its headers, its tries, and the rate limit that all reads share.
 
 use std::collections::HashMap;
+use std::io;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -10,8 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::failure::{Failure, message_of};
 use super::token;
-use crate::http::Url;
-use crate::http::{CONNECTIONS, Http, Response};
+use crate::http::{CONNECTIONS, Download, Http, Redirects, Response, Url};
 use crate::input::{answer_text, json};
 use crate::process::{Context, lock};
 use crate::report::codes::forge::{API_FAILED, API_REFUSED, RATE_LIMITED};
@@ -81,10 +81,37 @@ impl Api {
         url: &Url,
         accept: impl Fn(&Response) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
+        self.ask(url, Redirects::All, accept)
+    }
+
+    /// As [`Self::read`], for a route whose answer is a link to a file: a status of 302.
+    pub fn locate<T>(
+        &self,
+        url: &Url,
+        accept: impl Fn(&Response) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        self.ask(url, Redirects::Permanent, accept)
+    }
+
+    /// Fetches such a file. That takes no token, and costs no allowance.
+    pub fn download(&self, link: &Url, limit: u64) -> io::Result<Download> {
+        self.http.download(link, limit)
+    }
+
+    fn ask<T>(
+        &self,
+        url: &Url,
+        redirects: Redirects,
+        accept: impl Fn(&Response) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
         let (mut pauses, mut patience) = (PAUSES.into_iter(), LONGEST_WAIT);
+        let is_answer = |response: &Response| match redirects {
+            Redirects::All => response.status == 200,
+            Redirects::Permanent => response.is_redirect(),
+        };
         loop {
-            let failure = match self.send(url) {
-                Ok(response) if response.status == 200 => match accept(&response) {
+            let failure = match self.send(url, redirects) {
+                Ok(response) if is_answer(&response) => match accept(&response) {
                     Ok(value) => return Ok(value),
                     Err(failure) => {
                         self.remembered.iter().for_each(|kept| drop(lock(kept).remove(&key(url))));
@@ -110,7 +137,7 @@ impl Api {
         }
     }
 
-    fn send(&self, url: &Url) -> Result<Arc<Response>, Failure> {
+    fn send(&self, url: &Url, redirects: Redirects) -> Result<Arc<Response>, Failure> {
         let paused_until = *lock(&self.paused_until);
         if let Some(until) = paused_until {
             self.context.sleep(until.saturating_duration_since(Instant::now()))?;
@@ -127,7 +154,7 @@ impl Api {
         let tag = earlier.as_ref().and_then(|earlier| earlier.header("etag"));
         headers.extend(tag.map(|tag| ("if-none-match", tag)));
 
-        let response = Arc::new(self.exchange(url, &headers)?);
+        let response = Arc::new(self.exchange(url, &headers, redirects)?);
         self.stay_on_origin(&response.url)?;
         match (response.status.as_u16(), &self.remembered) {
             (304, _) => return Ok(earlier.unwrap_or(response)),
@@ -138,10 +165,15 @@ impl Api {
     }
 
     /// Stops asking a server that has gone silent, or each of a thousand reads would take 45 s.
-    fn exchange(&self, url: &Url, headers: &[(&str, &str)]) -> Result<Response, Failure> {
+    fn exchange(
+        &self,
+        url: &Url,
+        headers: &[(&str, &str)],
+        redirects: Redirects,
+    ) -> Result<Response, Failure> {
         self.requests.fetch_add(1, Ordering::Relaxed);
         let started = Instant::now();
-        let answer = self.http.get(url, headers);
+        let answer = self.http.get_following(url, headers, redirects);
         match &answer {
             Err(doubt) if started.elapsed() >= TIME_LIMIT => {
                 let in_a_row = self.timeouts_in_a_row.fetch_add(1, Ordering::Relaxed) + 1;

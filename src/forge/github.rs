@@ -1,6 +1,7 @@
 //! The routes of GitHub's API that truegreen reads. It writes to none.
 
 use std::fmt::Display;
+use std::io::{self, BufRead};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -11,7 +12,7 @@ use super::model::{
     Requirement, Requirements, Review, Rule, Run, Sha, Tree, Workflow,
 };
 use super::pages::{shrinking, uncounted};
-use super::{Failure, Pages, Repo};
+use super::{Failure, Pages, Repo, logs};
 use crate::input::{MIB, Source, yaml};
 use crate::process::Context;
 use crate::report::Untrusted;
@@ -179,6 +180,12 @@ impl GitHub {
         Pages::new(&self.0, &format!("/repos/{repo}/actions/workflows/{workflow}/runs?{query}"))
     }
 
+    /// Those of every branch and pull request.
+    pub fn successes(&self, repo: &Repo, workflow: u64) -> Result<Pages<'_, Run>, Failure> {
+        let query = "status=success&exclude_pull_requests=true";
+        Pages::new(&self.0, &format!("/repos/{repo}/actions/workflows/{workflow}/runs?{query}"))
+    }
+
     pub fn runs_on_commit(&self, repo: &Repo, commit: &Sha) -> Result<Vec<Run>, Failure> {
         Pages::all(&self.0, &format!("/repos/{repo}/actions/runs?head_sha={commit}"))
     }
@@ -191,6 +198,16 @@ impl GitHub {
     pub fn jobs(&self, repo: &Repo, run: u64, attempt: Option<u32>) -> Result<Vec<Job>, Failure> {
         let attempt = attempt.map(|number| format!("/attempts/{number}")).unwrap_or_default();
         Pages::all(&self.0, &format!("/repos/{repo}/actions/runs/{run}{attempt}/jobs"))
+    }
+
+    /// Streams a job's log through `read`, which starts again if the download breaks off.
+    pub fn job_log<T>(
+        &self,
+        repo: &Repo,
+        job: u64,
+        read: impl Fn(&mut dyn BufRead) -> io::Result<T>,
+    ) -> Result<T, Failure> {
+        logs::read(&self.0, &format!("/repos/{repo}/actions/jobs/{job}/logs"), read)
     }
 
     /// The latest attempt in each suite. A workflow's second run is a suite of its own.

@@ -4,6 +4,7 @@
 mod api;
 mod failure;
 mod github;
+mod logs;
 pub mod model;
 mod pages;
 mod repo;

@@ -67,7 +67,11 @@ impl Repo {
     pub fn here(context: &Context) -> Result<Self, Untrusted> {
         let unknown = |why: &str| -> Untrusted {
             let reason = BAD_USAGE.because(format!("no repository was named, and {why}"));
-            reason.help("name it: `sweep OWNER/REPO`, or --repo OWNER/REPO for a gate").into()
+            reason
+                .help(
+                    "name it: OWNER/REPO after `sweep` or `audit`, or --repo OWNER/REPO for a gate",
+                )
+                .into()
         };
         if let Some(name) = context.var("GITHUB_REPOSITORY") {
             return name.trim().parse().map_err(|_| unknown("GITHUB_REPOSITORY is not OWNER/REPO"));
@@ -91,6 +95,14 @@ impl Repo {
             return Err(reason.help(help).into());
         }
         Ok(repo)
+    }
+
+    /// Whether any remote has this name, on whatever host.
+    pub fn is_remote_of(&self, git: &Git) -> Result<bool, Untrusted> {
+        let written = git.ask(["config", "--get-regexp", r"^remote\..*\.url$"])?;
+        let remotes = written.unwrap_or_default() + "\n" + &git.text(["remote", "--verbose"])?;
+        let mut repos = remotes.split_whitespace().filter_map(Self::of_remote);
+        Ok(repos.any(|(_, repo)| repo.0.eq_ignore_ascii_case(&self.0)))
     }
 
     fn of_remote(address: &str) -> Option<(&str, Self)> {

@@ -1,7 +1,6 @@
 //! Values that several gates take, read the same way from a flag and from the config.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer};
@@ -62,10 +61,12 @@ pub fn shell_command<'de, D: Deserializer<'de>>(
 }
 
 /// Reads the config's `paths` for a gate that takes at most one.
-pub fn one_path<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PathBuf>, D::Error> {
-    let mut paths = Vec::<PathBuf>::deserialize(deserializer)?;
+pub fn one_path<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    let mut paths = Vec::<T>::deserialize(deserializer)?;
     match paths.len() {
         0 | 1 => Ok(paths.pop()),
-        _ => Err(serde::de::Error::custom("this gate reads one file")),
+        _ => Err(serde::de::Error::custom("this gate takes only one")),
     }
 }

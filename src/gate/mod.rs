@@ -6,6 +6,7 @@
 
 pub mod action;
 pub mod answer;
+mod audit;
 mod budget;
 pub mod ci;
 pub mod commit;
@@ -14,6 +15,7 @@ mod connections;
 pub mod deployed;
 pub mod files;
 pub mod flags;
+mod job;
 mod lint;
 mod marker;
 pub mod merged;
@@ -59,6 +61,7 @@ pub static KINDS: &[GateKind] = &[
         ..GateKind::command::<prove::Prove>(Profile::plain("prove"))
     },
     GateKind::command::<lint::Lint>(Profile::plain("lint")),
+    GateKind::command::<audit::Audit>(Profile::AUDIT),
     GateKind::command::<sweep::Sweep>(Profile::SWEEP),
     GateKind { runs_tests: true, ..GateKind::command::<replay::Replay>(Profile::REPLAY) },
     GateKind::gate::<needs::Needs>(Profile::plain("needs")),

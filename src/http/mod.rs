@@ -1,5 +1,6 @@
-//! GET requests that end in time, yield to signals, and give a whole body or a reason.
+//! GET requests that end in time, yield to signals, and give a whole body, a stream or a reason.
 
+mod download;
 mod network;
 mod url;
 
@@ -13,6 +14,7 @@ use ureq::http::{HeaderMap, StatusCode};
 use ureq::tls::TlsConfig;
 use ureq::{Agent, Proxy, ProxyProtocol};
 
+pub use self::download::Download;
 pub use self::url::Url;
 
 use crate::input::{MIB, over_size};
@@ -28,6 +30,17 @@ pub const BODY_LIMIT: u64 = 64 * MIB;
 pub const CONNECTIONS: usize = 16;
 
 const MOST_REDIRECTS: usize = 10;
+
+/// How often a wait looks for a signal or the deadline.
+const GLANCE: Duration = Duration::from_millis(50);
+
+/// Which redirects are followed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Redirects {
+    All,
+    /// 301 and 308, within the origin. Any other is the answer.
+    Permanent,
+}
 
 /// A client that threads can share.
 pub struct Http {
@@ -56,6 +69,10 @@ impl Response {
         self.headers.get(name)?.to_str().ok()
     }
 
+    pub fn is_redirect(&self) -> bool {
+        matches!(self.status.as_u16(), 301..=303 | 307 | 308)
+    }
+
     /// `HTTP 502 Bad Gateway`
     pub fn status_line(&self) -> String {
         let words = self.status.canonical_reason().unwrap_or_default();
@@ -72,18 +89,31 @@ impl Http {
     /// One try. Redirects are followed, and `headers` go only to the origin of `url`.
     /// An error with the code [`NO_ANSWER`] may be gone on another try, and any other will not.
     pub fn get(&self, url: &Url, headers: &[(&str, &str)]) -> Result<Response, Untrusted> {
+        self.get_following(url, headers, Redirects::All)
+    }
+
+    pub fn get_following(
+        &self,
+        url: &Url,
+        headers: &[(&str, &str)],
+        redirects: Redirects,
+    ) -> Result<Response, Untrusted> {
         let started = Instant::now();
         let mut next = url.clone();
         for _ in 0..=MOST_REDIRECTS {
             let headers = if next.has_origin_of(url) { headers } else { &[] };
             let response = self.exchange(&next, headers, started)?;
-            let is_redirect = matches!(response.status.as_u16(), 301..=303 | 307 | 308);
-            let Some(location) = response.header("location").filter(|_| is_redirect) else {
+            let Some(location) = response.header("location").filter(|_| response.is_redirect())
+            else {
                 return Ok(response);
             };
             let refuse = |why: &str| NO_ANSWER.because(format!("{} redirects {why}", response.url));
             next = next.join(location).map_err(|_| refuse("to something that is not a URL"))?;
-            if response.url.is_secure() && !next.is_secure() {
+            let has_moved =
+                matches!(response.status.as_u16(), 301 | 308) && next.has_origin_of(url);
+            if redirects == Redirects::Permanent && !has_moved {
+                return Ok(response);
+            } else if response.url.is_secure() && !next.is_secure() {
                 return Err(refuse(&format!("to {next}, which is not encrypted")).into());
             }
         }
@@ -115,7 +145,7 @@ impl Http {
             .spawn(send)
             .map_err(|error| NO_ANSWER.because(format!("{url} could not be asked: {error}")))?;
         loop {
-            match receiver.recv_timeout(Duration::from_millis(50)) {
+            match receiver.recv_timeout(GLANCE) {
                 Ok(Ok(response)) => return Ok(response),
                 Ok(Err((status, error))) => return Err(self.explain(url, status, &error).into()),
                 Err(RecvTimeoutError::Timeout) if started.elapsed() >= self.time_limit => {
@@ -143,7 +173,8 @@ impl Http {
             .proxy(route.proxy.clone())
             .http_status_as_error(false)
             .max_redirects(0)
-            .max_idle_connections(CONNECTIONS)
+            // An API may send its downloads to a second host.
+            .max_idle_connections(2 * CONNECTIONS)
             .max_idle_connections_per_host(CONNECTIONS)
             .timeout_global(Some(self.time_limit))
             .user_agent(concat!("truegreen/", env!("CARGO_PKG_VERSION")));
@@ -168,11 +199,7 @@ impl Http {
             ureq::Error::BodyExceedsLimit(_) => {
                 return over_size(&format!("the answer of {url}"), BODY_LIMIT);
             }
-            ureq::Error::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
-                "the connection ended before the answer did".to_owned()
-            }
-            ureq::Error::Io(error) => error.to_string(),
-            error => error.to_string(),
+            error => cause_of(error),
         };
         let proxy = network::proxy(&self.context, url).ok().flatten();
         let through = proxy.map(|proxy| format!(" through the proxy {}", proxy.host()));
@@ -184,6 +211,16 @@ impl Http {
             return NO_ANSWER.because(message).help(help);
         }
         NO_ANSWER.because(message)
+    }
+}
+
+fn cause_of(error: &ureq::Error) -> String {
+    match error {
+        ureq::Error::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
+            "the connection ended before the answer did".to_owned()
+        }
+        ureq::Error::Io(error) => error.to_string(),
+        error => error.to_string(),
     }
 }
 

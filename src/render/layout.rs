@@ -69,6 +69,7 @@ pub fn text(cell: &Cell) -> String {
         Cell::Text(text) => shorten(text, CELL_BYTES),
         Cell::Nested(text) => format!("  {}", shorten(text, CELL_BYTES)),
         Cell::Link(link) => shorten(link, 2 * CELL_BYTES),
+        Cell::More(_) => String::new(),
         Cell::Elapsed(time) => time.map(elapsed).unwrap_or_default(),
         Cell::Age(age) => match age.map(|age| age.as_secs() / 60) {
             None => "-".to_owned(),

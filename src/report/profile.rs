@@ -51,6 +51,8 @@ profiles! {
     SWEEP "sweep" {
         weights: &[(Status::Unknown, Weight::Problem), (Status::Pending, Weight::Neutral)]
     }
+    /// A job that was cancelled is known not to have passed.
+    AUDIT "audit" { weights: &[(Status::Unknown, Weight::Problem)] }
     CHECK "check" { gist: Gist::NamesWithDetails }
     PLAN "plan" { gist: Gist::Number("task") }
     FILES "files" { gist: Gist::Names }

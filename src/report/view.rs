@@ -50,6 +50,8 @@ pub enum Cell {
     /// The name of something that belongs to the row above, as a task does to its step.
     Nested(String),
     Link(String),
+    /// A link that would only widen a line of text, so that only a page shows it.
+    More(String),
     /// How long ago, if ever.
     Age(Option<Duration>),
     /// How long it took, if that is known.
@@ -101,7 +103,9 @@ impl View {
         for row in &mut table.rows {
             row.quotes.iter_mut().for_each(mask_in_place);
             for cell in &mut row.cells {
-                if let Cell::Text(text) | Cell::Nested(text) | Cell::Link(text) = cell {
+                if let Cell::Text(text) | Cell::Nested(text) | Cell::Link(text) | Cell::More(text) =
+                    cell
+                {
                     mask_in_place(text);
                 }
             }

@@ -1,8 +1,9 @@
-//! What a test run says about itself, on the console, to a probe, or in report files.
+//! What a test run says about itself, on the console, to a probe, in report files or in a CI log.
 
 pub mod console;
 mod evidence;
 pub mod file;
+pub mod log;
 pub mod probe;
 pub mod reader;
 pub mod runner;

@@ -1,4 +1,5 @@
 use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::{self, Discriminant, discriminant};
 use std::ops::Range;
 
@@ -34,6 +35,8 @@ pub struct Part {
     /// Its places among the items of the tally.
     items: Range<usize>,
     is_coarse: bool,
+    /// Finds its [`Remark::Files`], which other parts may share.
+    files: Option<u64>,
 }
 
 /// The test runs of one runner or format.
@@ -72,6 +75,7 @@ impl TestRuns {
             counts: counts.clone(),
             items: 0..test_run.tally.items().len(),
             is_coarse: test_run.remarks.iter().any(is_coarse),
+            files: test_run.remarks.iter().find_map(listed_files).map(digest),
         };
         self.add_source(Subtotal {
             name: test_run.source,
@@ -228,10 +232,17 @@ impl TestRuns {
 
     /// The named results, each with its runner or format.
     pub fn results(&self) -> impl Iterator<Item = (&'static str, &Item)> {
-        self.parts.iter().flat_map(|part| {
-            let items = self.tally.items().get(part.items.clone()).unwrap_or_default();
-            items.iter().map(|item| (part.source, item))
-        })
+        self.parts.iter().flat_map(|part| self.results_of(part).iter().map(|it| (part.source, it)))
+    }
+
+    pub fn results_of(&self, part: &Part) -> &[Item] {
+        self.tally.items().get(part.items.clone()).unwrap_or_default()
+    }
+
+    /// The files that a part lists in place of its tests.
+    pub fn files_of(&self, part: &Part) -> &[String] {
+        let mut lists = self.remarks.iter().filter_map(listed_files);
+        part.files.and_then(|own| lists.find(|files| digest(files) == own)).unwrap_or_default()
     }
 
     fn add_source(&mut self, new: Subtotal) {
@@ -324,6 +335,16 @@ impl TestRuns {
 pub fn relative_path<'a>(context: &Context, path: &'a str) -> Option<&'a str> {
     let folders = [context.dir.to_str(), context.var("PWD")];
     folders.into_iter().flatten().find_map(|dir| path.strip_prefix(dir)?.strip_prefix('/'))
+}
+
+fn listed_files(remark: &Remark) -> Option<&[String]> {
+    if let Remark::Files { files, .. } = remark { Some(files) } else { None }
+}
+
+fn digest(files: &[String]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    files.hash(&mut hasher);
+    hasher.finish()
 }
 
 fn is_coarse(remark: &Remark) -> bool {

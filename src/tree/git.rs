@@ -273,7 +273,7 @@ impl Git {
 }
 
 /// It holds copies of the user's files.
-fn private_folder() -> Result<TempDir, Untrusted> {
+pub(super) fn private_folder() -> Result<TempDir, Untrusted> {
     let mut builder = tempfile::Builder::new();
     let folder = builder.prefix("truegreen-").permissions(Permissions::from_mode(0o700)).tempdir();
     folder.map_err(|error| unreadable("a temporary folder in TMPDIR", &error).into())

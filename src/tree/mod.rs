@@ -2,6 +2,7 @@
 //! copies. Looking at them writes nothing to the repository. Only asking a remote fetches into it.
 
 mod contents;
+mod export;
 mod fingerprint;
 mod git;
 mod history;
@@ -12,6 +13,7 @@ mod snapshot;
 mod working;
 
 pub use contents::{Difference, joined_within, relative};
+pub use export::Export;
 pub use fingerprint::Fingerprint;
 pub use git::Git;
 pub use history::abbreviated;

@@ -7,6 +7,7 @@ mod budget_reading;
 mod census;
 mod change;
 mod check;
+mod ci_log;
 mod config;
 mod confinement;
 #[cfg(feature = "postgres")]
@@ -43,6 +44,7 @@ mod report_edges;
 mod reports;
 mod reports_dotnet;
 mod reports_files;
+mod reports_logs;
 mod reports_shards;
 mod run;
 mod runners;

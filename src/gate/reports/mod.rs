@@ -1,5 +1,6 @@
 //! `reports`: judges test results that are already in files.
 
+mod logs;
 mod shards;
 #[cfg(test)]
 mod tests;
@@ -12,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Gate;
-use super::suite::{self, Demands, Seen, Written};
+use super::suite::{self, Demands, Written};
 use crate::change::Baseline;
 use crate::input::find;
 use crate::process::Context;
@@ -21,18 +22,21 @@ use crate::report::words::{counted, listed};
 use crate::report::{Counts, Ledger, Untrusted, Verdict, Weight};
 use crate::results::file::{self, Files, Label};
 use crate::results::{Remark, TestRuns};
+use logs::Logs;
 
 /// Judge test results that are already in files, such as JUnit XML
 ///
 /// Reads JUnit XML, TAP, go test -json, TRX, NUnit, xUnit.net, CTRF, and the JSON of Jest, Mocha
-/// and truegreen, told apart by content. Green needs every file to be whole and to agree with its
-/// own counts, something to have passed, and nothing to have failed.
+/// and truegreen, and the saved logs of GitHub Actions and GitLab jobs, told apart by content. Green
+/// needs every file to be whole and to agree with its own counts, something to have passed, and
+/// nothing to have failed.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(after_help = "Examples:
   truegreen reports junit.xml
   truegreen reports --min-tests 200 '**/surefire-reports'
-  truegreen reports --shards 4 shards/")]
+  truegreen reports --shards 4 shards/
+  gh run view 9174 --log | truegreen reports -")]
 pub struct Reports {
     /// Red if fewer tests than this passed or failed
     #[arg(long, value_name = "N")]
@@ -73,13 +77,17 @@ impl Gate for Reports {
         let read = || self.baseline.as_ref().map(|path| Baseline::read(context, path));
         let baseline = self.given_baseline.clone().or_else(read);
         let baseline = ledger.ok_or_record(baseline.transpose()).flatten();
-        let are_skips_meant = self.max_skipped.is_some();
-        let written = Some(Written {
+        let policy = ledger.policy().clone();
+        let logs = Logs::new(context, &policy);
+        let Files { mut test_runs, labels, .. } = file::read_with_logs(
             context,
-            seen: Seen::default(),
-            is_census: self.census,
-            are_skips_meant,
-        });
+            &find(context, &self.paths)?,
+            |_| None,
+            Some(&|dialect, source, tests| logs.read(dialect, source, tests)),
+        )?;
+        let seen = logs.conclude(&mut test_runs);
+        let are_skips_meant = self.max_skipped.is_some();
+        let written = Some(Written { context, seen, is_census: self.census, are_skips_meant });
         let demands = Demands {
             min_tests: self.min_tests,
             max_skipped: self.max_skipped,
@@ -88,8 +96,6 @@ impl Gate for Reports {
             written,
         };
 
-        let Files { mut test_runs, labels, .. } =
-            file::read(context, &find(context, &self.paths)?, |_| None)?;
         let tests = std::mem::take(&mut test_runs.tally);
         let counts = tests.counts().clone();
         ledger.view.sources.extend(describe(&test_runs, &labels));

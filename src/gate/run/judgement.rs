@@ -5,7 +5,7 @@ use super::expect::Match;
 use super::witness::Observation;
 use crate::command::CommandLine;
 use crate::gate::suite::{self, Demands};
-use crate::process::{LINE_LIMIT, display_command};
+use crate::process::{Ending, LINE_LIMIT, display_command};
 use crate::report::codes::command::{COMMAND_FAILED, UNTRUSTED_EXIT};
 use crate::report::codes::general::OVER_LIMIT;
 use crate::report::codes::suite::{DRY_RUN, NO_MATCH, NO_RESULTS, RUNNER_IDLE, STOPPED_EARLY};
@@ -20,6 +20,23 @@ pub struct Judgement<'a> {
     seen: Observation,
     /// The command, as messages name it.
     name: String,
+}
+
+/// Judges the output of a command that has already run, as `run` with no flag would have.
+pub fn judge_output(
+    command: &str,
+    invocation: &CommandLine,
+    evidence: Evidence,
+    exit: i32,
+    has_cut_a_line: bool,
+    ledger: &mut Ledger,
+) {
+    let (expected, marker, listed_failure) = Default::default();
+    let outcome = Ending::Exited(exit).into();
+    let seen = Observation { outcome, evidence, expected, marker, listed_failure, has_cut_a_line };
+    let judgement =
+        Judgement { run: &Run::default(), invocation, seen, name: format!("`{command}`") };
+    judgement.record(&Demands::default(), ledger);
 }
 
 impl<'a> Judgement<'a> {

@@ -27,6 +27,7 @@ use crate::results::UsualReports;
 use crate::tree::{Git, Untracked};
 use expect::Pattern;
 use judgement::Judgement;
+pub use judgement::judge_output;
 use report_files::ReportFiles;
 use witness::RunnerName;
 

@@ -15,7 +15,7 @@ use crate::results::{Remark, TestRuns};
 
 pub use overlap::take_tests;
 pub use shard::Shard;
-pub use written::{Seen, Written, take_census};
+pub use written::{Seen, Written, missing_tests, take_census};
 
 /// What a user asks of a suite besides that it passes.
 #[derive(Default)]

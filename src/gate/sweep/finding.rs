@@ -2,14 +2,17 @@
 
 use jiff::Timestamp;
 
+use crate::forge::model::{Job, Run};
 use crate::forge::{Failure, Repo};
 use crate::report::{Reason, Status};
 
 pub struct Finding {
     pub status: Status,
     pub why: String,
-    /// When the run that decided was created.
-    pub created: Option<Timestamp>,
+    /// The run that decided, in the attempt that did.
+    pub run: Option<Run>,
+    /// Its jobs, if they were read.
+    pub jobs: Option<Vec<Job>>,
     pub link: Option<String>,
     /// How many of its latest runs all succeeded, if they are enough to remark on.
     pub never_red: Option<usize>,
@@ -18,7 +21,19 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(status: Status, why: impl Into<String>) -> Self {
-        Self { status, why: why.into(), created: None, link: None, never_red: None, doubt: None }
+        Self {
+            status,
+            why: why.into(),
+            run: None,
+            jobs: None,
+            link: None,
+            never_red: None,
+            doubt: None,
+        }
+    }
+
+    pub fn created(&self) -> Option<Timestamp> {
+        self.run.as_ref().map(|run| run.created_at)
     }
 
     pub fn unreadable(failure: Failure) -> Self {

@@ -53,7 +53,7 @@ impl History<'_> {
             direct.push(decide(self, Some("workflow_dispatch"), &mut false)?);
         }
         let direct = direct.into_iter().filter(says_something);
-        let best = direct.max_by_key(|found| (found.status != Status::Pending, found.created));
+        let best = direct.max_by_key(|found| (found.status != Status::Pending, found.created()));
         Ok((best.map_or(newest, Ok)?, has_run))
     }
 }
@@ -77,6 +77,11 @@ fn decide(
             *met_indirect |= is_indirect(latest);
             let earlier = earlier_attempt(github, repo, latest)?;
             let run = earlier.as_ref().unwrap_or(latest);
+            let deciding = || Run {
+                created_at: latest.created_at,
+                html_url: latest.html_url.clone(),
+                ..run.clone()
+            };
             match run.outcome() {
                 Conclusion::Unfinished(_) => _ = unfinished.get_or_insert_with(|| run.clone()),
                 SKIPPED if earlier.is_some() => _ = unfinished.get_or_insert(latest.clone()),
@@ -85,16 +90,19 @@ fn decide(
                 SUCCESS => {
                     let jobs = github.jobs(repo, run.id, earlier.as_ref().map(Run::attempt))?;
                     let is_old = oldest.is_some_and(|oldest| latest.created_at < oldest);
-                    let finding = about(latest, of_success(&jobs, is_old));
+                    let finding = about(deciding(), of_success(&jobs, is_old));
                     let never_red =
                         streak(&pages.rows).filter(|_| finding.status == Status::Passed);
-                    return Ok(Finding { never_red, ..finding });
+                    return Ok(Finding { never_red, jobs: Some(jobs), ..finding });
                 }
                 outcome => {
                     let status =
                         if outcome.is_failure() { Status::Failed } else { Status::Unknown };
                     let again = if earlier.is_some() { ", and is running again" } else { "" };
-                    return Ok(about(latest, Finding::new(status, format!("{outcome}{again}"))));
+                    return Ok(about(
+                        deciding(),
+                        Finding::new(status, format!("{outcome}{again}")),
+                    ));
                 }
             }
         }
@@ -107,8 +115,11 @@ fn decide(
         return Err(reason.into());
     }
     Ok(match (unfinished, skipped) {
-        (Some(run), _) => about(&run, Finding::new(Status::Pending, run.outcome().to_string())),
-        (None, Some(run)) => about(&run, Finding::new(Status::Skipped, "every run was skipped")),
+        (Some(run), _) => {
+            let why = run.outcome().to_string();
+            about(run, Finding::new(Status::Pending, why))
+        }
+        (None, Some(run)) => about(run, Finding::new(Status::Skipped, "every run was skipped")),
         (None, None) => Finding::new(Status::NoRuns, format!("no run on {branch}")),
     })
 }
@@ -135,8 +146,8 @@ fn earlier_attempt(github: &GitHub, repo: &Repo, run: &Run) -> Result<Option<Run
     }
 }
 
-fn about(run: &Run, finding: Finding) -> Finding {
-    Finding { created: Some(run.created_at), link: run.html_url.clone(), ..finding }
+fn about(run: Run, finding: Finding) -> Finding {
+    Finding { link: run.html_url.clone(), run: Some(run), ..finding }
 }
 
 /// `continue-on-error` keeps a run green over a job that failed.

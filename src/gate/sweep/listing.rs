@@ -21,9 +21,10 @@ pub struct Listing {
     pub note: Option<String>,
     workflows: Vec<Workflow>,
     /// Absent if it did not resolve.
-    branch: Option<String>,
-    /// The tip of the branch, if it is the default one, which alone has schedules.
-    scheduled_from: Option<Sha>,
+    pub branch: Option<String>,
+    tip: Option<Sha>,
+    /// Only the default branch has schedules.
+    pub is_default: bool,
     /// The files in the folder, if they could be listed.
     files: Option<BTreeSet<String>>,
 }
@@ -48,7 +49,8 @@ impl Listing {
             note: None,
             workflows: Vec::new(),
             branch: None,
-            scheduled_from: None,
+            tip: None,
+            is_default: false,
             files: None,
         };
         let listed = listing.list(github, repository, branch);
@@ -82,7 +84,7 @@ impl Listing {
         if branch.name != name {
             self.note = Some(format!("{}: `{name}` is now called `{}`", self.repo, branch.name));
         }
-        self.scheduled_from = (branch.name == *default).then(|| branch.commit.sha.clone());
+        (self.tip, self.is_default) = (Some(branch.commit.sha.clone()), branch.name == *default);
         self.branch = Some(branch.name);
         let files = github.files(&self.repo, &branch.commit.sha, FOLDER);
         self.files = Some(files.map_err(|failure| failure.reason)?.into_iter().collect());
@@ -145,16 +147,26 @@ impl Listing {
         finding
     }
 
+    /// A workflow's file at the tip of the branch. GitHub's own workflows have none.
+    pub fn file(&self, github: &GitHub, path: &str) -> Result<Option<Node>, Failure> {
+        let is_there = self.files.as_ref().is_some_and(|files| files.contains(path));
+        let tip = self.tip.as_ref().filter(|_| is_there);
+        tip.map_or(Ok(None), |tip| github.workflow_file(&self.repo, tip, path))
+    }
+
     /// GitHub removes old runs, so a schedule that stopped firing ends up with none.
     fn has_schedule(&self, github: &GitHub, path: &str) -> Result<bool, Failure> {
-        let Some(commit) = &self.scheduled_from else { return Ok(false) };
-        let file = github.workflow_file(&self.repo, commit, path)?;
+        let file = if self.is_default { self.file(github, path)? } else { None };
         let crons = file.as_ref().and_then(|file| file.get("on")?.get("schedule"));
         Ok(!crons.map_or(&[][..], Node::items).is_empty())
     }
 }
 
 impl<'a> Entry<'a> {
+    pub fn record(&self) -> Option<&'a Workflow> {
+        if let Origin::Record(workflow) = self.kind { Some(workflow) } else { None }
+    }
+
     pub fn classify(&self, github: &GitHub, oldest: Option<Timestamp>) -> Row<'a> {
         let (name, finding) = match self.kind {
             Origin::Record(workflow) => {

@@ -24,7 +24,7 @@ use crate::report::codes::general::{BAD_USAGE, NOTHING_PASSED, NOTHING_SEEN};
 use crate::report::words::{counted, listed};
 use crate::report::{Item, Ledger, Status, Untrusted, Weight};
 use finding::Row;
-use listing::Listing;
+pub use listing::{Entry, Listing};
 
 const NAMES_IN_A_NOTE: usize = 20;
 
@@ -56,10 +56,7 @@ pub struct Sweep {
 
 impl Gate for Sweep {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        let branch = self.branch.as_deref().map(|name| name.trim_start_matches("refs/heads/"));
-        if branch.is_some_and(|name| matches!(name.trim(), "" | "." | "..")) {
-            return Err(BAD_USAGE.because("`branch` names no branch").into());
-        }
+        let branch = self.branch.as_deref().map(branch_name).transpose()?;
         let scopes = match self.paths.as_slice() {
             [] => vec![Scope::One(Repo::here(context)?)],
             named => named.to_vec(),
@@ -86,8 +83,17 @@ impl Gate for Sweep {
     }
 }
 
+pub fn branch_name(given: &str) -> Result<&str, Untrusted> {
+    match given.trim_start_matches("refs/heads/") {
+        name if matches!(name.trim(), "" | "." | "..") => {
+            Err(BAD_USAGE.because("`branch` names no branch").into())
+        }
+        name => Ok(name),
+    }
+}
+
 /// Does the reads of one stage, with a bounded number of requests at once.
-fn each<T: Sync, R: Send>(
+pub fn each<T: Sync, R: Send>(
     context: &Context,
     label: &'static str,
     tasks: &[T],
@@ -146,7 +152,7 @@ fn resolve(
     repositories
 }
 
-fn record_listings(listings: &[Listing], scopes: &[Scope], ledger: &mut Ledger) {
+pub fn record_listings(listings: &[Listing], scopes: &[Scope], ledger: &mut Ledger) {
     let waiver = ledger.policy().allow_empty.clone();
     let has_items = listings.iter().any(|listing| listing.entries().next().is_some());
     for listing in listings {

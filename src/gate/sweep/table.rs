@@ -19,7 +19,7 @@ pub fn of(mut rows: Vec<Row<'_>>, now: Timestamp) -> Option<Table> {
     let mut headings = vec!["state", "repository", "workflow", "age", "why", "link"];
     headings.retain(|heading| has_many || *heading != "repository");
     let rows = rows.into_iter().map(|Row { repo, name, finding }| {
-        let age = finding.created.map(|it| now.duration_since(it).try_into().unwrap_or_default());
+        let age = finding.created().map(|it| now.duration_since(it).try_into().unwrap_or_default());
         let cells = [
             Some(Cell::Status(finding.status)),
             has_many.then(|| Cell::Text(repo.to_string())),

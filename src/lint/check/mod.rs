@@ -141,6 +141,17 @@ impl Invocation<'_> {
         self.arguments.iter().any(|word| has_word(word, WORDS))
     }
 
+    /// Whether it is a check, and no question such as `check-if-changed.sh`.
+    pub fn is_check(&self) -> bool {
+        self.check().is_some_and(|check| !check.may_be_question)
+    }
+
+    /// Whether it is a check that runs tests.
+    pub fn is_test_check(&self) -> bool {
+        let is_runner = self.kind() == Some(ToolKind::TestRunner);
+        self.check().is_some_and(|check| is_runner || names::runs_tests(&check.name))
+    }
+
     /// Whether it mends what a check would complain of.
     pub(in crate::lint) fn is_fixer(&self) -> bool {
         let mends = |word: &&str| has_word(word, "fix fmt format write update");

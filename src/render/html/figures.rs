@@ -52,7 +52,14 @@ fn row(row: &Row, end: Option<Duration>, report: &Report, out: &mut dyn Write) -
             Cell::Status(status) => write!(out, "<td>{}", Badge::of_status(*status, report)),
             Cell::Text(text) => write!(out, "<td>{}", Text(text)),
             Cell::Nested(text) => write!(out, "<td class=\"nested\">{}", Text(text)),
-            Cell::Link(url) if url.starts_with("https://") || url.starts_with("http://") => {
+            Cell::More(url) if is_web(url) => {
+                write!(
+                    out,
+                    "<td class=\"short\"><a href=\"{}\" rel=\"noreferrer\">open</a>",
+                    Text(url)
+                )
+            }
+            Cell::Link(url) if is_web(url) => {
                 write!(out, "<td><a href=\"{0}\" rel=\"noreferrer\">{0}</a>", Text(url))
             }
             cell => write!(out, "<td class=\"short\">{}", Text(&layout::text(cell))),
@@ -73,6 +80,10 @@ fn row(row: &Row, end: Option<Duration>, report: &Report, out: &mut dyn Write) -
         write!(out, "<tr><td colspan=\"{columns}\"><pre>{}</pre>", Text(&quotes))?;
     }
     writeln!(out, "</tbody>")
+}
+
+fn is_web(url: &str) -> bool {
+    url.starts_with("https://") || url.starts_with("http://")
 }
 
 /// What became of the tests in each folder. One folder makes no map.

@@ -28,10 +28,38 @@ codes! {
         help: "start a run of the workflow on this branch, or narrow what triggers it",
     }
     NO_WORKFLOWS = Untrusted "no-workflows" {
-        meaning: "GitHub lists no workflow for a repository, so a sweep says nothing about it.",
+        meaning: "GitHub lists no workflow for a repository, so a sweep or an audit says nothing about it.",
         example: "Actions was never switched on in a new repository.",
         help: "check that Actions is on; if a repository may have no workflow, say why with \
             --allow-empty REASON",
+    }
+    JOB_FAILED = Red "job-failed" {
+        meaning: "A CI job failed, timed out or could not start, or it ended without a result.",
+        example: "A job fails under `continue-on-error`, so its run is still green.",
+        help: "fix what made the job fail, and run it again",
+    }
+    FAILURE_HIDDEN = Red "failure-hidden" {
+        meaning: "A CI job is green, although a test failed in it or a known check exited non-zero.",
+        example: "`pytest | tee log` exits 0 because `tee` does.",
+        help: "let the failure fail its job; `truegreen lint` finds the line that loses it. If the \
+            job may fail, say so: --allow 'WORKFLOW / JOB=REASON'",
+    }
+    JOB_BLIND = Red "job-blind" {
+        meaning: "A CI job is green, although a test runner in it had no test that passed or failed, \
+            or stopped early.",
+        example: "`DATABASE_URL` is not set in CI, so every test of the job skips itself.",
+        help: "have the step run its tests; `truegreen run -- CMD` there fails when it does not. If \
+            it is meant, say so: --allow 'WORKFLOW / JOB=REASON'",
+    }
+    JOB_STOPPED = Untrusted "job-stopped" {
+        meaning: "A saved log shows that its job was cancelled, ran out of time or lost its machine.",
+        example: "A newer push cancels the job in the middle of its tests.",
+        help: "run the job again, to the end, and save that log",
+    }
+    LOG_UNREADABLE = Untrusted "log-unreadable" {
+        meaning: "The log of a CI job has expired, is refused, or is cut off.",
+        example: "A workflow last ran before the 90 days for which GitHub keeps logs.",
+        help: "run the workflow again, so that it has a whole log",
     }
     NO_CHECKS = Untrusted "no-checks" {
         meaning: "No check has reported on the commit, or every one was skipped.",

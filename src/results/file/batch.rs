@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use super::contents::Contents;
+use super::contents::{Contents, LogReader};
 use super::detect::{self, Detected};
 use crate::input::{Found, Matches};
 use crate::process::{Context, cores, in_parallel};
@@ -41,6 +41,16 @@ pub fn read(
     matches: &Matches,
     objection: impl Fn(&Found) -> Option<Reason> + Sync,
 ) -> Result<Files, Untrusted> {
+    read_with_logs(context, matches, objection, None)
+}
+
+/// As [`read`], where `logs` reads each file that is the log of a CI job.
+pub fn read_with_logs(
+    context: &Context,
+    matches: &Matches,
+    objection: impl Fn(&Found) -> Option<Reason> + Sync,
+    logs: Option<&LogReader<'_>>,
+) -> Result<Files, Untrusted> {
     let threads =
         if matches.files.len() > 1 { cores().min(MOST_THREADS) } else { NonZeroUsize::MIN };
     let mut all = Files::default();
@@ -51,7 +61,7 @@ pub fn read(
             files.test_runs.tally = all.test_runs.tally.continuation();
             for found in *share {
                 context.proceed()?;
-                files.read(context, found, objection(found));
+                files.read(context, found, objection(found), logs);
             }
             Ok::<_, Untrusted>(files)
         };
@@ -70,11 +80,23 @@ pub fn read(
 }
 
 impl Files {
-    fn read(&mut self, context: &Context, found: &Found, objection: Option<Reason>) {
+    fn read(
+        &mut self,
+        context: &Context,
+        found: &Found,
+        objection: Option<Reason>,
+        logs: Option<&LogReader<'_>>,
+    ) {
         let file = found.name(context);
         let test_run = self.test_runs.open("");
-        let mut contents =
-            Contents { context, file: &file, test_run, waiver: None, subject: Subject::default() };
+        let mut contents = Contents {
+            context,
+            file: &file,
+            test_run,
+            waiver: None,
+            subject: Subject::default(),
+            logs,
+        };
         let read = detect::read(found, &mut contents);
         let Contents { mut test_run, waiver, subject, .. } = contents;
         let kind = *read.as_ref().unwrap_or(&Detected::Report);

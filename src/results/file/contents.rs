@@ -2,11 +2,16 @@
 
 use std::fmt::Display;
 
+use crate::input::Source;
 use crate::process::Context;
 use crate::report::codes::suite::{COUNTS_DISAGREE, NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::words::{TEXT_LIMIT, counted, shorten};
-use crate::report::{Code, Item, Reason, Status, Subject};
+use crate::report::{Code, Item, Reason, Status, Subject, Tally, Untrusted};
+use crate::results::log::Dialect;
 use crate::results::{Remark, TestRun};
+
+/// Adds the tests of a CI log to the tally. Only a gate can judge its steps.
+pub type LogReader<'a> = dyn Fn(Dialect, Source, &mut Tally) -> Result<(), Untrusted> + Sync + 'a;
 
 pub struct Contents<'a> {
     pub context: &'a Context,
@@ -16,6 +21,7 @@ pub struct Contents<'a> {
     /// Only in truegreen's own reports.
     pub waiver: Option<String>,
     pub subject: Subject,
+    pub logs: Option<&'a LogReader<'a>>,
 }
 
 /// The numbers that a header states, or that its tests come to.

@@ -16,6 +16,7 @@ use crate::process::lock;
 use crate::report::Untrusted;
 use crate::report::codes::general::MALFORMED;
 use crate::report::words::shorten;
+use crate::results::log::Dialect;
 
 /// In a folder, a file with one of these endings is a report, or a document of another kind.
 const EXTENSIONS: &[&str] = &["xml", "trx", "tap", "trs", "json", "jsonl", "ndjson"];
@@ -128,6 +129,10 @@ fn read_source(
     let is_binary = head.iter().take(1024).filter(|byte| **byte == 0).count() > STRAY_ZEROS;
     // Other output may come first, but a log in a folder is not a report for quoting one.
     let text = String::from_utf8_lossy(head);
+    if let Some((read, dialect)) = contents.logs.zip(Dialect::of(&text)).filter(|_| !is_binary) {
+        contents.test_run.source = "CI log";
+        return read(dialect, source, &mut contents.test_run.tally).map(|()| Detected::Report);
+    }
     let lines =
         text.split(['\n', '\r']).filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
     let looked_at = if expected == Expectation::None { 1 } else { usize::MAX };
@@ -256,7 +261,7 @@ fn servers_answer(file: &str) -> Untrusted {
 }
 
 fn unknown_format(file: &str, clue: &str) -> Untrusted {
-    let names: Vec<_> = FORMATS.iter().map(|format| format.name).collect();
+    let names: Vec<_> = FORMATS.iter().map(|format| format.name).chain(["a CI log"]).collect();
     let reason = MALFORMED.because(format!("{file} is in no report format that is read{clue}"));
     reason.help(format!("name only files in these formats: {}", names.join(", "))).into()
 }

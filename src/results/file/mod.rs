@@ -24,7 +24,7 @@ mod xunit;
 use std::io::BufRead;
 
 use crate::report::Untrusted;
-pub use batch::{Files, Label, read};
+pub use batch::{Files, Label, read, read_with_logs};
 use contents::Contents;
 use json::Json;
 use xml::Xml;

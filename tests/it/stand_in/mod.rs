@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 
 use crate::support::Project;
+pub use routes::SIGNATURE;
 pub use wire::{Reply, Request, Server};
 pub use world::{Pull, Repo, Run, sha};
 

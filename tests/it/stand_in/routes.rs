@@ -2,12 +2,15 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::{SignedDuration, Timestamp};
-use percent_encoding::percent_decode_str;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Pull, Reply, Repo, Request, Run, TOKEN, sha};
 
 pub const PREFIX: &str = "/api/v3";
+/// Logs lie on the API's own origin, as on Enterprise Server, where a token would do most harm.
+const STORE: &str = "/store/";
+pub const SIGNATURE: &str = "signature-of-a-link";
 const ACTIONS: u64 = 15368;
 const CAP: usize = 1000;
 
@@ -16,11 +19,21 @@ pub fn answer(request: &Request, repos: &[Repo]) -> Reply {
     let found = match is_signed_in {
         _ if request.header("user-agent").is_none() => Some(Reply::text(403, "no User-Agent")),
         _ if request.method != "GET" => Some(Reply::refusal(405, "This stand-in only reads")),
+        _ if request.target.starts_with(STORE) => stored_log(request, repos),
         Some(false) => Some(Reply::refusal(401, "Bad credentials")),
         Some(true) => route(request, repos),
         None => None,
     };
     found.unwrap_or_else(|| Reply::refusal(404, "Not Found"))
+}
+
+fn stored_log(request: &Request, repos: &[Repo]) -> Option<Reply> {
+    let (job, signature) = request.target.strip_prefix(STORE)?.split_once("?sig=")?;
+    if signature != SIGNATURE || request.header("authorization").is_some() {
+        return Some(Reply::text(403, "<Error/>"));
+    }
+    let mut logs = repos.iter().flat_map(|repo| &repo.logs);
+    Some(Reply::text(200, logs.find(|(name, _)| *name == decoded(job))?.1.as_str()))
 }
 
 fn decoded(text: &str) -> String {
@@ -145,10 +158,22 @@ impl Call<'_> {
             ["actions", "runs"] => self.runs(None),
             ["actions", "runs", id, "attempts", n] => one(self.run(run(id)?, n.parse().ok()?)),
             ["actions", "runs", id, "attempts", n, "jobs"] => {
-                list(Some("jobs"), jobs(run(id)?, n.parse().ok()?))
+                list(Some("jobs"), self.jobs(run(id)?, n.parse().ok()?))
             }
             ["actions", "runs", id, "jobs"] => {
-                list(Some("jobs"), run(id).map(|run| jobs(run, run.attempts.len()))?)
+                list(Some("jobs"), run(id).map(|run| self.jobs(run, run.attempts.len()))?)
+            }
+            ["actions", "jobs", id, "logs"] => {
+                let attempts = |run: &Run| {
+                    (1..=run.attempts.len()).flat_map(|n| jobs(run, n)).collect::<Vec<_>>()
+                };
+                let mut all = repo.runs.iter().flat_map(attempts);
+                let job = all.find(|job| job["id"].as_u64() == id.parse().ok())?;
+                let name = utf8_percent_encode(job["name"].as_str()?, NON_ALPHANUMERIC);
+                Some(
+                    Reply::text(302, "")
+                        .header("location", format!("{STORE}{name}?sig={SIGNATURE}")),
+                )
             }
             ["commits"] => {
                 let row = |text: &String| json!({ "sha": sha(text), "parents": [], "commit": { "message": text } });
@@ -232,6 +257,7 @@ impl Call<'_> {
             "workflow_id": run.workflow,
             "check_suite_id": run.id * 2,
             "event": run.event,
+            "head_sha": run.commit,
             "run_attempt": attempt,
             "created_at": created.to_string(),
             "repository": { "id": self.id },
@@ -239,6 +265,18 @@ impl Call<'_> {
             "html_url": format!("https://git.example/{}/actions/runs/{}", self.repo.name, run.id),
         });
         with_result(fields, run.attempts[attempt - 1].0)
+    }
+
+    fn jobs(&self, run: &Run, attempt: usize) -> Vec<Value> {
+        let mut jobs = jobs(run, attempt);
+        for job in &mut jobs {
+            job["html_url"] = format!("https://git.example/jobs/{}", job["id"]).into();
+            let name = job["name"].clone();
+            for (_, fields) in self.repo.job_fields.iter().filter(|(own, _)| name == *own) {
+                job.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+            }
+        }
+        jobs
     }
 
     fn check_runs(&self, commit: &str) -> Vec<Value> {

@@ -31,6 +31,9 @@ pub struct Repo {
     pub pulls: Vec<Pull>,
     /// The messages of the commits since any merge, newest first. Each is named by its message.
     pub history: Vec<String>,
+    /// By the name of a job: its log, and more of its fields.
+    pub logs: Vec<(String, String)>,
+    pub job_fields: Vec<(&'static str, Value)>,
 }
 
 #[derive(Clone, Default)]
@@ -127,6 +130,16 @@ impl Repo {
         let picture = app.map(|app| format!("https://avatars.example/in/{app}?v=4"));
         let status = json!({ "context": context, "state": state, "avatar_url": picture });
         self.statuses.push((sha(commit), status));
+        self
+    }
+
+    pub fn log(mut self, job: &str, text: impl ToString) -> Self {
+        self.logs.push((job.to_owned(), text.to_string()));
+        self
+    }
+
+    pub fn job_field(mut self, job: &'static str, fields: Value) -> Self {
+        self.job_fields.push((job, fields));
         self
     }
 

@@ -36,9 +36,12 @@ impl Findings {
         self.add(item, replaced);
     }
 
-    pub fn only_missing(mut self) -> Self {
-        self.items.retain(|item| item.status == Status::Missing);
-        self
+    pub fn items(&self) -> &[Item] {
+        &self.items
+    }
+
+    pub fn retain(&mut self, is_wanted: impl FnMut(&Item) -> bool) {
+        self.items.retain(is_wanted);
     }
 
     pub fn take_replaced(&mut self, tests: &mut Tally) {

@@ -15,7 +15,7 @@ pub use run::Seen;
 
 use crate::inventory::{Detail, Inventory};
 use crate::process::Context;
-use crate::report::{Ledger, Report, Tally, Untrusted};
+use crate::report::{Ledger, Report, Status, Tally, Untrusted};
 use findings::Findings;
 use outcomes::Outcomes;
 
@@ -97,12 +97,22 @@ pub fn take_census<'r>(
         });
         tests.merge(named);
     }
-    let seen = Seen::default();
+    missing_tests(context, &tests, &Seen::default(), ledger)?.record(ledger);
+    Ok(())
+}
+
+/// The written tests that are in none of the results. `ledger` gets why that cannot be told.
+pub fn missing_tests(
+    context: &Context,
+    tests: &Tally,
+    seen: &Seen,
+    ledger: &mut Ledger,
+) -> Result<Findings, Untrusted> {
     let inventory =
         Inventory::of_tree_with(context, &seen.files(context, tests.items()), Detail::Outline)?;
     let (outcomes, mut findings) =
-        (Outcomes::new(&inventory, tests.items(), &seen), Findings::default());
-    census::take(&outcomes, &tests, &seen, &mut findings, ledger);
-    findings.only_missing().record(ledger);
-    Ok(())
+        (Outcomes::new(&inventory, tests.items(), seen), Findings::default());
+    census::take(&outcomes, tests, seen, &mut findings, ledger);
+    findings.retain(|item| item.status == Status::Missing);
+    Ok(findings)
 }

@@ -32,12 +32,17 @@ pub struct Seen {
 
 impl Seen {
     pub fn of(context: &Context, evidence: &Evidence, command: &CommandLine) -> Self {
+        let go_doubt = demand_a_sure_package(context, command, evidence);
+        Self { go_doubt, ..Self::in_results(evidence, command) }
+    }
+
+    /// The same where there is no source to read.
+    pub fn in_results(evidence: &Evidence, command: &CommandLine) -> Self {
         let names = evidence.names();
         let filters = ["--test-name-pattern", "--test-skip-pattern", "--test-only"];
         let mut seen = Self {
             is_node_filtered: command.flag("node", &filters).is_some(),
             is_rust: !names.is_empty() && names.iter().all(|it| matches!(*it, "cargo" | "nextest")),
-            go_doubt: demand_a_sure_package(context, command, evidence),
             ..Self::default()
         };
         for session in evidence.sessions() {

@@ -48,6 +48,8 @@ struct Jest {
     /// Tests that `logErrorsBeforeRetry` showed to fail at first, with spaces between their titles.
     retried: HashSet<String>,
     unloaded: Vec<String>,
+    /// Files that failed with no test named, as under a custom `runner`.
+    failed_files: Vec<String>,
     suites: Option<Suites>,
 }
 
@@ -108,6 +110,9 @@ impl Jest {
         self.files_seen += u64::from(!self.is_recapping);
         self.file = file.trim_start_matches("./").to_owned();
         list_file(&mut self.files, &self.file);
+        if has_failed && !self.is_recapping && self.failed_files.len() < REMEMBERED {
+            self.failed_files.push(self.file.clone());
+        }
         (self.is_open, self.has_file_failed, self.is_in_details) = (true, has_failed, false);
         self.outline.leave(0);
         self.results.move_on();
@@ -121,6 +126,7 @@ impl Jest {
         }
         if let Some(title) = line.strip_prefix("  ● ") {
             self.is_in_details = true;
+            self.failed_files.pop_if(|file| *file == self.file && title != "Console");
             self.results.move_on();
             if title == "Test suite failed to run" && self.unloaded.len() < REMEMBERED {
                 self.unloaded.push(self.file.clone());
@@ -174,6 +180,9 @@ impl Jest {
             (Status::Skipped, tests.sum(&["skipped", "todo"])),
         ];
         let mut test_run = self.results.settle(RUNNER.name, counts.into());
+        for file in &self.failed_files {
+            test_run.tally.name(Item::new(file, Status::Failed).path(file));
+        }
         test_run.expect_total(tests.sum(&["total"]));
         // With no line for some of its files, as under `--silent`, the list is not whole.
         if self.suites.as_ref().is_some_and(|suites| self.files_seen >= suites.finished) {
