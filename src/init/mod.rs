@@ -6,6 +6,7 @@ mod detect;
 mod harness;
 mod make;
 mod node;
+mod pipeline;
 mod project;
 mod python;
 mod settings;
@@ -29,8 +30,6 @@ const NOTHING_FOUND: &str = "found no tests to run here
 
 [check.tests]
 command = \"./run-tests\"";
-
-const STARTER: &str = include_str!("pipeline.toml");
 
 /// Write a truegreen.toml with a check for each test runner of this project
 ///
@@ -59,7 +58,7 @@ impl Init {
     ) -> Result<Verdict, String> {
         let has_config = Config::nearest(context) == Some(&context.dir);
         if has_config && self.pipeline {
-            print(STARTER)?;
+            print(&pipeline::starter(context))?;
             return Err(format!(
                 "{FILE_NAME} exists already, and was left as it is\n  \
                  help: add the steps above to its end"
@@ -78,7 +77,7 @@ impl Init {
             print(&settings::install(context, *agent)?)?;
         }
         print(if self.pipeline {
-            "next: put your agent in place of `my-agent`, commit, and run `truegreen pipeline run REQUEST`\n"
+            "next: check the `agent` of each step, commit, and run `truegreen pipeline run REQUEST`\n"
         } else if self.hook.is_empty() {
             "next: run `truegreen check`\n"
         } else {
@@ -114,7 +113,7 @@ fn write_config(context: &Context, with_steps: bool, hooks: &[Agent]) -> Result<
         text += "\n# No tests were found here. Put the command that runs yours.\n\
                  [check.tests]\ncommand = \"./run-tests\"\n";
     }
-    text.extend(with_steps.then_some(STARTER));
+    text.extend(with_steps.then(|| pipeline::starter(context)));
     if let Err(error) = file.write_all(text.as_bytes()) {
         let _ = std::fs::remove_file(path);
         return Err(failed(error));

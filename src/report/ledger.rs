@@ -193,7 +193,7 @@ impl Ledger {
             return;
         }
         for (allowance, used) in self.policy.allow.iter().zip(&mut self.used_allowances) {
-            if allowance.covers(&item.name) {
+            if allowance.excuses(item) {
                 *used = true;
                 if item.status != Status::Allowed {
                     let detail = format!("{} (was {})", allowance.reason, item.status);
@@ -300,7 +300,7 @@ impl Ledger {
 
     fn note_unused_and_unlisted(&mut self) {
         for (allowance, used) in self.policy.allow.iter().zip(&self.used_allowances) {
-            if !used {
+            if !used && allowance.only.is_none() {
                 self.notes.push(unused_note(&allowance.pattern));
             }
         }

@@ -43,11 +43,6 @@ pub fn summarise(run: &Run, activity: Activity, ledger: &mut Ledger) {
 /// A gate's reasons are the step's. After a denial they no longer matter, and it stays red.
 fn pass_on(name: &str, report: &Report, with_reasons: bool, ledger: &mut Ledger) {
     report.notes().iter().for_each(|note| ledger.note(format!("{name}: {note}")));
-    for (check, part) in report.parts() {
-        // The advice of a check that could not start would lead away from the cause.
-        let with_reasons = with_reasons && !report.has(&CANNOT_START);
-        pass_on(&format!("{name}: {check}"), part, with_reasons, ledger);
-    }
     let repeats_parts = |reason: &Reason| reason.is(&CHECKS_FAILED) || reason.is(&CHECKS_IN_DOUBT);
     for reason in report.reasons().iter().filter(|it| with_reasons && !repeats_parts(it)) {
         let mut reason = reason.clone().within(name);
@@ -55,6 +50,9 @@ fn pass_on(name: &str, report: &Report, with_reasons: bool, ledger: &mut Ledger)
             reason.help += " (in a pipeline, as `allow` in the config that a run starts from)";
         }
         ledger.raise(reason);
+    }
+    for (check, part) in report.parts() {
+        pass_on(&format!("{name}: {check}"), part, with_reasons, ledger);
     }
 }
 

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
+use rustix::fs::Access;
 
 use crate::config::Pipeline;
 use crate::report::Untrusted;
@@ -59,6 +60,7 @@ pub fn candidates(user: &Git, with_caches: bool) -> Result<Vec<PathBuf>, Untrust
     let ignored = user.ignored()?.into_iter().map(|path| path.components().collect());
     let mut paths = outermost(ignored.collect());
     paths.retain(|path| !path.ends_with("__pycache__") && (with_caches || !is_cache(path)));
+    paths.retain(|path| rustix::fs::access(user.top().join(path), Access::READ_OK).is_ok());
     Ok(paths)
 }
 
