@@ -16,6 +16,14 @@ fn a_step_that_could_never_say_no_is_refused_with_its_line() {
         (step("work", "files", WORK, "fix = 'true'"), "does not judge"),
         (step("work", "files", WORK, "aproval = true"), "did you mean `approval`"),
         (step("work", "files", WORK, "network = false"), "only the sandbox"),
+        (step("work", "files", WORK, "agent = 'claude'"), "`agent` and `command` exclude"),
+        (step("work", "files", "", "agent = 'claud'"), "did you mean `claude`"),
+        (step("work", "files", "", "agent = 'my-agent -p'"), "its command line as `command`"),
+        (step("work", "files", WORK, "fix-agent = 'codex'"), "fix-agent = 'codex'"),
+        (step("look", "review", WORK, "fix = 'x'\nfix-agent = 'codex'"), "and `fix` exclude"),
+        (step("look", "review", "", "agent = 'codex'\npaths = 'a'"), "`agent` and `paths`"),
+        (step("ship", "commit", "", "agent = 'codex'"), "command of a `commit` step"),
+        (step("test", "check", "", "agent = 'codex'"), "`fix-agent`"),
         (step("test", "Check", "", ""), "there is none"),
         (step("test", "checks", "", ""), "did you mean `check`"),
         (step("work", "FILES", "", ""), "has no `command`"),
@@ -56,7 +64,9 @@ fn an_id_names_one_run_until_it_is_removed() {
 
 #[test]
 fn the_starter_and_its_commented_steps_are_a_valid_config() {
-    let project = Project::new();
+    let project = Project::new().file("../bin/claude", "#!/bin/sh\nexit 1");
+    let path = format!("{}:{}", project.path("../bin").display(), project.sh("echo $PATH").trim());
+    let project = project.var("PATH", &path);
     project.truegreen("init --pipeline").exits(0);
     let starter = project.read("truegreen.toml");
     project.truegreen("init --pipeline").exits(2).says("[[step]]");
@@ -65,7 +75,20 @@ fn the_starter_and_its_commented_steps_are_a_valid_config() {
     let rest = rest.lines().map(|line| line.trim_start_matches('#').to_owned() + "\n");
     let config = head.replace("# sandbox", "sandbox") + &rest.collect::<String>();
     let project = project.file("truegreen.toml", config).committed();
-    project.judge(RUN).untrusted("not-started").item("plan", "unknown").item("deploy", "stalled");
+    project.judge(RUN).untrusted("cannot-start").item("test", "unknown").item("deploy", "stalled");
+}
+
+#[test]
+fn the_starter_names_the_installed_agent_and_carries_installed_packages() {
+    let project =
+        Project::new().file(".gitignore", "env\nnode_modules\ndist\n").file("web/app.js", "");
+    let project = project.committed().file("../bin/gemini", "#!/bin/sh");
+    let project =
+        project.file("env/pyvenv.cfg", "").file("web/node_modules/a", "").file("dist/a", "");
+    project.sh("ln -s $(command -v git) $(command -v truegreen) ../bin; PATH=$PWD/../bin truegreen init --pipeline");
+    let starter = project.read("truegreen.toml");
+    assert!(starter.contains(r#"carry = ["env", "web/node_modules"]"#), "{starter}");
+    assert_eq!(starter.matches(r#"agent = "gemini""#).count(), 5);
 }
 
 #[test]

@@ -72,6 +72,40 @@ fn steps_after_a_squash_are_about_what_landed() {
 }
 
 #[test]
+fn a_merge_into_a_target_that_moved_is_tested_before_it_is_deployed() {
+    for (theirs, status) in [("other", "passed"), ("clash", "failed")] {
+        let merge = "git pull -q --rebase origin main && git push -q origin HEAD:main";
+        let project = bare(
+            Project::new(),
+            &[
+                "[check.fits]\ncommand = 'test ! -e clash -o ! -e note'\nsilent = 'quiet'",
+                &step("work", "files", WORK, ""),
+                &step("test", "check", "", ""),
+                &step("ship", "commit", COMMIT, ""),
+                &step("merge", "merged", merge, "into = 'origin/main'"),
+                &step("live", "deployed", DEPLOY, PROBE),
+            ],
+        );
+        project.sh(&format!(
+            "echo x >{theirs}; {COMMIT}; git push -q origin main; git reset -q --hard HEAD^"
+        ));
+        project.judge(RUN).item("merge", status).mentions("only `test` ran on it");
+        assert_eq!(calls(&project).ends_with("live"), status == "passed");
+    }
+}
+
+#[test]
+fn a_report_that_cannot_be_written_leaves_no_green_receipt() {
+    let project = bare(Project::new(), &[&step("work", "files", WORK, "")]);
+    let failed = format!("{RUN} --out json=absent/r.json --receipt ../copy.json");
+    let answer = project.judge(&failed).untrusted("undelivered");
+    assert_eq!(receipt(&project, &answer)["predicate"]["verdict"], "untrusted");
+    assert_eq!(receipt(&project, &project.judge(STATUS))["predicate"]["verdict"], "untrusted");
+    let answer = project.judge(&format!("{RESUME} --out json=../r.json")).green();
+    assert_eq!(receipt(&project, &answer)["predicate"]["verdict"], "green");
+}
+
+#[test]
 fn credentials_are_stored_nowhere_and_read_again_on_resume() {
     let look = "git remote get-url origin >$OUT/url; git remote get-url --push origin >>$OUT/url
         git config --get-urlmatch http.extraheader https://git.invalid/a >>$OUT/url

@@ -2,10 +2,6 @@
 
 use super::*;
 
-/// A test for each file in `t`, which passes if the file says so.
-const SUITE: &str =
-    "#!/bin/sh\nn=0\nfor t in t/*; do n=$((n+1)); echo \"$(cat $t) $n - $t\"; done\necho 1..$n\n";
-
 fn tested(worker: &str, fix: &str, more: &str) -> Project {
     let fix = format!("fix = '''echo fix$TRUEGREEN_TRY >>$OUT/calls; {fix}'''\ntries = 2");
     let (work, test) = (step("work", "files", worker, ""), step("test", "check", "", &fix));
@@ -116,7 +112,7 @@ fn a_rejection_stands_and_silence_is_asked_again() {
     project.truegreen(RESUME).exits(1).says("| Too short.");
     project.write("../out/answer", "APPROVE");
     project.judge(RESUME).red("rejected");
-    assert_eq!(calls(&project), "work review review");
+    assert_eq!(calls(&project), "work review review review review");
 }
 
 #[test]

@@ -1,13 +1,18 @@
 //! `pipeline`, with scripts as agents. Each notes its call in `$OUT/calls`.
 
+mod agents;
 mod approval;
 mod config;
 mod delivery;
 mod filters;
 mod judging;
+mod lost_tests;
+mod redirection;
 mod resume;
 mod sandbox;
 mod secrets;
+mod start;
+mod tries;
 mod webhook;
 mod workers;
 
@@ -22,6 +27,9 @@ const WORK: &str = "echo hello >note";
 const COMMIT: &str = "git add -A && git commit -qm note";
 const DEPLOY: &str = "echo $TRUEGREEN_COMMIT >$OUT/live";
 const PROBE: &str = "probe = 'cat $OUT/live'";
+
+/// A test for each file in `t`, which passes if the file says so.
+const SUITE: &str = "#!/bin/sh\nn=0\nfor t in t/*; do n=$((n+1)); echo \"$(cat \"$t\") $n - $t\"; done\necho 1..$n\n";
 
 /// `more` is further lines of the table.
 fn step(name: &str, gate: &str, command: &str, more: &str) -> String {

@@ -35,6 +35,34 @@ fn a_deploy_that_outlives_the_run_is_awaited_and_not_repeated() {
 }
 
 #[test]
+fn no_secret_of_a_delivering_command_reaches_the_disk_even_after_a_kill() {
+    let tell = |when| format!("echo {when} $API_TOKEN $TRUEGREEN_REQUEST >&2");
+    let ship = format!("{}; {HOLD}; {}; {COMMIT}", tell("before"), tell("after"));
+    let steps = [step("work", "files", WORK, ""), step("ship", "commit", &ship, "")];
+    let project = bare(Project::new().var("API_TOKEN", "pear-50Kd83Vx"), &[&steps.concat()]);
+    let mut run = held_run(&project);
+    run.kill().and_then(|()| run.wait()).unwrap();
+    project.write("../out/go", "");
+    let log = || project.read("../state/truegreen/runs/r/logs/2.log");
+    eventually("the command writes on", || log().contains("after"));
+    assert!(log().starts_with("before *** Add a note\ngoing on\nafter *** Add"), "{}", log());
+    project.judge(RESUME).green();
+}
+
+#[test]
+fn a_daemon_that_a_delivery_leaves_holds_nothing_up_and_is_masked_too() {
+    let ship = format!("({HOLD}; echo with $API_TOKEN) & {COMMIT}");
+    let steps = [step("work", "files", WORK, ""), step("ship", "commit", &ship, "")];
+    let project = bare(Project::new().var("API_TOKEN", "pear-50Kd83Vx"), &[&steps.concat()]);
+    project.judge(RUN).green();
+    project.write("../out/go", "");
+    let log = || project.read("../state/truegreen/runs/r/logs/2.log");
+    eventually("the daemon writes on", || log().contains("going on\nwith "));
+    assert!(log().ends_with("with ***\n"), "{}", log());
+    project.judge(RESUME).green();
+}
+
+#[test]
 fn a_signal_leaves_a_receipt_and_no_verdict() {
     let project = bare(Project::new(), &[&step("work", "files", &format!("{WORK}; {HOLD}"), "")]);
     let mut run = held_run(&project);

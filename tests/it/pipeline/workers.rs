@@ -114,18 +114,49 @@ proptest! {
     }
 }
 
-#[test]
-fn a_copy_has_the_submodules_and_nothing_in_one_is_work() {
-    let project = Project::new().file("../library/code", "shared\n");
+fn with_submodule() -> Project {
+    let project = Project::new().file("../library/code", "shared\n").file(".gitignore", "*.log");
+    project.write("../library/.gitignore", "*.o");
     project.sh("cd ../library && git init -q && git add -A && git commit -qm library
         cd ../project && git init -q -b main
         git -c protocol.file.allow=always submodule -q add ../library vendor/library");
+    project
+}
+
+#[test]
+fn work_inside_a_submodule_is_never_dropped_in_silence() {
+    let working = |inside: &str| {
+        let worker = format!("{WORK}; cd vendor/library; {inside}");
+        bare(with_submodule(), &[&step("work", "files", &worker, "tries = 1")])
+    };
+    let hidden = "git config core.fsmonitor 'touch $OUT/ran'; git -c core.fsmonitor= commit -qam x";
+    for inside in ["echo more >>code", "rm code", &format!("echo more >>code; {hidden}")] {
+        let project = working(inside);
+        project.judge(RUN).red("submodule-changed").mentions("vendor/library/code");
+        assert!(!project.path("../out/ran").exists());
+    }
+    let project = working("echo mine >code");
+    project.sh("git submodule -q deinit vendor/library");
+    project.judge(RUN).red("submodule-changed");
+    project.sh("grep -q mine ../state/truegreen/runs/r/copies/1/tree/project/vendor/library/code");
+    for inside in ["touch code; echo x | tee a.o a.log", "rm -rf .git"] {
+        working(inside).judge(RUN).green();
+    }
+
+    let fix = "silent = 'x'\ntries = 1\nfix = 'echo x | tee fixed vendor/library/code'";
+    let project = bare(with_submodule(), &[&step("test", "run", "test -e fixed", fix)]);
+    project.truegreen(RUN).exits(2).says("vendor/library/code inside a submodule");
+}
+
+#[test]
+fn a_copy_has_the_submodules_and_nothing_in_one_is_work() {
+    let project = with_submodule();
     let worker = "cp vendor/library/code $TRUEGREEN_REQUEST
         echo $TRUEGREEN_REQUEST >claims";
     let work = step("work", "files", worker, "claims = 'claims'");
     let test = step("test", "run", "grep -q shared vendor/library/code", "silent = 'quiet'");
     let project = bare(project, &[&work, &test, &step("ship", "commit", COMMIT, "")]);
-    project.judge("pipeline run vendor/library/new").red("no-work");
+    project.judge("pipeline run vendor/library/new").red("submodule-changed");
     project.judge("pipeline run note --id r").green();
     assert_eq!(project.sh("git diff --name-only main truegreen/r"), "claims\nnote\n");
 
