@@ -157,7 +157,7 @@ impl Run {
         let (depth, text) = indented(line);
         if let Some((_, name)) = numbered(text).filter(|_| depth == 2) {
             self.is_open = true;
-            return self.results.add(Item::new(name, status));
+            return self.results.add(Item::new(spelt(name), status));
         }
         if !self.is_open && !line.is_empty() {
             // Other programs print `Failures:` too.
@@ -204,7 +204,21 @@ fn summary(line: &str) -> Option<Summary> {
 fn failed_example(line: &str) -> Option<Item> {
     let (at, name) = line.strip_prefix("rspec ./")?.split_once(" # ")?;
     let (path, line) = place(at)?;
-    Some(Item::new(name, Status::Failed).path(path).line(line))
+    Some(Item::new(spelt(name), Status::Failed).path(path).line(line))
+}
+
+/// RSpec joins a class and `#method` with no space, but its outline does not show what is a class.
+/// So every name is joined after a word that looks like one, as the probe does.
+fn spelt(name: &str) -> String {
+    let mut spelt = String::with_capacity(name.len());
+    for (index, word) in name.trim().split(' ').enumerate() {
+        let last = || spelt.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
+        let is_member = (word.starts_with(['#', '.']) || word.starts_with("::"))
+            && last().is_some_and(|it| it.starts_with(|c: char| c.is_ascii_uppercase()));
+        spelt.extend((index > 0 && !is_member).then_some(' '));
+        spelt += word;
+    }
+    spelt
 }
 
 /// An example is a line with nothing deeper under it.
@@ -215,7 +229,7 @@ fn documented_passes(documentation: &str) -> Vec<String> {
         if depth == 0 || lines.peek().is_some_and(|(next, _)| *next > depth) {
             outline.heading(depth, title);
         } else if !title.contains(" (FAILED - ") && !title.contains(" (PENDING: ") {
-            names.push(outline.name(depth, title, " "));
+            names.push(spelt(&outline.name(depth, title, " ")));
         }
     }
     names

@@ -30,7 +30,7 @@ module TruegreenProbe
         return unless Recorder.follows?(reporter)
 
         case event
-        when :example_started then Recorder.add('running', notification.example.metadata[:full_description])
+        when :example_started then Recorder.add('running', title(notification.example))
         when :example_passed, :example_failed, :example_pending then record(notification.example)
         when :close then return finish
         else return
@@ -68,10 +68,12 @@ module TruegreenProbe
       def record(example)
         test = describe(example)
         status, detail = outcome(example.execution_result)
-        # As on the console, where passes are named by the documentation formatter alone.
-        titles = [*test[:suites], example.description].map(&:strip).reject(&:empty?)
-        title = status == 'passed' ? titles.join(' ') : example.full_description
-        Recorder.add('result', test.merge(title: title, status: status, detail: detail))
+        Recorder.add('result', test.merge(title: title(example), status: status, detail: detail))
+      end
+
+      # The console's reader joins a class and its `#method` by the same rule.
+      def title(example)
+        example.metadata[:full_description].scrub.strip.gsub(/(?<!\w)([A-Z]\w*) (?=[#.]|::)/, '\1')
       end
 
       def outcome(result)
