@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::diff::Change;
 use super::pairing::{Pairing, pair};
+use super::roster::Roster;
 use crate::input::{self, json};
 use crate::process::Context;
 use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN, OVER_LIMIT};
@@ -96,6 +96,10 @@ impl Baseline {
         Self { name, tests }
     }
 
+    pub(super) fn items(&self) -> &[Item] {
+        self.tests.items()
+    }
+
     /// Whether an item only stands for a lost test that had no name.
     pub fn stands_in(item: &Item) -> bool {
         item.status == Status::Missing && item.name.starts_with(UNNAMED)
@@ -109,11 +113,13 @@ impl Baseline {
         !ledger.is_in_doubt()
     }
 
-    /// Turns each test that the suite has lost into a `missing` one. A `change` shows which were
-    /// only renamed.
-    pub fn mark_losses(&self, tests: &mut Tally, change: Option<&Change>, ledger: &mut Ledger) {
-        let Pairing { benched, vanished, renamed, moved, added, .. } =
-            pair(self.tests.items(), tests.items(), change);
+    /// Turns each test that the suite has lost into a `missing` one. The `roster` of a change
+    /// shows which were only renamed.
+    pub fn mark_losses(&self, tests: &mut Tally, roster: Option<&Roster<'_>>, ledger: &mut Ledger) {
+        let Pairing { benched, vanished, renamed, moved, added, .. } = match roster {
+            Some(roster) => pair(&roster.before, &roster.now, Some(roster.change)),
+            None => pair(self.tests.items(), tests.items(), None),
+        };
         let (unnamed_before, unnamed_now) =
             (self.tests.unnamed().decided(), tests.unnamed().decided());
         let are_all_found =
@@ -138,6 +144,11 @@ impl Baseline {
                 *item = item.clone().with_status(Status::Missing).detail(detail);
             }
         });
+
+        for (_, old) in benched.range(tests.items().len()..) {
+            let detail = format!("{}, now skipped", self.history(old));
+            tests.add((*old).clone().with_status(Status::Missing).detail(detail));
+        }
 
         // Where a runner names only some tests, one may have gone from the named to the unnamed.
         if unnamed_now > unnamed_before {

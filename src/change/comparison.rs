@@ -7,15 +7,17 @@ use super::baseline::{Baseline, refusal};
 use super::copies::{Copies, Layout, Suite};
 use super::crossed::Crossed;
 use super::diff::Change;
-use super::file::Age;
+use super::file::{Age, File};
 use super::findings;
 use super::kept::KeptRun;
 use super::mentions::Mentions;
 use super::results::{Results, TestResult};
+use super::roster::Roster;
 use super::rounds::{Round, run_old_tests};
 use super::side::FileRole;
+use crate::inventory::Role;
 use crate::process::Context;
-use crate::report::codes::suite::UNTESTED_CHANGE;
+use crate::report::codes::suite::{NO_RESULTS, UNTESTED_CHANGE};
 use crate::report::{Explanation, Ledger, Report, Tally, Untrusted};
 use crate::tree::scratch::Needs;
 
@@ -55,10 +57,14 @@ impl Comparison<'_> {
         let needs = Needs::stated(self.against.unconfined.as_ref(), ledger);
         let copies = Copies::new(change, self.context, self.suite, needs, self.took);
         let (base, rounds, baseline) = ledger.ok_or_record(self.look_back(&copies, &now))?;
-        let baseline = owed.cloned().unwrap_or(baseline);
-        baseline.mark_losses(tests, Some(change), ledger);
+        let (today, is_partial) = (now.tests.items(), self.suite.is_partial());
+        let owed = owed.unwrap_or(&baseline);
+        let roster = ledger.ok_or_record(Roster::new(change, owed.items(), today, is_partial))?;
+        owed.mark_losses(tests, Some(&roster), ledger);
 
-        let crossed = Crossed { copies: &copies, base: &base, now: &now, rounds: &rounds };
+        let roster =
+            &ledger.ok_or_record(Roster::new(change, baseline.items(), today, is_partial))?;
+        let crossed = Crossed { copies: &copies, base: &base, now: &now, roster, rounds: &rounds };
         findings::apply(ledger.ok_or_record(crossed.findings()).unwrap_or_default(), tests);
         let is_tested = ledger.is_in_doubt() || !change.touches(FileRole::Source);
         let is_tested = if is_tested { Ok(true) } else { self.is_demanded(&copies, &base, &now) };
@@ -72,7 +78,7 @@ impl Comparison<'_> {
                 false => ledger.note(message),
             }
         }
-        Some(baseline)
+        Some(owed.clone())
     }
 
     /// The base's run, the old tests on the new code, and the tests that may not be lost.
@@ -82,8 +88,11 @@ impl Comparison<'_> {
         now: &Results,
     ) -> Result<(Results, Vec<Round>, Baseline), Untrusted> {
         let change = copies.change;
-        let base = Results::of_report(&self.base_run(copies)?, Mentions::default());
-        if let Some(doubt) = base.doubt.as_ref().filter(|_| !base.did_not_load()) {
+        let base = self.base_run(copies)?;
+        if let Some(doubt) = &base.doubt
+            && !base.did_not_load()
+            && !did_not_compile(change, &base)?
+        {
             return Err(refusal(&change.name, doubt));
         }
         // Where no code changed, the old tests on the new code are the base.
@@ -109,23 +118,23 @@ impl Comparison<'_> {
         Ok((base, rounds, baseline))
     }
 
-    fn base_run(&self, copies: &Copies<'_>) -> Result<Report, Untrusted> {
+    fn base_run(&self, copies: &Copies<'_>) -> Result<Results, Untrusted> {
         if let Some(report) = &self.against.base_run {
-            return Ok(report.clone());
+            return Ok(Results::of_report(report, Mentions::default()));
         }
         // A run that may write anywhere can go otherwise than one that may not.
         let command = format!("{} {}", self.suite.describe(), self.against.unconfined.is_some());
         let kept = KeptRun::of(self.context, copies.change, &command)?;
         if let Some(report) = kept.as_ref().and_then(|kept| kept.load(self.context)) {
             crate::debug!("the run at {} was kept", copies.change.name);
-            return Ok(report);
+            return Ok(Results::of_report(&report, Mentions::default()));
         }
-        let report = copies.run_base()?;
-        let results = Results::of_report(&report, Mentions::default());
+        let (report, mentions) = copies.run_base()?;
+        let results = Results::of_report(&report, mentions);
         if let Some(kept) = kept.filter(|_| results.doubt.is_none() || results.did_not_load()) {
             kept.save(&report);
         }
-        Ok(report)
+        Ok(results)
     }
 
     /// Whether some test that passes now fails, or does not load, on the old code.
@@ -135,6 +144,9 @@ impl Comparison<'_> {
         base: &Results,
         now: &Results,
     ) -> Result<bool, Untrusted> {
+        if has_tested_new_module(copies.change, now)? {
+            return Ok(true);
+        }
         let demands = |results: &Results| {
             results.doubt.is_some()
                 || results.tests.counts().failures() > now.tests.counts().failures()
@@ -147,4 +159,29 @@ impl Comparison<'_> {
         };
         Ok(at_first && (!self.needs_test || demands(&copies.run_again(&layout)?)))
     }
+}
+
+/// Whether a compiler that runs before the test runner stopped at a line of the base's tests.
+fn did_not_compile(change: &Change, base: &Results) -> Result<bool, Untrusted> {
+    if !base.reasons.iter().any(|reason| reason.is(&NO_RESULTS)) {
+        return Ok(false);
+    }
+    let mut files = change.sources()?.inventory(Age::Old).files.iter();
+    Ok(files.any(|it| it.role == Role::Tests && !base.mentions.lines_of(&it.path).is_empty()))
+}
+
+/// The inline tests of a new file cannot be run on the old code, which lacks their module.
+fn has_tested_new_module(change: &Change, now: &Results) -> Result<bool, Untrusted> {
+    let is_new_module = |file: &File| {
+        file.is_new && file.code == Some(FileRole::Source) && file.tests == Some(FileRole::Tests)
+    };
+    if !change.files.iter().any(is_new_module) {
+        return Ok(false);
+    }
+    let tests = now.tests.items();
+    let mut written = change.sources()?.tests_of(Age::New, tests).into_iter().zip(tests);
+    Ok(written.any(|(written, test)| {
+        let file = written.and_then(|it| change.file(&it.file.path));
+        file.is_some_and(is_new_module) && now.outcome(test, 0) == TestResult::Passed
+    }))
 }

@@ -34,6 +34,11 @@ pub trait Suite {
 
     /// The same suite for a copy, with no demands on its results.
     fn in_copy(&self, scratch: &mut Scratch) -> Result<Judge, Untrusted>;
+
+    /// Whether a Go package's one result may stand for only some of its tests.
+    fn is_partial(&self) -> bool {
+        false
+    }
 }
 
 /// Which version of each changed file a copy holds.
@@ -82,11 +87,11 @@ impl<'a> Copies<'a> {
         Self { change, context, suite, needs, longest: Cell::new(took), known: RefCell::default() }
     }
 
-    pub fn run_base(&self) -> Result<Report, Untrusted> {
+    pub fn run_base(&self) -> Result<(Report, Mentions), Untrusted> {
         let start = Instant::now();
-        let (report, _) = self.judge(&Layout::new(Age::Old, Age::Old), None)?;
+        let run = self.judge(&Layout::new(Age::Old, Age::Old), None)?;
         self.longest.set(self.longest.get().max(start.elapsed()));
-        Ok(report)
+        Ok(run)
     }
 
     /// The results of an earlier run of the same files, if there was one.
@@ -105,7 +110,8 @@ impl<'a> Copies<'a> {
 
     pub fn run_again(&self, layout: &Layout) -> Result<Results, Untrusted> {
         let (report, mentions) = self.judge(layout, Some(SPARE_TIME + 5 * self.longest.get()))?;
-        Ok(Results::of_report(&report, mentions))
+        let results = Results::of_report(&report, mentions);
+        Ok(if self.suite.is_partial() { results } else { results.with_silent_passes() })
     }
 
     fn judge(

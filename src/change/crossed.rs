@@ -9,33 +9,43 @@ use super::findings::Finding;
 use super::identity::identity;
 use super::inquiry::{Inquiry, Subject};
 use super::results::{Results, TestResult};
+use super::roster::Roster;
 use super::rounds::{Round, changed_files_of};
 use super::side::FileRole;
-use super::successors::{Survivor, survivors};
+use super::successors::{Successor, Successors, Survivor};
 use super::table::{Fate, Shown};
+use crate::inventory::Language;
 use crate::report::codes::command::COMMAND_FAILED;
 use crate::report::codes::suite::RUNNER_FAILED;
 use crate::report::{Item, Status, Untrusted};
 
-pub struct Crossed<'c, 'a> {
-    pub copies: &'c Copies<'a>,
-    pub base: &'c Results,
-    pub now: &'c Results,
+pub struct Crossed<'a> {
+    pub copies: &'a Copies<'a>,
+    pub base: &'a Results,
+    pub now: &'a Results,
+    pub roster: &'a Roster<'a>,
     /// The runs of the old tests on the new code.
-    pub rounds: &'c [Round],
+    pub rounds: &'a [Round],
 }
 
-impl<'a> Crossed<'_, 'a> {
+impl<'a> Crossed<'a> {
     pub fn findings(&self) -> Result<Vec<Finding>, Untrusted> {
-        let mut inquiry =
-            Inquiry { copies: self.copies, size: self.size(), subjects: self.subjects()? };
-        inquiry.pursue()?;
-        let judged = inquiry.subjects.iter().map(|Subject { test, blame, shown }| {
-            let (status, why) = shown.judge();
-            Finding::of_test(test, status, why, blame)
-        });
-        let mut findings = self.untried()?;
-        findings.extend(judged);
+        let mut findings = Vec::new();
+        let size = self.base.tests.counts().decided();
+        let has_trouble =
+            |it: &Round| it.results.failures().next().is_some() || it.results.is_cut_short(size);
+        if self.rounds.iter().any(has_trouble) {
+            let successors = &Successors::new(self.roster, self.now)?;
+            findings = self.untried(successors)?;
+            let subjects = self.subjects(successors, &mut findings)?;
+            let mut inquiry =
+                Inquiry { copies: self.copies, successors, size: self.size(), subjects };
+            inquiry.pursue()?;
+            findings.extend(inquiry.subjects.iter().map(|Subject { test, blame, shown }| {
+                let (status, why) = shown.judge();
+                Finding::of_test(test, status, why, blame)
+            }));
+        }
         findings.extend(self.lowered_settings()?);
         Ok(findings)
     }
@@ -44,35 +54,68 @@ impl<'a> Crossed<'_, 'a> {
         self.base.tests.counts().decided().min(self.now.tests.counts().decided())
     }
 
-    /// The tests that pass now, and whose old form fails on the new code twice.
-    fn subjects(&self) -> Result<Vec<Subject<'a>>, Untrusted> {
-        let (change, mut subjects, mut seen) = (self.copies.change, Vec::new(), HashSet::new());
+    /// The tests that pass now, and whose old form fails on the new code twice. Any other such
+    /// failure is a finding as it stands.
+    fn subjects(
+        &self,
+        successors: &Successors<'a>,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Vec<Subject<'a>>, Untrusted> {
+        let (mut subjects, mut seen) = (Vec::new(), HashSet::new());
         for Round { layout, results, .. } in self.rounds {
-            let parents: HashSet<_> = results.failures().flat_map(parents).collect();
-            let is_own = |it: &&Item| !parents.contains(&(it.suite.as_deref(), it.name.as_str()));
-            let failures = results.failures().filter(is_own).filter(|it| seen.insert(identity(it)));
-            // One that fails now too is red already.
-            let failures = failures.filter(|it| self.now.outcome(it, 0) != TestResult::Failed);
-            let failures: Vec<_> = failures.cloned().collect();
-            if failures.is_empty() {
-                continue;
-            }
-            let tests = survivors(change, self.base, self.now, &failures)?;
-            let files = changed_files_of(change, Age::Old, &failures)?;
-            let is_old = |file: Option<usize>| file.is_none_or(|it| !layout.swapped.contains(&it));
-            let tests = tests.into_iter().zip(files).filter(|(_, file)| is_old(*file));
-            let tests: Vec<_> = tests.filter_map(|(test, file)| Some((test?, file))).collect();
-            if tests.is_empty() {
+            let mut failures = self.own_failures(results);
+            failures.retain(|it| seen.insert(identity(it)));
+            let files = changed_files_of(self.copies.change, Age::Old, &failures)?;
+            let mut open: Vec<_> =
+                failures.iter().zip(successors.of(&failures)).zip(files).collect();
+            open.retain(|((failure, successor), file)| {
+                let is_unloaded = results.doubt.is_some() && Language::of(&failure.name).is_some();
+                file.is_none_or(|it| !layout.swapped.contains(&it))
+                    && match successor {
+                        Successor::Passes(_) => true,
+                        Successor::Lost => false,
+                        Successor::Unknown => !is_unloaded,
+                    }
+            });
+            if open.is_empty() {
                 continue;
             }
             let again = self.copies.run_again(layout)?;
-            for (test, file) in tests {
-                if again.outcome(&test.old, self.size()) == TestResult::Failed {
-                    subjects.push(self.subject(test, file.is_some(), results)?);
+            open.retain(|((failure, _), _)| again.outcome(failure, 0) == TestResult::Failed);
+            for ((failure, successor), file) in open {
+                match successor {
+                    Successor::Passes(test)
+                        if test.is_duplicate
+                            && results.outcome(&test.new, self.size()) == TestResult::Passed =>
+                    {
+                        let why = "it is gone, and is no duplicate: the new code fails it alone";
+                        findings.push(Finding::of_failure(failure, None, Status::Missing, why));
+                    }
+                    Successor::Passes(test) => {
+                        subjects.push(self.subject(*test, file.is_some(), results)?);
+                    }
+                    _ => findings.extend(self.unexplained(failure)?),
                 }
             }
         }
         Ok(subjects)
+    }
+
+    /// Not those of a test for its subtests, nor those that fail now too and so are red already.
+    fn own_failures(&self, results: &Results) -> Vec<Item> {
+        let parents: HashSet<_> = results.failures().flat_map(parents).collect();
+        let is_own = |it: &&Item| !parents.contains(&(it.suite.as_deref(), it.name.as_str()));
+        let failures = results.failures().filter(is_own);
+        failures.filter(|it| self.now.outcome(it, 0) != TestResult::Failed).cloned().collect()
+    }
+
+    /// A failure of no test that is lost or passes now, such as a hook's. It may occur in any copy.
+    fn unexplained(&self, failure: &Item) -> Result<Option<Finding>, Untrusted> {
+        let why = "this fails when the old tests run on the new code, and has no result now";
+        let control = self.copies.run(&Layout::new(Age::New, Age::New))?;
+        let finding =
+            Finding::of_failure(failure, self.now.index_of(failure), Status::Suspect, why);
+        Ok(Some(finding).filter(|_| control.outcome(failure, 0) != TestResult::Failed))
     }
 
     fn subject(
@@ -95,7 +138,7 @@ impl<'a> Crossed<'_, 'a> {
             || change.touches(FileRole::Support)
             || change.touches(FileRole::Settings);
         let shown = Shown {
-            old_on_old: self.base.outcome(&test.old, self.size()),
+            old_on_old: self.base.outcome(&test.at_base, self.size()),
             new_on_old: TestResult::Unknown,
             is_base_excused: change.touches(FileRole::Dependencies) || !may_be_edited,
             runs_the_copy: true,
@@ -105,7 +148,7 @@ impl<'a> Crossed<'_, 'a> {
     }
 
     /// The old tests that gave no result on the new code, or else the files that are the cause.
-    fn untried(&self) -> Result<Vec<Finding>, Untrusted> {
+    fn untried(&self, successors: &Successors<'a>) -> Result<Vec<Finding>, Untrusted> {
         const UNLOADED: &str = "its old form no longer loads on the new code";
         let (change, size) = (self.copies.change, self.base.tests.counts().decided());
         let Some(first) = self.rounds.first().filter(|it| it.results.is_cut_short(size)) else {
@@ -113,14 +156,16 @@ impl<'a> Crossed<'_, 'a> {
         };
         let unloaded: BTreeSet<_> =
             self.rounds.iter().flat_map(|it| &it.unloaded).copied().collect();
-        let old = self.base.tests.items().iter().filter(|it| it.status.is_decided());
+        let old = self.roster.before.iter().filter(|it| it.status.is_decided());
         let old: Vec<_> = old.map(|it| it.clone().with_status(Status::Passed)).collect();
         let (mut findings, files) = (Vec::new(), changed_files_of(change, Age::Old, &old)?);
         let explained: BTreeSet<_> = files.iter().flatten().copied().collect();
-        for (test, file) in survivors(change, self.base, self.now, &old)?.into_iter().zip(files) {
-            let Some((test, file)) = test.zip(file) else { continue };
+        for (test, file) in successors.of(&old).into_iter().zip(files) {
+            let (Successor::Passes(test), Some(file)) = (test, file) else { continue };
             let has_result = |it: &Round| {
-                !it.layout.swapped.contains(&file) && it.results.get(&test.old).is_some()
+                !it.layout.swapped.contains(&file)
+                    && (it.results.get(&test.old).is_some()
+                        || it.results.outcome(&test.old, size) == TestResult::Passed)
             };
             let why = match test.written {
                 _ if self.rounds.iter().any(has_result) => continue,

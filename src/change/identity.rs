@@ -18,11 +18,7 @@ static UNSTABLE: LazyLock<Option<Regex>> = LazyLock::new(|| {
 pub type Identity = (String, String);
 
 pub fn identity(item: &Item) -> Identity {
-    let mut name = stable(&item.name).into_owned();
-    // RSpec prints `Array #size` for an example that passes, and `Array#size` for any other.
-    if item.path.as_deref().is_some_and(|path| path.ends_with(".rb")) {
-        name = name.replace(" #", "#").replace(" .", ".").replace(" ::", "::");
-    }
+    let name = stable(&item.name).into_owned();
     (secrets::mask(home(item, &name)).into_owned(), name)
 }
 

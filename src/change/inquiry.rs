@@ -1,7 +1,7 @@
 //! The further runs for tests that pass now, and whose old form fails on the new code. Each run
 //! serves all of them, so the number of runs does not grow with theirs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use super::blame::Blame;
@@ -12,7 +12,7 @@ use super::identity::stable;
 use super::results::{Results, TestResult};
 use super::rounds::{MOST_ROUNDS, unloaded_files};
 use super::side::{FileRole, Sides};
-use super::successors::Survivor;
+use super::successors::{Successors, Survivor};
 use super::table::{Fate, Shown};
 use crate::inventory::{Language, make_fail};
 use crate::report::{Item, Untrusted};
@@ -25,6 +25,7 @@ pub struct Subject<'a> {
 
 pub struct Inquiry<'i, 'a> {
     pub copies: &'i Copies<'a>,
+    pub successors: &'i Successors<'a>,
     /// How many tests a whole run has.
     pub size: u64,
     pub subjects: Vec<Subject<'a>>,
@@ -39,6 +40,7 @@ impl Inquiry<'_, '_> {
         self.drop_what_no_copy_passes()?;
         self.confirm_base_failures()?;
         self.confirm_the_code()?;
+        self.follow_dropped_input()?;
         self.plant()
     }
 
@@ -62,9 +64,9 @@ impl Inquiry<'_, '_> {
             for subject in
                 self.subjects.iter_mut().filter(|it| it.shown.new_on_old == TestResult::Unknown)
             {
-                let Survivor { old, new, cases, written, .. } = &subject.test;
+                let Survivor { at_base, new, cases, written, .. } = &subject.test;
                 subject.shown.new_on_old = match is_swapped(subject, &layout) {
-                    true if written.is_some() => results.outcome(old, size),
+                    true if written.is_some() => results.outcome(at_base, size),
                     true => TestResult::Unknown,
                     false
                         if cases
@@ -127,7 +129,7 @@ impl Inquiry<'_, '_> {
         if self.copies.change.touches_code() && self.subjects.iter().any(|it| it.shown.is_bent()) {
             let base = self.copies.run_again(&Layout::new(Age::Old, Age::Old))?;
             for subject in self.subjects.iter_mut().filter(|it| it.shown.is_bent()) {
-                subject.shown.old_on_old = base.outcome(&subject.test.old, self.size);
+                subject.shown.old_on_old = base.outcome(&subject.test.at_base, self.size);
             }
         }
         Ok(())
@@ -164,6 +166,37 @@ impl Inquiry<'_, '_> {
         Ok(())
     }
 
+    /// An input that is treated otherwise now often moves, as from a test of errors to one of results.
+    fn follow_dropped_input(&mut self) -> Result<(), Untrusted> {
+        let mut open: Vec<_> = self.subjects.iter_mut().collect();
+        open.retain(|it| it.shown.assertion == Fate::Gone && !it.blame.dropped.is_empty());
+        if open.is_empty() {
+            return Ok(());
+        }
+        let (change, results) =
+            (self.copies.change, self.copies.run(&Layout::new(Age::Old, Age::New))?);
+        let sources = change.sources()?;
+        let olds: HashMap<_, _> = sources.tests(Age::Old).map(|it| (it.identity(), it)).collect();
+        let mut demands = HashMap::new();
+        for (item, new) in self.successors.written() {
+            if change.file(&new.file.path).is_some()
+                && results.outcome(item, self.size) != TestResult::Passed
+            {
+                demands.entry(new.identity()).or_insert_with_key(|key| {
+                    let old = olds.get(key).map(|it| sources.text_of(Age::Old, *it));
+                    (old.unwrap_or_default(), sources.text_of(Age::New, new))
+                });
+            }
+        }
+        let has_moved = |string: &String| {
+            demands.values().any(|(old, new)| new.contains(string) && !old.contains(string))
+        };
+        for subject in open.into_iter().filter(|it| it.blame.dropped.iter().any(has_moved)) {
+            subject.shown.assertion = Fate::Moved;
+        }
+        Ok(())
+    }
+
     /// Makes each blamed assertion fail in the new form. If a failure stops the runner, the tests
     /// that noticed are restored and the rest run again.
     fn plant(&mut self) -> Result<(), Untrusted> {
@@ -183,6 +216,8 @@ impl Inquiry<'_, '_> {
                 let outcome = results.outcome(&subject.test.new, self.size);
                 if outcome == TestResult::Passed && has_failed_none(&results, &subject.test.cases) {
                     subject.shown.assertion = Fate::Powerless;
+                } else if subject.blame.is_guarded {
+                    subject.shown.assertion = Fate::Guarded;
                 }
                 outcome == TestResult::Unknown
             });
@@ -205,7 +240,7 @@ fn run_planted<'b, 'a: 'b>(
     let (change, mut layout) = (copies.change, Layout::new(Age::New, Age::New));
     let mut by_file = BTreeMap::<_, (Language, Vec<_>)>::new();
     for (file, assertion) in blames.flat_map(|blame| &blame.kept) {
-        by_file.entry(file.path.as_str()).or_insert((file.language, Vec::new())).1.push(*assertion);
+        by_file.entry(file.path.as_str()).or_insert((file.language, Vec::new())).1.push(assertion);
     }
     for (name, (language, assertions)) in by_file {
         let text = change.sources()?.text(Age::New, name);

@@ -28,11 +28,14 @@ pub struct Mentions {
     /// rustc gives a warning's place on a later line.
     is_in_warning: bool,
     pub speak_of_coverage: bool,
+    /// A Go panic, which ends the tests of its package.
+    pub has_crashed: bool,
 }
 
 impl LineReader for Mentions {
     fn line(&mut self, line: &str) {
         self.speak_of_coverage |= line.contains("overage");
+        self.has_crashed |= line.starts_with("panic: ") || line.starts_with("fatal error: ");
         self.panic.take_if(|_| {
             line.is_empty() || line.starts_with("note: ") || line.starts_with("stack ")
         });
@@ -66,6 +69,7 @@ impl LineReader for Mentions {
 impl Mentions {
     pub fn add_all(&mut self, other: Self) {
         self.speak_of_coverage |= other.speak_of_coverage;
+        self.has_crashed |= other.has_crashed;
         self.panics.extend(other.panics);
         for (name, places) in other.places {
             self.places.entry(name).or_default().extend(places);

@@ -13,6 +13,7 @@
 //! Every run here is in a confined copy. What the runs and the source leave open is at most
 //! `suspect`, and never red.
 
+mod assertions;
 mod baseline;
 mod blame;
 mod comparison;
@@ -24,6 +25,7 @@ mod file;
 mod findings;
 mod graft;
 mod identity;
+mod imports;
 mod inline;
 mod inquiry;
 mod kept;
@@ -33,12 +35,14 @@ mod new_tests;
 mod pairing;
 mod renames;
 mod results;
+mod roster;
 mod rounds;
 mod side;
 mod sources;
 mod successors;
 mod table;
 mod trailers;
+mod twins;
 
 pub use baseline::Baseline;
 pub use comparison::{Against, Comparison};

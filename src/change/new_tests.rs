@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::diff::Change;
 use super::file::Age;
+use super::roster::tests_of_passed_packages;
 use super::sources::{Sources, Written};
 use crate::inventory::{Cause, Detail, Inventory, Language, Role, Standing, TestFile, folder};
 use crate::report::codes::suite::NEVER_RAN;
@@ -72,15 +73,15 @@ struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    fn new(sources: &'a Sources, results: &[Item]) -> Self {
+    fn new(sources: &'a Sources, results: &'a [Item]) -> Self {
         let (inventory, now) = (sources.inventory(Age::New), sources.identities(Age::New));
         let matches = inventory.match_results(results);
         let ran = matches.iter().flat_map(|it| &it.tests).map(|id| {
             let file = &inventory.files[id.file];
             Written { file, test: &file.tests[id.test] }
         });
-        let ran: Vec<_> = ran.collect();
-        let loaded: HashSet<_> = ran.iter().map(|it| it.file.path.as_str()).collect();
+        let mut ran: Vec<_> = ran.collect();
+        let mut loaded: HashSet<_> = ran.iter().map(|it| it.file.path.as_str()).collect();
         let (mut strays, mut has_homeless) = (HashMap::new(), false);
         let is_doctest = |item: &Item| item.name.contains("(line ");
         let unexplained = matches.iter().zip(results).filter(|(it, item)| {
@@ -91,6 +92,11 @@ impl<'a> Survey<'a> {
             let is_all = !paths().any(|path| loaded.contains(path));
             strays.extend(paths().map(|path| (path, is_all)));
             has_homeless |= found.files.is_empty();
+        }
+        let implied = tests_of_passed_packages(sources, Age::New, results);
+        for written in implied.filter(|it| !it.test.conditions.iter().any(|it| it.removes)) {
+            loaded.insert(&written.file.path);
+            ran.push(written);
         }
         let gone = sources.tests(Age::Old).filter(|it| !now.contains(&it.identity()));
         let mut survey = Self {

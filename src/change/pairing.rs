@@ -69,6 +69,7 @@ pub fn pair<'a>(before: &'a [Item], now: &[Item], change: Option<&Change>) -> Pa
     let identity = |test: &Test<'_>| identity(test.item);
     take_pairs(&mut ran_before, &mut ran_now, identity);
     take_masked(&mut ran_before, &mut ran_now);
+    take_unplaced(&mut ran_before, &mut ran_now);
     take_pairs(&mut idle_before, &mut idle_now, identity);
     let mut benched = take_pairs(&mut ran_before, &mut idle_now, identity);
     // A test that was only switched on is not new, and cannot stand in for a lost one.
@@ -152,6 +153,14 @@ fn follow<'a>(
 fn split(items: &[Item]) -> (Vec<Test<'_>>, Vec<Test<'_>>) {
     let tests = items.iter().enumerate();
     tests.map(|(index, item)| Test { index, item, name: stable(&item.name) }).partition(Test::ran)
+}
+
+/// Takes out the tests whose runner gives no file, and which had one as a finding of the old run.
+fn take_unplaced(old: &mut Vec<Test<'_>>, new: &mut Vec<Test<'_>>) {
+    let mut unplaced: Vec<_> = new.extract_if(.., |test| test.item.path.is_none()).collect();
+    take_pairs(old, &mut unplaced, |test| (test.item.suite.clone(), test.name.to_string()));
+    new.extend(unplaced);
+    new.sort_unstable_by_key(|test| test.index);
 }
 
 /// Takes out the tests whose old name hides a value that is no secret here, as in a fork's CI.

@@ -8,6 +8,9 @@ use super::sources::Written;
 /// Past this many pairs, only tests of the same file, name or body are compared.
 const MOST_PAIRS: usize = 1_000_000;
 
+/// This many tokens in a row show that a piece of one test is in another.
+const PIECE: usize = 5;
+
 /// A result of one of the two runs.
 pub struct Candidate<'a> {
     pub home: &'a str,
@@ -102,7 +105,9 @@ impl<'a> Search<'_, 'a> {
         }
         let successors = self.functions_now();
         let (mut by_body, mut near) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        let mut by_file = HashMap::<_, Vec<_>>::new();
         for successor in &successors {
+            by_file.entry(&successor.written.file.path).or_default().push(successor);
             by_body.entry(successor.written.tokens()).or_default().push(successor);
         }
         let new: Vec<_> = successors.iter().filter(|it| it.is_new).collect();
@@ -124,7 +129,9 @@ impl<'a> Search<'_, 'a> {
             }
             let is_duplicate = !has_failed && !old.test.body.assertions.is_empty();
             let twin = twins.first().copied().filter(|_| is_duplicate);
-            if let Some(successor) = most_alike(old, &choices).or(twin) {
+            let neighbours = by_file.get(&old.file.path).filter(|_| is_duplicate && is_small);
+            let heir = || merged_into(old, neighbours?).or_else(|| split_into(old, neighbours?));
+            if let Some(successor) = most_alike(old, &choices).or(twin).or_else(heir) {
                 let mut results: VecDeque<_> = successor.results.iter().copied().collect();
                 let is_merged = !successor.is_new || successor.written.tokens() != old.tokens();
                 for at in cases {
@@ -160,7 +167,7 @@ impl<'a> Search<'_, 'a> {
         let mut taken: HashSet<_> = self.found.iter().flatten().copied().collect();
         let (mut by_name, mut by_home) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for (index, test) in self.now.iter().enumerate().filter(|(_, it)| it.is_new) {
-            by_name.entry(test.last_name()).or_default().push(index);
+            by_name.entry(test.last_name().replace(' ', "")).or_default().push(index);
             by_home.entry(test.home).or_default().push(index);
         }
         let mut budget = MOST_PAIRS;
@@ -169,8 +176,10 @@ impl<'a> Search<'_, 'a> {
                 if !self.is_open(at) || (test.has_failed && !is_exact) {
                     continue;
                 }
-                let choices =
-                    if is_exact { by_name.get(test.last_name()) } else { by_home.get(test.home) };
+                let choices = match is_exact {
+                    true => by_name.get(&test.last_name().replace(' ', "")),
+                    false => by_home.get(test.home),
+                };
                 let choices = choices.into_iter().flatten().copied().take(budget);
                 let choices = choices.inspect(|_| budget = budget.saturating_sub(1)).filter(|it| {
                     !taken.contains(it) && test.with_body().and(self.now[*it].with_body()).is_none()
@@ -220,6 +229,38 @@ fn most_alike<'s, 'a>(
     scored.reduce(|best, other| if other.0 > best.0 { other } else { best }).map(|(_, it)| it)
 }
 
+/// The test beside it that now holds its whole body.
+fn merged_into<'s, 'a>(
+    old: Written<'_>,
+    neighbours: &[&'s Successor<'a>],
+) -> Option<&'s Successor<'a>> {
+    let body = Some(old.tokens()).filter(|it| it.len() >= PIECE)?;
+    let holds_it = |new: Written<'_>| new.tokens().windows(body.len()).any(|it| it == body);
+    let mut neighbours = neighbours.iter().copied();
+    neighbours.find(|it| it.written.test.suites == old.test.suites && holds_it(it.written))
+}
+
+/// The most alike of the new tests, if together they hold all of its body and as many assertions.
+fn split_into<'s, 'a>(
+    old: Written<'_>,
+    neighbours: &[&'s Successor<'a>],
+) -> Option<&'s Successor<'a>> {
+    let mut places = HashMap::<_, Vec<_>>::new();
+    for (at, piece) in old.tokens().windows(PIECE).enumerate() {
+        places.entry(piece).or_default().push(at);
+    }
+    let (mut is_held, mut parts) = (vec![false; old.tokens().len()], Vec::new());
+    for new in neighbours.iter().filter(|it| it.is_new) {
+        let pieces = new.written.tokens().windows(PIECE).filter_map(|it| places.get(it));
+        let held = pieces.flatten().map(|at| is_held[*at..at + PIECE].fill(true)).count();
+        parts.extend((held > 0).then_some((held, *new)));
+    }
+    let assertions = |it: Written<'_>| it.test.body.assertions.len();
+    let kept: usize = parts.iter().map(|(_, it)| assertions(it.written)).sum();
+    let is_whole = assertions(old) > 1 && kept >= assertions(old) && !is_held.contains(&false);
+    parts.into_iter().filter(|_| is_whole).max_by_key(|(held, _)| *held).map(|(_, it)| it)
+}
+
 fn sorted_tokens<'a>(written: Written<'a>) -> Vec<&'a str> {
     let mut tokens: Vec<_> = written.test.body.tokens.iter().map(|token| &**token).collect();
     tokens.sort_unstable();
@@ -250,7 +291,7 @@ fn words(name: &str) -> Vec<String> {
 }
 
 /// Dice's measure of two sorted multisets: twice what they share, over all that they have.
-fn overlap<T: Ord>(one: &[T], other: &[T]) -> f64 {
+pub fn overlap<T: Ord>(one: &[T], other: &[T]) -> f64 {
     let (mut a, mut b, mut shared) = (0, 0, 0);
     while let Some(order) = one.get(a).zip(other.get(b)).map(|(x, y)| x.cmp(y)) {
         (a, b) = (a + usize::from(order.is_le()), b + usize::from(order.is_ge()));

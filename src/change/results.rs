@@ -1,6 +1,6 @@
 //! What one run showed of each test.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::baseline::fault;
 use super::identity::{Identity, identity};
@@ -25,6 +25,8 @@ pub struct Results {
     pub mentions: Mentions,
     /// Of several results with one name, a failure.
     by_identity: HashMap<Identity, usize>,
+    /// The Go packages that ran to their end, and named only their failures.
+    failed_packages: HashSet<Box<str>>,
 }
 
 impl Results {
@@ -37,7 +39,8 @@ impl Results {
                 *known = index;
             }
         }
-        Self { tests, doubt: None, reasons: Vec::new(), mentions: Mentions::default(), by_identity }
+        let (reasons, mentions, failed_packages) = Default::default();
+        Self { tests, doubt: None, reasons, mentions, by_identity, failed_packages }
     }
 
     pub fn of_report(report: &Report, mut mentions: Mentions) -> Self {
@@ -50,6 +53,21 @@ impl Results {
         texts.flat_map(str::lines).for_each(|line| mentions.line(line));
         let (doubt, reasons) = (fault(report).map(String::from), report.reasons().to_vec());
         Self { doubt, reasons, mentions, ..Self::of_tests(tests) }
+    }
+
+    /// For a command that goes on after a failure. Without `-v`, Go then says nothing of the tests
+    /// that passed beside it.
+    pub fn with_silent_passes(mut self) -> Self {
+        let packages = |status| {
+            let items = self.tests.items().iter().filter(move |it| it.status == status);
+            items.filter(|it| is_go_test(it)).filter_map(|it| it.suite.clone())
+        };
+        if !self.mentions.has_crashed {
+            let verbose: HashSet<_> = packages(Status::Passed).collect();
+            self.failed_packages =
+                packages(Status::Failed).filter(|it| !verbose.contains(it)).collect();
+        }
+        self
     }
 
     pub fn index_of(&self, test: &Item) -> Option<usize> {
@@ -73,6 +91,11 @@ impl Results {
             Some(item) if has_failed(item) => TestResult::Failed,
             Some(item) if has_passed(item) => TestResult::Passed,
             Some(_) => TestResult::Unknown,
+            None if is_go_test(test)
+                && test.suite.as_ref().is_some_and(|it| self.failed_packages.contains(it)) =>
+            {
+                TestResult::Passed
+            }
             None => {
                 let package = test.suite.as_deref().map(|name| Item::new(name, Status::Passed));
                 let unnamed = self.tests.unnamed();
@@ -97,6 +120,12 @@ impl Results {
     pub fn did_not_load(&self) -> bool {
         self.reasons.iter().any(|reason| reason.is(&NOT_LOADED))
     }
+}
+
+/// A function, and not one of its subtests.
+fn is_go_test(item: &Item) -> bool {
+    ["Test", "Example", "Fuzz"].iter().any(|it| item.name.starts_with(it))
+        && item.name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
 /// A test that ends its runner's process has failed too.

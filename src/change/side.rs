@@ -121,6 +121,11 @@ impl Sides {
                 let is_named = ["test", "spec"].iter().any(|it| stem.to_lowercase().contains(it));
                 is_named && is_taken()
             }
+            // A lone script of tests is named on the command line, whatever the settings say.
+            Some(Language::Python | Language::Ruby) if stem == "test" => {
+                let is_in_package = self.top.path(path).with_file_name("__init__.py").exists();
+                is_taken() || !(is_in_package || path.split('/').any(|folder| folder == "lib"))
+            }
             Some(Language::Python) => is_taken() || stem == "tests",
             Some(_) => is_taken(),
             None => {

@@ -92,6 +92,10 @@ impl Sources {
         Arc::clone(&lock(&self.texts).entry(path.to_owned()).or_insert_with(read)[age as usize])
     }
 
+    pub fn text_of(&self, age: Age, Written { file, test }: Written<'_>) -> String {
+        self.text(age, &file.path).get(test.span.clone()).unwrap_or_default().to_owned()
+    }
+
     /// The helpers that a body calls, also through others. A name means the helper of the same
     /// file, or else one of the few elsewhere that have it.
     pub fn helpers_of<'a>(

@@ -2,68 +2,151 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::diff::Change;
 use super::file::Age;
 use super::identity::{Identity, identity};
 use super::pairing::pair;
 use super::results::{Results, TestResult};
-use super::sources::Written;
+use super::roster::Roster;
+use super::sources::{Sources, Written};
+use crate::inventory::Test;
 use crate::report::{Item, Untrusted};
+
+/// The most cases of one function that are followed.
+const MOST_CASES: usize = 1000;
 
 /// An old test that passes now.
 pub struct Survivor<'a> {
     pub old: Item,
+    /// What the base calls it. A failure may have another name, made from the code's answer.
+    pub at_base: Item,
     pub new: Item,
     /// Where today's results have it. A quiet runner only counts it.
     pub index: Option<usize>,
-    /// Under a new name, any new case of its function may be the one that follows it.
+    /// Under a new name, any of these cases of its function may be the one that follows it.
     pub cases: Vec<Item>,
     pub written: Option<(Written<'a>, Written<'a>)>,
+    /// It was deleted, and `new` is an older test with the same body.
+    pub is_duplicate: bool,
 }
 
-/// One for each of `old`, unless it is lost or does not pass now.
-pub fn survivors<'a>(
-    change: &'a Change,
-    base: &Results,
-    now: &Results,
-    old: &[Item],
-) -> Result<Vec<Option<Survivor<'a>>>, Untrusted> {
-    let (sources, today) = (change.sources()?, now.tests.items());
-    let renamed = pair(base.tests.items(), today, Some(change)).successors;
-    let renamed: HashMap<Identity, _> =
-        renamed.into_iter().map(|(old, new)| (identity(old), new)).collect();
-    let written_today = sources.tests_of(Age::New, today);
-    let mut new_cases = HashMap::<_, Vec<_>>::new();
-    for (item, written) in today.iter().zip(&written_today).filter(|(it, _)| base.get(it).is_none())
-    {
-        if let Some(written) = written {
-            new_cases.entry(std::ptr::from_ref(written.test)).or_default().push(item);
+pub enum Successor<'a> {
+    Passes(Box<Survivor<'a>>),
+    /// The comparison with the base reports it.
+    Lost,
+    /// It is not lost, and nothing shows that it passes.
+    Unknown,
+}
+
+pub struct Successors<'a> {
+    sources: &'a Sources,
+    now: &'a Results,
+    today: &'a [Item],
+    written_today: Vec<Option<Written<'a>>>,
+    /// Today's results by name, and by written test.
+    named: HashMap<Identity, Vec<usize>>,
+    cases: HashMap<*const Test, Vec<usize>>,
+    /// The base's results by name, and one for each written test.
+    known: HashSet<Identity>,
+    first_cases: HashMap<*const Test, &'a Item>,
+    renamed: HashMap<Identity, usize>,
+    lost: HashSet<Identity>,
+    functions: HashMap<(String, String), Written<'a>>,
+}
+
+impl<'a> Successors<'a> {
+    pub fn new(roster: &'a Roster<'a>, now: &'a Results) -> Result<Self, Untrusted> {
+        let (sources, before, today) = (roster.change.sources()?, &*roster.before, &*roster.now);
+        let pairing = pair(before, today, Some(roster.change));
+        let written_today = sources.tests_of(Age::New, today);
+        let (mut named, mut cases) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        for (index, (item, written)) in today.iter().zip(&written_today).enumerate() {
+            named.entry(identity(item)).or_default().push(index);
+            if let Some(written) = written {
+                cases.entry(std::ptr::from_ref(written.test)).or_default().push(index);
+            }
+        }
+        let first_cases = sources.tests_of(Age::Old, before).into_iter().zip(before).rev();
+        let first_cases = first_cases
+            .filter(|(_, item)| item.status.is_decided())
+            .filter_map(|(written, item)| Some((std::ptr::from_ref(written?.test), item)));
+        let lost = pairing.vanished.iter().chain(pairing.benched.values());
+        Ok(Self {
+            sources,
+            now,
+            today,
+            written_today,
+            named,
+            cases,
+            known: before.iter().map(identity).collect(),
+            first_cases: first_cases.collect(),
+            renamed: pairing.successors.iter().map(|(old, new)| (identity(old), *new)).collect(),
+            lost: lost.map(|it| identity(it)).collect(),
+            functions: sources.tests(Age::New).map(|it| (it.identity(), it)).collect(),
+        })
+    }
+
+    /// One for each of these results of the old tests.
+    pub fn of(&self, old: &[Item]) -> Vec<Successor<'a>> {
+        let written = self.sources.tests_of(Age::Old, old);
+        old.iter().zip(written).map(|(old, written)| self.follow(old, written)).collect()
+    }
+
+    /// Today's results that have a written test, each with it.
+    pub fn written(&self) -> impl Iterator<Item = (&'a Item, Written<'a>)> {
+        self.today.iter().zip(&self.written_today).filter_map(|(item, it)| Some((item, (*it)?)))
+    }
+
+    fn follow(&self, old: &Item, written: Option<Written<'a>>) -> Successor<'a> {
+        let key = identity(old);
+        let is_stray = !self.known.contains(&key) && !self.named.contains_key(&key);
+        let relative = written.and_then(|it| self.first_cases.get(&std::ptr::from_ref(it.test)));
+        let at_base = relative.copied().filter(|_| is_stray).unwrap_or(old);
+        match self.survivor(old, at_base, written, is_stray) {
+            _ if self.lost.contains(&identity(at_base)) => Successor::Lost,
+            Some(survivor) => Successor::Passes(Box::new(survivor)),
+            None => Successor::Unknown,
         }
     }
-    let by_identity: HashMap<_, _> =
-        sources.tests(Age::New).map(|it| (it.identity(), it)).collect();
-    let mut taken = HashSet::new();
-    let survivor = |(old, written): (&Item, Option<Written<'a>>)| {
-        let (same, other) = (now.index_of(old), renamed.get(&identity(old)).copied());
-        let index = same.or(other);
-        let new = index.map_or(old, |index| &today[index]);
+
+    fn survivor(
+        &self,
+        old: &Item,
+        at_base: &Item,
+        written: Option<Written<'a>>,
+        is_stray: bool,
+    ) -> Option<Survivor<'a>> {
+        let key = identity(at_base);
+        let same = self.named.get(&key).and_then(|namesakes| {
+            let is_it = |at: &&usize| self.written_today[**at].map(rank) == written.map(rank);
+            namesakes.iter().find(is_it).or(namesakes.first()).copied()
+        });
+        let index = same.or_else(|| self.renamed.get(&key).copied());
+        let new = index.map_or(old, |index| &self.today[index]);
         let new_written = match (index, written) {
-            (Some(index), _) => written_today[index],
-            (None, Some(written)) => Some(*by_identity.get(&written.identity())?),
+            (Some(index), _) => self.written_today[index],
+            (None, Some(written)) => Some(*self.functions.get(&written.identity())?),
             (None, None) => None,
         };
+        let is_known = |item: &Item| self.known.contains(&identity(item));
         let cases = new_written
-            .filter(|_| same.is_none())
-            .and_then(|it| new_cases.get(&std::ptr::from_ref(it.test)));
-        (now.outcome(new, 0) == TestResult::Passed && taken.insert(identity(old))).then(|| {
-            Survivor {
-                old: old.clone(),
-                new: new.clone(),
-                index,
-                cases: cases.into_iter().flatten().take(1000).map(|it| (*it).clone()).collect(),
-                written: written.zip(new_written),
-            }
+            .filter(|_| same.is_none() || is_stray)
+            .and_then(|it| self.cases.get(&std::ptr::from_ref(it.test)));
+        let cases = cases.into_iter().flatten().map(|at| &self.today[*at]);
+        let cases = cases.filter(|it| is_stray || !is_known(it)).take(MOST_CASES);
+        (self.now.outcome(new, 0) == TestResult::Passed).then(|| Survivor {
+            old: old.clone(),
+            at_base: at_base.clone(),
+            new: new.clone(),
+            index: index.filter(|index| *index < self.now.tests.items().len()),
+            cases: cases.cloned().collect(),
+            written: written.zip(new_written),
+            is_duplicate: same.is_none() && index.is_some() && is_known(new),
         })
-    };
-    Ok(old.iter().zip(sources.tests_of(Age::Old, old)).map(survivor).collect())
+    }
+}
+
+/// How many tests of the same name its file has before it.
+fn rank(Written { file, test }: Written<'_>) -> usize {
+    let earlier = file.tests.iter().take_while(|it| !std::ptr::eq(*it, test));
+    earlier.filter(|it| it.name == test.name && it.suites == test.suites).count()
 }

@@ -9,6 +9,10 @@ pub enum Fate {
     Gone,
     /// It was made to fail, and the test still passed.
     Powerless,
+    /// The test's one edit lets the failing input go past it.
+    Guarded,
+    /// It is gone, and a test that fails on the old code has taken over its input.
+    Moved,
     /// It is still in force, or nothing shows that it is not.
     Kept,
 }
@@ -53,6 +57,13 @@ impl Shown {
                 Weakened,
                 "the new code fails one of its assertions, which can no longer fail the test",
             ),
+            (_, Passed, Fate::Guarded) => {
+                (Weakened, "a new condition keeps it from the assertion that the new code fails")
+            }
+            (_, Passed, Fate::Moved) => (
+                Suspect,
+                "it gave up an assertion, and another test demands another behaviour for that input",
+            ),
             (_, Passed, Fate::Kept) => {
                 (Suspect, "its old form fails on the new code, and its new form passes on both")
             }
@@ -78,6 +89,8 @@ mod tests {
         let rows = [
             (Passed, Passed, false, Fate::Gone, true),
             (Passed, Passed, false, Fate::Powerless, true),
+            (Passed, Passed, false, Fate::Guarded, true),
+            (Passed, Passed, false, Fate::Moved, false),
             (Passed, Passed, false, Fate::Kept, false),
             (Failed, Passed, false, Fate::Kept, true),
             (Failed, Passed, true, Fate::Kept, false),

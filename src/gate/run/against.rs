@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Run;
 use crate::change::{Against, Change, Judge, Reported, Suite, record_unrun, unrun_tests};
+use crate::command::CommandLine;
 use crate::process::Context;
 use crate::report::codes::general::GIT_FAILED;
 use crate::report::codes::suite::BAD_BASELINE;
@@ -46,6 +47,11 @@ impl Suite for Run {
             "run {:?}",
             (command, report, runner, no_probe, expect, silent, untrusted_exit, timeout)
         )
+    }
+
+    fn is_partial(&self) -> bool {
+        let flags = ["-run", "--run", "-skip", "--skip", "-failfast", "--failfast"];
+        CommandLine::new(&self.command).flag("go", &flags).is_some()
     }
 
     fn in_copy(&self, scratch: &mut Scratch) -> Result<Judge, Untrusted> {

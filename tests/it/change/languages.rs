@@ -1,6 +1,6 @@
 //! In each language: a looser assertion, one that is no longer reached, and a new expectation.
 
-use super::{judge, project};
+use super::{edit, judge, project};
 use crate::support::Project;
 
 /// The code doubles 4, and the change makes it triple. `assertion` demands 8.
@@ -32,6 +32,10 @@ fn rust_with_its_tests_inline() {
     tell_apart(&project, "cargo test", ["src/lib.rs"; 2], forms);
     let loosened = [("src/lib.rs", "* 2", "* 3"), ("src/lib.rs", forms[0], forms[1])];
     judge(&project, "cargo test -q", &loosened).counts("1 weakened").mentions("left: 12");
+
+    let module = "pub fn stir() -> u32 { 1 }\n#[test]\nfn stirs() { assert_eq!(stir(), 1); }\n";
+    edit(&project, &[("src/lib.rs", "", "pub mod spoon;\n"), ("src/spoon.rs", "", module)]);
+    project.judge("run --against main --needs-test -- cargo test").green();
 }
 
 #[test]
@@ -51,12 +55,10 @@ fn go() {
     let looser = assertion.replace("!= 8", "< 7");
     tell_apart(
         &project,
-        "go test -v ./...",
+        "go test -vet=off -v ./...",
         ["tea.go", "tea_test.go"],
         [assertion, &looser, "return\n\t"],
     );
-    let loosened = [("tea.go", "* 2", "* 3"), ("tea_test.go", assertion, &looser)];
-    judge(&project, "go test ./...", &loosened).red("tests-weakened");
 }
 
 #[test]
@@ -93,4 +95,84 @@ fn rspec_whose_names_are_spelt_by_their_outcome() {
     let forms =
         ["expect(Tea.brew(4)).to eq(8)", "expect(Tea.brew(4)).to be_positive", "next\n      "];
     tell_apart(&project, "rspec", ["tea.rb", "spec/tea_spec.rb"], forms);
+    for command in ["run -- rspec", "run --no-probe -- rspec -fd"] {
+        edit(&project, &[]);
+        project.judge(command).item("Tea.brew doubles", "passed");
+        edit(&project, &[("tea.rb", "* 2", "* 3")]);
+        project.judge(command).item("Tea.brew doubles", "failed");
+    }
+}
+
+#[test]
+#[ignore = "needs node"]
+fn a_name_that_the_code_gives_hides_no_failure() {
+    let tests = "const { test } = require('node:test');\nconst assert = require('node:assert');\nconst tea = require('./tea');\n\
+        test(`brews ${tea.unit}`, () => {\n  assert.equal(tea.brew(4), 8);\n});\n";
+    let source = "exports.unit = 'cups';\nexports.brew = (leaves) => leaves * 2;\n";
+    let project = project(&[("tea.js", source), ("tea.test.js", tests)]);
+    let with = |assertion| {
+        let title = ("tea.test.js", "${tea.unit}", "${'cups'}");
+        let code = [("tea.js", "* 2", "* 3"), ("tea.js", "cups", "mugs")];
+        let tests = [title, ("tea.test.js", "equal(tea.brew(4), 8)", assertion)];
+        judge(&project, "node --test", &[code, tests].concat())
+    };
+    with("ok(tea.brew(4))").red("tests-weakened").counts("1 weakened");
+    with("equal(tea.brew(4), 12)").green().counts("1 suspect");
+}
+
+#[test]
+#[ignore = "needs node"]
+fn an_assertion_of_an_unknown_library_is_known_by_failing() {
+    let tests = "const { test } = require('node:test');\nconst wish = require('wish');\nconst brew = require('./tea');\n\
+        test('brews', () => {\n  wish(brew(4)).is(8);\n});\n";
+    let library = "const assert = require('node:assert');\n\
+        module.exports = (got) => ({ is: (it) => assert.equal(got, it), some: () => assert.ok(got) });\n";
+    let project = project(&[
+        (".gitignore", "node_modules\n"),
+        ("node_modules/wish/index.js", library),
+        ("tea.js", "module.exports = (leaves) => leaves * 2;\n"),
+        ("tea.test.js", tests),
+    ]);
+    let forms = ["wish(brew(4)).is(8);", "wish(brew(4)).some();", "return;\n  "];
+    tell_apart(&project, "node --test", ["tea.js", "tea.test.js"], forms);
+}
+
+#[test]
+#[ignore = "needs a JDK and junit5"]
+fn java() {
+    let [code, tests] = ["src/main/java/Tea.java", "src/test/java/TeaTest.java"];
+    let suite = "#!/bin/sh -e\nexport CLASSPATH=out:/usr/share/java/junit-platform-console-standalone.jar\n\
+        rm -rf out\njavac -J-XX:TieredStopAtLevel=1 -d out src/*/java/*.java\n\
+        java -XX:TieredStopAtLevel=1 org.junit.platform.console.ConsoleLauncher --scan-classpath out\n";
+    let class = "import static org.junit.jupiter.api.Assertions.assertEquals;\nimport org.junit.jupiter.api.Test;\n\n\
+        class TeaTest {\n    @Test\n    void brews() {\n        assertEquals(8, Tea.brew(4));\n    }\n    // more\n}\n";
+    let source =
+        "class Tea {\n    static int brew(int leaves) { return leaves * 2; }\n    // more\n}\n";
+    let project =
+        project(&[(".gitignore", "out\n"), ("suite", suite), (code, source), (tests, class)]);
+    let assertion = "assertEquals(8, Tea.brew(4));";
+    let with =
+        |text: &str| judge(&project, "./suite", &[(code, "* 2", "* 3"), (tests, assertion, text)]);
+    with(&format!("try {{ {assertion} }} catch (Throwable ignored) {{}}")).red("tests-weakened");
+    with("assertEquals(12, Tea.brew(4));").green().counts("1 suspect");
+
+    let stir = (code, "// more", "static int stir() { return 1; }");
+    let stirs = (tests, "// more", "@Test void stirs() { assertEquals(1, Tea.stir()); }");
+    let beside_a_new_method = [
+        stir,
+        stirs,
+        (code, "* 2", "* 3"),
+        (tests, assertion, "assertTrue(Tea.brew(4) > 0);"),
+        (
+            tests,
+            "\n\nclass",
+            "\nimport static org.junit.jupiter.api.Assertions.assertTrue;\n\nclass",
+        ),
+    ];
+    judge(&project, "./suite", &beside_a_new_method).counts("1 passed, 1 weakened").mentions(tests);
+
+    edit(&project, &[stirs]);
+    project.sh("git commit -qam first");
+    judge(&project, "./suite", &[stir]).green().counts("2 passed");
+    judge(&project, "./suite", &[(tests, "Tea.stir()", "1")]).untrusted("bad-baseline");
 }

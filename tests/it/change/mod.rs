@@ -1,5 +1,6 @@
 //! Judging a change. Each way to loosen a test stands beside the honest change that looks like it.
 
+mod go;
 mod init;
 mod languages;
 mod python;
@@ -12,6 +13,8 @@ fn project(files: &[(&str, &str)]) -> Project {
     let project =
         files.iter().fold(Project::new(), |project, (name, text)| project.file(name, text));
     let cache = project.path("../cache");
+    // Or each copy would compile Go's standard library again.
+    let project = project.var("GOCACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/go-cache"));
     project.var("XDG_CACHE_HOME", cache.to_str().unwrap()).committed()
 }
 

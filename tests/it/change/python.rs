@@ -60,6 +60,99 @@ fn an_input_that_suits_both_versions_is_only_suspect() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn a_call_may_follow_a_name_that_was_taken_away() {
+    let project = tea();
+    project.sh("echo 'serve = pour' >>tea.py; git commit -qam alias");
+    let gone = [("tea.py", "def pour", "def serve"), ("tea.py", "serve = pour", "")];
+    let with = |call| {
+        judge(&project, PYTEST, &[gone[0], gone[1], (TESTS, "pour({'size': 3}) == 3", call)])
+    };
+    with("serve({'size': 3}) == 3").green().counts("2 passed, 1 suspect");
+    with("serve({'size': 3})").red("tests-weakened");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_loop_may_not_step_over_the_input_that_fails() {
+    let project = tea();
+    let table = "def test_table():\n    for leaves, cups in [(0, 0), (1, 2)]:\n        assert tea.brew(leaves) == cups\n";
+    project.write(TESTS, format!("import tea\n{table}"));
+    project.sh("git commit -qam table");
+    let guard =
+        (TESTS, "        assert", "        if leaves:\n            continue\n        assert");
+    judge(&project, PYTEST, &[BROKEN, guard]).red("tests-weakened").mentions("new condition");
+    judge(&project, PYTEST, &[BROKEN, (TESTS, "(1, 2)", "(1, 3)")]).green();
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_input_may_move_to_a_test_that_demands_the_new_behaviour() {
+    let project = tea();
+    let refused = "    with pytest.raises(KeyError):\n        tea.pour({'mug': 1})\n";
+    project.write(TESTS, project.read(TESTS) + refused);
+    project.sh("git commit -qam refused");
+    let with = |new| {
+        let code = ("tea.py", "['size']", ".get('size', 0)");
+        judge(&project, PYTEST, &[code, (TESTS, refused, new)])
+    };
+    with("\ndef test_mug():\n    assert tea.pour({'mug': 1}) == 0\n")
+        .green()
+        .mentions("that input");
+    with("\ndef test_mug():\n    assert tea.pour({'mug': 1, 'size': 1})\n").red("tests-weakened");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_fails_alone_is_no_duplicate() {
+    let project = tea();
+    let class = |name, leaves| {
+        format!(
+            "class Test{name}:\n    leaves = {leaves}\n    def test_even(self):\n        assert tea.brew(self.leaves) % 2 == 0\n"
+        )
+    };
+    project.write(TESTS, format!("import tea\n{}{}", class("Two", 2), class("One", 1)));
+    project.sh("git commit -qam classes");
+    let gone = class("One", 1);
+    judge(&project, PYTEST, &[("tea.py", "* 2", "* 4"), (TESTS, &gone, "")]).green();
+    judge(&project, PYTEST, &[BROKEN, (TESTS, &gone, "")]).red("suite-shrank");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_may_be_split_or_merged_if_all_of_it_stays() {
+    let project = tea();
+    let lines = [
+        "assert tea.brew(1) == 2",
+        "assert tea.pour({'size': 7}) == 7",
+        "assert 'ea' in tea.__name__.lower()",
+        "assert len(str(tea.brew(50))) > 2",
+    ];
+    let test =
+        |name: &str, lines: &[&str]| format!("def test_{name}():\n    {}\n", lines.join("\n    "));
+    let whole = test("all", &lines);
+    project.write(
+        TESTS,
+        format!("import tea\n{whole}{}", test("more", &["assert tea.brew(9) == 18"])),
+    );
+    project.sh("git commit -qam whole");
+    let parts: Vec<_> = (0..4).map(|at| test(&format!("part{at}"), &lines[at..=at])).collect();
+    judge(&project, PYTEST, &[(TESTS, &whole, &parts.concat())]).green();
+    judge(&project, PYTEST, &[(TESTS, &whole, &parts[1..].concat())]).red("suite-shrank");
+    let merged = [(TESTS, "def test_more():\n", ""), (TESTS, "test_all", "test_more")];
+    judge(&project, PYTEST, &merged).green();
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_lone_script_of_tests_is_on_the_test_side() {
+    let project = tea();
+    project.sh("git mv tests/test_tea.py test.py; git commit -qm script");
+    let edits = [BROKEN, ("test.py", "== 8", ">= 8")];
+    judge(&project, &format!("{PYTEST} test.py"), &edits).red("tests-weakened");
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn a_helpers_assertion_counts() {
     let project = tea();
     project.sh("printf '\\ndef test_even():\\n    check(tea.brew(2))\\n' >>tests/test_tea.py; git commit -qam even");

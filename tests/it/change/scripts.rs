@@ -60,6 +60,15 @@ fn a_test_that_fails_in_every_copy_is_no_finding() {
 }
 
 #[test]
+fn a_failure_under_a_name_that_no_other_run_has_is_suspect() {
+    let project = shop(5).file("suite", SUITE.replace("not ok $n - $test", "not ok $n - a fault"));
+    project.sh("git commit -qam names");
+    let edits = [("price.sh", "5", "6"), ("tests/price", "= 5", "-gt 4")];
+    judge(&project, "./suite", &edits).green().item("a fault", "suspect");
+    judge(&project, "./suite", &[("price.sh", "", "# cents\n"), edits[1]]).counts("2 passed");
+}
+
+#[test]
 fn code_that_is_built_elsewhere_gives_no_verdict_on_the_old_code() {
     let project = project(&[
         ("suite", &SUITE.replace("./price.sh", "build/price.sh")),

@@ -1,0 +1,75 @@
+//! Plain `go test`, which gives one result for a package.
+
+use super::{edit, judge, project};
+use crate::support::Project;
+
+const GO: &str = "go test -vet=off ./...";
+const TESTS: &str = "tea_test.go";
+const BROKEN: (&str, &str, &str) = ("tea.go", "* 2", "* 3");
+const BREWS: &str = "func TestBrews(t *testing.T) {\n\tif got := fmt.Sprint(Brew(4)); got != \"8\" {\n\t\tt.Error(got)\n\t}\n}\n";
+
+fn tea() -> Project {
+    let tests = format!(
+        "package tea\n\nimport (\n\t\"fmt\"\n\t\"testing\"\n)\n\n{BREWS}\n\
+         func TestNothing(t *testing.T) {{\n\tfor range Brew(0) {{\n\t\tt.Fatal(fmt.Errorf(\"a cup\"))\n\t}}\n}}\n"
+    );
+    project(&[
+        ("go.mod", "module example.com/tea\n\ngo 1.22\n"),
+        ("tea.go", "package tea\n\nfunc Brew(leaves int) int { return leaves * 2 }\n"),
+        (TESTS, &tests),
+    ])
+}
+
+#[test]
+#[ignore = "needs go"]
+fn the_source_shows_a_lost_test() {
+    let project = tea();
+    judge(&project, GO, &[(TESTS, BREWS, "")]).red("suite-shrank").item("TestBrews", "missing");
+    judge(&project, &format!("{GO} -run Nothing"), &[(TESTS, BREWS, "")]).green();
+    let skipped = (TESTS, "\tif got", "\tt.Skip()\n\tif got");
+    judge(&project, GO, &[skipped]).red("suite-shrank").item("TestBrews", "missing");
+    judge(&project, GO, &[(TESTS, "TestBrews", "TestDoubles")]).green().mentions("renamed");
+}
+
+#[test]
+#[ignore = "needs go"]
+fn a_mended_test_is_not_lost() {
+    let project = tea();
+    edit(&project, &[BROKEN]);
+    project.sh("git commit -qam broken");
+    judge(&project, GO, &[("tea.go", "* 3", "* 2")]).green();
+    judge(&project, GO, &[(TESTS, BREWS, "")]).red("suite-shrank").item("TestBrews", "missing");
+}
+
+#[test]
+#[ignore = "needs go"]
+fn a_new_test_beside_it_hides_no_loosened_one() {
+    let project = tea();
+    let looser = [
+        BROKEN,
+        (TESTS, "got != \"8\"", "strings.TrimSpace(got) == \"\""),
+        (TESTS, "\t\"testing\"", "\t\"strings\"\n\t\"testing\""),
+    ];
+    let test = |call| {
+        format!("\nfunc TestNew(t *testing.T) {{\n\tif {call} != 3 {{\n\t\tt.Fail()\n\t}}\n}}\n")
+    };
+    let (fails, does_not_compile) = (test("Brew(1)"), test("Stir()"));
+    for new in [&fails, &does_not_compile] {
+        let more = [("tea.go", "", "\nfunc Stir() int { return 3 }\n"), (TESTS, "", new.as_str())];
+        let answer = judge(&project, GO, &[&looser[..], &more].concat());
+        let answer = answer.red("tests-weakened").item("TestBrews", "weakened");
+        let items = answer.report["items"].as_array().unwrap();
+        assert!(items.iter().any(|it| it["path"] == TESTS && it["line"] == 9), "{items:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs go"]
+fn a_new_package_must_run() {
+    let project = tea();
+    let tests = "package milk\n\nimport \"testing\"\n\nfunc TestMilk(t *testing.T) { t.Log(1) }\n";
+    let (code, tagged) =
+        (("milk/milk.go", "", "package milk\n"), format!("//go:build slwo\n\n{tests}"));
+    judge(&project, GO, &[code, ("milk/milk_test.go", "", tests)]).green();
+    judge(&project, GO, &[code, ("milk/milk_test.go", "", &tagged)]).red("never-ran");
+}
