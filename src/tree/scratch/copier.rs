@@ -112,7 +112,8 @@ impl Copier {
             metadata = from.metadata()?;
         }
         if metadata.is_dir() {
-            fs::create_dir(&to)?;
+            // The trial of a sandbox may have made it, as the place of a mount.
+            fs::create_dir_all(&to)?;
         } else if metadata.is_symlink() || metadata.is_file() {
             if metadata.is_symlink() {
                 symlink(fs::read_link(&from)?, &to)?;

@@ -54,3 +54,17 @@ fn in_the_sandbox_every_path_to_the_checkout_leads_to_the_copy() {
         on_path(project.file("env/bin/runner", runner), "env/bin")
     });
 }
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn the_crossed_runs_are_led_to_their_own_code() {
+    let steps = step("work", "files", "echo 6 | tee price tests/price", "")
+        + &step("test", "check", "", "");
+    let project =
+        Project::new().file("price", "5\n").file("tests/price", "5\n").file(".gitignore", "env");
+    let project = ready(project, &format!("[check.unit]\ncommand = 'runner'\n{steps}"));
+    let compare = format!("cmp -s '{}' tests/price", project.path("price").display());
+    let runner = format!("#!/bin/sh\necho 1..1; {compare} || printf 'not '; echo ok - price");
+    let answer = on_path(project.file("env/bin/runner", runner), "env/bin").judge(RUN).green();
+    assert_eq!(answer.report["parts"]["test"]["parts"]["unit"]["counts"]["suspect"], 1);
+}
