@@ -8,8 +8,7 @@ use serde::Deserialize;
 
 use super::Gate;
 use crate::lint::Request;
-use crate::process::{Context, on_large_stack};
-use crate::report::codes::general::INTERNAL;
+use crate::process::Context;
 use crate::report::{Ledger, Untrusted};
 
 /// Find the places in CI and scripts where a failure is lost, without running anything
@@ -52,10 +51,6 @@ impl Gate for Lint {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         let Self { paths, exclude, enable, base, fix } = self;
         ledger.view.rules = crate::lint::manual::descriptions();
-        on_large_stack(|| {
-            Request { paths, exclude, enable, base: base.as_deref(), fix: *fix }
-                .lint(context, ledger)
-        })
-        .map_err(|error| INTERNAL.because(format!("cannot start a thread: {error}")))?
+        Request { paths, exclude, enable, base: base.as_deref(), fix: *fix }.lint(context, ledger)
     }
 }

@@ -24,7 +24,7 @@ pub use ending::{Ending, Finished};
 pub use janitor::Janitor;
 pub use lines::{LINE_LIMIT, LineReader, Lines};
 pub use output::{Output, Sink, Stream};
-pub use parallel::{cores, in_parallel, on_large_stack};
+pub use parallel::{cores, in_parallel};
 pub use progress::Progress;
 pub use signals::Signals;
 pub use supervisor::Captured;

@@ -5,21 +5,13 @@ use std::thread;
 /// Enough to follow source that nests as deeply as it may, in a debug build too.
 const STACK: usize = 16 << 20;
 
-/// Does `work` with as much stack as the threads of [`in_parallel`] have. The main thread has less.
-pub fn on_large_stack<R: Send>(work: impl FnOnce() -> R + Send) -> std::io::Result<R> {
-    thread::scope(|scope| {
-        let worker = thread::Builder::new().stack_size(STACK).spawn_scoped(scope, work)?;
-        Ok(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
-}
-
 /// How many things the machine can do at once.
 pub fn cores() -> NonZeroUsize {
     thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
 }
 
 /// Does `work` for each task on up to `jobs` threads, starting them in order. The results are in
-/// the order of the tasks.
+/// the order of the tasks. Each thread has a larger stack than the main one, so `work` may parse.
 pub fn in_parallel<T: Sync, R: Send>(
     tasks: &[T],
     jobs: NonZeroUsize,
@@ -31,13 +23,13 @@ pub fn in_parallel<T: Sync, R: Send>(
         indices.map_while(|index| Some((index, work(tasks.get(index)?)))).collect::<Vec<_>>()
     };
     let mut results = thread::scope(|scope| {
-        // Where a thread cannot be started, the others take its turns.
         let spawn =
             |_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, take_turns).ok();
-        let others: Vec<_> = (1..tasks.len().min(jobs.get())).filter_map(spawn).collect();
-        let mut results = take_turns();
-        for other in others {
-            results.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let workers: Vec<_> = (0..tasks.len().min(jobs.get())).filter_map(spawn).collect();
+        // Where a thread cannot be started, the others take its turns, or else this one does.
+        let mut results = if workers.is_empty() { take_turns() } else { Vec::new() };
+        for worker in workers {
+            results.extend(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         }
         results
     });
