@@ -1,6 +1,5 @@
 //! One simple command, and what its flags make of it.
 
-use super::path::program_name;
 use super::programs::is_shell;
 use super::tools::{Tool, ToolKind, takes_value};
 use super::wrappers;
@@ -26,11 +25,11 @@ impl<'w> Invocation<'w> {
     }
 
     pub fn new(words: &[&'w str]) -> Self {
-        let (inner, is_script) = wrappers::unwrap(words);
+        let wrappers::Inner { words: inner, program, is_script } = wrappers::unwrap(words);
         let prefix = words[..words.len() - inner.len()].to_vec();
         let path = inner.first().copied().unwrap_or_default();
         let arguments = inner.get(1..).unwrap_or_default().to_vec();
-        Self { prefix, program: program_name(path), path, arguments, is_script }
+        Self { prefix, program, path, arguments, is_script }
     }
 
     /// Its row in the table of tools.
@@ -99,8 +98,10 @@ impl<'w> Invocation<'w> {
 
     /// Whether it has one of these flags, alone or with `=value`. Spaces part them.
     pub fn has(&self, flags: &str) -> bool {
-        let mut names = self.arguments.iter().filter_map(|word| word.split('=').next());
-        names.any(|name| !name.contains(' ') && is_in(flags, name))
+        self.arguments.iter().any(|word| {
+            let end = word.bytes().position(|byte| byte == b'=').unwrap_or(word.len());
+            is_in(flags, &word[..end]) && !word[..end].contains(' ')
+        })
     }
 
     /// The value in `--flag value` or `--flag=value`.

@@ -6,6 +6,9 @@ pub fn file_name(path: &str) -> &str {
 
 /// `node_modules/.bin/Jest.cmd`, `jest@29` and `${JEST}` are all `jest`.
 pub fn program_name(path: &str) -> String {
+    if path.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return path.to_owned();
+    }
     let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
     let mut name = file.split('@').next().unwrap_or_default().to_ascii_lowercase();
     if let Some(variable) = name.strip_prefix('$') {

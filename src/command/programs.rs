@@ -1,11 +1,14 @@
 //! The everyday programs that are no checks, by their bare names. One may be of several sorts.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 use super::path::program_name;
 use crate::syntax::name::is_in;
 use crate::syntax::shell::Dialect;
 
 pub fn is_shell(program: &str) -> bool {
-    is_in("sh bash dash ash ksh zsh", program)
+    matches!(program, "sh" | "bash" | "dash" | "ash" | "ksh" | "zsh")
 }
 
 /// How a shell's scripts are parsed. zsh has syntax that the parser does not know.
@@ -73,7 +76,9 @@ pub fn is_passive(program: &str) -> bool {
         export declare typeset readonly set shopt xcpretty xcbeautify go-junit-report \
         cargo2junit junitify clippy-sarif sarif-fmt ansi2txt ansi2html ansifilter \
         sponge logger pino-pretty bunyan c++filt";
-    is_in(PROGRAMS, program)
+    // This is asked several times of every command.
+    static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| PROGRAMS.split(' ').collect());
+    ALL.contains(program)
 }
 
 /// Whether its status says something about its input.

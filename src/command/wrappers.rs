@@ -1,5 +1,8 @@
 //! Programs that run another, and end with its status.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use super::path::program_name;
 use super::programs::is_shell;
 use super::tools::{Tool, takes_value};
@@ -38,34 +41,46 @@ const WRAPPERS: &[Wrapper] = &[
     },
 ];
 
-const PACKAGE_MANAGERS: &str = "npm yarn pnpm bun composer";
+static BY_PROGRAM: LazyLock<HashMap<&str, &Wrapper>> = LazyLock::new(|| {
+    WRAPPERS.iter().flat_map(|it| it.programs.split(' ').map(move |name| (name, it))).collect()
+});
+
 /// The subcommands of a package manager that name no script.
 const OWN_COMMANDS: &str = "install i ci add remove audit validate check why list ls link update \
     upgrade outdated publish pack config cache info view version global require";
 
 type Words<'l, 'w> = &'l [&'w str];
 
-/// The command inside all wrappers, and whether it may be the name of a package script.
-pub fn unwrap<'l, 'w>(mut words: Words<'l, 'w>) -> (Words<'l, 'w>, bool) {
+/// A command inside all its wrappers.
+pub struct Inner<'l, 'w> {
+    pub words: Words<'l, 'w>,
+    pub program: String,
+    /// Whether it may be the name of a package script.
+    pub is_script: bool,
+}
+
+pub fn unwrap<'l, 'w>(mut words: Words<'l, 'w>) -> Inner<'l, 'w> {
     let mut is_script = false;
-    while let [first, rest @ ..] = words {
-        let program = program_name(first);
-        if is_in(PACKAGE_MANAGERS, &program) {
-            let Some(script) = package_script(&program, rest) else { break };
-            (words, is_script) = (script, true);
-            continue;
-        }
-        let is_assignment = first.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
-        let inner = match wrapped(&program, rest) {
-            None if is_assignment || *first == "--" || is_prefix(first, &program, rest) => {
-                Some(rest)
-            }
-            inner => inner,
+    loop {
+        let program = program_name(words.first().unwrap_or(&""));
+        let inner = match words {
+            [] => None,
+            [_, rest @ ..] if is_package_manager(&program) => package_script(&program, rest),
+            [first, rest @ ..] => wrapped(&program, rest).or_else(|| {
+                let is_assignment = first.split_once('=').is_some_and(|it| !it.0.contains('/'));
+                (is_assignment || *first == "--" || is_prefix(first, &program, rest)).then_some(rest)
+            }),
         };
-        let Some(inner) = inner.filter(|inner| !inner.is_empty()) else { break };
-        (words, is_script) = (inner, is_in("hatch pdm pipenv pixi rye", &program));
+        let Some(inner) = inner.filter(|inner| !inner.is_empty()) else {
+            return Inner { words, program, is_script };
+        };
+        words = inner;
+        is_script = is_package_manager(&program) || is_in("hatch pdm pipenv pixi rye", &program);
     }
-    (words, is_script)
+}
+
+fn is_package_manager(program: &str) -> bool {
+    matches!(program, "npm" | "yarn" | "pnpm" | "bun" | "composer")
 }
 
 /// An unknown variable in front of a tool, as in `$(RUN) pytest`.
@@ -104,13 +119,13 @@ fn wrapped<'l, 'w>(program: &str, rest: Words<'l, 'w>) -> Option<Words<'l, 'w>> 
             let (options, script) = split_shell_options(rest);
             (!has_letter(options, &['c', 'n'])).then_some(script)
         }
-        _ if is_in("python pypy py node tsx ts-node ruby perl php pwsh", program) => {
+        "python" | "pypy" | "py" | "node" | "tsx" | "ts-node" | "ruby" | "perl" | "php" | "pwsh" => {
             let script = skip_options(rest, "-W -X -r -I");
             let runs_no_file = |option: &&str| is_in("-c -e -p --test --check --eval -l", option);
             (!rest[..rest.len() - script.len()].iter().any(runs_no_file)).then_some(script)
         }
         _ => {
-            let wrapper = WRAPPERS.iter().find(|wrapper| is_in(wrapper.programs, program))?;
+            let wrapper = BY_PROGRAM.get(program)?;
             let rest = wrapper.subcommand.map_or(Some(rest), after)?;
             skip_options(rest, wrapper.valued).get(wrapper.operands..)
         }
@@ -136,7 +151,7 @@ pub fn has_letter(words: &[&str], letters: &[char]) -> bool {
 }
 
 pub fn may_run_package_script(program: &str, subcommand: &str) -> bool {
-    is_in(PACKAGE_MANAGERS, program) && !is_in(OWN_COMMANDS, subcommand)
+    is_package_manager(program) && !is_in(OWN_COMMANDS, subcommand)
 }
 
 fn package_script<'l, 'w>(manager: &str, words: Words<'l, 'w>) -> Option<Words<'l, 'w>> {

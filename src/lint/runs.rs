@@ -5,9 +5,8 @@ use std::collections::HashMap;
 use super::check::names::{self, has_script_suffix, is_check};
 use super::flow::Options;
 use super::mention::Mention;
-use crate::command::Invocation;
-use crate::command::file_name;
 use crate::command::programs::is_shell;
+use crate::command::{Invocation, Tool, file_name};
 use crate::syntax::Text;
 use crate::syntax::shell::Node;
 
@@ -36,7 +35,10 @@ impl Run {
             ["source" | ".", path, ..] => (*path, options, true),
             _ => {
                 words.iter().find(|word| word.contains('/') || has_script_suffix(word))?;
-                let path = Invocation::new(words).path;
+                let Invocation { path, program, .. } = Invocation::new(words);
+                if path == program && Tool::is_known(path) && !has_script_suffix(path) {
+                    return None;
+                }
                 let before = words.iter().copied().take_while(|word| *word != path);
                 let shell = before.skip_while(|word| !is_shell(file_name(word)));
                 (path, Options::default().with(shell.skip(1)), false)

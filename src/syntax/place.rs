@@ -87,6 +87,7 @@ impl Excerpt {
     /// Adds the value of a YAML or JSON string, finding each character in what was `written`.
     pub fn push_string(&mut self, value: &str, host: &str, written: Span) {
         let has_escapes = host[written.clone()].starts_with('"');
+        self.text.reserve(value.len() + 1);
         let mut at = written.start;
         let source = &host[written.clone()];
         if source.starts_with(['|', '>']) {

@@ -36,12 +36,13 @@ impl Check {
 
 impl Invocation<'_> {
     pub(in crate::lint) fn check(&self) -> Option<Check> {
-        if is_passive(&self.program) || self.only_informs() || self.keeps_running() {
+        if is_passive(&self.program) {
             return None;
         }
         let check = self.check_by_tool().map(Check::known);
         let check =
             check.or_else(|| self.check_by_name().filter(|_| !self.has("--fix --write --update")));
+        let check = check.filter(|_| !self.only_informs() && !self.keeps_running());
         let records =
             || self.has("-update --bless --snapshot-update --updateSnapshot --update-golden");
         check.filter(|it| !(names::runs_tests(&it.name) && (records() || self.only_measures())))

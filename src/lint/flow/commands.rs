@@ -1,5 +1,7 @@
 //! Simple commands: checks, function calls, and the built-ins that change what a failure does.
 
+use std::cell::LazyCell;
+
 use super::shapes::{has_code, prints, reader_of, sourced_code};
 use super::tracer::{self, Pending, Place, Propagation, Tracer};
 use super::{Call, Cause, Failure, Options, Output, Script, StatusUse};
@@ -189,8 +191,13 @@ impl<'t> Tracer<'t> {
         if is_passive(&words.first()?.text) {
             return None;
         }
-        let invocation = Invocation::of(words);
-        let check = invocation.check().or_else(|| self.check_in_variable(&invocation));
+        let is_whole = node.simple().is_some_and(|it| it.words.len() == words.len());
+        let check = match is_whole {
+            true => self.judgement.checks.get(&node.id).cloned(),
+            false => Invocation::of(words).check(),
+        };
+        let invocation = LazyCell::new(|| Invocation::of(words));
+        let check = check.or_else(|| self.check_in_variable(&invocation));
         self.trace.calls.push(Call {
             span: node.span.clone(),
             words: words.iter().map(|word| word.text.to_string()).collect(),

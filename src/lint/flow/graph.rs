@@ -35,7 +35,8 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(nodes: usize) -> Self {
-        let (names, edges, reaches_exit) = Default::default();
+        let (names, reaches_exit) = Default::default();
+        let edges = Vec::with_capacity(6 * nodes);
         Self { first_name: 2 + 3 * nodes, names, edges, reaches_exit }
     }
 

@@ -3,7 +3,7 @@
 //! Order is mostly ignored, and an unknown program is taken to judge whatever it is given, so this
 //! errs towards "judged".
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::BitOr;
 
 use super::graph::{EXIT, Graph, NOWHERE, Vertex, output, reads, runs};
@@ -12,6 +12,7 @@ use super::shapes::sourced_code;
 use super::{Judged, Script};
 use crate::command::file_name;
 use crate::command::programs::is_passive;
+use crate::lint::check::Check;
 use crate::syntax::expression::Expression;
 use crate::syntax::name::has_word;
 use crate::syntax::shell::{Link, Node, NodeKind, Redirect, Simple, Tree, Word};
@@ -69,6 +70,8 @@ pub struct Judgement<'t> {
     pub(super) written: Vec<Vertex>,
     pub(super) last_refusal: usize,
     contents: Vec<Contents>,
+    /// The simple commands that are checks, by their nodes.
+    pub(super) checks: BTreeMap<usize, Check>,
     /// Conditions of a jump, and where they are. They decide if the jump can avoid a refusal.
     jumps: Vec<(Vertex, usize)>,
 }
@@ -99,6 +102,7 @@ impl<'t> Judgement<'t> {
             written: Vec::new(),
             last_refusal: 0,
             contents: vec![Contents::default(); tree.size],
+            checks: BTreeMap::new(),
             jumps: Vec::new(),
         };
         judgement.visit(&tree.root, EXIT);
@@ -267,9 +271,11 @@ impl<'t> Judgement<'t> {
             let variable = self.graph.variable(name);
             self.graph.link(variable, reader);
         }
-        for context in judged_contexts(&Expression::within(&word.text)) {
-            let context = self.graph.name(&context);
-            self.graph.link(context, reader);
+        if !word.is_literal() {
+            for context in judged_contexts(&Expression::within(&word.text)) {
+                let context = self.graph.name(&context);
+                self.graph.link(context, reader);
+            }
         }
         for script in word.scripts() {
             self.visit(script, reader);
@@ -330,6 +336,7 @@ pub fn file_names(text: &str) -> impl Iterator<Item = String> {
     let names = parts.filter(|part| !part.starts_with('-') && part.contains(char::is_alphabetic));
     names.map(|name| match name.strip_prefix("env.") {
         Some(variable) => format!("${variable}"),
-        None => name.replace(['{', '}'], ""),
+        None if name.contains(['{', '}']) => name.replace(['{', '}'], ""),
+        None => name.to_owned(),
     })
 }

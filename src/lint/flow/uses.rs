@@ -39,6 +39,7 @@ impl<'t> Judgement<'t> {
                 contents.work |= self.program(node, command, &invocation, status);
             }
         }
+        self.checks.extend(check.map(|check| (node.id, check)));
         contents
     }
 

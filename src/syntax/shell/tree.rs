@@ -210,7 +210,8 @@ impl<'a> Node<'a> {
 
     /// Itself and every node inside it, in the order of the text, but for those in substitutions.
     pub fn walk(&self) -> impl Iterator<Item = &Self> {
-        let mut pending = vec![self];
+        let mut pending = Vec::with_capacity(16);
+        pending.push(self);
         std::iter::from_fn(move || {
             let node = pending.pop()?;
             let before = pending.len();

@@ -32,6 +32,8 @@ struct Tracer<'n> {
     /// action of the project's own may use it.
     has_strict_profile: bool,
     later: Judged,
+    /// Whether any step is let fail, as one is that rewrites files and fails to say so.
+    may_mend: bool,
     takes_up_changes_later: bool,
     reruns_failures_later: bool,
     readers: Readers,
@@ -55,6 +57,7 @@ pub fn trace<'a>(
         job,
         has_strict_profile,
         later: job.outputs.iter().flat_map(judged_contexts).collect(),
+        may_mend: job.steps.iter().any(|it| it.may_fail.is_some()),
         takes_up_changes_later: false,
         reruns_failures_later: false,
         readers,
@@ -77,7 +80,8 @@ pub fn trace<'a>(
 
 impl Tracer<'_> {
     fn follow<'a>(&mut self, step: &'a Step, trace: &mut Trace) -> TracedStep<'a> {
-        self.takes_up_changes_later |= trace.calls.iter().any(Call::takes_up_changes);
+        self.takes_up_changes_later |=
+            self.may_mend && trace.calls.iter().any(Call::takes_up_changes);
         // As super-linter is, by `FIX_MARKDOWN: true`.
         let is_told_to_fix = step.variables.iter().any(|it| it.name.starts_with("FIX_"));
         let mends = self.takes_up_changes_later
