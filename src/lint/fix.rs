@@ -1,14 +1,14 @@
-//! `--fix`: turns on pipefail where that can fail nothing but the checks that lose their status.
+//! `--fix`: the edits that can fail nothing but the check whose failure was lost.
 //!
-//! A fix only inserts a line. A file is replaced whole or not at all.
+//! A fix changes one place and keeps every other byte. A file is replaced whole or not at all.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 
-use super::items::Found;
+use super::items::{Edit, Found};
 use super::parsed::{Content, Parsed};
-use super::rule::PIPE_STATUS;
+use super::rule::{CONSTANT_CONDITION, CURL_NO_FAIL, FOCUSED_TEST, PIPE_STATUS};
 use crate::command::Invocation;
 use crate::command::programs::{is_printer, shebang};
 use crate::process::Context;
@@ -21,7 +21,52 @@ use crate::tree::{OutFile, undelivered};
 use crate::workflow::Work;
 
 /// Gives each finding of a file its fix, if it has one that is certain.
-pub fn propose(parsed: &Parsed<'_>, findings: &mut [Found]) {
+pub fn propose(parsed: &Parsed<'_>, findings: &mut [Found], may_be_sourced: bool) {
+    for found in findings.iter_mut() {
+        let (rule, at) = (found.item.rule.as_deref().unwrap_or_default(), found.at);
+        let code = parsed.file.text[at..].lines().next().unwrap_or_default();
+        let edit = match rule {
+            _ if rule == FOCUSED_TEST.id => focus(code).map(|span| (span, "")),
+            _ if rule == CURL_NO_FAIL.id => code.starts_with("curl ").then_some((4..4, " --fail")),
+            _ if rule == CONSTANT_CONDITION.id && has_only_a_line_break(parsed, at) => {
+                block_header(code).map(|end| (end..end, "-"))
+            }
+            _ => None,
+        };
+        found.fix = edit.map(|(span, text)| Edit {
+            start: at + span.start,
+            end: at + span.end,
+            text: text.to_owned(),
+        });
+    }
+    if !may_be_sourced {
+        turn_on_pipefail(parsed, findings);
+    }
+}
+
+/// The `.only` of the call that starts here, or the `f` of `fit` and `fdescribe`.
+fn focus(code: &str) -> Option<Span> {
+    let callee = code.split(|c: char| !c.is_ascii_alphabetic() && c != '.').next()?;
+    let only = format!("{callee}.").find(".only.").map(|at| at..at + ".only".len());
+    only.or(is_in("fit fdescribe", callee.split('.').next()?).then_some(0..1))
+}
+
+/// Whether the condition that starts here is one whole expression, but for its last line break.
+fn has_only_a_line_break(parsed: &Parsed<'_>, at: usize) -> bool {
+    let jobs = parsed.workflow().into_iter().flat_map(|it| &it.jobs);
+    jobs.flat_map(|job| job.steps.iter().map(|it| &it.condition).chain([&job.condition]))
+        .flatten()
+        .find(|it| it.span.start == at)
+        .is_some_and(|it| !it.has_outer_text && it.text.ends_with("}}\n") && !it.is(false))
+}
+
+/// Where the `|` or `>` of `if: |` ends.
+fn block_header(code: &str) -> Option<usize> {
+    let header = code.split(" #").next()?.trim_end();
+    matches!(header.strip_prefix("if:")?.trim(), "|" | ">").then_some(header.len())
+}
+
+fn turn_on_pipefail(parsed: &Parsed<'_>, findings: &mut [Found]) {
     let text = parsed.file.text;
     let mut pipes: BTreeMap<_, _> = findings
         .iter_mut()
@@ -33,7 +78,7 @@ pub fn propose(parsed: &Parsed<'_>, findings: &mut [Found]) {
         let is_lost = |stage: &Span| pipes.contains_key(&excerpt.locate(stage).start);
         for stage in mended_by_pipefail(script, &is_lost).unwrap_or_default() {
             if let Some(found) = pipes.get_mut(&excerpt.locate(&stage).start) {
-                found.fix = Some((at, format!("{line_end}{line}")));
+                found.fix = Some(Edit { start: at, end: at, text: format!("{line_end}{line}") });
             }
         }
     };
@@ -134,12 +179,9 @@ pub fn apply<'f>(
         if fixes.is_empty() {
             continue;
         }
-        match insert(context, name, fixes.keys().copied()) {
+        match rewrite(context, name, fixes.keys().copied()) {
             Ok(true) => {
-                ledger.note(format!(
-                    "fixed {name}: pipefail is now on in {}",
-                    counted(fixes.len() as u64, "script")
-                ));
+                ledger.note(format!("fixed {name} in {}", counted(fixes.len() as u64, "place")));
                 has_changed = true;
             }
             Ok(false) => {
@@ -151,10 +193,10 @@ pub fn apply<'f>(
     has_changed
 }
 
-fn insert<'f>(
+fn rewrite<'f>(
     context: &Context,
     name: &str,
-    lines: impl DoubleEndedIterator<Item = &'f (usize, String)>,
+    edits: impl DoubleEndedIterator<Item = &'f Edit>,
 ) -> io::Result<bool> {
     let path = context.path(name);
     let metadata = path.metadata()?;
@@ -163,11 +205,12 @@ fn insert<'f>(
     }
     let Ok(mut text) = String::from_utf8(fs::read(&path)?) else { return Ok(false) };
     let mark = text.len() - text.trim_start_matches('\u{feff}').len();
-    for (at, line) in lines.rev() {
-        if !text.is_char_boundary(mark + at) || !text.contains('\n') {
+    for edit in edits.rev() {
+        let span = mark + edit.start..mark + edit.end;
+        if text.get(span.clone()).is_none() || (edit.text.contains('\n') && !text.contains('\n')) {
             return Ok(false);
         }
-        text.insert_str(mark + at, line);
+        text.replace_range(span, &edit.text);
     }
     let staged = OutFile::stage(&path, |out| out.write_all(text.as_bytes()))?;
     if let OutFile::Staged(file, _) = &staged {

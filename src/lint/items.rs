@@ -25,8 +25,15 @@ pub struct Found {
     pub text: String,
     /// How CI comes to it.
     pub way: String,
-    /// The text whose insertion at this byte fixes it.
-    pub fix: Option<(usize, String)>,
+    pub fix: Option<Edit>,
+}
+
+/// The text to put in place of some bytes of a file.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edit {
+    pub start: usize,
+    pub end: usize,
+    pub text: String,
 }
 
 impl Found {

@@ -72,8 +72,9 @@ impl Linter<'_> {
             facts.losses.retain(|loss| !runs_tests(&loss.what));
         }
         let mut linted = items::lint(file.name, file.text, &facts, &self.rules);
-        if self.fixes && !self.project.starts.may_be_sourced(file.name) {
-            fix::propose(parsed, &mut linted.findings);
+        if self.fixes {
+            let may_be_sourced = self.project.starts.may_be_sourced(file.name);
+            fix::propose(parsed, &mut linted.findings, may_be_sourced);
         }
         Ok(Some(linted))
     }

@@ -110,6 +110,7 @@ pub fn job(job: &Node, root: &Node) -> Job {
         variables: [job, root].into_iter().flat_map(|it| Variable::all_in(it, "env")).collect(),
         outputs: outputs.map(|outputs| Expression::within(&strings(outputs).join("\n"))),
         suppliers: read.filter_map(supplier).collect(),
+        machine: job.get("runs-on").map(strings).unwrap_or_default().join(" "),
         deploys: job.get("environment").is_some(),
         condition,
         steps,

@@ -55,6 +55,8 @@ pub struct Job {
     pub suppliers: Vec<String>,
     /// Whether it deploys to an environment.
     pub deploys: bool,
+    /// The labels of the machine that it asks for.
+    pub machine: String,
     pub start: Start,
     /// The legs of its matrix, if they are all known. With no matrix, it has one that is empty.
     pub legs: Option<Vec<Leg>>,

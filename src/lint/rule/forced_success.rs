@@ -11,6 +11,7 @@ pub static RULE: Rule = Rule {
         ends in `exit 0`, and in GitLab's `after_script`, whose status is ignored.",
     leaves_alone: "`|| true` after anything but a check, a fallback that exits non-zero, records \
         the failure or runs a check, saved output or a report that is judged, a run of only the flaky tests, \
+        a run that records what another step of the workflow enforces, \
         and hooks whose changes are then committed",
     help: "remove the fallback, or end it with `exit 1`",
     example: Example {

@@ -138,6 +138,9 @@ impl Finding {
     }
 }
 
+pub use constant_condition::RULE as CONSTANT_CONDITION;
+pub use curl_no_fail::RULE as CURL_NO_FAIL;
+pub use focused_test::RULE as FOCUSED_TEST;
 pub use never_run::RULE as NEVER_RUN;
 pub use pipe_status::RULE as PIPE_STATUS;
 

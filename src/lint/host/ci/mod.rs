@@ -1,6 +1,7 @@
 //! CI files of any host: what becomes of the checks in their jobs.
 
 mod actions;
+mod repeats;
 mod steps;
 
 use std::collections::HashMap;
@@ -58,6 +59,7 @@ pub fn read<'a>(
         let (steps, judged) = steps::trace(file, project, job, readers, &mut facts)?;
         facts.workflow.jobs.push(TracedJob { job, steps, judged });
     }
+    repeats::excuse(&mut facts.workflow.jobs, &facts.routines, &mut facts.losses);
     Ok(facts)
 }
 

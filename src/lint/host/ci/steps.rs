@@ -16,6 +16,8 @@ use crate::workflow::{Job, MayFail, Script, Setting, Step, Variable, Work};
 
 pub struct TracedStep<'a> {
     pub step: &'a Step,
+    /// Where its work is written.
+    pub start: usize,
     /// A check whose failure fails the step.
     pub failure: Option<Failure>,
     pub is_outcome_judged: bool,
@@ -120,8 +122,14 @@ impl Tracer<'_> {
         }
         let may_read_any = trace.does_work || step.lines().any(|line| line.contains("${!"));
         self.follow_variables(&step.variables, may_fail_on_it && may_read_any);
+        let start = match &step.work {
+            Work::Script(script) => script.lines.first().map_or(0, |it| it.range().start),
+            Work::Action(action) => action.span.start,
+            Work::Nothing => 0,
+        };
         TracedStep {
             step,
+            start,
             failure: trace.failure.take(),
             is_outcome_judged,
             does_work: trace.does_work,
