@@ -98,7 +98,7 @@ static TOOLS: &[Tool] = &[
             .telling("--maxfail=0 --tb=line --verbosity=1", "-x --exitfirst --maxfail")
     },
     Tool {
-        valued: "-k -s -p -t",
+        valued: "-k -s -p -t --start-directory --pattern --top-level-directory",
         ..tool(TestRunner, "unittest", "").telling("-v", "-f --failfast -q --quiet")
     },
     Tool {

@@ -13,13 +13,14 @@ use ignore::{DirEntry, WalkBuilder};
 
 use super::kind::FileKind;
 use super::parsed::{Content, Parsed};
+use crate::command::file_name;
 use crate::input::{Found, MIB, Reach, Source, find_except, read_text};
 use crate::inventory::Language;
 use crate::process::{Context, cores, in_parallel};
 use crate::report::codes::general::{BAD_USAGE, UNREADABLE};
 use crate::report::{Reason, Untrusted};
 use crate::syntax::Text;
-use crate::syntax::name::is_in;
+use crate::syntax::name::{has_word, is_in};
 use crate::tree::Git;
 
 const SIZE_LIMIT: u64 = 8 * MIB;
@@ -57,6 +58,8 @@ pub struct Listing {
     pub files: Vec<File>,
     /// They are read only if a CI file includes them.
     pub other_yaml: Vec<File>,
+    /// The names of the Dockerfiles.
+    pub images: Vec<String>,
     /// What kept any others from being found.
     pub doubts: Vec<Reason>,
     /// Whether any file is in a language that tests are written in.
@@ -95,7 +98,7 @@ pub fn find(
     }
     let may_have_tests =
         found.files.iter().any(|it| Language::of(&it.path.to_string_lossy()).is_some());
-    let (mut files, mut other_yaml) = (Vec::new(), Vec::new());
+    let (mut files, mut other_yaml, mut images) = (Vec::new(), Vec::new(), Vec::new());
     for (found, kind) in found.files.into_iter().zip(kinds) {
         let name = context.display(&found.path);
         match kind {
@@ -109,10 +112,11 @@ pub fn find(
             None if found.has_extension(&["yml", "yaml"]) => {
                 other_yaml.push(File::new(found.path, name, FileKind::Yaml));
             }
+            None if has_word(file_name(&name), "dockerfile containerfile") => images.push(name),
             None => crate::debug!("passed over {name}: it is of no kind that lint reads"),
         }
     }
-    Ok(Listing { files, other_yaml, doubts, may_have_tests })
+    Ok(Listing { files, other_yaml, images, doubts, may_have_tests })
 }
 
 /// A file, and what came of parsing it.

@@ -12,9 +12,10 @@ use super::project::Project;
 use super::reach::{self, Files, Reach};
 use super::rule::{NEVER_RUN, Premise, Rule};
 use super::selection::{Selection, Unrun};
+use crate::command::file_name;
 use crate::input::{MIB, read_text};
 use crate::inventory::{Detail, Inventory};
-use crate::process::Context;
+use crate::process::{Context, cores, in_parallel};
 use crate::report::codes::general::OVER_LIMIT;
 use crate::report::words::{counted, shorten};
 use crate::report::{Item, Reason, Status, Untrusted};
@@ -129,11 +130,12 @@ impl Surveyor<'_> {
             .iter()
             .filter(|it| it.kind.is_program())
             .for_each(|it| files.add(&it.name, None));
-        let is_broken = |(name, it): (&String, &FileResult)| {
-            matches!(it, FileResult::Unreadable(_)) && Host::is_entry(name)
-        };
-        let is_readable = !survey.files.iter().any(is_broken);
-        let Some(reach) = is_readable.then(|| reach::follow(context, &files)).flatten() else {
+        files.images.extend(listing.images.iter().cloned());
+        let yaml = listing.other_yaml.iter().map(|it| it.name.clone());
+        files.compose.extend(yaml.filter(|it| file_name(it).contains("compose")));
+        // Scripts nest too deeply for the stack of the main thread.
+        let reach = in_parallel(&[&files], cores(), |files| reach::follow(context, files));
+        let Some(reach) = reach.into_iter().flatten().next() else {
             crate::debug!("CI cannot be followed, so every line counts as run");
             return Ok(());
         };
@@ -141,7 +143,7 @@ impl Surveyor<'_> {
             matches!(it, FileResult::Unreadable(_))
                 || it.findings().iter().any(|it| it.premise == Premise::IsLoaded)
         };
-        let is_needed = !reach.is_all_open || survey.files.values().any(asks_who_loads);
+        let is_needed = !reach.is_open(None, "") || survey.files.values().any(asks_who_loads);
         let inventory = match listing.may_have_tests && is_needed {
             true => Inventory::of_tree(context, Detail::Outline)?,
             false => Inventory::default(),
@@ -153,7 +155,7 @@ impl Surveyor<'_> {
                     findings.iter_mut().for_each(|it| weigh(it, name, &reach, &selection))
                 }
                 FileResult::Unreadable(doubt)
-                    if !reach.opens(name) && selection.loader(name).is_none() =>
+                    if !Host::is_entry(name) && !reach.opens(name) && selection.loader(name).is_none() =>
                 {
                     *outcome = FileResult::Unreached(doubt.clone());
                 }

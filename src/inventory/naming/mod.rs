@@ -14,6 +14,7 @@ use super::written::{Language, Role};
 use crate::input::{MIB, read_text};
 use crate::process::{Context, lock};
 use crate::syntax::name::joined_path;
+pub use glob::compile as compile_glob;
 use javascript::ScriptNaming;
 pub use python::PythonNaming;
 

@@ -1,7 +1,8 @@
 //! Where one command leads: to a file of the project, a task runner, a test runner, or nowhere.
 
+use super::label::may_be_for_tests;
 use super::record::{Origin, TestCommand};
-use super::walker::{Unit, Walker, mentions_tests};
+use super::walker::{Unit, Walker};
 use crate::command::programs::{
     is_compiler, is_interpreter, is_passive, is_plumbing, is_shell, is_test,
 };
@@ -9,7 +10,7 @@ use crate::command::{Invocation, Tool, ToolKind, file_name, program_name};
 use crate::inventory::Language;
 use crate::lint::check::names::has_script_suffix;
 use crate::lint::scope::{Scope, UNKNOWN, is_known};
-use crate::syntax::name::{has_word, is_in};
+use crate::syntax::name::is_in;
 
 /// Programs that run no test and none of their arguments, besides the system's own.
 const SERVICES: &str = "exit return break continue wait trap type hash command umask ulimit let \
@@ -35,7 +36,7 @@ impl<'a> Walker<'a> {
         if has_wrapper(CONTAINERS) {
             // An image has its own folders, and may have an entry point.
             scope.folder = None;
-            self.images();
+            self.images(None, &scope, origin);
         }
         if let Some(at) = outer.iter().position(|it| is_in("npm yarn pnpm bun", &program_name(it)))
         {
@@ -61,6 +62,14 @@ impl<'a> Walker<'a> {
         if is_file && self.start(command.path, &arguments, &scope, origin) {
             return;
         }
+        if command.prefix.last() == Some(&"-m") && !Tool::is_known(program) {
+            let module = command.path.replace('.', "/");
+            for path in [format!("{module}.py"), format!("{module}/__main__.py")] {
+                if self.start(&path, &arguments, &scope, origin) {
+                    return;
+                }
+            }
+        }
         if program == "git"
             && is_in("diff diff-index diff-files status commit", command.subcommand())
         {
@@ -68,7 +77,10 @@ impl<'a> Walker<'a> {
         }
         match program {
             _ if command.is_script && !Tool::is_known(program) => {
-                self.reach.open(Language::Python, command.path)
+                if may_be_for_tests(command.path) || !is_known(command.path) {
+                    self.reach.open(Language::Python, command.path);
+                }
+                self.unknown(&command, scope, origin)
             }
             "make" | "gmake" | "mingw32-make" => self.make(&command, scope, origin),
             "just" => self.just(&command, scope, origin),
@@ -76,19 +88,13 @@ impl<'a> Walker<'a> {
             "turbo" | "lerna" | "nx" | "run-s" | "run-p" | "npm-run-all" => {
                 self.script_runner(&command, scope, origin)
             }
-            "pre-commit" | "prek" => self.open_if_it_mentions_tests(".pre-commit-config.yaml"),
+            "pre-commit" | "prek" => self.foreign_file(".pre-commit-config.yaml"),
             "truegreen" if command.subcommand() == "check" => self.reach.open_all(program),
             "truegreen" => self.unknown(&command, scope, origin),
             "cargo" | "cross" | "go" | "gotestsum" | "deno" | "cmake" => {
                 self.runner(&command, &arguments, scope, origin)
             }
-            _ if is_in(CONTAINERS, program) => {
-                if command.has("run up exec start apply") && !command.has("-d --detach") {
-                    self.reach.open_all("a container runs its own command");
-                } else if command.has("build --build bake") {
-                    self.images();
-                }
-            }
+            _ if is_in(CONTAINERS, program) => self.container(&command, &scope, origin),
             _ if matches!(command.kind(), Some(ToolKind::TestRunner | ToolKind::TaskRunner)) => {
                 self.runner(&command, &arguments, scope, origin);
             }
@@ -109,6 +115,9 @@ impl<'a> Walker<'a> {
         origin: Origin,
     ) {
         self.leads += 1;
+        if command.kind() == Some(ToolKind::TestRunner) {
+            self.reach.note_runner(origin);
+        }
         let flags =
             scope.get("GOFLAGS").filter(|_| command.program.starts_with("go")).unwrap_or_default();
         let words = [command.program.as_str()]
@@ -152,7 +161,8 @@ impl<'a> Walker<'a> {
         let is_tool = Tool::is_known(&program_name(path));
         for name in &names {
             let mut origin = self.reach.through(origin, (*name).to_owned()).sure_if(is_sure);
-            origin.is_for_tests |= mentions_tests(file_name(name));
+            origin.purpose = origin.purpose.within(file_name(name));
+            origin.is_in_package = false;
             match self.files.get(name).and_then(|(_, parsed)| parsed) {
                 Some(parsed) => self.queue(Unit::Script, parsed, scope.child(arguments), origin),
                 None => {
@@ -180,46 +190,5 @@ impl<'a> Walker<'a> {
             (self.context.path(path).canonicalize().ok()?, self.context.dir.canonicalize().ok()?);
         let (target, _) = self.files.get(real.strip_prefix(top).ok()?.to_str()?)?;
         (target != path).then_some(target)
-    }
-
-    /// Building an image runs its `RUN` lines.
-    pub(super) fn images(&mut self) {
-        for name in
-            ["Dockerfile", "Dockerfile.test", "Dockerfile.ci", "docker/Dockerfile", "Containerfile"]
-        {
-            self.open_if_it_mentions_tests(name);
-        }
-    }
-
-    /// It may run what its arguments name, and anything at all if it is said to be about tests.
-    fn unknown(&mut self, command: &Invocation<'_>, scope: Scope, origin: Origin) {
-        let (arguments, subcommand) = (&command.arguments, command.subcommand());
-        if has_word(subcommand, "install uninstall add sync") {
-            return;
-        }
-        self.leads += 1;
-        let starts_more = |word: &&str| {
-            let program = program_name(word);
-            Tool::is_known(&program)
-                || is_interpreter(&program)
-                || has_script_suffix(word)
-                || word.starts_with("./")
-        };
-        let inner = arguments.iter().take(16).position(starts_more).filter(|_| origin.depth < 16);
-        if let Some(at) = inner {
-            let mut origin = origin.unsure();
-            origin.depth += 1;
-            self.command(&arguments[at..], scope.clone(), origin);
-        }
-        for text in arguments.iter().filter(|it| it.contains(' ') && mentions_tests(it)) {
-            self.code(text, scope.elsewhere(), origin.unsure());
-        }
-        let is_computed = !is_known(file_name(command.path)) && !is_interpreter(&command.program);
-        let own = &arguments[..inner.unwrap_or(arguments.len())];
-        let speaks_of_tests =
-            mentions_tests(command.path) || own.iter().any(|it| mentions_tests(it));
-        if is_computed || speaks_of_tests || (origin.is_for_tests && inner.is_none()) {
-            self.reach.open_all(&format!("`{}` is not known", command.path));
-        }
     }
 }

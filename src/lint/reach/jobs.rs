@@ -1,7 +1,8 @@
 //! Workflows, jobs, steps and the actions that they use.
 
+use super::label::{Purpose, may_be_for_tests, mentions_tests};
 use super::record::Origin;
-use super::walker::{Unit, Walker, folder_of, mentions_tests};
+use super::walker::{Unit, Walker, folder_of};
 use crate::inventory::Language;
 use crate::lint::parsed::Parsed;
 use crate::lint::scope::{Scope, TOP, UNKNOWN, is_known};
@@ -134,6 +135,7 @@ impl<'a> Walker<'a> {
         if let Some(called) = &job.calls {
             return match called.path {
                 Some(_) => self.action(called, contexts, &scope, origin),
+                None if has_other_purpose(&called.name, job) => {}
                 None => self.reach.open_all(&called.name),
             };
         }
@@ -149,9 +151,8 @@ impl<'a> Walker<'a> {
                 "" => format!("step {}", index + 1),
                 name => format!("step \"{}\"", shorten(name, 60)),
             };
-            let mut origin =
-                self.reach.through(origin, name).sure_if(!step.requires(Function::Failure));
-            origin.is_for_tests = mentions_tests(&step.name);
+            let origin = self.reach.through(origin, name).named(&step.name);
+            let origin = origin.sure_if(!step.requires(Function::Failure));
             let left = self.step(parsed, step, contexts, scope.clone(), origin);
             if job.shares_shell {
                 scope = left;
@@ -243,15 +244,25 @@ impl<'a> Walker<'a> {
         if has_word(name, "commit diff changes changed autofix suggester pull") {
             self.reach.note_comparison(origin);
         }
-        if has_word(name, "docker") && has_word(name, "build bake") {
-            self.images();
-        } else if name == "pre-commit/action" {
-            self.open_if_it_mentions_tests(".pre-commit-config.yaml");
+        let input = |key: &str| inputs.iter().find(|it| it.0 == key).map(|it| &*it.1);
+        match name {
+            _ if has_word(name, "docker") && has_word(name, "build bake") => {
+                return self.images(input("file"), scope, origin);
+            }
+            "pre-commit/action" => return self.foreign_file(".pre-commit-config.yaml"),
+            "actions/github-script" => {
+                let code = input("script").unwrap_or_default();
+                return self.foreign_code(code, Some(Language::JavaScript), origin);
+            }
+            "actions-rs/cargo" | "clechasseur/rs-cargo" => {
+                let words = ["command", "args"].map(|key| input(key).unwrap_or_default());
+                let line = format!("cargo {}", words.join(" ").replace('\n', " "));
+                return drop(self.code(&line, scope.child(&[]), origin));
+            }
+            _ => {}
         }
-        let is_command = |key: &str| has_word(key, "run command commands cmd script");
-        for (_, code) in
-            inputs.iter().filter(|(key, _)| is_command(key) && name != "actions/github-script")
-        {
+        let commands = inputs.iter().filter(|it| has_word(&it.0, "run command commands cmd script"));
+        for (_, code) in commands.clone() {
             let is_plain = is_in("nick-fields/retry nick-invision/retry", name);
             let scope = if is_plain { scope.child(&[]) } else { scope.elsewhere() };
             self.code(code, scope, origin.sure_if(is_plain));
@@ -262,13 +273,25 @@ impl<'a> Walker<'a> {
         );
         let is_told_to = inputs.iter().any(|(key, value)| {
             mentions_tests(key)
-                || (!has_word(key, "config path paths message body title name label labels")
+                || (has_word(key, "run command cmd args arguments task tasks target targets goals")
+                    && !value.contains(' ')
                     && mentions_tests(value))
         });
-        if !only_serves && (origin.is_for_tests || mentions_tests(name) || is_told_to) {
+        let is_placed_so = origin.is_for_tests() && commands.count() == 0;
+        if !only_serves && (is_placed_so || mentions_tests(name) || is_told_to) {
             self.reach.open_all(name);
         } else if has_word(name, "gradle maven") {
             self.reach.open(Language::Java, name);
         }
     }
+}
+
+/// Whether a workflow of another repository is named for something other than tests.
+fn has_other_purpose(workflow: &str, job: &Job) -> bool {
+    const WORDS: &str = "stale labeler labels codeql scanner scorecard security cla dco slsa \
+        dependabot automerge merge triage issue issues title commitlint changelog review";
+    let name = format!("{} {}", job.title(), workflow.rsplit('/').next().unwrap_or_default());
+    !may_be_for_tests(&name)
+        && !has_word(&name, "build")
+        && (has_word(&name, WORDS) || Purpose::Unknown.within(&name) == Purpose::Other)
 }

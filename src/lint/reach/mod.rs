@@ -5,14 +5,20 @@
 //! resolved stands for all that it could cover.
 
 mod commands;
+mod containers;
+mod foreign;
 mod hosts;
 mod jobs;
+mod label;
 mod packages;
 mod record;
 mod shell;
 mod targets;
+mod unknown;
 mod walker;
 
+pub use foreign::started_by;
+pub use label::{may_be_for_tests, mentions_tests};
 pub use record::{Reach, TestCommand};
 pub use walker::Files;
 
@@ -22,18 +28,21 @@ use crate::process::Context;
 use crate::workflow::Host;
 use walker::{Unit, Walker};
 
-/// Gives nothing for a project whose CI files are absent or unreadable.
+/// Gives nothing for a project with no CI file that can be read.
 pub fn follow<'a>(context: &'a Context, files: &'a Files<'a>) -> Option<Reach<'a>> {
     let mut walker = Walker::new(context, files);
     let mut has_ci = false;
     for (name, parsed) in files.all().filter(|(name, _)| Host::is_entry(name)) {
-        let workflow = parsed?.workflow()?;
+        let Some((parsed, workflow)) = parsed.and_then(|it| Some((it, it.workflow()?))) else {
+            walker.reach.open_all(name);
+            continue;
+        };
         // Only another project may call it.
         let is_sure = workflow.events != ["workflow_call"];
         has_ci |= is_sure && !(workflow.jobs.is_empty() && workflow.includes.is_empty());
         if is_sure {
             let origin = walker.reach.start(name, true);
-            walker.queue(Unit::Workflow(None), parsed?, Scope::at_top(), origin);
+            walker.queue(Unit::Workflow(None), parsed, Scope::at_top(), origin);
         }
     }
     for is_last_round in [false, true] {
@@ -58,12 +67,13 @@ pub fn follow<'a>(context: &'a Context, files: &'a Files<'a>) -> Option<Reach<'a
             walker.uncalled_workflows();
         }
     }
-    if hosts::has_unread_ci(context, files) {
-        walker.reach.open_all("a CI file is not read");
+    if let Some(path) = hosts::unread_ci(context, files) {
+        walker.reach.open_all(&format!("{path} is of a CI system that is not read"));
     }
     if walker.is_exhausted() {
         walker.reach.is_cut_short = true;
         walker.reach.open_all("CI runs too many commands to follow");
     }
+    walker.reach.settle();
     has_ci.then_some(walker.reach)
 }

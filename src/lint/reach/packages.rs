@@ -2,8 +2,9 @@
 
 use globset::{Glob, GlobSetBuilder};
 
+use super::label::mentions_tests;
 use super::record::Origin;
-use super::walker::{Unit, Walker, folder_of, may_fit, mentions_tests};
+use super::walker::{Unit, Walker, folder_of, may_fit};
 use crate::command::{Invocation, file_name, program_name};
 use crate::input::yaml::{self, Repeats};
 use crate::input::{MIB, read_text};
@@ -89,12 +90,14 @@ impl<'a> Walker<'a> {
         let is_for_members = request.is_for_all || !request.filters.is_empty();
         let chosen = match self.package_at(&scope, origin) {
             _ if is_for_members => self.members(&request.filters, &scope, origin),
+            None if scope.folder.is_none() => self.with_script(name),
             own => own.map(|it| (it, true)).into_iter().collect(),
         };
-        if !is_known(name)
-            || (chosen.is_empty()
-                && (origin.is_for_tests || mentions_tests(name) || scope.folder.is_none()))
-        {
+        if chosen.is_empty() && is_in("exec dlx x", name) && origin.depth < 32 {
+            origin.depth += 1;
+            return self.command(arguments, scope, origin);
+        }
+        if !is_known(name) || (chosen.is_empty() && mentions_tests(name)) {
             return self
                 .reach
                 .open(Language::JavaScript, &format!("`{manager} {name}` is not known"));
@@ -129,7 +132,8 @@ impl<'a> Walker<'a> {
             own => own.map(|it| (it, true)).into_iter().collect(),
         };
         // nx has targets of its own, and turbo runs a task's dependencies.
-        let is_open = command.program == "nx" || command.has("exec") || chosen.is_empty();
+        let is_open = (command.program == "nx" || command.has("exec") || chosen.is_empty())
+            && command.arguments.iter().any(|it| mentions_tests(it));
         if is_open
             || command
                 .arguments
@@ -176,8 +180,8 @@ impl<'a> Walker<'a> {
         scope.folder = Some(folder_of(file).to_owned());
         for label in [format!("pre{name}"), name.to_owned(), format!("post{name}")] {
             let Some(script) = manifest.script(&label) else { continue };
-            let mut origin = self.reach.through(origin, format!("{file}: {label}"));
-            origin.is_for_tests = mentions_tests(&label);
+            let mut origin = self.reach.through(origin, format!("{file}: {label}")).named(&label);
+            origin.is_in_package = true;
             self.reach.mark(file, script.span.clone(), origin);
             let has_more =
                 label == name && scope.arguments.as_ref().is_none_or(|it| !it.is_empty());
@@ -195,6 +199,15 @@ impl<'a> Walker<'a> {
             std::iter::successors(Some(own), |it| (!it.is_empty()).then(|| folder_of(it)));
         let folder = folders.find(|it| self.files.has(&joined_path(it, "package.json")))?;
         self.open(folder, ["package.json"], origin)
+    }
+
+    /// Those that a command may mean, when it is not known where it runs.
+    fn with_script(&mut self, name: &str) -> Vec<Chosen<'a>> {
+        let files = self.files;
+        self.spend(files.named("package.json").len());
+        let all = files.named("package.json").iter().filter_map(|path| files.get(path)?.1);
+        let has_it = |it: &&Parsed<'_>| manifest(it).is_some_and(|it| it.script(name).is_some());
+        all.filter(has_it).map(|it| (it, false)).collect()
     }
 
     /// Those that the filters pick. With none, or with one that is not followed, all that may be.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::label::Purpose;
 use crate::inventory::Language;
 use crate::syntax::Span;
 
@@ -14,8 +15,10 @@ pub struct Origin {
     pub depth: usize,
     /// Whether it does, and not only may.
     pub is_sure: bool,
-    /// Whether the step, target or script around it is named for tests.
-    pub is_for_tests: bool,
+    /// That of the step, target or script around it.
+    pub purpose: Purpose,
+    /// Whether that is a package script.
+    pub is_in_package: bool,
 }
 
 /// A command that starts a test runner, or a program of the project.
@@ -40,10 +43,11 @@ pub struct Reach<'a> {
     pub runners: Vec<TestCommand>,
     /// The first word of each is the path of the file that it starts.
     pub programs: Vec<TestCommand>,
-    /// The languages of which any test may run.
-    open: HashSet<Language>,
-    /// Whether any test at all may.
-    pub is_all_open: bool,
+    /// The files and folders in which any test may run: of one language, or else of every one.
+    open: HashSet<(Option<Language>, String)>,
+    /// More of those, each with its way and its cause, unless a known runner is on that way.
+    suspected: Vec<(usize, Option<Language>, String, String)>,
+    testing: HashSet<usize>,
     /// Whether CI runs more commands than were followed.
     pub is_cut_short: bool,
 }
@@ -57,6 +61,20 @@ impl Origin {
         Self { is_sure: self.is_sure && is_sure, ..self }
     }
 
+    pub fn is_for_tests(self) -> bool {
+        self.purpose == Purpose::Tests
+    }
+
+    /// In a step, target or package script of this name.
+    pub(super) fn named(self, name: &str) -> Self {
+        Self { purpose: Purpose::Unknown.within(name), is_in_package: false, ..self }
+    }
+
+    /// For code that the name of its place says nothing about.
+    pub(super) fn aside(self) -> Self {
+        Self { purpose: Purpose::Other, ..self }
+    }
+
     pub fn as_job(self) -> Self {
         Self { job: self.way, ..self }
     }
@@ -66,7 +84,7 @@ impl<'a> Reach<'a> {
     pub(super) fn start(&mut self, file: &str, is_sure: bool) -> Origin {
         let way = self.ways.len();
         self.ways.push((None, file.to_owned()));
-        Origin { way, job: way, depth: 0, is_sure, is_for_tests: false }
+        Origin { way, job: way, depth: 0, is_sure, purpose: Purpose::Unknown, is_in_package: false }
     }
 
     pub(super) fn through(&mut self, from: Origin, step: String) -> Origin {
@@ -92,19 +110,53 @@ impl<'a> Reach<'a> {
     }
 
     pub(super) fn open(&mut self, language: Language, why: &str) {
-        if self.open.insert(language) {
-            crate::debug!("any {language:?} test may run: {why}");
-        }
+        self.open_below(Some(language), "", why);
     }
 
     pub(super) fn open_all(&mut self, why: &str) {
-        if !std::mem::replace(&mut self.is_all_open, true) {
-            crate::debug!("any test may run: {why}");
+        self.open_below(None, "", why);
+    }
+
+    pub(super) fn open_below(&mut self, language: Option<Language>, root: &str, why: &str) {
+        if self.open.insert((language, root.to_owned())) {
+            let language = language.map(|it| format!(" {it:?}")).unwrap_or_default();
+            crate::debug!("any{language} test may run in ./{root}: {why}");
         }
     }
 
-    pub fn is_open(&self, language: Language) -> bool {
-        self.is_all_open || self.open.contains(&language)
+    /// For a command that may be what runs the tests here. Beside a known runner, it only helps.
+    pub(super) fn suspect(
+        &mut self,
+        language: Option<Language>,
+        root: &str,
+        origin: Origin,
+        why: &str,
+    ) {
+        self.suspected.push((origin.way, language, root.to_owned(), why.to_owned()));
+    }
+
+    pub(super) fn note_runner(&mut self, origin: Origin) {
+        let mut way = Some(origin.way);
+        while let Some(next) = way.filter(|it| self.testing.insert(*it)) {
+            way = self.ways[next].0;
+        }
+    }
+
+    /// To be called once all is followed.
+    pub(super) fn settle(&mut self) {
+        for (way, language, root, why) in std::mem::take(&mut self.suspected) {
+            if !self.testing.contains(&way) {
+                self.open_below(language, &root, &why);
+            }
+        }
+    }
+
+    /// Whether something that is not resolved may run every test at or below a path.
+    pub fn is_open(&self, language: Option<Language>, path: &str) -> bool {
+        let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        folders.chain(["", path]).any(|root| {
+            [None, language].into_iter().any(|it| self.open.contains(&(it, root.to_owned())))
+        })
     }
 
     /// How CI surely comes to this byte of a file.

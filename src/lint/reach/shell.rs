@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
+use super::foreign::language_of;
+use super::label::mentions_tests;
 use super::record::Origin;
-use super::walker::{Walker, fingerprint, mentions_tests};
-use crate::command::file_name;
+use super::walker::{Walker, fingerprint};
+use crate::command::programs::is_passive;
+use crate::command::{Invocation, file_name};
 use crate::lint::parsed::{Content, Parsed};
 use crate::lint::scope::{Scope, TOP, UNKNOWN, combined, fits};
 use crate::syntax::name::is_in;
@@ -44,9 +47,7 @@ impl<'a> Walker<'a> {
                 self.run(Source { file: None, text, tree: &tree, origin }, scope)
             }
             _ => {
-                if origin.is_for_tests || mentions_tests(text) {
-                    self.reach.open_all("a script about tests is not for a POSIX shell");
-                }
+                self.foreign_code(text, None, origin);
                 scope
             }
         }
@@ -55,7 +56,7 @@ impl<'a> Walker<'a> {
     pub(super) fn script(&mut self, parsed: &'a Parsed<'a>, mut scope: Scope, origin: Origin) {
         let (name, text) = (parsed.file.name, parsed.file.text);
         let Content::Shell(tree, _) = &parsed.content else {
-            return self.open_if_it_mentions_tests(name);
+            return self.foreign_file(name);
         };
         for variable in ["0", "BASH_SOURCE"] {
             scope.set(variable, format!("{TOP}/{name}"), false);
@@ -190,7 +191,8 @@ impl<'a: 't, 't> Shell<'_, 'a, 't> {
         if command.words.is_empty() || command.is_declaration() {
             return self.scope.assign(command, source.text);
         }
-        let words = self.scope.words(&command.words, source.text);
+        let mut words = self.scope.words(&command.words, source.text);
+        self.narrow_globs(&mut words, command, source.text);
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         match words[..] {
             [name, ref arguments @ ..] if self.functions.contains_key(name) => {
@@ -240,13 +242,36 @@ impl<'a: 't, 't> Shell<'_, 'a, 't> {
                 let mut scope = self.scope.clone();
                 scope.assign(command, source.text);
                 for redirect in &node.redirects {
-                    let is_code = || !is_in("cat tee", words.first().copied().unwrap_or_default());
-                    if matches!(redirect, Redirect::Document(at) if is_code() && mentions_tests(&source.tree.documents[*at].text))
-                    {
-                        self.walker.reach.open_all("a here-document speaks of tests");
+                    let Redirect::Document(at) = redirect else { continue };
+                    let reader = Invocation::new(&words).program;
+                    if !is_passive(&reader) && !is_in("gh git jq curl", &reader) {
+                        let code = &source.tree.documents[*at].text;
+                        self.walker.foreign_code(code, language_of(&reader), source.origin);
                     }
                 }
                 self.walker.command(&words, scope, source.origin);
+            }
+        }
+    }
+
+    /// To `sh` and `bash`, an unquoted `**` is only `*`. The program gets the pattern itself only
+    /// if that matches nothing.
+    fn narrow_globs(&self, words: &mut [String], command: &Simple<'_>, text: &str) {
+        let is_bare = |word: &str| {
+            command.words.iter().any(|it| text.get(it.span.clone()) == Some(word))
+                && !word.contains(['{', '(', '$'])
+        };
+        for word in words.iter_mut().filter(|it| it.contains("**/") && is_bare(it)) {
+            // Yarn and bun have shells of their own.
+            let has_other_shell = self.walker.may_be_windows
+                || text.contains("globstar")
+                || [".yarnrc.yml", "bun.lock", "bun.lockb"]
+                    .iter()
+                    .any(|it| self.walker.context.path(it).exists());
+            let narrow = word.replace("**", "*");
+            let matches = self.scope.resolve(&narrow).map(|it| self.walker.files.matching(&it));
+            if !has_other_shell && matches.is_some_and(|it| !it.is_empty()) {
+                *word = narrow;
             }
         }
     }

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::label::{Purpose, may_be_for_tests, mentions_tests};
 use super::record::Origin;
-use super::walker::{Unit, Walker, folder_of, mentions_tests};
+use super::walker::{Unit, Walker, folder_of};
 use crate::command::{Invocation, Tool};
 use crate::inventory::Language;
-use crate::lint::check::names::mentions_check;
 use crate::lint::parsed::{Content, Parsed};
 use crate::lint::scope::{Scope, TOP, is_known};
 use crate::syntax::make::{Expander, Makefile, Recipe};
@@ -45,8 +45,7 @@ impl<'a> Walker<'a> {
             operands.into_iter().filter(|it| !it.contains('=') && !is_count(it)).collect();
         let parsed = self.recipe_file("make", file, &scope, origin);
         let Some(parsed) = parsed else {
-            if scope.folder.is_none() || goals.iter().any(|it| !is_known(it) || mentions_check(it))
-            {
+            if goals.iter().any(|it| !is_known(it) || (may_be_for_tests(it) && *it != "all")) {
                 self.reach.open_all("a Makefile is not known");
             }
             return;
@@ -170,16 +169,19 @@ impl<'a> Walker<'a> {
                 found.extend(fitting.map(|(.., part, recipe)| (*part, *recipe)));
             }
             if found.is_empty()
-                && (target == goal
-                    || mentions_tests(&target)
-                    || (from.is_for_tests && !is_known(&target)))
+                && ((target == goal && (may_be_for_tests(&goal) || !is_known(&goal)))
+                    || (mentions_tests(&target) && !target.contains(['/', '.']))
+                    || (from.is_for_tests() && !is_known(&target) && !target.contains('/')))
             {
                 self.reach.open_all(&format!("the target `{target}` is not known"));
             }
             for ((parsed, makefile), recipe) in found {
                 let mut origin =
-                    self.reach.through(from, format!("{}: {target}", parsed.file.name));
-                origin.is_for_tests = mentions_tests(&target);
+                    self.reach.through(from, format!("{}: {target}", parsed.file.name)).named(&target);
+                // It makes a file.
+                if target.contains(['/', '$']) && !origin.is_for_tests() {
+                    origin.purpose = Purpose::Other;
+                }
                 let needs = lists.list(recipe.prerequisites);
                 pending.extend(needs.split_whitespace().rev().map(|it| (it.to_owned(), origin)));
                 let origin = origin.sure_if(!recipe.is_conditional);
@@ -290,10 +292,12 @@ impl<'a> Walker<'a> {
         let named = |name: &str| tasks.tasks.iter().find(|it| it.names.iter().any(|it| it == name));
         self.spend(tasks.tasks.len() / 16);
         let Some(task) = named(name).or(named("")) else {
-            return self.reach.open_all(&format!("`{name}` is not in {file}"));
+            if may_be_for_tests(name) || !is_known(name) {
+                self.reach.open_all(&format!("`{name}` is not in {file}"));
+            }
+            return;
         };
-        let mut origin = self.reach.through(origin, format!("{file}: {name}"));
-        origin.is_for_tests = mentions_tests(name);
+        let origin = self.reach.through(origin, format!("{file}: {name}")).named(name);
         scope.folder = (!task.moves).then(|| folder_of(file).to_owned());
         for need in task.needs.iter().filter(|_| !is_tox) {
             self.queue(Unit::Named(need.clone()), parsed, scope.clone(), origin);

@@ -1,15 +1,17 @@
 //! The files that can be followed, and the queue of what is still to follow.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use super::foreign::started_by;
 use super::record::{Origin, Reach};
 use crate::command::file_name;
 use crate::input::{MIB, read_text};
+use crate::inventory::Language;
 use crate::lint::parsed::{Content, Parsed};
 use crate::lint::scope::{Scope, fits, is_known};
 use crate::process::Context;
-use crate::syntax::name::{has_word, joined_path};
+use crate::syntax::name::joined_path;
 
 /// The most steps in one way from a job to a line.
 const LONGEST_WAY: usize = 48;
@@ -25,6 +27,9 @@ pub struct Files<'a> {
     by_name: HashMap<&'a str, Vec<&'a str>>,
     /// Also by their names without a scope.
     pub(super) packages: HashMap<&'a str, Vec<&'a Parsed<'a>>>,
+    /// The Dockerfiles and the files of Compose, which are not linted.
+    pub images: BTreeSet<String>,
+    pub compose: Vec<String>,
 }
 
 impl<'a> Files<'a> {
@@ -114,7 +119,8 @@ pub struct Walker<'a> {
     pub calls: HashMap<u64, Calls>,
     /// The templates of CI jobs that some file takes from another.
     pub borrowed: HashSet<&'a str>,
-    mentions: HashMap<String, bool>,
+    /// Whether some job may run on Windows, whose shell expands no glob.
+    pub may_be_windows: bool,
 }
 
 impl<'a> Walker<'a> {
@@ -131,7 +137,8 @@ impl<'a> Walker<'a> {
             leads: 0,
             calls: HashMap::new(),
             borrowed: borrowed.map(String::as_str).collect(),
-            mentions: HashMap::new(),
+            may_be_windows: (parsed().filter(|it| it.workflow().is_some()))
+                .any(|it| it.file.text.contains("windows") || it.file.text.contains("Windows")),
         }
     }
 
@@ -181,23 +188,24 @@ impl<'a> Walker<'a> {
         parsed
     }
 
+    /// The text of a file that is not linted, the first time that it is asked for.
+    pub fn read_once(&mut self, path: &str) -> Option<String> {
+        if !self.is_new(("text", path)) || !self.context.path(path).is_file() {
+            return None;
+        }
+        let text = read_text(self.context, path.as_ref(), MIB);
+        text.inspect_err(|_| self.reach.open_all(path)).ok()
+    }
+
     /// For a file that is run and not followed.
-    pub fn open_if_it_mentions_tests(&mut self, path: &str) {
-        let context = self.context;
-        let mentions = self.mentions.entry(path.to_owned()).or_insert_with(|| {
-            context.path(path).is_file()
-                && read_text(context, path.as_ref(), MIB).map_or(true, |text| {
-                    // Of the settings of pre-commit, only an `entry` is run.
-                    let is_run =
-                        |line: &&str| !path.contains("pre-commit") || line.contains("entry:");
-                    text.lines()
-                        .filter(|line| !line.starts_with('#'))
-                        .filter(is_run)
-                        .any(mentions_tests)
-                })
-        });
-        if *mentions {
-            self.reach.open_all(path);
+    pub fn foreign_file(&mut self, path: &str) {
+        let mut text = self.read_once(path).unwrap_or_default();
+        // Of the settings of pre-commit, only an `entry` is run.
+        if path.contains("pre-commit") {
+            text = text.lines().filter(|it| it.contains("entry:")).collect::<Vec<_>>().join("\n");
+        }
+        for language in started_by(&text, Language::of(path), false) {
+            self.reach.open_below(language, "", path);
         }
     }
 }
@@ -206,12 +214,6 @@ pub fn fingerprint(key: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     key.hash(&mut hasher);
     hasher.finish()
-}
-
-pub fn mentions_tests(text: &str) -> bool {
-    const WORDS: &str = "test tests testing spec specs e2e pytest unittest runtests tox nox jest \
-        vitest mocha playwright cypress rspec ctest nextest gotestsum tarpaulin cibuildwheel";
-    has_word(text, WORDS)
 }
 
 pub fn folder_of(path: &str) -> &str {

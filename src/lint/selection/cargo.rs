@@ -7,15 +7,39 @@ use toml::{Table, Value};
 use super::pick::{Pick, Tree, folders, glob, is_below};
 use crate::command::Invocation;
 use crate::inventory::Language;
-use crate::lint::reach::TestCommand;
+use crate::lint::reach::{TestCommand, may_be_for_tests};
+use crate::lint::scope::is_known;
 use crate::syntax::name::{is_in, joined_path};
 
-/// Any other subcommand may be an alias, or a tool that runs tests.
-pub fn runs_no_test(words: &Invocation<'_>) -> bool {
+/// The words of a command, with an alias from `.cargo/config.toml` filled in.
+pub fn without_alias(command: &TestCommand, tree: &Tree<'_>) -> Vec<String> {
+    let mut words = command.words.clone();
+    let at = 1 + usize::from(words.get(1).is_some_and(|it| it.starts_with('+')));
+    let inside = joined_path(command.folder.as_deref().unwrap_or_default(), "_");
+    let alias = |name: &String| {
+        let files = folders(&inside).flat_map(|folder| {
+            [".cargo/config.toml", ".cargo/config"].map(|file| tree.setting(folder, file))
+        });
+        let mut all = files.flatten().filter_map(|text| text.parse::<Table>().ok());
+        all.find_map(|settings| settings.get("alias")?.get(name).cloned())
+    };
+    if let Some(alias) = words.get(at).filter(|_| words[0] == "cargo").and_then(alias) {
+        let meant = strings(&alias).into_iter().flat_map(str::split_whitespace);
+        words.splice(at..=at, meant.map(String::from));
+    }
+    words
+}
+
+/// A subcommand that is not known may be a tool that runs tests, if anything suggests so.
+pub fn runs_no_test(words: &Invocation<'_>, is_for_tests: bool) -> bool {
     const OWN: &str = "build b check c clippy fmt doc install binstall publish package fetch update \
         clean tree metadata vendor generate-lockfile audit deny machete udeps semver-checks login \
         msrv outdated sort bench fuzz zigbuild rustc";
+    let is_suggested = is_for_tests
+        || is_in("t llvm-cov hack make mutants", words.subcommand())
+        || words.bare_words().any(|it| may_be_for_tests(it) || !is_known(it));
     is_in(OWN, words.subcommand())
+        || !is_suggested
         || words.subcommand().is_empty() && !words.arguments.iter().any(|it| it.starts_with('$'))
         || (is_in("hack llvm-cov", words.subcommand())
             && words.has("check clippy build report clean")

@@ -6,7 +6,7 @@ use super::cargo;
 use super::pick::{Pick, Tree, folders, is_enabled};
 use crate::command::file_name;
 use crate::inventory::{Cause, Language, Role, TestFile};
-use crate::lint::reach::{Files, TestCommand};
+use crate::lint::reach::{Files, TestCommand, mentions_tests};
 use crate::syntax::name::{has_word, is_in};
 
 /// With one of these, a folder sets up a runner for itself.
@@ -38,7 +38,7 @@ impl<'g, 'i> Gaps<'g, 'i> {
         let (suites, active, exclusions, tags, mentioned, loaded, searched) = Default::default();
         let mut gaps = Self { tree, suites, active, exclusions, tags, mentioned, loaded, searched };
         for pick in picks {
-            gaps.exclusions.extend((!pick.excluded.is_empty()).then_some(pick));
+            gaps.exclusions.extend((!pick.excluded.is_empty() || pick.settings.is_some()).then_some(pick));
             gaps.tags.extend(pick.tags.iter().flatten().map(String::as_str));
         }
         for (file, pick) in run {
@@ -63,12 +63,17 @@ impl<'g, 'i> Gaps<'g, 'i> {
         }) {
             gaps.note_mentions(&tree.setting(folder, name).unwrap_or_default());
         }
+        let is_setting = |name: &str| name.contains(".config.") || name.contains(".conf.");
+        for (path, _) in files.all().filter(|(path, _)| is_setting(file_name(path))) {
+            gaps.note_mentions(&tree.read(path).unwrap_or_default());
+        }
         gaps
     }
 
     fn note_mentions(&mut self, text: &str) {
-        for word in text
-            .split(|c: char| !c.is_alphanumeric() && !"/._-".contains(c))
+        // A path in a trigger or a cache key says nothing about its tests.
+        for word in (text.lines().filter(|it| mentions_tests(it) || has_word(it, "exclude ignore skip cd directory")))
+            .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)))
             .filter(|it| it.contains(['/', '.', '_']))
         {
             let path = word.trim_matches(['.', '/']);
@@ -169,7 +174,7 @@ fn suite(tree: &Tree<'_>, file: &TestFile) -> String {
             named.or(folders(&file.path).next()).unwrap_or_default()
         }
         Language::JavaScript => nearest("package.json"),
-        Language::Go => nearest("go.mod"),
+        Language::Go => tree.nearest(&file.path, "go.work").unwrap_or(nearest("go.mod")),
         Language::Rust => cargo::workspace(tree, nearest("Cargo.toml")),
         Language::Java | Language::CMake => "",
     }

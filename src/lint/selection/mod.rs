@@ -8,6 +8,7 @@ mod gap;
 mod operands;
 mod pick;
 mod runners;
+mod settings;
 
 use std::collections::{HashMap, HashSet};
 
@@ -73,7 +74,7 @@ impl<'i> Selection<'i> {
             .inventory
             .files
             .iter()
-            .filter(|it| it.role == Role::Tests && !self.reach.is_open(it.language))
+            .filter(|it| it.role == Role::Tests && !self.reach.is_open(Some(it.language), ""))
         {
             let mut picks =
                 self.around(file.language, &file.path).filter(|pick| pick.holds(file, &self.tree));
@@ -82,6 +83,7 @@ impl<'i> Selection<'i> {
                     let is_sure = |it: &&Pick<'_>| it.command.origin.is_sure && !it.is_guess;
                     run.push((file, Some(first).filter(is_sure).or_else(|| picks.find(is_sure))));
                 }
+                _ if self.reach.is_open(Some(file.language), &file.path) => run.push((file, None)),
                 (None, Some(test)) => unrun.push((file, test.line)),
                 (None, None) => {}
             }

@@ -1,9 +1,12 @@
 //! What each runner makes of its operands.
 
+use std::rc::Rc;
+
 use regex::{Regex, RegexBuilder};
 
 use super::cargo;
 use super::pick::{Pick, Tree, folders, glob};
+use super::settings::Settings;
 use crate::command::{Invocation, file_name};
 use crate::inventory::Language::{self, JavaScript, Python, Rust};
 use crate::lint::reach::TestCommand;
@@ -108,7 +111,8 @@ impl<'i> Reader<'_, 'i> {
         let pick = |operand: &&str| {
             let pick =
                 Pick::of_path(self.command, self.language, &self.path(operand.split(':').next()?)?);
-            let is_source = self.language == Python && self.tree.context.path(&pick.root).is_dir();
+            // Python is not built, so an operand is what it seems.
+            let is_source = self.language == Python && self.tree.context.path(&pick.root).exists();
             (is_source || self.selects_any(&pick)).then_some(pick)
         };
         operands.iter().map(pick).collect()
@@ -119,7 +123,9 @@ impl<'i> Reader<'_, 'i> {
         let texts: Vec<_> =
             files.iter().filter_map(|name| self.tree.setting(self.folder, name)).collect();
         let values = |key| texts.iter().flat_map(|text| setting(text, key)).collect::<Vec<_>>();
-        if self.words.has("--pyargs -c --rootdir testpaths addopts")
+        let has_own_paths = self.operands().iter().any(|it| *it != ".");
+        if self.words.has("--pyargs")
+            || (self.words.has("-c --rootdir testpaths addopts") && !has_own_paths)
             || values("addopts").contains(&"--pyargs")
         {
             return None;
@@ -141,6 +147,9 @@ impl<'i> Reader<'_, 'i> {
     fn unittest(&self) -> Option<Vec<Pick<'i>>> {
         let operands = self.words.flags_and_operands().1;
         let start = self.words.value("-s").or(self.words.value("--start-directory"));
+        let discovers = operands.first().is_none_or(|it| *it == "discover");
+        let pattern = self.words.value("-p").or(self.words.value("--pattern"));
+        let pattern = pattern.or(operands.get(2).copied()).unwrap_or("test*.py");
         let names = match operands[..] {
             ["discover", ref rest @ ..] => start.or(rest.first().copied()).into_iter().collect(),
             _ => operands,
@@ -156,10 +165,18 @@ impl<'i> Reader<'_, 'i> {
                 .find(exists)
         };
         let paths = names.iter().map(file).collect::<Option<Vec<_>>>()?;
-        self.by_paths(
-            &paths.iter().map(String::as_str).collect::<Vec<_>>(),
-            &[self.folder.to_owned()],
-        )
+        let paths: Vec<_> = paths.iter().map(String::as_str).collect();
+        let mut picks = self.by_paths(&paths, &[self.folder.to_owned()])?;
+        for pick in picks.iter_mut().filter(|_| discovers) {
+            let (start, name) = (pick.root.clone(), glob(pattern)?);
+            // Below where it starts, discovery enters only packages.
+            pick.filter = Some(Box::new(move |file, tree| {
+                let mut inner = folders(&file.path).take_while(|it| it.len() > start.len());
+                name.is_match(file_name(&file.path))
+                    && inner.all(|it| tree.setting(it, "__init__.py").is_some())
+            }));
+        }
+        Some(picks)
     }
 
     /// For the runners whose operands are looked for in each path below their folder.
@@ -167,6 +184,8 @@ impl<'i> Reader<'_, 'i> {
         let leaves_folder = self.words.arguments.iter().any(|it| it.contains(".."));
         let mut filters = self.operands();
         filters.retain(|it| !is_in("run watch related", it));
+        let flags = self.words.flags_and_operands().0.into_iter();
+        filters.extend(flags.filter(|it| it.0.starts_with("--testPathPattern")).flat_map(|it| it.1));
         let filter = |text: &&str| {
             let text = text.trim_start_matches("./").split(':').next()?;
             let pattern = RegexBuilder::new(text)
@@ -187,9 +206,16 @@ impl<'i> Reader<'_, 'i> {
         let root = self.tree.nearest(&probe, "package.json").unwrap_or(self.folder);
         picks.extend(picks.is_empty().then(|| self.whole(root)));
         let is_playwright = self.words.program == "playwright";
+        let settings = Settings::of(&self.words, self.folder, &|path| self.tree.setting("", path));
+        // Settings that leave no test are not understood.
+        let settings = settings.map(Rc::new).filter(|it| {
+            self.selects_any(&Pick { settings: Some(Rc::clone(it)), ..self.whole(root) })
+        });
         for pick in &mut picks {
-            pick.filter =
-                Some(Box::new(move |file, _| is_playwright || file.runner != Some("playwright")));
+            pick.settings = settings.clone();
+            pick.filter = Some(Box::new(move |file, _| {
+                file.runner.is_none_or(|it| is_playwright == (it == "playwright"))
+            }));
         }
         Some(picks)
     }
@@ -260,7 +286,6 @@ impl<'i> Reader<'_, 'i> {
             let module = self
                 .tree
                 .nearest(&inside, "go.mod")
-                .filter(|_| self.tree.nearest(&inside, "go.work").is_none())
                 .map(String::from);
             let mut pick = Pick { tags: Some(tags.clone()), ..self.whole(&root) };
             pick.filter = Some(Box::new(move |file, tree| match is_deep {

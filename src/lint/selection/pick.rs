@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use regex::Regex;
 
+use super::settings::{Settings, matches};
 use crate::input::{MIB, read_text};
 use crate::inventory::{Cause, Inventory, Language, Test, TestFile};
 use crate::lint::reach::TestCommand;
@@ -67,6 +68,8 @@ pub struct Pick<'i> {
     /// What a path must hold.
     pub pattern: Option<Regex>,
     pub excluded: Vec<Regex>,
+    /// What the runner's own settings say, where they are known.
+    pub settings: Option<Rc<Settings>>,
     /// The tags or features that are on, unless any may be.
     pub tags: Option<Vec<String>>,
     /// What else the runner asks of a file.
@@ -75,7 +78,7 @@ pub struct Pick<'i> {
 
 impl<'i> Pick<'i> {
     pub fn new(command: &'i TestCommand, language: Language, root: &str) -> Self {
-        let (pattern, excluded, tags, filter) = Default::default();
+        let (pattern, excluded, settings, tags, filter) = Default::default();
         Self {
             command,
             language,
@@ -83,6 +86,7 @@ impl<'i> Pick<'i> {
             is_guess: false,
             pattern,
             excluded,
+            settings,
             tags,
             filter,
         }
@@ -102,11 +106,14 @@ impl<'i> Pick<'i> {
     }
 
     pub fn holds_path(&self, path: &str) -> bool {
-        self.pattern.as_ref().is_none_or(|it| it.is_match(path)) && !self.excludes(path)
+        self.pattern.as_ref().is_none_or(|it| it.is_match(path))
+            && self.settings.as_ref().is_none_or(|it| it.include(path))
+            && !self.excludes(path)
     }
 
     pub fn excludes(&self, path: &str) -> bool {
         self.excluded.iter().any(|it| it.is_match(path))
+            || self.settings.iter().flat_map(|it| &it.excluded).any(|it| matches(it, path))
     }
 
     pub fn holds(&self, file: &TestFile, tree: &Tree<'_>) -> bool {

@@ -2,13 +2,14 @@
 
 use super::cargo;
 use super::operands::Reader;
-use super::pick::{Pick, Tree};
-use crate::command::Invocation;
+use super::pick::{Pick, Tree, is_below};
+use crate::command::{Invocation, ToolKind, file_name};
 use crate::inventory::Language::{self, CMake, Go, Java, JavaScript, Python, Ruby, Rust};
 use crate::inventory::Role;
-use crate::lint::reach::TestCommand;
+use crate::lint::check::names::says_only_check;
+use crate::lint::reach::{TestCommand, may_be_for_tests, mentions_tests, started_by};
 use crate::lint::scope::is_known;
-use crate::syntax::name::{has_word, is_in};
+use crate::syntax::name::{has_word, is_in, joined_path};
 
 const ALL: &[Language] = &[Python, JavaScript, Rust, Go, Ruby, Java, CMake];
 
@@ -30,7 +31,8 @@ const PROGRAMS: [(Language, &str); 7] = [
 ];
 
 pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
-    let list: Vec<_> = command.words.iter().map(String::as_str).collect();
+    let written = cargo::without_alias(command, tree);
+    let list: Vec<_> = written.iter().map(String::as_str).collect();
     let (program, words) = (list[0], Invocation::new(&list));
     let Some((language, _)) = PROGRAMS.into_iter().find(|(_, programs)| is_in(programs, program))
     else {
@@ -41,23 +43,26 @@ pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
             {
                 &[Ruby]
             }
-            _ if is_in(
-                "phpunit pest paratest behat dotnet swift dart flutter mix xcodebuild helm terraform",
-                program,
-            ) =>
+            _ if is_in("bazel bazelisk meson", program) => ALL,
+            // Its tests are in a language that is not read.
+            _ if words.kind() == Some(ToolKind::TestRunner) => &[][..],
+            _ if words.bare_words().next().is_none()
+                || command.origin.is_for_tests()
+                || words.bare_words().any(|it| may_be_for_tests(it) || !is_known(it)) =>
             {
-                &[][..]
+                ALL
             }
-            _ => ALL,
+            _ => &[],
         };
+        crate::debug!("any test may run in {languages:?}: `{}` is not resolved", list.join(" "));
         return languages.iter().map(|it| Pick::guess(command, *it, "")).collect();
     };
     let is_idle = match program {
         "go" => {
             !is_in("test run generate", words.subcommand())
-                || (words.subcommand() != "test" && !command.origin.is_for_tests)
+                || (words.subcommand() != "test" && !command.origin.is_for_tests())
         }
-        "cargo" | "cross" => cargo::runs_no_test(&words),
+        "cargo" | "cross" => cargo::runs_no_test(&words, command.origin.is_for_tests()),
         "deno" => !is_in("test task run", words.subcommand()),
         "cmake" | "ninja" => {
             !words.has("--workflow -P")
@@ -78,9 +83,28 @@ pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
         .filter(|_| is_resolved)
         .map(|folder| Reader { command, words, language, folder, tree });
     reader.and_then(|it| it.picks()).unwrap_or_else(|| {
-        crate::debug!("any {language:?} test may run: `{}` is not resolved", list.join(" "));
-        vec![Pick::guess(command, language, "")]
+        vec![guess(command, language, tree)]
     })
+}
+
+/// All the tests of the project that a command starts in, unless it may lead out of that.
+fn guess<'i>(command: &'i TestCommand, language: Language, tree: &Tree<'i>) -> Pick<'i> {
+    let inside = joined_path(command.folder.as_deref().unwrap_or_default(), "_");
+    let nearest = |name| tree.nearest(&inside, name).unwrap_or_default();
+    let root = match language {
+        _ if command.words.iter().any(|it| it.contains("..") && !it.ends_with("/...")) => "",
+        _ if command.words.iter().any(|it| it.starts_with('/')) => "",
+        JavaScript => nearest("package.json"),
+        Python => nearest("pyproject.toml"),
+        Go => tree.nearest(&inside, "go.work").unwrap_or(nearest("go.mod")),
+        Rust => cargo::workspace(tree, nearest("Cargo.toml")),
+        Ruby | Java | CMake => "",
+    };
+    let is_elsewhere = command.words[0].contains('/') && !is_below(&command.words[0], root);
+    let root = if is_elsewhere { "" } else { root };
+    let line = command.words.join(" ");
+    crate::debug!("any {language:?} test may run in ./{root}: `{line}` is not resolved");
+    Pick::guess(command, language, root)
 }
 
 /// A value that is not known may be any list of paths or flags, unless a flag takes it.
@@ -109,16 +133,18 @@ pub fn of_program<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>
     {
         return vec![Pick::new(command, file.language, path)];
     }
-    let is_named = command.origin.is_for_tests
-        || command.words.iter().any(|it| has_word(it, "test tests spec"));
-    let is_started = |(language, programs): &&(Language, &str)| {
-        let starts = || has_word(&text, "test tests pytest unittest jest vitest mocha rspec ctest");
-        (is_named || starts())
-            && (is_named || Language::of(path) == Some(*language) || has_word(&text, programs))
+    let is_for_tests = command.origin.is_for_tests()
+        || mentions_tests(file_name(path))
+        || command.words[1..].iter().any(|it| is_in("test tests spec", it));
+    // It is built, or is not text.
+    let mut started = match text.is_empty() {
+        true => Vec::from_iter(is_for_tests.then_some(None)),
+        false => started_by(&text, Language::of(path), is_for_tests),
     };
-    PROGRAMS
-        .iter()
-        .filter(is_started)
-        .map(|(language, _)| Pick::guess(command, *language, ""))
-        .collect()
+    // What a runner's own script needs may lie in the files that it imports.
+    if is_for_tests && says_only_check(file_name(path)) {
+        started.push(Language::of(path));
+    }
+    let is_started = |it: &&Language| started.contains(&None) || started.contains(&Some(**it));
+    ALL.iter().filter(is_started).map(|it| guess(command, *it, tree)).collect()
 }

@@ -1,0 +1,86 @@
+//! The tests that code may start, where that code is not followed: a program in Python or
+//! JavaScript, a step for PowerShell, a here-document.
+//!
+//! To speak of tests is not to run them. The code must be able to start a program, and must name a
+//! runner, or a launcher together with tests.
+
+use super::label::mentions_tests;
+use crate::command::file_name;
+use crate::inventory::Language::{self, CMake, Go, Java, JavaScript, Python, Ruby, Rust};
+use crate::syntax::name::is_in;
+
+/// The runners of each language, and the programs that may launch one.
+const PROGRAMS: [(Language, &str, &str); 7] = [
+    (
+        Python,
+        "pytest py.test pytest.main unittest tox nox nose2 nosetests cibuildwheel",
+        "python python3 sys.executable uv poetry hatch pdm pipenv manage.py",
+    ),
+    (
+        JavaScript,
+        "jest vitest mocha ava jasmine playwright cypress --test node:test",
+        "npm npx yarn pnpm bun deno turbo lerna nx node tsx process.execPath",
+    ),
+    (Rust, "nextest tarpaulin llvm-cov", "cargo cross"),
+    (Go, "gotestsum ginkgo", "go"),
+    (Ruby, "rspec minitest", "ruby rake rails bundle"),
+    (Java, "", "mvn mvnw gradle gradlew"),
+    (CMake, "ctest", "cmake ninja"),
+];
+
+/// How many words after a launcher may say what it launches.
+const LAUNCHER_WORDS: usize = 4;
+
+/// The language of the tests that a program runs or launches, if it is only one.
+pub fn language_of(program: &str) -> Option<Language> {
+    let is_its = |it: &&(Language, &str, &str)| is_in(it.1, program) || is_in(it.2, program);
+    PROGRAMS.iter().find(is_its).map(|it| it.0)
+}
+
+/// `None` among them stands for every language. `own` is that of the code.
+pub fn started_by(code: &str, own: Option<Language>, is_for_tests: bool) -> Vec<Option<Language>> {
+    let has = |signs: &[&str]| signs.iter().any(|it| code.contains(it));
+    let (starts, loads) = match own {
+        Some(Python) => (
+            has(&["subprocess", "os.system", "os.exec", "os.spawn", "popen", "import sh", ".run("]),
+            has(&["pytest.main", "TestLoader", "TestSuite", "unittest.main", "runpy", "get_runner"]),
+        ),
+        Some(JavaScript) => (
+            has(&["child_process", "exec(", "execa", "execSync", "spawn", "$`", "Deno.Command"]),
+            has(&["node:test", "Mocha(", "runCLI", "jest.run", "vitest/node", "runTests("]),
+        ),
+        _ => (true, own.is_some() && mentions_tests(code)),
+    };
+    let lists_and_loads = has(&["readdir", "glob", "listdir", "iterdir", "os.walk"])
+        && has(&["import(", "require(", "import_module", "exec_module", "__import__"]);
+    let mut found = Vec::new();
+    if own.is_some() && (loads || (is_for_tests && (starts || lists_and_loads))) {
+        found.push(own);
+    }
+    let is_code = |line: &&str| {
+        let line = line.trim_start();
+        !(line.starts_with(['#', '*']) || line.starts_with("//") || line.contains(" install "))
+    };
+    let words: Vec<_> = (code.lines().filter(|_| starts).filter(is_code))
+        .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-./:".contains(c)))
+        .filter(|word| !word.is_empty())
+        .collect();
+    for (at, word) in words.iter().enumerate() {
+        let name = file_name(word).trim_end_matches(".exe");
+        let launches = || {
+            is_for_tests || words[at + 1..].iter().take(LAUNCHER_WORDS).any(|it| mentions_tests(it))
+        };
+        let is_script = name.ends_with(".sh") || name.ends_with(".ps1");
+        let language = match PROGRAMS.iter().find(|it| is_in(it.1, name) || is_in(it.2, name)) {
+            Some((language, runners, _)) if is_in(runners, name) || launches() => Some(*language),
+            None if is_script && mentions_tests(name) => None,
+            None if is_in("make just", name) && words.get(at + 1).is_some_and(|it| mentions_tests(it)) => None,
+            _ if name.starts_with("npm:") && mentions_tests(name) => Some(JavaScript),
+            _ => continue,
+        };
+        if !found.contains(&language) {
+            found.push(language);
+        }
+    }
+    found
+}

@@ -1,0 +1,93 @@
+//! What a program that is not known may run.
+
+use super::foreign::{language_of, started_by};
+use super::label::{Purpose, mentions_tests};
+use super::record::Origin;
+use super::walker::{Walker, folder_of};
+use crate::command::programs::{is_interpreter, is_searcher};
+use crate::command::{Invocation, Tool, file_name, program_name};
+use crate::inventory::Language;
+use crate::lint::check::names::has_script_suffix;
+use crate::lint::scope::{Scope, is_known};
+use crate::syntax::name::{has_word, is_in};
+
+fn starts_more(word: &str) -> bool {
+    let program = program_name(word);
+    Tool::is_known(&program)
+        || is_interpreter(&program)
+        || is_in("npx uv poetry bundle cd", &program)
+        || has_script_suffix(word)
+        || word.starts_with("./")
+}
+
+impl Walker<'_> {
+    pub(super) fn unknown(&mut self, command: &Invocation<'_>, scope: Scope, origin: Origin) {
+        let arguments = &command.arguments;
+        if has_word(command.subcommand(), "install uninstall add sync") || command.only_informs() {
+            return;
+        }
+        self.leads += 1;
+        if is_interpreter(&command.program) {
+            return self.foreign_code(&arguments.join(" "), language_of(&command.program), origin);
+        }
+        // What `find` looks for is no command.
+        let skipped = match is_searcher(&command.program) {
+            true => arguments.iter().take_while(|it| !it.starts_with("-exec")).count(),
+            false => 0,
+        };
+        let inner = arguments[skipped..].iter().take(16).position(|it| starts_more(it));
+        let inner = inner.map(|at| at + skipped).filter(|_| origin.depth < 16);
+        if let Some(at) = inner {
+            let mut origin = origin.unsure();
+            origin.depth += 1;
+            let words: Vec<_> =
+                arguments[at..].iter().map(|it| if *it == "{}" { "${_}" } else { it }).collect();
+            self.command(&words, scope.clone(), origin);
+        }
+        for text in arguments.iter().filter(|it| it.contains(' ') || it.starts_with("npm:")) {
+            match text.split(' ').next().is_some_and(starts_more) {
+                true => drop(self.code(text, scope.elsewhere(), origin.unsure())),
+                false => self.foreign_code(text, None, origin.aside()),
+            }
+        }
+        if !is_searcher(&command.program) {
+            self.own_work(command, &arguments[..inner.unwrap_or(arguments.len())], &scope, origin);
+        }
+    }
+
+    /// It may be a runner of tests itself, going by its name, its task, its paths or its place.
+    fn own_work(&mut self, command: &Invocation<'_>, own: &[&str], scope: &Scope, origin: Origin) {
+        let language = (command.prefix.iter().find_map(|it| language_of(&program_name(it))))
+            .or(origin.is_in_package.then_some(Language::JavaScript));
+        let home = scope.folder.as_deref().filter(|_| origin.is_in_package).unwrap_or_default();
+        let why = format!("`{}` is not known", command.path);
+        let mut operands = own.iter().filter(|it| !it.starts_with('-'));
+        let task = operands.find(|it| !is_in("run call exec task flake", it));
+        let is_computed = !is_known(file_name(command.path))
+            && task.is_none_or(|it| !is_known(it))
+            && origin.purpose != Purpose::Other;
+        let is_asked_to = task.is_some_and(|it| {
+            (mentions_tests(it) && !it.contains(['/', ' ', '.']))
+                || *it == "ci"
+                || (*it == "check" && command.program == "nix")
+        });
+        if is_computed || mentions_tests(file_name(command.path)) {
+            self.reach.open_below(language, home, &why);
+        } else if is_asked_to || (origin.is_for_tests() && own.len() == command.arguments.len()) {
+            self.reach.suspect(language, home, origin, &why);
+        }
+        for path in own.iter().filter(|it| mentions_tests(it) && origin.purpose != Purpose::Other) {
+            let start = path.find(['*', '$', '{']).map_or(*path, |at| folder_of(&path[..at]));
+            if let Some(root) = scope.resolve(start).filter(|it| !it.is_empty()) {
+                self.reach.suspect(language, &root, origin, &why);
+            }
+        }
+    }
+
+    /// Code that is run and not followed.
+    pub(super) fn foreign_code(&mut self, code: &str, own: Option<Language>, origin: Origin) {
+        for language in started_by(code, own, origin.is_for_tests() && own.is_none()) {
+            self.reach.open_below(language, "", "code that is not followed names a runner");
+        }
+    }
+}
