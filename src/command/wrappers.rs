@@ -68,7 +68,8 @@ pub fn unwrap<'l, 'w>(mut words: Words<'l, 'w>) -> Inner<'l, 'w> {
             [_, rest @ ..] if is_package_manager(&program) => package_script(&program, rest),
             [first, rest @ ..] => wrapped(&program, rest).or_else(|| {
                 let is_assignment = first.split_once('=').is_some_and(|it| !it.0.contains('/'));
-                (is_assignment || *first == "--" || is_prefix(first, &program, rest)).then_some(rest)
+                (is_assignment || *first == "--" || is_prefix(first, &program, rest))
+                    .then_some(rest)
             }),
         };
         let Some(inner) = inner.filter(|inner| !inner.is_empty()) else {
@@ -119,7 +120,8 @@ fn wrapped<'l, 'w>(program: &str, rest: Words<'l, 'w>) -> Option<Words<'l, 'w>> 
             let (options, script) = split_shell_options(rest);
             (!has_letter(options, &['c', 'n'])).then_some(script)
         }
-        "python" | "pypy" | "py" | "node" | "tsx" | "ts-node" | "ruby" | "perl" | "php" | "pwsh" => {
+        "python" | "pypy" | "py" | "node" | "tsx" | "ts-node" | "ruby" | "perl" | "php"
+        | "pwsh" => {
             let script = skip_options(rest, "-W -X -r -I");
             let runs_no_file = |option: &&str| is_in("-c -e -p --test --check --eval -l", option);
             (!rest[..rest.len() - script.len()].iter().any(runs_no_file)).then_some(script)

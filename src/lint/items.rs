@@ -79,7 +79,10 @@ pub fn lint(name: &str, text: &str, facts: &Facts<'_>, rules: &[&'static Rule]) 
                 item.help(finding.help.unwrap_or(rule.help)).excusable()
             }
         };
-        findings.push(Found::new(item, finding.span.start, finding.premise, lines.text(line)));
+        let mut places = finding.cause.iter().map(|it| &it.0).chain([&finding.span]);
+        let is_for_a_report = places.any(|it| facts.workflow.reporting.contains(&it.start));
+        let premise = if is_for_a_report { Premise::TestsAreUngated } else { finding.premise };
+        findings.push(Found::new(item, finding.span.start, premise, lines.text(line)));
     }
     let calls = facts.routines.iter().flatten();
     let runs = calls.filter_map(|call| Run::of(name, &call.word_list(), &call.label, call.options));

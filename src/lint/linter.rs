@@ -7,7 +7,7 @@ use super::kind::FileKind;
 use super::parsed::Parsed;
 use super::project::Project;
 use super::purpose::measures_coverage;
-use super::rule::Rule;
+use super::rule::{Premise, Rule};
 use super::{fix, host};
 use crate::process::{Context, cores, in_parallel};
 use crate::report::Untrusted;
@@ -38,8 +38,15 @@ impl Linter<'_> {
         self.project.judges_tests =
             results.iter().any(|(_, it)| matches!(it, Ok(Some(Linted { runs_tests: true, .. }))));
         results.extend(self.lint_each(&for_coverage));
-        let linted = results.iter_mut().filter_map(|(_, it)| it.as_mut().ok()?.as_mut());
-        self.project.learn(linted.flat_map(|it| std::mem::take(&mut it.runs)).collect());
+        let mut runs = Vec::new();
+        for linted in results.iter_mut().filter_map(|(_, it)| it.as_mut().ok()?.as_mut()) {
+            runs.append(&mut linted.runs);
+            let findings = linted.findings.iter_mut().filter(|_| self.project.judges_tests);
+            for found in findings.filter(|it| it.premise == Premise::TestsAreUngated) {
+                found.premise = Premise::Unmet;
+            }
+        }
+        self.project.learn(runs);
         results.extend(self.lint_each(&scripts));
         let programs: Vec<_> = files.iter().filter(|file| file.kind.is_program()).collect();
         results.extend(in_parallel(&programs, cores(), |&file| (file, self.lint_program(file))));

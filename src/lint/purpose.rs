@@ -18,7 +18,12 @@ pub fn is_no_gate(name: &str) -> bool {
         || (is_word(first, "auto") && is_word(second, "fix format"))
         || (is_short && is_word(first, "install bench benchmark"))
         || (is_word(first, "generate process") && is_word(last, "coverage report"));
+    let prepares = !is_short
+        && is_word(first, "setup set prepare initialize seed stop cleanup teardown")
+        && !name.contains(['&', ',', '+'])
+        && !has_word(name, "run then");
     (is_word(first, OBSERVES)
+        || prepares
         || (is_short && is_word(last, PRODUCTS))
         || (mends && !mentions_check(name)))
         && !has_word(name, "and")
@@ -33,10 +38,18 @@ pub fn is_advisory(name: &str) -> bool {
         || ["non blocking", "allow fail", "may fail"].iter().any(|it| name_in_one.contains(it))
 }
 
-/// Whether a file is named for coverage, which a failing test has too.
+/// Whether a step is named for what it makes of a run, as "Generate the test report" is.
+pub fn makes_report(name: &str) -> bool {
+    name.get(..9).is_some_and(|it| it.eq_ignore_ascii_case("generate "))
+        && has_word(name, "report reports coverage lcov badge summary")
+}
+
+/// Whether a file or job is named for coverage, which a failing test has too.
 pub fn measures_coverage(path: &str) -> bool {
     let file = file_name(path);
-    has_word(file, "coverage cov codecov") && !has_word(file, "check verify gate")
+    has_word(file, "coverage cov codecov sonar sonarcloud sonarqube")
+        && !has_word(file, "check verify gate and with")
+        && !file.contains('&')
 }
 
 /// Whether a test file is named for focusing, as a test runner's own tests of `.only` are.

@@ -133,8 +133,12 @@ impl Surveyor<'_> {
         files.images.extend(listing.images.iter().cloned());
         let yaml = listing.other_yaml.iter().map(|it| it.name.clone());
         files.compose.extend(yaml.filter(|it| file_name(it).contains("compose")));
+        let is_readable = |(name, it): (&String, &FileResult)| {
+            matches!(it, FileResult::Read { .. }) && Host::is_entry(name)
+        };
+        let task = survey.files.iter().any(is_readable).then_some(&files);
         // Scripts nest too deeply for the stack of the main thread.
-        let reach = in_parallel(&[&files], cores(), |files| reach::follow(context, files));
+        let reach = in_parallel(task.as_slice(), cores(), |files| reach::follow(context, files));
         let Some(reach) = reach.into_iter().flatten().next() else {
             crate::debug!("CI cannot be followed, so every line counts as run");
             return Ok(());
@@ -155,7 +159,9 @@ impl Surveyor<'_> {
                     findings.iter_mut().for_each(|it| weigh(it, name, &reach, &selection))
                 }
                 FileResult::Unreadable(doubt)
-                    if !Host::is_entry(name) && !reach.opens(name) && selection.loader(name).is_none() =>
+                    if !Host::is_entry(name)
+                        && !reach.opens(name)
+                        && selection.loader(name).is_none() =>
                 {
                     *outcome = FileResult::Unreached(doubt.clone());
                 }
@@ -193,7 +199,8 @@ impl Surveyor<'_> {
 fn weigh(found: &mut Found, file: &str, reach: &Reach<'_>, selection: &Selection<'_>) {
     let origin = reach.origin(file, found.at);
     let origin = match found.premise {
-        Premise::None => origin,
+        Premise::None | Premise::TestsAreUngated => origin,
+        Premise::Unmet => None,
         Premise::RewritesAreDropped | Premise::CiDropsRewrites => {
             origin.filter(|it| !reach.compares_files(*it))
         }

@@ -41,6 +41,8 @@ pub fn sections(report: &Report) -> Vec<Section<'_>> {
     let sections = statuses.into_iter().map(|(status, count)| {
         let most = match status {
             Status::Passed if report.view().tests || count > 2 * FEW as u64 => 0,
+            // The files in which no rule found anything.
+            Status::Passed if !report.view().rules.is_empty() => 0,
             Status::Skipped | Status::Xfailed if neutral_is_aside => FEW,
             _ => MOST,
         };

@@ -1,12 +1,11 @@
-//! `lint` fails where CI runs a line, names the tests that CI leaves out, and has `--base` and `--fix`.
+//! `lint` fails where CI runs a line, and has `--base` and `--fix`.
 
 use crate::support::{Answer, Project};
 
-const CI: &str = ".github/workflows/ci.yml";
+pub const CI: &str = ".github/workflows/ci.yml";
 const LOSSY: &str = "#!/bin/sh\nmypy . || true\n";
-const PYTHON: &str = "def test_it():\n    assert 1\n";
 
-fn workflow(commands: &[&str]) -> String {
+pub fn workflow(commands: &[&str]) -> String {
     let steps: String = commands.iter().map(|it| format!("      - run: {it}\n")).collect();
     format!("on: push\njobs:\n  main:\n    runs-on: ubuntu-latest\n    steps:\n{steps}")
 }
@@ -20,7 +19,7 @@ fn with_status(answer: &Answer, status: &str) -> Vec<String> {
 
 /// For each command of CI, the status that the item then has, or `none`.
 #[track_caller]
-fn statuses(project: &Project, item: &str, cases: &[(&str, &str)]) {
+pub fn statuses(project: &Project, item: &str, cases: &[(&str, &str)]) {
     for (command, wanted) in cases {
         project.write(CI, workflow(&[command]));
         let report = project.judge("lint").report;
@@ -100,70 +99,6 @@ fn a_linter_that_fixes_is_a_finding_only_where_ci_drops_its_work() {
 }
 
 #[test]
-fn a_file_of_tests_fails_only_as_a_gap_in_a_suite_that_runs() {
-    let project =
-        Project::new().file("tests/unit/test_a.py", PYTHON).file("tests/api/test_b.py", PYTHON);
-    statuses(
-        &project,
-        "tests/api/test_b.py:1:never-run",
-        &[
-            ("pytest tests/unit", "failed"),
-            ("pytest --cov src tests/unit", "failed"),
-            ("cd tests/unit && pytest", "failed"),
-            ("python -m unittest tests.unit.test_a", "failed"),
-            ("pytest --ignore tests/api", "suspect"),
-            ("mypy .", "suspect"),
-            ("pytest --cov tests/unit", "none"),
-            ("pytest tests/*/test_*.py", "none"),
-            ("pytest tests/unit $MORE", "none"),
-            ("pytest tests/unit; nox", "none"),
-        ],
-    );
-    project.write("tests/api/test_b.py", format!("{PYTHON}# truegreen: allow never-run -- slow\n"));
-    statuses(&project, "tests/api/test_b.py:1:never-run", &[("pytest tests/unit", "allowed")]);
-}
-
-#[test]
-fn each_runner_selects_in_its_own_way() {
-    let go = "package a\nimport \"testing\"\nfunc TestIt(t *testing.T) {}\n";
-    let project =
-        Project::new().file("go.mod", "module a\n").file("a_test.go", go).file("b/b_test.go", go);
-    statuses(
-        &project,
-        "b/b_test.go:3:never-run",
-        &[("go test", "failed"), ("go test ./...", "none")],
-    );
-
-    let test = "it('works', () => {})\n";
-    let project = Project::new()
-        .file("package.json", "{}")
-        .file("test/a.js", test)
-        .file("test/deep/b.test.js", test);
-    statuses(
-        &project,
-        "test/deep/b.test.js:1:never-run",
-        &[("npx mocha", "failed"), ("npx mocha --recursive", "none"), ("npx jest deep", "none")],
-    );
-
-    let test = "#[test] fn works() {}\n";
-    let project =
-        Project::new().file("Cargo.toml", "[package]\nname = 'a'\n[workspace]\nmembers = ['b']\n");
-    let project = project
-        .file("src/lib.rs", test)
-        .file("b/Cargo.toml", "[package]\nname = 'b'\n")
-        .file("b/src/lib.rs", test);
-    statuses(
-        &project,
-        "b/src/lib.rs:1:never-run",
-        &[
-            ("cargo test", "failed"),
-            ("cargo test --workspace", "none"),
-            ("cargo test -p b", "none"),
-        ],
-    );
-}
-
-#[test]
 fn each_host_has_its_own_shell() {
     for (name, lossy, sound) in [
         ("azure-pipelines.yml", "steps: [bash: mypy; ls]", "steps: [bash: set -e; mypy; ls]"),
@@ -235,4 +170,110 @@ fn a_fix_adds_one_line_and_only_where_it_is_certain() {
     project.write("a.sh", "#!/bin/bash\ntox | tail\n");
     project.judge("lint --fix --allow 'a.sh*=meant'").green();
     assert_eq!(project.read("a.sh"), "#!/bin/bash\ntox | tail\n");
+}
+
+#[test]
+fn one_invalid_workflow_leaves_the_others_to_be_followed() {
+    let project = Project::new().file("a.sh", LOSSY).file("b.sh", LOSSY);
+    let project = project.file(".github/workflows/old.yml", "on: push\non: push\n");
+    project.judge("lint").untrusted("malformed").item("b.sh:2:forced-success", "failed");
+    project.write(CI, workflow(&["./a.sh"]));
+    let answer = project.judge("lint");
+    assert_eq!(with_status(&answer, "failed"), ["a.sh:2:forced-success"]);
+    answer.untrusted("malformed").item(".github/workflows/old.yml", "unreadable");
+}
+
+/// A second job after `main`, whose one step is on line 11.
+fn second_job(first: &str, id: &str, machine: &str, step: &str) -> String {
+    let head = format!("  {id}:\n    needs: main\n    runs-on: {machine}\n    steps:\n");
+    format!("{}{head}      - {step}\n", workflow(&[first]))
+}
+
+#[test]
+fn a_run_that_records_what_another_enforces_loses_nothing() {
+    let project = Project::new();
+    for (machine, step, is_lost) in [
+        ("ubuntu-latest", "run: pytest tests/speed > times.txt || true", false),
+        (
+            "ubuntu-latest",
+            "{run: pytest tests/speed --durations=9, continue-on-error: true}",
+            false,
+        ),
+        ("ubuntu-latest", "run: pytest tests/other > times.txt || true", true),
+        ("ubuntu-latest", "run: pytest tests/speed --runslow > times.txt || true", true),
+        ("ubuntu-latest", "{run: pytest tests/speed > a || true, working-directory: web}", true),
+        ("macos-latest", "run: pytest tests/speed > times.txt || true", true),
+    ] {
+        project.write(CI, second_job("pytest tests/speed", "times", machine, step));
+        assert_eq!(
+            with_status(&project.judge("lint"), "failed").len(),
+            usize::from(is_lost),
+            "{step}"
+        );
+    }
+}
+
+#[test]
+fn a_job_for_coverage_fails_only_if_nothing_else_gates_tests() {
+    for (first, wanted) in [("make test", "suspect"), ("make", "failed")] {
+        let text = second_job(first, "coverage", "ubuntu-latest", "run: pytest --cov || true");
+        Project::new()
+            .file(CI, text)
+            .judge("lint")
+            .item(&format!("{CI}:11:forced-success"), wanted);
+    }
+}
+
+#[test]
+fn a_step_that_no_trigger_starts_is_not_reached() {
+    for (event, wanted) in [("push", "failed"), ("release", "suspect")] {
+        let step = format!("./a.sh\n        if: github.event_name == '{event}'");
+        statuses(&Project::new().file("a.sh", LOSSY), "a.sh:2:forced-success", &[(&step, wanted)]);
+    }
+}
+
+#[test]
+fn a_condition_that_always_holds_fails_only_if_it_asks_for_a_result() {
+    for (asked, wanted) in [("steps.a.outcome", "failed"), ("github.ref", "suspect")] {
+        let step = format!("./ship\n        if: ${{{{ {asked} }}}} == 'a'");
+        statuses(&Project::new(), &format!("{CI}:7:constant-condition"), &[(&step, wanted)]);
+    }
+}
+
+#[test]
+fn a_command_that_is_put_together_is_still_a_check() {
+    let project = Project::new();
+    for (second, wanted) in [("\"$run -race\"", "failed"), ("ls", "none")] {
+        project.write("a.sh", format!("run='go test'\nrun={second}\n$run | tee log\n"));
+        statuses(&project, "a.sh:3:pipe-status", &[("./a.sh", wanted)]);
+    }
+}
+
+#[test]
+fn a_log_with_a_computed_name_may_be_the_one_that_is_judged() {
+    let project = Project::new();
+    for (last, wanted) in [("cat a.log", "failed"), ("grep -q passed a.log", "none")] {
+        project.write("a.sh", format!("tox | tee $1.log\n{last}\n"));
+        statuses(&project, "a.sh:1:pipe-status", &[("./a.sh a", wanted)]);
+    }
+}
+
+#[test]
+fn a_fix_removes_a_focus_and_makes_a_probe_and_a_condition_count() {
+    let steps = |curl: &str, block: &str| {
+        let ship = format!("./ship\n        if: {block} # é\n          ${{{{ success() }}}}");
+        workflow(&["npx jest", &format!("{curl} -s host/health"), &ship])
+    };
+    let project = Project::new().file(CI, steps("curl", "|"));
+    project.write("a.test.js", "it.only.each([1])('a', () => {}); fdescribe('b', () => {})");
+    project.judge("lint --fix").green();
+    assert_eq!(project.read(CI), steps("curl --fail", "|-"));
+    assert_eq!(project.read("a.test.js"), "it.each([1])('a', () => {}); describe('b', () => {})");
+}
+
+#[test]
+fn files_with_no_finding_are_counted_and_not_listed() {
+    let project = Project::new().file("clean.sh", "ls\n").file(CI, workflow(&["tox || true"]));
+    let printed = project.truegreen("lint").exits(1);
+    assert!(!printed.says("1 passed").stdout.contains("clean.sh"));
 }

@@ -29,6 +29,7 @@ mod layers;
 mod lint;
 mod lint_against_sh;
 mod lint_disguises;
+mod lint_gaps;
 mod lint_reach;
 mod lookalikes;
 mod lost_work;

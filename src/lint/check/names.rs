@@ -13,7 +13,7 @@ pub fn words_of_stem(name: &str) -> Vec<String> {
 
 const CHECK_WORDS: &str = "test tests check checks lint linter linters linting verify verification \
     validate validation e2e smoke smoketest typecheck unittest unittests runtest runtests selftest \
-    doctest doctests distcheck spellcheck fmtcheck checkfmt audit vet spec specs gate pytest \
+    testrunner testsuite doctest doctests distcheck spellcheck fmtcheck checkfmt audit vet spec specs gate pytest \
     eslint stylelint shellcheck clippy mypy flake8 pylint jest vitest mocha rspec rubocop";
 
 const KINDS_OF_TEST: &str = "run ci do all unit integration regression functional system \
@@ -24,7 +24,7 @@ const CHORES: &str = "build compile assemble install uninstall upload download f
     cleanup clear reset remove rm delete kill stop start up down setup teardown prepare prep init \
     create generate gen update fix autofix write watch serve dev open report collect merge copy \
     list print show get find select split deploy provision seed prune dump save notify debug sync \
-    post enable disable bootstrap postprocess";
+    post enable disable bootstrap postprocess migrate";
 
 /// What a check needs or leaves. After the last check word of a name, that is what the name is about.
 const SUPPLIES: &str = "server reports deps dependencies env fixtures data image images logs \

@@ -14,7 +14,7 @@ use crate::command::file_name;
 use crate::command::programs::is_passive;
 use crate::lint::check::Check;
 use crate::syntax::expression::Expression;
-use crate::syntax::name::has_word;
+use crate::syntax::name::{has_word, is_in};
 use crate::syntax::shell::{Link, Node, NodeKind, Redirect, Simple, Tree, Word};
 
 /// What is somewhere in a node.
@@ -139,6 +139,12 @@ impl<'t> Judgement<'t> {
     }
 
     pub(super) fn note_value(&mut self, variable: &'t str, value: &'t str) {
+        // `command="$command -v"` and `command+=" -v"` still run the same program.
+        let first = value.split(' ').next().unwrap_or_default();
+        let is_longer = value.contains(' ') && first.trim_matches(['$', '{', '}']) == variable;
+        if self.values.contains_key(variable) && (is_longer || value.starts_with(" -")) {
+            return;
+        }
         if self.values.insert(variable, value).is_some() {
             self.changing.insert(variable);
         }
@@ -282,7 +288,10 @@ impl<'t> Judgement<'t> {
             self.graph.link(output(script), reader);
         }
         if may_name_files && word.scripts().is_empty() {
-            for name in file_names(&word.text).chain(self.other_names(&word.text)) {
+            // It may be one of the logs whose names are computed.
+            let any = word.text.rsplit_once('.').filter(|it| is_in("log txt out", it.1));
+            let others = self.other_names(&word.text).or(any.map(|it| format!("*.{}", it.1)));
+            for name in file_names(&word.text).chain(others) {
                 let file = self.graph.name(&name);
                 self.graph.link(file, reader);
             }

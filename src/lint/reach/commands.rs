@@ -114,8 +114,8 @@ impl<'a> Walker<'a> {
         scope: Scope,
         origin: Origin,
     ) {
-        self.leads += 1;
         if command.kind() == Some(ToolKind::TestRunner) {
+            self.leads += 1;
             self.reach.note_runner(origin);
         }
         let flags =
@@ -157,7 +157,7 @@ impl<'a> Walker<'a> {
         }
         let words =
             |path: &str| [path].iter().chain(arguments).map(|it| (*it).to_owned()).collect();
-        self.leads += usize::from(resolved.is_some());
+        self.leads += usize::from(resolved.is_some() && may_be_for_tests(path));
         let is_tool = Tool::is_known(&program_name(path));
         for name in &names {
             let mut origin = self.reach.through(origin, (*name).to_owned()).sure_if(is_sure);

@@ -18,8 +18,9 @@ impl Walker<'_> {
         } else if command.has("build bake") {
             self.images(command.value("-f").or(command.value("--file")), scope, origin);
         }
-        let names_tests = command.bare_words().last().is_some_and(mentions_tests);
-        if starts && !command.has("-d --detach") && (names_tests || origin.is_for_tests()) {
+        // The project's own images have been followed where they are built.
+        let is_foreign = self.files.images.is_empty() && !is_compose;
+        if starts && is_foreign && origin.is_for_tests() && !command.has("-d --detach") {
             self.reach.suspect(None, "", origin, "a container runs its own command");
         }
     }
@@ -57,7 +58,9 @@ impl Walker<'_> {
             let Some(text) = self.read_once(path) else { continue };
             let roots = yaml::parse(file_name(path), &text, Repeats::Keep).unwrap_or_default();
             let services = roots.iter().filter_map(|it| it.get("services")).flat_map(Node::entries);
-            for code in services.flat_map(|(_, it)| [it.get("command"), it.get("entrypoint")]).flatten() {
+            for code in
+                services.flat_map(|(_, it)| [it.get("command"), it.get("entrypoint")]).flatten()
+            {
                 let list = code.items().iter().filter_map(Node::text).map(String::from).collect();
                 self.inside(code.text().unwrap_or_default(), list, origin);
             }

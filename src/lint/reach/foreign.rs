@@ -18,7 +18,7 @@ const PROGRAMS: [(Language, &str, &str); 7] = [
     ),
     (
         JavaScript,
-        "jest vitest mocha ava jasmine playwright cypress --test node:test",
+        "jest vitest mocha ava jasmine playwright cypress node:test",
         "npm npx yarn pnpm bun deno turbo lerna nx node tsx process.execPath",
     ),
     (Rust, "nextest tarpaulin llvm-cov", "cargo cross"),
@@ -37,13 +37,21 @@ pub fn language_of(program: &str) -> Option<Language> {
     PROGRAMS.iter().find(is_its).map(|it| it.0)
 }
 
-/// `None` among them stands for every language. `own` is that of the code.
-pub fn started_by(code: &str, own: Option<Language>, is_for_tests: bool) -> Vec<Option<Language>> {
+/// `None` among them stands for every language. `own` is that of the code, and `is_runner` says
+/// whether it is there to run tests, so that any launcher in it counts.
+pub fn started_by(code: &str, own: Option<Language>, is_runner: bool) -> Vec<Option<Language>> {
     let has = |signs: &[&str]| signs.iter().any(|it| code.contains(it));
     let (starts, loads) = match own {
         Some(Python) => (
             has(&["subprocess", "os.system", "os.exec", "os.spawn", "popen", "import sh", ".run("]),
-            has(&["pytest.main", "TestLoader", "TestSuite", "unittest.main", "runpy", "get_runner"]),
+            has(&[
+                "pytest.main",
+                "TestLoader",
+                "TestSuite",
+                "unittest.main",
+                "runpy",
+                "get_runner",
+            ]),
         ),
         Some(JavaScript) => (
             has(&["child_process", "exec(", "execa", "execSync", "spawn", "$`", "Deno.Command"]),
@@ -51,10 +59,10 @@ pub fn started_by(code: &str, own: Option<Language>, is_for_tests: bool) -> Vec<
         ),
         _ => (true, own.is_some() && mentions_tests(code)),
     };
-    let lists_and_loads = has(&["readdir", "glob", "listdir", "iterdir", "os.walk"])
-        && has(&["import(", "require(", "import_module", "exec_module", "__import__"]);
+    let lists = has(&["readdir", "glob", "listdir", "iterdir", "os.walk"]);
+    let imports = has(&["import(", "require(", "import_module", "exec_module", "__import__"]);
     let mut found = Vec::new();
-    if own.is_some() && (loads || (is_for_tests && (starts || lists_and_loads))) {
+    if own.is_some() && (loads || (is_runner && lists && (starts || imports))) {
         found.push(own);
     }
     let is_code = |line: &&str| {
@@ -68,13 +76,17 @@ pub fn started_by(code: &str, own: Option<Language>, is_for_tests: bool) -> Vec<
     for (at, word) in words.iter().enumerate() {
         let name = file_name(word).trim_end_matches(".exe");
         let launches = || {
-            is_for_tests || words[at + 1..].iter().take(LAUNCHER_WORDS).any(|it| mentions_tests(it))
+            is_runner || words[at + 1..].iter().take(LAUNCHER_WORDS).any(|it| mentions_tests(it))
         };
         let is_script = name.ends_with(".sh") || name.ends_with(".ps1");
         let language = match PROGRAMS.iter().find(|it| is_in(it.1, name) || is_in(it.2, name)) {
             Some((language, runners, _)) if is_in(runners, name) || launches() => Some(*language),
             None if is_script && mentions_tests(name) => None,
-            None if is_in("make just", name) && words.get(at + 1).is_some_and(|it| mentions_tests(it)) => None,
+            None if is_in("make just", name)
+                && words.get(at + 1).is_some_and(|it| mentions_tests(it)) =>
+            {
+                None
+            }
             _ if name.starts_with("npm:") && mentions_tests(name) => Some(JavaScript),
             _ => continue,
         };

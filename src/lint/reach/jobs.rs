@@ -3,6 +3,7 @@
 use super::label::{Purpose, may_be_for_tests, mentions_tests};
 use super::record::Origin;
 use super::walker::{Unit, Walker, folder_of};
+use crate::command::file_name;
 use crate::inventory::Language;
 use crate::lint::parsed::Parsed;
 use crate::lint::scope::{Scope, TOP, UNKNOWN, is_known};
@@ -16,6 +17,8 @@ struct Contexts<'c> {
     file: &'c str,
     leg: Option<&'c Leg>,
     inputs: &'c [(String, String)],
+    /// Those that may start it, or none if they are not known.
+    events: &'c [String],
 }
 
 impl Contexts<'_> {
@@ -38,8 +41,20 @@ impl Contexts<'_> {
     }
 
     fn rules_out(&self, condition: Option<&Condition>) -> bool {
-        let known = |part: &Expression| self.value(part, &Scope::default());
-        condition.is_some_and(|it| it.expression.holds(&known) == Some(false))
+        let Some(condition) = condition else { return false };
+        let is_false_on = |event: Option<&String>| {
+            let known = |part: &Expression| match part {
+                Expression::Context(path) if path == "github.event_name" => {
+                    Some(Value::String(event?.clone()))
+                }
+                _ => self.value(part, &Scope::default()),
+            };
+            condition.expression.holds(&known) == Some(false)
+        };
+        match self.events.len() {
+            1..=64 => self.events.iter().map(Some).all(is_false_on),
+            _ => is_false_on(None),
+        }
     }
 
     fn export<'v>(&self, variables: impl Iterator<Item = &'v Variable>, scope: &mut Scope) {
@@ -89,6 +104,8 @@ impl<'a> Walker<'a> {
             .filter(|_| given.is_some())
             .map(|it| (it.name.to_lowercase(), it.value.clone()));
         let inputs: Vec<_> = given.unwrap_or_default().iter().cloned().chain(defaults).collect();
+        let is_called = given.is_some() || workflow.events.iter().any(|it| it == "workflow_call");
+        let events = if is_called { &[] } else { &workflow.events[..] };
         for job in workflow.jobs.iter().filter(|job| job.start != Start::Never) {
             let mut origin =
                 origin.sure_if(job.start == Start::Itself || self.borrowed.contains(&*job.id));
@@ -105,7 +122,7 @@ impl<'a> Walker<'a> {
             }
             let legs = job.legs.as_ref().map_or(vec![None], |legs| legs.iter().map(Some).collect());
             for leg in legs {
-                let contexts = Contexts { file, leg, inputs: &inputs };
+                let contexts = Contexts { file, leg, inputs: &inputs, events };
                 if !contexts.rules_out(job.condition.as_ref()) {
                     self.job(parsed, job, &contexts, scope.clone(), origin);
                 }
@@ -249,10 +266,11 @@ impl<'a> Walker<'a> {
             _ if has_word(name, "docker") && has_word(name, "build bake") => {
                 return self.images(input("file"), scope, origin);
             }
+            "pypa/cibuildwheel" => return self.reach.open(Language::Python, name),
             "pre-commit/action" => return self.foreign_file(".pre-commit-config.yaml"),
             "actions/github-script" => {
                 let code = input("script").unwrap_or_default();
-                return self.foreign_code(code, Some(Language::JavaScript), origin);
+                return self.foreign_code(code, Some(Language::JavaScript));
             }
             "actions-rs/cargo" | "clechasseur/rs-cargo" => {
                 let words = ["command", "args"].map(|key| input(key).unwrap_or_default());
@@ -261,7 +279,8 @@ impl<'a> Walker<'a> {
             }
             _ => {}
         }
-        let commands = inputs.iter().filter(|it| has_word(&it.0, "run command commands cmd script"));
+        let commands =
+            inputs.iter().filter(|it| has_word(&it.0, "run command commands cmd script"));
         for (_, code) in commands.clone() {
             let is_plain = is_in("nick-fields/retry nick-invision/retry", name);
             let scope = if is_plain { scope.child(&[]) } else { scope.elsewhere() };
@@ -278,7 +297,7 @@ impl<'a> Walker<'a> {
                     && mentions_tests(value))
         });
         let is_placed_so = origin.is_for_tests() && commands.count() == 0;
-        if !only_serves && (is_placed_so || mentions_tests(name) || is_told_to) {
+        if !only_serves && (is_placed_so || mentions_tests(file_name(name)) || is_told_to) {
             self.reach.open_all(name);
         } else if has_word(name, "gradle maven") {
             self.reach.open(Language::Java, name);

@@ -47,7 +47,7 @@ impl<'a> Walker<'a> {
                 self.run(Source { file: None, text, tree: &tree, origin }, scope)
             }
             _ => {
-                self.foreign_code(text, None, origin);
+                self.foreign_code(text, None);
                 scope
             }
         }
@@ -246,7 +246,7 @@ impl<'a: 't, 't> Shell<'_, 'a, 't> {
                     let reader = Invocation::new(&words).program;
                     if !is_passive(&reader) && !is_in("gh git jq curl", &reader) {
                         let code = &source.tree.documents[*at].text;
-                        self.walker.foreign_code(code, language_of(&reader), source.origin);
+                        self.walker.foreign_code(code, language_of(&reader));
                     }
                 }
                 self.walker.command(&words, scope, source.origin);
@@ -283,7 +283,9 @@ impl<'a: 't, 't> Shell<'_, 'a, 't> {
         let calls = self.walker.calls.entry(key).or_default();
         calls.count += 1;
         if calls.count > MOST_CALLS || self.active.iter().filter(|it| **it == name).count() > 1 {
-            if calls.has_led {
+            let runs_them =
+                || body.commands().any(|it| it.name().starts_with('$') || it.name() == "eval");
+            if calls.has_led || (arguments.iter().any(|it| mentions_tests(it)) && runs_them()) {
                 self.walker.reach.open_all(&format!("`{name}` is called too often to follow"));
             }
             return;

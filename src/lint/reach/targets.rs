@@ -168,16 +168,23 @@ impl<'a> Walker<'a> {
                 });
                 found.extend(fitting.map(|(.., part, recipe)| (*part, *recipe)));
             }
-            if found.is_empty()
-                && ((target == goal && (may_be_for_tests(&goal) || !is_known(&goal)))
-                    || (mentions_tests(&target) && !target.contains(['/', '.']))
-                    || (from.is_for_tests() && !is_known(&target) && !target.contains('/')))
+            let why = || format!("the target `{target}` is not known");
+            let is_named = mentions_tests(&target) && !target.contains(['/', '.']);
+            let is_asked_for = target == goal && (may_be_for_tests(&goal) || !is_known(&goal));
+            if found.is_empty() && (is_named || is_asked_for) {
+                self.reach.open_all(&why());
+            } else if found.is_empty()
+                && from.is_for_tests()
+                && !is_known(&target)
+                && !target.contains('/')
             {
-                self.reach.open_all(&format!("the target `{target}` is not known"));
+                self.reach.suspect(None, "", from, &why());
             }
             for ((parsed, makefile), recipe) in found {
-                let mut origin =
-                    self.reach.through(from, format!("{}: {target}", parsed.file.name)).named(&target);
+                let mut origin = self
+                    .reach
+                    .through(from, format!("{}: {target}", parsed.file.name))
+                    .named(&target);
                 // It makes a file.
                 if target.contains(['/', '$']) && !origin.is_for_tests() {
                     origin.purpose = Purpose::Other;

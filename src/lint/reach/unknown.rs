@@ -26,17 +26,23 @@ impl Walker<'_> {
         if has_word(command.subcommand(), "install uninstall add sync") || command.only_informs() {
             return;
         }
-        self.leads += 1;
         if is_interpreter(&command.program) {
-            return self.foreign_code(&arguments.join(" "), language_of(&command.program), origin);
+            return self.foreign_code(&arguments.join(" "), language_of(&command.program));
         }
         // What `find` looks for is no command.
         let skipped = match is_searcher(&command.program) {
             true => arguments.iter().take_while(|it| !it.starts_with("-exec")).count(),
             false => 0,
         };
-        let inner = arguments[skipped..].iter().take(16).position(|it| starts_more(it));
-        let inner = inner.map(|at| at + skipped).filter(|_| origin.depth < 16);
+        let inner = (skipped..arguments.len()).take(16).filter(|_| origin.depth < 16).find(|at| {
+            let (word, before) = (arguments[*at], arguments[..*at].last());
+            let is_file = has_script_suffix(word) || word.starts_with("./");
+            let is_value = before.is_some_and(|it| it.starts_with("--") && it.len() > 2);
+            match is_file {
+                true => !is_value && !self.files_at(word, &scope).0.is_empty(),
+                false => starts_more(word),
+            }
+        });
         if let Some(at) = inner {
             let mut origin = origin.unsure();
             origin.depth += 1;
@@ -47,7 +53,7 @@ impl Walker<'_> {
         for text in arguments.iter().filter(|it| it.contains(' ') || it.starts_with("npm:")) {
             match text.split(' ').next().is_some_and(starts_more) {
                 true => drop(self.code(text, scope.elsewhere(), origin.unsure())),
-                false => self.foreign_code(text, None, origin.aside()),
+                false => self.foreign_code(text, None),
             }
         }
         if !is_searcher(&command.program) {
@@ -71,22 +77,30 @@ impl Walker<'_> {
                 || *it == "ci"
                 || (*it == "check" && command.program == "nix")
         });
-        if is_computed || mentions_tests(file_name(command.path)) {
+        let is_named = mentions_tests(file_name(command.path));
+        if is_named && command.path.contains('/') && language.is_none() {
+            // A binary that CI has built.
+            for language in [Language::CMake, Language::Go, Language::Rust] {
+                self.reach.open(language, &why);
+            }
+        } else if is_computed || is_named {
             self.reach.open_below(language, home, &why);
         } else if is_asked_to || (origin.is_for_tests() && own.len() == command.arguments.len()) {
             self.reach.suspect(language, home, origin, &why);
         }
         for path in own.iter().filter(|it| mentions_tests(it) && origin.purpose != Purpose::Other) {
             let start = path.find(['*', '$', '{']).map_or(*path, |at| folder_of(&path[..at]));
-            if let Some(root) = scope.resolve(start).filter(|it| !it.is_empty()) {
+            if let Some(root) =
+                scope.resolve(start).filter(|it| !it.is_empty() && self.context.path(it).exists())
+            {
                 self.reach.suspect(language, &root, origin, &why);
             }
         }
     }
 
     /// Code that is run and not followed.
-    pub(super) fn foreign_code(&mut self, code: &str, own: Option<Language>, origin: Origin) {
-        for language in started_by(code, own, origin.is_for_tests() && own.is_none()) {
+    pub(super) fn foreign_code(&mut self, code: &str, own: Option<Language>) {
+        for language in started_by(code, own, false) {
             self.reach.open_below(language, "", "code that is not followed names a runner");
         }
     }

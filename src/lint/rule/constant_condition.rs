@@ -1,4 +1,4 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
 use crate::lint::flow::Failure;
 use crate::lint::host::Facts;
 use crate::lint::host::ci::TracedJob;
@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     explanation: "Text outside `${{ }}` makes the whole condition a string, and a string that is \
         not empty is true. The line break that ends a `|` or `>` block is such text. `if: false` skips a check for good, as does \
         a condition that no trigger or leg of the matrix meets, and a skipped check counts as \
-        passed.",
+        passed. A condition that is always true is `failed` if it asks for a result, and else `suspect`.",
     leaves_alone: "one whole expression, with or without braces, a false condition on anything but a check, \
         and a check that another step of the job runs",
     help: "write the whole condition as one expression",
@@ -93,14 +93,20 @@ fn unmet(job: &TracedJob<'_>, events: &[String]) -> Vec<Finding> {
 
 fn finding(condition: &Condition, failure: Option<&Failure>) -> Option<Finding> {
     let span = condition.span.clone();
+    // Any other condition that always holds runs too much, and loses no failure.
+    let asks = |word| condition.text.contains(word);
+    let premise = match [".result", ".outcome", ".conclusion", "success("].into_iter().any(asks) {
+        true => Premise::None,
+        false => Premise::Unmet,
+    };
     if condition.has_outer_text {
         let message = "this condition is always true: text outside `${{ }}` makes it a string";
-        return Some(Finding::new(message, span, "this is never false"));
+        return Some(Finding::new(message, span, "this is never false").given(premise));
     }
     if condition.text.contains("${{") && condition.text.ends_with('\n') {
         let message = "this condition is always true: the line break after `}}` makes it a string";
         let help = "leave out `${{ }}`, or start the block with `>-`, which drops the line break";
-        return Some(Finding::new(message, span, "this is never false").help(help));
+        return Some(Finding::new(message, span, "this is never false").help(help).given(premise));
     }
     let Failure { check, span: run } = failure.filter(|_| condition.is(false))?;
     let message = format!(

@@ -83,7 +83,14 @@ fn finding(workflow: &TracedWorkflow<'_>, gate: &TracedJob<'_>) -> Option<Findin
     let requires_success = compares_with(gate, &["success", "skipped"]);
     let judged = gate.job.needs.iter().filter(|need| requires_success && judges(gate, need));
     let mut implied = upstream(workflow, judged.cloned());
-    implied.extend(workflow.jobs.iter().filter(|job| job.is_stand_in()).map(|it| it.job.key()));
+    // A summary also waits for the jobs that only make something for it to show.
+    let is_summary = has_word(&gate.job.title(), "summary summarize report");
+    let has_nothing_to_lose = |it: &&TracedJob<'_>| {
+        it.is_stand_in()
+            || it.job.may_fail.is_some()
+            || (is_summary && it.job.calls.is_none() && !it.runs_check())
+    };
+    implied.extend(workflow.jobs.iter().filter(has_nothing_to_lose).map(|it| it.job.key()));
     let ignored =
         gate.job.needs.iter().filter(|need| !judges(gate, need) && !implied.contains(*need));
     let ignored =

@@ -100,6 +100,10 @@ pub enum Premise {
     IsLinked,
     /// A runner loads the file for its tests.
     IsLoaded,
+    /// No other step fails with the tests, which run here for a report.
+    TestsAreUngated,
+    /// Nothing shows that a failure is lost by it, so it is only ever suspect.
+    Unmet,
 }
 
 impl Finding {

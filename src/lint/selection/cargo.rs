@@ -7,7 +7,7 @@ use toml::{Table, Value};
 use super::pick::{Pick, Tree, folders, glob, is_below};
 use crate::command::Invocation;
 use crate::inventory::Language;
-use crate::lint::reach::{TestCommand, may_be_for_tests};
+use crate::lint::reach::{TestCommand, mentions_tests};
 use crate::lint::scope::is_known;
 use crate::syntax::name::{is_in, joined_path};
 
@@ -36,8 +36,10 @@ pub fn runs_no_test(words: &Invocation<'_>, is_for_tests: bool) -> bool {
         clean tree metadata vendor generate-lockfile audit deny machete udeps semver-checks login \
         msrv outdated sort bench fuzz zigbuild rustc";
     let is_suggested = is_for_tests
-        || is_in("t llvm-cov hack make mutants", words.subcommand())
-        || words.bare_words().any(|it| may_be_for_tests(it) || !is_known(it));
+        || is_in("t llvm-cov make mutants", words.subcommand())
+        || words
+            .bare_words()
+            .any(|it| mentions_tests(it) || is_in("ci all coverage", it) || !is_known(it));
     is_in(OWN, words.subcommand())
         || !is_suggested
         || words.subcommand().is_empty() && !words.arguments.iter().any(|it| it.starts_with('$'))
@@ -65,6 +67,13 @@ fn strings(value: &Value) -> Vec<&str> {
     }
 }
 
+fn is_member(listed: &str, package: &str) -> bool {
+    listed == package
+        || (listed.contains('*')
+            && listed.split('/').count() == package.split('/').count()
+            && glob(listed).is_some_and(|it| it.is_match(package)))
+}
+
 /// The folder of the workspace that lists a package, or else its own.
 pub fn workspace<'p>(tree: &Tree<'_>, package: &'p str) -> &'p str {
     let lists_it = |folder: &&str| {
@@ -73,13 +82,7 @@ pub fn workspace<'p>(tree: &Tree<'_>, package: &'p str) -> &'p str {
             .filter(|it| it.contains("[workspace"))
             .and_then(|_| manifest(tree, folder)?.get("workspace")?.get("members").cloned());
         members.is_some_and(|all| {
-            strings(&all).iter().any(|it| {
-                let member = joined_path(folder, it);
-                member == package
-                    || (it.contains('*')
-                        && member.split('/').count() == package.split('/').count()
-                        && glob(&member).is_some_and(|it| it.is_match(package)))
-            })
+            strings(&all).iter().any(|it| is_member(&joined_path(folder, it), package))
         })
     };
     folders(package).find(lists_it).unwrap_or(package)
@@ -123,10 +126,12 @@ pub fn picks<'i>(
     let manifests: Vec<_> =
         packages.iter().filter_map(|it| Some((*it, manifest(tree, it)?))).collect();
     let (named, excluded) = (values("-p --package"), values("--exclude"));
-    let has_defaults =
-        settings.get("workspace").is_some_and(|it| it.get("default-members").is_some());
-    let is_for_all = words.has("--workspace --all")
-        || (named.is_empty() && (has_defaults || !settings.contains_key("package")));
+    let defaults = settings.get("workspace").and_then(|it| it.get("default-members"));
+    let is_default = |package: &str| match defaults {
+        Some(all) => strings(all).iter().any(|it| is_member(&joined_path(start, it), package)),
+        None => package == start || !settings.contains_key("package"),
+    };
+    let is_for_all = words.has("--workspace --all");
     // Another feature, or another package, may turn one on.
     let mentioned = manifests.iter().map(|it| &it.1).chain([&settings]).flat_map(|it| it.iter());
     let mentioned = mentioned
@@ -149,7 +154,7 @@ pub fn picks<'i>(
         let is_chosen = if is_for_all {
             !excluded.iter().any(|it| it == name)
         } else {
-            is_named || (named.is_empty() && *package == start)
+            is_named || (named.is_empty() && is_default(package))
         };
         if !is_chosen {
             continue;

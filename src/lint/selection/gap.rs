@@ -38,7 +38,8 @@ impl<'g, 'i> Gaps<'g, 'i> {
         let (suites, active, exclusions, tags, mentioned, loaded, searched) = Default::default();
         let mut gaps = Self { tree, suites, active, exclusions, tags, mentioned, loaded, searched };
         for pick in picks {
-            gaps.exclusions.extend((!pick.excluded.is_empty() || pick.settings.is_some()).then_some(pick));
+            gaps.exclusions
+                .extend((!pick.excluded.is_empty() || pick.settings.is_some()).then_some(pick));
             gaps.tags.extend(pick.tags.iter().flatten().map(String::as_str));
         }
         for (file, pick) in run {
@@ -72,9 +73,11 @@ impl<'g, 'i> Gaps<'g, 'i> {
 
     fn note_mentions(&mut self, text: &str) {
         // A path in a trigger or a cache key says nothing about its tests.
-        for word in (text.lines().filter(|it| mentions_tests(it) || has_word(it, "exclude ignore skip cd directory")))
-            .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)))
-            .filter(|it| it.contains(['/', '.', '_']))
+        for word in (text
+            .lines()
+            .filter(|it| mentions_tests(it) || has_word(it, "exclude ignore skip cd directory")))
+        .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)))
+        .filter(|it| it.contains(['/', '.', '_']))
         {
             let path = word.trim_matches(['.', '/']);
             if !self.mentioned.contains(path) {

@@ -112,7 +112,9 @@ impl<'i> Reader<'_, 'i> {
             let pick =
                 Pick::of_path(self.command, self.language, &self.path(operand.split(':').next()?)?);
             // Python is not built, so an operand is what it seems.
-            let is_source = self.language == Python && self.tree.context.path(&pick.root).exists();
+            let folder = folders(&pick.root).next().filter(|_| pick.root.ends_with(".py"));
+            let is_source = self.language == Python
+                && self.tree.context.path(folder.unwrap_or(&pick.root)).is_dir();
             (is_source || self.selects_any(&pick)).then_some(pick)
         };
         operands.iter().map(pick).collect()
@@ -125,7 +127,7 @@ impl<'i> Reader<'_, 'i> {
         let values = |key| texts.iter().flat_map(|text| setting(text, key)).collect::<Vec<_>>();
         let has_own_paths = self.operands().iter().any(|it| *it != ".");
         if self.words.has("--pyargs")
-            || (self.words.has("-c --rootdir testpaths addopts") && !has_own_paths)
+            || (self.words.has("-c --rootdir testpaths") && !has_own_paths)
             || values("addopts").contains(&"--pyargs")
         {
             return None;
@@ -185,7 +187,8 @@ impl<'i> Reader<'_, 'i> {
         let mut filters = self.operands();
         filters.retain(|it| !is_in("run watch related", it));
         let flags = self.words.flags_and_operands().0.into_iter();
-        filters.extend(flags.filter(|it| it.0.starts_with("--testPathPattern")).flat_map(|it| it.1));
+        filters
+            .extend(flags.filter(|it| it.0.starts_with("--testPathPattern")).flat_map(|it| it.1));
         let filter = |text: &&str| {
             let text = text.trim_start_matches("./").split(':').next()?;
             let pattern = RegexBuilder::new(text)
@@ -283,10 +286,7 @@ impl<'i> Reader<'_, 'i> {
                 .filter(|_| path.starts_with(['.', '/']) && !path.contains("..."))?;
             let root = if self.tree.context.path(&root).is_dir() { root } else { return None };
             let inside = joined_path(&root, "_");
-            let module = self
-                .tree
-                .nearest(&inside, "go.mod")
-                .map(String::from);
+            let module = self.tree.nearest(&inside, "go.mod").map(String::from);
             let mut pick = Pick { tags: Some(tags.clone()), ..self.whole(&root) };
             pick.filter = Some(Box::new(move |file, tree| match is_deep {
                 true => module.is_none() || tree.nearest(&file.path, "go.mod") == module.as_deref(),

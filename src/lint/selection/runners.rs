@@ -7,6 +7,8 @@ use crate::command::{Invocation, ToolKind, file_name};
 use crate::inventory::Language::{self, CMake, Go, Java, JavaScript, Python, Ruby, Rust};
 use crate::inventory::Role;
 use crate::lint::check::names::says_only_check;
+use crate::lint::kind::FileKind;
+use crate::lint::program::Role::Test;
 use crate::lint::reach::{TestCommand, may_be_for_tests, mentions_tests, started_by};
 use crate::lint::scope::is_known;
 use crate::syntax::name::{has_word, is_in, joined_path};
@@ -32,7 +34,7 @@ const PROGRAMS: [(Language, &str); 7] = [
 
 pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
     let written = cargo::without_alias(command, tree);
-    let list: Vec<_> = written.iter().map(String::as_str).collect();
+    let list: Vec<_> = written.iter().map(|it| known_part(it, &written[0])).collect();
     let (program, words) = (list[0], Invocation::new(&list));
     let Some((language, _)) = PROGRAMS.into_iter().find(|(_, programs)| is_in(programs, program))
     else {
@@ -54,8 +56,7 @@ pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
             }
             _ => &[],
         };
-        crate::debug!("any test may run in {languages:?}: `{}` is not resolved", list.join(" "));
-        return languages.iter().map(|it| Pick::guess(command, *it, "")).collect();
+        return languages.iter().map(|it| whole(command, *it, "")).collect();
     };
     let is_idle = match program {
         "go" => {
@@ -82,9 +83,15 @@ pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
         .or((language == CMake).then_some(""))
         .filter(|_| is_resolved)
         .map(|folder| Reader { command, words, language, folder, tree });
-    reader.and_then(|it| it.picks()).unwrap_or_else(|| {
-        vec![guess(command, language, tree)]
-    })
+    reader.and_then(|it| it.picks()).unwrap_or_else(|| vec![guess(command, language, tree)])
+}
+
+/// `tests/api/test_$NAME.py` may be anything in `tests/api`.
+fn known_part<'w>(word: &'w str, program: &str) -> &'w str {
+    let takes_folders = is_in("pytest py.test jest vitest playwright rspec", program);
+    let start = word.split_once('$').filter(|_| takes_folders && !word.starts_with(['-', '.']));
+    let folder = start.and_then(|it| it.0.rsplit_once('/')).filter(|it| !it.0.contains(' '));
+    folder.map_or(word, |it| it.0)
 }
 
 /// All the tests of the project that a command starts in, unless it may lead out of that.
@@ -101,7 +108,10 @@ fn guess<'i>(command: &'i TestCommand, language: Language, tree: &Tree<'i>) -> P
         Ruby | Java | CMake => "",
     };
     let is_elsewhere = command.words[0].contains('/') && !is_below(&command.words[0], root);
-    let root = if is_elsewhere { "" } else { root };
+    whole(command, language, if is_elsewhere { "" } else { root })
+}
+
+fn whole<'i>(command: &'i TestCommand, language: Language, root: &str) -> Pick<'i> {
     let line = command.words.join(" ");
     crate::debug!("any {language:?} test may run in ./{root}: `{line}` is not resolved");
     Pick::guess(command, language, root)
@@ -133,16 +143,19 @@ pub fn of_program<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>
     {
         return vec![Pick::new(command, file.language, path)];
     }
-    let is_for_tests = command.origin.is_for_tests()
-        || mentions_tests(file_name(path))
-        || command.words[1..].iter().any(|it| is_in("test tests spec", it));
+    let name = file_name(path);
+    // One that is named as a test, such as `smoke.test.js`, checks for itself.
+    let is_test = matches!(FileKind::by_name(name, false), Some(FileKind::Program(_, Test)));
+    let is_runner = (mentions_tests(name) && !is_test)
+        || command.words[1..].iter().any(|it| is_in("test tests spec", it))
+        || (command.origin.is_for_tests() && has_word(name, "run runner all main index ci"));
     // It is built, or is not text.
     let mut started = match text.is_empty() {
-        true => Vec::from_iter(is_for_tests.then_some(None)),
-        false => started_by(&text, Language::of(path), is_for_tests),
+        true => Vec::from_iter(is_runner.then_some(None)),
+        false => started_by(&text, Language::of(path), is_runner),
     };
     // What a runner's own script needs may lie in the files that it imports.
-    if is_for_tests && says_only_check(file_name(path)) {
+    if mentions_tests(name) && says_only_check(name) {
         started.push(Language::of(path));
     }
     let is_started = |it: &&Language| started.contains(&None) || started.contains(&Some(**it));

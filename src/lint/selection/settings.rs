@@ -25,22 +25,29 @@ pub struct Settings {
 
 impl Settings {
     /// Those of a command that starts in `folder`.
-    pub fn of(words: &Invocation<'_>, folder: &str, read: &dyn Fn(&str) -> Option<Rc<str>>) -> Option<Self> {
+    pub fn of(
+        words: &Invocation<'_>,
+        folder: &str,
+        read: &dyn Fn(&str) -> Option<Rc<str>>,
+    ) -> Option<Self> {
         const OVERRIDES: &str = "--root -r --dir --rootDir --roots --testMatch --testRegex \
             --projects --workspace --runTestsByPath --testPathIgnorePatterns";
         let has = |stem: &str| {
-            let mut names = SUFFIXES.iter().map(|suffix| joined_path(folder, &format!("{stem}.{suffix}")));
+            let mut names =
+                SUFFIXES.iter().map(|suffix| joined_path(folder, &format!("{stem}.{suffix}")));
             names.find(|path| read(path).is_some())
         };
         let program = &*words.program;
         let named = words.value("--config").or(words.value("-c")).map(|it| joined_path(folder, it));
-        let path = named.or_else(|| has(&format!("{program}.config"))).or_else(|| match program {
-            "vitest" => has("vite.config"),
-            "jest" => Some(joined_path(folder, "package.json")),
-            _ => None,
-        })?;
+        let path =
+            named.or_else(|| has(&format!("{program}.config"))).or_else(|| match program {
+                "vitest" => has("vite.config"),
+                "jest" => Some(joined_path(folder, "package.json")),
+                _ => None,
+            })?;
         let mut text = read(&path)?.to_string();
-        if words.has(OVERRIDES) || text.contains("mergeConfig") || has("vitest.workspace").is_some() {
+        if words.has(OVERRIDES) || text.contains("mergeConfig") || has("vitest.workspace").is_some()
+        {
             return None;
         }
         if path.ends_with("package.json") {
@@ -77,7 +84,11 @@ impl Settings {
         let roots = literals(code, "roots")?;
         let ignored = literals(code, "testPathIgnorePatterns").unwrap_or_default();
         Some(Self {
-            roots: if roots.is_empty() { vec![top.clone()] } else { roots.into_iter().map(below).collect() },
+            roots: if roots.is_empty() {
+                vec![top.clone()]
+            } else {
+                roots.into_iter().map(below).collect()
+            },
             included: globs.map(glob).chain(regexes).collect::<Option<_>>()?,
             excluded: ignored.into_iter().filter_map(regex).collect(),
         })
@@ -91,14 +102,18 @@ impl Settings {
         {
             return None;
         }
-        let values = |name| test.children().find(|it| key(*it) == name).into_iter().flat_map(values);
+        let values =
+            |name| test.children().find(|it| key(*it) == name).into_iter().flat_map(values);
         let glob = |it: &str| anchored(&joined_path(top, it));
         let included = values("include").filter(|it| it.is_none_or(|it| !it.starts_with('!')));
         let excluded = values("exclude").flatten().filter(|it| !it.contains('!'));
         Some(Self {
             roots: Vec::new(),
             included: included.map(|it| glob(it?)).collect::<Option<_>>()?,
-            excluded: excluded.flat_map(|it| [glob(it), glob(&format!("{it}/**"))]).flatten().collect(),
+            excluded: excluded
+                .flat_map(|it| [glob(it), glob(&format!("{it}/**"))])
+                .flatten()
+                .collect(),
         })
     }
 

@@ -1,0 +1,226 @@
+//! `lint` names the tests that CI leaves out.
+
+use crate::lint_reach::{CI, statuses, workflow};
+use crate::support::Project;
+
+const PYTHON: &str = "def test_it():\n    assert 1\n";
+const SCRIPT: &str = "it('works', () => {})\n";
+const GAP: &str = "tests/api/test_b.py:1:never-run";
+
+#[test]
+fn a_file_of_tests_fails_only_as_a_gap_in_a_suite_that_runs() {
+    let project =
+        Project::new().file("tests/unit/test_a.py", PYTHON).file("tests/api/test_b.py", PYTHON);
+    statuses(
+        &project,
+        "tests/api/test_b.py:1:never-run",
+        &[
+            ("pytest tests/unit", "failed"),
+            ("pytest --cov src tests/unit", "failed"),
+            ("cd tests/unit && pytest", "failed"),
+            ("python -m unittest tests.unit.test_a", "failed"),
+            ("pytest --ignore tests/api", "suspect"),
+            ("mypy .", "suspect"),
+            ("pytest --cov tests/unit", "none"),
+            ("pytest tests/*/test_*.py", "none"),
+            ("pytest tests/unit $MORE", "none"),
+            ("pytest tests/unit; nox", "none"),
+        ],
+    );
+    project.write("tests/api/test_b.py", format!("{PYTHON}# truegreen: allow never-run -- slow\n"));
+    statuses(&project, "tests/api/test_b.py:1:never-run", &[("pytest tests/unit", "allowed")]);
+}
+
+#[test]
+fn each_runner_selects_in_its_own_way() {
+    let go = "package a\nimport \"testing\"\nfunc TestIt(t *testing.T) {}\n";
+    let project =
+        Project::new().file("go.mod", "module a\n").file("a_test.go", go).file("b/b_test.go", go);
+    statuses(
+        &project,
+        "b/b_test.go:3:never-run",
+        &[("go test", "failed"), ("go test ./...", "none")],
+    );
+
+    let test = "it('works', () => {})\n";
+    let project = Project::new()
+        .file("package.json", "{}")
+        .file("test/a.js", test)
+        .file("test/deep/b.test.js", test);
+    statuses(
+        &project,
+        "test/deep/b.test.js:1:never-run",
+        &[("npx mocha", "failed"), ("npx mocha --recursive", "none"), ("npx jest deep", "none")],
+    );
+
+    let test = "#[test] fn works() {}\n";
+    let project =
+        Project::new().file("Cargo.toml", "[package]\nname = 'a'\n[workspace]\nmembers = ['b']\n");
+    let project = project
+        .file("src/lib.rs", test)
+        .file("b/Cargo.toml", "[package]\nname = 'b'\n")
+        .file("b/src/lib.rs", test);
+    statuses(
+        &project,
+        "b/src/lib.rs:1:never-run",
+        &[
+            ("cargo test", "failed"),
+            ("cargo test --workspace", "none"),
+            ("cargo test -p b", "none"),
+        ],
+    );
+}
+
+fn two_folders() -> Project {
+    Project::new().file("tests/unit/test_a.py", PYTHON).file("tests/api/test_b.py", PYTHON)
+}
+
+/// For each further step of a job that runs `tests/unit`, the status of the other folder.
+#[track_caller]
+fn after_unit_tests(project: &Project, cases: &[(&str, &str)]) {
+    for (step, wanted) in cases {
+        statuses(project, GAP, &[(&format!("pytest tests/unit\n      - {step}"), wanted)]);
+    }
+}
+
+#[test]
+fn to_speak_of_tests_is_not_to_run_them() {
+    let project = two_folders()
+        .file("tools/badge.py", "print('pytest says that the tests pass')\n")
+        .file("tools/suite.py", "import subprocess\nsubprocess.run(['pytest', folder])\n");
+    after_unit_tests(
+        &project,
+        &[
+            ("run: python tools/badge.py", "failed"),
+            ("run: python tools/suite.py", "none"),
+            ("run: python -m tools.suite", "none"),
+            ("run: python -c 'print(\"tests\")'", "failed"),
+            ("run: python -c 'import pytest; pytest.main()'", "none"),
+            ("run: find tests -name '*.pyc'", "failed"),
+            ("run: find tests -exec pytest {} +", "none"),
+            ("{name: Upload test results, run: sendit out.xml}", "failed"),
+            ("{name: Run the tests, run: ward}", "none"),
+            ("{name: Run the tests, run: waitfor db && pytest tests/unit}", "failed"),
+            ("run: mise run test", "none"),
+            ("run: mise run docs", "failed"),
+            ("run: trial tests", "none"),
+            ("{uses: acme/review@v1, with: {prompt: Look at the tests}}", "failed"),
+            ("{uses: acme/python@v1, with: {run-tests: true}}", "none"),
+        ],
+    );
+}
+
+#[test]
+fn what_is_not_resolved_covers_only_its_own_language_and_package() {
+    let project = two_folders().file("web/package.json", r#"{"scripts": {"test": "wdio"}}"#);
+    after_unit_tests(
+        &project,
+        &[
+            ("run: npm test --prefix web", "failed"),
+            ("run: bats checks", "failed"),
+            ("run: pytest tests/unit/test_$NAME.py", "failed"),
+            ("run: pytest tests/$NAME", "none"),
+        ],
+    );
+}
+
+#[test]
+fn an_image_runs_what_its_file_says() {
+    let project = two_folders();
+    for (line, wanted) in [
+        ("RUN pip install pytest && test -d src", "failed"),
+        ("CMD [\"gunicorn\", \"app\"]", "failed"),
+        ("RUN --network=none true && \\\n  pytest", "none"),
+        ("CMD [\"pytest\"]", "none"),
+    ] {
+        project.write("ci/Dockerfile", format!("FROM python\n{line}\n"));
+        after_unit_tests(&project, &[("run: docker build -t a ci && docker run a", wanted)]);
+    }
+    project.write("ci/Dockerfile", "FROM python\n");
+    for (command, wanted) in [("gunicorn app", "failed"), ("pytest", "none")] {
+        project.write("compose.yml", format!("services: {{a: {{command: {command}}}}}"));
+        after_unit_tests(&project, &[("run: docker compose up --exit-code-from a", wanted)]);
+    }
+}
+
+#[test]
+fn unittest_discovers_only_in_packages() {
+    let test = "import unittest\nclass A(unittest.TestCase):\n    def test_it(self): pass\n";
+    let project = Project::new().file("tests/__init__.py", "").file("tests/test_a.py", test);
+    let (project, item) =
+        (project.file("tests/api/test_b.py", test), "tests/api/test_b.py:3:never-run");
+    let commands = ["python3 -m unittest", "python -m unittest discover -s tests"];
+    statuses(&project, item, &commands.map(|it| (it, "failed")));
+    project.write("tests/api/__init__.py", "");
+    statuses(&project, item, &commands.map(|it| (it, "none")));
+    statuses(&project, item, &[("python -m unittest discover -p '*_a.py'", "failed")]);
+}
+
+#[test]
+fn a_runner_looks_where_its_settings_say() {
+    for (file, settings, wanted) in [
+        ("jest.config.js", "module.exports = {roots: ['<rootDir>/src']}", "failed"),
+        ("jest.config.js", "module.exports = {testMatch: ['**/src/**/*.test.js']}", "failed"),
+        ("jest.config.js", "module.exports = {testMatch: ['<rootDir>/*/*.test.js']}", "none"),
+        ("jest.config.js", "module.exports = {testPathIgnorePatterns: ['/lib/']}", "suspect"),
+        ("jest.config.js", "module.exports = {roots: ['src', more]}", "none"),
+        ("jest.config.js", "module.exports = {roots: ['src'], projects: ['lib']}", "none"),
+        ("package.json", r#"{"jest": {"rootDir": "src"}}"#, "failed"),
+        ("vitest.config.ts", "export default {test: {include: ['src/**/*.test.js']}}", "failed"),
+        ("vitest.config.ts", "export default {test: {include: [...all, 'src/*.test.js']}}", "none"),
+        ("vitest.config.ts", "export default {test: {coverage: {include: ['src/**']}}}", "none"),
+    ] {
+        let project = Project::new().file("package.json", "{}").file(file, settings);
+        let project = project.file("src/a.test.js", SCRIPT).file("lib/b.test.js", SCRIPT);
+        let command = if file.starts_with("vitest") { "npx vitest run" } else { "npx jest" };
+        statuses(&project, "lib/b.test.js:1:never-run", &[(command, wanted)]);
+    }
+}
+
+#[test]
+fn a_shell_takes_two_stars_for_one() {
+    let project = Project::new().file("package.json", "{}").file("test/a/a.test.js", SCRIPT);
+    statuses(
+        &project.file("test/a/deep/b.test.js", SCRIPT),
+        "test/a/deep/b.test.js:1:never-run",
+        &[
+            ("node --test test/**/*.test.js", "failed"),
+            ("node --test 'test/**/*.test.js'", "none"),
+            ("shopt -s globstar; node --test test/**/*.test.js", "none"),
+        ],
+    );
+}
+
+#[test]
+fn a_workspace_is_one_suite() {
+    let test = "#[test] fn works() {}\n";
+    let project = Project::new()
+        .file("Cargo.toml", "[workspace]\nmembers = ['a', 'b']\ndefault-members = ['a']\n")
+        .file(".cargo/config.toml", "[alias]\nsome = 'test'\nevery = ['test', '--workspace']\n");
+    for name in ["a", "b"] {
+        project.write(&format!("{name}/Cargo.toml"), format!("[package]\nname = '{name}'\n"));
+        project.write(&format!("{name}/src/lib.rs"), test);
+    }
+    statuses(
+        &project,
+        "b/src/lib.rs:1:never-run",
+        &[("cargo some", "failed"), ("cargo every", "none"), ("cargo test; cargo sbom", "failed")],
+    );
+
+    let test = "package a\nimport \"testing\"\nfunc TestIt(t *testing.T) {}\n";
+    let project = Project::new().file("go.work", "use .\nuse ./b\n").file("a_test.go", test);
+    let project = project.file("go.mod", "module a\n").file("b/go.mod", "module b\n");
+    statuses(
+        &project.file("b/b_test.go", test),
+        "b/b_test.go:3:never-run",
+        &[("go test ./...", "failed"), ("go test ./... ./b/...", "none")],
+    );
+}
+
+#[test]
+fn a_workflow_that_cannot_be_read_may_run_any_test() {
+    let project = two_folders().file(CI, workflow(&["pytest tests/unit"]));
+    project.judge("lint").item(GAP, "failed");
+    let answer = project.file(".github/workflows/old.yml", "on: [push\n").judge("lint");
+    assert!(!answer.report.to_string().contains(GAP));
+}
