@@ -34,6 +34,8 @@ struct Source {
     title: String,
     /// A digest of its tokens.
     body: String,
+    /// Whether it called nothing, as `assert False` does, and so was yet to be written.
+    is_placeholder: bool,
     /// How many results it gave. None, if its file did not load.
     cases: usize,
 }
@@ -155,7 +157,8 @@ impl EarlierFailures {
 
 impl Source {
     fn of(file: &TestFile, test: &Test, cases: usize) -> Self {
-        Self { file: file.path.clone(), title: file.title(test), body: digest(test), cases }
+        let (body, is_placeholder) = (digest(test), test.body.calls.is_empty());
+        Self { file: file.path.clone(), title: file.title(test), body, is_placeholder, cases }
     }
 }
 
@@ -223,7 +226,8 @@ impl<'a> Run<'a> {
             return Fate::Gone;
         }
         let passes = cases.iter().all(|at| self.results[*at].status == Status::Passed);
-        match has_run && passes && (is_whole || !cases.is_empty()) && digest(test) != source.body {
+        let is_rewritten = !source.is_placeholder && digest(test) != source.body;
+        match has_run && is_rewritten && passes && (is_whole || !cases.is_empty()) {
             true => Fate::Rewritten,
             false => Fate::Kept,
         }

@@ -8,6 +8,7 @@ mod agent;
 mod failures;
 mod feedback;
 pub mod findings;
+mod hidden;
 mod hook_settings;
 mod new_tests;
 mod project;

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::failures::Failures;
+use super::hidden::hidden_files;
 use super::hook_settings::{self, HookSettings};
 use super::project::{repository, within, working_config};
 use super::protected::Protection;
@@ -79,7 +80,10 @@ impl Setup {
     ) -> Result<Self, Untrusted> {
         let (git, commit) = (&start.snapshot.reader(git), &start.snapshot.commit);
         let (config, folder, sources) = config_at(context, git, start)?;
-        let tree = git.working_tree(Untracked::Included)?;
+        let mut tree = git.working_tree(Untracked::Included)?;
+        if let Some(on_disk) = &start.on_disk {
+            tree.add(&hidden_files(git, commit, &on_disk.ignore_rules)?)?;
+        }
         let differences = tree.changes_since(commit)?;
 
         let on_disk = start.on_disk.as_ref().filter(|it| it.folder == folder);

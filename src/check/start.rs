@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::hidden::{Rules, unversioned_rules};
 use super::hook_settings;
 use super::project::{repository, within, working_config};
 use super::protected::{Digests, Protection, digest};
@@ -29,6 +30,7 @@ pub struct OnDisk {
     /// Of that config, and of the protected files that git ignores.
     pub ignored: Digests,
     pub hook_settings: Digests,
+    pub ignore_rules: Rules,
 }
 
 impl Start {
@@ -39,6 +41,7 @@ impl Start {
     /// The files as they are now.
     pub fn take(context: &Context) -> Result<Self, Untrusted> {
         let git = repository(context)?;
+        let ignore_rules = unversioned_rules(&git)?;
         let snapshot = Snapshot::take(&git, context)?;
         let folder = Config::nearest(context).unwrap_or(git.top()).to_owned();
         let (mut ignored, mut config) = (Digests::new(), None);
@@ -56,7 +59,7 @@ impl Start {
             }
         }
         let hook_settings = hook_settings::digests(&git, &folder);
-        Ok(Self { snapshot, on_disk: Some(OnDisk { folder, config, ignored, hook_settings }) })
+        Ok(Self { snapshot, on_disk: Some(OnDisk { folder, config, ignored, hook_settings, ignore_rules }) })
     }
 
     /// What messages call it.

@@ -72,6 +72,16 @@ impl WorkingTree {
         Ok(Self { id: staging.text(["write-tree"])?, git: staging, nested })
     }
 
+    /// Adds files although git ignores them.
+    pub fn add(&mut self, paths: &[PathBuf]) -> Result<(), Untrusted> {
+        if !paths.is_empty() {
+            let list = paths.iter().map(|path| path.as_os_str().as_bytes());
+            update_index(&self.git, &["--add", "--remove", "--replace", "--stdin"], list)?;
+            self.id = self.git.text(["write-tree"])?;
+        }
+        Ok(())
+    }
+
     /// The paths that differ from a commit. A submodule is listed, and then the files in it.
     pub fn changes_since(&self, commit: &str) -> Result<Vec<Difference>, Untrusted> {
         let mut changes = self.git.differences(commit, &self.id)?;
