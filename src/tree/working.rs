@@ -33,6 +33,13 @@ impl Git {
     pub fn working_tree(&self, untracked: Untracked) -> Result<WorkingTree, Untrusted> {
         WorkingTree::read(self, untracked, &[])
     }
+
+    /// Makes git look at every tracked file on disk. It writes the index, so it is for a copy.
+    pub(super) fn heed_flagged_files(&self) -> Result<(), Untrusted> {
+        let git = self.with_config("core.sparseCheckout", "false");
+        let listing = git.bytes(["ls-files", "-z", "-v", "--stage"])?;
+        clear_flags(&git, nul_separated(&listing).filter_map(IndexEntry::parse)).map(drop)
+    }
 }
 
 impl WorkingTree {
@@ -53,7 +60,9 @@ impl WorkingTree {
         let outputs = in_parallel(&calls, cores(), |(git, words)| git.bytes(*words));
         let outputs = outputs.into_iter().collect::<Result<Vec<_>, _>>()?;
         let entries = || nul_separated(&outputs[1]).filter_map(IndexEntry::parse);
-        add_flagged(&staging, entries())?;
+        if clear_flags(&staging, entries())? {
+            staging.bytes(["add", "--update"])?;
+        }
 
         // TMPDIR may lie in the project.
         let own = index.parent().and_then(|folder| folder.strip_prefix(git.top()).ok());
@@ -180,25 +189,23 @@ fn copy_index(index: &Path, copy: &Path) -> Result<(), Untrusted> {
     copied.map_err(|error| unreadable("git's index", &error).into())
 }
 
-/// `add` passes over a file that the index marks as assume-unchanged or skip-worktree.
-fn add_flagged<'a>(
+/// `add` and `reset` pass over a file that the index marks as assume-unchanged or skip-worktree.
+/// Says whether there was one.
+fn clear_flags<'a>(
     git: &Git,
     entries: impl Iterator<Item = IndexEntry<'a>>,
-) -> Result<(), Untrusted> {
+) -> Result<bool, Untrusted> {
     let flagged = entries.filter(|entry| {
         // What a sparse checkout leaves off the disk has not been deleted.
         let exists = || git.top().join(as_path(entry.path)).symlink_metadata().is_ok();
         entry.tag == b'h' || (entry.tag.eq_ignore_ascii_case(&b's') && exists())
     });
     let (lines, paths): (Vec<_>, Vec<_>) = flagged.map(|entry| (entry.line, entry.path)).unzip();
-    if paths.is_empty() {
-        return Ok(());
-    }
     // Entered anew, they lose their cached size and time, which git has not kept honest.
     update_index(git, &["--index-info"], lines)?;
     // `core.ignoreStat` flags every new entry.
     update_index(git, &["--no-assume-unchanged", "--stdin"], &paths)?;
-    git.bytes(["add", "--update"]).map(drop)
+    Ok(!paths.is_empty())
 }
 
 fn add_nested(

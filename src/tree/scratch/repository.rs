@@ -116,6 +116,7 @@ impl Repository {
             let mut parents = file.ancestors().skip(1);
             while parents.next().is_some_and(|parent| fs::remove_dir(parent).is_ok()) {}
         }
+        self.git.heed_flagged_files()?;
         self.git.bytes(["reset", "--quiet", "--hard", "--no-recurse-submodules", commit, "--"])?;
         Ok(())
     }
