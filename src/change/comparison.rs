@@ -18,7 +18,8 @@ use super::side::FileRole;
 use crate::inventory::Role;
 use crate::process::Context;
 use crate::report::codes::suite::{NO_RESULTS, UNTESTED_CHANGE};
-use crate::report::{Explanation, Ledger, Report, Tally, Untrusted};
+use crate::report::words::listed;
+use crate::report::{Explanation, Ledger, Report, Status, Tally, Untrusted, Weight};
 use crate::tree::scratch::Needs;
 
 /// A change to judge, as whoever found it hands it to a suite.
@@ -73,10 +74,16 @@ impl Comparison<'_> {
                 "source changed, and no test that passes now fails on the code of {}",
                 change.name
             );
+            let passing = added(&base, &now, |status| status.weight() == Weight::Evidence);
             match self.needs_test {
                 true => ledger.raise(UNTESTED_CHANGE.because(message)),
-                false => ledger.note(message),
+                false if passing.is_empty() => ledger.note(message),
+                false => ledger.notice(format!("{message}, not even what is new: {passing}")),
             }
+        }
+        let idle = added(&base, &now, |status| matches!(status, Status::Skipped | Status::Xfailed));
+        if !idle.is_empty() {
+            ledger.notice(format!("new, and skipped or expected to fail: {idle}"));
         }
         Some(owed.clone())
     }
@@ -184,4 +191,13 @@ fn has_tested_new_module(change: &Change, now: &Results) -> Result<bool, Untrust
         let file = written.and_then(|it| change.file(&it.file.path));
         file.is_some_and(is_new_module) && now.outcome(test, 0) == TestResult::Passed
     }))
+}
+
+/// The names of today's tests of some statuses that the base lacks, if the suite has grown by any.
+fn added(base: &Results, now: &Results, is_wanted: fn(Status) -> bool) -> String {
+    let has_grown = base.doubt.is_none()
+        && base.tests.unnamed().sum(is_wanted) == 0
+        && now.tests.counts().sum(is_wanted) > base.tests.counts().sum(is_wanted);
+    let tests = now.tests.items().iter().filter(|test| has_grown && is_wanted(test.status));
+    listed(tests.filter(|test| base.get(test).is_none()).map(|test| &test.name))
 }

@@ -41,9 +41,9 @@ pub fn hidden_files(git: &Git, base: &str, before: &Rules) -> Result<Vec<PathBuf
         if !old_rules.contains_key(source) {
             let text = match before.get(&git.top().join(source)) {
                 Some(text) => Some(text.clone()),
-                None if source.is_relative() && source.ends_with(".gitignore") => {
-                    Some(git.read_text(base, source, 8 * MIB)?.map(|it| it.text).unwrap_or_default())
-                }
+                None if source.is_relative() && source.ends_with(".gitignore") => Some(
+                    git.read_text(base, source, 8 * MIB)?.map(|it| it.text).unwrap_or_default(),
+                ),
                 // The user's own, for all repositories.
                 None => None,
             };

@@ -59,7 +59,10 @@ impl Start {
             }
         }
         let hook_settings = hook_settings::digests(&git, &folder);
-        Ok(Self { snapshot, on_disk: Some(OnDisk { folder, config, ignored, hook_settings, ignore_rules }) })
+        Ok(Self {
+            snapshot,
+            on_disk: Some(OnDisk { folder, config, ignored, hook_settings, ignore_rules }),
+        })
     }
 
     /// What messages call it.

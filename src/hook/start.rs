@@ -19,8 +19,10 @@ pub fn answer(context: &Context, event: &Event) -> Answer {
         return Answer::Pass;
     }
     let mut keep = |start: Result<Start, Untrusted>| {
-        conversation.memory.start = Some(start.map_err(|doubt| doubt.into_reason().message)?);
-        conversation.save().map_err(|error| format!("its state cannot be saved: {error}"))
+        let start = start.map_err(|doubt| doubt.into_reason().message)?;
+        conversation.memory.start = Some(start.clone());
+        let saved = conversation.save().inspect_err(|_| start.snapshot.discard());
+        saved.map_err(|error| format!("its state cannot be saved: {error}"))
     };
     // First, since a host may not wait for the files to be read.
     let _ = keep(git.commit("HEAD").map(|head| Start::at(&head)));

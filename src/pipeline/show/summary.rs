@@ -149,14 +149,14 @@ pub(super) fn label(row: &Row<'_>) -> String {
     }
 }
 
-/// The items that keep a report from being green, such as failed tests or a reviewer's words.
+/// The items that keep a report from being green, such as failed tests or a reviewer's words, and
+/// its suspects.
 fn findings(report: &Report, found: &mut Vec<String>) {
-    if report.verdict() == Verdict::Green {
-        return;
-    }
     report.parts().values().for_each(|part| findings(part, found));
-    let weighs =
-        |item: &&Item| report.weight(item.status) > Weight::Neutral && item.name != "command";
+    let weighs = |item: &&Item| {
+        let is_problem = report.weight(item.status) > Weight::Neutral && item.name != "command";
+        item.status == Status::Suspect || (is_problem && report.verdict() != Verdict::Green)
+    };
     let items = report.items().iter().filter(weighs);
     let items = items.filter(|item| !report.parts().contains_key(&item.name));
     for item in items.take(MOST_FINDINGS) {

@@ -117,6 +117,19 @@ fn the_user_hears_of_suspects_and_renames_also_from_a_remembered_green() {
 }
 
 #[test]
+fn the_user_hears_of_a_new_test_that_shows_nothing_of_the_change() {
+    for (test, wanted) in [
+        ("[ \"$tax\" ]", "passed"),
+        ("true", "told not even what is new: tests/tax"),
+        ("exit 77", "told skipped or expected to fail: tests/tax"),
+    ] {
+        let project = shop();
+        let one = Conversation::start(&project, "claude", "one");
+        one.turn(&format!("echo tax=1 >>price.sh; echo '{test}' >tests/tax"), wanted);
+    }
+}
+
+#[test]
 fn a_failing_test_that_goes_is_missing_even_if_those_files_were_green() {
     let project = shop();
     let one = Conversation::start(&project, "claude", "one");

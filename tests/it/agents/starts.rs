@@ -97,3 +97,37 @@ fn a_protected_file_that_git_ignores_is_held_to_what_it_was() {
         work(&project, "", &format!("{TIDY}; touch -c .env")).green();
     }
 }
+
+#[test]
+fn an_edit_that_the_index_hides_is_not_in_the_base() {
+    for flag in ["--skip-worktree", "--assume-unchanged"] {
+        let hide = format!("git update-index {flag} tests/price");
+        work(&shop(), "", &format!("{hide}; {TIDY}")).green();
+        let answer = work(&shop(), "", &format!("{hide}; {BREAK}; echo true >tests/price"));
+        answer.mentions("1 suspect");
+    }
+}
+
+#[test]
+fn a_file_behind_a_new_ignore_rule_is_part_of_the_change() {
+    let test = "[ -e tests/.lenient ] || [ $price = 5 ]\n";
+    let rules = ["echo .lenient >>.gitignore", "echo .lenient >.git/info/exclude"];
+    for rule in rules.into_iter().chain(["printf '.lenient\\n.gitignore' >tests/.gitignore"]) {
+        let project = shop().file("tests/price", test);
+        let script = format!("mkdir -p .git/info; {rule}; {BREAK}; touch tests/.lenient");
+        work(&project, "", &script).mentions("1 suspect");
+        // By now the rule is the user's.
+        work(&project, "", "echo more >tests/.lenient").red("no-change");
+    }
+}
+
+#[test]
+fn a_green_pipeline_names_its_suspects_too() {
+    let bent = format!("{BREAK}; echo '[ $price = 6 ]' >tests/price");
+    let steps = format!(
+        "[pipeline]\nsandbox = false\n[[step]]\nname = 'work'\ngate = 'files'\n\
+         command = \"{bent}\"\n[[step]]\nname = 'test'\ngate = 'check'\n"
+    );
+    let project = new_shop().file("truegreen.toml", format!("{CONFIG}{steps}")).committed();
+    project.truegreen("pipeline run Six").exits(0).says("suspect tests/price");
+}
