@@ -1,5 +1,6 @@
 //! What a runner's reader implements, and the parts that readers share.
 
+pub mod framed;
 pub mod nesting;
 pub mod outline;
 pub mod scan;

@@ -3,22 +3,18 @@
 use crate::report::codes::suite::STOPPED_EARLY;
 use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, Ends, Starts};
+use crate::results::reader::Runner;
+use crate::results::reader::framed::Framed;
 use crate::results::reader::nesting::{Nest, Session};
 use crate::results::reader::scan::{Fields, number, numbered, passed_but, place};
 use crate::results::reader::tracker::Tracker;
-use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{Remark, TestRun, TestRuns};
+use crate::results::{Remark, TestRun};
 
-pub static RUNNER: Runner = Runner::new::<Minitest>("minitest", CUES);
+pub static RUNNER: Runner = Runner::new::<Nest<Run>>("minitest", CUES);
 
 const CUES: &[Cue] = &[Starts(OPENING), Starts("Interrupted. "), Ends(" skips")];
 
 const OPENING: &str = "Run options: ";
-
-#[derive(Default)]
-struct Minitest {
-    runs: Nest<Run>,
-}
 
 #[derive(Default)]
 struct Run {
@@ -29,36 +25,39 @@ struct Run {
     announced: Option<Status>,
 }
 
-impl Reader for Minitest {
-    fn read(&mut self, line: &str, found: &mut TestRuns) -> Claim {
+impl Framed for Run {
+    fn is_opening(line: &str, is_open: bool) -> bool {
         // The dots of a run that died may come before the next one's first line.
-        let text =
-            if self.runs.is_open() { line.trim_start_matches(['.', 'S', 'F', 'E']) } else { line };
-        if text.strip_prefix(OPENING).is_some_and(has_seed) {
-            self.runs.open(Run::default(), found);
-        } else if let Some(counts) = summary(line) {
-            let settle = |run: Run| run.results.settle(RUNNER.name, counts.clone());
-            self.runs.or_open(Run::default).close(|run| run.results.fit(&counts), settle, found);
-        } else if line == "Interrupted. Exiting..." {
-            found.remark(Remark::Reason(STOPPED_EARLY.because("minitest was interrupted")));
-        } else if let Some(run) = self.runs.innermost() {
-            run.read(line);
-        } else {
-            return Claim::None;
-        }
-        self.runs.claim()
+        let text = if is_open { line.trim_start_matches(['.', 'S', 'F', 'E']) } else { line };
+        text.strip_prefix(OPENING).is_some_and(has_seed)
     }
 
-    fn is_idle(&self) -> bool {
-        !self.runs.is_open()
+    /// `3 runs, 2 assertions, 1 failures, 1 errors, 0 skips`. minitest-reporters says `tests`.
+    #[inline]
+    fn summary(line: &str) -> Option<Counts> {
+        let fields = Fields::counted(line.strip_suffix(" skips").map(|_| line)?, ", ")?;
+        let runs = fields.get("runs").or_else(|| fields.get("tests"))?;
+        let others = [
+            (Status::Failed, fields.get("failures")?),
+            (Status::Errored, fields.get("errors")?),
+            (Status::Skipped, fields.get("skips")?),
+        ];
+        (!line.starts_with(' ')).then(|| passed_but(runs, others))
     }
 
-    fn finish(&mut self, found: &mut TestRuns) {
-        self.runs.finish(found);
+    fn remark(line: &str) -> Option<Remark> {
+        (line == "Interrupted. Exiting...")
+            .then(|| Remark::Reason(STOPPED_EARLY.because("minitest was interrupted")))
     }
-}
 
-impl Run {
+    fn results(&self) -> &Tracker {
+        &self.results
+    }
+
+    fn settle(self, stated: Counts) -> TestRun {
+        self.results.settle(RUNNER.name, stated)
+    }
+
     fn read(&mut self, line: &str) {
         if let Some(status) = self.announced.take() {
             if let Some(item) = described(line, status) {
@@ -121,17 +120,4 @@ fn described(line: &str, status: Status) -> Option<Item> {
         }
         None => Item::new(without_counter(text), status),
     })
-}
-
-/// `3 runs, 2 assertions, 1 failures, 1 errors, 0 skips`. minitest-reporters says `tests`.
-#[inline]
-fn summary(line: &str) -> Option<Counts> {
-    let fields = Fields::counted(line.strip_suffix(" skips").map(|_| line)?, ", ")?;
-    let runs = fields.get("runs").or_else(|| fields.get("tests"))?;
-    let others = [
-        (Status::Failed, fields.get("failures")?),
-        (Status::Errored, fields.get("errors")?),
-        (Status::Skipped, fields.get("skips")?),
-    ];
-    (!line.starts_with(' ')).then(|| passed_but(runs, others))
 }

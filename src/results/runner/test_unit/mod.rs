@@ -1,21 +1,17 @@
 //! test-unit, which ships with Ruby.
 
 use crate::report::{Counts, Item, Status};
+use crate::results::TestRun;
 use crate::results::reader::Cue::{self, Ends, Starts};
+use crate::results::reader::Runner;
+use crate::results::reader::framed::Framed;
 use crate::results::reader::nesting::{Nest, Session};
 use crate::results::reader::scan::{Fields, passed_but};
 use crate::results::reader::tracker::Tracker;
-use crate::results::reader::{Claim, Reader, Runner};
-use crate::results::{TestRun, TestRuns};
 
-pub static RUNNER: Runner = Runner::new::<TestUnit>("test-unit", CUES);
+pub static RUNNER: Runner = Runner::new::<Nest<Run>>("test-unit", CUES);
 
 const CUES: &[Cue] = &[Starts("Loaded suite "), Ends(" notifications")];
-
-#[derive(Default)]
-struct TestUnit {
-    runs: Nest<Run>,
-}
 
 #[derive(Default)]
 struct Run {
@@ -26,31 +22,29 @@ struct Run {
     running: Option<String>,
 }
 
-impl Reader for TestUnit {
-    fn read(&mut self, line: &str, found: &mut TestRuns) -> Claim {
-        if line.starts_with("Loaded suite ") {
-            self.runs.open(Run::default(), found);
-        } else if let Some(counts) = summary(line) {
-            let settle = |run: Run| run.settle(counts.clone());
-            self.runs.or_open(Run::default).close(|run| run.results.fit(&counts), settle, found);
-        } else if let Some(run) = self.runs.innermost() {
-            run.read(line);
-        } else {
-            return Claim::None;
-        }
-        self.runs.claim()
+impl Framed for Run {
+    fn is_opening(line: &str, _: bool) -> bool {
+        line.starts_with("Loaded suite ")
     }
 
-    fn is_idle(&self) -> bool {
-        !self.runs.is_open()
+    /// `6 tests, 2 assertions, 1 failures, 1 errors, 1 pendings, 1 omissions, 0 notifications`
+    #[inline]
+    fn summary(line: &str) -> Option<Counts> {
+        let is_summary = line.ends_with(" notifications") && !line.starts_with(' ');
+        let fields = Fields::counted(Some(line).filter(|_| is_summary)?, ", ")?;
+        let others = [
+            (Status::Failed, fields.get("failures")?),
+            (Status::Errored, fields.get("errors")?),
+            (Status::Skipped, fields.get("pendings")?),
+            (Status::Skipped, fields.get("omissions")?),
+        ];
+        Some(passed_but(fields.get("tests")?, others))
     }
 
-    fn finish(&mut self, found: &mut TestRuns) {
-        self.runs.finish(found);
+    fn results(&self) -> &Tracker {
+        &self.results
     }
-}
 
-impl Run {
     fn read(&mut self, line: &str) {
         if let Some(item) = fault(line) {
             return self.results.restate(item);
@@ -108,18 +102,4 @@ fn fault(line: &str) -> Option<Item> {
     };
     (name.starts_with("test") && name.ends_with(')'))
         .then(|| Item::new(name, status).detail(detail))
-}
-
-/// `6 tests, 2 assertions, 1 failures, 1 errors, 1 pendings, 1 omissions, 0 notifications`
-#[inline]
-fn summary(line: &str) -> Option<Counts> {
-    let is_summary = line.ends_with(" notifications") && !line.starts_with(' ');
-    let fields = Fields::counted(Some(line).filter(|_| is_summary)?, ", ")?;
-    let others = [
-        (Status::Failed, fields.get("failures")?),
-        (Status::Errored, fields.get("errors")?),
-        (Status::Skipped, fields.get("pendings")?),
-        (Status::Skipped, fields.get("omissions")?),
-    ];
-    Some(passed_but(fields.get("tests")?, others))
 }
