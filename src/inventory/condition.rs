@@ -1,5 +1,10 @@
 //! Why a test may not run, as far as the words of a question or of a skip's reason tell.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Cause {
     /// It is skipped whatever the machine.
@@ -27,6 +32,13 @@ pub struct Condition {
     pub removes: bool,
 }
 
+impl Condition {
+    /// Whether a runner's `reason` for a skip is the one that is written here.
+    pub fn is_quoted_in(&self, reason: &str) -> bool {
+        !self.reason.is_empty() && reason.contains(&self.reason)
+    }
+}
+
 const SYSTEMS: &str = "windows,win32,win64,linux,darwin,macos,mac os,osx,os x,mac,unix,posix,\
     cygwin,msvc,mingw,bsd,freebsd,openbsd,netbsd,solaris,aix,android,ios,plan9,wasm,wasm32,wasi,\
     emscripten,pypy,cpython,jython,graalpy,jruby,truffleruby,mri,x86,amd64,arm,arm64,aarch64,\
@@ -34,6 +46,8 @@ const SYSTEMS: &str = "windows,win32,win64,linux,darwin,macos,mac os,osx,os x,ma
 const MACHINE: &str = "win,nt,apple,os name,os type,system name,uname,goos,goarch,arch,maxsize,\
     byteorder,sizeof,version,versions,hexversion,implementation,ruby engine,compiler id,geteuid,\
     getuid,euid,uid,is root,ci,travis,appveyor,github actions,is browser,browser name,deno,bun";
+const MACHINE_VARIABLES: &str =
+    "ci,travis,appveyor,github actions,os,ostype,goos,goarch,arch,platform";
 const LANGUAGES: &str = "python,py,node,js,ruby,go,java,jdk,jre,rust";
 const OPT_IN: &str = "testing short,short mode,getoption,config option,getvalue,argv,left out by,\
     does not match pattern";
@@ -76,7 +90,7 @@ impl Cause {
 
     /// By the source of a question and of the names in it, or else by the reason.
     pub(super) fn of_source(source: &str, reason: &str) -> Self {
-        let words = Words::of(source);
+        let words = Words::of(&without_what_is_sought(source));
         if words.has_any(SYSTEMS) || words.has_any(MACHINE) || words.names_a_release() {
             return Self::Platform;
         } else if words.has_any(OPT_IN) {
@@ -97,11 +111,10 @@ impl Cause {
     /// Where several could be the cause, it is the one that is furthest from a need.
     pub fn of_skip(conditions: &[Condition], reason: &str) -> Self {
         let skips = || conditions.iter().filter(|it| !it.removes);
-        let is_quoted = |it: &&Condition| !it.reason.is_empty() && reason.contains(&it.reason);
         let could_be_it = |it: &&Condition| {
             reason.is_empty() || it.reason.is_empty() || it.cause == Self::Deliberate
         };
-        let quoted = skips().filter(is_quoted).map(|it| it.cause).min();
+        let quoted = skips().filter(|it| it.is_quoted_in(reason)).map(|it| it.cause).min();
         let cause = quoted.or_else(|| skips().filter(could_be_it).map(|it| it.cause).min());
         match cause {
             None | Some(Self::Unknown) => Self::of_reason(reason),
@@ -124,6 +137,21 @@ impl Cause {
             Self::Need => "for a need",
         }
     }
+}
+
+/// A program, module or variable that is looked for is a need, even if it is called `arm-gcc` or
+/// `ANDROID_HOME`. The variables that say which machine this is are not.
+fn without_what_is_sought(source: &str) -> Cow<'_, str> {
+    static LOOKUP: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let verbs = "which|lookpath|find_spec|find_executable|getenv|lookupenv|environ|env";
+        let name = r#"(?:\.(?:get|fetch))?(?:[(\[] *["']|\.)([\w.+-]+)"#;
+        Regex::new(&format!(r"(?i-u)\b({verbs}){name}")).ok()
+    });
+    let without_name = |found: &Captures<'_>| {
+        let says_where = Words::of(&found[2]).has_any(MACHINE_VARIABLES);
+        found[usize::from(!says_where)].to_owned()
+    };
+    LOOKUP.as_ref().map_or(source.into(), |lookup| lookup.replace_all(source, without_name))
 }
 
 /// The words of a text and of its identifiers, in lower case, each between spaces.
@@ -191,6 +219,9 @@ mod tests {
         assert_eq!(Cause::of_source("not shutil.which('gs')", "Linux has it"), Cause::Need);
         assert_eq!(Cause::of_source("sys.platform != 'win32'", "needs it"), Cause::Platform);
         assert_eq!(Cause::of_source("not HAS_FORK", "not on Windows"), Cause::Platform);
+        assert_eq!(Cause::of_source("not which('arm-none-eabi-gcc')", ""), Cause::Need);
+        assert_eq!(Cause::of_source("!process.env.ANDROID_HOME", ""), Cause::Need);
+        assert_eq!(Cause::of_source("ENV['RUNNER_OS'] != 'Windows'", ""), Cause::Platform);
         assert_eq!(Cause::of_source("size > 3", "too large"), Cause::Unknown);
     }
 }

@@ -40,6 +40,7 @@ fn include(files: &mut [TestFile]) {
                 outer.iter().chain(&include.conditions).take(MOST_CONDITIONS).cloned().collect();
             let module = [files[from].module.as_str(), &include.module].join("::");
             files[to].module = module.trim_matches(':').to_owned();
+            files[to].program = files[from].program.clone();
             files[to]
                 .tests
                 .iter_mut()
@@ -97,7 +98,8 @@ impl<'f> Classes<'f> {
     /// The classes of this name, in any language.
     pub fn named(&self, name: &str) -> Vec<(usize, &'f Class)> {
         let languages = [Language::Python, Language::Ruby, Language::Java].into_iter();
-        languages.filter_map(|it| self.by_name.get(&(it, name))).flatten().copied().collect()
+        let named = languages.filter_map(|it| self.by_name.get(&(it, name))).flatten();
+        named.filter(|(_, class)| !class.is_group).copied().collect()
     }
 
     fn knows(&self, language: Language, name: &str) -> bool {
@@ -109,8 +111,10 @@ impl<'f> Classes<'f> {
 struct Lineage {
     is_collected: bool,
     is_test_case: bool,
-    /// A base was not read, or a subclass may run its tests.
-    is_open: bool,
+    /// A base was not read, so it may be a `TestCase`.
+    has_unknown_base: bool,
+    /// A subclass may run its tests.
+    is_base: bool,
     inherits_tests: bool,
 }
 
@@ -132,7 +136,8 @@ fn collect_classes(files: &mut [TestFile]) {
         Lineage {
             is_collected,
             is_test_case,
-            is_open: has_unknown_base || bases.contains(&class.name),
+            has_unknown_base,
+            is_base: bases.contains(&class.name),
             inherits_tests: is_collected && ancestors.iter().any(|it| !it.1.tests.is_empty()),
         }
     };
@@ -145,15 +150,15 @@ fn collect_classes(files: &mut [TestFile]) {
         let is_python = file.language == Language::Python;
         for (class, lineage) in file.classes.iter_mut().zip(lineages) {
             class.inherits_tests = lineage.inherits_tests;
+            let is_open = lineage.has_unknown_base || lineage.is_base;
             for test in &mut file.tests[class.tests.clone()] {
                 test.standing = match test.standing {
-                    Standing::Shadowed(_) if !lineage.is_collected && !lineage.is_open => {
-                        Standing::Shared
-                    }
+                    Standing::Shadowed(_) if !lineage.is_collected && !is_open => Standing::Shared,
                     Standing::Shadowed(_) => continue,
                     _ if !lineage.is_collected => Standing::Shared,
                     Standing::Refused(_) if is_python && lineage.is_test_case => Standing::Direct,
-                    Standing::Refused(_) if is_python && lineage.is_open => Standing::Shared,
+                    Standing::Refused(_) if is_python && lineage.is_base => Standing::Shared,
+                    Standing::Refused(_) if is_python && is_open => Standing::Direct,
                     standing => standing,
                 };
             }

@@ -8,8 +8,8 @@
 //! Source does not tell everything. What it leaves open is marked ([`Standing`], a computed
 //! name, [`Cause::Unknown`]), and must never become a finding.
 
-// Only a census reads this module so far, and it has no use for bodies.
 mod condition;
+mod doctests;
 mod language;
 mod link;
 mod matching;
@@ -28,8 +28,9 @@ mod tests;
 use std::collections::HashSet;
 
 pub use condition::{Cause, Condition};
+pub use doctests::{Doctests, is_doctest};
 pub use language::go::{GoRun, surely_ran as go_package_surely_ran};
-pub use matching::{Match, TestId, named_file, names_suite};
+pub use matching::{Match, TestId, named_class, named_file, names_suite};
 pub use naming::{Naming, compile_glob};
 pub use paths::{folder, is_among_tests};
 pub use plant::make_fail;
@@ -70,7 +71,15 @@ impl Inventory {
         Self::of_tree_with(context, &[], detail)
     }
 
-    /// The same, and these files too, wherever they lie. One that was compiled from a file of the
+    /// The same, in these languages alone.
+    pub fn of_languages(context: &Context, languages: &[Language]) -> Result<Self, Untrusted> {
+        let (naming, (mut paths, _)) = (Naming::new(context), walk::files(context)?);
+        paths.retain(|it| Language::of(it).is_some_and(|it| languages.contains(&it)));
+        paths.retain(|path| naming.may_matter(path));
+        Self::read(context, &paths, |path| read_file(context, path, &naming, None, Detail::Outline))
+    }
+
+    /// As [`Self::of_tree`], and these files too, wherever they lie. One that was compiled from a file of the
     /// tree is left out, so that its results count for that.
     pub fn of_tree_with(
         context: &Context,
@@ -179,7 +188,12 @@ impl Inventory {
 
     /// Where each of these results comes from.
     pub fn match_results(&self, results: &[Item]) -> Vec<Match> {
-        matching::match_results(&self.files, results)
+        self.match_results_in(results, &Language::ALL)
+    }
+
+    /// The same, for runners that run only tests in these languages.
+    pub fn match_results_in(&self, results: &[Item], languages: &[Language]) -> Vec<Match> {
+        matching::match_results(&self.files, results, languages)
     }
 
     /// The places in [`Self::files`] of all the files that a runner may mean by these paths.
@@ -230,11 +244,11 @@ fn read_if_it_matters(
     let Some(language) = Language::of(path) else { return Ok(None) };
     let role = role.unwrap_or_else(|| naming.role(path, text));
     let signs: &[_] = match language {
-        Language::Python => &["def test", "TestCase"],
-        Language::JavaScript => &["it(", "test(", "it.", "test."],
+        Language::Python => &["def test", "TestCase", "skip", "Skip"],
+        Language::JavaScript => &["it(", "test(", "it.", "test.", "skip("],
         Language::Rust => &["test", "mod "],
-        Language::Ruby => &["test", "shared_", " it "],
-        Language::Java => &["Test"],
+        Language::Ruby => &["test", "shared_", " it ", "skip"],
+        Language::Java => &["Test", "assume"],
         Language::Go | Language::CMake => &[""],
     };
     let has_helpers =

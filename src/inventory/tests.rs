@@ -295,17 +295,20 @@ fn cmake_names_are_followed_through_variables_loops_and_calls() {
         names(&format!("set(all a b)\nif(X)\nlist(APPEND all c)\nendif()\n{each}")),
         "a b c z"
     );
-    assert_eq!(names(&format!("set(all a)\nfile(GLOB all *.c)\n{each}")), "z …");
+    assert_eq!(names(&format!("set(all a)\nfile(GLOB all *.c)\n{each}")), "z");
+    assert_eq!(names(&format!("set(all a)\nfile(READ names all)\n{each}")), "z …");
     let unit = "macro(unit group)\nforeach(it ${ARGN})\nadd_test(${group}_${it} x)\nendforeach()\nendmacro()\n";
     assert_eq!(names(&format!("{unit}UNIT(a b c)\nunit(d e)\n")), "a_b a_c d_e");
     assert_eq!(names(unit), "…_…");
     assert_eq!(
         names("set(n a)\nif(X)\nset(n b)\nadd_test(${n} x)\nendif()\nadd_test(${n} x)\n"),
-        "b …"
+        "b a b"
     );
     assert_eq!(names("set(n a CACHE STRING why)\nadd_test(${n} x)\n"), "…");
     let flags = "if(X)\nset(flags \"${flags} -W\")\nendif()\n".repeat(40);
     assert_eq!(names(&format!("{flags}set(n a)\nadd_test(${{n}} x)\n")), "a");
+    let code = "set(code \"${code} call();\")\n".repeat(40);
+    assert_eq!(names(&format!("{code}set(n a)\nadd_test(${{n}} x)\n")), "a");
     // Neither of these is followed to its end.
     assert_eq!(names("function(f n)\nadd_test(${n} x)\nf(a)\nendfunction()\nf(a)\n"), "…");
     assert_eq!(

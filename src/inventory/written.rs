@@ -19,6 +19,9 @@ pub enum Language {
 }
 
 impl Language {
+    pub const ALL: [Self; 7] =
+        [Self::Python, Self::JavaScript, Self::Rust, Self::Go, Self::Ruby, Self::Java, Self::CMake];
+
     pub fn of(path: &str) -> Option<Self> {
         let file = path.rsplit('/').next().unwrap_or(path);
         match file.rsplit_once('.')?.1 {
@@ -66,8 +69,12 @@ pub struct TestFile {
     pub runner: Option<&'static str>,
     /// What results put before its tests' names: a Go import path or a Rust module path.
     pub module: String,
-    /// In the order of the text.
+    /// The program that cargo builds its tests into, if that is known.
+    pub program: Option<String>,
+    /// In the order of the text. Those that Python's `setattr` makes come last.
     pub tests: Vec<Test>,
+    /// The skips outside its tests that give a reason. Tests of other files may come to them.
+    pub skips: Vec<Condition>,
     pub classes: Vec<Class>,
     /// Its named functions that are no tests. Only with [`Detail::Bodies`].
     pub helpers: Vec<Helper>,
@@ -85,7 +92,9 @@ impl TestFile {
             role,
             runner: None,
             module: String::new(),
+            program: None,
             tests: Vec::new(),
+            skips: Vec::new(),
             classes: Vec::new(),
             helpers: Vec::new(),
             inline_tests: Vec::new(),
@@ -130,6 +139,9 @@ pub struct Test {
     pub focus: Option<u32>,
     /// Whether a decorator or wrapper may add to its name.
     pub may_be_renamed: bool,
+    /// The line of a later definition with its name and its decorators. That shadows it, unless
+    /// those rename it.
+    pub redefined_at: Option<u32>,
 }
 
 /// How a test gets to run. Later variants are further from running by themselves.
@@ -221,17 +233,19 @@ pub struct Helper {
     pub is_hook: bool,
 }
 
-/// A class or module that may hold tests, or inherit them.
+/// A class, a module or a group of examples that may hold tests, or inherit them.
 #[derive(Clone, Debug)]
 pub struct Class {
     pub name: String,
-    /// Its bases, interfaces and mixins, without their packages.
+    /// Its bases, interfaces and mixins without their packages, or the shared examples that it uses.
     pub bases: Vec<String>,
     pub line: u32,
     /// Its own, as indexes of [`TestFile::tests`].
     pub tests: Range<usize>,
     pub conditions: Vec<Condition>,
     pub collection: Collection,
+    /// Whether it is a group of examples, whose name is a title.
+    pub is_group: bool,
     /// Whether it is collected, and a base has tests.
     pub inherits_tests: bool,
 }

@@ -11,7 +11,7 @@ mod test_runs;
 mod usual_reports;
 
 pub use evidence::{Evidence, Origin, Source};
-pub use test_runs::{Part, TestRuns, relative_path};
+pub use test_runs::{Part, REMARKS_PER_KIND, TestRuns, relative_path};
 pub use usual_reports::UsualReports;
 
 use crate::report::codes::suite::{COUNTS_DISAGREE, NOT_LOADED, STOPPED_EARLY};
@@ -72,6 +72,10 @@ pub enum Remark {
         runner: &'static str,
         files: Vec<String>,
     },
+    /// Its filter left out tests, which it does not name.
+    Deselected(&'static str),
+    /// Cargo started the tests of this program. It says so on the other stream.
+    Program(String),
     Note(String),
 }
 

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use super::{Emptiness, Remark, TestRun};
 use crate::process::Context;
-use crate::report::{Counts, Item, Reason, Tally};
+use crate::report::{Code, Counts, Item, Reason, Tally};
 
 /// The most remarks of one kind that are kept. One is enough to decide the verdict.
-const REMARKS_PER_KIND: usize = 100;
+pub const REMARKS_PER_KIND: usize = 100;
 
 /// The most test runs that are told apart. Past that, neighbours of one runner are one part.
 const MOST_PARTS: usize = 10_000;
@@ -102,6 +102,11 @@ impl TestRuns {
             *kept += 1;
             self.remarks.push(remark);
         }
+    }
+
+    /// Takes back the failures that have this code.
+    pub fn withdraw(&mut self, code: &Code) {
+        self.remarks.retain(|it| !matches!(it, Remark::Failure(reason) if reason.code == code.id));
     }
 
     /// Names a test that some test run counts, perhaps on the other stream. It adds to no count.

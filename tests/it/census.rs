@@ -2,7 +2,7 @@
 
 use crate::support::{Answer, Project};
 
-fn junit(cases: &[(&str, &str, &str)]) -> String {
+pub fn junit(cases: &[(&str, &str, &str)]) -> String {
     let case = |(class, name, skip): &(&str, &str, &str)| match *skip {
         "" => format!(r#"<testcase classname="{class}" name="{name}"/>"#),
         why => format!(
@@ -12,13 +12,13 @@ fn junit(cases: &[(&str, &str, &str)]) -> String {
     format!("<testsuite>{}</testsuite>", cases.iter().map(case).collect::<String>())
 }
 
-fn census(project: &Project, cases: &[(&str, &str, &str)]) -> Answer {
+pub fn census(project: &Project, cases: &[(&str, &str, &str)]) -> Answer {
     project.write("junit.xml", junit(cases));
     project.judge("reports --census junit.xml")
 }
 
 /// Runs a stand-in of this name, which prints `output`.
-fn run(project: &Project, flags: &str, command: &str, output: &str) -> Answer {
+pub fn run(project: &Project, flags: &str, command: &str, output: &str) -> Answer {
     let program = command.split(' ').next().unwrap();
     project.write(program, format!("#!/bin/sh\ncat <<'END'\n{output}\nEND\n"));
     project.judge(&format!("run {flags} -- ./{command}"))

@@ -93,6 +93,23 @@ fn each_stream_is_a_terminal_only_if_it_leads_to_one() {
 
 #[test]
 #[ignore = "needs util-linux's script"]
+fn in_a_workspace_only_what_may_fold_results_away_gets_pipes() {
+    let sees_terminal = |program: &str, arguments: &str| {
+        let project = Project::new()
+            .file("pnpm-workspace.yaml", "")
+            .file("package.json", r#"{"scripts": {"test": "jest", "all": "pnpm -r test"}}"#)
+            .file(program, format!("#!/bin/sh\n{SEES}\n"));
+        let script = format!("PATH=$PWD:$PATH truegreen run -- {program} {arguments}");
+        at_terminal(&project, &script, &[]).contains("1 is a terminal")
+    };
+    assert!(sees_terminal("pnpm", "test"));
+    assert!(sees_terminal("pnpm", "-r --stream test"));
+    assert!(sees_terminal("cargo", "nextest run"));
+    assert!(!sees_terminal("pnpm", "run all"));
+}
+
+#[test]
+#[ignore = "needs util-linux's script"]
 fn the_command_sees_the_size_of_the_terminal_and_its_changes() {
     let command = "trap 'stty size <&1; exit' WINCH; stty size <&1; touch ready; while :; do sleep 0.05; done";
     let script = "stty rows 30 cols 100

@@ -4,6 +4,7 @@ mod against;
 mod expect;
 mod judgement;
 mod report_files;
+mod scripts;
 mod witness;
 
 use std::ffi::OsString;
@@ -133,8 +134,9 @@ impl Gate for Run {
         let invocation = CommandLine::new(&self.command);
         let only = self.runner.map(|runner| runner.0);
         let usual = files.is_none().then(|| UsualReports::before(context, &invocation, only));
+        let started = scripts::follow(context, &self.command);
         let start = Instant::now();
-        let mut seen = witness::observe(self, &invocation, context);
+        let mut seen = witness::observe(self, &invocation, &started, context);
         let took = start.elapsed();
         if let Ending::NotStarted(reason) = seen.outcome.ending {
             return Err(reason.into());
@@ -147,7 +149,7 @@ impl Gate for Run {
         seen.evidence.log();
         let written = Some(Written {
             context,
-            seen: Seen::of(context, &seen.evidence, &invocation),
+            seen: Seen::of(context, &seen.evidence, &started),
             is_census: self.census && self.shard.is_none(),
             are_skips_meant: self.max_skipped.is_some() || self.shard.is_some(),
         });

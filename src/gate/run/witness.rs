@@ -9,8 +9,9 @@ use crate::command::{CommandLine, Invocation};
 use crate::gate::flags::written_as_text;
 use crate::gate::marker::Marker;
 use crate::process::{Context, Finished, LineReader, Lines};
+use crate::report::codes::suite::UNREAD_FAILURES;
 use crate::results::console::{Transcript, lists_failure, suits_a_terminal};
-use crate::results::probe::{Probes, Surroundings};
+use crate::results::probe::{Probes, Surroundings, would_break};
 use crate::results::reader::Runner;
 use crate::results::runner::RUNNERS;
 use crate::results::{Evidence, TestRuns};
@@ -73,10 +74,21 @@ impl LineReader for Witness<'_> {
     }
 }
 
-pub fn observe(run: &Run, invocation: &CommandLine, context: &Context) -> Observation {
+/// `started` is the command with the scripts that it runs filled in.
+pub fn observe(
+    run: &Run,
+    invocation: &CommandLine,
+    started: &CommandLine,
+    context: &Context,
+) -> Observation {
+    let runners = Runner::all_started_by(started);
+    // Under a lone runner, any other is a test's own.
+    let lone = runners.as_ref().filter(|it| it.len() == 1).map(|it| it[0]);
+    let only =
+        run.runner.map(|runner| runner.0).or(lone).or_else(|| Runner::started_by(invocation));
     let witness = |reads_markers: bool| {
         Lines::new(Witness {
-            console: Transcript::new(run.runner.map(|runner| runner.0), invocation),
+            console: Transcript::new(only, invocation),
             search: run.expect.as_ref().map(Search::new),
             marker: reads_markers.then(Marker::default),
             seeks_failure: run.is_check(),
@@ -84,9 +96,9 @@ pub fn observe(run: &Run, invocation: &CommandLine, context: &Context) -> Observ
         })
     };
     let (mut stdout, mut stderr) = (witness(run.is_check()), witness(false));
-    let probes = attach_probes(run, invocation, context);
+    let probes = attach_probes(run, only, started, context);
     let command = probes.as_ref().map_or(context, |probes| &probes.context).command(&run.command);
-    let command = command.may_see_terminal(suits_a_terminal(invocation, &context.dir));
+    let command = command.may_see_terminal(suits_a_terminal(started, &context.dir));
     let outcome = command.time_limit(run.timeout.map(|time| time.0)).run(&mut stdout, &mut stderr);
     let sessions = probes.map(|probes| probes.collect(&outcome.streams)).unwrap_or_default();
 
@@ -94,6 +106,9 @@ pub fn observe(run: &Run, invocation: &CommandLine, context: &Context) -> Observ
     let (stdout, stderr) = (stdout.finish(), stderr.finish());
     let mut console = TestRuns::of_streams(stdout.console.finish(), stderr.console.finish());
     console.make_paths_relative(context);
+    if runners.is_some() {
+        console.withdraw(&UNREAD_FAILURES);
+    }
     let matches = stdout.search.into_iter().chain(stderr.search).map(|search| search.best);
     let expected = matches.max().unwrap_or_default();
     let has_other_evidence = run.is_check() || !run.report.is_empty();
@@ -108,14 +123,20 @@ pub fn observe(run: &Run, invocation: &CommandLine, context: &Context) -> Observ
     }
 }
 
-fn attach_probes(run: &Run, invocation: &CommandLine, context: &Context) -> Option<Probes> {
+fn attach_probes(
+    run: &Run,
+    only: Option<&'static Runner>,
+    started: &CommandLine,
+    context: &Context,
+) -> Option<Probes> {
     // Such as `cat log`.
     let starts_nothing = |sole: Invocation<'_>| is_plumbing(sole.path) && is_passive(sole.path);
-    if run.no_probe || invocation.sole_invocation().is_some_and(starts_nothing) {
+    if run.no_probe || started.sole_invocation().is_some_and(starts_nothing) {
+        return None;
+    } else if would_break(started, context) {
+        crate::debug!("no probe is loaded, since a program of the command could not read it");
         return None;
     }
-    // Under a lone runner, any other is a test's own.
-    let only = run.runner.map(|runner| runner.0).or_else(|| Runner::started_by(invocation));
     Probes::attach(context, only).unwrap_or_else(|error| {
         crate::debug!("no probe is loaded: {error}");
         None

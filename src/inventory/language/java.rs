@@ -80,6 +80,7 @@ fn class<'t>(reader: &mut Reader<'t>, node: Syntax<'t>, outer: &Scope) {
             _ if has_old_style => Collection::IfTestCase,
             _ => Collection::ByName,
         },
+        is_group: false,
         inherits_tests: false,
     });
     body.children().for_each(|inner| class(reader, inner, &scope));

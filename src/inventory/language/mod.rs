@@ -23,19 +23,23 @@ pub fn read(
     detail: Detail,
 ) -> Result<TestFile, Reason> {
     let suffix = file.path.rsplit('.').next().unwrap_or_default();
-    let Some(grammar) = source::Language::by_suffix(suffix) else { return cmake::read(file, text) };
+    let Some(grammar) = source::Language::by_suffix(suffix) else {
+        return cmake::read(file, text, naming);
+    };
     let (tree, path, language) =
         (Tree::parse(&file.path, text, grammar)?, file.path.clone(), file.language);
     let reader = |dialect| Reader::new(&tree, file.clone(), dialect, detail);
     Ok(match language {
         Language::Python => python::read(reader(&python::DIALECT), &naming.python(&path)),
         Language::JavaScript => javascript::read(reader(&javascript::DIALECT)),
-        Language::Rust => rust::read(reader(&rust::DIALECT)),
+        Language::Rust => {
+            TestFile { program: naming.rust_program(&path), ..rust::read(reader(&rust::DIALECT)) }
+        }
         Language::Go => {
             TestFile { module: naming.go_package(&path), ..go::read(reader(&go::DIALECT)) }
         }
         Language::Ruby => ruby::read(reader(&ruby::DIALECT)),
         Language::Java => java::read(reader(&java::DIALECT)),
-        Language::CMake => return cmake::read(file, text),
+        Language::CMake => return cmake::read(file, text, naming),
     })
 }

@@ -1,7 +1,8 @@
 //! rspec, minitest and test-unit.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::mem;
 
 use crate::inventory::condition::{Cause, Condition};
 use crate::inventory::reader::{
@@ -13,10 +14,13 @@ use crate::syntax::source::{CallSite, Syntax};
 pub const DIALECT: Dialect = Dialect { skip, assertion };
 
 const DEPTH: usize = 400;
+const USES_SHARED: [&str; 4] =
+    ["it_behaves_like", "it_should_behave_like", "include_examples", "include_context"];
 
 pub fn read(reader: Reader<'_>) -> TestFile {
     let root = reader.source.root;
-    let mut ruby = Ruby { reader, methods: HashMap::new() };
+    let mut ruby =
+        Ruby { reader, methods: HashMap::new(), private: HashSet::new(), used: Vec::new() };
     ruby.children(root, &Scope::default(), 0);
     ruby.reader.finish()
 }
@@ -25,6 +29,10 @@ struct Ruby<'t> {
     reader: Reader<'t>,
     /// The last test method of each name, by the classes around it: its node and its index.
     methods: HashMap<String, (Syntax<'t>, usize)>,
+    /// The nodes of the methods that follow `private` or `protected`.
+    private: HashSet<u32>,
+    /// The shared examples that the open group uses.
+    used: Vec<String>,
 }
 
 impl<'t> Ruby<'t> {
@@ -72,6 +80,14 @@ impl<'t> Ruby<'t> {
         if node.kind() == "class" {
             scope.enter(Name::literal(name));
         }
+        let mut is_private = false;
+        for member in body.children() {
+            match member.text() {
+                "private" | "protected" => is_private = true,
+                "public" => is_private = false,
+                _ => self.private.extend(is_private.then_some(member.index)),
+            }
+        }
         self.children(body, &scope, depth);
         let is_case =
             |it: Syntax<'_>| ["Test", "Spec", "Case"].iter().any(|word| it.text().contains(word));
@@ -89,6 +105,7 @@ impl<'t> Ruby<'t> {
             tests: first..first + if collection == Collection::Never { own } else { tests.len() },
             conditions: scope.conditions,
             collection,
+            is_group: false,
             inherits_tests: false,
         });
     }
@@ -120,10 +137,16 @@ impl<'t> Ruby<'t> {
             }
         }
         let is_helper = node.field("parameters").is_some_and(|it| it.children().next().is_some());
-        let scope = outer.lowered_to(if is_in_class && !is_helper {
-            Standing::Direct
-        } else {
-            Standing::Shared
+        let source = &self.reader.source;
+        let is_lost = || {
+            source.mentions(name.text(), 0..usize::MAX) == 0
+                && node.descendants().any(|it| assertion(it, source).is_some())
+        };
+        let scope = outer.lowered_to(match self.private.contains(&node.index) {
+            _ if is_helper || !is_in_class => Standing::Shared,
+            true if is_lost() => Standing::Refused("a private method is not run as a test"),
+            true => Standing::Shared,
+            false => Standing::Direct,
         });
         self.reader.add(Name::literal(name.text()), name, node.span(), Some(node), scope);
     }
@@ -132,6 +155,9 @@ impl<'t> Ruby<'t> {
     fn declaration(&mut self, call: CallSite<'t>, outer: &Scope, depth: usize) -> bool {
         if !matches!(call.owner(), "" | "RSpec" | "::RSpec") {
             return false;
+        }
+        if USES_SHARED.contains(&call.name) {
+            self.used.extend(call.arguments().next().map(|it| title_of(it).text));
         }
         let (block, source) = (call.node.field("block"), &self.reader.source);
         let Some((kind, prefix)) = kind_of(call.name) else { return false };
@@ -156,13 +182,9 @@ impl<'t> Ruby<'t> {
             .take(16)
             .for_each(|it| metadata(it, source, &mut scope));
         let name = match title {
-            Some(title)
-                if matches!(title.kind(), "constant" | "scope_resolution")
-                    && kind != Declares::Example =>
-            {
-                Name::literal(title.text())
+            Some(title) if kind != Declares::Example || title.kind() == "simple_symbol" => {
+                title_of(title)
             }
-            Some(title) if title.kind() == "simple_symbol" => Name::literal(&title.text()[1..]),
             _ => title.map_or_else(Name::unknown, name_of),
         };
         match (kind, block) {
@@ -173,15 +195,55 @@ impl<'t> Ruby<'t> {
                 self.reader.add(name, call.node, call.node.span(), block, scope);
             }
             (Declares::Group, Some(block)) => {
-                scope.enter(name);
-                self.children(block, &scope, depth);
+                scope.enter(name.clone());
+                self.group(name, block, scope, depth, Collection::ByName);
             }
-            (_, block) => {
+            (_, Some(block)) => {
                 let scope = Scope { standing: Standing::Shared, suites: Vec::new(), ..scope };
-                block.into_iter().for_each(|block| self.children(block, &scope, depth));
+                self.group(name, block, scope, depth, Collection::Never);
             }
+            (_, None) => {}
         }
         true
+    }
+
+    /// Shared examples are as a base class to the groups that use them.
+    fn group(
+        &mut self,
+        name: Name,
+        block: Syntax<'t>,
+        scope: Scope,
+        depth: usize,
+        collection: Collection,
+    ) {
+        let is_shared = collection == Collection::Never;
+        // What a group inside shared examples uses, those use.
+        if !is_shared && scope.standing >= Standing::Shared {
+            return self.children(block, &scope, depth);
+        }
+        let (first, outer) = (self.reader.file.tests.len(), mem::take(&mut self.used));
+        self.children(block, &scope, depth);
+        let bases = mem::replace(&mut self.used, outer);
+        if is_shared || !bases.is_empty() {
+            self.reader.file.classes.push(Class {
+                name: name.text,
+                bases,
+                line: self.reader.source.line(block),
+                tests: first..if is_shared { self.reader.file.tests.len() } else { first },
+                conditions: scope.conditions,
+                collection,
+                is_group: true,
+                inherits_tests: false,
+            });
+        }
+    }
+}
+
+fn title_of(node: Syntax<'_>) -> Name {
+    match node.kind() {
+        "constant" | "scope_resolution" => Name::literal(node.text()),
+        "simple_symbol" => Name::literal(&node.text()[1..]),
+        _ => name_of(node),
     }
 }
 

@@ -207,14 +207,32 @@ fn in_macro<'t>(reader: &mut Reader<'t>, item: Syntax<'t>, mut scope: Scope, is_
         }
     }
     if is_for_tests && item.kind() != "macro_definition" && reader.file.tests.len() == before {
-        let first = tokens.children().next().filter(|it| it.kind() == "identifier");
-        let name = first.map_or_else(Name::unknown, |it| Name::literal(it.text()));
-        let holds_several = tokens.text().starts_with('{') || tokens.text().contains(';');
-        if holds_several && !name.is_computed {
+        let names = entries(tokens, reader.source.text());
+        if names.len() != 1 || tokens.text().starts_with('{') || tokens.text().contains(';') {
             reader.add(Name::unknown(), tokens, item.span(), None, scope.clone());
         }
-        reader.add(name, tokens, item.span(), None, scope);
+        for name in names {
+            reader.add(Name::literal(name.text()), name, item.span(), None, scope.clone());
+        }
     }
+}
+
+/// The identifiers that start a macro's input or a row of it: `a` and `b` in `{ a: 1, b: 2 }` and
+/// in `[(a, 1), (b, 2)]`.
+fn entries<'t>(tokens: Syntax<'t>, text: &str) -> Vec<Syntax<'t>> {
+    let entry = |(at, token): (usize, Syntax<'t>)| {
+        let (before, after) =
+            (text[..token.span().start].trim_end(), text[token.span().end..].trim_start());
+        let is_key = after.starts_with([':', '=', '{', '(']) && !after.starts_with("::");
+        let starts_row = at == 0 || before.ends_with([';', '}']) || before.ends_with(" fn");
+        let name = match token.kind() {
+            "token_tree" if at == 0 || before.ends_with([',', ';']) => token.children().next()?,
+            _ if starts_row || (is_key && before.ends_with([',', ']', ')'])) => token,
+            _ => return None,
+        };
+        (name.kind() == "identifier").then_some(name)
+    };
+    tokens.children().enumerate().filter_map(entry).collect()
 }
 
 fn assertion<'t>(node: Syntax<'t>, source: &Source<'t>) -> Option<Asserts<'t>> {

@@ -23,14 +23,14 @@ pub struct Index<'f> {
 }
 
 impl<'f> Index<'f> {
-    pub fn new(files: &'f [TestFile]) -> Self {
+    pub fn new(files: &'f [TestFile], languages: &[Language]) -> Self {
         let mut index = Self {
             files,
             identifiers: HashMap::new(),
             titles: HashMap::new(),
             patterns: HashMap::new(),
         };
-        for (at, file) in files.iter().enumerate() {
+        for (at, file) in files.iter().enumerate().filter(|it| languages.contains(&it.1.language)) {
             for (number, test) in file.tests.iter().enumerate() {
                 if !matches!(test.standing, Standing::Shadowed(_)) {
                     index.add(TestId { file: at, test: number }, file.language, test);
@@ -78,7 +78,8 @@ impl<'f> Index<'f> {
         found.retain(|id| {
             self.files[id.file].language != Language::CMake
                 || last_identifier(stem).is_empty()
-                || stem.rsplit("::").next() == Some(&self.get(*id).1.name.text)
+                || (stem.strip_suffix(&self.get(*id).1.name.text))
+                    .is_some_and(|before| before.is_empty() || before.ends_with("::"))
         });
         found
     }
@@ -112,6 +113,11 @@ impl<'f> Index<'f> {
                 .iter()
                 .filter(|home| !home.is_empty() && words::find_last(rest, home).is_some())
                 .count() as isize;
+        }
+        if file.language == Language::JavaScript && !rest.is_empty() {
+            // ava puts the file first, without what marks it as one of tests.
+            let stem = paths_word(&file.path).replace(" test", "").replace(" spec", "");
+            fit += isize::from(!stem.is_empty() && rest.ends_with(&stem));
         }
         // Titles may differ only in their signs.
         fit + isize::from(name.ends_with(&test.name.text))

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use memchr::memchr2;
+
 use crate::inventory::paths;
 use crate::inventory::written::{Language, TestFile};
 use crate::report::Item;
@@ -12,6 +14,8 @@ pub struct Located<'r> {
     pub files: Rc<[usize]>,
     /// Its name without the file.
     pub name: &'r str,
+    /// That of the file that it names, also if that is not in the inventory.
+    pub language: Option<Language>,
 }
 
 pub struct Locator<'f> {
@@ -21,16 +25,23 @@ pub struct Locator<'f> {
     known: HashMap<String, Rc<[usize]>>,
 }
 
-/// The source file that a result names, as its path or at the start of its name.
+/// The source file of tests that a result names, as its path or at the start of its name.
 pub fn named_file(result: &Item) -> Option<&str> {
     let in_name = || {
-        let mut starts =
-            ["::", " > ", " › "].into_iter().filter_map(|it| Some(result.name.split_once(it)?.0));
-        let is_file = |it: &&str| Language::of(it).is_some() && !it.contains(' ');
-        starts.find(is_file).or(Some(result.name.as_str()).filter(is_file))
+        let name = result.name.as_str();
+        let (start, rest) =
+            name.split_at(memchr2(b':', b' ', name.as_bytes()).unwrap_or(name.len()));
+        let ends = rest.is_empty() || ["::", " > ", " › "].iter().any(|it| rest.starts_with(it));
+        Some(start).filter(|it| ends && Language::of(it).is_some())
     };
     let path = result.path.as_deref().filter(|it| Language::of(it).is_some()).or_else(in_name)?;
     Some(path.trim_start_matches("./"))
+}
+
+/// The dotted module or class that a result's name starts with, if it starts with one:
+/// `com.shop.CartTest` of `com.shop.CartTest$Full::grows`.
+pub fn named_class(result: &Item) -> &str {
+    result.name.split([' ', '[', '#', '$', ':']).next().unwrap_or_default()
 }
 
 impl<'f> Locator<'f> {
@@ -48,13 +59,19 @@ impl<'f> Locator<'f> {
 
     pub fn locate<'r>(&mut self, result: &'r Item) -> Located<'r> {
         let name = &result.name[..result.name.floor_char_boundary(super::words::LONGEST)];
+        let all = self.files;
+        let located = |files: Rc<[usize]>, name| Located {
+            language: files.first().map(|at| all[*at].language),
+            files,
+            name,
+        };
         if let Some(path) = named_file(result) {
             let files = self.remembered(path, Self::of_path);
             let rest = name
                 .split_once(path)
                 .filter(|(before, _)| before.len() < 40 && !before.contains("::"));
             let rest = rest.map_or(name, |(_, rest)| rest.trim_start_matches([':', ' ', '›', '>']));
-            return Located { files, name: rest };
+            return Located { files, name: rest, language: Language::of(path) };
         }
         let (package, rest) = match (result.suite.as_deref(), name.split_once("::")) {
             (Some(suite), _) => (suite, name),
@@ -62,18 +79,14 @@ impl<'f> Locator<'f> {
         };
         let files = self.remembered(package, Self::of_package);
         if !files.is_empty() {
-            return Located { files, name: rest };
+            return located(files, rest);
         }
         // pytest's reports give a module that skipped itself as a bare dotted name.
-        let qualifier = name.split([' ', '[', '#', '$']).next().unwrap_or(name);
-        let mut files = self.remembered(
-            &format!(".{}", qualifier.split("::").next().unwrap_or(qualifier)),
-            Self::of_class,
-        );
+        let mut files = self.remembered(&format!(".{}", named_class(result)), Self::of_class);
         if files.is_empty() && name.contains("::") {
             files = self.of_rust_path(name).into();
         }
-        Located { files, name }
+        located(files, name)
     }
 
     fn remembered(&mut self, key: &str, find: impl Fn(&Self, &str) -> Vec<usize>) -> Rc<[usize]> {

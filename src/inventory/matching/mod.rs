@@ -9,13 +9,14 @@ mod words;
 
 use std::rc::Rc;
 
+use super::doctests::is_doctest;
 use super::link::Classes;
-use super::written::{Language, Standing, TestFile};
+use super::written::{Class, Language, Name, Standing, TestFile};
 use crate::report::Item;
 use index::Index;
 pub use index::TestId;
-pub use locate::named_file;
 use locate::{Located, Locator};
+pub use locate::{named_class, named_file};
 use words::{before_cases, find_last, stems, words};
 
 /// Where one result comes from.
@@ -27,11 +28,18 @@ pub struct Match {
     pub files: Rc<[usize]>,
 }
 
-pub fn match_results(files: &[TestFile], results: &[Item]) -> Vec<Match> {
+pub fn match_results(files: &[TestFile], results: &[Item], languages: &[Language]) -> Vec<Match> {
     let mut locator = Locator::new(files);
-    let matcher = Matcher { files, index: Index::new(files), classes: Classes::of(files) };
-    let find = |result| {
-        let located = locator.locate(result);
+    let matcher =
+        Matcher { files, index: Index::new(files, languages), classes: Classes::of(files) };
+    let find = |result: &Item| {
+        let located = match languages {
+            // Such a test may be named after the script that it runs.
+            [Language::CMake] => {
+                Located { files: Rc::from([]), name: &result.name, language: None }
+            }
+            _ => locator.locate(result),
+        };
         Match { tests: matcher.tests(result, &located), files: located.files }
     };
     results.iter().map(find).collect()
@@ -57,9 +65,8 @@ struct Matcher<'f> {
 impl Matcher<'_> {
     fn tests(&self, result: &Item, located: &Located<'_>) -> Vec<TestId> {
         let (name, files) = (located.name, &*located.files);
-        let language = files.first().map(|at| self.files[*at].language);
-        let is_doctest = name.ends_with(')') && name.contains("(line ");
-        if name.is_empty() || is_doctest {
+        let language = located.language;
+        if name.is_empty() || is_doctest(result) {
             return Vec::new();
         }
         let line = result.line.filter(|_| result.path.is_some());
@@ -79,11 +86,16 @@ impl Matcher<'_> {
                 stems[1..].iter().map(|it| self.index.named(it, files)).find(|it| !it.is_empty())
             };
             // A pattern with no word of its own fits anything, so it comes last.
-            let is_vague = |id: &TestId| words::parts(&self.index.get(*id).1.name).next().is_none();
-            if found.iter().all(is_vague) { shorter().unwrap_or(found) } else { found }
+            if self.are_vague(&found) { shorter().unwrap_or(found) } else { found }
         };
 
-        let mut found = in_files(files);
+        // It may be from a file that is not in the inventory.
+        let is_foreign = files.is_empty() && language.is_some();
+        let mut found = if is_foreign { Vec::new() } else { in_files(files) };
+        if language == Some(Language::Ruby) && line.is_none() && self.are_vague(&found) {
+            let shared = self.shared_examples(files, whole);
+            found = if shared.is_empty() { found } else { shared };
+        }
         if matches!(language, Some(Language::Python | Language::Java | Language::Ruby))
             || files.is_empty()
         {
@@ -95,7 +107,10 @@ impl Matcher<'_> {
         if found.is_empty() {
             found = self.renamed(files, name, line);
         }
-        if found.is_empty() && !files.is_empty() && language != Some(Language::Go) {
+        if found.is_empty() && language == Some(Language::Python) && !is_foreign {
+            found = self.index.computed(&words(whole), files);
+        }
+        if found.is_empty() && !matches!(language, None | Some(Language::Go)) {
             found = in_files(&[]);
             // A bare name does not reach a test that runs in a file of its own.
             let is_reachable = |id: &TestId| {
@@ -123,6 +138,24 @@ impl Matcher<'_> {
         found
     }
 
+    fn are_vague(&self, tests: &[TestId]) -> bool {
+        tests.iter().all(|id| words::parts(&self.index.get(*id).1.name).next().is_none())
+    }
+
+    /// The shared examples that fit a name, of those that a group which it names uses.
+    fn shared_examples(&self, files: &[usize], name: &str) -> Vec<TestId> {
+        let all = words(name);
+        let has = |name: &Name| words::take(&mut all.as_str(), name).is_some();
+        let groups =
+            files.iter().flat_map(|at| self.files[*at].classes.iter().map(move |it| (*at, it)));
+        let users = groups
+            .filter(|(_, it)| it.is_group && it.inherits_tests && has(&Name::computed(&it.name)));
+        let used = users.take(8).flat_map(|(at, group)| self.classes.ancestors(at, group));
+        let tests =
+            used.flat_map(|(file, it)| it.tests.clone().map(move |test| TestId { file, test }));
+        tests.filter(|id| has(&self.index.get(*id).1.name) && self.fits_whole(*id, name)).collect()
+    }
+
     fn fits_whole(&self, id: TestId, name: &str) -> bool {
         let (all, test) = (words(name), self.index.get(id).1);
         test.suites.iter().all(|suite| words::take(&mut all.as_str(), suite).is_some())
@@ -143,10 +176,21 @@ impl Matcher<'_> {
             return Vec::new();
         }
         let identifiers = stems[0].split(|c: char| !c.is_alphanumeric() && c != '_');
-        let named = identifiers
-            .flat_map(|it| self.classes.named(it))
-            .filter(|(at, _)| files.is_empty() || files.contains(at));
-        for (at, class) in named.take(8) {
+        let mut named: Vec<_> = identifiers.flat_map(|it| self.classes.named(it)).collect();
+        // A class that its file does not define is imported.
+        if named.iter().any(|(at, _)| files.contains(at)) {
+            named.retain(|(at, _)| files.contains(at));
+        } else if !files.is_empty() {
+            let language = self.files[files[0]].language;
+            let defines = |at: usize, class: &Class| {
+                let mut own = stems.iter().flat_map(|it| self.index.named(it, &[at]));
+                own.any(|id| class.tests.contains(&id.test))
+            };
+            named.retain(|(at, it)| {
+                own.is_empty() && self.files[*at].language == language && !defines(*at, it)
+            });
+        }
+        for (at, class) in named.into_iter().take(8) {
             for (file, base) in self.classes.ancestors(at, class) {
                 let mut found = stems
                     .iter()

@@ -2,9 +2,11 @@
 //!
 //! The settings that count for a file are those of the nearest folder above it that has any.
 
+mod cmake;
 mod glob;
 mod javascript;
 mod python;
+mod rust;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -17,6 +19,7 @@ use crate::syntax::name::joined_path;
 pub use glob::compile as compile_glob;
 use javascript::ScriptNaming;
 pub use python::PythonNaming;
+use rust::Manifest;
 
 type Read<'r> = &'r dyn Fn(&str) -> Option<String>;
 type ByFolder<T> = Mutex<HashMap<String, Option<Arc<T>>>>;
@@ -28,13 +31,26 @@ pub struct Naming {
     usual_python: Arc<PythonNaming>,
     scripts: ByFolder<ScriptNaming>,
     go_modules: ByFolder<String>,
+    crates: ByFolder<Manifest>,
+    cmake_projects: Mutex<HashMap<String, Arc<cmake::Project>>>,
     projects: ByFolder<()>,
 }
 
 impl Naming {
     pub fn new(context: &Context) -> Self {
-        let (python, usual_python, scripts, go_modules, projects) = Default::default();
-        Self { context: context.clone(), python, usual_python, scripts, go_modules, projects }
+        let (python, usual_python, scripts, go_modules, crates, cmake_projects, projects) =
+            Default::default();
+        let context = context.clone();
+        Self {
+            context,
+            python,
+            usual_python,
+            scripts,
+            go_modules,
+            crates,
+            cmake_projects,
+            projects,
+        }
     }
 
     /// Whether a file of this name may hold tests or serve them, so that it is worth reading.
@@ -105,6 +121,22 @@ impl Naming {
             Some((folder, name)) => joined_path(&name, &paths::folder(path)[folder.len()..]),
             None => paths::folder(path).to_owned(),
         }
+    }
+
+    /// The program that cargo builds from this file, if that is the root of one.
+    pub(super) fn rust_program(&self, path: &str) -> Option<String> {
+        let (folder, manifest) = self.nearest(&self.crates, path, Manifest::find)?;
+        manifest.program(path[folder.len()..].trim_start_matches('/'))
+    }
+
+    /// The names of the tests that this text adds, as a file of the outermost project around it.
+    pub(super) fn cmake_names(&self, path: &str, text: &str) -> cmake::Names {
+        let is_project = |it: &&str| self.context.path(joined_path(it, "CMakeLists.txt")).is_file();
+        let top = paths::folders(path).filter(is_project).last().unwrap_or_default();
+        let read = || Arc::new(cmake::Project::read(&self.context, top));
+        let project =
+            Arc::clone(lock(&self.cmake_projects).entry(top.to_owned()).or_insert_with(read));
+        project.names(&self.context, path, text)
     }
 
     /// How many bytes of a path are the nearest folder with a manifest, and its `/`.

@@ -6,14 +6,17 @@ use super::branches::{
     is_block, is_handler, is_loop, leaves_early, question_of, questions_between,
 };
 use super::scope::Scope;
-use super::source::{Skip, Source};
+use super::source::{FindSkip, Source};
+use crate::inventory::condition::Cause;
 use crate::inventory::written::{Assertion, Body, Detail, Helper, Name, Test, TestFile};
 use crate::syntax::Span;
 use crate::syntax::source::{Language, Syntax, Tree};
 
+const MOST_SKIPS: usize = 64;
+
 /// How one language spells skips and assertions.
 pub struct Dialect {
-    pub skip: for<'t> fn(Syntax<'t>) -> Option<Skip<'t>>,
+    pub skip: FindSkip,
     pub assertion: for<'t> fn(Syntax<'t>, &Source<'t>) -> Option<Asserts<'t>>,
 }
 
@@ -71,10 +74,31 @@ impl<'t> Reader<'t> {
             standing,
             focus,
             may_be_renamed,
+            redefined_at: None,
         });
     }
 
+    /// Keeps the skips of this kind that lie outside the tests, and whose cause the source tells.
+    pub fn add_skips(&mut self, find: FindSkip) {
+        let (source, tests) = (&self.source, &self.file.tests);
+        let is_outside = |node: &Syntax<'t>| {
+            let before = tests.partition_point(|it| it.span.start <= node.span().start);
+            !tests[..before].last().is_some_and(|it| it.span.contains(&node.span().start))
+        };
+        let condition = |node: Syntax<'t>| {
+            let skip = find(node).filter(|it| !it.reason.is_empty() && is_outside(&node))?;
+            Some(source.condition_of(skip, node, node.enclosing_function().unwrap_or(source.root)))
+        };
+        let nodes = source.root.descendants().take_while(|_| source.may_skip());
+        let skips = nodes.filter_map(condition).take(MOST_SKIPS);
+        // The question over a helper's bare skip is its caller's.
+        let skips: Vec<_> =
+            skips.filter(|it| !matches!(it.cause, Cause::Deliberate | Cause::Unknown)).collect();
+        self.file.skips.extend(skips);
+    }
+
     pub fn finish(mut self) -> TestFile {
+        self.add_skips(self.dialect.skip);
         if self.detail == Detail::Bodies {
             self.file.helpers = self.helpers();
         }

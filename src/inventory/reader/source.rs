@@ -25,7 +25,7 @@ pub struct Skip<'t> {
     pub cause: Option<Cause>,
 }
 
-type FindSkip = for<'t> fn(Syntax<'t>) -> Option<Skip<'t>>;
+pub type FindSkip = for<'t> fn(Syntax<'t>) -> Option<Skip<'t>>;
 
 pub struct Source<'t> {
     pub root: Syntax<'t>,
@@ -79,11 +79,16 @@ impl<'t> Source<'t> {
         values.get(before.saturating_sub(1)).map(|index| self.tree.get(*index))
     }
 
-    /// How often a name stands in these bytes as an identifier or a symbol.
+    /// How often a name stands in these bytes as an identifier or a symbol, but to be defined.
     pub fn mentions(&self, name: &str, span: Span) -> usize {
         let all = self.mentions.get_or_init(|| {
             let mut all = HashMap::<_, Vec<_>>::new();
-            let is_name = |it: &Syntax<'_>| matches!(it.kind(), "identifier" | "simple_symbol");
+            let is_definition =
+                |it: Syntax<'_>| it.is_function() || it.kind() == "class_definition";
+            let is_name = |it: &Syntax<'_>| {
+                matches!(it.kind(), "identifier" | "simple_symbol")
+                    && !(it.role() == "name" && it.parent().is_some_and(is_definition))
+            };
             for node in self.root.descendants().filter(is_name) {
                 all.entry(node.text().trim_start_matches(':')).or_default().push(node.span().start);
             }
@@ -150,21 +155,25 @@ impl<'t> Source<'t> {
 
     /// The condition of `node`, if it is a skip. `top` is the function or file that it is in.
     pub fn skip_at(&self, node: Syntax<'t>, top: Syntax<'t>) -> Option<Condition> {
-        let Skip { question, reason, cause } = self.find_skip?(node)?;
+        Some(self.condition_of(self.find_skip?(node)?, node, top))
+    }
+
+    pub fn condition_of(&self, skip: Skip<'t>, node: Syntax<'t>, top: Syntax<'t>) -> Condition {
+        let Skip { question, reason, cause } = skip;
         let questions = question.into_iter().chain(questions_between(node, top));
         let asked = questions.map(|question| self.asked(question, &reason));
         // All of them must hold, so one that cannot be told hides no other.
         let telling = asked.min_by_key(|it| (it.cause == Cause::Unknown, it.cause));
         let is_return = |it: Syntax<'_>| it.kind().starts_with("return");
         let earlier = top.descendants().take_while(|it| *it != node).take(500);
-        Some(match (cause, telling) {
+        match (cause, telling) {
             (Some(cause), _) => self.stated(cause, node, &reason),
             (None, Some(condition)) => condition,
             _ if earlier.into_iter().any(is_return) => {
                 self.stated(Cause::of_source(&self.evidence(top), &reason), node, &reason)
             }
             _ => self.stated(Cause::Deliberate, node, &reason),
-        })
+        }
     }
 
     /// The skips in a function, and in the functions of this file that it names.

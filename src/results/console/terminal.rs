@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use crate::command::CommandLine;
+use crate::command::{CommandLine, Invocation};
 use crate::results::reader::Runner;
 
 /// Each one's programs, and the files which show that a script in this folder may start it.
@@ -18,16 +18,18 @@ const HIDE_RESULTS: &[(&[&str], &[&str])] = &[
     (&["gradle", "gradlew"], &["gradlew", "settings.gradle", "settings.gradle.kts"]),
     (&["dotnet"], &["global.json", "Directory.Build.props"]),
     (&["docker", "podman"], &[]),
-    (&["cargo-nextest"], &[".config/nextest.toml"]),
 ];
 
 /// Whether the command shows its results at a terminal as it does in a pipe.
 pub fn suits_a_terminal(command: &CommandLine, folder: &Path) -> bool {
-    let may_start = |(programs, files): &(&[&str], &[&str])| {
-        programs.iter().any(|name| command.starts(name))
-            || files.iter().any(|file| folder.join(file).exists())
+    let is_named = HIDE_RESULTS.iter().flat_map(|it| it.0).any(|name| command.starts(name));
+    let is_at_hand = HIDE_RESULTS.iter().flat_map(|it| it.1).any(|it| folder.join(it).exists());
+    let streams = |it: Invocation<'_>| {
+        let words = || it.prefix.iter().chain(&it.arguments);
+        (it.program == "pnpm" || it.prefix.first() == Some(&"pnpm"))
+            && words().any(|it| matches!(*it, "--stream" | "--parallel" | "--reporter=append-only"))
     };
-    // nextest ends its lines by filling the row, so a line that just fits runs into the next.
-    let is_nextest = command.arguments_of("cargo").flatten().any(|word| word == "nextest");
-    !is_nextest && (Runner::started_by(command).is_some() || !HIDE_RESULTS.iter().any(may_start))
+    let is_streamed = command.commands.len() == 1 && command.invocations().any(streams);
+    let is_in_sight = is_streamed || Runner::all_started_by(command).is_some();
+    !is_named && (is_in_sight || !is_at_hand)
 }

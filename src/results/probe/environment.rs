@@ -15,6 +15,8 @@ use tempfile::{Builder, TempDir};
 
 use super::session::Session;
 use super::{Probed, install, record};
+use crate::command::CommandLine;
+use crate::input::{MIB, read_text};
 use crate::process::{Context, Ending, Input};
 use crate::report::Tally;
 use crate::results::reader::Runner;
@@ -86,6 +88,21 @@ impl Probes {
         }
         sessions
     }
+}
+
+/// Whether the command hands the variables to a Node.js or a Ruby that cannot read the probes, and
+/// so would not start: one with Node's permissions on, or one in a container.
+pub fn would_break(command: &CommandLine, context: &Context) -> bool {
+    const COMPOSE_FILES: [&str; 4] =
+        ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
+    let words = || command.commands.iter().flat_map(|it| &it.words).map(String::as_str);
+    let mut flags = words().chain(context.var("NODE_OPTIONS")).flat_map(|it| it.split([' ', '=']));
+    let names_variable = |text: &str| text.contains("NODE_OPTIONS") || text.contains("RUBYOPT");
+    let mut compose =
+        COMPOSE_FILES.iter().filter_map(|it| read_text(context, it.as_ref(), MIB).ok());
+    flags.any(|it| matches!(it, "--permission" | "--experimental-permission"))
+        || (["docker", "podman", "docker-compose"].iter().any(|it| command.starts(it))
+            && (words().any(names_variable) || compose.any(|it| names_variable(&it))))
 }
 
 impl Loader {

@@ -11,7 +11,7 @@ mod pairing;
 mod record;
 pub mod session;
 
-pub use environment::Probes;
+pub use environment::{Probes, would_break};
 pub use pairing::{Surroundings, replace_console_runs};
 pub use session::Session;
 

@@ -31,6 +31,8 @@ enum Record {
     /// A file or module that could not be loaded, as the runner calls it.
     Unloaded(String),
     LeftOut(Described),
+    /// A class that the runner does not collect.
+    Refused(Described),
     /// The line of a test, from another process than the one that will have its result.
     Written(Described),
     /// The title of the test that starts now.
@@ -86,6 +88,7 @@ pub fn read(file: &Path, context: &Context, pipes: &[u64], tally: Tally) -> Opti
         results: Vec::new(),
         loaded: Vec::new(),
         left_out: Vec::new(),
+        refused: Vec::new(),
         selections: Vec::new(),
         is_complete: true,
         is_dry_run: false,
@@ -105,11 +108,16 @@ pub fn read(file: &Path, context: &Context, pipes: &[u64], tally: Tally) -> Opti
         cut_short: None,
         has_ended: false,
     };
-    // A worker may still write after the end.
     while !reading.has_ended
         && let Some(record) = next()?
     {
         reading.take(record)?;
+    }
+    // A worker may still write after the end, and the process may still fail.
+    while let Some(Some(record)) = next() {
+        if matches!(record, Record::Failure(_)) {
+            reading.take(record)?;
+        }
     }
     Some(reading.finish())
 }
@@ -161,6 +169,10 @@ impl Reading<'_> {
                 self.select(by);
                 let left_out = LeftOut { test: self.test(&described), by };
                 self.session.is_complete &= push_within_limit(&mut self.session.left_out, left_out);
+            }
+            Record::Refused(described) => {
+                let class = self.test(&described);
+                push_within_limit(&mut self.session.refused, class);
             }
             Record::Written(described) => {
                 if (self.written.len() as u64) < KEPT_PER_STATUS {

@@ -16,6 +16,8 @@ pub struct Session {
     pub loaded: Vec<String>,
     /// Tests that the runner knew of and was told not to run. Some runners also give each a skip.
     pub left_out: Vec<LeftOut>,
+    /// The classes that the runner would not collect, each as a `name` in its file.
+    pub refused: Vec<Test>,
     /// The kinds of selection in force. Under one, `left_out` need not hold all that did not run.
     pub selections: Vec<Selection>,
     /// It ran to its end, and the lists above are whole. Only then does a missing result say anything.
@@ -79,6 +81,9 @@ impl Session {
         }
         for (test, status) in &self.results {
             crate::debug!("  {status}: {test}");
+        }
+        for class in &self.refused {
+            crate::debug!("  refused: {class}");
         }
         for LeftOut { test, by } in &self.left_out {
             crate::debug!("  left out by {by}: {test}");

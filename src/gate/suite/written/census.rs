@@ -6,12 +6,16 @@ use super::findings::{Findings, describe, item, missing, skipped};
 use super::loaded::add_dead;
 use super::outcomes::{FileOutcome, Outcomes, TestOutcome};
 use super::run::Seen;
-use crate::inventory::{Cause, Condition, Language, Match, Role, Standing, Test, names_suite};
+use crate::inventory::{
+    Cause, Condition, Doctests, Language, Match, Role, Standing, Test, names_suite,
+};
+use crate::process::Context;
 use crate::report::codes::suite::NO_CENSUS;
 use crate::report::words::{counted, listed};
 use crate::report::{Item, Ledger, Reason, Status, Tally};
 
 pub fn take(
+    context: &Context,
     outcomes: &Outcomes<'_>,
     tests: &Tally,
     seen: &Seen,
@@ -34,15 +38,57 @@ pub fn take(
     if let Some(reason) = obstacle(outcomes, tests, seen) {
         return ledger.raise(reason);
     }
-    let has_homeless = outcomes.matches.iter().any(|it| it.tests.is_empty() && it.files.is_empty());
+    let (mut doctests, mut matched, mut has_homeless) = (Doctests::new(context), 0, false);
+    for (found, result) in outcomes.matches.iter().zip(outcomes.results) {
+        if !found.tests.is_empty() || doctests.explain(result) {
+            matched += 1;
+        } else {
+            crate::debug!("no written test is found for the result {}", result.name);
+            has_homeless |= found.files.is_empty();
+        }
+    }
+    ledger.measure("census.written", outcomes.inventory.tests().count());
+    ledger.measure("census.results", outcomes.results.len());
+    ledger.measure("census.matched", matched);
+    if has_homeless && let Some(reason) = misfit(outcomes, matched) {
+        return ledger.raise(reason);
+    }
     let census = Census { outcomes, holding: holding(outcomes), has_homeless };
     for file in outcomes.files.iter().filter(|it| it.file.role == Role::Tests && !it.is_counted) {
         census.judge(file, findings, ledger);
     }
-    let matched = outcomes.matches.iter().filter(|it| !it.tests.is_empty());
-    ledger.measure("census.written", outcomes.inventory.tests().count());
-    ledger.measure("census.results", outcomes.results.len());
-    ledger.measure("census.matched", matched.count());
+    if !findings.has_missing() && may_hide_a_missing_test(outcomes, tests, seen) {
+        let message = "the console names only files, and not the tests of them that did not run";
+        ledger.raise(NO_CENSUS.because(message));
+    }
+}
+
+/// Why results that have names are not those of the written tests.
+fn misfit(outcomes: &Outcomes<'_>, matched: usize) -> Option<Reason> {
+    let counts_assertions = |it: &&FileOutcome<'_>| {
+        it.file.runner == Some("tape") && !it.tests.is_empty() && !it.is_counted
+    };
+    let message = match outcomes.files.iter().find(counts_assertions) {
+        Some(file) => format!("tape names assertions, and not the tests of {}", file.file.path),
+        None if matched == 0 && !outcomes.files.iter().any(|it| it.is_loaded) => {
+            "no result is of a test that is written below the working directory".to_owned()
+        }
+        None => return None,
+    };
+    Some(
+        NO_CENSUS
+            .because(message)
+            .help("take no census of this suite, or run it in its own folder"),
+    )
+}
+
+/// Whether a file that counts as run had a test left out, or skipped for what may be a need.
+fn may_hide_a_missing_test(outcomes: &Outcomes<'_>, tests: &Tally, seen: &Seen) -> bool {
+    let counted = outcomes.files.iter().filter(|it| it.is_counted).flat_map(|it| &it.tests);
+    let mut conditions = counted.filter(|it| !it.has_run).flat_map(|it| &it.test.conditions);
+    let has_unnamed_skips = tests.unnamed()[Status::Skipped] > 0;
+    !seen.counted.is_empty()
+        && (seen.has_deselected || (has_unnamed_skips && conditions.any(|it| it.cause.is_need())))
 }
 
 fn is_allowed(name: &str, ledger: &Ledger) -> bool {
@@ -139,8 +185,9 @@ impl<'a> Census<'_, 'a> {
         // Where a name or a number of tests is computed, only the file as a whole can be judged.
         let is_plain = |test: &Test| test.standing == Standing::Direct && !test.name.is_computed;
         let is_judged = |it: &&TestOutcome<'_>| {
+            let is_worked_out = it.test.name.is_computed || file.file.language == Language::CMake;
             let is_telling = !file.has_run
-                && (!self.has_homeless || !it.test.name.is_computed)
+                && (!self.has_homeless || !is_worked_out)
                 && (!file.is_loaded || !it.skips.is_empty() || !file.strays.is_empty());
             it.test.standing < Standing::Shared && (is_plain(it.test) || is_telling)
         };
@@ -252,12 +299,10 @@ impl<'a> Census<'_, 'a> {
             [] => file.strays.iter().take(64).copied().filter(covers).collect(),
             skips => skips.to_vec(),
         };
-        let reason = |index: usize| results[index].detail.as_deref().unwrap_or_default();
-        if let Some(need) =
-            skips.iter().copied().find(|it| Cause::of_skip(&test.conditions, reason(*it)).is_need())
-        {
+        let is_need = |index: &usize| self.outcomes.cause_under(&test.conditions, *index).is_need();
+        if let Some(need) = skips.iter().copied().find(is_need) {
             let stated = test.conditions.iter().find(|it| it.cause.is_need()).map(describe);
-            let why = Some(reason(need).to_owned())
+            let why = Some(self.outcomes.reason(need).to_owned())
                 .filter(|it| !it.is_empty())
                 .or(stated)
                 .unwrap_or_default();

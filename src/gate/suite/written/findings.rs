@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::inventory::{Condition, Test, TestFile};
+use crate::inventory::{Cause, Condition, Test, TestFile};
 use crate::report::codes::suite::NEVER_RAN;
 use crate::report::words::{listed, shorten};
 use crate::report::{Item, Ledger, Status, Tally};
@@ -14,6 +14,8 @@ pub struct Findings {
     replaced: HashSet<usize>,
     /// Where the tests with a finding are, so that none gets two.
     settled: HashSet<(String, usize)>,
+    /// The passes of files that ran none of the tests which are written in them.
+    pub hollow_passes: u64,
 }
 
 impl Findings {
@@ -38,6 +40,15 @@ impl Findings {
 
     pub fn items(&self) -> &[Item] {
         &self.items
+    }
+
+    pub fn has_missing(&self) -> bool {
+        self.items.iter().any(|item| item.status == Status::Missing)
+    }
+
+    /// The tests that were removed for want of something, so that no runner counts them.
+    pub fn removed_for_a_need(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().filter(|item| item.cause == Some(Cause::Need.phrase()))
     }
 
     pub fn retain(&mut self, is_wanted: impl FnMut(&Item) -> bool) {

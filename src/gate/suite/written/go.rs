@@ -34,8 +34,9 @@ pub fn demand_a_sure_package(
     let is_test = |arguments: &&[String]| arguments.iter().any(|it| it == "test");
     let mut runs: Vec<_> =
         command.arguments_of("go").filter(is_test).map(<[String]>::to_vec).collect();
-    let is_in_sight = command.starts("go") && !runs.is_empty();
-    if !is_in_sight {
+    let has_open_flags = runs.iter().flatten().any(|word| word.starts_with("${"));
+    let is_in_sight = command.starts("go") && !runs.is_empty() && !has_open_flags;
+    if runs.is_empty() || !command.starts("go") {
         runs = vec![Vec::new()];
     }
     let work = read_text(context, "go.work".as_ref(), MIB).unwrap_or_default();

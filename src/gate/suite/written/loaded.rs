@@ -16,11 +16,16 @@ pub fn examine(
 ) -> Findings {
     let mut findings = Findings::default();
     let focus = outcomes.files.iter().find_map(focus_in);
+    let focus = focus.unwrap_or_else(|| "a focus in another file".to_owned());
     for file in outcomes.files.iter().filter(|it| it.is_loaded && it.file.role == Role::Tests) {
         add_dead(file, &mut findings);
-        if let Some(focus) = focus_in(file).or(focus.clone().filter(|_| file.is_under_only)) {
+        let is_hollow = !seen.is_node_filtered && passed_with_no_test(file, outcomes);
+        let is_due = |it: &TestOutcome<'_>| {
+            it.test.standing < Standing::Shared && it.test.conditions.is_empty()
+        };
+        if let Some(focus) = focus_in(file).or_else(|| file.is_under_only.then(|| focus.clone())) {
             add_unfocused(file, &focus, &mut findings);
-        } else if !seen.is_node_filtered && passed_with_no_test(file, outcomes) {
+        } else if is_hollow && file.tests.iter().any(is_due) {
             let message =
                 format!("{} ran none of the tests that are written in it", file.file.path);
             let help =
@@ -29,19 +34,29 @@ pub fn examine(
         } else if lists_removed {
             add_removed(file, &mut findings);
         }
+        findings.hollow_passes += u64::from(is_hollow);
     }
     findings
 }
 
 pub fn add_dead(file: &FileOutcome<'_>, findings: &mut Findings) {
+    let taken =
+        |line| (format!("the definition at line {line} takes its name"), "rename one of them");
     for outcome @ TestOutcome { test, .. } in &file.tests {
         let (why, cure) = match test.standing {
             _ if test.conditions.iter().any(|it| it.cause == Cause::Deliberate) => continue,
-            Standing::Shadowed(line) => {
-                (format!("the definition at line {line} takes its name"), "rename one of them")
-            }
+            Standing::Shadowed(line) => taken(line),
             Standing::Refused(why) if !outcome.has_result() && !file.is_counted => {
                 (why.to_owned(), "change that")
+            }
+            _ if outcome.has_result() => match test.redefined_at {
+                Some(line) if !file.has_renamed && file.strays.is_empty() => taken(line),
+                _ => continue,
+            },
+            Standing::Direct | Standing::Indirect
+                if test.suites.iter().any(|it| file.refused.contains(&it.text)) =>
+            {
+                ("pytest does not collect a class that has a constructor".to_owned(), "change that")
             }
             _ => continue,
         };
@@ -54,10 +69,10 @@ pub fn add_dead(file: &FileOutcome<'_>, findings: &mut Findings) {
     }
 }
 
-/// The place of a `.only` that was in force: its test ran, and none without one did.
+/// A `.only` that was in force: its test ran, and none without one did.
 fn focus_in(file: &FileOutcome<'_>) -> Option<String> {
     let line = file.tests.iter().filter(|it| it.has_run).find_map(|it| it.test.focus)?;
-    has_no_unfocused_run(file).then(|| format!("{}:{line}", file.file.path))
+    has_no_unfocused_run(file).then(|| format!("the focus at {}:{line}", file.file.path))
 }
 
 fn has_no_unfocused_run(file: &FileOutcome<'_>) -> bool {
@@ -77,12 +92,7 @@ fn add_unfocused(file: &FileOutcome<'_>, focus: &str, findings: &mut Findings) {
             && test.conditions.is_empty()
             && (test.focus.is_none() || outcome.skips.is_empty())
         {
-            let found = item(
-                file.file,
-                test,
-                Status::Missing,
-                &format!("the focus at {focus} leaves it out"),
-            );
+            let found = item(file.file, test, Status::Missing, &format!("{focus} leaves it out"));
             findings.add_for(
                 file.file,
                 test,
@@ -93,19 +103,17 @@ fn add_unfocused(file: &FileOutcome<'_>, focus: &str, findings: &mut Findings) {
     }
 }
 
-/// Node.js counts a file that declared no test as one pass, under the file's name.
+/// Node.js counts a file that declared none of its tests as one pass, under the file's name.
 fn passed_with_no_test(file: &FileOutcome<'_>, outcomes: &Outcomes<'_>) -> bool {
     let is_own_pass = |index: &usize| {
         let result = &outcomes.results[*index];
         result.status == Status::Passed
             && (file.file.path.ends_with(&result.name) || result.name.ends_with(&file.file.path))
     };
-    let is_due =
-        |it: &TestOutcome<'_>| it.test.standing < Standing::Shared && it.test.conditions.is_empty();
     file.file.runner == Some("node")
         && file.strays.iter().any(is_own_pass)
         && !file.tests.iter().any(TestOutcome::has_result)
-        && file.tests.iter().any(is_due)
+        && file.tests.iter().any(|it| it.test.standing < Standing::Shared)
 }
 
 /// Only where all else in the file has a result, since a filter takes tests away in silence too.

@@ -4,6 +4,7 @@
 //! reads the whole tree, and demands that every test ran.
 
 mod census;
+mod files;
 mod findings;
 mod go;
 mod loaded;
@@ -48,10 +49,18 @@ impl Written<'_> {
         if let Some(doubt) = &self.seen.go_doubt {
             return Err(doubt.clone().into());
         }
-        let files = self.seen.files(self.context, tests.items());
+        let (context, results) = (self.context, tests.items());
         let inventory = match self.is_census {
-            true => Inventory::of_tree_with(self.context, &files, Detail::Outline)?,
-            false => Inventory::of_files(self.context, &files, Detail::Outline)?,
+            true => Inventory::of_tree_with(
+                context,
+                &self.seen.files(context, results),
+                Detail::Outline,
+            )?,
+            false => Inventory::of_files(
+                context,
+                &self.seen.likely_files(context, results),
+                Detail::Outline,
+            )?,
         };
         for unreadable in &inventory.unreadable {
             crate::debug!(
@@ -63,9 +72,12 @@ impl Written<'_> {
         let outcomes = Outcomes::new(&inventory, tests.items(), &self.seen);
         let mut findings = loaded::examine(&outcomes, &self.seen, !self.is_census, ledger);
         if self.is_census {
-            census::take(&outcomes, tests, &self.seen, &mut findings, ledger);
+            census::take(self.context, &outcomes, tests, &self.seen, &mut findings, ledger);
         }
         let causes = skips::causes(&outcomes, &self.seen);
+        if !ledger.is_in_doubt() {
+            skips::refuse_hollow(tests, &findings, ledger);
+        }
         if !self.are_skips_meant && !ledger.is_in_doubt() {
             skips::refuse_most(
                 self.context,
@@ -112,7 +124,7 @@ pub fn missing_tests(
         Inventory::of_tree_with(context, &seen.files(context, tests.items()), Detail::Outline)?;
     let (outcomes, mut findings) =
         (Outcomes::new(&inventory, tests.items(), seen), Findings::default());
-    census::take(&outcomes, tests, seen, &mut findings, ledger);
+    census::take(context, &outcomes, tests, seen, &mut findings, ledger);
     findings.retain(|item| item.status == Status::Missing);
     Ok(findings)
 }

@@ -1,10 +1,16 @@
 //! What became of each written test, and of each file.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 
 use super::run::Seen;
-use crate::inventory::{Cause, Inventory, Match, Test, TestFile};
+use crate::inventory::{Cause, Condition, Inventory, Match, Test, TestFile, TestId};
 use crate::report::{Item, Status};
+
+/// The most skips of helpers that each reason is held against.
+const MOST_HELPER_SKIPS: usize = 1000;
+/// A shorter reason may be part of any other.
+const SHORTEST_REASON: usize = 6;
 
 pub struct Outcomes<'a> {
     pub inventory: &'a Inventory,
@@ -12,6 +18,8 @@ pub struct Outcomes<'a> {
     /// One for each result. Empty if the inventory is.
     pub matches: Vec<Match>,
     pub files: Vec<FileOutcome<'a>>,
+    /// By each reason that was asked about, the cause of the helper's skip that gives it.
+    helper_causes: RefCell<HashMap<&'a str, Option<Cause>>>,
 }
 
 pub struct FileOutcome<'a> {
@@ -27,6 +35,10 @@ pub struct FileOutcome<'a> {
     pub is_counted: bool,
     pub is_under_only: bool,
     pub is_in_part: bool,
+    /// Some result has another name than the test that gave it.
+    pub has_renamed: bool,
+    /// The classes that the runner said it passed over.
+    pub refused: HashSet<String>,
 }
 
 pub struct TestOutcome<'a> {
@@ -46,17 +58,30 @@ impl TestOutcome<'_> {
 
 impl<'a> Outcomes<'a> {
     pub fn new(inventory: &'a Inventory, results: &'a [Item], seen: &Seen) -> Self {
-        let matches =
-            if inventory.files.is_empty() { Vec::new() } else { inventory.match_results(results) };
+        let mut matches = match inventory.files.is_empty() {
+            true => Vec::new(),
+            false => inventory.match_results_in(results, seen.languages()),
+        };
+        for found in matches.iter_mut().filter(|it| it.tests.len() > 1) {
+            keep_those_started(&mut found.tests, inventory, &seen.programs);
+        }
         let mut files: Vec<_> = inventory.files.iter().map(FileOutcome::new).collect();
         for (index, (found, result)) in matches.iter().zip(results).enumerate() {
             let is_skip = result.status == Status::Skipped;
+            let is_in_one_file = found.tests.windows(2).all(|it| it[0].file == it[1].file);
             for id in &found.tests {
                 let outcome = &mut files[id.file].tests[id.test];
                 outcome.has_run |= !is_skip;
                 outcome.skips.extend(is_skip.then_some(index));
+                let test = outcome.test;
+                files[id.file].has_renamed |= test.may_be_renamed
+                    && !result
+                        .name
+                        .split('[')
+                        .next()
+                        .is_some_and(|it| it.ends_with(&test.name.text));
                 files[id.file].has_run |= !is_skip;
-                files[id.file].is_loaded |= found.tests.len() == 1;
+                files[id.file].is_loaded |= is_in_one_file;
             }
             let is_explained = found.tests.iter().any(|id| found.files.contains(&id.file));
             for file in found.files.iter().filter(|_| !is_explained) {
@@ -64,9 +89,6 @@ impl<'a> Outcomes<'a> {
                 outcome.strays.push(index);
                 outcome.is_loaded |= found.files.len() == 1;
                 outcome.has_run |= found.files.len() == 1 && !is_skip;
-            }
-            if found.tests.is_empty() {
-                crate::debug!("no written test is found for the result {}", result.name);
             }
         }
         let mut mark = |paths: &[String], set: fn(&mut FileOutcome<'_>)| {
@@ -76,28 +98,66 @@ impl<'a> Outcomes<'a> {
         mark(&seen.counted, |it| (it.is_loaded, it.has_run, it.is_counted) = (true, true, true));
         mark(&seen.under_only, |it| it.is_under_only = true);
         mark(&seen.in_part, |it| it.is_in_part = true);
+        for (path, class) in &seen.refused {
+            if let Ok(at) = inventory.files.binary_search_by(|it| it.path.cmp(path)) {
+                files[at].refused.insert(class.clone());
+            }
+        }
         files.iter_mut().for_each(FileOutcome::join_twins);
-        Self { inventory, results, matches, files }
+        Self { inventory, results, matches, files, helper_causes: RefCell::default() }
     }
 
-    /// Why a result was skipped: by the source of its test, or else by its reason.
+    pub fn reason(&self, index: usize) -> &'a str {
+        self.results[index].detail.as_deref().unwrap_or_default()
+    }
+
+    /// The written tests of a skipped result. What skips a whole file or suite is a condition of
+    /// its first test too.
+    pub fn skipped_tests(&self, index: usize) -> impl Iterator<Item = &'a Test> {
+        let found = self.matches.get(index).into_iter();
+        let own = found
+            .clone()
+            .flat_map(|it| &it.tests)
+            .map(|id| self.files[id.file].tests[id.test].test);
+        let files = found.filter(|it| it.tests.is_empty()).flat_map(|it| it.files.iter());
+        let first = files.filter_map(|at| self.inventory.files[*at].tests.first());
+        own.chain(
+            first.filter(move |it| {
+                it.conditions.iter().any(|it| it.is_quoted_in(self.reason(index)))
+            }),
+        )
+    }
+
+    /// Why a result was skipped: by the source of its test or of a helper, or else by its reason.
     pub fn cause(&self, index: usize) -> Cause {
-        let reason = self.results[index].detail.as_deref().unwrap_or_default();
-        let Some(found) = self.matches.get(index) else { return Cause::of_reason(reason) };
-        let tests = found.tests.iter().map(|id| self.files[id.file].tests[id.test].test);
-        // What skips a whole file or suite is a condition of its first test too.
-        let whole = found
-            .files
-            .iter()
-            .filter_map(|at| self.files[*at].file.tests.first())
-            .filter(|_| found.tests.is_empty());
-        let is_quoted = |test: &&Test| {
-            test.conditions.iter().any(|it| !it.reason.is_empty() && reason.contains(&it.reason))
+        let causes =
+            self.skipped_tests(index).map(|test| self.cause_under(&test.conditions, index));
+        causes.min().unwrap_or_else(|| self.cause_under(&[], index))
+    }
+
+    /// The same, for a test with these conditions.
+    pub fn cause_under(&self, conditions: &[Condition], index: usize) -> Cause {
+        let reason = self.reason(index);
+        let find = || {
+            let skips =
+                self.inventory.files.iter().flat_map(|it| &it.skips).take(MOST_HELPER_SKIPS);
+            let quoted =
+                skips.filter(|it| it.reason.len() >= SHORTEST_REASON && it.is_quoted_in(reason));
+            quoted.min_by_key(|it| (usize::MAX - it.reason.len(), it.cause)).map(|it| it.cause)
         };
-        let causes = tests
-            .chain(whole.filter(is_quoted))
-            .map(|test| Cause::of_skip(&test.conditions, reason));
-        causes.min().unwrap_or_else(|| Cause::of_reason(reason))
+        let is_own = reason.is_empty() || conditions.iter().any(|it| it.is_quoted_in(reason));
+        let helper =
+            (!is_own).then(|| *self.helper_causes.borrow_mut().entry(reason).or_insert_with(find));
+        helper.flatten().unwrap_or_else(|| Cause::of_skip(conditions, reason))
+    }
+}
+
+/// Of Rust tests that have one name, those of a program that cargo did not start gave no result.
+fn keep_those_started(tests: &mut Vec<TestId>, inventory: &Inventory, started: &HashSet<String>) {
+    let was_started =
+        |id: &TestId| Some(started.contains(inventory.files[id.file].program.as_ref()?));
+    if tests.iter().any(|it| was_started(it) == Some(true)) {
+        tests.retain(|it| was_started(it) != Some(false));
     }
 }
 
@@ -114,6 +174,8 @@ impl<'a> FileOutcome<'a> {
             is_counted: false,
             is_under_only: false,
             is_in_part: false,
+            has_renamed: false,
+            refused: HashSet::new(),
         }
     }
 

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use super::findings::Findings;
 use super::outcomes::Outcomes;
 use super::run::Seen;
-use crate::inventory::{Cause, Detail, Inventory};
+use crate::inventory::{Cause, Inventory, Language};
 use crate::process::Context;
+use crate::report::codes::general::NOTHING_PASSED;
 use crate::report::codes::suite::MOSTLY_SKIPPED;
 use crate::report::words::{counted, shorten};
 use crate::report::{Item, Ledger, Status, Tally, Untrusted};
@@ -14,11 +15,13 @@ use crate::report::{Item, Ledger, Status, Tally, Untrusted};
 /// The cause of each skipped result, with its index.
 pub fn causes<'a>(outcomes: &Outcomes<'a>, seen: &Seen) -> Vec<(usize, Cause)> {
     let skips = outcomes.results.iter().enumerate().filter(|(_, it)| it.status == Status::Skipped);
+    // In Rust a skip is an `#[ignore]`, whatever its reason says.
+    let is_rust = seen.languages() == [Language::Rust];
     // Reading a reason is dear, and thousands of skips may share one.
     let mut known = HashMap::new();
     let cause = |(index, skip): (usize, &'a Item)| {
         let source = outcomes.matches.get(index).map(|it| (&it.tests[..], &it.files[..]));
-        let find = || if seen.is_rust { Cause::Deliberate } else { outcomes.cause(index) };
+        let find = || if is_rust { Cause::Deliberate } else { outcomes.cause(index) };
         (index, *known.entry((skip.detail.as_deref(), source)).or_insert_with(find))
     };
     skips.map(cause).collect()
@@ -45,50 +48,70 @@ pub fn refuse_most(
     findings: &Findings,
     ledger: &mut Ledger,
 ) -> Result<(), Untrusted> {
-    let ran = tests.counts().decided() + tests.counts()[Status::Xfailed];
+    let counts = tests.counts();
+    let ran = (counts.decided() + counts[Status::Xfailed]).saturating_sub(findings.hollow_passes);
+    let allows = |name: &str| ledger.policy().allow.iter().any(|it| it.covers(name));
+    let is_open = |it: &&Item| !allows(&it.name) && !it.path.as_deref().is_some_and(allows);
+    let removed: Vec<_> = findings.removed_for_a_need().filter(is_open).collect();
+    let outnumber = |skips: u64| skips + removed.len() as u64 > ran;
     // With a failure the run is red already, and may have stopped at it.
-    if ran == 0 || tests.counts()[Status::Skipped] <= ran || tests.counts().failures() > 0 {
+    if ran == 0 || !outnumber(counts[Status::Skipped]) || counts.failures() > 0 {
         return Ok(());
     }
     let results = outcomes.results;
-    let elsewhere: HashSet<_> = results
-        .iter()
-        .filter(|it| it.status.is_decided())
-        .map(|it| (&it.name, &it.path, &it.suite))
-        .collect();
-    let needs = |outcomes: &Outcomes<'_>| -> Vec<usize> {
-        let counts = |index: &usize| {
-            let result = &results[*index];
-            let is_allowed = ledger.policy().allow.iter().any(|it| it.covers(&result.name));
-            !is_allowed
-                && !findings.replaces(*index)
-                && !elsewhere.contains(&(&result.name, &result.path, &result.suite))
-        };
-        let causes = causes(outcomes, seen).into_iter();
-        causes
-            .filter(|(_, cause)| *cause == Cause::Need)
-            .map(|(index, _)| index)
-            .filter(counts)
-            .collect()
+    let decided = results.iter().filter(|it| it.status.is_decided());
+    let elsewhere: HashSet<_> = decided.map(|it| (it.name.as_str(), &it.path, &it.suite)).collect();
+    let counted_skips = |outcomes: &Outcomes<'_>| {
+        let mut skips = causes(outcomes, seen);
+        skips.retain(|(index, _)| {
+            let Item { name, path, suite, .. } = &results[*index];
+            // unittest counts the subtests that are skipped, and not those that pass.
+            let is_unittest =
+                path.as_deref().is_some_and(|it| it.ends_with(".py")) && !name.contains("::");
+            let test = name.split(' ').next().filter(|_| is_unittest).unwrap_or(name);
+            !allows(name) && !findings.replaces(*index) && !elsewhere.contains(&(test, path, suite))
+        });
+        skips
     };
-    let mut skipped = needs(outcomes);
-    let lacks_source = |index: &usize| {
-        outcomes.matches.get(*index).is_none_or(|it| it.tests.is_empty() && it.files.is_empty())
+    let mut skips = counted_skips(outcomes);
+    // Its source is in a file that was not read: the test's own, or a helper's.
+    let is_unexplained = |(index, cause): (usize, Cause)| {
+        let reason = outcomes.reason(index);
+        let tests: Vec<_> = outcomes.skipped_tests(index).collect();
+        let is_quoted =
+            tests.iter().flat_map(|it| &it.conditions).any(|it| it.is_quoted_in(reason));
+        matches!(cause, Cause::Need | Cause::Unknown)
+            && (tests.is_empty() || !(reason.is_empty() || is_quoted))
     };
-    if skipped.len() as u64 > ran && !has_whole_tree && skipped.iter().any(lacks_source) {
-        // A reason such as "needs a database" may stand on a skip that is deliberate, or on `-short`.
-        crate::debug!("the tree is read for the causes of skips whose files are not known");
-        let inventory = Inventory::of_tree(context, Detail::Outline)?;
-        skipped = needs(&Outcomes::new(&inventory, results, seen));
+    let possible = skips.iter().filter(|it| it.1 == Cause::Need || is_unexplained(**it));
+    if !has_whole_tree
+        && !seen.languages().is_empty()
+        && outnumber(possible.count() as u64)
+        && skips.iter().copied().any(is_unexplained)
+    {
+        crate::debug!("the tree is read for the causes of skips that the loaded files do not tell");
+        let inventory = Inventory::of_languages(context, seen.languages())?;
+        let wider = counted_skips(&Outcomes::new(&inventory, results, seen));
+        let pairs = skips.iter_mut().zip(wider);
+        pairs.filter(|(own, _)| is_unexplained(**own)).for_each(|(own, wider)| *own = wider);
     }
-    if skipped.len() as u64 > ran {
-        let example = skipped.iter().find_map(|it| results[*it].detail.as_deref()?.lines().next());
+    skips.retain(|(_, cause)| *cause == Cause::Need);
+    if outnumber(skips.len() as u64) {
+        let mut all =
+            skips.iter().map(|(index, _)| &results[*index]).chain(removed.iter().copied());
+        let example = all.find_map(|it| it.detail.as_deref()?.lines().next());
         let example = example.map(|it| format!(" ({})", shorten(it, 200))).unwrap_or_default();
-        let skipped = counted(skipped.len() as u64, "test");
-        ledger
-            .raise(MOSTLY_SKIPPED.because(format!(
-                "{skipped} were skipped for a need{example}, and only {ran} ran"
-            )));
+        let skipped = counted((skips.len() + removed.len()) as u64, "test");
+        let message = format!("{skipped} were skipped for a need{example}, and only {ran} ran");
+        ledger.raise(MOSTLY_SKIPPED.because(message));
     }
     Ok(())
+}
+
+/// A file that Node.js counts as a pass is no evidence if a condition kept all its tests away.
+pub fn refuse_hollow(tests: &Tally, findings: &Findings, ledger: &mut Ledger) {
+    if findings.hollow_passes > 0 && findings.hollow_passes >= tests.counts().decided() {
+        let message = "no test ran: each pass is a file that declared none of its tests";
+        ledger.lacks_evidence(NOTHING_PASSED.because(message));
+    }
 }

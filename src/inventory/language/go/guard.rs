@@ -6,7 +6,7 @@ use crate::syntax::source::Syntax;
 
 /// What is known of one `go test`.
 pub struct GoRun<'r> {
-    /// Whether its command line is in sight. If not, it may have any flag.
+    /// Whether its command line is in sight. If not, it may have any flag, and any variable besides.
     pub is_in_sight: bool,
     pub flag: &'r dyn Fn(&str) -> Option<String>,
     pub variable: &'r dyn Fn(&str) -> Option<String>,
@@ -43,7 +43,7 @@ impl GoRun<'_> {
         } else if let Some(call) = question.call() {
             // `_, ok := os.LookupEnv(name)`
             let name = call.arguments().next().filter(|_| call.name == "LookupEnv")?.string()?;
-            return Some((self.variable)(name).is_some());
+            return (self.variable)(name).map(|_| true).or(self.is_in_sight.then_some(false));
         }
         match question.binary()? {
             (left, operator @ ("&&" | "||"), right) => {
@@ -68,7 +68,8 @@ impl GoRun<'_> {
             return Some(is_this_machine(text));
         }
         let name = value.call().filter(|call| call.name == "Getenv")?.arguments().next()?;
-        Some((self.variable)(resolve(name, source).string()?).unwrap_or_default() == text)
+        let value = (self.variable)(resolve(name, source).string()?);
+        Some(value.or(self.is_in_sight.then(String::new))? == text)
     }
 }
 

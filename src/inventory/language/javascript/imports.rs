@@ -57,8 +57,9 @@ pub fn imported(statement: Syntax<'_>) -> Vec<(&str, Syntax<'_>)> {
     }
     let required = |(target, value): (_, _)| {
         let value = Syntax::unwrapped(value);
-        let call = value.member().map_or(value, |(object, _)| object).call()?;
-        Some((call.arguments().next()?.string().filter(|_| call.name == "require")?, target))
+        let call = value.member().map_or(value, |(object, _)| object.unwrapped()).call()?;
+        let loads = call.name == "require" || call.node.child("import").is_some();
+        Some((call.arguments().next()?.string().filter(|_| loads)?, target))
     };
     statement.children().take(64).filter_map(Syntax::assignment).filter_map(required).collect()
 }

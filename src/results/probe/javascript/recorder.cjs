@@ -101,6 +101,20 @@ function flush() {
   }
 }
 
+/** Gives a way to add a failure to this run after its end. */
+function forLater() {
+  const path = session;
+  return (/** @type {string} */ failure) => {
+    if (isBusy) return;
+    session = path;
+    guard(() => {
+      add("failure", failure);
+      flush();
+    });
+    session = undefined;
+  };
+}
+
 function end() {
   guard(() => {
     add("end", {});
@@ -144,4 +158,4 @@ function firstLine(message) {
   return typeof message === "string" ? message.split("\n", 1)[0] : undefined;
 }
 
-module.exports = { add, end, firstLine, flush, guard, hide, join, lineIn, passOn, start };
+module.exports = { add, end, firstLine, flush, forLater, guard, hide, join, lineIn, passOn, start };

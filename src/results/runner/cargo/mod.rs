@@ -257,6 +257,13 @@ fn build_message(line: &str) -> Option<Remark> {
             DRY_RUN.because("cargo built the tests and did not run them").help("remove --no-run");
         return Some(Remark::Unbuilt { reason, unless_pool: Some(RUNNER.name) });
     }
+    // `Running tests/cart.rs (target/debug/deps/cart-HASH)`, or under `-v` the program alone.
+    if let Some(rest) = line.strip_prefix("     Running ") {
+        let path =
+            rest.strip_prefix('`').map_or(rest.rsplit(" (").next(), |it| it.split(' ').next());
+        let (program, _) = path?.rsplit_once("/deps/")?.1.rsplit_once('-')?;
+        return Some(Remark::Program(program.to_owned()));
+    }
     let error = line.strip_prefix("error: ")?;
     if let Some(rest) = error.strip_prefix("could not compile ") {
         let target = rest.split(" due to").next().unwrap_or(rest);

@@ -60,7 +60,7 @@ impl Reader for Ctest {
             self.runs.open(Run::default(), found);
         } else if let Some(run) = self.runs.innermost() {
             run.read_result(line);
-        } else if let Some(((_, run), entry)) = self.bare.as_mut().zip(line.strip_prefix('\t')) {
+        } else if let Some(((_, run), entry)) = self.bare.as_mut().zip(list_entry(line)) {
             run.read_list_entry(entry);
         } else {
             return Claim::None;
@@ -193,6 +193,12 @@ impl Session for Run {
         }
         self.results.abandon(RUNNER.name, Some(self.planned))
     }
+}
+
+/// Under `--debug`, a place in CMake's source comes before it.
+fn list_entry(line: &str) -> Option<&str> {
+    let (before, entry) = line.split_once('\t')?;
+    (before.is_empty() || before.contains(".cxx:")).then_some(entry)
 }
 
 /// `67% tests passed, 1 tests failed out of 3`, or since CMake 4 `100% tests passed out of 3`.

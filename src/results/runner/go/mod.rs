@@ -7,9 +7,10 @@ use std::mem;
 
 use crate::command::CommandLine;
 use crate::report::Status;
-use crate::results::TestRuns;
+use crate::report::codes::suite::DRY_RUN;
 use crate::results::reader::Cue::{self, Ends, Starts};
 use crate::results::reader::{Claim, Reader, Runner};
+use crate::results::{Remark, TestRuns};
 pub use events::Events;
 use package::{Package, PackageResult, SOURCE};
 
@@ -17,6 +18,8 @@ pub static RUNNER: Runner =
     Runner { command: &["go", "test"], dry_run, ..Runner::new::<Go>(SOURCE, CUES) };
 
 const NO_TESTS: &str = "testing: warning: no tests to run";
+
+const PREFIXES: [&str; 4] = ["Test", "Example", "Fuzz", "Benchmark"];
 
 const CUES: &[Cue] = &[
     Starts("=== "),
@@ -29,6 +32,10 @@ const CUES: &[Cue] = &[
     Starts("panic: "),
     Ends("% of statements"),
     Ends(NO_TESTS),
+    Starts(PREFIXES[0]),
+    Starts(PREFIXES[1]),
+    Starts(PREFIXES[2]),
+    Starts(PREFIXES[3]),
 ];
 
 #[derive(Default)]
@@ -47,6 +54,8 @@ struct Go {
     has_warned: bool,
     /// Under `-v`, a package that names no test ran none.
     is_verbose: bool,
+    /// The last line was the bare name of a test. Only under `-list` does `ok` follow that at once.
+    is_listing: bool,
 }
 
 impl Reader for Go {
@@ -57,13 +66,20 @@ impl Reader for Go {
     }
 
     fn read(&mut self, line: &str, found: &mut TestRuns) -> Claim {
+        let is_name = self.package.is_none() && is_test_name(line);
+        let was_listing = mem::replace(&mut self.is_listing, is_name);
         let is_in_test = self.package.as_ref().is_some_and(|package| !package.is_idle())
             && self.results.is_empty();
         if !is_in_test && self.events.read(line, found) {
             return Claim::Line;
         }
         if let Some((name, result)) = package_line(line) {
-            self.end_package(name, result, line, found);
+            if was_listing && line.starts_with("ok") {
+                let reason = DRY_RUN.because("go test listed the tests and did not run them");
+                found.remark(Remark::Unbuilt { reason, unless_pool: Some(SOURCE) });
+            } else {
+                self.end_package(name, result, line, found);
+            }
             return Claim::Line;
         }
         if let Some((verb, test)) = line.strip_prefix("=== ").and_then(|rest| rest.split_once(' '))
@@ -90,7 +106,7 @@ impl Reader for Go {
     }
 
     fn is_idle(&self) -> bool {
-        self.package.is_none()
+        self.package.is_none() && !self.is_listing
     }
 
     fn finish(&mut self, found: &mut TestRuns) {
@@ -215,6 +231,12 @@ fn package_line(line: &str) -> Option<(&str, PackageResult)> {
         _ => return None,
     };
     Some((rest.split(['\t', ' ']).next()?, result))
+}
+
+fn is_test_name(line: &str) -> bool {
+    let rest = PREFIXES.iter().find_map(|it| line.strip_prefix(it));
+    let is_part = |c: char| c.is_alphanumeric() || c == '_';
+    rest.is_some_and(|it| !it.starts_with(char::is_lowercase) && it.chars().all(is_part))
 }
 
 fn test_runs(invocation: &CommandLine) -> impl Iterator<Item = &[String]> {

@@ -124,6 +124,8 @@ exports.onRunner = (recorder, loaded) => {
     if (event === "end") {
       followed = undefined;
       if (runner._abort) recorder.add("cut-short", {});
+      const fail = recorder.forLater();
+      process.once("uncaughtExceptionMonitor", () => fail("an error after its last test"));
       recorder.end();
     }
   });

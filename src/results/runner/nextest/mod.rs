@@ -15,6 +15,7 @@ const CUES: &[Cue] = &[Starts("Starting "), Starts("Summary [")];
 
 /// Each status is right-aligned in this many columns. What a test printed is indented further.
 const STATUS_WIDTH: usize = 12;
+const RULE: &str = "────────────";
 
 #[derive(Default)]
 struct Nextest {
@@ -39,7 +40,25 @@ struct Summary {
 }
 
 impl Reader for Nextest {
-    fn read(&mut self, line: &str, found: &mut TestRuns) -> Claim {
+    fn read(&mut self, mut line: &str, found: &mut TestRuns) -> Claim {
+        while let Some((first, rest)) = split_joined(line) {
+            self.read_line(first, found);
+            line = rest;
+        }
+        self.read_line(line, found)
+    }
+
+    fn is_idle(&self) -> bool {
+        !self.runs.is_open() && !self.has_closed
+    }
+
+    fn finish(&mut self, found: &mut TestRuns) {
+        self.runs.finish(found);
+    }
+}
+
+impl Nextest {
+    fn read_line(&mut self, line: &str, found: &mut TestRuns) -> Claim {
         if let Some(planned) = opening(line) {
             self.runs.open(Run { planned, ..Run::default() }, found);
         } else if let Some((word, rest)) = status_line(line) {
@@ -66,16 +85,6 @@ impl Reader for Nextest {
         self.runs.claim()
     }
 
-    fn is_idle(&self) -> bool {
-        !self.runs.is_open() && !self.has_closed
-    }
-
-    fn finish(&mut self, found: &mut TestRuns) {
-        self.runs.finish(found);
-    }
-}
-
-impl Nextest {
     fn close(&mut self, summary: &Summary, found: &mut TestRuns) {
         self.runs.or_open(|| Run { planned: summary.planned, ..Run::default() });
         let mut echoed = Counts::default();
@@ -136,6 +145,15 @@ fn opening(line: &str) -> Option<u64> {
 fn status_line(line: &str) -> Option<(&str, &str)> {
     let (word, rest) = line.split_at_checked(STATUS_WIDTH)?;
     Some((word.trim_start(), rest.strip_prefix(" [")?.split_once("] ")?.1))
+}
+
+/// At a terminal a line ends by filling its row, so one that just fits runs into the next.
+fn split_joined(line: &str) -> Option<(&str, &str)> {
+    let start = line.len() - status_line(line)?.1.len();
+    let status = line[start..].find('[').and_then(|at| (start + at).checked_sub(STATUS_WIDTH + 1));
+    let status = status.filter(|at| *at > start && line.get(*at..).and_then(status_line).is_some());
+    let rule = || line.strip_suffix(RULE).map(str::len).filter(|at| *at > start);
+    line.split_at_checked(status.or_else(rule)?)
 }
 
 fn status_of(word: &str) -> Option<Status> {

@@ -8,6 +8,7 @@ use crate::results::reader::scan::{counted_label, counted_labels, number};
 pub struct Summary {
     pub counts: Counts,
     pub reruns: u64,
+    pub deselected: u64,
     pub is_collect_only: bool,
 }
 
@@ -36,7 +37,8 @@ impl Summary {
                 "xpassed" => summary.counts.add(Status::Xpassed, count),
                 "error" | "errors" => summary.counts.add(Status::Errored, count),
                 "rerun" | "retried" => summary.reruns = count,
-                "deselected" | "warning" | "warnings" => {}
+                "deselected" => summary.deselected = count,
+                "warning" | "warnings" => {}
                 _ => continue,
             }
             is_known = true;

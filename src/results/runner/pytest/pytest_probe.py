@@ -34,6 +34,12 @@ def without(text: str, prefix: str) -> str:
     return text[len(prefix) :] if text.startswith(prefix) else text
 
 
+def is_refused(kind: Any) -> bool:
+    """pytest passes over a class that has a constructor, its own or a base's."""
+    has_constructor = kind.__init__ is not object.__init__ or kind.__new__ is not object.__new__
+    return has_constructor and bool(getattr(kind, "__test__", True))
+
+
 def status_of(report: Any) -> str | None:
     if report.failed:
         return "errored" if report.when in ("setup", "teardown") else "failed"
@@ -54,6 +60,8 @@ class Run:
         self.is_worker = recorder.join()
         self.paths: dict[str, tuple[str, str]] = {}
         self.retried: set[str] = set()
+        # For each file, whether it is loaded only for its doctests.
+        self.is_source: dict[str, bool] = {}
         self.finished = 0
         self.last_set_up: Any = None
 
@@ -92,13 +100,22 @@ class Run:
         if has_node_ids or any(getattr(option, name, False) for name in FILTERS):
             self.recorder.add("selection", "filter")
 
+    def collecting(self, collector: Any) -> None:
+        node_id, kinds = str(collector.nodeid), [kind.__name__ for kind in type(collector).__mro__]
+        if "DoctestModule" in kinds:
+            self.is_source.setdefault(node_id, True)
+        elif "Module" in kinds:
+            self.is_source[node_id] = False
+        elif kinds[0] == "Class" and is_refused(collector.obj):
+            self.recorder.add("refused", self.describe(node_id))
+
     def collected(self, report: Any) -> None:
         node_id = str(report.nodeid)
         if not self.is_worker and report.failed:
             self.recorder.add("unloaded", self.describe(node_id)["title"])
         elif not self.is_worker and report.skipped:
             self.record(self.describe(node_id), "skipped", report)
-        elif report.passed and "::" not in node_id and node_id.endswith(".py"):
+        elif report.passed and node_id.endswith(".py") and self.is_source.get(node_id) is False:
             self.recorder.add("loaded", self.locate(node_id)[0])
 
     def deselected(self, items: Sequence[Any]) -> None:
@@ -165,6 +182,9 @@ def attach(module: Any, recorder: Recorder) -> None:
 
         def pytest_sessionstart(self) -> None:
             guard(self.run.start)
+
+        def pytest_collectstart(self, collector: Any) -> None:
+            guard(self.run.collecting, collector)
 
         def pytest_collectreport(self, report: Any) -> None:
             guard(self.run.collected, report)

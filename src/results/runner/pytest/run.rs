@@ -264,6 +264,9 @@ impl Run {
         counts.subtract(Status::Errored, self.unloaded.len() as u64);
         self.settle(counts);
         self.test_run.counted_in(self.files);
+        if summary.deselected > 0 {
+            self.test_run.remarks.push(Remark::Deselected(self.test_run.source));
+        }
 
         if has_load_errors {
             self.unloaded.iter().for_each(|path| self.test_run.not_loaded(path));
@@ -328,7 +331,8 @@ impl Run {
             .map(|(s, n)| (if s == Status::Flaky { Status::Passed } else { s }, n))
             .collect();
         let has_failures_section = self.has_failures_section;
-        let mut test_run = self.close(Summary { counts, reruns, is_collect_only: false });
+        let mut test_run =
+            self.close(Summary { deselected: 0, counts, reruns, is_collect_only: false });
         if has_failures_section {
             let reason = RUNNER_FAILED.because("pytest lists a failure, as of a subtest");
             test_run.remarks.push(Remark::Failure(reason));

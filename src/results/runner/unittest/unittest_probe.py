@@ -89,6 +89,8 @@ class Run:
         self.handled_error = sys.exc_info()[1]
         # A test may fail several times over, and has one result.
         self.outcomes: dict[int, tuple[str, str | None] | None] = {}
+        # The tests with a subtest that passed. unittest gives them no result if another is skipped.
+        self.partly_passed: set[int] = set()
 
     def startTestRun(self) -> None:
         self.recorder.start("unittest", self.recorder.describe(self.result.stream))
@@ -130,7 +132,9 @@ class Run:
         self.settle(test, "errored", err[0].__name__)
 
     def addSubTest(self, test: Any, subtest: Any, err: Any) -> None:
-        if err is not None:
+        if err is None:
+            self.partly_passed.add(id(test))
+        else:
             is_failure = issubclass(err[0], test.failureException)
             self.settle(test, "failed" if is_failure else "errored", err[0].__name__)
 
@@ -144,10 +148,14 @@ class Run:
         self.settle(test, "failed", "unexpected success")
 
     def stopTest(self, test: Any) -> None:
+        has_passes = id(test) in self.partly_passed
+        self.partly_passed.discard(id(test))
         if id(test) in self.outcomes:
             outcome = self.outcomes.pop(id(test))
             if outcome:
                 self.record(test, *outcome)
+            elif has_passes:
+                self.record(test, "passed", None)
         elif sys.exc_info()[1] is self.handled_error:
             # A subclass keeps its outcomes to itself.
             self.recorder.withdraw()

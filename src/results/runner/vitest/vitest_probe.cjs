@@ -12,8 +12,9 @@ const { pathToFileURL } = require("url");
  * @param {Recorder} recorder
  * @param {any} testModule
  * @param {boolean} countsExpectedFailures
+ * @param {(titles: string[]) => boolean} mayBeLeftOut
  */
-function recordFile(recorder, testModule, countsExpectedFailures) {
+function recordFile(recorder, testModule, countsExpectedFailures, mayBeLeftOut) {
   const { name: path, filepath: file, projectName, tasks } = testModule.task;
   const hasFailed = testModule.state() === "failed";
   if (hasFailed && tasks.length === 0) return recorder.add("unloaded", path);
@@ -32,7 +33,8 @@ function recordFile(recorder, testModule, countsExpectedFailures) {
     let status = state;
     if (state === "passed" && test.options.fails && countsExpectedFailures) status = "xfailed";
     else if (state === "passed" && test.diagnostic()?.retryCount > 0) status = "flaky";
-    const why = state === "failed" ? errors?.[0]?.message : note;
+    let why = state === "failed" ? errors?.[0]?.message : note;
+    if (state === "skipped" && mayBeLeftOut([...suites, test.name])) why = why || "left out by a filter";
     recorder.add("result", {
       title: (projectName ? `|${projectName}| ` : "") + [path, ...suites, test.name].join(" > "),
       path,
@@ -55,17 +57,20 @@ function overhear(recorder, prototype, countsExpectedFailures) {
   const { report } = prototype;
   /** @type {unknown} */
   let followed;
+  /** @type {(titles: string[]) => boolean} */
+  let mayBeLeftOut = () => false;
   /** @type {(vitest: any, event: string, subjects: any[], errors: unknown[]) => void} */
   const take = (vitest, event, subjects, errors) => {
     if (event === "onTestRunStart" && vitest.mode === "test" && recorder.start("vitest", 1)) {
       followed = vitest;
       const { testNamePattern, tagsFilter } = vitest.config;
-      if (testNamePattern || tagsFilter?.length || subjects.some((file) => file.testLines)) {
-        recorder.add("selection", "filter");
-      }
+      const hasOtherFilter = tagsFilter?.length > 0 || subjects.some((file) => file.testLines?.length);
+      if (testNamePattern || hasOtherFilter) recorder.add("selection", "filter");
+      mayBeLeftOut = (titles) =>
+        hasOtherFilter || (Boolean(testNamePattern) && titles.join(" ").search(testNamePattern) < 0);
     } else if (event === "onTestRunEnd" && vitest === followed) {
       followed = undefined;
-      subjects.forEach((file) => recordFile(recorder, file, countsExpectedFailures));
+      subjects.forEach((file) => recordFile(recorder, file, countsExpectedFailures, mayBeLeftOut));
       if (errors.length > 0) recorder.add("failure", "an unhandled error");
       recorder.end();
     }

@@ -1,5 +1,7 @@
 //! pytest and unittest.
 
+mod generated;
+
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -34,6 +36,8 @@ pub fn read(reader: Reader<'_>, naming: &PythonNaming) -> TestFile {
         scope.lower_to(Standing::Shared);
     }
     python.statements(root, &scope, Place::Module);
+    python.reader.add_skips(generated::skip_mark);
+    generated::add_tests(&mut python.reader);
     python.reader.finish()
 }
 
@@ -124,11 +128,17 @@ impl<'t> Python<'t, '_> {
         let header =
             later.field("definition").unwrap_or(later).field("body").map(|it| it.span().start);
         let between = earlier.node.span().end..header.unwrap_or(later.span().end);
-        if always_follows && !earlier.may_live_on && source.mentions(name.text(), between) == 1 {
-            let standing = Standing::Shadowed(source.line(name));
-            for test in &mut self.reader.file.tests[earlier.tests.clone()] {
-                let is_dead = test.standing < Standing::Shared || test.suites.len() == 1;
-                test.standing = if is_dead { standing } else { test.standing };
+        if !always_follows || source.mentions(name.text(), between) > 0 {
+            return;
+        }
+        let callees = |it| decorators(it).map(|it| it.field("function").unwrap_or(it).text());
+        let is_alike = later.field("definition").is_some_and(Syntax::is_function)
+            && callees(earlier.node).eq(callees(later));
+        for test in &mut self.reader.file.tests[earlier.tests.clone()] {
+            if earlier.may_live_on {
+                test.redefined_at = is_alike.then(|| source.line(name));
+            } else if test.standing < Standing::Shared || test.suites.len() == 1 {
+                test.standing = Standing::Shadowed(source.line(name));
             }
         }
     }
@@ -176,6 +186,7 @@ impl<'t> Python<'t, '_> {
             tests: first..self.reader.file.tests.len(),
             conditions: scope.conditions,
             collection,
+            is_group: false,
             inherits_tests: false,
         });
     }

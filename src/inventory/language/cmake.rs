@@ -1,14 +1,13 @@
 //! CMake's `add_test`.
 
-mod names;
-
 use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::inventory::condition::{Cause, Condition};
+use crate::inventory::naming::Naming;
 use crate::inventory::paths;
 use crate::inventory::reader::Scope;
-use crate::inventory::written::{Body, Include, Name, Standing, Test, TestFile};
+use crate::inventory::written::{Body, Include, Name, Role, Standing, Test, TestFile};
 use crate::report::Reason;
 use crate::report::codes::general::{MALFORMED, OVER_LIMIT};
 use crate::report::words::shorten;
@@ -16,7 +15,9 @@ use crate::syntax::cmake::{self, Command};
 use crate::syntax::name::joined_path;
 use crate::syntax::{Lines, NESTING_LIMIT};
 
-pub fn read(mut file: TestFile, text: &str) -> Result<TestFile, Reason> {
+const MOST_TOKENS: usize = 64;
+
+pub fn read(mut file: TestFile, text: &str, naming: &Naming) -> Result<TestFile, Reason> {
     let lines = Lines::new(text);
     let commands = cmake::parse(text).map_err(|at| {
         MALFORMED.because(format!("{} is not valid CMake at line {}", file.path, lines.number(at)))
@@ -25,10 +26,8 @@ pub fn read(mut file: TestFile, text: &str) -> Result<TestFile, Reason> {
     let (mut causes, mut named) = (HashMap::new(), HashMap::<&str, Range<usize>>::new());
     let (mut scope, mut outer) = (Scope::default(), Vec::new());
     let mut after_return = Vec::new();
-    let is_computed = |it: &Command<'_>| it.name == "add_test" && names::written(it).contains('$');
-    let computed =
-        if commands.iter().any(is_computed) { names::of_tests(&commands) } else { HashMap::new() };
-    for (at, command) in commands.iter().enumerate() {
+    let computed = naming.cmake_names(&file.path, text);
+    for command in &commands {
         let line = lines.number(command.span.start) as u32;
         let first = command.arguments.first().copied().unwrap_or_default();
         match command.name.as_str() {
@@ -78,21 +77,6 @@ pub fn read(mut file: TestFile, text: &str) -> Result<TestFile, Reason> {
                     conditions: scope.conditions.clone(),
                 });
             }
-            "add_test" => {
-                let (name, start) = (names::written(command), file.tests.len());
-                let written = test(command, name, &lines, &scope);
-                let all = computed.get(&at).filter(|_| is_computed(command)).into_iter().flatten();
-                let (known, unknown): (Vec<_>, Vec<_>) =
-                    all.partition(|it| !it.contains([Name::HOLE, ';', '$']));
-                // Another file may change a variable, so such a name is no finding by itself.
-                file.tests.extend(known.iter().map(|it| Test {
-                    name: Name::literal(*it),
-                    standing: written.standing.max(Standing::Indirect),
-                    ..written.clone()
-                }));
-                file.tests.extend((known.is_empty() || !unknown.is_empty()).then_some(written));
-                named.insert(name, start..file.tests.len());
-            }
             "set_tests_properties" if command.arguments.contains(&"DISABLED") => {
                 let cause = scope.conditions.last().map_or(Cause::Deliberate, |it| it.cause);
                 for index in
@@ -104,8 +88,26 @@ pub fn read(mut file: TestFile, text: &str) -> Result<TestFile, Reason> {
                     file.tests[index].conditions.push(skip);
                 }
             }
-            _ => {}
+            kind => {
+                let name = if kind == "add_test" { written_name(command) } else { "" };
+                let (start, names) = (file.tests.len(), computed.get(&command.span.start));
+                let is_plain = !name.is_empty() && !name.contains('$');
+                let written = || test(command, name, &lines, &scope);
+                match names.filter(|_| !is_plain || scope.standing == Standing::Shared) {
+                    Some(names) => {
+                        let written = written();
+                        file.tests.extend(
+                            names.iter().map(|(it, is_sure)| renamed(&written, it, *is_sure)),
+                        )
+                    }
+                    None => file.tests.extend((!name.is_empty()).then(written)),
+                }
+                named.insert(name, start..file.tests.len());
+            }
         }
+    }
+    if file.path.ends_with("CMakeLists.txt") && !file.tests.is_empty() {
+        file.role = Role::Tests;
     }
     Ok(file)
 }
@@ -122,18 +124,36 @@ fn condition(command: &Command<'_>, line: u32, causes: &HashMap<&str, Cause>) ->
     Condition { cause, question, reason: String::new(), line, removes: true }
 }
 
-fn test(command: &Command<'_>, name: &str, lines: &Lines<'_>, scope: &Scope) -> Test {
+/// The name of an `add_test`, in either of its forms.
+fn written_name<'a>(command: &Command<'a>) -> &'a str {
+    let is_keyed = command.arguments.first() == Some(&"NAME");
+    command.arguments.get(usize::from(is_keyed)).copied().unwrap_or_default()
+}
+
+/// The command line may set a variable too, so a name that was worked out is no finding by itself.
+fn renamed(written: &Test, name: &str, is_sure: bool) -> Test {
+    let standing = if is_sure { Standing::Indirect } else { Standing::Shared };
+    Test { name: name_of(name), standing: written.standing.max(standing), ..written.clone() }
+}
+
+fn name_of(name: &str) -> Name {
     let mut parts = name.split('$');
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         text.push(Name::HOLE);
         text.push_str(part.rsplit_once(['}', '>']).map_or("", |(_, after)| after));
     }
+    if text.contains(Name::HOLE) { Name::computed(text) } else { Name::literal(text) }
+}
+
+fn test(command: &Command<'_>, name: &str, lines: &Lines<'_>, scope: &Scope) -> Test {
     let (line, last) =
         (lines.number(command.span.start) as u32, lines.number(command.span.end - 1) as u32);
-    let words = command.arguments.iter().skip_while(|it| **it != name).skip(1);
+    let after_name = command.arguments.iter().position(|it| *it == name).map_or(0, |at| at + 1);
+    // Each name gets a copy.
+    let words = command.arguments[after_name..].iter().take(MOST_TOKENS);
     Test {
-        name: if name.contains('$') { Name::computed(text) } else { Name::literal(text) },
+        name: name_of(name),
         suites: Vec::new(),
         lines: line..last + 1,
         line,
@@ -148,5 +168,6 @@ fn test(command: &Command<'_>, name: &str, lines: &Lines<'_>, scope: &Scope) -> 
         standing: scope.standing,
         focus: None,
         may_be_renamed: false,
+        redefined_at: None,
     }
 }

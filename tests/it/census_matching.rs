@@ -1,0 +1,166 @@
+//! Results whose tests are not written out under their names: doctests, shared examples, macros
+//! and CMake's functions.
+
+use crate::census::{census, run};
+use crate::support::{Answer, Project};
+
+#[track_caller]
+fn matched(answer: Answer, count: u64) -> Answer {
+    assert_eq!(answer.report["measures"]["census.matched"], count, "{:#}", answer.report);
+    answer
+}
+
+fn libtest(names: &[&str]) -> String {
+    let lines: String = names.iter().map(|name| format!("test {name} ... ok\n")).collect();
+    let count = names.len();
+    format!(
+        "running {count} tests\n{lines}test result: ok. {count} passed; 0 failed; 0 ignored; 0 measured; 0 filtered out; finished in 0.00s\n"
+    )
+}
+
+#[test]
+fn a_rust_doctest_is_matched_only_where_one_is_written() {
+    let source =
+        "/// Adds.\n///\n/// ```\n/// add();\n/// ```\npub fn add() {}\n#[test]\nfn adds() {}\n";
+    let project = Project::new().file("src/lib.rs", source);
+    let ran = |doctest| run(&project, "--census", "cargo test", &libtest(&["adds", doctest]));
+    matched(ran("src/lib.rs - add (line 3) - compile"), 2).green();
+    matched(ran("src/lib.rs - add (line 6)"), 1).green();
+    project.write("src/lib.rs", format!("#![doc = include_str!(\"../README.md\")]\n{source}"));
+    matched(ran("src/lib.rs - (line 40)"), 2).green();
+}
+
+#[test]
+fn a_python_doctest_is_matched_to_its_docstring_and_to_no_namesake() {
+    let project = Project::new()
+        .file("src/shop/cart.py", "class Cart:\n  def test_add(self):\n    '''\n    >>> 1\n    1\n    '''\n  def pay(self): pass\n")
+        .file("README.rst", ">>> 1\n1\n")
+        .file("test_a.py", "def test_a(): pass\ndef test_add(): pass\n");
+    let ran = |class, name| census(&project, &[("test_a", "test_a", ""), (class, name, "")]);
+    matched(ran("src/shop/cart.py", "shop.cart.Cart.test_add"), 2)
+        .item("test_a.py::test_add", "missing");
+    matched(ran("", "README_rst"), 2);
+    matched(ran("src/shop/cart.py", "shop.cart.Cart.pay"), 1);
+}
+
+#[test]
+fn an_imported_class_has_the_tests_of_its_bases() {
+    let project = Project::new()
+        .file("test_a.py", "class TestA:\n  def test_a(self): pass\n")
+        .file("test_b.py", "class TestB(TestA): pass\n")
+        .file("test_c.py", "from test_b import TestB\ndef test_c(): pass\n");
+    let ran = ["test_a.TestA", "test_b.TestB", "test_c.TestB"].map(|it| (it, "test_a", ""));
+    matched(census(&project, &ran), 3);
+}
+
+#[test]
+fn a_test_that_setattr_makes_is_matched() {
+    let text = "class TestA:\n  def test_a(self): pass\nfor n in (1, 2):\n  name = 'test_n%d' % n\n  setattr(TestA, name, check)\n";
+    let ran = [("test_a.TestA", "test_a", ""), ("test_a.TestA", "test_n1", "")];
+    matched(census(&Project::new().file("test_a.py", text), &ran), 2).green();
+    matched(census(&Project::new().file("test_a.py", text.replace("test_n", "n")), &ran), 1);
+}
+
+#[test]
+fn an_untitled_shared_example_counts_for_the_groups_that_use_it() {
+    let project = Project::new()
+        .file(
+            "spec/sized.rb",
+            "shared_examples 'sized' do\n  it { is_expected.to be_empty }\nend\n",
+        )
+        .file("spec/list_spec.rb", "describe List do\n  it_behaves_like 'sized'\nend\n")
+        .file("spec/set_spec.rb", "describe Set do\n  include_examples 'sized'\nend\n");
+    let list = ("spec/list_spec.rb", "List behaves like sized is expected to be empty", "");
+    let set = ("spec/set_spec.rb", "Set is expected to be empty", "");
+    matched(census(&project, &[list]), 1).red("never-ran").item("spec/set_spec.rb", "missing");
+    matched(census(&project, &[list, set]), 2).green();
+}
+
+#[test]
+fn each_row_of_a_rust_macro_is_matched() {
+    let project = Project::new()
+        .file("tests/sums.rs", "#[test]\nfn adds() {}\nsums! { one: 1, two: LIMIT, }\n");
+    let ran = |names| run(&project, "--census", "cargo test", &libtest(names));
+    matched(ran(&["adds", "one", "two"]), 3).green();
+    matched(ran(&["adds", "LIMIT"]), 1);
+}
+
+#[test]
+fn a_crate_that_cargo_did_not_start_gives_no_result_to_its_namesakes() {
+    let tests = "#[cfg(test)]\nmod tests {\n#[test]\nfn works() {}\n}\n";
+    let project = Project::new()
+        .file("cart/Cargo.toml", "[package]\nname = 'shop-cart'\n")
+        .file("till/Cargo.toml", "[package]\nname = 'till'\n")
+        .file("cart/src/lib.rs", tests)
+        .file("till/src/lib.rs", tests);
+    let of = |program| {
+        let results = libtest(&["tests::works"]);
+        format!("     Running unittests src/lib.rs (target/debug/deps/{program}-0f1e)\n{results}")
+    };
+    run(&project, "--census", "cargo test", &of("shop_cart"))
+        .red("never-ran")
+        .item("till/src/lib.rs", "missing");
+    run(&project, "--census", "cargo test", &(of("shop_cart") + &of("till"))).green();
+}
+
+#[test]
+fn a_result_counts_only_for_a_test_in_the_language_of_its_runner() {
+    let project = Project::new()
+        .file("CMakeLists.txt", "add_test(adds true)\n")
+        .file("a.test.js", "test('adds', () => {});\n");
+    run(&project, "--census", "mocha", "\n\n  ✔ adds\n\n  1 passing (1ms)\n")
+        .red("never-ran")
+        .item("CMakeLists.txt", "missing");
+}
+
+#[test]
+fn cmake_tests_are_followed_through_other_files_and_globs() {
+    let unit = "function(unit)\ncmake_parse_arguments(ARG \"\" NAME SOURCES ${ARGN})\n\
+        add_test(NAME ${PROJECT_NAME}.${ARG_NAME} COMMAND true)\nendfunction()\n";
+    let each = "unit(SOURCES a.c b.c NAME reads)\nfile(GLOB all *.c)\nforeach(file ${all})\n\
+        get_filename_component(name ${file} NAME_WE)\nstring(REGEX REPLACE \"^test_(.*)\" \"\\\\1s\" name ${name})\n\
+        add_test(${name} true)\nendforeach()\nadd_executable(all cart.cc)\ngtest_discover_tests(all)\n";
+    let top = "project(shop)\nlist(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)\n\
+        include(Unit)\nadd_subdirectory(tests)\n";
+    let project = Project::new()
+        .file("CMakeLists.txt", top)
+        .file("cmake/Unit.cmake", unit)
+        .file("tests/CMakeLists.txt", each)
+        .file("tests/test_sort.c", "")
+        .file("tests/cart.cc", "TEST_F(Cart, Adds) {}\n")
+        .file("net/CMakeLists.txt", "unit(NAME dials)\n");
+    let ran = |more: &[&'static str]| {
+        let names = ["shop.reads", "sorts", "Cart.Adds"].iter().chain(more);
+        census(&project, &names.map(|it| ("", *it, "")).collect::<Vec<_>>())
+    };
+    matched(ran(&[]), 3).red("never-ran").item("net/CMakeLists.txt", "missing");
+    matched(ran(&["shop.dials"]), 4).green();
+    // What is not known may be that file's.
+    matched(ran(&["other"]), 3).green();
+}
+
+#[test]
+fn results_that_are_not_of_the_written_tests_make_no_census() {
+    let tape = "var test = require('tape');\ntest('adds', (t) => t.equal(1, 1));\n";
+    let project = Project::new().file("test/a.js", tape);
+    run(&project, "--census", "tape", "# adds\nok 1 should be equal\n1..1").untrusted("no-census");
+    let project = Project::new().file("test_a.py", "def test_a(): pass\n");
+    census(&project, &[("Cart", "adds", "")]).untrusted("no-census");
+    census(&project, &[("Cart", "adds", ""), ("test_a", "test_a", "")]).green();
+}
+
+#[test]
+fn a_file_does_not_stand_for_tests_that_its_run_left_out() {
+    let project = Project::new().file("test_a.py", "def test_a(): pass\ndef test_b(): pass\n");
+    let output = |collected, marks, totals| {
+        format!(
+            "=== test session starts ===\ncollected {collected}\n\ntest_a.py {marks}   [100%]\n\n=== {totals} in 0.01s ==="
+        )
+    };
+    let chosen = output("2 items / 1 deselected / 1 selected", ".", "1 passed, 1 deselected");
+    run(&project, "--census", "pytest", &chosen).untrusted("no-census");
+    let skipped = output("2 items", ".s", "1 passed, 1 skipped");
+    run(&project, "--census", "pytest", &skipped).green();
+    project.write("test_a.py", "def test_a(): pass\ndef test_b(): importorskip('yaml')\n");
+    run(&project, "--census", "pytest", &skipped).untrusted("no-census");
+}
