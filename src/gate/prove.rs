@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::num::{NonZeroU8, NonZeroUsize};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -11,7 +11,7 @@ use super::Gate;
 use super::action::DEFAULT_TIME_LIMIT;
 use super::flags::{Time, shell_command};
 use crate::process::Context;
-use crate::prove::Request;
+use crate::prove::{Parts, Request};
 use crate::report::{Explanation, Ledger, Untrusted};
 
 /// Show that a check can fail: plant defects, break what it depends on, and see whether it notices
@@ -28,11 +28,16 @@ Never prove a check that deploys, pays or talks to production.
 
 Examples:
   truegreen prove -- pytest
+  truegreen prove --only assertions -- cargo test
   truegreen prove -- ./check.sh
   truegreen prove --untrusted-exit 2 -- ./monitor.sh
   truegreen prove --plant 'echo debugger >> src/app.js' -- make lint"
 )]
 pub struct Prove {
+    /// Try only these parts of the proof, to save runs [default: all]
+    #[arg(long, value_name = "PARTS", value_delimiter = ',')]
+    only: Vec<Part>,
+
     /// The exit code by which the check says that it could not look. It must give it when an input is gone
     #[arg(long, value_name = "N")]
     untrusted_exit: Option<NonZeroU8>,
@@ -60,9 +65,29 @@ pub struct Prove {
     command: Vec<OsString>,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Part {
+    /// Make the assertions of its tests fail
+    Assertions,
+    /// Make the code under test throw
+    Subject,
+    /// Give its linters a defect in every folder
+    Linters,
+    /// Break one input at a time
+    Inputs,
+}
+
 impl Gate for Prove {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
+        let has = |part| self.only.is_empty() || self.only.contains(&part);
         let request = Request {
+            parts: Parts {
+                assertions: has(Part::Assertions),
+                subject: has(Part::Subject),
+                linters: has(Part::Linters),
+                inputs: has(Part::Inputs),
+            },
             command: &self.command,
             time_limit: self.timeout.map_or(DEFAULT_TIME_LIMIT, |time| time.0),
             untrusted_exit: self.untrusted_exit,

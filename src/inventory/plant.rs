@@ -70,6 +70,15 @@ fn failure(language: Language, assertion: &Assertion) -> String {
     };
     match (language, reporter) {
         (Language::Python, _) if is_pytests() => format!("__import__(\"pytest\").fail({MESSAGE})"),
+        // These can be switched off, or only print, and the plant must do as they do.
+        (Language::Python, _) if callee == "assert" => format!("assert False, {MESSAGE}"),
+        (Language::Java, _) if callee == "assert" => format!("assert false : {MESSAGE}"),
+        (Language::Rust, _) if callee.starts_with("debug_assert") => {
+            format!("debug_assert!(false, {MESSAGE})")
+        }
+        (Language::JavaScript, _) if callee == "console.assert" => {
+            format!("console.assert(false, {MESSAGE})")
+        }
         (Language::Python, _) => format!("raise AssertionError({MESSAGE})"),
         (Language::JavaScript, Some(test)) => format!("{test}.fail({MESSAGE})"),
         (Language::JavaScript, None) if callee == "expect.soft" => {

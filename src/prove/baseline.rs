@@ -7,7 +7,7 @@ use super::discovery::Discovery;
 use super::judgement::Loss;
 use super::lab::{Conditions, Lab, Plant, Run, RunResult, copy_failed};
 use super::output::Wording;
-use super::proof::{Memory, Proof};
+use super::proof::{Memory, Parts, Proof};
 use super::proxy::{Address, Proxy};
 use super::shim::Permits;
 use super::start::Start;
@@ -55,6 +55,7 @@ struct Baseline<'a> {
 pub fn establish(
     context: &Context,
     command: &[OsString],
+    parts: Parts,
     time_limit: Duration,
     needs: Needs,
     ledger: &mut Ledger,
@@ -83,13 +84,18 @@ pub fn establish(
     if !first.outcome.is_green() {
         return Err(not_green(context, command, &first.outcome));
     }
-    let mut greens = baseline.paired_with(first)?;
+    // The second run tells a fault's lost work from the usual noise.
+    let mut greens =
+        if parts.inputs { baseline.paired_with(first)? } else { [first.clone(), first] };
     let mut found = baseline.discover(&greens)?;
+    if !parts.inputs {
+        found.forget_inputs();
+    }
 
     let is_http = |name: &&String| {
         context.var(name).and_then(Address::parse).is_some_and(|url| url.is_plain_http())
     };
-    layout.proxied = found.services.iter().filter(is_http).cloned().collect();
+    layout.proxied = found.services.iter().filter(|it| parts.inputs && is_http(it)).cloned().collect();
     if !layout.proxied.is_empty() {
         layout.start_proxies(context, &mut baseline.lab)?;
         let first = baseline.run(true)?;
@@ -114,7 +120,7 @@ pub fn establish(
         time_limit.min(PATIENCE + 10 * greens[0].duration.max(greens[1].duration));
     conditions.spoiler = std::mem::take(&mut found.spoiler);
     let mut proof =
-        Proof { conditions, greens, found, untrusted_exit: None, has_plant: false, memory };
+        Proof { parts, conditions, greens, found, untrusted_exit: None, has_plant: false, memory };
     cut_network(&mut proof, &mut lab, ledger)?;
     Ok((proof, lab, layout))
 }
@@ -165,7 +171,7 @@ fn not_green(context: &Context, command: &[OsString], outcome: &RunResult) -> Un
         Ok(code) => {
             let printed = Wording::plain(context).printed(outcome);
             let (reason, cause) = if outcome.was_refused_a_write {
-                (&WRITE_REFUSED, "after it was refused a write")
+                (&WRITE_REFUSED, "after it was refused a file outside the copy")
             } else {
                 (&NOT_GREEN, "with nothing broken")
             };

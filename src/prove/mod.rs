@@ -44,6 +44,7 @@ use baseline::Layout;
 use lab::{Lab, Plant, Run};
 use output::Wording;
 use planting::{Planter, Shown};
+pub use proof::Parts;
 use proof::Proof;
 pub use shim::stand_in;
 use summary::{Findings, Planted};
@@ -55,6 +56,7 @@ pub use {corruption::Corruption, document::Document};
 /// The check to prove, and how.
 pub struct Request<'a> {
     pub command: &'a [OsString],
+    pub parts: Parts,
     /// For each run of the check.
     pub time_limit: Duration,
     pub untrusted_exit: Option<NonZeroU8>,
@@ -75,10 +77,10 @@ impl Request<'_> {
         }
         let time_limit = self.time_limit;
         let spinner = Progress::new(context, "prove", 0);
-        spinner.show("running the check twice in a scratch copy");
+        spinner.show("running the check in a scratch copy");
         let needs = Needs { access_times: true, ..Needs::stated(self.unconfined, ledger) };
         let (mut proof, mut lab, layout) =
-            baseline::establish(context, self.command, time_limit, needs, ledger)?;
+            baseline::establish(context, self.command, self.parts, time_limit, needs, ledger)?;
         proof.untrusted_exit = self.untrusted_exit.map(|code| code.get().into());
 
         spinner.show("planting the defect");
@@ -162,7 +164,7 @@ fn plant(
         return Ok(Planted::NotTaken(doubt));
     }
     if outcome.was_refused_a_write {
-        let message = "with the planted defect, the check fails after it was refused a write";
+        let message = "with the planted defect, the check fails after it was refused a file outside the copy";
         return Ok(Planted::NotTaken(WRITE_REFUSED.because(message).into()));
     }
     proof.conditions.time_limit = time_limit.min(usual.max(2 * duration));
@@ -182,13 +184,12 @@ fn first(labs: &mut [Lab]) -> Result<&mut Lab, Untrusted> {
 }
 
 fn planned_plants(proof: &Proof) -> usize {
-    usize::from(assertions::may_run_tests(proof)) * assertions::USUAL_RUNS
-        + linters::of_check(proof).len() * linters::USUAL_RUNS
+    assertions::usual_runs(proof) + linters::of_check(proof).len() * linters::USUAL_RUNS
 }
 
 fn try_plants(mut planter: Planter<'_>, shown: &mut Shown) -> Result<(), Untrusted> {
     let proof = planter.proof;
-    if assertions::may_run_tests(proof) {
+    if assertions::usual_runs(proof) > 0 {
         assertions::try_suite(&mut planter, shown)?;
     }
     let linters = linters::of_check(proof);

@@ -13,7 +13,31 @@ use super::world::Change;
 use crate::process::lock;
 use crate::report::Untrusted;
 
+/// Which parts of a proof are tried.
+#[derive(Clone, Copy)]
+pub struct Parts {
+    pub assertions: bool,
+    pub subject: bool,
+    pub linters: bool,
+    pub inputs: bool,
+}
+
+impl Parts {
+    /// The names of those that are tried, unless all are.
+    pub fn narrowed_to(self) -> Option<Vec<&'static str>> {
+        let all = [
+            (self.assertions, "assertions"),
+            (self.subject, "subject"),
+            (self.linters, "linters"),
+            (self.inputs, "inputs"),
+        ];
+        let tried: Vec<_> = all.iter().filter(|it| it.0).map(|it| it.1).collect();
+        (tried.len() < all.len()).then_some(tried)
+    }
+}
+
 pub struct Proof {
+    pub parts: Parts,
     pub conditions: Conditions,
     pub greens: [Run; 2],
     pub found: Discovery,

@@ -54,7 +54,7 @@ impl Findings {
     /// Applies the rules that need all inputs to have been tried.
     pub fn settle(&mut self, proof: &Proof, lab: &mut Lab) -> Result<(), Untrusted> {
         let input = |finding: &Finding| &proof.found.inputs[finding.index];
-        self.misses_listings = !lab.inventory.shows_listings();
+        self.misses_listings = proof.parts.inputs && !lab.inventory.shows_listings();
         self.inputs.retain(|finding| {
             !(input(finding).is_pass_trivial && finding.status == Status::Passed)
         });

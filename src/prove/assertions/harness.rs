@@ -42,8 +42,15 @@ pub fn try_harness(planter: &mut Planter<'_>) -> Result<Vec<Item>, Untrusted> {
     if !words.flat_map(|word| word.split(is_outer)).any(|word| WORDS.contains(&word)) {
         return Ok(Vec::new());
     }
-    let mut harness = Harness { planter, unplanted: None };
-    Ok([harness.try_assertions()?, harness.try_subject()?].into_iter().flatten().collect())
+    let parts = planter.proof.parts;
+    let (mut harness, mut items) = (Harness { planter, unplanted: None }, Vec::new());
+    if parts.assertions {
+        items.extend(harness.try_assertions()?);
+    }
+    if parts.subject {
+        items.extend(harness.try_subject()?);
+    }
+    Ok(items)
 }
 
 struct Harness<'a, 'p> {

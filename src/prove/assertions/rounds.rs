@@ -1,6 +1,6 @@
 //! Runs the suite with plants until each planted test has a result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::suite::{Place, Suite};
@@ -12,6 +12,8 @@ use crate::report::{Status, Untrusted};
 /// The most runs of one stage, and the most of them that may add no result.
 const MOST_ROUNDS: usize = 30;
 const MOST_IDLE_ROUNDS: usize = 6;
+/// How often the tests that share results are parted, at two runs each.
+const MOST_PARTINGS: usize = 3;
 
 /// A failed assertion may leave a test waiting. A planted run gets this, and five green ones.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -21,6 +23,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Cases {
     pub passed: usize,
     pub failed: usize,
+    /// The failures that fit no other planted test.
+    failed_alone: usize,
     /// Skipped, or expected to fail.
     pub others: usize,
     /// Whether a result fits another test as well.
@@ -32,6 +36,8 @@ pub struct Sorted {
     pub failed: Vec<TestId>,
     /// They passed in every case that passes with no plant.
     pub passed: Vec<TestId>,
+    /// Their results fit each other, and some failed. Either may be the one that passed.
+    mixed: Vec<TestId>,
 }
 
 pub struct Rounds<'a, 'p> {
@@ -58,7 +64,7 @@ impl<'a, 'p> Rounds<'a, 'p> {
             run = planter.run("naming the tests, with no flag added", suite.touched(), setup)?;
         }
         setup.time_limit = setup.time_limit.min(PATIENCE + 5 * run.duration);
-        let unplanted = cases(suite, &run);
+        let unplanted = cases(suite, &run, &[]);
         Ok((Self { planter, suite, unplanted, was_red: false, was_green: false, setup }, run))
     }
 
@@ -74,6 +80,7 @@ impl<'a, 'p> Rounds<'a, 'p> {
     /// that adds none did not compile, or crashed: its tests are tried in parts.
     pub fn sort(&mut self, tests: Vec<TestId>, place: Place) -> Result<Sorted, Untrusted> {
         let (mut sorted, mut batches, mut idle) = (Sorted::default(), vec![tests], 0);
+        let mut partings = 0;
         for _ in 0..MOST_ROUNDS {
             batches.retain(|batch| !batch.is_empty());
             let Some(mut batch) = batches.pop().filter(|_| idle < MOST_IDLE_ROUNDS) else { break };
@@ -81,9 +88,14 @@ impl<'a, 'p> Rounds<'a, 'p> {
             let (run, found) = self.round(&batch, place)?;
             sorted.failed.extend(&found.failed);
             sorted.passed.extend(&found.passed);
-            batch.retain(|id| {
-                found.failed.binary_search(id).is_err() && found.passed.binary_search(id).is_err()
-            });
+            let told = [&found.failed, &found.passed, &found.mixed];
+            batch.retain(|id| told.iter().all(|it| it.binary_search(id).is_err()));
+            if !found.mixed.is_empty() && partings < MOST_PARTINGS {
+                // Namesakes are mostly neighbours.
+                let every_other = |first| found.mixed.iter().copied().skip(first).step_by(2).collect();
+                batches.splice(..0, [every_other(0), every_other(1)]);
+                partings += 1;
+            }
             if batch.len() < before {
                 batches.push(batch);
                 continue;
@@ -104,14 +116,14 @@ impl<'a, 'p> Rounds<'a, 'p> {
         Ok(sorted)
     }
 
-    /// Plants only the assertions of these tests, which passed among the other plants. Gives those
+    /// Plants only these tests, which passed among the other plants. Gives those
     /// with which the whole check is green: a late assertion may fail the run and not its test.
-    pub fn confirm(&mut self, tests: Vec<TestId>) -> Result<Sorted, Untrusted> {
+    pub fn confirm(&mut self, tests: Vec<TestId>, place: Place) -> Result<Sorted, Untrusted> {
         let (mut sorted, mut batches) = (Sorted::default(), vec![tests]);
         for _ in 0..2 * MOST_IDLE_ROUNDS {
             batches.retain(|batch| !batch.is_empty());
             let Some(mut batch) = batches.pop() else { break };
-            let (run, found) = self.round(&batch, Place::OwnAssertions)?;
+            let (run, found) = self.round(&batch, place)?;
             if run.outcome.is_green() && run.outcome.refused.is_none() {
                 sorted.passed.extend(found.passed);
             } else if !found.failed.is_empty() {
@@ -133,11 +145,13 @@ impl<'a, 'p> Rounds<'a, 'p> {
             Place::FirstLine => "making tests fail at their first line",
         };
         let run = self.run(doing, self.suite.planted(batch, place))?;
-        let (now, mut found) = (cases(self.suite, &run), Sorted::default());
+        let (now, mut found) = (cases(self.suite, &run, batch), Sorted::default());
         for id in batch {
             let Some((now, before)) = now.get(id).zip(self.unplanted.get(id)) else { continue };
-            if now.failed > 0 {
+            if now.failed_alone > 0 || now.failed >= before.passed {
                 found.failed.push(*id);
+            } else if now.failed > 0 {
+                found.mixed.push(*id);
             } else if now.passed >= before.passed {
                 found.passed.push(*id);
             }
@@ -146,21 +160,27 @@ impl<'a, 'p> Rounds<'a, 'p> {
         self.was_green |= !found.failed.is_empty() && run.outcome.is_green();
         found.failed.sort_unstable();
         found.passed.sort_unstable();
+        found.mixed.sort_unstable();
         Ok((run, found))
     }
 }
 
-fn cases(suite: &Suite, run: &EditedRun) -> BTreeMap<TestId, Cases> {
+fn cases(suite: &Suite, run: &EditedRun, planted: &[TestId]) -> BTreeMap<TestId, Cases> {
+    let planted: BTreeSet<_> = planted.iter().collect();
     let mut all = BTreeMap::<_, Cases>::new();
     for results in run.evidence.test_runs().map(|it| it.tally.items()) {
         for (found, result) in suite.written.match_results(results).iter().zip(results) {
             crate::debug!("{} {}: {} written tests", result.status, result.name, found.tests.len());
+            let is_alone = found.tests.iter().filter(|id| planted.contains(id)).count() == 1;
             for id in &found.tests {
                 let cases = all.entry(*id).or_default();
                 cases.is_ambiguous |= found.tests.len() > 1;
                 match result.status {
                     Status::Passed => cases.passed += 1,
-                    Status::Failed | Status::Errored | Status::Flaky => cases.failed += 1,
+                    Status::Failed | Status::Errored | Status::Flaky => {
+                        cases.failed += 1;
+                        cases.failed_alone += usize::from(is_alone);
+                    }
                     _ => cases.others += 1,
                 }
             }

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::entry::{first_statement, parse};
 use super::rounds::Rounds;
 use super::suite::{Suite, has_word, is_test_side, is_test_support, module_name, split_call};
-use crate::inventory::{Language, TestFile, folder, make_fail};
+use crate::inventory::{Assertion, Language, TestFile, folder, make_fail};
 use crate::process::{cores, in_parallel};
 use crate::report::words::{counted, listed};
 use crate::report::{Item, Status, Untrusted};
@@ -110,7 +110,11 @@ fn plant(
             continue;
         }
         end = span.end;
-        let Some(site) = first_statement(function) else { continue };
+        // A lambda of Python takes no statement, and one of Java may or may not give a value.
+        let fits = |site: &Assertion| {
+            !site.needs_block || !matches!(language, Language::Python | Language::Java)
+        };
+        let Some(site) = first_statement(function).filter(fits) else { continue };
         sites.push(site);
         let mut callers = callers.iter().filter(|it| it.names.contains(name));
         if callers.any(|caller| calls(suite, caller, path, function, name)) {

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::entry;
+use super::{entry, inert};
 use crate::inventory::{
     Assertion, Body, Detail, Helper, Inventory, Language, Role, Test, TestFile, TestId, folder,
     is_among_tests, make_fail,
 };
+use crate::process::{cores, in_parallel};
 use crate::prove::planting::Planter;
 use crate::report::Untrusted;
 
@@ -28,6 +29,8 @@ pub struct Suite {
     texts: HashMap<String, String>,
     /// The places of a file and of a helper in it, by the helper's name.
     helpers: HashMap<String, Vec<(usize, usize)>>,
+    /// What `inert` finds in each of the texts.
+    inert: HashMap<String, HashMap<usize, &'static str>>,
 }
 
 impl Suite {
@@ -49,7 +52,11 @@ impl Suite {
                 helpers.entry(helper.name.clone()).or_default().push((at, index));
             }
         }
-        Ok(Self { written, texts, helpers })
+        let files: Vec<_> = texts.iter().collect();
+        let inert = in_parallel(&files, cores(), |(path, text)| {
+            ((*path).clone(), inert::find(path, text, |name| helpers.contains_key(name)))
+        });
+        Ok(Self { written, inert: inert.into_iter().collect(), texts, helpers })
     }
 
     pub fn get(&self, id: TestId) -> (&TestFile, &Test) {
@@ -65,6 +72,11 @@ impl Suite {
     /// Empty for a file that takes no plant.
     pub fn text(&self, file: &TestFile) -> &str {
         self.texts.get(&file.path).map_or("", String::as_str)
+    }
+
+    /// Why the assertion checks nothing even where it is reached, if that is so.
+    pub fn why_inert(&self, home: &TestFile, assertion: &Assertion) -> Option<&'static str> {
+        self.inert.get(&home.path)?.get(&assertion.span.start).copied()
     }
 
     pub fn has_helper(&self, name: &str) -> bool {
@@ -93,7 +105,7 @@ impl Suite {
                 .iter()
                 .any(|it| matches!(&**it, "if" | "unless" | "match" | "switch" | "case"))
         };
-        self.reach(id, is_straight, |file, call| self.resolve(file, call).into_iter().collect())
+        self.reach(id, is_straight, |file, call| self.resolve(file, call))
     }
 
     fn reach<'s>(
@@ -128,7 +140,8 @@ impl Suite {
             .map(|(it, at)| (it, &it.helpers[at]))
     }
 
-    fn resolve<'s>(&'s self, file: &'s TestFile, call: &str) -> Option<(&'s TestFile, &'s Helper)> {
+    /// One helper, or the overloads of one Java method.
+    fn resolve<'s>(&'s self, file: &'s TestFile, call: &str) -> Vec<(&'s TestFile, &'s Helper)> {
         let qualifier = split_call(call).0;
         let fits = |(home, helper): &(&TestFile, &Helper)| {
             let needs_receiver = helper.owner.is_some()
@@ -147,10 +160,15 @@ impl Suite {
         };
         let (own, others): (Vec<_>, Vec<_>) =
             self.namesakes(file, call).filter(fits).partition(|(home, _)| home.path == file.path);
-        match (&own[..], &others[..]) {
-            ([only], _) | ([], [only]) => Some(*only),
-            _ => None,
-        }
+        let nearest = if own.is_empty() { others } else { own };
+        // Any of them may be meant, so each must assert or pass the call on.
+        let is_overload = |(home, it): &(&TestFile, &Helper)| {
+            file.language == Language::Java
+                && (&home.path, &it.owner) == (&nearest[0].0.path, &nearest[0].1.owner)
+                && (!it.body.assertions.is_empty()
+                    || it.body.calls.iter().any(|call| split_call(call).1 == it.name))
+        };
+        if nearest.len() == 1 || nearest.iter().all(is_overload) { nearest } else { Vec::new() }
     }
 
     /// The compiled files of tests, unchanged. Writing them again has them built again.
@@ -176,7 +194,7 @@ impl Suite {
             }
             for (file, body) in bodies {
                 let site = sites.entry(&file.path).or_insert((file, Vec::new(), Vec::new()));
-                site.1.extend(&body.assertions);
+                site.1.extend(body.assertions.iter().filter(|it| self.why_inert(file, it).is_none()));
                 site.2.push(body.span.start);
             }
         }

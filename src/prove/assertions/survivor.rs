@@ -4,16 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::suite::{Suite, has_word};
-use crate::inventory::{Assertion, Cause, Helper, Language, TestFile, TestId};
-use crate::report::secrets::mask;
-use crate::report::view::{Excerpt, Mark};
-use crate::report::words::shorten;
-use crate::report::{Item, Status};
-
-/// The most lines of a test that are shown above its assertion.
-const SHOWN_LINES: usize = 12;
-const LINE_WIDTH: usize = 200;
+use super::suite::{Suite, has_word, split_call};
+use crate::inventory::{Assertion, Body, Cause, Language, TestFile, TestId};
 
 pub enum Survivor<'s> {
     /// Nothing explains why it passes. This is its first assertion.
@@ -22,7 +14,9 @@ pub enum Survivor<'s> {
     ForElsewhere(String),
     /// They need a variable, a program or a module.
     InNeed(String),
-    /// It has no assertion for certain, or one that a passing test is not meant to reach.
+    /// It has no assertion for certain, but may call a helper that has one.
+    Unclaimed,
+    /// It can fail in a way that takes no plant, or a passing test is not meant to reach its assertion.
     CannotTell,
 }
 
@@ -32,9 +26,8 @@ pub fn explain(suite: &Suite, id: TestId) -> Survivor<'_> {
     let mut assertions: Vec<_> = test.body.assertions.iter().map(|it| (file, it)).collect();
     let own = assertions.len();
     // A helper that gives something back sets the test up, and its checks are not the test's claim.
-    let is_check = |helper: &Helper| !helper.body.tokens.iter().any(|it| &**it == "return");
-    let helpers = suite.certain_helpers(id);
-    for (home, helper) in helpers.into_iter().filter(|(_, helper)| is_check(helper)) {
+    let helpers = suite.certain_helpers(id).into_iter();
+    for (home, helper) in helpers.filter(|(home, it)| !gives_value(suite.text(home), &it.body)) {
         assertions.extend(helper.body.assertions.iter().map(|it| (home, it)));
     }
     let conditions = || assertions.iter().flat_map(|(_, it)| &it.conditions);
@@ -53,19 +46,68 @@ pub fn explain(suite: &Suite, id: TestId) -> Survivor<'_> {
     // In JavaScript the plant is a plain `Error`, which such a handler would tell from the real one.
     let sorts_errors = file.language == Language::JavaScript
         && ["AssertionError", "ERR_ASSERTION", "matcherResult"].iter().any(|it| body.contains(it));
-    let calls_a_failure = suite
-        .possible_helpers(id)
-        .iter()
-        .any(|(_, helper)| helper.body.assertions.iter().any(is_unguarded_failure));
-    let is_alarm =
-        |(home, it): &(&TestFile, &Assertion)| is_only_reached_to_fail(suite.text(home), it);
-    if sorts_errors || calls_a_failure || assertions.iter().any(is_alarm) {
+    let possible = suite.possible_helpers(id);
+    let mut possible = possible.iter().flat_map(|(_, helper)| &helper.body.assertions);
+    let calls_a_failure = possible.clone().any(is_unguarded_failure);
+    let is_alarm = |(home, it): &(&TestFile, &Assertion)| {
+        let text = suite.text(home);
+        is_only_reached_to_fail(text, it)
+            && !assertions.iter().any(|(other, next)| {
+                other.path == home.path && follows(text, it, next) && !is_only_reached_to_fail(text, next)
+            })
+    };
+    if sorts_errors || calls_a_failure || expects_error(suite, id) || assertions.iter().any(is_alarm) {
         return Survivor::CannotTell;
     }
     // A helper's optional check does not make a test one that claims to assert.
     let mut claimed =
         assertions.iter().enumerate().filter(|(at, it)| *at < own || it.1.conditions.is_empty());
-    claimed.next().map_or(Survivor::CannotTell, |(_, (home, it))| Survivor::Unexplained(home, it))
+    let has_reason = |it: &Assertion| {
+        it.conditions.iter().any(|it| !matches!(it.cause, Cause::Unknown | Cause::Deliberate))
+    };
+    match claimed.next() {
+        Some((_, (home, it))) => Survivor::Unexplained(home, it),
+        None if possible.any(has_reason) => Survivor::CannotTell,
+        None => Survivor::Unclaimed,
+    }
+}
+
+/// Whether it returns anything but the outcome of an assertion.
+fn gives_value(text: &str, body: &Body) -> bool {
+    let source = text.get(body.span.clone()).unwrap_or_default();
+    body.tokens.iter().any(|it| &**it == "return")
+        && source.match_indices("return").any(|(at, word)| {
+            let rest = source[at + word.len()..].trim_start_matches([' ', '\t']);
+            let is_bare = rest.is_empty()
+                || rest.starts_with(['\n', '\r', ';', '}'])
+                || ["if ", "unless "].iter().any(|it| rest.starts_with(it));
+            !is_bare && body.assertions.iter().all(|it| it.site.start != body.span.start + at)
+        })
+}
+
+/// Whether JUnit or TestNG is told that it must throw, so that its last lines need not be reached.
+fn expects_error(suite: &Suite, id: TestId) -> bool {
+    let (file, test) = suite.get(id);
+    let head = suite.text(file).get(test.span.start..test.body.span.start).unwrap_or_default();
+    let sets_rule = |calls: &[Box<str>]| calls.iter().any(|it| split_call(it).1.starts_with("expect"));
+    file.language == Language::Java
+        && (["expected", "expectedExceptions"].iter().any(|it| has_word(head, it))
+            || sets_rule(&test.body.calls)
+            || suite.possible_helpers(id).iter().any(|(_, it)| sets_rule(&it.body.calls)))
+}
+
+/// Whether `next` comes later in the same block, going by the indentation. After
+/// `assert.ifError(err)`, it shows that the block is meant to run.
+fn follows(text: &str, first: &Assertion, next: &Assertion) -> bool {
+    let line_start = text.get(..first.site.start).and_then(|it| it.rfind('\n')).map_or(0, |at| at + 1);
+    let Some(between) = text.get(line_start..=next.site.start) else { return false };
+    let lines = between.lines().filter(|line| !line.trim().is_empty());
+    let depths: Vec<_> = lines.map(|line| line.len() - line.trim_start().len()).collect();
+    let starts_line = text[line_start..first.site.start].trim().is_empty();
+    !first.is_bare_failure
+        && starts_line
+        && first.site.end <= next.site.start
+        && depths.iter().all(|depth| *depth >= depths[0])
 }
 
 fn is_of_machine(question: &str) -> bool {
@@ -116,49 +158,6 @@ fn is_only_reached_to_fail(text: &str, assertion: &Assertion) -> bool {
             .is_some_and(|(a, b)| is_compared(a.trim()) && is_compared(b.trim()))
     });
     repeats_question || FORMS.as_ref().is_some_and(|forms| forms.is_match(source))
-}
-
-pub fn item(suite: &Suite, id: TestId, status: Status) -> Item {
-    let (file, test) = suite.get(id);
-    Item::new(format!("assertion:{}", file.title(test)), status).path(&file.path).line(test.line)
-}
-
-/// `assertion` lies in `home`, which is the test's file or a helper's.
-pub fn blind(suite: &Suite, id: TestId, home: &TestFile, assertion: &Assertion) -> Item {
-    let (file, test) = suite.get(id);
-    let source = suite.text(home).get(assertion.span.clone()).unwrap_or_default();
-    let quoted = shorten(&mask(source.lines().next().unwrap_or_default()), LINE_WIDTH / 2);
-    let (title, place) = (file.title(test), format!("{}:{}", home.path, assertion.line));
-    let mut item = item(suite, id, Status::Blind)
-        .rule("assertion")
-        .detail(format!("green with its assertions made to fail\n{title} never reaches `{quoted}` at {place}, or swallows its failure"))
-        .help("look for a loop over nothing, a branch or callback that never runs, or a handler that takes the failure");
-
-    let lines: Vec<_> = suite.text(file).lines().collect();
-    let excerpt = |first: usize, last: usize, marked: &[(usize, &'static str)]| {
-        let shown = lines.iter().take(last).skip(first.saturating_sub(1));
-        let shown: Vec<_> = shown.map(|line| shorten(&mask(line), LINE_WIDTH)).collect();
-        let marks = marked.iter().filter_map(|&(number, label)| {
-            let line = number.checked_sub(first)?;
-            let text = shown.get(line)?;
-            let bytes = text.len() - text.trim_start().len()..text.len();
-            Some(Mark { line, bytes, label, is_primary: number == assertion.line as usize })
-        });
-        Excerpt { first_line: first, marks: marks.collect(), lines: shown }
-    };
-    let (start, end) = (test.line as usize, assertion.line as usize);
-    let (at_test, at_assertion) = ((start, "this test"), (end, "cannot make it fail"));
-    item.excerpts = if home.path != file.path || !test.lines.contains(&assertion.line) {
-        let last = (test.lines.end as usize).saturating_sub(1).min(start + SHOWN_LINES);
-        [excerpt(start, last, &[(start, "no assertion of its helpers makes it fail")])].into()
-    } else if end == start {
-        [excerpt(start, end, &[at_assertion])].into()
-    } else if end.saturating_sub(start) <= SHOWN_LINES {
-        [excerpt(start, end, &[at_test, at_assertion])].into()
-    } else {
-        [excerpt(start, start, &[at_test]), excerpt(end - 4, end, &[at_assertion])].into()
-    };
-    item
 }
 
 #[cfg(test)]

@@ -97,6 +97,14 @@ impl Discovery {
         found
     }
 
+    /// Leaves nothing to break or spoil, and keeps what tells one run's work from another's.
+    pub fn forget_inputs(&mut self) {
+        self.inputs.clear();
+        self.skipped.clear();
+        self.unparsed.clear();
+        self.sites.clear();
+    }
+
     fn add(&mut self, name: String, kind: InputKind, faults: Vec<Change>) -> &mut Input {
         self.inputs.push_mut(Input { name, kind, faults, is_pass_trivial: false })
     }

@@ -15,7 +15,7 @@ pub use edited::{EditedRun, Edits, Setup};
 pub use plant::Plant;
 
 use super::proxy::{ClosedPort, Proxy};
-use super::shim::{Call, Permits, REFUSED, Rules, Scope, Shims};
+use super::shim::{Call, Permits, REFUSED, Rules, Scope, Shims, telling_all};
 use super::start::{Start, plain_words};
 use super::world::Change;
 use crate::process::{Context, Ending, Lines, Tail};
@@ -57,6 +57,7 @@ pub struct RunResult {
 }
 
 /// How one run ended, and all that it did.
+#[derive(Clone)]
 pub struct Run {
     pub outcome: RunResult,
     pub duration: Duration,
@@ -152,6 +153,15 @@ impl Lab {
             }
             None => (scratch.top_inside().to_owned(), conditions.start.words.clone()),
         };
+        let mut words: Vec<OsString> = words;
+        // No stand-in sees a runner that is started by its path, as `.venv/bin/pytest` is.
+        if let [program, arguments @ ..] = &words[..]
+            && adds_flags
+            && program.as_encoded_bytes().contains(&b'/')
+            && let Some(arguments) = telling_all(program, arguments)
+        {
+            words.splice(1.., arguments);
+        }
         let words = scratch.words(&words);
         let below = alone.and_then(|call| call.dir.strip_prefix(scratch.project()).ok());
         let has_network = conditions.has_network && !world.contains(&Change::Offline);

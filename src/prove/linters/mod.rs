@@ -47,7 +47,7 @@ type Folders = BTreeMap<String, Vec<Source>>;
 
 pub fn of_check(proof: &Proof) -> Vec<Linter<'_>> {
     let mut linters = Vec::<Linter<'_>>::new();
-    for call in &proof.found.tools {
+    for call in proof.found.tools.iter().filter(|_| proof.parts.linters) {
         let invocation = call.invocation();
         let filters = invocation.arguments.iter().any(|it| *it == "-" || it.starts_with("--stdin"));
         let Some(tool) = invocation.tool().filter(|it| !it.endings.is_empty()) else { continue };

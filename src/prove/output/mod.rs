@@ -19,7 +19,7 @@ use crate::report::codes::general::DOUBT;
 use crate::report::codes::prove::{BLIND, CONFLATED, NEVER_RED};
 use crate::report::view::{Cell, Table};
 use crate::report::words::{counted, listed, shorten};
-use crate::report::{Item, Ledger, Status};
+use crate::report::{Item, Ledger, Reason, Status};
 use shown::Row;
 
 const NAME_WIDTH: usize = 60;
@@ -30,7 +30,7 @@ pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mu
         Some(Planted::NotTaken(doubt)) => {
             let message = wording.mask(&doubt.reason().message);
             items.push(Item::new("plant", Status::Unknown).detail(message.clone()));
-            ledger.raise(crate::report::Reason { message, ..doubt.reason().clone() });
+            ledger.raise(Reason { message, ..doubt.reason().clone() });
         }
         Some(Planted::Tried(outcome)) => items.push(plant_item(outcome, wording)),
         None => {}
@@ -51,7 +51,7 @@ pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mu
     });
 
     let runs = proof.memory.runs.load(Ordering::Relaxed);
-    ledger.view.sources = vec![shown::summary(findings, &items, runs)];
+    ledger.view.sources = vec![shown::summary(findings, proof.parts, &items, runs)];
 
     let mut rows = Vec::new();
     for mut item in items {
@@ -67,7 +67,7 @@ pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mu
     }
     record_skipped(findings, proof, &mut rows, ledger);
     ledger.measure("runs", runs);
-    raise(findings, &rows, ledger);
+    raise(findings, proof, &rows, ledger);
     shown::record_tests(&findings.shown, &mut rows, ledger);
     ledger.view.table = Some(table(&shown::folded(rows)));
 }
@@ -93,13 +93,12 @@ fn record_skipped(findings: &Findings, proof: &Proof, rows: &mut Vec<Row>, ledge
     }
 }
 
-fn raise(findings: &Findings, rows: &[Row], ledger: &mut Ledger) {
+fn raise(findings: &Findings, proof: &Proof, rows: &[Row], ledger: &mut Ledger) {
     let names = |status| listed(rows.iter().filter(|row| row.0 == status).map(|row| &row.1));
-    let (blind, conflated) = (names(Status::Blind), names(Status::Conflated));
+    let blind: Vec<_> = rows.iter().filter(|row| row.0 == Status::Blind).map(|row| &row.1).collect();
+    let conflated = names(Status::Conflated);
     if !blind.is_empty() {
-        ledger.raise(
-            BLIND.because(format!("the check stays green when it cannot do its job: {blind}")),
-        );
+        ledger.raise(blind_reason(&blind));
     }
     if !conflated.is_empty() {
         ledger.raise(
@@ -111,12 +110,33 @@ fn raise(findings: &Findings, rows: &[Row], ledger: &mut Ledger) {
         let reason = DOUBT.because("the check is green with the planted defect, after a refusal");
         ledger.raise(reason.help("run the commands that the item `plant` gives"));
     }
-    let never_red = "no broken input and no spoiled file turned the check red";
+    let never_red = match proof.parts.inputs {
+        true => "no broken input and no spoiled file turned the check red",
+        false => "no plant turned the check red, and no input was tried",
+    };
     match findings.is_never_red {
         true if blind.is_empty() => ledger.raise(NEVER_RED.because(never_red)),
+        true if !proof.parts.inputs => {}
         true => ledger.note(format!("{never_red}; see whether it can exit with anything but 0")),
         false => {}
     }
+}
+
+/// Its words fit the kind of the findings, where they are of one kind.
+fn blind_reason(names: &[&String]) -> Reason {
+    let are_all = |prefix| names.iter().all(|it| it.starts_with(prefix) && *it != "assertion:*");
+    let (message, advice) = if are_all("assertion:") {
+        ("no assertion can make these tests fail", "make each reach its assertion, and let the failure out")
+    } else if are_all("subject") {
+        ("the tests pass without the code that they name", "make them run the project's own code")
+    } else if are_all("reach:") {
+        ("the check stays green with a defect in every file", "make the tool read the source, and fail on what it finds")
+    } else {
+        let names = listed(names);
+        return BLIND.because(format!("the check stays green when it cannot do its job: {names}"));
+    };
+    let reason = BLIND.because(format!("{message}: {}", listed(names)));
+    reason.help(format!("{advice}; if it is meant: --allow 'NAME=REASON'"))
 }
 
 fn table(rows: &[Row]) -> Table {
@@ -194,7 +214,7 @@ fn explanation(trial: &Trial, proof: &Proof, wording: &Wording) -> String {
             proof.untrusted_exit.unwrap_or_default()
         ),
         Rule::NoAnswer if trial.outcome.was_refused_a_write => {
-            "it failed after it was refused a write outside the copy".into()
+            "it failed after it was refused a file outside the copy".into()
         }
         Rule::NoAnswer => "it gave no answer in 10 s plus ten times its usual time".into(),
         Rule::Mended => "the check writes it again".into(),

@@ -1,6 +1,7 @@
 //! Says how much a proof showed, so that a thin one reads as thin.
 
 use crate::prove::planting::Shown;
+use crate::prove::proof::Parts;
 use crate::prove::summary::Findings;
 use crate::report::words::{counted, listed, shorten};
 use crate::report::{Item, Ledger, Status, Tally};
@@ -13,7 +14,7 @@ const MOST_ROWS: usize = 12;
 const NAME_WIDTH: usize = 60;
 
 /// What follows the counts in the verdict line.
-pub fn summary(findings: &Findings, items: &[Item], runs: u64) -> String {
+pub fn summary(findings: &Findings, parts_tried: Parts, items: &[Item], runs: u64) -> String {
     let passed = |is_wanted: &dyn Fn(&Item) -> bool| {
         items.iter().filter(|item| item.status == Status::Passed && is_wanted(item)).count() as u64
     };
@@ -50,6 +51,7 @@ pub fn summary(findings: &Findings, items: &[Item], runs: u64) -> String {
             parts.push("no real defect shown".to_owned());
         }
     }
+    parts.extend(parts_tried.narrowed_to().map(|it| format!("only {} tried", it.join(" and "))));
     parts.push(counted(runs, "run"));
     parts.join(", ")
 }

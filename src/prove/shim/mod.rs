@@ -13,6 +13,7 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
+pub use flags::telling_all;
 pub use protocol::{
     Answer, BROKEN, Call, How, Permits, REFUSED, Rules, Scope, Tampering, Target, Use, inside,
 };

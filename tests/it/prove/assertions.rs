@@ -1,7 +1,7 @@
 //! Tests that cannot fail, each beside an honest one that looks like it.
 
 use super::{project, prove};
-use crate::support::Project;
+use crate::support::{Answer, Project};
 
 const RUST: &str = "set -e\nrustc --test lib.rs -o \"$TMPDIR/tests\"\n\"$TMPDIR/tests\"\n";
 
@@ -78,4 +78,156 @@ fn a_suite_that_mocks_all_that_it_tests() {
     // This takes the probe away, so the console must name the tests.
     let answer = project.judge("prove -- env PYTHONPATH=. pytest -x").green();
     assert_eq!(answer.item("subject", "passed").report["measures"]["tests_that_noticed"], 1);
+}
+
+#[track_caller]
+fn blind_tests(answer: &Answer) -> Vec<String> {
+    let items = answer.report["items"].as_array().unwrap().iter();
+    let names = items.filter(|it| it["status"] == "blind").map(|it| it["name"].as_str().unwrap());
+    let mut names: Vec<_> = names.map(|it| it.rsplit([':', ' ', '.']).next().unwrap().to_owned()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn only_the_parts_that_are_asked_for_are_tried_and_the_verdict_says_so() {
+    let project = rust("#[test] fn finds_two() { assert_eq!(evens(2), [2]); }");
+    project.write("check.sh", RUST);
+    let printed = project.truegreen("prove --only assertions -- sh check.sh").exits(0);
+    printed.says("1 passed (1 test can fail, only assertions tried, 4 runs)");
+    let report = prove(&project, "--only subject", RUST).green().item("subject", "passed").report;
+    assert_eq!(report["counts"]["passed"], 1, "{report:#}");
+    prove(&project, "--only linters", RUST).untrusted("never-red");
+}
+
+#[test]
+fn a_suite_that_reaches_no_assertion_of_its_helpers() {
+    let tests = |most: u8| {
+        let helper = "fn count(all: Vec<u8>) -> usize { for n in &all { assert!(*n < 9); } return all.len(); }";
+        rust(&format!("#[cfg(test)] mod more {{ {helper}\n#[test] fn small() {{ count(super::evens({most})); }} }}"))
+    };
+    prove(&tests(1), "--only assertions", RUST).red("blind").item("assertion:*", "blind");
+    prove(&tests(4), "--only assertions", RUST).green();
+}
+
+#[test]
+fn an_assertion_that_the_build_switches_off() {
+    let project = rust("#[test] fn finds_two() { debug_assert_eq!(evens(2), [2]); }");
+    prove(&project, "--only assertions", RUST).green();
+    let answer = prove(&project, "--only assertions", &RUST.replace("--test", "--test -O"));
+    answer.red("blind").item("assertion:finds_two", "blind").mentions("make each reach");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn python_tests_that_check_nothing() {
+    let project = project().file("till.py", "half = lambda n: n // 2\n").file(
+        "test_till.py",
+        r#"import unittest
+from till import half
+
+def quietly(test):
+    def run(self):
+        try:
+            test(self)
+        except Exception:
+            pass
+    return run
+
+class Till(unittest.TestCase):
+    def test_plain(self):
+        assert (half(4) == 2), "half"
+    def test_tuple(self):
+        assert (half(4) == 3, "half")
+    def test_raises(self):
+        self.assertRaises(TypeError, half, None)
+    def test_blockless(self):
+        self.assertRaises(TypeError)
+    async def test_coroutine(self):
+        self.assertEqual(half(4), 3)
+    @quietly
+    def test_wrapped(self):
+        self.assertEqual(half(4), 3)
+
+class Awaited(unittest.IsolatedAsyncioTestCase):
+    async def test_awaited(self):
+        self.assertEqual(half(4), 2)
+"#,
+    );
+    let answer = project.judge("prove --only assertions,subject -- python3 -m unittest").red("blind");
+    assert_eq!(blind_tests(&answer), ["test_blockless", "test_coroutine", "test_tuple"]);
+    let report = answer.item("assertion:test_till.py::Till::test_wrapped", "suspect").report;
+    assert_eq!(report["counts"]["passed"], 3, "{report:#}");
+}
+
+#[test]
+#[ignore = "needs jest"]
+fn javascript_tests_that_check_nothing() {
+    let project = project().file("package.json", "{}").file(
+        "till.test.js",
+        r#"const assert = require("assert");
+test("twin", () => { expect(1 + 1).toBe(2); });
+test("twin", () => { [].forEach((n) => expect(n).toBe(2)); });
+test("kept", () => { const sum = expect(1 + 1); sum.toBe(2); });
+test("matcherless", () => { expect(1 + 1 === 3); });
+test("uncalled", () => { expect(1 + 1).toBeFalsy; });
+test("printing", () => { console.assert(1 + 1 === 3); });
+test("alarm", () => {
+  process.once("trouble", (err) => {
+    assert.ifError(err);
+  });
+});
+test("unanswered", () => {
+  process.once("answer", (err, sum) => {
+    assert.ifError(err);
+    assert.equal(sum, 3);
+  });
+});
+"#,
+    );
+    let answer = project.judge("prove --only assertions -- jest").red("blind");
+    assert_eq!(blind_tests(&answer), ["matcherless", "printing", "twin", "unanswered", "uncalled"]);
+    assert_eq!(answer.report["measures"]["tests_that_noticed"], 2, "{:#}", answer.report);
+}
+
+#[test]
+#[ignore = "needs java"]
+fn java_tests_that_must_throw_need_not_reach_their_last_line() {
+    let project = project().file(
+        "SeatsTest.java",
+        r#"import static org.junit.Assert.*;
+import org.junit.*;
+public class SeatsTest {
+    @Rule public org.junit.rules.ExpectedException thrown = org.junit.rules.ExpectedException.none();
+    @Test public void plain() { assertEquals(2, Integer.parseInt("2")); }
+    @Test(expected = NumberFormatException.class) public void annotated() {
+        int seat = Integer.parseInt("two");
+        assertEquals(2, seat);
+    }
+    @Test public void ruled() {
+        thrown.expect(NumberFormatException.class);
+        int seat = Integer.parseInt("two");
+        assertEquals(2, seat);
+    }
+    @Test public void switchedOff() { assert Integer.parseInt("2") == 3; }
+    @Test public void overloaded() { allBelow(new int[0]); }
+    void allBelow(int[] seats) { allBelow(seats, 9); }
+    void allBelow(int[] seats, int most) { for (int seat : seats) assertTrue(seat < most); }
+}
+"#,
+    );
+    let script = "set -e\nexport CLASSPATH=out:/usr/share/java/junit-platform-console-standalone.jar:/usr/share/java/junit4.jar:/usr/share/java/junit-vintage-engine.jar\n\
+        javac -d out *.java\njava org.junit.platform.console.ConsoleLauncher --scan-classpath out\n";
+    let answer = prove(&project, "--only assertions", script).red("blind");
+    assert_eq!(blind_tests(&answer), ["overloaded", "switchedOff"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_runner_that_is_started_by_its_path_goes_on_after_a_failure() {
+    let tests: String = (0..5).map(|n| format!("def test_{n}():\n    assert {n} < 9\n")).collect();
+    let project = project().file("test_till.py", tests);
+    let pytest = project.sh("command -v pytest");
+    let report = project.judge(&format!("prove --only assertions -- {} -x", pytest.trim())).green().report;
+    assert_eq!(report["measures"]["runs"], 4, "{report:#}");
 }
