@@ -7,6 +7,13 @@ use super::written::{Assertion, Language};
 
 const MESSAGE: &str = "\"planted by truegreen\"";
 
+impl Assertion {
+    /// What the failure that is put before one says.
+    pub fn planted_message() -> &'static str {
+        MESSAGE.trim_matches('"')
+    }
+}
+
 /// The framework's own error, which a plain `rescue` lets through.
 const RUBY_ERROR: &str = "defined?(::RSpec::Expectations) ? ::RSpec::Expectations::ExpectationNotMetError : \
     defined?(::Minitest::Assertion) ? ::Minitest::Assertion : ::Test::Unit::AssertionFailedError";

@@ -95,7 +95,8 @@ pub fn establish(
     let is_http = |name: &&String| {
         context.var(name).and_then(Address::parse).is_some_and(|url| url.is_plain_http())
     };
-    layout.proxied = found.services.iter().filter(|it| parts.inputs && is_http(it)).cloned().collect();
+    layout.proxied =
+        found.services.iter().filter(|it| parts.inputs && is_http(it)).cloned().collect();
     if !layout.proxied.is_empty() {
         layout.start_proxies(context, &mut baseline.lab)?;
         let first = baseline.run(true)?;

@@ -164,7 +164,8 @@ fn plant(
         return Ok(Planted::NotTaken(doubt));
     }
     if outcome.was_refused_a_write {
-        let message = "with the planted defect, the check fails after it was refused a file outside the copy";
+        let message =
+            "with the planted defect, the check fails after it was refused a file outside the copy";
         return Ok(Planted::NotTaken(WRITE_REFUSED.because(message).into()));
     }
     proof.conditions.time_limit = time_limit.min(usual.max(2 * duration));

@@ -9,9 +9,9 @@ use std::collections::BTreeSet;
 
 use super::finding::{self, item};
 use super::rounds::{Rounds, Sorted};
-use super::suite::Place;
+use super::suite::{Place, has_word};
 use super::survivor::{Survivor, explain};
-use crate::inventory::{Language, Standing, TestId};
+use crate::inventory::{Language, Role, Standing, TestId};
 use crate::report::{Item, Status, Untrusted};
 
 /// How many tests noticed, and an item for each that did not.
@@ -102,11 +102,19 @@ fn fail_first(rounds: &mut Rounds<'_, '_>, tests: Vec<TestId>) -> Result<Sorted,
 fn unheard_item(rounds: &Rounds<'_, '_>, id: TestId) -> Option<Item> {
     let suite = rounds.suite;
     let (file, test) = suite.get(id);
-    let is_its_result = test.standing == Standing::Direct
+    // No test stands by itself in a file outside the runner's naming, such as `test.py`.
+    let is_its_result = (test.standing == Standing::Direct || file.role == Role::Support)
         && !test.name.is_computed
         && test.conditions.is_empty()
         && !rounds.unplanted.get(&id)?.is_ambiguous;
-    let can_be_wrapped = matches!(file.language, Language::Python | Language::JavaScript);
+    let can_be_wrapped = match file.language {
+        // An import or an assignment may have given its name to another function.
+        Language::Python => {
+            let text = suite.text(file);
+            !has_word(text.get(test.span.end..)?, &test.name.text)
+        }
+        language => language == Language::JavaScript,
+    };
     if !is_its_result || !can_be_wrapped || suite.planted(&[id], Place::FirstLine).is_empty() {
         return None;
     }

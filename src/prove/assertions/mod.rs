@@ -77,7 +77,8 @@ pub fn try_suite(planter: &mut Planter<'_>, shown: &mut Shown) -> Result<(), Unt
     } else if parts.assertions {
         let (noticed, items) = each_test::try_tests(&mut rounds, &passing)?;
         let judged = noticed + items.iter().filter(|it| it.name != ALL).count();
-        shown.tests_not_judged = passing.len().saturating_sub(judged) as u64;
+        let unwritten = rounds::unwritten_passes(&suite, &unplanted);
+        shown.tests_not_judged = (passing.len().saturating_sub(judged) + unwritten) as u64;
         shown.items.extend(items);
         if rounds.was_red {
             shown.tests_that_noticed = noticed as u64;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::suite::{Place, Suite};
-use crate::inventory::TestId;
+use crate::inventory::{Assertion, TestId};
 use crate::prove::lab::{EditedRun, Setup};
 use crate::prove::planting::{Planter, named_in};
-use crate::report::{Status, Untrusted};
+use crate::report::{Item, Status, Untrusted};
 
 /// The most runs of one stage, and the most of them that may add no result.
 const MOST_ROUNDS: usize = 30;
@@ -76,6 +76,11 @@ impl<'a, 'p> Rounds<'a, 'p> {
         self.planter.run(doing, texts, self.setup)
     }
 
+    /// Whether a written test failed in it, and not just a file that does not load.
+    pub fn has_failed_test(&self, run: &EditedRun) -> bool {
+        cases(self.suite, run, &[]).values().any(|it| it.failed > 0)
+    }
+
     /// A run may stop at a failure, so the tests that have a result are restored for the next. One
     /// that adds none did not compile, or crashed: its tests are tried in parts.
     pub fn sort(&mut self, tests: Vec<TestId>, place: Place) -> Result<Sorted, Untrusted> {
@@ -92,7 +97,8 @@ impl<'a, 'p> Rounds<'a, 'p> {
             batch.retain(|id| told.iter().all(|it| it.binary_search(id).is_err()));
             if !found.mixed.is_empty() && partings < MOST_PARTINGS {
                 // Namesakes are mostly neighbours.
-                let every_other = |first| found.mixed.iter().copied().skip(first).step_by(2).collect();
+                let every_other =
+                    |first| found.mixed.iter().copied().skip(first).step_by(2).collect();
                 batches.splice(..0, [every_other(0), every_other(1)]);
                 partings += 1;
             }
@@ -165,11 +171,26 @@ impl<'a, 'p> Rounds<'a, 'p> {
     }
 }
 
+/// How many passes no written test explains: doctests, and tests of a macro or a generated file.
+pub fn unwritten_passes(suite: &Suite, run: &EditedRun) -> usize {
+    let of_run = |results: &[Item]| {
+        let found = suite.written.match_results(results).into_iter().zip(results);
+        found.filter(|(found, it)| found.tests.is_empty() && it.status == Status::Passed).count()
+    };
+    run.evidence.test_runs().map(|it| of_run(it.tally.items())).sum()
+}
+
 fn cases(suite: &Suite, run: &EditedRun, planted: &[TestId]) -> BTreeMap<TestId, Cases> {
     let planted: BTreeSet<_> = planted.iter().collect();
     let mut all = BTreeMap::<_, Cases>::new();
     for results in run.evidence.test_runs().map(|it| it.tally.items()) {
-        for (found, result) in suite.written.match_results(results).iter().zip(results) {
+        // AVA puts a failure's message right after the title.
+        let mut results = results.to_vec();
+        for result in &mut results {
+            let title = result.name.strip_suffix(Assertion::planted_message());
+            result.name.truncate(title.map_or(result.name.len(), |it| it.trim_end().len()));
+        }
+        for (found, result) in suite.written.match_results(&results).iter().zip(&results) {
             crate::debug!("{} {}: {} written tests", result.status, result.name, found.tests.len());
             let is_alone = found.tests.iter().filter(|id| planted.contains(id)).count() == 1;
             for id in &found.tests {

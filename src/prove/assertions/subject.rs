@@ -19,6 +19,14 @@ struct Caller<'s> {
     names: HashSet<&'s str>,
 }
 
+/// Which functions throw.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    All,
+    /// Those that a test calls.
+    Named,
+}
+
 /// `None` if no test names a function of the subject: tests of data are rightly green.
 pub fn try_subject(rounds: &mut Rounds<'_, '_>) -> Result<Option<Item>, Untrusted> {
     let (suite, mut callers) = (rounds.suite, Vec::<Caller<'_>>::new());
@@ -52,18 +60,35 @@ pub fn try_subject(rounds: &mut Rounds<'_, '_>) -> Result<Option<Item>, Untruste
     };
     let files = planter.files().into_iter().filter(is_subject);
     let files: Vec<_> = files.filter_map(|path| Some((planter.text(&path)?, path))).collect();
-    let planted = in_parallel(&files, cores(), |(text, path)| plant(suite, &callers, path, text));
-    let (mut texts, mut named) = (Vec::new(), BTreeSet::new());
-    for ((_, path), (text, names)) in files.iter().zip(planted).filter_map(|(a, b)| Some((a, b?))) {
-        texts.push((path.clone(), text));
-        named.extend(names);
-    }
+    let plant_all = |scope| {
+        let planted =
+            in_parallel(&files, cores(), |(text, path)| plant(suite, &callers, path, text, scope));
+        let (mut texts, mut named) = (Vec::new(), BTreeSet::new());
+        for ((_, path), (text, names)) in
+            files.iter().zip(planted).filter_map(|(a, b)| Some((a, b?)))
+        {
+            texts.push((path.clone(), text));
+            named.extend(names);
+        }
+        (texts, named)
+    };
+    let (mut texts, named) = plant_all(Scope::All);
     if named.is_empty() {
         return Ok(None);
     }
 
-    let (doing, files) = ("making the code under test throw", counted(texts.len() as u64, "file"));
-    let run = rounds.run(doing, texts.clone())?;
+    let (doing, mut which) =
+        ("making the code under test throw", "every function of the code under test");
+    let mut run = rounds.run(doing, texts.clone())?;
+    if !run.outcome.is_green() && !rounds.has_failed_test(&run) {
+        // Some function runs as its file loads, as a decorator does, so no test got to say anything.
+        let fewer = plant_all(Scope::Named).0;
+        if fewer != texts {
+            (texts, which) = (fewer, "every function that the tests call");
+            run = rounds.run(doing, texts.clone())?;
+        }
+    }
+    let files = counted(texts.len() as u64, "file");
     let has_failures = run.evidence.test_runs().any(|it| it.tally.counts().failures() > 0);
     if has_failures {
         let item = Item::new("subject", Status::Passed).detail("noticed: its functions throw");
@@ -77,19 +102,20 @@ pub fn try_subject(rounds: &mut Rounds<'_, '_>) -> Result<Option<Item>, Untruste
         return Ok(None);
     }
     let detail = format!(
-        "green when every function of the code under test throws\nthat is {files}, of which the tests call {}",
+        "green when {which} throws\nthat is {files}, of which the tests call {}",
         listed(named.iter().map(|name| format!("`{name}`")))
     );
     let help = "look for a mock that replaces the function under test, or for an installed or built copy that the tests load";
     Ok(Some(Item::new("subject", Status::Blind).detail(detail).help(help)))
 }
 
-/// The text in which every function throws, and the names of those that a test calls.
+/// The text in which functions throw, and the names of those that a test calls.
 fn plant(
     suite: &Suite,
     callers: &[Caller<'_>],
     path: &str,
     text: &str,
+    scope: Scope,
 ) -> Option<(String, Vec<String>)> {
     let (tree, language) = (parse(path, text)?, Language::of(path)?);
     let written = suite.written.file(path);
@@ -115,11 +141,10 @@ fn plant(
             !site.needs_block || !matches!(language, Language::Python | Language::Java)
         };
         let Some(site) = first_statement(function).filter(fits) else { continue };
-        sites.push(site);
         let mut callers = callers.iter().filter(|it| it.names.contains(name));
-        if callers.any(|caller| calls(suite, caller, path, function, name)) {
-            named.push(name.to_owned());
-        }
+        let is_named = callers.any(|caller| calls(suite, caller, path, function, name));
+        named.extend(is_named.then(|| name.to_owned()));
+        sites.extend((is_named || scope == Scope::All).then_some(site));
     }
     if language == Language::Go {
         // The subject has no testing value to report to.
@@ -144,7 +169,8 @@ fn calls(suite: &Suite, caller: &Caller<'_>, path: &str, function: Syntax<'_>, n
     let class = function
         .ancestors()
         .filter(is_class)
-        .find_map(|it| it.field("name").or_else(|| it.field("type")));
+        .find_map(|it| it.field("name").or_else(|| it.field("type")))
+        .map(|it| it.field("type").filter(|_| it.kind() == "generic_type").unwrap_or(it));
     let receiver = function
         .field("receiver")
         .and_then(|it| it.descendants().find(|it| it.kind() == "type_identifier"));
@@ -153,7 +179,17 @@ fn calls(suite: &Suite, caller: &Caller<'_>, path: &str, function: Syntax<'_>, n
     } else if let Some(owner) = class.or(receiver) {
         has_word(text, owner.text())
     } else {
+        // A package passes on the functions of its modules, and Node finds a folder's entry.
+        let package = folder(path).rsplit('/').find(|it| !it.is_empty()).unwrap_or_default();
+        let is_passed_on = match language {
+            Language::Python => text.contains(&format!("from {package} import")),
+            Language::JavaScript if crate::command::file_name(path).starts_with("index.") => text
+                .split(['"', '\''])
+                .any(|it| matches!(it, ".." | "../") || it.contains("./index")),
+            _ => false,
+        };
         let is_in_sight = has_word(text, module)
+            || is_passed_on
             || language == Language::Rust
             || (language == Language::Go && folder(path) == folder(&caller.file.path));
         is_in_sight

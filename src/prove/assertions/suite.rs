@@ -194,7 +194,8 @@ impl Suite {
             }
             for (file, body) in bodies {
                 let site = sites.entry(&file.path).or_insert((file, Vec::new(), Vec::new()));
-                site.1.extend(body.assertions.iter().filter(|it| self.why_inert(file, it).is_none()));
+                site.1
+                    .extend(body.assertions.iter().filter(|it| self.why_inert(file, it).is_none()));
                 site.2.push(body.span.start);
             }
         }

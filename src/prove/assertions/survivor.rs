@@ -53,10 +53,13 @@ pub fn explain(suite: &Suite, id: TestId) -> Survivor<'_> {
         let text = suite.text(home);
         is_only_reached_to_fail(text, it)
             && !assertions.iter().any(|(other, next)| {
-                other.path == home.path && follows(text, it, next) && !is_only_reached_to_fail(text, next)
+                other.path == home.path
+                    && follows(text, it, next)
+                    && !is_only_reached_to_fail(text, next)
             })
     };
-    if sorts_errors || calls_a_failure || expects_error(suite, id) || assertions.iter().any(is_alarm) {
+    let fails_unseen = calls_a_failure || expects_error(suite, id) || delegates(suite, id);
+    if sorts_errors || fails_unseen || assertions.iter().any(is_alarm) {
         return Survivor::CannotTell;
     }
     // A helper's optional check does not make a test one that claims to assert.
@@ -89,17 +92,43 @@ fn gives_value(text: &str, body: &Body) -> bool {
 fn expects_error(suite: &Suite, id: TestId) -> bool {
     let (file, test) = suite.get(id);
     let head = suite.text(file).get(test.span.start..test.body.span.start).unwrap_or_default();
-    let sets_rule = |calls: &[Box<str>]| calls.iter().any(|it| split_call(it).1.starts_with("expect"));
+    let sets_rule =
+        |calls: &[Box<str>]| calls.iter().any(|it| split_call(it).1.starts_with("expect"));
     file.language == Language::Java
         && (["expected", "expectedExceptions"].iter().any(|it| has_word(head, it))
             || sets_rule(&test.body.calls)
             || suite.possible_helpers(id).iter().any(|(_, it)| sets_rule(&it.body.calls)))
 }
 
+/// Whether it calls another test, or a macro of the project, whose assertions got no plant.
+fn delegates(suite: &Suite, id: TestId) -> bool {
+    let (file, test) = suite.get(id);
+    let is_test = |name: &str| {
+        let mut tests = suite.ids().map(|other| suite.get(other));
+        name != test.name.text
+            && tests.any(|(home, it)| home.language == file.language && it.name.text == name)
+    };
+    let body = suite.text(file).get(test.body.span.clone()).unwrap_or_default();
+    let is_macro = |name: &str| {
+        let definition = format!("macro_rules! {name}");
+        body.contains(&format!("{name}!"))
+            && test.body.assertions.iter().all(|it| it.callee != name)
+            && suite.written.files.iter().any(|it| has_word(suite.text(it), &definition))
+    };
+    let mut called = test.body.calls.iter().map(|it| split_call(it).1);
+    match file.language {
+        Language::Rust => test.body.tokens.iter().any(|it| is_macro(it)),
+        // A title names no function.
+        Language::JavaScript => false,
+        _ => called.any(|name| name.to_lowercase().starts_with("test") && is_test(name)),
+    }
+}
+
 /// Whether `next` comes later in the same block, going by the indentation. After
 /// `assert.ifError(err)`, it shows that the block is meant to run.
 fn follows(text: &str, first: &Assertion, next: &Assertion) -> bool {
-    let line_start = text.get(..first.site.start).and_then(|it| it.rfind('\n')).map_or(0, |at| at + 1);
+    let line_start =
+        text.get(..first.site.start).and_then(|it| it.rfind('\n')).map_or(0, |at| at + 1);
     let Some(between) = text.get(line_start..=next.site.start) else { return false };
     let lines = between.lines().filter(|line| !line.trim().is_empty());
     let depths: Vec<_> = lines.map(|line| line.len() - line.trim_start().len()).collect();

@@ -107,6 +107,8 @@ impl Text {
             if is_import(line) {
                 self.imported.extend(words(line).map(str::to_owned));
             }
+            let modules = line.split(" -m ").skip(1).filter_map(|it| it.split_whitespace().next());
+            self.imported.extend(modules.flat_map(words).map(str::to_owned));
             self.content.extend([line, "\n"]);
         }
     }
@@ -236,8 +238,7 @@ fn is_import(line: &str) -> bool {
     let has_word = || {
         words(line).any(|word| matches!(word, "import" | "require" | "require_relative" | "from"))
     };
-    line.contains(" -m ")
-        || (has_word() && FORMS.as_ref().is_some_and(|forms| forms.is_match(line)))
+    has_word() && FORMS.as_ref().is_some_and(|forms| forms.is_match(line))
 }
 
 /// Whether what follows is plain text in the quotes of something that prints.

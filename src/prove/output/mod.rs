@@ -95,7 +95,8 @@ fn record_skipped(findings: &Findings, proof: &Proof, rows: &mut Vec<Row>, ledge
 
 fn raise(findings: &Findings, proof: &Proof, rows: &[Row], ledger: &mut Ledger) {
     let names = |status| listed(rows.iter().filter(|row| row.0 == status).map(|row| &row.1));
-    let blind: Vec<_> = rows.iter().filter(|row| row.0 == Status::Blind).map(|row| &row.1).collect();
+    let blind: Vec<_> =
+        rows.iter().filter(|row| row.0 == Status::Blind).map(|row| &row.1).collect();
     let conflated = names(Status::Conflated);
     if !blind.is_empty() {
         ledger.raise(blind_reason(&blind));
@@ -126,11 +127,17 @@ fn raise(findings: &Findings, proof: &Proof, rows: &[Row], ledger: &mut Ledger) 
 fn blind_reason(names: &[&String]) -> Reason {
     let are_all = |prefix| names.iter().all(|it| it.starts_with(prefix) && *it != "assertion:*");
     let (message, advice) = if are_all("assertion:") {
-        ("no assertion can make these tests fail", "make each reach its assertion, and let the failure out")
+        (
+            "no assertion can make these tests fail",
+            "make each reach its assertion, and let the failure out",
+        )
     } else if are_all("subject") {
         ("the tests pass without the code that they name", "make them run the project's own code")
     } else if are_all("reach:") {
-        ("the check stays green with a defect in every file", "make the tool read the source, and fail on what it finds")
+        (
+            "the check stays green with a defect in every file",
+            "make the tool read the source, and fail on what it finds",
+        )
     } else {
         let names = listed(names);
         return BLIND.because(format!("the check stays green when it cannot do its job: {names}"));

@@ -84,7 +84,8 @@ fn a_suite_that_mocks_all_that_it_tests() {
 fn blind_tests(answer: &Answer) -> Vec<String> {
     let items = answer.report["items"].as_array().unwrap().iter();
     let names = items.filter(|it| it["status"] == "blind").map(|it| it["name"].as_str().unwrap());
-    let mut names: Vec<_> = names.map(|it| it.rsplit([':', ' ', '.']).next().unwrap().to_owned()).collect();
+    let mut names: Vec<_> =
+        names.map(|it| it.rsplit([':', ' ', '.']).next().unwrap().to_owned()).collect();
     names.sort();
     names
 }
@@ -104,7 +105,9 @@ fn only_the_parts_that_are_asked_for_are_tried_and_the_verdict_says_so() {
 fn a_suite_that_reaches_no_assertion_of_its_helpers() {
     let tests = |most: u8| {
         let helper = "fn count(all: Vec<u8>) -> usize { for n in &all { assert!(*n < 9); } return all.len(); }";
-        rust(&format!("#[cfg(test)] mod more {{ {helper}\n#[test] fn small() {{ count(super::evens({most})); }} }}"))
+        rust(&format!(
+            "#[cfg(test)] mod more {{ {helper}\n#[test] fn small() {{ count(super::evens({most})); }} }}"
+        ))
     };
     prove(&tests(1), "--only assertions", RUST).red("blind").item("assertion:*", "blind");
     prove(&tests(4), "--only assertions", RUST).green();
@@ -152,12 +155,22 @@ class Till(unittest.TestCase):
 class Awaited(unittest.IsolatedAsyncioTestCase):
     async def test_awaited(self):
         self.assertEqual(half(4), 2)
+
+class Borrowed(unittest.TestCase):
+    def test_delegates(self):
+        Till().test_plain()
+        for odd in []:
+            self.assertEqual(half(odd), 0)
+    async def test_replaced(self):
+        self.assertEqual(half(4), 3)
+    test_replaced = lambda self: None
 "#,
     );
-    let answer = project.judge("prove --only assertions,subject -- python3 -m unittest").red("blind");
+    let answer =
+        project.judge("prove --only assertions,subject -- python3 -m unittest").red("blind");
     assert_eq!(blind_tests(&answer), ["test_blockless", "test_coroutine", "test_tuple"]);
     let report = answer.item("assertion:test_till.py::Till::test_wrapped", "suspect").report;
-    assert_eq!(report["counts"]["passed"], 3, "{report:#}");
+    assert_eq!(report["counts"]["passed"], 4, "{report:#}");
 }
 
 #[test]
@@ -228,6 +241,77 @@ fn a_runner_that_is_started_by_its_path_goes_on_after_a_failure() {
     let tests: String = (0..5).map(|n| format!("def test_{n}():\n    assert {n} < 9\n")).collect();
     let project = project().file("test_till.py", tests);
     let pytest = project.sh("command -v pytest");
-    let report = project.judge(&format!("prove --only assertions -- {} -x", pytest.trim())).green().report;
+    let report =
+        project.judge(&format!("prove --only assertions -- {} -x", pytest.trim())).green().report;
     assert_eq!(report["measures"]["runs"], 4, "{report:#}");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_function_that_runs_as_its_file_loads_does_not_speak_for_the_tests() {
+    let subject =
+        "def kept(it):\n    return it\n\n@kept\ndef total(prices):\n    return sum(prices)\n";
+    let project = project().file("till.py", subject);
+    let test = |before: &str| {
+        format!(
+            "import till\n\ndef test_adds():\n    {before}\n    assert till.total([1, 2]) == 3\n"
+        )
+    };
+    project.write("test_till.py", test("till.total = lambda prices: 3"));
+    project.judge("prove --only subject -- pytest").red("blind").item("subject", "blind");
+    project.write("test_till.py", test("pass"));
+    project.judge("prove --only subject -- pytest").green().item("subject", "passed");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_doctest_is_not_judged_and_what_a_module_is_given_is_no_script() {
+    let project = project()
+        .file("till/__init__.py", "'''\n>>> 1 + 1\n2\n'''\n")
+        .file("till/test_till.py", "def test_adds():\n    assert 1 + 1 == 2\n");
+    let report = project.judge("prove -- python3 -m pytest --doctest-modules till").green().report;
+    assert_eq!(report["measures"]["tests_not_judged"], 1, "{report:#}");
+    assert!(!report["items"].to_string().contains("file:till/__init__.py"), "{report:#}");
+}
+
+#[test]
+fn a_macro_may_assert_through_another() {
+    let project = rust(
+        r#"
+#[cfg(test)] macro_rules! same { ($a:expr, $b:expr) => { assert_eq!($a, $b) } }
+#[cfg(test)] macro_rules! none { ($a:expr) => { same!($a.len(), 0) } }
+#[test] fn finds_two() { same!(evens(2), [2]); }
+#[test] fn finds_none() { none!(evens(1)); for n in evens(1) { assert!(n < 1); } }
+"#,
+    );
+    prove(&project, "--only assertions", RUST).green();
+}
+
+#[test]
+#[ignore = "needs ava"]
+fn ava_names_a_failed_test_with_its_message() {
+    let project = project()
+        .file("package.json", "{}")
+        .file("index.js", "exports.twice = (n) => 2 * n;\n")
+        .file(
+            "test.js",
+            r#"const test = require("ava");
+const { twice } = require("./index");
+test("doubles", (t) => { t.is(twice(2), 4); });
+test("hollow", (t) => { t.plan(0); [].forEach((n) => t.is(twice(n), 4)); });
+"#,
+        );
+    let answer = project.judge("prove --only assertions,subject -- ava").red("blind");
+    assert_eq!(blind_tests(&answer), ["hollow"]);
+    assert_eq!(answer.item("subject", "passed").report["measures"]["tests_that_noticed"], 1);
+}
+
+#[test]
+fn a_generic_types_methods_are_the_subject() {
+    let code =
+        "pub struct Tray<T>(pub T);\nimpl<T> Tray<T> { pub fn take(self) -> T { self.0 } }\n";
+    let test = "mod lib;\n#[test] fn gives() { assert_eq!(lib::Tray(2).take(), 2); }\n";
+    let project = project().file("lib.rs", code).file("tests.rs", test);
+    prove(&project, "--only subject", &RUST.replace("lib.rs", "tests.rs"))
+        .item("subject", "passed");
 }
