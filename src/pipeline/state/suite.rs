@@ -6,6 +6,7 @@ use super::State;
 use crate::change::Baseline;
 use crate::config::{GateTable, Role};
 use crate::pipeline::record::{Job, LostTest};
+use crate::report::codes::suite::NEVER_RAN;
 use crate::report::{Item, Ledger, Policy, Report, Status, Tally, Untrusted, Verdict};
 
 const BASE: &str = "the base commit";
@@ -26,22 +27,30 @@ impl Suite {
     /// as missing. Any other test run can only add to it. What a person has `excused` stays
     /// owed, so that every later report shows it, and no other loss takes its place.
     fn learn(&mut self, report: &Report, is_complete_try: bool, excused: &[LostTest]) {
+        let never_ran = |item: &Item| item.rule.as_deref() == Some(NEVER_RAN.id);
+        let mut dropped: HashSet<_> = self.named.iter().map(|item| item.name.clone()).collect();
+        for item in report.items().iter().filter(|item| !never_ran(item)) {
+            dropped.remove(&item.name);
+        }
         if is_complete_try {
             (self.named, self.unnamed, self.has_complete_try) = (Vec::new(), 0, true);
         }
+        let as_lost = |item: &Item| item.clone().with_status(Status::Missing);
+        let is_owed = |item: &Item| match item.status {
+            // A test that is only written is owed only if it ran before.
+            _ if never_ran(item) && !dropped.contains(&item.name) => false,
+            Status::Missing => true,
+            Status::Allowed if excused.contains(&LostTest::of(None, &as_lost(item))) => true,
+            status => status.is_decided() || item.passes_now(),
+        };
         let counts = |status: Status| status.is_decided() || status == Status::Missing;
-        let is_named =
-            |item: &&Item| (counts(item.status) || item.passes_now()) && !Baseline::stands_in(item);
-        let allowed = report.items().iter().filter(|item| item.status == Status::Allowed);
-        let missed = allowed.map(|item| item.clone().with_status(Status::Missing));
-        let missed: Vec<_> =
-            missed.filter(|it| excused.contains(&LostTest::of(None, it))).collect();
-        let seen: Vec<_> = report.items().iter().chain(&missed).filter(is_named).collect();
+        let listed = report.items().iter().filter(|item| counts(item.status)).count() as u64;
+        let mut seen: Vec<_> = report.items().iter().filter(|item| is_owed(item)).collect();
+        let total = (report.counts().sum(counts).saturating_sub(listed) + seen.len() as u64)
+            .max(self.named.len() as u64 + self.unnamed);
+        seen.retain(|item| item.status.is_decided() || !Baseline::stands_in(&as_lost(item)));
         let identity = |item: &Item| (item.name.clone(), item.path.clone(), item.suite.clone());
         let known: HashSet<_> = self.named.iter().map(identity).collect();
-        let judged = report.items().iter().filter(|item| item.passes_now()).count();
-        let total = (report.counts().sum(counts) + (judged + missed.len()) as u64)
-            .max(self.named.len() as u64 + self.unnamed);
         for item in seen.into_iter().filter(|item| !known.contains(&identity(item))) {
             let status = if item.status.is_decided() { item.status } else { Status::Passed };
             self.named.push(item.clone().with_status(status).detail("").rule(""));

@@ -104,3 +104,30 @@ fn a_test_that_may_be_weaker_may_not_go() {
     approve(&project);
     project.judge(RESUME).untrusted("waiting").mentions("test_x (missing)");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_could_never_run_may_go() {
+    let test = "def test_x():\n    assert 1\n";
+    let fix = "fix = 'head -2 test_new.py >t && mv t test_new.py'";
+    let steps =
+        step("work", "files", "cat one one >test_new.py", "") + &step("test", "check", "", fix);
+    let project =
+        Project::new().file("one", test).file(".gitignore", "__pycache__\n.pytest_cache\n");
+    let project = bare(project, &["[check.unit]\ncommand = 'pytest'", &steps]);
+    project.judge(RUN).green();
+    assert!(project.read(JOURNAL).contains("never-ran"));
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_ran_may_not_go_by_first_being_made_unable_to() {
+    let tests =
+        "def test_a():\n    assert 1\nclass TestB:\n    def test_b(self):\n        assert 2\n";
+    let worker = "echo '    def __init__(self): pass' >>test_it.py";
+    let fix = "tries = 1\nfix = 'head -2 test_it.py >t && mv t test_it.py'";
+    let steps = step("work", "files", worker, "") + &step("test", "check", "", fix);
+    let project = Project::new().file("test_it.py", tests).file(".gitignore", "__pycache__\n");
+    let project = bare(project, &["[check.unit]\ncommand = 'pytest'", &steps]);
+    project.judge(RUN).untrusted("waiting").mentions("test_b (missing)");
+}

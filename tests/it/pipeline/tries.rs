@@ -47,6 +47,7 @@ fn tries_have_an_end_and_a_resume_grants_them_again() {
 fn a_kill_spends_a_try() {
     let project = bare(Project::new(), &[&step("work", "files", "true", "")]);
     project.judge(RUN).red("no-work");
+    assert_eq!(calls(&project), "work work work");
     // What is left is the start of the second of three tries.
     let journal = project.read(JOURNAL);
     project.write(JOURNAL, journal.split_inclusive('\n').take(4).collect::<String>());
