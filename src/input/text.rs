@@ -13,18 +13,19 @@ pub fn decode(
     mut raw: Box<dyn Read + Send>,
     size: Option<u64>,
 ) -> io::Result<Box<dyn BufRead + Send>> {
-    // A small file is read whole, and its end is met only once.
     let wanted = size.filter(|size| *size < BUFFER).unwrap_or(0) + LONGEST_DECLARATION;
     let mut start = Vec::with_capacity(wanted as usize);
     let has_ended = (raw.by_ref().take(wanted).read_to_end(&mut start)? as u64) < wanted;
-    let rest = raw.take(if has_ended { 0 } else { u64::MAX });
-    let decoder = DecodeReaderBytesBuilder::new()
-        .encoding(declared(&start))
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(Cursor::new(start).chain(rest));
-    let capacity = size.map_or(BUFFER, |size| size.clamp(4, BUFFER));
-    Ok(Box::new(BufReader::with_capacity(capacity as usize, decoder)))
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.encoding(declared(&start)).utf8_passthru(true).strip_bom(true);
+    if has_ended {
+        // Small files may come in thousands, so each gets no buffer but its text.
+        let mut text = Vec::with_capacity(wanted as usize);
+        decoder.build_with_buffer(&start[..], [0; 1024])?.read_to_end(&mut text)?;
+        return Ok(Box::new(Cursor::new(text)));
+    }
+    let decoder = decoder.build(Cursor::new(start).chain(raw));
+    Ok(Box::new(BufReader::with_capacity(BUFFER as usize, decoder)))
 }
 
 /// What a server or a program answered, as text. It may be anything, so none of it is refused.

@@ -338,6 +338,9 @@ impl TestRuns {
 
 /// What follows the working directory in a full path, if the path is inside it.
 pub fn relative_path<'a>(context: &Context, path: &'a str) -> Option<&'a str> {
+    if !path.starts_with('/') {
+        return None;
+    }
     let folders = [context.dir.to_str(), context.var("PWD")];
     folders.into_iter().flatten().find_map(|dir| path.strip_prefix(dir)?.strip_prefix('/'))
 }

@@ -6,6 +6,16 @@ use memchr::{memchr_iter, memmem};
 
 use super::names::{is_secret_name, is_words, looks_random};
 
+/// One quick look, since most texts are the names of tests: each form has a `=`, a `:/`, or the end
+/// of `Authorization:`.
+pub fn may_be_in(text: &[u8]) -> bool {
+    let is_mark = |(byte, next): (&u8, &u8)| {
+        matches!((byte, next), (b'=', _) | (b':', b'/') | (b'n' | b'N', b':'))
+    };
+    // With no early exit, the compiler looks at many bytes at once.
+    text.iter().zip(text.get(1..).unwrap_or_default()).fold(false, |found, pair| found | is_mark(pair))
+}
+
 /// The credentials of each URL: before the `@`, and in the query.
 pub fn in_urls(text: &[u8]) -> Vec<Range<usize>> {
     let mut spans = Vec::new();

@@ -135,8 +135,11 @@ impl Masker {
 
 /// Where the secrets are, in order and apart.
 fn spans(text: &[u8]) -> Vec<Range<usize>> {
-    let mut spans = inline::in_urls(text);
-    inline::after_names(text, &mut spans);
+    let mut spans = Vec::new();
+    if inline::may_be_in(text) {
+        spans = inline::in_urls(text);
+        inline::after_names(text, &mut spans);
+    }
     for secret in KNOWN.read().unwrap_or_else(PoisonError::into_inner).iter() {
         secret.find(text, &mut spans);
     }
