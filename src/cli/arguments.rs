@@ -28,10 +28,10 @@ pub enum Request {
 const FIRST_IN_HELP: [&str; 5] = ["run", "audit", "prove", "check", "init"];
 
 const AFTER_HELP: &str = "Examples:
-  truegreen run -- pytest
-  truegreen audit
-  truegreen prove -- ./check.sh
-  truegreen init && truegreen check
+  truegreen run --census -- pytest    does every written test run?
+  truegreen audit                     what did CI really check?
+  truegreen prove -- pytest           can every test fail?
+  truegreen check --base main         do the tests still demand what they did?
 
 Exit codes:
   0  green      it looked at everything, there was something to look at, and it is fine

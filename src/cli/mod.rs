@@ -27,7 +27,8 @@ use crate::report::{Verdict, secrets};
 
 /// Runs truegreen with this process's arguments.
 pub fn main() -> ExitCode {
-    let entered = crate::process::confinement::enter(std::env::args_os().skip(1));
+    let entered =
+        crate::process::confinement::enter(std::env::args_os().skip(1), std::env::var_os("PATH"));
     let entered = entered.or_else(|| crate::pipeline::relay(std::env::args_os().skip(1)));
     if let Some(code) = entered.or_else(crate::prove::stand_in) {
         return ExitCode::from(code);

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use crate::ci_log::{Log, pytest};
+use crate::stand_in::{GitHub, Repo, Run};
 use crate::support::Project;
 
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
@@ -20,6 +22,15 @@ fn each_session_of_the_readme_and_the_guides_prints_what_it_shows() {
     }
 }
 
+/// Both of its jobs are green.
+fn shop_on_github() -> Repo {
+    let run = Run::from("success").jobs([("unit", "success"), ("tax", "success")]);
+    Repo::new("acme/shop")
+        .workflow("CI", [run])
+        .log("unit", Log::of("pytest", &pytest("test_cart.py", "..")))
+        .log("tax", Log::of("pytest tax | tee log", &pytest("tax/test_tax.py", ".F")))
+}
+
 /// Runs the first commands of a page's `console` blocks in one shell. `...` stands for lines that
 /// the page leaves out.
 fn replay(page: &str, most: usize) {
@@ -30,8 +41,8 @@ fn replay(page: &str, most: usize) {
     let sessions: Vec<_> = sessions.map(|it| it.split_once('\n').unwrap_or((it, ""))).collect();
     assert!(!sessions.is_empty());
 
-    let project = Project::new().var("REPOSITORY", REPOSITORY);
-    let project = project.file("../tmp/empty", "");
+    let github = GitHub::with([shop_on_github()]);
+    let project = github.project().var("REPOSITORY", REPOSITORY).file("../tmp/empty", "");
     let mut script = String::from("cp -R \"$REPOSITORY/examples\" .; export TMPDIR=$PWD/../tmp\n");
     for (command, _) in &sessions {
         script +=

@@ -57,15 +57,15 @@ fn write_guards(root: &Path) -> io::Result<PathBuf> {
 }
 
 /// If this process was started by [`launcher`]'s words, becomes the command, or gives the exit
-/// code by which a shell says that it could not.
-pub fn enter(mut words: impl Iterator<Item = OsString>) -> Option<u8> {
+/// code by which a shell says that it could not. `path` is its PATH.
+pub fn enter(mut words: impl Iterator<Item = OsString>, path: Option<OsString>) -> Option<u8> {
     words.next().filter(|word| word == FLAG)?;
     let own: Vec<_> = words.by_ref().take_while(|word| word != "--").collect();
     let mut lists = own.split(|word| word == GUARDS || word == HIDE);
     let [writable, guards, hidden] = [(); 3].map(|()| lists.next().unwrap_or_default());
     let program = words.next()?;
     let mut command = Command::new(&program);
-    if let (Some(guards), Some(path)) = (guards.first(), std::env::var_os("PATH")) {
+    if let (Some(guards), Some(path)) = (guards.first(), path) {
         command.env("PATH", [guards.clone(), path].join(":".as_ref()));
     }
     let (code, problem) = match restrict(writable, readable(hidden)) {

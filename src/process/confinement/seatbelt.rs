@@ -33,6 +33,6 @@ pub fn launcher(_: &Context, bounds: &Bounds<'_>) -> io::Result<Vec<OsString>> {
 }
 
 /// `sandbox-exec` starts the command itself, so this process never has to.
-pub fn enter(_: impl Iterator<Item = OsString>) -> Option<u8> {
+pub fn enter(_: impl Iterator<Item = OsString>, _path: Option<OsString>) -> Option<u8> {
     None
 }

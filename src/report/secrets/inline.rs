@@ -13,7 +13,9 @@ pub fn may_be_in(text: &[u8]) -> bool {
         matches!((byte, next), (b'=', _) | (b':', b'/') | (b'n' | b'N', b':'))
     };
     // With no early exit, the compiler looks at many bytes at once.
-    text.iter().zip(text.get(1..).unwrap_or_default()).fold(false, |found, pair| found | is_mark(pair))
+    text.iter()
+        .zip(text.get(1..).unwrap_or_default())
+        .fold(false, |found, pair| found | is_mark(pair))
 }
 
 /// The credentials of each URL: before the `@`, and in the query.
