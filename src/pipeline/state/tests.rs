@@ -117,7 +117,7 @@ impl World {
             Why::Approval => drop(self.approved.insert(question.tree)),
             Why::Again => drop(self.delivered.remove(&(step, question.tree))),
             Why::Protected(_) => self.has_unseen_change = false,
-            Why::Tries(_) => {}
+            Why::Tries(_) | Why::Lost { .. } => {}
         }
         let (question, by) = (question.number, String::new());
         self.write(Record::Decided(Decided { question, answer, by, proof: Proof::Unsigned }));
