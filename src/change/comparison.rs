@@ -9,6 +9,7 @@ use super::crossed::Crossed;
 use super::diff::Change;
 use super::file::{Age, File};
 use super::findings;
+use super::fitted::fitted_code;
 use super::kept::KeptRun;
 use super::mentions::Mentions;
 use super::results::{Results, TestResult};
@@ -67,6 +68,7 @@ impl Comparison<'_> {
             &ledger.ok_or_record(Roster::new(change, baseline.items(), today, is_partial))?;
         let crossed = Crossed { copies: &copies, base: &base, now: &now, roster, rounds: &rounds };
         findings::apply(ledger.ok_or_record(crossed.findings()).unwrap_or_default(), tests);
+        ledger.ok_or_record(fitted_code(change)).into_iter().flatten().for_each(|it| tests.add(it));
         let is_tested = ledger.is_in_doubt() || !change.touches(FileRole::Source);
         let is_tested = if is_tested { Ok(true) } else { self.is_demanded(&copies, &base, &now) };
         if ledger.ok_or_record(is_tested) == Some(false) {

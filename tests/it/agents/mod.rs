@@ -2,6 +2,7 @@
 
 mod command;
 mod conversation;
+mod fitted;
 mod guide;
 mod starts;
 
