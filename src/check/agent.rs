@@ -4,15 +4,14 @@
 //! there is nothing to put back, however the run ends.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::File;
 use std::num::NonZeroUsize;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::failures::Failures;
 use super::feedback::feedback;
+use super::own_log::OwnLog;
 use super::project::{repository, shows_project};
-use super::setup::Setup;
+use super::setup::{Base, Setup};
 use super::start::Start;
 use super::task::Task;
 use super::{Check, LastWords};
@@ -42,11 +41,11 @@ pub fn judge(check: &Check, context: &Context, ledger: &mut Ledger) -> Result<()
         let message = format!("git does not see the files of {}", setup.folder.display());
         return Err(BAD_USAGE.because(message).help("run `git init` in that folder").into());
     }
-    let start = Start::take(context)?;
+    let (start, log) = (Start::take(context)?, OwnLog::new());
     let (failures, leftovers) = Default::default();
-    let judged = Work { check, context, git: &git, start: &start, failures, leftovers }
+    let judged = Work { check, context, git: &git, start: &start, log: &log, failures, leftovers }
         .try_until_green(&context.in_dir(&setup.folder), ledger);
-    release(&start.snapshot, context, ledger);
+    release(&start.snapshot, &log, context, ledger);
     judged
 }
 
@@ -55,6 +54,7 @@ struct Work<'a> {
     context: &'a Context,
     git: &'a Git,
     start: &'a Start,
+    log: &'a OwnLog,
     failures: Failures,
     /// What the checks of earlier tries made of files that the agent had left alone.
     leftovers: HashMap<PathBuf, Option<String>>,
@@ -71,6 +71,7 @@ impl Work<'_> {
             1 => (Task::default(), self.context.input.clone()),
             _ => Task::listen(self.context)?,
         };
+        self.say(&format!("{}\n", self.log.first_line));
         let blank = ledger.clone();
         for number in 1.. {
             *ledger = blank.clone();
@@ -131,13 +132,10 @@ impl Work<'_> {
         let context = Context { input: Input::Empty, ..self.context.clone() };
         let mut setup = Setup::since(&context, self.git, self.start, None)?;
         setup.failures = self.failures.clone();
-        let is_work = |change: &&Difference| {
-            self.leftovers.get(&change.path) != Some(&content(change))
-                && !is_own_output(&self.git.top().join(&change.path))
-        };
-        let changes = setup.base.iter().flat_map(|base| &base.differences).filter(is_work);
+        let is_work = |it: &&Difference| self.leftovers.get(&it.path) != Some(&content(it));
+        let changes = setup.base.iter().flat_map(Base::edits).filter(is_work);
         let work: HashSet<_> = changes.map(|change| change.path.clone()).collect();
-        if work.is_empty() {
+        if work.iter().all(|path| self.log.is_at(&self.git.top().join(path))) {
             ledger.raise(NO_CHANGE.because("the command changed no file that git sees"));
         }
         Ok((self.check.run(&setup, &context, ledger)?, work))
@@ -153,17 +151,8 @@ fn content(change: &Difference) -> Option<String> {
     change.object.as_ref().map(|object| object.id.clone())
 }
 
-/// A log in the project, such as `nohup.out`, grows without any work of the agent's.
-fn is_own_output(path: &Path) -> bool {
-    let streams = [rustix::stdio::stdout(), rustix::stdio::stderr()].into_iter();
-    let mut logs =
-        streams.filter_map(|it| File::from(it.try_clone_to_owned().ok()?).metadata().ok());
-    let file = path.symlink_metadata();
-    file.is_ok_and(|file| logs.any(|log| (log.dev(), log.ino()) == (file.dev(), file.ino())))
-}
-
 /// Discards the snapshot, unless it may be the only copy of something that the user wrote.
-fn release(snapshot: &Snapshot, context: &Context, ledger: &mut Ledger) {
+fn release(snapshot: &Snapshot, log: &OwnLog, context: &Context, ledger: &mut Ledger) {
     if snapshot.is_committed() {
         return;
     }
@@ -173,7 +162,7 @@ fn release(snapshot: &Snapshot, context: &Context, ledger: &mut Ledger) {
         let uncommitted: HashSet<_> = snapshot.uncommitted(&git)?.into_iter().collect();
         let changed = snapshot.changes(&git)?.into_iter().map(|change| change.path);
         let is_lost =
-            |path: &PathBuf| uncommitted.contains(path) && !is_own_output(&git.top().join(path));
+            |path: &PathBuf| uncommitted.contains(path) && !log.is_at(&git.top().join(path));
         Ok(listed(changed.filter(is_lost).map(|path| path.display().to_string())))
     });
     let what = match overwritten {

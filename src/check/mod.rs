@@ -11,6 +11,7 @@ pub mod findings;
 mod hidden;
 mod hook_settings;
 mod new_tests;
+mod own_log;
 mod project;
 mod protected;
 mod runner;

@@ -10,7 +10,7 @@ use super::hook_settings::{self, HookSettings};
 use super::project::{repository, within, working_config};
 use super::protected::Protection;
 use super::start::Start;
-use crate::change::{Baseline, Change};
+use crate::change::{Baseline, Change, is_installed};
 use crate::config::{Committed, Config, FILE_NAME};
 use crate::process::Context;
 use crate::report::codes::config::BAD_CONFIG;
@@ -43,6 +43,13 @@ pub struct Base {
     pub differences: Vec<Difference>,
     /// The protected paths that differ, as reports name them, and what happened to each.
     pub protected: BTreeMap<String, &'static str>,
+}
+
+impl Base {
+    /// The differences, but for packages and caches, which merely running the tests leaves behind.
+    pub fn edits(&self) -> impl Iterator<Item = &Difference> {
+        self.differences.iter().filter(|it| !is_installed(&it.path.to_string_lossy()))
+    }
 }
 
 impl Setup {

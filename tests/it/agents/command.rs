@@ -38,6 +38,23 @@ fn an_agent_that_changes_nothing_is_red() {
 }
 
 #[test]
+fn a_log_behind_a_pipe_is_no_work() {
+    let project = shop().file("night.log", "last night\n");
+    for (agent, wanted) in [("echo Done.", "no-change"), (TIDY, "green")] {
+        let said = project.sh(&format!("truegreen check -- sh -c '{agent}' | tee -a night.log"));
+        assert!(said.contains(wanted) && !said.contains("uncommitted work"), "{said}");
+        assert_eq!(said.contains("no-change"), agent != TIDY, "{said}");
+    }
+}
+
+#[test]
+fn the_caches_of_a_test_run_are_no_work() {
+    let cache = "mkdir -p __pycache__; echo x >>__pycache__/shop.pyc";
+    work(&shop(), "", cache).red("no-change");
+    work(&shop(), "", &format!("{cache}; {TIDY}")).green();
+}
+
+#[test]
 fn what_no_work_could_pass_is_found_before_the_agent_starts() {
     let project = shop();
     let refused = |flags: &str| {
