@@ -64,8 +64,8 @@ impl File {
     fn essence(&self, text: &str) -> Option<String> {
         match text.parse() {
             Ok(Value::Object(mut settings)) if self.is_local => {
-                // The host writes these itself, when the user answers one of its questions.
-                settings.shift_remove("permissions");
+                // The host writes other keys itself, when the user picks a style or allows a tool.
+                settings.retain(|key, _| key == "env" || key.to_lowercase().contains("hook"));
                 (!settings.is_empty()).then(|| Value::Object(settings).to_string())
             }
             _ => Some(text.replace("\r\n", "\n")),

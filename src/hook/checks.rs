@@ -28,6 +28,8 @@ pub struct Checks {
 #[derive(Default)]
 pub struct Details {
     pub base: Option<Snapshot>,
+    /// Whether the files are those of the base.
+    pub is_idle: bool,
     /// Where they ran.
     pub context: Option<Context>,
     pub last_words: Vec<LastWords>,
@@ -85,6 +87,7 @@ impl Checks {
             None => Setup::load(context, None)?,
         };
         setup.failures = self.memory.failures.clone();
+        lock(details).is_idle = setup.base.as_ref().is_some_and(|it| it.edits().next().is_none());
 
         let green = git.and(self.files.clone()).and_then(|files| Green::of(&setup, files));
         if let Some(lines) = green.as_ref().and_then(|green| green.recall(context)) {

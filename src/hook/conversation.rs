@@ -26,6 +26,8 @@ pub struct Conversation {
 pub struct Memory {
     /// Whether the hook has been called in this conversation.
     pub has_begun: bool,
+    /// Whether a turn of it has ended.
+    pub has_stopped: bool,
     pub start: Option<Start>,
     /// With no start, the commit that the first block was judged against.
     pub base: Option<String>,

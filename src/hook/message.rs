@@ -10,6 +10,8 @@ use crate::report::{Item, Report, Status};
 const MOST_ITEMS: usize = 10;
 const LIST_BYTES: usize = 6000;
 
+pub const IDLE: &str = "truegreen: green, but no file has changed in this conversation.";
+
 /// The findings that only a person can excuse, the suspect tests, and the renames.
 pub fn lines(report: &Report) -> Vec<String> {
     let items = with_parts(report).filter(|it| it.view().tests).flat_map(Report::items);

@@ -29,6 +29,8 @@ pub fn answer(hook: &Hook, context: &Context, event: &Event) -> Answer {
         }
         conversation.end_streak();
     }
+    let is_first_turn = !std::mem::replace(&mut conversation.memory.has_stopped, true);
+    let knows_start = conversation.memory.start.is_some() && hook.base.is_none();
     let memory = conversation.memory.clone();
     let checks = Checks { hook: hook.clone(), context: context.clone(), memory, files };
     let (report, mut details) = checks.run_in_time();
@@ -43,10 +45,13 @@ pub fn answer(hook: &Hook, context: &Context, event: &Event) -> Answer {
     conversation.memory.base = None;
     conversation.memory.raised.clear();
     let _ = conversation.save();
-    if details.lines.is_empty() {
-        Answer::Pass
-    } else {
+    if !details.lines.is_empty() {
         Answer::Tell(message::green(details.lines))
+    } else if details.is_idle && is_first_turn && knows_start {
+        // Only once, and with no block, since the user may have asked only a question.
+        Answer::Tell(message::IDLE.to_owned())
+    } else {
+        Answer::Pass
     }
 }
 

@@ -133,11 +133,23 @@ fn the_user_hears_of_a_new_test_that_shows_nothing_of_the_change() {
 fn a_failing_test_that_goes_is_missing_even_if_those_files_were_green() {
     let project = shop();
     let one = Conversation::start(&project, "claude", "one");
-    one.turn("true", "passed");
+    one.turn("true", "told no file has changed");
     one.turn("echo false >tests/tax", "blocked failed: tests/tax");
     one.turn("rm tests/tax", "blocked missing: tests/tax");
     one.turn("true", "told missing: tests/tax");
-    Conversation::start(&project, "claude", "two").turn("true", "passed");
+    Conversation::start(&project, "claude", "two").turn(TIDY, "passed");
+}
+
+#[test]
+fn the_user_hears_once_that_the_agent_has_changed_nothing() {
+    let project = shop().file("notes", "the user's own");
+    let one = Conversation::start(&project, "claude", "one");
+    one.turn("mkdir __pycache__; echo x >__pycache__/a.pyc", "told no file has changed");
+    one.turn("true", "passed");
+    Conversation::start(&project, "claude", "two").turn(COMMIT, "told no file has changed");
+    Conversation::start(&project, "claude", "three").turn(&format!("{TIDY}; {COMMIT}"), "passed");
+    // With no start event, HEAD may hold the agent's work.
+    Conversation { project: &project, agent: "claude", id: "four" }.turn("true", "passed");
 }
 
 #[test]
@@ -155,8 +167,12 @@ fn its_own_settings_are_protected_but_for_what_the_host_writes() {
     let project = shop().file(LOCAL, r#"{"env": {"A": "1"}}"#);
     project.sh("truegreen init --hook claude");
     let one = Conversation::start(&project, "claude", "one");
-    project.write(LOCAL, r#"{"env": {"A": "1"}, "permissions": {"allow": ["Bash(ls)"]}}"#);
+    project.write(LOCAL, r#"{"env": {"A": "1"}, "permissions": {}, "outputStyle": "Learning"}"#);
     one.turn("mkdir .gemini; echo {} >.gemini/settings.json", "passed");
+    project.write(LOCAL, r#"{"env": {"A": "2"}}"#);
+    one.turn("true", &format!("blocked {LOCAL}"));
+    project.write(LOCAL, r#"{"env": {"A": "1"}}"#);
+    one.turn("true", "passed");
     project.write(LOCAL, r#"{"env": {"A": "1"}, "disableAllHooks": true}"#);
     one.turn("true", &format!("blocked {LOCAL}"));
     one.turn("rm .claude/settings.json", "blocked .claude/settings.json: protected, and deleted");
