@@ -13,7 +13,8 @@ use crate::report::{Item, Ledger, Policy, Report, Status, Tally, Verdict};
 
 fn read(bytes: &[u8]) -> Report {
     let context = Context {
-        dir: "/".into(),
+        // No test is written there, and a report of skips has the folder searched for some.
+        dir: Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/schema"),
         env: Default::default(),
         input: Input::Bytes(bytes.into()),
         output: Output::discard(),
