@@ -1,7 +1,6 @@
 //! Gradle's `Test` tasks. Unless `testLogging` asks for more, only failures are shown.
 
 use std::collections::BTreeMap;
-use std::mem;
 
 use crate::report::codes::suite::{NO_RESULTS, NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::{Counts, Item, Status};
@@ -31,14 +30,21 @@ struct Gradle {
 #[derive(Default)]
 struct Build {
     results: Tracker,
-    /// Counts that no line names. A task with failures gives its totals, on standard error.
-    unnamed: Counts,
+    /// The totals of the tasks with failures. They come on standard error, so under any heading.
+    stated: Counts,
     task: String,
-    in_task: Counts,
+    /// The results that were named under each task's heading.
+    named: BTreeMap<String, Named>,
     /// The tasks named `test`.
     test_tasks: BTreeMap<String, Shown>,
     failed_task: Option<String>,
     is_after_event: bool,
+}
+
+#[derive(Default)]
+struct Named {
+    counts: Counts,
+    has_failed: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,7 +60,7 @@ impl Reader for Gradle {
             self.build.get_or_insert_default().begin_task(heading, found);
         } else if let Some(totals) = totals(line) {
             match &mut self.build {
-                Some(build) => build.complete(&totals),
+                Some(build) => build.stated.add_all(&totals),
                 // The other stream has the tests that `testLogging` names.
                 None => {
                     found.expect_echo(RUNNER.name, &totals);
@@ -87,8 +93,9 @@ impl Build {
     fn begin_task(&mut self, heading: &str, found: &mut TestRuns) {
         let (task, outcome) = heading.split_once(' ').unwrap_or((heading, ""));
         let name = task.rsplit(':').next().unwrap_or(task);
-        if self.task != task {
-            (self.task, self.in_task) = (task.to_owned(), Counts::default());
+        task.clone_into(&mut self.task);
+        if let Some(named) = self.named.get_mut(task) {
+            named.has_failed |= outcome == "FAILED";
         }
         if outcome == "FAILED" && name.starts_with("compile") && name.contains("Test") {
             let reason =
@@ -130,7 +137,11 @@ impl Build {
         self.results.move_on();
         if let Some(((name, _), status)) = event.zip(status) {
             self.results.add(Item::new(name, status));
-            self.in_task.add(status, 1);
+            if self.named.len() < REMEMBERED {
+                let named = self.named.entry(self.task.clone()).or_default();
+                named.counts.add(status, 1);
+                named.has_failed |= status == Status::Failed;
+            }
             if let Some(shown) =
                 self.test_tasks.get_mut(&self.task).filter(|_| status == Status::Passed)
             {
@@ -141,15 +152,15 @@ impl Build {
         Claim::Session
     }
 
-    fn complete(&mut self, totals: &Counts) {
-        let named = mem::take(&mut self.in_task);
-        totals
-            .iter()
-            .for_each(|(status, n)| self.unnamed.add(status, remainder(n, &[named[status]])));
+    /// What the totals count, and no line names.
+    fn unnamed(&self) -> Counts {
+        let mut named = Counts::default();
+        self.named.values().filter(|it| it.has_failed).for_each(|it| named.add_all(&it.counts));
+        self.stated.iter().map(|(status, n)| (status, remainder(n, &[named[status]]))).collect()
     }
 
     fn close(self, found: &mut TestRuns) {
-        let mut counts = self.unnamed;
+        let mut counts = self.unnamed();
         counts.add_all(self.results.counts());
         // A failure is an answer, however many passes went uncounted.
         let silent = self.test_tasks.iter().find(|(_, shown)| **shown != Shown::Passes);

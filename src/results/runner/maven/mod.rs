@@ -4,7 +4,7 @@ use std::mem;
 
 use crate::report::codes::suite::{NO_RESULTS, NOT_LOADED, RUNNER_FAILED, STOPPED_EARLY};
 use crate::report::{Item, Status};
-use crate::results::reader::Cue::{self, Starts};
+use crate::results::reader::Cue::{self, Ends, Starts};
 use crate::results::reader::scan::{Fields, passed_but};
 use crate::results::reader::tracker::Tracker;
 use crate::results::reader::{Claim, Reader, Runner};
@@ -22,7 +22,7 @@ const CUES: &[Cue] = &[
     Starts("[INFO] "),
     Starts("[WARNING] "),
     Starts("[ERROR] "),
-    Starts("T E S T S"),
+    Ends("T E S T S"),
     Starts("Tests run: "),
 ];
 
@@ -34,6 +34,8 @@ struct Maven {
     /// With `-T`, modules run side by side.
     running_modules: u64,
     has_closed: bool,
+    /// Whether a time comes before each line's level. No cue finds such lines.
+    shows_times: bool,
 }
 
 #[derive(Default)]
@@ -47,7 +49,8 @@ struct Run {
 
 impl Reader for Maven {
     fn read(&mut self, line: &str, found: &mut TestRuns) -> Claim {
-        let logged = message(line);
+        self.shows_times |= line.ends_with("]  T E S T S") && without_time(line) != line;
+        let logged = message(if self.shows_times { without_time(line) } else { line });
         // Before Surefire 2.20 its lines had no level in front.
         let text = logged.unwrap_or(line);
         if text == " T E S T S" {
@@ -62,12 +65,14 @@ impl Reader for Maven {
             found.remark(remark);
         } else if logged.is_some() {
             self.run.read(text);
+        } else if self.running_modules > 0 && ends_a_class(line) {
+            self.run.unfinished_classes -= 1;
         }
         if self.running_modules > 0 { Claim::Session } else { Claim::None }
     }
 
     fn is_idle(&self) -> bool {
-        self.running_modules == 0
+        self.running_modules == 0 && !self.shows_times
     }
 
     fn finish(&mut self, found: &mut TestRuns) {
@@ -163,6 +168,19 @@ impl Run {
 fn message(line: &str) -> Option<&str> {
     let rest = line.strip_prefix('[')?;
     ["INFO] ", "WARNING] ", "ERROR] "].iter().find_map(|level| rest.strip_prefix(level))
+}
+
+/// Without the `7930 `, `10:15:02,117 ` or `[10:15:02] ` of the logger's `showDateTime`.
+fn without_time(line: &str) -> &str {
+    let is_time = |text: &str| text.chars().all(|c| c.is_ascii_digit() || "[]:.,-+ TZ".contains(c));
+    let level =
+        line.find(" [").filter(|at| is_time(&line[..*at]) && line.starts_with(|c| c != ' '));
+    level.map_or(line, |at| &line[at + 1..])
+}
+
+/// A class's counts, after output of a test that lacks a newline.
+fn ends_a_class(line: &str) -> bool {
+    line.split_once("] Tests run: ").is_some_and(|(_, rest)| rest.contains("Time elapsed"))
 }
 
 /// `Tests run: 5, Failures: 0, Errors: 0, Skipped: 3`
