@@ -40,6 +40,7 @@ use crate::report::codes::lint::LOST_FAILURE;
 use crate::report::words::{counted, nearest};
 use crate::report::{Item, Ledger, Status, Untrusted};
 use base::Base;
+pub use host::ci::is_check_action;
 use items::Found;
 use rule::Rule;
 use survey::{FileResult, Survey, Surveyor};

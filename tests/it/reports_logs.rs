@@ -144,3 +144,50 @@ fn a_jest_file_that_fails_and_names_no_test_is_named_itself() {
     let output = "FAIL a.test.js\nboils\n    Error: cold\nTest Suites: 1 failed, 1 total\nTests:       1 failed, 1 total";
     reports(Log::of("jest", output)).red("tests-failed").item("a.test.js", "failed");
 }
+
+#[test]
+fn a_log_that_a_code_page_garbled_is_never_passed_over() {
+    let log = Log::of("pytest || true", &pytest("test_tap.py", "F")).viewed("web");
+    let project = Project::new().file("logs/unit.txt", honest().to_string());
+    project.file("logs/web.txt", &log).judge("reports logs").red("tests-failed");
+    let project = Project::new().file("logs/unit.txt", honest().to_string());
+    let project = project.file("logs/web.txt", log.replace('\u{feff}', "∩╗┐"));
+    project.judge("reports logs").untrusted("unreadable").mentions("OutputEncoding");
+}
+
+#[test]
+fn gradles_totals_count_once_under_whichever_heading_they_come() {
+    let failed = "> Task :lid:test\nLidTest > opens() PASSED\nLidTest > shuts() FAILED\n";
+    let other = "> Task :tap:test\nTapTest > pours() PASSED\n";
+    let totals = "3 tests completed, 1 failed\n";
+    for parts in [[failed, totals, other], [failed, other, totals], [other, totals, failed]] {
+        let output = parts.concat() + "> Task :lid:test FAILED\nBUILD FAILED in 2s";
+        reports(Log::of("./gradlew test", &output).exit(1))
+            .red("tests-failed")
+            .counts("3 passed, 1 failed");
+    }
+}
+
+const MAVEN: &str = "[INFO] Building kettle\n[INFO]  T E S T S\n[INFO] Running a.LidTest
+[INFO] Tests run: 2, Failures: 0, Errors: 0, Skipped: 0, Time elapsed: 0.1 s - in a.LidTest
+[INFO] Results:\n[INFO] Tests run: 2, Failures: 0, Errors: 0, Skipped: 0\n";
+
+#[test]
+fn maven_is_read_with_a_time_before_each_line() {
+    for time in ["7930", "10:15:02,117", "[10:15:02]", "2026-03-01 10:15:02"] {
+        let ending = |end: &str| {
+            let lines = MAVEN.lines().chain([end]).map(|line| format!("{time} {line}\n"));
+            reports(Log::of("mvn verify || true", &lines.collect::<String>()))
+        };
+        ending("[INFO] BUILD SUCCESS").green().counts("2 passed");
+        ending("[INFO] BUILD FAILURE").red("runner-failed");
+    }
+}
+
+#[test]
+fn a_class_of_maven_may_end_on_the_line_of_its_output() {
+    let printed = MAVEN.replacen("[INFO] Tests run", "steam[INFO] Tests run", 1);
+    reports(Log::of("mvn test", &printed)).green().counts("2 passed");
+    let died = printed.replace("[INFO] Results", "[INFO] Running a.TapTest\nsteam[INFO] Results");
+    reports(Log::of("mvn test", &died)).untrusted("stopped-early");
+}

@@ -31,8 +31,9 @@ pub fn record(
     explain: fn(Reason) -> Reason,
     ledger: &mut Ledger,
 ) -> Statuses {
+    let mut doubts = Vec::new();
     let mut record = |(mut item, doubt): (Item, Option<Reason>), summary: Option<String>| {
-        doubt.into_iter().for_each(|doubt| ledger.raise(explain(doubt).within(&item.name)));
+        doubts.extend(doubt.map(|doubt| (item.name.clone(), explain(doubt))));
         ledger.excuse(&mut item);
         let first_line =
             item.detail.as_deref().and_then(|it| it.lines().next()).unwrap_or_default();
@@ -65,9 +66,20 @@ pub fn record(
         (whole, jobs.collect())
     });
     let statuses = statuses.collect();
+    raise_by_cause(doubts, ledger);
     conclude(workflows, ledger);
     add_notes(workflows, ledger);
     statuses
+}
+
+/// A weak token gets the same answer for each of hundreds of logs, but for the address.
+fn raise_by_cause(doubts: Vec<(String, Reason)>, ledger: &mut Ledger) {
+    let mut causes = BTreeMap::<String, (Vec<_>, Reason)>::new();
+    for (name, doubt) in doubts {
+        let cause = doubt.message.split_inclusive(' ').filter(|it| !it.contains("://")).collect();
+        causes.entry(cause).or_insert((Vec::new(), doubt)).0.push(name);
+    }
+    causes.into_values().for_each(|(names, doubt)| ledger.raise(doubt.within(&listed(names))));
 }
 
 /// A workflow is an item only where none of its jobs can speak for it.

@@ -111,7 +111,7 @@ impl Job {
     fn add(&mut self, mut step: Step, reading: &Reading<'_>) {
         let console = mem::take(&mut step.console);
         let script = Script::of(&step);
-        if script.is_audit {
+        if console.sources().is_empty() && script.is_only_audit(&step) {
             self.has_failed_audit |= step.exit != Exit::Code(0);
             return;
         }
@@ -120,7 +120,7 @@ impl Job {
                 .remarks()
                 .iter()
                 .any(|it| matches!(it, Remark::Reason(_) | Remark::Uncounted(_)));
-        let faults = if has_runner || !script.checks.is_empty() {
+        let faults = if has_runner || !script.checks.is_empty() || script.is_check_action {
             self.judge(&step, &script, console, reading)
         } else {
             Vec::from_iter(Fault::of_exit(&step, &script, FaultKind::FailedChore))

@@ -2,9 +2,10 @@
 
 use crate::command::{Invocation, ToolKind, file_name};
 use crate::inventory::Language;
+use crate::lint::is_check_action;
 use crate::report::words::shorten;
 use crate::results::TestRuns;
-use crate::results::log::Step;
+use crate::results::log::{Exit, Step};
 use crate::syntax::name::{has_word, is_in};
 
 /// The runners, and the programs that start them, by the language of their tests.
@@ -36,7 +37,8 @@ pub struct Script<'a> {
     /// Whether it asks in so many words for a list of tests, or for benchmarks alone.
     pub lists: bool,
     pub benchmarks: bool,
-    pub is_audit: bool,
+    /// Whether it is an action that stands for a known check.
+    pub is_check_action: bool,
 }
 
 impl<'a> Script<'a> {
@@ -46,19 +48,40 @@ impl<'a> Script<'a> {
         let has_one_line = step.header.script.trim() == step.header.title;
         let label = match checks.first() {
             Some(check) if !has_one_line => words(check),
+            _ if !step.header.inputs.is_empty() => step.header.title.clone(),
             _ if has_one_line || step.header.script.is_empty() => step.header.title.clone(),
             _ => format!("{} ...", step.header.title),
-        };
-        let by_action = |(name, value): &(String, String)| {
-            name == "TRUEGREEN_ARGS" && value.starts_with("audit")
         };
         Self {
             label: shorten(&label, 120),
             checks,
             lists: all().any(|it| it.kind() == Some(ToolKind::TestRunner) && it.only_informs()),
             benchmarks: all().any(|it| it.has("-bench")),
-            is_audit: all().any(|it| it.program == "truegreen" && it.subcommand() == "audit")
-                || step.header.variables.iter().any(by_action),
+            is_check_action: is_check_action(&step.header.title, &step.header.inputs),
+        }
+    }
+
+    /// Whether an audit is all that the step checks, and any failure of the step is the audit's.
+    pub fn is_only_audit(&self, step: &Step) -> bool {
+        let is_audit =
+            |it: &Invocation<'_>| it.program == "truegreen" && it.subcommand() == "audit";
+        let is_by_action = (step.header.variables.iter())
+            .any(|(name, value)| name == "TRUEGREEN_ARGS" && value.starts_with("audit"));
+        if !is_by_action && (self.checks.is_empty() || !self.checks.iter().all(is_audit)) {
+            return false;
+        }
+        let ends_with_verdict = || {
+            let before_exit = step.quotes.last().into_iter().rev().nth(1);
+            before_exit.is_some_and(|it| {
+                it.text.starts_with("truegreen: red") || it.text.starts_with("truegreen: untrusted")
+            })
+        };
+        match step.exit {
+            Exit::Code(0) => true,
+            Exit::Code(1 | 2) => {
+                is_by_action || step.commands.commands.len() == 1 || ends_with_verdict()
+            }
+            _ => false,
         }
     }
 

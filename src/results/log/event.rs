@@ -30,6 +30,8 @@ pub struct Header {
     /// For an action, the command that it is given to run, if any.
     pub script: String,
     pub variables: Vec<(String, String)>,
+    /// An action's `with:`.
+    pub inputs: Vec<(String, String)>,
     /// Its line in the log, from 1.
     pub line: u64,
     /// To the second.

@@ -231,11 +231,14 @@ fn read_settings(header: &mut Header, rest: &mut RawLines<'_>) {
             Some((name, value)) if is_variable => {
                 header.variables.push((name.to_owned(), value.to_owned()));
             }
-            Some(("command" | "run", value)) => {
-                is_command = true;
-                header.script.extend([value, "\n"]);
+            Some((name, value)) => {
+                is_command = matches!(name, "command" | "run");
+                if is_command {
+                    header.script.extend([value, "\n"]);
+                }
+                header.inputs.push((name.to_owned(), value.to_owned()));
             }
-            _ => (is_variable, is_command) = (is_variable || text == "env:", false),
+            None => (is_variable, is_command) = (is_variable || text == "env:", false),
         }
     }
 }

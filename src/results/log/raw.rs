@@ -13,6 +13,9 @@ use crate::process::{Context, LINE_LIMIT};
 pub const LONGEST_LINE: usize = LINE_LIMIT + 1024;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
+/// The ticks and crosses by which runners are read are garbled too.
+const GARBLED: &str = "a console's code page has garbled it; in PowerShell, set \
+    [Console]::OutputEncoding = [Text.Encoding]::UTF8, and save it again";
 const LINES_BETWEEN_GLANCES: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,7 +30,7 @@ impl Dialect {
     /// Tells a log by its start. A time alone does not make one, since programs log so too.
     pub fn of(head: &str) -> Option<Self> {
         let first = head.lines().find(|line| !line.trim().is_empty())?;
-        let is_timed = |line: &str| split_time(line.trim_start_matches(BYTE_ORDER_MARK)).is_some();
+        let is_timed = |line: &str| split_time(without_mark(line)).is_some();
         let is_of_actions =
             || head.contains("Z ##[") || head.contains("Z Current runner version: ");
         if head.lines().take(3).any(|line| line.contains("Running with gitlab-")) {
@@ -123,6 +126,11 @@ impl<'a> RawLines<'a> {
         }
         line.has_byte_order_mark = text.starts_with(BYTE_ORDER_MARK);
         text = text.trim_start_matches(BYTE_ORDER_MARK);
+        if self.count == 1 && without_mark(text) != text && split_time(without_mark(text)).is_some()
+        {
+            self.error = Some(io::Error::other(GARBLED));
+            return None;
+        }
         match (split_time(text), self.dialect) {
             (Some((time, rest)), Dialect::GitLab) => {
                 if let [a, b, c @ (b'O' | b'E'), mark @ ..] = rest.as_bytes()
@@ -167,6 +175,11 @@ impl Iterator for RawLines<'_> {
     fn next(&mut self) -> Option<Line> {
         self.ahead.pop_front().or_else(|| self.read())
     }
+}
+
+/// Without the byte order mark, or what a code page has made of it, such as `∩╗┐`.
+fn without_mark(line: &str) -> &str {
+    line.trim_start_matches(|c: char| !c.is_ascii())
 }
 
 /// Splits off `2026-01-31T23:59:59.1234567Z` and the space after it.

@@ -50,7 +50,14 @@ fn an_honest_repository_is_green_and_its_links_get_no_token() {
 #[test]
 fn a_green_job_over_a_failure_is_failed() {
     let step = |script, code| honest().run(script, "something is wrong").exit(code);
+    let action = |name, input| honest().uses(name, input, "##[error]something is wrong");
+    let linter = "golangci/golangci-lint-action@v8";
     assert_statuses([
+        ("linter", "failed", action(linter, "version: v2")),
+        ("clean linter", "passed", honest().uses(linter, "version: v2", "no issues")),
+        ("clippy", "failed", action("actions-rs/cargo@v1", "command: clippy")),
+        ("installs", "passed", action("actions-rs/cargo@v1", "command: install")),
+        ("artifact", "passed", action("actions/upload-artifact@v4", "path: dist")),
         ("forced", "failed", Log::of("pytest || true", &bad())),
         ("harmless", "passed", Log::of("pytest || true", &good())),
         ("continued", "failed", Log::of("pytest", &bad()).exit(1).run("echo done", "done")),
@@ -200,6 +207,17 @@ fn an_earlier_audit_that_was_red_does_not_keep_the_next_one_red() {
     let red = Log::of("truegreen audit", "truegreen: red. 1 failed").exit(1);
     with(red.clone()).green();
     with(red.run("./notify", "").exit(1)).red("job-failed");
+    with(Log::of("truegreen audit --format json", "{}").exit(2)).green();
+    let after = |command, output: &str| Log::of(&format!("{command}\ntruegreen audit"), output);
+    with(after("./install", "done\ntruegreen: red. 1 failed").exit(1)).green();
+    with(after("./install", "no such version").exit(1)).red("job-failed");
+    with(after("pytest", &bad()).exit(1)).red("job-failed");
+    with(Log::of("truegreen audit", "truegreen: not found").exit(127)).red("job-failed");
+    let hides = |command| after(command, &(bad() + "truegreen: green. 1 passed"));
+    assert_statuses([
+        ("named", "failed", hides("pytest || true")),
+        ("unnamed", "failed", hides("./all || true")),
+    ]);
 }
 
 #[test]
@@ -263,8 +281,10 @@ fn a_download_that_breaks_once_starts_again_and_counts_once() {
 
 #[test]
 fn a_missing_or_weak_token_is_told_which_permission_it_needs() {
-    let github = GitHub::with([app([])]).failing("/logs", Fault::Status(403));
-    github.project().judge("audit acme/app").untrusted("api-refused").mentions("`actions: read`");
+    let github = GitHub::with([app([("web", honest())])]).failing("/logs", Fault::Status(403));
+    let answer = github.project().judge("audit acme/app").untrusted("api-refused");
+    let answer = answer.mentions("`actions: read`").mentions("CI / unit and CI / web: ");
+    assert_eq!(answer.report["reasons"].as_array().unwrap().len(), 1);
     let project = Project::new().var("GITHUB_API_URL", &github.url());
     project
         .judge("audit acme/app")

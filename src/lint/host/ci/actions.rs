@@ -8,7 +8,7 @@ use crate::lint::flow::{
 };
 use crate::syntax::expression::{Expression, Function};
 use crate::syntax::name::{has_word, is_in};
-use crate::workflow::{Action, Step, Workflow};
+use crate::workflow::{Action, Step, Variable, Workflow};
 
 const CHECK_ACTIONS: &str = "golangci/golangci-lint-action pre-commit/action astral-sh/ruff-action \
     chartboost/ruff-action psf/black super-linter/super-linter github/super-linter \
@@ -59,6 +59,13 @@ pub fn trace(action: &Action) -> Trace {
 pub fn raises_alarm(action: &Action) -> bool {
     has_word(&action.name, "issue slack discord teams telegram mail pagerduty notify")
         || action.input("script").is_some_and(|code| code.contains("issues.create("))
+}
+
+/// Whether `uses: WRITTEN` runs a known check with these inputs.
+pub fn is_check_action(written: &str, inputs: &[(String, String)]) -> bool {
+    let name = written.split('@').next().unwrap_or_default().to_lowercase();
+    let inputs = inputs.iter().cloned().map(|(name, value)| Variable { name, value }).collect();
+    trace(&Action { name, path: None, span: 0..0, inputs }).failure.is_some()
 }
 
 /// The command that an action stands for, where its inputs decide whether it checks.

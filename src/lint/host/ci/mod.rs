@@ -16,7 +16,7 @@ use crate::report::Untrusted;
 use crate::syntax::Text;
 use crate::workflow::{Job, Step, Workflow};
 use actions::Readers;
-pub use actions::merge_gate;
+pub use actions::{is_check_action, merge_gate};
 pub use steps::TracedStep;
 
 #[derive(Default)]
