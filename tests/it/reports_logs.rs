@@ -191,3 +191,11 @@ fn a_class_of_maven_may_end_on_the_line_of_its_output() {
     let died = printed.replace("[INFO] Results", "[INFO] Running a.TapTest\nsteam[INFO] Results");
     reports(Log::of("mvn test", &died)).untrusted("stopped-early");
 }
+
+#[test]
+fn the_tick_with_which_cypress_closes_starts_no_run_of_mocha() {
+    let spec = "\n\n  Lid\n    ✓ opens (20ms)\n\n\n  1 passing (1s)\n\n\n  (Run Finished)\n\n";
+    let ending = |end: &str| reports(Log::of("npx cypress run", &format!("{spec}{end}\n")));
+    ending("    ✔  All specs passed!   00:01   1   1   -").green().counts("1 passed");
+    ending("    ✓ pours (20ms)").untrusted("stopped-early");
+}

@@ -215,6 +215,9 @@ impl Run {
             return false;
         }
         let ticked = text.strip_prefix("✔ ").or_else(|| text.strip_prefix("✓ "));
+        // Cypress closes with `✔  All specs passed!`, which starts no run.
+        let has_started = self.results.counts()[Status::Passed] > 0;
+        let ticked = ticked.filter(|title| has_started || !title.starts_with(' '));
         let (status, title) = if let Some(title) = ticked {
             let timed = title.rsplit_once(": ").filter(|(_, time)| is_duration(time));
             (Status::Passed, timed.map_or(without_duration(title), |(title, _)| title))
