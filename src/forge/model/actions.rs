@@ -118,7 +118,7 @@ pub struct JobStep {
 }
 
 impl JobStep {
-    fn is(&self, conclusion: &str) -> bool {
+    pub fn is(&self, conclusion: &str) -> bool {
         self.conclusion.as_deref() == Some(conclusion)
     }
 }
@@ -139,6 +139,10 @@ impl Job {
         let latest = spans.iter().map(|(from, ..)| *from).max()?;
         let mut steps = spans.iter().filter(|(from, ..)| *from == latest).map(|(.., step)| *step);
         steps.next().filter(|_| steps.next().is_none())
+    }
+
+    pub fn skipped_steps(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter(|step| step.is("skipped")).map(|step| &*step.name)
     }
 
     /// Whether a step was left out after one had failed.

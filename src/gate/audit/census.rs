@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::mem;
 use std::sync::Mutex;
 
-use super::runs::{SKIPPED, SUCCESS, State, Workflow, is_of_pull_request};
+use super::runs::{Filtered, SKIPPED, SUCCESS, State, Workflow, is_of_pull_request};
 use super::verdict::logs;
 use crate::forge::Repo;
 use crate::forge::model::Sha;
@@ -213,7 +213,14 @@ fn unseen_languages(workflows: &[Workflow<'_>]) -> Vec<(Language, String)> {
     use Language::{CMake, Go, Java, JavaScript, Python, Ruby, Rust};
     let runners = logs(workflows).flat_map(|(_, job)| &job.runners);
     let shown: HashSet<_> = runners.filter_map(|it| language_of(it)).collect();
+    let all = [Python, JavaScript, Rust, Go, Ruby, Java, CMake];
+    // A script of any name may run the tests that no log shows at all.
+    let not_shown = || all.into_iter().filter(|it| !shown.contains(it)).collect::<Vec<_>>();
+    let of_tests = |command: &str| language_of(command).map_or(all.to_vec(), |own| vec![own]);
     let mut unseen = Vec::new();
+    let mut add = |languages: &[Language], why: String| {
+        unseen.extend(languages.iter().map(|language| (*language, why.clone())));
+    };
     for (name, job) in logs(workflows) {
         let nameless = job
             .reach
@@ -223,18 +230,21 @@ fn unseen_languages(workflows: &[Workflow<'_>]) -> Vec<(Language, String)> {
         for (runner, what) in
             nameless.chain(job.reach.stopped.iter().map(|it| (it, "did not reach all its tests")))
         {
-            unseen
-                .extend(language_of(runner).map(|it| (it, format!("in {name}, {runner} {what}"))));
+            add(language_of(runner).as_slice(), format!("in {name}, {runner} {what}"));
         }
         for command in &job.reach.uncounted {
-            // A script of any name may run the tests that no log shows at all.
-            let is_concerned =
-                |it: &Language| language_of(command).map_or(!shown.contains(it), |own| own == *it);
-            let languages =
-                [Python, JavaScript, Rust, Go, Ruby, Java, CMake].into_iter().filter(is_concerned);
-            unseen.extend(
-                languages.map(|it| (it, format!("in {name}, no results are read for `{command}`"))),
-            );
+            let languages = language_of(command).map_or_else(not_shown, |own| vec![own]);
+            add(&languages, format!("in {name}, no results are read for `{command}`"));
+        }
+        for command in &job.reach.selective {
+            let why = format!("in {name}, `{command}` runs only the tests that a change concerns");
+            add(&of_tests(command), why);
+        }
+    }
+    for Workflow { name, filtered, .. } in workflows {
+        for Filtered { job, command } in filtered {
+            let why = format!("{name} / {job} left work out, as an earlier job or step decided");
+            add(&command.as_deref().map_or_else(not_shown, of_tests), why);
         }
     }
     unseen

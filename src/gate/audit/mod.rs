@@ -4,6 +4,7 @@
 //! its status. In a checkout, `census` holds all the logs against the written tests.
 
 mod census;
+mod filters;
 mod matrix;
 mod runs;
 mod table;
@@ -60,11 +61,16 @@ impl Gate for Audit {
         let mut listing = Listing::take(&github, &repository, branch);
         listing.doubt = listing.doubt.take().map(with_permissions);
         let entries: Vec<_> = listing.entries().collect();
-        let mut workflows =
-            each(context, "workflows", &entries, |it| Workflow::of(&github, &listing, it));
-
         let census = Census::of_checkout(context, [&asked, &listing.repo]);
         let is_checkout = census.is_some();
+        let mut workflows = each(context, "workflows", &entries, |entry| {
+            let mut workflow = Workflow::of(&github, &listing, entry);
+            if is_checkout {
+                workflow.filtered = filters::find(&github, &listing, &workflow);
+            }
+            workflow
+        });
+
         let policy = &Policy::default();
         let reading =
             Reading { context, has_source: is_checkout, keeps_names: is_checkout, policy };

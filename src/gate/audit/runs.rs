@@ -23,6 +23,8 @@ pub struct Workflow<'a> {
     pub path: &'a str,
     pub state: State,
     pub jobs: Vec<Audited>,
+    /// Looked for only where a census is taken.
+    pub filtered: Vec<Filtered>,
 }
 
 pub enum State {
@@ -34,6 +36,13 @@ pub enum State {
     NoRuns,
     /// It is switched off, or its file is gone.
     Inactive,
+}
+
+/// Work that was skipped under an `if` that asks for the outputs of an earlier job or step.
+pub struct Filtered {
+    pub job: String,
+    /// A command that runs tests. `None` for a workflow that the job calls, which is not read.
+    pub command: Option<String>,
 }
 
 pub struct Audited {
@@ -55,7 +64,8 @@ impl<'a> Workflow<'a> {
         let row = entry.classify(github, None);
         let (name, finding) = (row.name, row.finding);
         let path = entry.record().map_or(name, |record| &record.path);
-        let without_run = |state| Self { name, path, state, jobs: Vec::new() };
+        let without_run =
+            |state| Self { name, path, state, jobs: Vec::new(), filtered: Vec::new() };
         let (run, jobs) = match (finding.status, finding.run, entry.record()) {
             (Status::Unreadable, ..) => return without_run(State::Unreadable(finding.doubt)),
             (Status::Pending, ..) => return without_run(State::Pending),
@@ -74,7 +84,7 @@ impl<'a> Workflow<'a> {
             };
             let jobs = jobs.map_or_else(read, Ok)?;
             let jobs = jobs.into_iter().map(|job| Audited { job, log: Log::default() }).collect();
-            Ok(Self { name, path, state: State::Read(run.into()), jobs })
+            Ok(Self { jobs, ..without_run(State::Read(run.into())) })
         });
         read.unwrap_or_else(|failure| without_run(State::Unreadable(Some(failure.reason))))
     }

@@ -1,6 +1,6 @@
 //! The status of each job, and what is said of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::runs::{Audited, SKIPPED, SUCCESS, State, Workflow};
 use crate::forge::model::{self, Run};
@@ -11,6 +11,7 @@ use crate::report::codes::suite::{RUNNER_IDLE, STOPPED_EARLY};
 use crate::report::view::RuleDescription;
 use crate::report::words::{counted, listed};
 use crate::report::{Code, Counts, Item, Ledger, Reason, Status, Weight};
+use crate::syntax::name::has_word;
 
 const FAULTS_SHOWN: usize = 3;
 
@@ -69,6 +70,7 @@ pub fn record(
     raise_by_cause(doubts, ledger);
     conclude(workflows, ledger);
     add_notes(workflows, ledger);
+    note_skipped_tests(workflows, ledger);
     statuses
 }
 
@@ -286,6 +288,29 @@ fn add_notes(workflows: &[Workflow<'_>], ledger: &mut Ledger) {
             "no results are read for {}; `truegreen run` on that command says what it needs",
             listed(uncounted)
         ));
+    }
+}
+
+/// A green job that ran no test, since it skipped a step that no other job ran.
+fn note_skipped_tests(workflows: &[Workflow<'_>], ledger: &mut Ledger) {
+    const CHORES: &str = "upload publish report reports results post setup set install cache build";
+    let jobs = || workflows.iter().flat_map(|own| own.jobs.iter().map(move |it| (own.name, it)));
+    let steps = jobs().flat_map(|(_, it)| &it.job.steps);
+    let ran: HashSet<_> = steps.filter(|it| !it.is("skipped")).map(|it| &*it.name).collect();
+    let skipped = jobs().filter_map(|(workflow, Audited { job, log })| {
+        let is_idle = job.outcome() == SUCCESS && log.job.as_ref()?.runners.is_empty();
+        let step = job.skipped_steps().find(|name| {
+            is_idle
+                && has_word(name, "test tests")
+                && !has_word(name, CHORES)
+                && !ran.contains(name)
+        })?;
+        Some(format!("\"{step}\" in {workflow} / {}", job.name))
+    });
+    let skipped = listed(skipped);
+    if !skipped.is_empty() {
+        let message = format!("a job is green with its test step skipped: {skipped}");
+        ledger.weak_evidence(message, "check that the step's `if` can be true");
     }
 }
 

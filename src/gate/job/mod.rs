@@ -26,7 +26,7 @@ use crate::results::runner::RUNNERS;
 use crate::results::{Evidence, Origin, Remark, Source, TestRuns};
 use retry::{Covered, Retries};
 use script::Script;
-pub use script::language_of;
+pub use script::{language_of, words};
 
 /// One is enough to decide the verdict.
 const MOST_OF_A_KIND: usize = 100;
@@ -74,6 +74,8 @@ pub struct Reach {
     pub stopped: BTreeSet<&'static str>,
     /// The commands that run tests, and for which no results were read.
     pub uncounted: BTreeSet<String>,
+    /// The commands that run only the tests that a change concerns.
+    pub selective: BTreeSet<String>,
 }
 
 impl Reading<'_> {
@@ -120,7 +122,8 @@ impl Job {
                 .remarks()
                 .iter()
                 .any(|it| matches!(it, Remark::Reason(_) | Remark::Uncounted(_)));
-        let faults = if has_runner || !script.checks.is_empty() || script.is_check_action {
+        let is_check = !script.checks.is_empty() || script.is_check_action;
+        let faults = if has_runner || is_check {
             self.judge(&step, &script, console, reading)
         } else {
             Vec::from_iter(Fault::of_exit(&step, &script, FaultKind::FailedChore))
@@ -210,6 +213,8 @@ impl Job {
             }
         }
         script.uncounted(console).for_each(|command| self.reach.note_uncounted(command));
+        let room = MOST_OF_A_KIND.saturating_sub(self.reach.selective.len());
+        self.reach.selective.extend(script.selective.iter().take(room).cloned());
     }
 
     fn finished(mut self) -> Self {

@@ -37,6 +37,8 @@ pub struct Script<'a> {
     /// Whether it asks in so many words for a list of tests, or for benchmarks alone.
     pub lists: bool,
     pub benchmarks: bool,
+    /// Its commands that run only the tests that a change concerns.
+    pub selective: Vec<String>,
     /// Whether it is an action that stands for a known check.
     pub is_check_action: bool,
 }
@@ -57,6 +59,7 @@ impl<'a> Script<'a> {
             checks,
             lists: all().any(|it| it.kind() == Some(ToolKind::TestRunner) && it.only_informs()),
             benchmarks: all().any(|it| it.has("-bench")),
+            selective: all().filter(selects_by_change).map(|it| shorten(&words(&it), 80)).collect(),
             is_check_action: is_check_action(&step.header.title, &step.header.inputs),
         }
     }
@@ -105,6 +108,20 @@ impl<'a> Script<'a> {
             (!is_read).then_some(name)
         })
     }
+}
+
+/// `nx affected -t test`, `jest --changedSince main`, `npm run test:changed`
+fn selects_by_change(command: &Invocation<'_>) -> bool {
+    const WORDS: &str = "affected changed related since testmon";
+    let mut arguments = command.arguments.iter();
+    let is_of_tests = command.is_test_check()
+        || (is_in("nx turbo lerna", &command.program)
+            && arguments.clone().any(|it| has_word(it, "test e2e")));
+    // The name of a test's file may hold such a word too.
+    let is_option = |word: &str| word.starts_with('-') || !word.contains(['/', '.']);
+    is_of_tests
+        && (arguments.any(|it| is_option(it) && has_word(it, WORDS))
+            || (command.is_script && has_word(command.path, WORDS)))
 }
 
 /// `tox -e lint`, `nox -s docs`

@@ -221,6 +221,19 @@ fn an_earlier_audit_that_was_red_does_not_keep_the_next_one_red() {
 }
 
 #[test]
+fn a_green_job_that_skipped_its_test_step_is_weak_evidence() {
+    let with = |name: &str, elsewhere: &str| {
+        let step = |name, result| json!({ "steps": [{ "name": name, "conclusion": result }] });
+        let repo =
+            app([("race", Log::of("git diff", ""))]).job_field("race", step(name, "skipped"));
+        audit(repo.job_field("unit", step(elsewhere, "success")), "--strict")
+    };
+    with("Test races", "Test").red("weak-evidence").mentions("CI / race");
+    with("Test", "Test").green();
+    with("Upload test results", "Test").green();
+}
+
+#[test]
 fn a_check_that_a_step_reported_has_no_log_to_ask_for() {
     let mut repo =
         app([("report", Log::new())]).job_field("report", json!({ "runner_name": null }));

@@ -118,6 +118,34 @@ fn nothing_is_missing_where_the_logs_cannot_show_it() {
 }
 
 #[test]
+fn tests_that_the_change_did_not_concern_are_not_missing() {
+    let project = checkout();
+    let commit = head(&project);
+    let with = |result: &'static str, job: &str| {
+        let run = Run::from("success").at(&commit).jobs([("tap", result)]);
+        let steps = json!([{ "name": "Run pytest tap", "conclusion": "skipped" }]);
+        let repo = app(&commit).workflow("more", [run]).log("tap", Log::of("echo", ""));
+        let repo = repo.written(&format!("on: push\njobs:\n  tap: {job}\n"));
+        audit(&project, &GitHub::with([repo.job_field("tap", json!({ "steps": steps }))]), "")
+    };
+    let (filter, steps) = ("if: needs.changes.outputs.tap == 'true'", "steps: [run: pytest tap]");
+    with("skipped", &format!("{{{filter}, {steps}}}")).green().mentions("more / tap left work out");
+    with("success", "{steps: [{if: steps.changes.outputs.tap, run: pytest tap}]}").green();
+    with("skipped", &format!("{{if: false, {steps}}}")).red("never-ran");
+    with("skipped", &format!("{{{filter}, steps: [run: ./deploy]}}")).red("never-ran");
+    with("skipped", &format!("{{{filter}, steps: [run: go test]}}")).red("never-ran");
+    with("success", "{steps: [{if: false, run: pytest tap}]}").red("never-ran");
+
+    let by = |command| {
+        let log = Log::of(command, &pytest("tests/test_lid.py", "."));
+        audit(&project, &GitHub::with([with_job(Repo::new("acme/app"), "unit", &commit, log)]), "")
+    };
+    by("pytest --testmon").green().mentions("only the tests that a change concerns");
+    by("make test-changed").green();
+    by("pytest tests/test_lid.py tests/changed").red("never-ran");
+}
+
+#[test]
 fn a_job_that_failed_before_its_last_step_may_have_left_any_test_out() {
     let project = checkout();
     let commit = head(&project);
