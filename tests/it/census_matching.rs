@@ -1,8 +1,14 @@
 //! Results whose tests are not written out under their names: doctests, shared examples, macros
 //! and CMake's functions.
 
-use crate::census::{census, run};
-use crate::support::{Answer, Project};
+use std::process::Stdio;
+use std::thread::sleep;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::census::{census, junit, run};
+use crate::support::{Answer, Printed, Project, TRUEGREEN};
 
 #[track_caller]
 fn matched(answer: Answer, count: u64) -> Answer {
@@ -163,4 +169,53 @@ fn a_file_does_not_stand_for_tests_that_its_run_left_out() {
     run(&project, "--census", "pytest", &skipped).green();
     project.write("test_a.py", "def test_a(): pass\ndef test_b(): importorskip('yaml')\n");
     run(&project, "--census", "pytest", &skipped).untrusted("no-census");
+}
+
+#[test]
+fn a_name_that_junit_cuts_short_is_matched() {
+    let (method, title) = ("adds".repeat(21), "it pays ".repeat(11));
+    let source = format!(
+        "class CartTest {{\n@Test void {method}() {{}}\n@Test @DisplayName(\"{title}\") void pays() {{}}\n}}\n"
+    );
+    let project = Project::new().file("CartTest.java", source);
+    let (method, title) = (format!("{}...", &method[..80]), format!("{}...", &title[..80]));
+    matched(census(&project, &[("CartTest", &method, ""), ("CartTest", &title, "")]), 2).green();
+    census(&project, &[("CartTest", &method, "")])
+        .red("never-ran")
+        .item("CartTest.pays", "missing");
+}
+
+#[test]
+fn go_that_is_newer_than_the_grammar_may_still_make_a_map() {
+    let source = "package cart\nfunc TestAdds(t *testing.T) {\n\tsize := new(1 + 2)\n\
+        \tuse(make(map[string]int))\n\tuse(make([]struct{ a int }, 1))\n\tuse(make(chan int))\n\
+        \tuse(new([]byte))\n\tuse(new(struct{}))\n\tuse(new([]int{1}))\n}\n";
+    let project = Project::new().file("go.mod", "module cart\n").file("cart_test.go", source);
+    matched(census(&project, &[("cart", "TestAdds", "")]), 1).green();
+    project.write("cart_test.go", source.replace("1 + 2", "1 +"));
+    census(&project, &[("cart", "TestAdds", "")]).untrusted("malformed");
+}
+
+#[test]
+fn a_busy_machine_makes_no_file_malformed() {
+    let filler = "total = add(total, [1, 2]);\n".repeat(10_000);
+    let source = format!(
+        "// @flow\ntype Cart = {{| +total: ?number |}};\n{filler}test('adds', () => {{}});\n"
+    );
+    let project = Project::new()
+        .file("a.test.js", source)
+        .file("junit.xml", junit(&[("a.test.js", "adds", "")]));
+    let mut command = project.command(TRUEGREEN);
+    command.args(["--format", "json", "reports", "--census", "junit.xml"]);
+    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    for _ in 0..200 {
+        if child.try_wait().unwrap().is_some() {
+            break;
+        }
+        for (signal, pause) in [(Signal::STOP, 60), (Signal::CONT, 10)] {
+            kill_process(Pid::from_child(&child), signal).unwrap();
+            sleep(Duration::from_millis(pause));
+        }
+    }
+    matched(Printed::from(child.wait_with_output().unwrap()).answer(), 1).green();
 }

@@ -6,6 +6,9 @@ use super::words::{self, last_identifier, words};
 use crate::inventory::paths;
 use crate::inventory::written::{Language, Name, Standing, Test, TestFile};
 
+/// JUnit's console launcher cuts a name after so many characters.
+const JUNIT_CAPTION: usize = 80;
+
 /// A written test: its file's place in the inventory, and its own in that file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TestId {
@@ -58,6 +61,13 @@ impl<'f> Index<'f> {
         }
         if let Some(shown) = &name.shown {
             self.titles.entry(words(shown)).or_default().push(id);
+        }
+        if language == Language::Java {
+            let forms = [name.text.as_str()].into_iter().chain(name.shown.as_deref());
+            for form in forms.filter(|it| it.chars().count() >= JUNIT_CAPTION) {
+                let caption: String = form.chars().take(JUNIT_CAPTION).collect();
+                self.titles.entry(words(&caption)).or_default().push(id);
+            }
         }
     }
 

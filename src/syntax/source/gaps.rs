@@ -13,8 +13,10 @@ enum Filler {
     Name,
     /// Padded with spaces.
     Text(&'static str),
+    /// What was there, for an exception to an earlier gap.
+    Original,
 }
-use Filler::{Blank, Name, Text};
+use Filler::{Blank, Name, Original, Text};
 
 /// The first group is overwritten.
 type Gap = (&'static str, Filler);
@@ -73,6 +75,10 @@ const RUST: &[Gap] = &[
 const GO: &[Gap] = &[
     // `new(1)` takes a value since Go 1.26, and a variable may have either name.
     (r"\b(new|make)\(", Name),
+    // Only they take a type that is no expression.
+    (r"\b(make)\(\s*(?:\[|<-|(?:map|chan)\b)", Original),
+    (r"\b(new)\([\s*]*(?:\[|<-|(?:map|chan|func)\b)[^{}\n]*\)", Original),
+    (r"\b(new)\([^(){}\n]*\b(?:struct|interface)\b", Original),
 ];
 
 const JAVA: &[Gap] = &[
@@ -102,7 +108,7 @@ pub fn bridge(text: &str, language: Language) -> Vec<u8> {
         // What follows one group may be what comes before the next.
         let mut from = 0;
         while let Some(found) = gap.captures_at(text.as_bytes(), from).and_then(|it| it.get(1)) {
-            filler.fill(&mut bridged[found.range()]);
+            filler.fill(&mut bridged[found.range()], found.as_bytes());
             from = found.end();
         }
     }
@@ -114,7 +120,10 @@ fn compile(gaps: &'static [Gap]) -> Compiled {
 }
 
 impl Filler {
-    fn fill(&self, bytes: &mut [u8]) {
+    fn fill(&self, bytes: &mut [u8], original: &[u8]) {
+        if matches!(self, Original) {
+            return bytes.copy_from_slice(original);
+        }
         // Line breaks stay, so that an error is still found on its line.
         let padding = if matches!(self, Name) { b'_' } else { b' ' };
         bytes.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = padding);

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use rustix::time::{ClockId, clock_gettime};
 use tree_sitter::{LogType, ParseOptions, ParseState, Parser, Point, Tree};
 
 use super::gaps::bridge;
@@ -100,7 +101,7 @@ fn while_it_keeps_pace(
     errors: usize,
 ) -> Result<Option<Tree>, Reason> {
     let (mut parser, progress) = (parser_for(language)?, Arc::default());
-    let (mut reports, mut last_report, mut waited) = (0, Instant::now(), Duration::ZERO);
+    let (mut reports, mut last_report, mut waited) = (0, Moment::now(), Duration::ZERO);
     let is_sampled = |reports: usize| (reports + 1).is_multiple_of(REPORTS_PER_SAMPLE);
     let end = text.trim_ascii_end().len();
     loop {
@@ -108,7 +109,7 @@ fn while_it_keeps_pace(
         parser.set_logger(is_sample.then(|| Progress::logger(&progress)));
         let tree = parse_until(&mut parser, text, |state| {
             let reached = state.current_byte_offset();
-            let gap = std::mem::replace(&mut last_report, Instant::now()).elapsed();
+            let gap = last_report.lap();
             (reports, waited) = (reports + 1, waited + gap.saturating_sub(SLOW_REPORT));
             is_behind = waited > PATIENCE || reports > SPARE_REPORTS + reached / BYTES_PER_REPORT;
             is_behind || (reached < end && is_sampled(reports) != is_sample)
@@ -117,6 +118,26 @@ fn while_it_keeps_pace(
         if tree.is_some() || has_stopped || lock(&progress).errors > errors {
             return Ok(tree);
         }
+    }
+}
+
+/// By both clocks, since a busy machine lets time pass while the thread does no work, and some
+/// kernels count work only in coarse ticks.
+struct Moment {
+    wall: Instant,
+    worked: Duration,
+}
+
+impl Moment {
+    fn now() -> Self {
+        let worked = clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default();
+        Self { wall: Instant::now(), worked }
+    }
+
+    /// Moves on to now, and gives how long the thread has worked meanwhile.
+    fn lap(&mut self) -> Duration {
+        let then = std::mem::replace(self, Self::now());
+        (self.wall - then.wall).min(self.worked.saturating_sub(then.worked))
     }
 }
 
