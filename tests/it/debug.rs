@@ -17,6 +17,7 @@ fn it_names_programs_readers_and_lines() {
     let project = Project::new().file("r/a.tap", "hello\n1..1\nok 1\n").file("r/notes", "hello");
     let texts = [": cat r/a.tap", "no reader took the line: hello", "took a run: [1 passed]"];
     assert_says(&project, "run -- cat r/a.tap", &texts);
+    assert_says(&project, "run -- sh -c 'exit 7'", &["the command exited 7"]);
     assert_says(&project, "reports r", &["read r/a.tap as a report", "passed over r/notes"]);
 }
 

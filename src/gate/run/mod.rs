@@ -141,6 +141,9 @@ impl Gate for Run {
         if let Ending::NotStarted(reason) = seen.outcome.ending {
             return Err(reason.into());
         }
+        if let Ending::Exited(code) = seen.outcome.ending {
+            crate::debug!("the command exited {code}");
+        }
         let has_ended = matches!(seen.outcome.ending, Ending::Exited(_));
         seen.evidence.sources.extend(files.map(|files| files.read(context)));
         if let Some(usual) = usual.filter(|_| has_ended) {
