@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::check::names;
 use super::exception::Exceptions;
 use super::host::Facts;
-use super::rule::{Premise, Rule};
+use super::rule::{Lapse, Premise, Rule};
 use super::runs::Run;
 use super::snippet;
 use crate::report::words::shorten;
@@ -21,6 +20,8 @@ pub struct Found {
     /// Where it starts in its file.
     pub at: usize,
     pub premise: Premise,
+    /// How the status of a check is lost, and where that check starts.
+    pub lapse: Option<(Lapse, usize)>,
     /// Its line, by which it is known in another commit.
     pub text: String,
     /// How CI comes to it.
@@ -39,7 +40,7 @@ pub struct Edit {
 impl Found {
     pub fn new(item: Item, at: usize, premise: Premise, text: &str) -> Self {
         let text = shorten(text.trim(), 400);
-        Self { item, at, premise, text, way: String::new(), fix: None }
+        Self { item, at, premise, lapse: None, text, way: String::new(), fix: None }
     }
 }
 
@@ -48,8 +49,6 @@ pub struct Linted {
     pub findings: Vec<Found>,
     pub notes: Vec<String>,
     pub runs: Vec<Run>,
-    /// Whether it is a workflow with a step that fails when tests do.
-    pub runs_tests: bool,
 }
 
 pub fn lint(name: &str, text: &str, facts: &Facts<'_>, rules: &[&'static Rule]) -> Linted {
@@ -79,22 +78,12 @@ pub fn lint(name: &str, text: &str, facts: &Facts<'_>, rules: &[&'static Rule]) 
                 item.help(finding.help.unwrap_or(rule.help)).excusable()
             }
         };
-        let mut places = finding.cause.iter().map(|it| &it.0).chain([&finding.span]);
-        let is_for_a_report = places.any(|it| facts.workflow.reporting.contains(&it.start));
-        let premise = if is_for_a_report { Premise::TestsAreUngated } else { finding.premise };
-        findings.push(Found::new(item, finding.span.start, premise, lines.text(line)));
+        let found = Found::new(item, finding.span.start, finding.premise, lines.text(line));
+        findings.push(Found { lapse: finding.lapse, ..found });
     }
     let calls = facts.routines.iter().flatten();
     let runs = calls.filter_map(|call| Run::of(name, &call.word_list(), &call.label, call.options));
-    let mut failures = facts
-        .workflow
-        .jobs
-        .iter()
-        .flat_map(|job| &job.steps)
-        .filter(|step| step.step.may_fail.is_none())
-        .filter_map(|step| step.failure.as_ref());
-    let runs_tests = failures.any(|failure| names::runs_tests(&failure.check.name));
-    Linted { findings, notes: exceptions.notes(name, rules), runs: runs.collect(), runs_tests }
+    Linted { findings, notes: exceptions.notes(name, rules), runs: runs.collect() }
 }
 
 /// Only a check's failure can be lost, so what each command was taken for explains most silence.

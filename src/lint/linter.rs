@@ -1,13 +1,11 @@
 //! Applies the rules to each file, whether or not CI gets to it.
 
-use super::check::names::runs_tests;
 use super::files::{File, Loaded};
 use super::items::{self, Linted};
 use super::kind::FileKind;
 use super::parsed::Parsed;
 use super::project::Project;
-use super::purpose::measures_coverage;
-use super::rule::{Premise, Rule};
+use super::rule::Rule;
 use super::{fix, host};
 use crate::process::{Context, cores, in_parallel};
 use crate::report::Untrusted;
@@ -26,25 +24,16 @@ pub type FileResult = Result<Option<Linted>, Untrusted>;
 impl Linter<'_> {
     /// How a file is read depends on what runs it, so callers come before scripts and programs.
     pub fn lint_all<'f>(
-        mut self,
+        &mut self,
         loaded: &[Loaded<'f>],
         files: &'f [File],
     ) -> Vec<(&'f File, FileResult)> {
         let (scripts, callers): (Vec<_>, Vec<_>) =
             loaded.iter().partition(|(file, _)| file.kind == FileKind::Shell);
-        let (for_coverage, others): (Vec<_>, Vec<_>) =
-            callers.into_iter().partition(|(file, _)| measures_coverage(&file.name));
-        let mut results = self.lint_each(&others);
-        self.project.judges_tests =
-            results.iter().any(|(_, it)| matches!(it, Ok(Some(Linted { runs_tests: true, .. }))));
-        results.extend(self.lint_each(&for_coverage));
+        let mut results = self.lint_each(&callers);
         let mut runs = Vec::new();
         for linted in results.iter_mut().filter_map(|(_, it)| it.as_mut().ok()?.as_mut()) {
             runs.append(&mut linted.runs);
-            let findings = linted.findings.iter_mut().filter(|_| self.project.judges_tests);
-            for found in findings.filter(|it| it.premise == Premise::TestsAreUngated) {
-                found.premise = Premise::Unmet;
-            }
         }
         self.project.learn(runs);
         results.extend(self.lint_each(&scripts));
@@ -74,10 +63,7 @@ impl Linter<'_> {
     fn lint(&self, parsed: Option<&Parsed<'_>>) -> FileResult {
         self.context.proceed()?;
         let Some(parsed @ Parsed { file, .. }) = parsed else { return Ok(None) };
-        let Some(mut facts) = host::read(parsed, &self.project)? else { return Ok(None) };
-        if self.project.only_measures(file.name) {
-            facts.losses.retain(|loss| !runs_tests(&loss.what));
-        }
+        let Some(facts) = host::read(parsed, &self.project)? else { return Ok(None) };
         let mut linted = items::lint(file.name, file.text, &facts, &self.rules);
         if self.fixes {
             let may_be_sourced = self.project.starts.may_be_sourced(file.name);

@@ -4,10 +4,12 @@
 //! into [`host::Facts`], and leaves what becomes of each status in its scripts to `flow`. Each rule
 //! (`rule/`) turns facts into findings. `reach` follows CI to the lines that it runs, and
 //! `selection` to the tests. `survey` puts these together: a finding is `failed` where CI runs it,
-//! and `suspect` elsewhere. A file that CI runs and that cannot be read makes the run untrusted.
+//! unless `doubt` sees that no failure need be lost by it, and `suspect` otherwise. A file that CI
+//! runs and that cannot be read makes the run untrusted.
 
 mod base;
 mod check;
+mod doubt;
 mod exception;
 mod files;
 mod fix;

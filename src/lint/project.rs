@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::flow::{Libraries, Library, Options};
 use super::parsed::{Content, Parsed};
-use super::purpose::{is_sample_project, measures_coverage, tests_the_focus};
+use super::purpose::{is_sample_project, tests_the_focus};
 use super::runs::{Run, Runs};
 use super::starts::{RunsOfScripts, Starts};
 use crate::input::{MIB, read_text};
@@ -19,8 +19,6 @@ pub struct Project<'a> {
     pub is_one_shell: bool,
     pub workflows: HashMap<&'a str, &'a Workflow>,
     context: Option<&'a Context>,
-    /// Whether a workflow that is not for coverage runs tests.
-    pub judges_tests: bool,
     pub libraries: Libraries<'a>,
     /// Those in steps, recipes and package scripts.
     pub runs: Runs,
@@ -69,11 +67,6 @@ impl<'a> Project<'a> {
     pub fn learn(&mut self, runs: Vec<Run>) {
         self.starts = Starts::of(&self.libraries, &runs, &self.runs_of_scripts);
         self.runs = runs.into_iter().collect();
-    }
-
-    /// Whether a file runs tests for their coverage, while a workflow elsewhere judges them.
-    pub fn only_measures(&self, path: &str) -> bool {
-        self.judges_tests && measures_coverage(path)
     }
 
     /// Whether a test file is the subject of other tests, and may focus on purpose.

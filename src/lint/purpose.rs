@@ -38,10 +38,12 @@ pub fn is_advisory(name: &str) -> bool {
         || ["non blocking", "allow fail", "may fail"].iter().any(|it| name_in_one.contains(it))
 }
 
-/// Whether a step is named for what it makes of a run, as "Generate the test report" is.
-pub fn makes_report(name: &str) -> bool {
-    name.get(..9).is_some_and(|it| it.eq_ignore_ascii_case("generate "))
-        && has_word(name, "report reports coverage lcov badge summary")
+/// Whether a step, target or script is named for what it makes of a run, as "Coverage" and
+/// "Generate the test report" are, and "Run the tests with a report" is not.
+pub fn is_for_a_report(name: &str) -> bool {
+    let is_for_more = has_word(name, "check verify gate and with") || name.contains(['&', '+']);
+    has_word(name, "report reports coverage cov lcov badge summary metrics")
+        && (!is_for_more || name.get(..9).is_some_and(|it| it.eq_ignore_ascii_case("generate ")))
 }
 
 /// Whether a file or job is named for coverage, which a failing test has too.

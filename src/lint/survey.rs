@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use super::exception::Exceptions;
 use super::files::{self, Listing, Loaded};
-use super::host;
 use super::items::Found;
 use super::linter::Linter;
+use super::parsed::Parsed;
 use super::project::Project;
 use super::reach::{self, Files, Reach};
 use super::rule::{NEVER_RUN, Premise, Rule};
 use super::selection::{Selection, Unrun};
+use super::{doubt, host};
 use crate::command::file_name;
 use crate::input::{MIB, read_text};
 use crate::inventory::{Detail, Inventory};
@@ -60,30 +61,38 @@ impl Surveyor<'_> {
         let mut survey =
             Survey { doubts: std::mem::take(&mut listing.doubts), ..Survey::default() };
         let loaded = files::load(context, &listing);
-        self.lint(context, &listing, &loaded, &mut survey);
+        let parsed: Vec<_> =
+            loaded.iter().filter_map(|(_, it)| it.as_ref().ok()?.as_ref()).collect();
+        let project = self.lint(context, &listing, &loaded, &parsed, &mut survey);
         let is_clean = |it: &FileResult| matches!(it, FileResult::Read { findings, .. } if findings.is_empty());
-        if self.paths.is_empty() && (listing.may_have_tests || !survey.files.values().all(is_clean))
-        {
-            self.follow_ci(context, &listing, &loaded, &mut survey)?;
-        }
+        let asks_ci = self.paths.is_empty()
+            && (listing.may_have_tests || !survey.files.values().all(is_clean));
+        let files = asks_ci.then(|| followable(&listing, &loaded));
+        let reach = match &files {
+            Some(files) => self.follow_ci(context, &listing, files, &mut survey)?,
+            None => None,
+        };
         for outcome in survey.files.values_mut() {
             if let FileResult::Read { findings, .. } = outcome {
                 findings.retain(|it| it.premise != Premise::CiDropsRewrites || !it.way.is_empty());
+                let unmet = findings.iter_mut().filter(|it| it.premise == Premise::Unmet);
+                let unmet = unmet.filter(|it| it.item.status == Status::Failed);
+                unmet.for_each(|it| set_aside(&mut it.item, Status::Suspect));
             }
         }
+        doubt::weigh(&mut survey, &parsed, &project, reach.as_ref());
         context.proceed()?;
         Ok(survey)
     }
 
-    fn lint(
+    fn lint<'a>(
         &self,
-        context: &Context,
+        context: &'a Context,
         listing: &Listing,
         loaded: &[Loaded<'_>],
+        parsed: &[&'a Parsed<'a>],
         survey: &mut Survey,
-    ) {
-        let parsed: Vec<_> =
-            loaded.iter().filter_map(|(_, it)| it.as_ref().ok()?.as_ref()).collect();
+    ) -> Project<'a> {
         let mut rules = self.rules.clone();
         if let Some(action) = parsed.iter().find_map(|it| host::ci::merge_gate(it.workflow()?)) {
             rules.retain(|rule| rule.id != "gate-skipped");
@@ -91,8 +100,8 @@ impl Surveyor<'_> {
                 .notes
                 .push(format!("gate-skipped is off: {action} judges every job of a pull request"));
         }
-        let linter =
-            Linter { context, rules, project: Project::of(context, &parsed), fixes: self.fixes };
+        let mut linter =
+            Linter { context, rules, project: Project::of(context, parsed), fixes: self.fixes };
         let mut results = linter.lint_all(loaded, &listing.files);
         results.sort_by_key(|(file, _)| &file.name);
         for (file, result) in results {
@@ -112,36 +121,26 @@ impl Surveyor<'_> {
             };
             survey.files.insert(file.name.clone(), outcome);
         }
+        linter.project
     }
 
-    fn follow_ci(
+    /// Gives nothing if CI cannot be followed.
+    fn follow_ci<'a>(
         &self,
-        context: &Context,
+        context: &'a Context,
         listing: &Listing,
-        loaded: &[Loaded<'_>],
+        files: &'a Files<'a>,
         survey: &mut Survey,
-    ) -> Result<(), Untrusted> {
-        let mut files = Files::default();
-        for (file, parsed) in loaded.iter().filter(|(_, it)| !matches!(it, Ok(None))) {
-            files.add(&file.name, parsed.as_ref().ok().and_then(Option::as_ref));
-        }
-        listing
-            .files
-            .iter()
-            .filter(|it| it.kind.is_program())
-            .for_each(|it| files.add(&it.name, None));
-        files.images.extend(listing.images.iter().cloned());
-        let yaml = listing.other_yaml.iter().map(|it| it.name.clone());
-        files.compose.extend(yaml.filter(|it| file_name(it).contains("compose")));
+    ) -> Result<Option<Reach<'a>>, Untrusted> {
         let is_readable = |(name, it): (&String, &FileResult)| {
             matches!(it, FileResult::Read { .. }) && Host::is_entry(name)
         };
-        let task = survey.files.iter().any(is_readable).then_some(&files);
+        let task = survey.files.iter().any(is_readable).then_some(files);
         // Scripts nest too deeply for the stack of the main thread.
-        let reach = in_parallel(task.as_slice(), cores(), |files| reach::follow(context, files));
+        let reach = in_parallel(task.as_slice(), cores(), |&files| reach::follow(context, files));
         let Some(reach) = reach.into_iter().flatten().next() else {
             crate::debug!("CI cannot be followed, so every line counts as run");
-            return Ok(());
+            return Ok(None);
         };
         let asks_who_loads = |it: &FileResult| {
             matches!(it, FileResult::Unreadable(_))
@@ -179,7 +178,7 @@ impl Surveyor<'_> {
             );
         }
         let excluded = files::globs(self.exclude.iter().cloned())?;
-        for unrun in selection.unrun(&files) {
+        for unrun in selection.unrun(files) {
             let path = &unrun.file.path;
             if Path::new(path).ancestors().any(|it| excluded.is_match(it)) {
                 continue;
@@ -192,15 +191,27 @@ impl Surveyor<'_> {
                 findings.push(never_run(context, &unrun, &reach));
             }
         }
-        Ok(())
+        drop(selection);
+        Ok(Some(reach))
     }
+}
+
+fn followable<'a>(listing: &'a Listing, loaded: &'a [Loaded<'a>]) -> Files<'a> {
+    let mut files = Files::default();
+    for (file, parsed) in loaded.iter().filter(|(_, it)| !matches!(it, Ok(None))) {
+        files.add(&file.name, parsed.as_ref().ok().and_then(Option::as_ref));
+    }
+    listing.files.iter().filter(|it| it.kind.is_program()).for_each(|it| files.add(&it.name, None));
+    files.images.extend(listing.images.iter().cloned());
+    let yaml = listing.other_yaml.iter().map(|it| it.name.clone());
+    files.compose.extend(yaml.filter(|it| file_name(it).contains("compose")));
+    files
 }
 
 fn weigh(found: &mut Found, file: &str, reach: &Reach<'_>, selection: &Selection<'_>) {
     let origin = reach.origin(file, found.at);
     let origin = match found.premise {
-        Premise::None | Premise::TestsAreUngated => origin,
-        Premise::Unmet => None,
+        Premise::None | Premise::Unmet => origin,
         Premise::RewritesAreDropped | Premise::CiDropsRewrites => {
             origin.filter(|it| !reach.compares_files(*it))
         }

@@ -233,8 +233,12 @@ fn a_step_that_no_trigger_starts_is_not_reached() {
 }
 
 #[test]
-fn a_condition_that_always_holds_fails_only_if_it_asks_for_a_result() {
-    for (asked, wanted) in [("steps.a.outcome", "failed"), ("github.ref", "suspect")] {
+fn a_condition_that_always_holds_fails_only_if_it_is_asked_after_a_failure() {
+    for (asked, wanted) in [
+        ("always() && steps.a.outcome", "failed"),
+        ("steps.a.outcome", "suspect"),
+        ("always() && github.ref", "suspect"),
+    ] {
         let step = format!("./ship\n        if: ${{{{ {asked} }}}} == 'a'");
         statuses(&Project::new(), &format!("{CI}:7:constant-condition"), &[(&step, wanted)]);
     }

@@ -31,6 +31,7 @@ mod layers;
 mod lint;
 mod lint_against_sh;
 mod lint_disguises;
+mod lint_doubts;
 mod lint_gaps;
 mod lint_reach;
 mod lookalikes;

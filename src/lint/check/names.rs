@@ -50,6 +50,18 @@ pub fn says_only_check(name: &str) -> bool {
     words_of_stem(name).iter().all(|word| is_in(CHECK_WORDS, word) || is_in(KINDS_OF_TEST, word))
 }
 
+/// Whether a name is that of a check, with perhaps more after it: `test:api`, and not `solo-test`.
+pub fn leads_with_check(name: &str) -> bool {
+    let is_qualifier = |word: &String| {
+        is_in(KINDS_OF_TEST, word) || is_in("type types format fmt prettier style security", word)
+    };
+    // In `web:test`, the first part is a place.
+    let leads = |part| {
+        words(part).iter().find(|it| !is_qualifier(it)).is_some_and(|it| is_in(CHECK_WORDS, it))
+    };
+    name.split(':').any(leads)
+}
+
 /// Whether a target is named for a kind of test alone, as `unit` is.
 pub fn is_kind_of_test(name: &str) -> bool {
     is_in("unit integration conformance acceptance regression", name)

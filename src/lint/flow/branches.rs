@@ -237,11 +237,24 @@ impl<'t> Tracer<'t> {
     fn read_after_negation(&mut self, tested: &Node<'_>, body: &'t Node<'t>, place: Place<'t>) {
         let Some(first) = body.statements().iter().find(|node| !prints(node)) else { return };
         let reader = self.judge_of_status(first);
-        let fails_anyway = body.statements().last().is_some_and(always_fails);
+        let fails_anyway = marks_failure(body);
         if let Some(reader) = reader.filter(|_| !fails_anyway) {
             self.lose_status_of(tested, Cause::ReadAfterNegation, reader, place);
         }
     }
+}
+
+/// Whether each way through it fails or sets a flag, whatever status it has read.
+fn marks_failure(body: &Node<'_>) -> bool {
+    body.statements().iter().any(|node| match &node.kind {
+        NodeKind::If { arms, otherwise: Some(otherwise) } => {
+            arms.iter().all(|(_, body)| marks_failure(body)) && marks_failure(otherwise)
+        }
+        NodeKind::Simple(command) if command.words.is_empty() => {
+            command.assignments.iter().any(|it| is_in("1 true", &it.value.text))
+        }
+        _ => always_fails(node),
+    })
 }
 
 /// `false`, or `(echo ... && exit 1)`, whose `exit` leaves only the subshell.

@@ -9,7 +9,7 @@ use crate::command::Invocation;
 use crate::command::programs::{dialect, is_passive};
 use crate::lint::check::Check;
 use crate::lint::check::names::{is_check, says_only_check};
-use crate::syntax::name::has_word;
+use crate::syntax::name::{has_word, joined_path};
 use crate::syntax::shell::{self, Node, Redirect, Simple, Word};
 
 /// Calls are not followed below this many nodes, so that the stack stays bounded.
@@ -158,8 +158,13 @@ impl<'t> Tracer<'t> {
         let Script { libraries, file, .. } = self.script;
         let sourced = sourced_code(command).map(|path| libraries.turned_on_by(file, path));
         self.options = self.options.after(command).or(sourced.unwrap_or_default());
-        if command.name() == "trap" {
-            self.trap(node, command.arguments());
+        match (command.name(), command.arguments()) {
+            ("trap", arguments) => self.trap(node, arguments),
+            ("cd" | "pushd", [to]) if to.text != "-" => {
+                self.folder = joined_path(&self.folder, &to.text);
+            }
+            ("cd" | "popd", _) => self.folder.clear(),
+            _ => {}
         }
     }
 
@@ -203,6 +208,7 @@ impl<'t> Tracer<'t> {
             words: words.iter().map(|word| word.text.to_string()).collect(),
             check: check.clone(),
             label: [self.script.label, place.function].join(" "),
+            folder: self.folder.clone(),
             options: self.options,
             output: output(node, place),
             is_output_judged: self.judgement.is_output_judged(node),

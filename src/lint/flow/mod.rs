@@ -98,6 +98,8 @@ pub struct Loss {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Cause {
     Pipe,
+    /// One that counts or captures what the check prints.
+    PipeForValue,
     Fallback,
     FallbackSavesInVain,
     PrintingBranch,
@@ -148,6 +150,8 @@ pub struct Call {
     pub check: Option<Check>,
     /// The name of the step, target or file, and that of the function, that it is in.
     pub label: String,
+    /// Where `cd` has led since its script started.
+    pub folder: String,
     pub options: Options,
     pub output: Output,
     pub is_output_judged: bool,

@@ -15,13 +15,16 @@ impl<'t> Tracer<'t> {
                 || self.judgement.functions.get(first_step(next).simple()?.name()).copied();
             reader_of("PIPESTATUS", next).or_else(|| reader_of("PIPESTATUS", function()?))
         });
+        let is_for_value =
+            place.is_output_kept || last.simple().is_some_and(|it| it.name() == "wc");
+        let cause = if is_for_value { Cause::PipeForValue } else { Cause::Pipe };
         for stage in earlier {
             let inside = Place { next: None, is_output_kept: true, ..place };
             match self.subshell(stage, inside) {
                 Some(failure) if self.options.pipefail => outcome.status = Some(failure.into()),
                 Some(failure) => match reader.filter(|it| self.judgement.judges_input(it)) {
                     Some(reader) => self.hand_to(failure, reader, &mut outcome),
-                    None => self.lose(failure.lost(Cause::Pipe, last.span.clone()), place),
+                    None => self.lose(failure.lost(cause, last.span.clone()), place),
                 },
                 None => {}
             }

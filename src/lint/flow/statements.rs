@@ -200,7 +200,9 @@ impl<'t> Tracer<'t> {
         // A function from elsewhere may read the status, but the same program again does not.
         let is_read = reader_of("?", next).is_some()
             || (self.takes_status(next) && name(next) != name(statement));
-        if self.stops(place) && !is_read && !self.saves_judged_output(inner) {
+        // `read -d ''` fails at the end of its input, and the `!` is there to go on.
+        let only_reads = name(inner) == Some("read");
+        if self.stops(place) && !is_read && !only_reads && !self.saves_judged_output(inner) {
             self.lose_status_of(statement, Cause::Negation, next, place);
         }
     }

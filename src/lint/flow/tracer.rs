@@ -85,6 +85,7 @@ pub struct Tracer<'t> {
     pub later: &'t Judged,
     pub judgement: Judgement<'t>,
     pub options: Options,
+    pub folder: String,
     pub trace: Trace,
     /// A failure that the script has saved and goes on to judge.
     pub saved: Option<Failure>,
@@ -105,6 +106,7 @@ pub fn run<'t>(script: &'t Script<'t>, tree: &'t Tree<'t>, later: &'t Judged) ->
         later,
         judgement: Judgement::of(script, tree, later),
         options: script.options,
+        folder: String::new(),
         trace: Trace::default(),
         saved: None,
         statuses: HashMap::new(),
@@ -216,9 +218,9 @@ impl<'t> Tracer<'t> {
     }
 
     pub fn subshell(&mut self, body: &'t Node<'t>, place: Place<'t>) -> Option<Failure> {
-        let outer = (self.options, self.exit_trap.clone());
+        let outer = (self.options, self.exit_trap.clone(), self.folder.clone());
         let outcome = self.node(body, place);
-        (self.options, self.exit_trap) = outer;
+        (self.options, self.exit_trap, self.folder) = outer;
         self.end_of_shell(outcome, place)
     }
 

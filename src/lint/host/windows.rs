@@ -57,6 +57,7 @@ pub fn trace(script: &Excerpt, label: &str) -> Trace {
                 words: words.iter().map(|word| (*word).to_owned()).collect(),
                 check,
                 label: label.to_owned(),
+                folder: String::new(),
                 options: Options::default(),
                 output: if is_output_kept { Output::Kept } else { Output::Shown },
                 is_output_judged: is_output_kept,

@@ -19,8 +19,8 @@ mod walker;
 
 pub use foreign::started_by;
 pub use label::{may_be_for_tests, mentions_tests};
-pub use record::{Reach, TestCommand};
-pub use walker::Files;
+pub use record::{Origin, Reach, TestCommand};
+pub use walker::{Files, folder_of};
 
 use super::parsed::Content;
 use super::scope::Scope;

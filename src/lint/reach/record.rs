@@ -75,6 +75,11 @@ impl Origin {
         Self { purpose: Purpose::Other, ..self }
     }
 
+    /// Stands for its step, target or script.
+    pub fn place(self) -> usize {
+        self.way
+    }
+
     pub fn as_job(self) -> Self {
         Self { job: self.way, ..self }
     }
@@ -163,6 +168,12 @@ impl<'a> Reach<'a> {
     pub fn origin(&self, file: &str, at: usize) -> Option<Origin> {
         let (_, (end, origin)) = self.places.get(file)?.range(..=at).next_back()?;
         (at < *end).then_some(*origin)
+    }
+
+    /// Whether CI comes to it through one of these places.
+    pub fn is_below(&self, origin: Origin, places: &HashSet<usize>) -> bool {
+        let before = |way: &usize| self.ways[*way].0;
+        std::iter::successors(before(&origin.way), before).any(|it| places.contains(&it))
     }
 
     pub fn opens(&self, file: &str) -> bool {

@@ -1,4 +1,4 @@
-use super::{Example, Finding, Premise, Rule};
+use super::{Example, Finding, Lapse, Premise, Rule};
 use crate::lint::flow::Failure;
 use crate::lint::host::Facts;
 use crate::lint::host::ci::TracedJob;
@@ -39,9 +39,11 @@ jobs:
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let conditions = facts.workflow.jobs.iter().flat_map(|job| {
         let steps = job.steps.iter().map(|step| (&step.step.condition, step.failure.as_ref()));
-        steps.chain([(&job.job.condition, job.steps.iter().find_map(|step| step.failure.as_ref()))])
+        let own = (&job.job.condition, job.steps.iter().find_map(|step| step.failure.as_ref()));
+        steps.chain([own]).map(move |(condition, check)| (job, condition, check))
     });
-    let constant = conditions.filter_map(|(condition, check)| finding(condition.as_ref()?, check));
+    let constant =
+        conditions.filter_map(|(job, condition, check)| finding(job, condition.as_ref()?, check));
     constant
         .chain(facts.workflow.jobs.iter().flat_map(|job| unmet(job, facts.workflow.events)))
         .collect()
@@ -76,6 +78,7 @@ fn unmet(job: &TracedJob<'_>, events: &[String]) -> Vec<Finding> {
         );
         Finding::new(message, condition.span.clone(), "this is never true")
             .cause(span.clone(), "so this never runs")
+            .of_check(span, Lapse::Meant)
             .help("make the condition fit the triggers and the matrix, or remove the check")
     };
     let checks =
@@ -91,13 +94,27 @@ fn unmet(job: &TracedJob<'_>, events: &[String]) -> Vec<Finding> {
     dead.filter_map(|(condition, failure)| Some(finding(condition?, failure))).collect()
 }
 
-fn finding(condition: &Condition, failure: Option<&Failure>) -> Option<Finding> {
+/// Whether a condition is looked at after a failure. Otherwise that has skipped its step anyway.
+fn outlives_a_failure(job: &TracedJob<'_>, condition: &Condition) -> bool {
+    let asks_for_status = |it: &Condition| {
+        ["always(", "cancelled(", "failure(", "success("].iter().any(|call| it.text.contains(call))
+    };
+    asks_for_status(condition)
+        || job.job.condition.as_ref().is_some_and(asks_for_status)
+        || job.steps.iter().any(|it| it.step.may_fail.is_some())
+}
+
+fn finding(
+    job: &TracedJob<'_>,
+    condition: &Condition,
+    failure: Option<&Failure>,
+) -> Option<Finding> {
     let span = condition.span.clone();
     // Any other condition that always holds runs too much, and loses no failure.
     let asks = |word| condition.text.contains(word);
     let premise = match [".result", ".outcome", ".conclusion", "success("].into_iter().any(asks) {
-        true => Premise::None,
-        false => Premise::Unmet,
+        true if outlives_a_failure(job, condition) => Premise::None,
+        _ => Premise::Unmet,
     };
     if condition.has_outer_text {
         let message = "this condition is always true: text outside `${{ }}` makes it a string";
@@ -117,6 +134,7 @@ fn finding(condition: &Condition, failure: Option<&Failure>) -> Option<Finding> 
     Some(
         finding
             .cause(run.clone(), "so this never runs")
+            .of_check(run, Lapse::Meant)
             .help("switch the check on again, or remove it"),
     )
 }

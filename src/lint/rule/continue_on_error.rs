@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Lapse, Rule};
 use crate::lint::host::Facts;
 use crate::lint::host::ci::{TracedJob, TracedStep};
 use crate::lint::purpose::{is_advisory, is_no_gate};
@@ -116,6 +116,7 @@ fn finding(check: &str, how: &str, setting: &Span, run: &Span) -> Finding {
         "this hides the failure",
     )
     .cause(run.clone(), "of this check")
+    .of_check(run, Lapse::Meant)
 }
 
 #[cfg(test)]

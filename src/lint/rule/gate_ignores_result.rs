@@ -1,6 +1,8 @@
-use super::gates::{compares_with, gates, judges, only_fails, runs_after_failure, upstream};
+use super::gates::{
+    compares_with, gates, judges, only_fails, premise, runs_after_failure, upstream,
+};
 use super::trial;
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
 use crate::lint::host::Facts;
 use crate::lint::host::ci::{TracedJob, TracedWorkflow};
 use crate::report::words::listed;
@@ -67,7 +69,8 @@ fn of_trial(workflow: &TracedWorkflow<'_>, gate: &TracedJob<'_>) -> Option<Findi
         format!("`{}` passes when {}", gate.job.id, trial::missed_mishap(workflow, gate)?);
     Some(
         Finding::new(message, gate.job.span.clone(), "no step here fails then")
-            .cause(condition.span.clone(), "it runs all the same"),
+            .cause(condition.span.clone(), "it runs all the same")
+            .given(premise(gate)),
     )
 }
 
@@ -91,14 +94,26 @@ fn finding(workflow: &TracedWorkflow<'_>, gate: &TracedJob<'_>) -> Option<Findin
             || (is_summary && it.job.calls.is_none() && !it.runs_check())
     };
     implied.extend(workflow.jobs.iter().filter(has_nothing_to_lose).map(|it| it.job.key()));
-    let ignored =
-        gate.job.needs.iter().filter(|need| !judges(gate, need) && !implied.contains(*need));
-    let ignored =
-        Some(listed(ignored.map(|need| format!("`{need}`")))).filter(|it| !it.is_empty())?;
+    let ignored: Vec<_> = gate
+        .job
+        .needs
+        .iter()
+        .filter(|need| !judges(gate, need) && !implied.contains(*need))
+        .collect();
+    if ignored.is_empty() {
+        return None;
+    }
+    // It may rightly wait for a job that uploads or announces, and not mind how that ends.
+    let checking = workflow.jobs.iter().filter(|it| it.runs_check() || it.job.calls.is_some());
+    let checking = upstream(workflow, checking.map(|it| it.job.key()));
+    let loses_check =
+        ignored.len() == gate.job.needs.len() || ignored.iter().any(|it| checking.contains(*it));
+    let ignored = listed(ignored.iter().map(|need| format!("`{need}`")));
     let message = format!("`{}` passes whatever the result of {ignored} is", gate.job.id);
     Some(
         Finding::new(message, gate.job.span.clone(), "no step here fails on that result")
-            .cause(condition.span.clone(), "it runs after a failure too"),
+            .cause(condition.span.clone(), "it runs after a failure too")
+            .given(if loses_check { premise(gate) } else { Premise::Unmet }),
     )
 }
 

@@ -1,4 +1,4 @@
-use super::gates::{gates, runs_after_failure};
+use super::gates::{gates, premise, runs_after_failure};
 use super::{Example, Finding, Rule};
 use crate::lint::host::Facts;
 
@@ -56,6 +56,7 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
             gate.job.id
         );
         Finding::new(message, gate.job.span.clone(), "this has no `if: always()`")
+            .given(premise(gate))
     });
     findings.collect()
 }

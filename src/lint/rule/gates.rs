@@ -2,14 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::Premise;
 use crate::lint::host::ci::{TracedJob, TracedWorkflow};
 use crate::syntax::expression::{Expression, Function, Value};
 use crate::syntax::name::has_word;
 
+const OTHER_PURPOSES: &str = "deploy deployment release publish automerge notify notification \
+    slack discord report summary summarize teardown cleanup comment announce skip skipped info";
+
 /// The final jobs of a pull request workflow that have `needs` and no work of their own.
 pub fn gates<'a>(workflow: &'a TracedWorkflow<'_>) -> Vec<&'a TracedJob<'a>> {
-    const OTHER_PURPOSES: &str = "deploy deployment release publish automerge notify notification \
-        slack discord report summary summarize teardown cleanup comment announce skip skipped info";
     // A job that only a release needs is still the last one of a pull request.
     let (releases, others): (Vec<_>, Vec<_>) =
         workflow.jobs.iter().map(|it| it.job).partition(|job| {
@@ -40,6 +42,24 @@ pub fn gates<'a>(workflow: &'a TracedWorkflow<'_>) -> Vec<&'a TracedJob<'a>> {
             && (is_named_so || !has_word(&job.job.title(), "merge"))
     };
     workflow.jobs.iter().filter(|_| workflow.is_for_pull_requests).filter(is_gate).collect()
+}
+
+/// Only the settings of a repository say which job is required. One that refuses some result, or
+/// is named as a verdict, is taken to be, unless it is named for something else or only tells.
+pub fn premise(gate: &TracedJob<'_>) -> Premise {
+    const VERDICTS: &str = "ok pass passed passing success successful succeeded green all done \
+        complete completed finish finished conclusion final ci";
+    let title = gate.job.title();
+    let mut lines = gate.steps.iter().flat_map(|it| it.step.lines());
+    let tells = lines.any(|it| it.contains("GITHUB_STEP_SUMMARY") || it.contains(".result"));
+    let refuses = gate.steps.iter().any(|it| it.can_refuse || it.always_fails);
+    let has_other_name = has_word(&title, OTHER_PURPOSES)
+        || has_word(&title, "alert alerts alarm notifications reporting failure failed");
+    let is_required = match has_word(&title, "required gate") {
+        true => refuses || !has_other_name,
+        false => !has_other_name && (refuses || (has_word(&title, VERDICTS) && !tells)),
+    };
+    if is_required { Premise::None } else { Premise::Unmet }
 }
 
 /// Whether a condition asks about the event or the ref, and not for a pull request.

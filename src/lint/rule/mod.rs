@@ -6,7 +6,7 @@ mod gates;
 mod testing;
 mod trial;
 
-use super::flow::Loss;
+use super::flow::{Cause, Loss};
 use super::host::Facts;
 use crate::syntax::Span;
 
@@ -86,6 +86,15 @@ pub struct Finding {
     /// In place of the rule's own.
     pub help: Option<&'static str>,
     pub premise: Premise,
+    /// How the status of a check is lost, and where that check starts.
+    pub lapse: Option<(Lapse, usize)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lapse {
+    /// Someone wrote that the check may fail, as by `|| true`.
+    Meant,
+    Accidental,
 }
 
 /// What must be true of CI, besides that it runs the line.
@@ -100,8 +109,6 @@ pub enum Premise {
     IsLinked,
     /// A runner loads the file for its tests.
     IsLoaded,
-    /// No other step fails with the tests, which run here for a report.
-    TestsAreUngated,
     /// Nothing shows that a failure is lost by it, so it is only ever suspect.
     Unmet,
 }
@@ -115,18 +122,32 @@ impl Finding {
             cause: None,
             help: None,
             premise: Premise::None,
+            lapse: None,
         }
     }
 
     /// `how` follows "a failure of `x` is lost:", and `label` goes on the cause.
     fn lost(loss: &Loss, how: &str, label: &'static str) -> Self {
         let message = format!("a failure of `{}` is lost: {how}", loss.what);
-        match loss.by == loss.span {
+        let lapse = match loss.cause {
+            Cause::Fallback
+            | Cause::FallbackSavesInVain
+            | Cause::PrintingBranch
+            | Cause::NoFailingBranch
+            | Cause::MakePrefix => Lapse::Meant,
+            _ => Lapse::Accidental,
+        };
+        let finding = match loss.by == loss.span {
             true => Self::new(message, loss.span.clone(), label),
             false => {
                 Self::new(message, loss.span.clone(), "if this fails").cause(loss.by.clone(), label)
             }
-        }
+        };
+        finding.of_check(&loss.span, lapse)
+    }
+
+    fn of_check(self, check: &Span, lapse: Lapse) -> Self {
+        Self { lapse: Some((lapse, check.start)), ..self }
     }
 
     fn cause(self, span: Span, label: &'static str) -> Self {

@@ -1,4 +1,4 @@
-use super::{Example, Finding, Premise, Rule};
+use super::{Example, Finding, Lapse, Premise, Rule};
 use crate::command::{Invocation, ToolKind};
 use crate::lint::check::names::{has_script_suffix, mentions_check};
 use crate::lint::flow::{Call, StatusUse};
@@ -69,6 +69,7 @@ fn fixing_linters(calls: &[Call], in_file: &HashSet<(&str, Option<&str>)>) -> Ve
             format!("`{name}` passes on all that it can fix: it mends a copy that is thrown away");
         Some(
             Finding::new(message, call.span.clone(), "this mends what it should refuse")
+                .of_check(&call.span, Lapse::Meant)
                 .help("drop the flag, or follow it with `git diff --exit-code`"),
         )
     });
@@ -97,7 +98,8 @@ fn in_routine(calls: &[Call], in_file: &HashSet<(&str, Option<&str>)>) -> Vec<Fi
                 findings.push((
                     check.name.clone(),
                     None,
-                    Finding::new(message, call.span.clone(), "this always passes"),
+                    Finding::new(message, call.span.clone(), "this always passes")
+                        .of_check(&call.span, Lapse::Meant),
                 ));
             }
             (None, _) => {
@@ -123,6 +125,7 @@ fn in_routine(calls: &[Call], in_file: &HashSet<(&str, Option<&str>)>) -> Vec<Fi
                     name,
                     Some(index),
                     Finding::new(message, call.span.clone(), "this always passes")
+                        .of_check(&call.span, Lapse::Meant)
                         .help(help)
                         .given(Premise::RewritesAreDropped),
                 ));

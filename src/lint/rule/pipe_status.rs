@@ -1,4 +1,4 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
 use crate::lint::flow::Cause;
 use crate::lint::host::Facts;
 
@@ -33,7 +33,8 @@ jobs:
 };
 
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
-    let losses = facts.losses.iter().filter(|loss| loss.cause == Cause::Pipe);
+    let losses =
+        facts.losses.iter().filter(|loss| matches!(loss.cause, Cause::Pipe | Cause::PipeForValue));
     losses
         .map(|loss| {
             Finding::lost(
@@ -41,6 +42,11 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
                 "with no pipefail, a pipeline has the status of its last program",
                 "this decides the status",
             )
+            .given(if loss.cause == Cause::Pipe {
+                Premise::None
+            } else {
+                Premise::Unmet
+            })
         })
         .collect()
 }

@@ -47,6 +47,7 @@ pub fn trace(action: &Action) -> Trace {
         words,
         check,
         label: String::new(),
+        folder: String::new(),
         options: Options::default(),
         output: Output::Shown,
         is_output_judged: false,

@@ -1,17 +1,15 @@
 //! CI files of any host: what becomes of the checks in their jobs.
 
 mod actions;
-mod repeats;
 mod steps;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::Facts;
 use crate::command::CommandLine;
-use crate::lint::check::names::runs_tests;
 use crate::lint::flow::{Cause, Judged, Loss};
 use crate::lint::project::Project;
-use crate::lint::purpose::{is_advisory, makes_report, measures_coverage};
+use crate::lint::purpose::is_advisory;
 use crate::report::Untrusted;
 use crate::syntax::Text;
 use crate::workflow::{Job, Step, Workflow};
@@ -24,8 +22,6 @@ pub struct TracedWorkflow<'a> {
     pub is_for_pull_requests: bool,
     pub events: &'a [String],
     pub jobs: Vec<TracedJob<'a>>,
-    /// Where tests are run for their coverage, or for some other report.
-    pub reporting: HashSet<usize>,
 }
 
 pub struct TracedJob<'a> {
@@ -35,7 +31,12 @@ pub struct TracedJob<'a> {
     pub judged: Judged,
 }
 
-impl TracedJob<'_> {
+impl<'a> TracedJob<'a> {
+    /// The step that has this byte of the file.
+    pub fn step_at(&self, at: usize) -> Option<&TracedStep<'a>> {
+        self.steps[..self.steps.partition_point(|it| it.start <= at)].last()
+    }
+
     /// Whether it only prints, and so has no failure to lose.
     pub fn is_stand_in(&self) -> bool {
         !self.steps.is_empty() && self.steps.iter().all(|step| !step.does_work && !step.can_refuse)
@@ -60,19 +61,8 @@ pub fn read<'a>(
         facts.losses.extend(detached_check(job, project));
         let readers = readers.get(&job.key()).copied().unwrap_or_default();
         let (steps, judged) = steps::trace(file, project, job, readers, &mut facts)?;
-        let measures =
-            measures_coverage(file.name) || measures_coverage(&job.title().replace('/', " "));
-        let tests = (facts.routines.last().into_iter().flatten())
-            .filter(|call| measures || makes_report(&call.label))
-            .filter(|call| {
-                call.check
-                    .as_ref()
-                    .is_some_and(|it| runs_tests(&it.name) || it.name.contains("cov"))
-            });
-        facts.workflow.reporting.extend(tests.map(|call| call.span.start));
         facts.workflow.jobs.push(TracedJob { job, steps, judged });
     }
-    repeats::excuse(&mut facts.workflow.jobs, &facts.routines, &mut facts.losses);
     Ok(facts)
 }
 

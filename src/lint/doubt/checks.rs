@@ -1,0 +1,306 @@
+//! The runs of checks in the files that CI gets to, and which of them lead to which.
+
+use std::collections::{HashMap, HashSet};
+
+use super::subject::Subject;
+use crate::command::{Invocation, Tool, ToolKind};
+use crate::lint::check::Basis;
+use crate::lint::check::names::{leads_with_check, runs_tests};
+use crate::lint::flow::{Call, Output, StatusUse};
+use crate::lint::host::ci::{TracedJob, TracedStep};
+use crate::lint::host::{self, Facts};
+use crate::lint::parsed::{Content, Parsed};
+use crate::lint::project::Project;
+use crate::lint::purpose::{is_for_a_report, is_no_gate, measures_coverage};
+use crate::lint::reach::{Reach, folder_of};
+use crate::lint::rule::Lapse;
+use crate::process::{cores, in_parallel};
+use crate::syntax::expression::Function;
+use crate::syntax::name::{has_word, is_in, joined_path};
+
+/// The most runs that are looked at below one script or target.
+const MOST_WITHIN: usize = 32;
+
+pub struct Run<'a> {
+    pub file: &'a str,
+    pub call: Call,
+    /// From the top of the project, as far as its own file tells.
+    pub folder: String,
+    /// Whether its failure fails its job, recipe or script.
+    pub is_strict: bool,
+    /// Whether the name of its step, job, target or file says so.
+    pub is_for_a_report: bool,
+    /// Nothing, outside a CI file.
+    pub job: Option<InJob>,
+    is_in_script: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct InJob {
+    system: Option<&'static str>,
+    is_for_pull_requests: bool,
+    /// Whether its triggers are known, and a pull request is not among them.
+    is_late: bool,
+    /// Whether a job that needs it fetches artifacts, and may fail on them.
+    pub is_judged_later: bool,
+}
+
+/// What a command starts.
+pub enum Target<'c> {
+    Runs(&'c [usize]),
+    /// A package script that is not there, or only prints.
+    Empty,
+    Unknown,
+}
+
+#[derive(Default)]
+pub struct Checks<'a> {
+    runs: Vec<Run<'a>>,
+    by_place: HashMap<(&'a str, usize), usize>,
+    /// By their file and their target or package script, if that does any work. A script has no name.
+    by_owner: HashMap<(String, String), Vec<usize>>,
+    packages: HashSet<&'a str>,
+}
+
+impl<'a> Checks<'a> {
+    pub fn of(files: &[&'a Parsed<'_>], project: &Project<'_>, reach: Option<&Reach<'_>>) -> Self {
+        let mut files = files.to_vec();
+        files.retain(|it| reach.is_none_or(|reach| reach.opens(it.file.name)));
+        let read = in_parallel(&files, cores(), |&parsed| {
+            let facts = host::read(parsed, project).ok().flatten();
+            facts.map(|it| runs_in(parsed, it))
+        });
+        let mut checks = Self::default();
+        for (parsed, runs) in files.iter().zip(read) {
+            let (file, Some(runs)) = (parsed.file.name, runs) else { continue };
+            checks.packages.extend(matches!(parsed.content, Content::Package(_)).then_some(file));
+            for run in runs {
+                let is_check = run.call.check.is_some() || run.is_mending();
+                let index = is_check.then_some(checks.runs.len());
+                let owners = match parsed.content {
+                    Content::Ci(_) => Vec::new(),
+                    Content::Shell(..) => vec![""],
+                    _ => run.call.label.split_whitespace().collect(),
+                };
+                for owner in owners {
+                    let key = (file.to_owned(), owner.to_owned());
+                    checks.by_owner.entry(key).or_default().extend(index);
+                }
+                if let Some(index) = index {
+                    checks.by_place.insert((file, run.call.span.start), index);
+                    checks.runs.push(run);
+                }
+            }
+        }
+        checks
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Run<'a>> {
+        self.runs.iter()
+    }
+
+    pub fn at(&self, file: &str, at: usize) -> Option<&Run<'a>> {
+        Some(&self.runs[*self.by_place.get(&(file, at))?])
+    }
+
+    pub fn target(&self, run: &Run<'_>) -> Target<'_> {
+        self.target_in(run, &run.folder)
+    }
+
+    fn target_in(&self, run: &Run<'_>, folder: &str) -> Target<'_> {
+        let command = run.call.invocation();
+        let find = |file: &str, owner: &str| {
+            let runs = self.by_owner.get(&(joined_path(folder, file), owner.to_owned()));
+            runs.map(|it| Target::Runs(it))
+        };
+        let found = match package_script(&command) {
+            Some(script) => find("package.json", script).or_else(|| {
+                let is_there = self.packages.contains(&*joined_path(folder, "package.json"));
+                // Some package managers fall back on a binary of that name.
+                (is_there && !Tool::is_known(script)).then_some(Target::Empty)
+            }),
+            None if command.kind() == Some(ToolKind::TaskRunner) => {
+                let name = run.call.check.as_ref().and_then(|it| it.name.rsplit(' ').next());
+                let below = command.value("-C").unwrap_or_default();
+                Tool::recipe_files(&command.program)
+                    .find_map(|file| find(&joined_path(below, file), name?))
+            }
+            None => find(command.path, ""),
+        };
+        found.unwrap_or(Target::Unknown)
+    }
+
+    /// The checks that a script or target comes down to.
+    pub fn within(&self, run: &Run<'a>) -> Vec<(Subject, &Run<'a>)> {
+        let (mut found, mut seen) = (Vec::new(), HashSet::new());
+        let mut pending = vec![(self.target(run), Subject::of(run, &run.folder))];
+        while let Some((Target::Runs(indices), caller)) = pending.pop() {
+            for &index in indices {
+                if seen.len() == MOST_WITHIN || !seen.insert(index) {
+                    continue;
+                }
+                let inner = &self.runs[index];
+                let folder = match inner.is_in_script {
+                    true => joined_path(&caller.folder, &inner.call.folder),
+                    false => inner.folder.clone(),
+                };
+                let subject = Subject::of(inner, &folder).given(&caller);
+                match self.target_in(inner, &folder) {
+                    target @ Target::Runs([_, ..]) => pending.push((target, subject)),
+                    _ if inner.is_a_guess(Lapse::Meant) => {}
+                    _ => found.push((subject, inner)),
+                }
+            }
+        }
+        found
+    }
+}
+
+/// The script that it runs in the package of its folder.
+pub fn package_script<'w>(command: &Invocation<'w>) -> Option<&'w str> {
+    let leads_away = |word: &&str| {
+        has_word(word, "prefix filter workspace workspaces recursive dir cwd r w c f")
+            && (word.starts_with('-') || word.starts_with("workspace"))
+    };
+    let is_manager = |it: &str| is_in("npm yarn pnpm", it);
+    let own = command.arguments.iter().take_while(|it| **it != "--");
+    if command.prefix.iter().chain(own).any(leads_away) {
+        return None;
+    }
+    match command.is_script {
+        true if command.prefix.iter().any(|it| is_manager(it) || *it == "bun") => {
+            Some(command.path).filter(|it| !it.contains(['/', '$']))
+        }
+        _ => (is_manager(&command.program) && is_in("test t", command.subcommand()))
+            .then_some("test"),
+    }
+}
+
+fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
+    let (file, is_script) = (parsed.file.name, matches!(parsed.content, Content::Shell(..)));
+    let lost: HashSet<_> = facts.losses.iter().map(|it| it.span.start).collect();
+    let jobs = &facts.workflow.jobs;
+    let judged: HashSet<_> =
+        jobs.iter().filter(|it| judges_artifacts(it)).flat_map(|it| &it.job.needs).collect();
+    let events = facts.workflow.events;
+    let is_late = !events.is_empty()
+        && !facts.workflow.is_for_pull_requests
+        && !events.iter().any(|it| it == "workflow_call");
+    let mut runs = Vec::new();
+    for (index, calls) in facts.routines.into_iter().enumerate() {
+        let traced = jobs.get(index);
+        let job = traced.map(|it| InJob {
+            system: system(&it.job.machine),
+            is_for_pull_requests: facts.workflow.is_for_pull_requests,
+            is_late,
+            is_judged_later: judged.contains(&it.job.key()),
+        });
+        // An outcome that only starts another lenient attempt fails nothing.
+        let refuses =
+            |it: &&TracedStep<'_>| (it.can_refuse || it.always_fails) && can_fail_its_job(it);
+        let last_refusal = traced.and_then(|it| it.steps.iter().rfind(refuses)).map(|it| it.start);
+        let title = traced.map(|it| it.job.title().replace('/', " ")).unwrap_or_default();
+        let measures = measures_coverage(file) || measures_coverage(&title);
+        for call in calls.into_iter().filter(|it| it.words.first().is_some_and(|it| it != "exit")) {
+            let step = traced.and_then(|it| it.step_at(call.span.start));
+            let home = match step {
+                Some(step) => &step.step.directory,
+                // A script starts where its caller is, and that is mostly the top.
+                None if is_script || traced.is_some() => "",
+                None => folder_of(file),
+            };
+            let is_heeded = matches!(call.status, StatusUse::Decides | StatusUse::Polls)
+                && !lost.contains(&call.span.start)
+                && call.invocation().lenient_flag().is_none()
+                && !is_no_gate(call.label.trim());
+            let is_strict = call.check.is_some()
+                && (is_heeded || call.is_output_judged)
+                && traced.is_none_or(|it| it.job.may_fail.is_none())
+                && step.is_none_or(|it| {
+                    can_fail_its_job(it) || (it.is_outcome_judged && Some(it.start) < last_refusal)
+                });
+            let is_for_a_report = measures || is_for_a_report(call.label.trim());
+            let folder = joined_path(home, &call.folder);
+            runs.push(Run {
+                file,
+                call,
+                folder,
+                is_strict,
+                is_for_a_report,
+                job,
+                is_in_script: is_script,
+            });
+        }
+    }
+    runs
+}
+
+fn can_fail_its_job(step: &TracedStep<'_>) -> bool {
+    step.step.may_fail.is_none() && !step.step.requires(Function::Failure)
+}
+
+fn judges_artifacts(job: &TracedJob<'_>) -> bool {
+    let fetches = |it: &TracedStep<'_>| {
+        it.step.action().is_some_and(|it| it.name.contains("download-artifact"))
+    };
+    let may_refuse = |it: &TracedStep<'_>| {
+        it.step.action().is_none()
+            && (it.can_refuse || it.failure.is_some())
+            && can_fail_its_job(it)
+    };
+    job.steps.iter().skip_while(|it| !fetches(it)).any(may_refuse)
+}
+
+fn system(machine: &str) -> Option<&'static str> {
+    ["ubuntu", "macos", "windows"].into_iter().find(|it| has_word(machine, it))
+}
+
+impl Run<'_> {
+    pub fn runs_tests(&self) -> bool {
+        let kind = self.call.invocation().kind();
+        self.call.check.as_ref().is_some_and(|it| match kind {
+            Some(ToolKind::TestRunner) => true,
+            None | Some(ToolKind::TaskRunner) => runs_tests(&it.name) || it.name.contains("cov"),
+            Some(_) => false,
+        })
+    }
+
+    pub fn keeps_output(&self) -> bool {
+        self.call.output == Output::Kept
+    }
+
+    pub fn may_share_system(&self, other: &Run<'_>) -> bool {
+        let systems = self.job.and_then(|it| it.system).zip(other.job.and_then(|it| it.system));
+        systems.is_none_or(|(own, other)| own == other)
+    }
+
+    /// A check that only a release or a schedule enforces keeps no pull request out.
+    pub fn may_run_as_early_as(&self, other: &Run<'_>) -> bool {
+        !self
+            .job
+            .zip(other.job)
+            .is_some_and(|(own, other)| own.is_late && other.is_for_pull_requests)
+    }
+
+    /// Whether one word of its name is all that makes it a check. To drop its status on purpose
+    /// says as much against that.
+    pub fn is_a_guess(&self, lapse: Lapse) -> bool {
+        let (Some(check), command) = (&self.call.check, self.call.invocation()) else {
+            return false;
+        };
+        match check.basis {
+            Basis::Plain => {
+                let is_named = command.is_script && !Tool::is_known(&command.program);
+                is_named && !leads_with_check(&check.name)
+            }
+            Basis::ScriptName => lapse == Lapse::Meant || check.may_be_question,
+            Basis::ProgramName => lapse == Lapse::Meant || !runs_tests(&check.name),
+        }
+    }
+
+    /// Whether it is a known tool that rewrites files, where it could have checked them.
+    fn is_mending(&self) -> bool {
+        let command = self.call.invocation();
+        command.is_lenient_formatter() || (command.fixes() && command.kind().is_some())
+    }
+}
