@@ -166,6 +166,8 @@ fn gradles_totals_count_once_under_whichever_heading_they_come() {
             .red("tests-failed")
             .counts("3 passed, 1 failed");
     }
+    let unnamed = format!("{other}{totals}BUILD FAILED in 2s\n> Task :tap:test FAILED");
+    reports(Log::of("./gradlew test", &unnamed).exit(1)).counts("2 passed, 1 failed");
 }
 
 const MAVEN: &str = "[INFO] Building kettle\n[INFO]  T E S T S\n[INFO] Running a.LidTest

@@ -45,6 +45,7 @@ struct Build {
 struct Named {
     counts: Counts,
     has_failed: bool,
+    is_before_totals: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +61,7 @@ impl Reader for Gradle {
             self.build.get_or_insert_default().begin_task(heading, found);
         } else if let Some(totals) = totals(line) {
             match &mut self.build {
-                Some(build) => build.stated.add_all(&totals),
+                Some(build) => build.complete(&totals),
                 // The other stream has the tests that `testLogging` names.
                 None => {
                     found.expect_echo(RUNNER.name, &totals);
@@ -152,10 +153,19 @@ impl Build {
         Claim::Session
     }
 
-    /// What the totals count, and no line names.
+    fn complete(&mut self, totals: &Counts) {
+        self.stated.add_all(totals);
+        if let Some(named) = self.named.get_mut(&self.task) {
+            named.is_before_totals = true;
+        }
+    }
+
+    /// What the totals count, and no line names. Their place counts only if no task is seen to fail.
     fn unnamed(&self) -> Counts {
         let mut named = Counts::default();
-        self.named.values().filter(|it| it.has_failed).for_each(|it| named.add_all(&it.counts));
+        let is_known = self.named.values().any(|it| it.has_failed);
+        let is_stated = |it: &&Named| if is_known { it.has_failed } else { it.is_before_totals };
+        self.named.values().filter(is_stated).for_each(|it| named.add_all(&it.counts));
         self.stated.iter().map(|(status, n)| (status, remainder(n, &[named[status]]))).collect()
     }
 
