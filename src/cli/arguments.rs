@@ -177,7 +177,8 @@ mod tests {
     fn every_flag_is_in_the_manual() {
         let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
         let pages = pages.map(|page| page.unwrap().path());
-        let written = pages.filter(|page| page.is_file() && !page.ends_with("reasons.md"));
+        let pages = pages.filter(|page| page.extension().is_some_and(|end| end == "md"));
+        let written = pages.filter(|page| !page.ends_with("reasons.md"));
         let manual: String = written.map(|page| std::fs::read_to_string(page).unwrap()).collect();
         let words: Vec<_> = manual.split(|c: char| !c.is_alphanumeric() && c != '-').collect();
         for command in commands(&super::definition(None)) {

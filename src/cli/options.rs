@@ -28,7 +28,7 @@ pub struct Options {
     #[arg(long, value_name = "KEY")]
     pub sign: Option<PathBuf>,
 
-    /// Excuse a skipped or missing test or other item. NAME may hold * and ? (repeatable)
+    /// Excuse an item that is skipped, missing, weakened or blind, or a lint finding. NAME may hold * and ? (repeatable)
     #[arg(long, value_name = "NAME=REASON")]
     allow: Vec<Allowance>,
 

@@ -57,22 +57,31 @@ fn description(rule: &Rule) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::iter::zip;
+
     use super::*;
+
+    /// The example and its fix, with the lines that start or end both shown once.
+    fn diff(faulty: &str, fixed: &str) -> String {
+        let [old, new] = [faulty, fixed].map(|code| code.lines().collect::<Vec<_>>());
+        let head = zip(&old, &new).take_while(|(a, b)| a == b).count();
+        let ends = zip(old[head..].iter().rev(), new[head..].iter().rev());
+        let tail = ends.take_while(|(a, b)| a == b).count();
+        let parts = [
+            (' ', &old[..head]),
+            ('-', &old[head..old.len() - tail]),
+            ('+', &new[head..new.len() - tail]),
+            (' ', &old[old.len() - tail..]),
+        ];
+        let lines = parts.iter().flat_map(|(mark, lines)| lines.iter().map(move |it| (mark, it)));
+        lines.map(|(mark, line)| format!("{mark} {line}").trim_end().to_owned() + "\n").collect()
+    }
 
     fn section(rule: &Rule) -> String {
         let Rule { id, example, help, .. } = rule;
-        let language = match example.file.rsplit('.').next().unwrap() {
-            "yml" => "yaml",
-            "mjs" => "js",
-            "Makefile" => "make",
-            suffix => suffix,
-        };
-        let code = |code: &str| format!("```{language}\n{}\n```", code.trim_end());
-        let (faulty, fixed) = (code(example.faulty), code(example.fixed));
         let (description, file) = (description(rule), example.file);
-        format!(
-            "\n## {id}\n\n{description}\n\nIn `{file}`:\n\n{faulty}\n\nFix: {help}.\n\n{fixed}\n"
-        )
+        let diff = diff(example.faulty, example.fixed);
+        format!("\n## {id}\n\n{description}\n\nFix: {help}. In `{file}`:\n\n```diff\n{diff}```\n")
     }
 
     #[test]
