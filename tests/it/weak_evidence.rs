@@ -122,3 +122,41 @@ fn a_check_that_lists_a_failure_and_exits_0_is_weak() {
         strictly(line).green();
     }
 }
+
+#[test]
+fn a_check_that_admits_an_error_or_no_work_is_weak() {
+    let strictly = |line: &str| printing("--strict --silent quiet", &format!("{line}\n"));
+    for (admitted, honest) in [
+        ("Scanned 0 markdown files under docs/", "Scanned 10 markdown files under docs/"),
+        ("0 files checked", "0 files with problems"),
+        (
+            "Success: no issues found in 0 source files",
+            "Success: no issues found in 3 source files",
+        ),
+        ("No test files found", "No problems found"),
+        ("ok   refunds (0 assertions)", "ok   says no files found (2 assertions)"),
+        ("shellcheck is not installed, skipping", "skipping the slow part"),
+        ("check.sh: line 4: rg: command not found", "✓ prints command not found"),
+        ("check.sh: line 9: [: : integer expression expected", "error: as expected"),
+        ("TypeError: x is not a function", "errors: 0"),
+        ("shop ran 2 tests with 1 passed and 1 failed.", "shop ran 2 tests with 0 failed."),
+        ("Warning: some tests failed", "Tests failed: 0"),
+        ("level=error msg=lost", "level=info msg=error"),
+        ("refund...FAILED", "refund...PASSED"),
+    ] {
+        strictly(admitted).red("weak-evidence").mentions(admitted);
+        strictly(honest).green();
+    }
+    printing("--silent quiet", "0 files checked\n").green();
+}
+
+#[test]
+fn a_summary_of_ant_is_heard_beside_another_runner() {
+    let beside = |failures, errors| {
+        let counts = format!("Tests run: 5, Failures: {failures}, Errors: {errors}, Skipped: 0");
+        printing("", &format!("[junit] {counts}, Time elapsed: 4.4 sec\n1..1\nok 1\n"))
+    };
+    beside(0, 0).green();
+    beside(1, 0).untrusted("unread-failures");
+    beside(0, 1).untrusted("unread-failures");
+}

@@ -31,9 +31,9 @@ pub fn judge_output(
     has_cut_a_line: bool,
     ledger: &mut Ledger,
 ) {
-    let (expected, marker, listed_failure) = Default::default();
+    let (expected, marker, admitted) = Default::default();
     let outcome = Ending::Exited(exit).into();
-    let seen = Observation { outcome, evidence, expected, marker, listed_failure, has_cut_a_line };
+    let seen = Observation { outcome, evidence, expected, marker, admitted, has_cut_a_line };
     let judgement =
         Judgement { run: &Run::default(), invocation, seen, name: format!("`{command}`") };
     judgement.record(&Demands::default(), ledger);
@@ -78,7 +78,7 @@ impl<'a> Judgement<'a> {
             self.judge_tests(&counts, exit, ledger);
         } else if let Some(check) = check {
             if check.status == Status::Passed {
-                self.weigh_listed_failure(ledger);
+                self.weigh_admission(ledger);
             }
             tests.add(check);
             demands.record(tests, ledger);
@@ -162,10 +162,10 @@ impl<'a> Judgement<'a> {
     }
 
     /// A harness that tests its own errors prints such lines too, so they cannot decide.
-    fn weigh_listed_failure(&self, ledger: &mut Ledger) {
-        if let Some(line) = &self.seen.listed_failure {
+    fn weigh_admission(&self, ledger: &mut Ledger) {
+        if let Some((kind, line)) = &self.seen.admitted {
             let message = format!("{} exited 0, but printed `{line}`", self.name);
-            ledger.weak_evidence(message, "if that is a failure, have it exit with another code");
+            ledger.weak_evidence(message, kind.help());
         }
     }
 

@@ -10,7 +10,7 @@ use crate::gate::flags::written_as_text;
 use crate::gate::marker::Marker;
 use crate::process::{Context, Finished, LineReader, Lines};
 use crate::report::codes::suite::UNREAD_FAILURES;
-use crate::results::console::{Transcript, lists_failure, suits_a_terminal};
+use crate::results::console::{Admission, Transcript, admission, suits_a_terminal};
 use crate::results::probe::{Probes, Surroundings, would_break};
 use crate::results::reader::Runner;
 use crate::results::runner::RUNNERS;
@@ -37,8 +37,8 @@ pub struct Observation {
     pub evidence: Evidence,
     pub expected: Match,
     pub marker: Marker,
-    /// The first line in which a check that is no test runner lists a failure.
-    pub listed_failure: Option<String>,
+    /// The first line in which a check that is no test runner admits that it did not do its job.
+    pub admitted: Option<(Admission, String)>,
     pub has_cut_a_line: bool,
 }
 
@@ -46,13 +46,13 @@ struct Witness<'a> {
     console: Transcript<'a>,
     search: Option<Search>,
     marker: Option<Marker>,
-    seeks_failure: bool,
-    listed_failure: Option<String>,
+    seeks_admission: bool,
+    admitted: Option<(Admission, String)>,
 }
 
 impl LineReader for Witness<'_> {
     fn skim(&mut self, lines: &str) -> usize {
-        if self.search.is_none() && self.marker.is_none() && !self.seeks_failure {
+        if self.search.is_none() && self.marker.is_none() && !self.seeks_admission {
             self.console.skim(lines)
         } else {
             0
@@ -68,8 +68,10 @@ impl LineReader for Witness<'_> {
         if let Some(marker) = &mut self.marker {
             marker.line(line);
         }
-        if self.seeks_failure && lists_failure(line) {
-            (self.seeks_failure, self.listed_failure) = (false, Some(line.trim().to_owned()));
+        if self.seeks_admission
+            && let Some(kind) = admission(line)
+        {
+            (self.seeks_admission, self.admitted) = (false, Some((kind, line.trim().to_owned())));
         }
     }
 }
@@ -91,8 +93,8 @@ pub fn observe(
             console: Transcript::new(only, invocation),
             search: run.expect.as_ref().map(Search::new),
             marker: reads_markers.then(Marker::default),
-            seeks_failure: run.is_check(),
-            listed_failure: None,
+            seeks_admission: run.is_check(),
+            admitted: None,
         })
     };
     let (mut stdout, mut stderr) = (witness(run.is_check()), witness(false));
@@ -118,7 +120,7 @@ pub fn observe(
         evidence: Evidence::of_command(console, sessions, &surroundings),
         expected,
         marker: stdout.marker.unwrap_or_default(),
-        listed_failure: stdout.listed_failure.or(stderr.listed_failure),
+        admitted: stdout.admitted.or(stderr.admitted),
         has_cut_a_line,
     }
 }

@@ -1,5 +1,6 @@
 //! Reads one stream of console output, and hands each line to the reader of its runner.
 
+mod admission;
 mod cues;
 mod dispatch;
 mod labels;
@@ -11,7 +12,7 @@ mod summary;
 mod tasks;
 mod terminal;
 
+pub use admission::{Admission, admission, reports_failure};
 pub use dispatch::Console;
-pub use listing::{lists_failure, reports_failure};
 pub use tasks::Transcript;
 pub use terminal::suits_a_terminal;

@@ -28,6 +28,9 @@ const NOUNS: &[&str] = &[
     "total",
 ];
 
+/// The label of a time, which is no count.
+const TIMES: &[&str] = &["time", "elapsed", "duration"];
+
 /// Words that may come before a count, as in `Ran 12 tests, with 2 failures`.
 const LEADS: &[&str] = &["ran", "run", "executed", "with", "and", "found", "total", "finished"];
 
@@ -70,7 +73,7 @@ fn counts_failures(line: &str) -> Option<bool> {
         let tokens = tokens(headed.map_or(part, |(_, after)| after));
         match words(&tokens) {
             Some(words) if fields.is_empty() => heading.extend(words),
-            Some(words) if words.is_empty() => {}
+            Some(words) if words.iter().all(|word| TIMES.contains(word)) => {}
             Some(_) => return None,
             None => fields.extend(pair_up(&tokens)?),
         }
@@ -79,10 +82,11 @@ fn counts_failures(line: &str) -> Option<bool> {
     let is_about_tests = heading.iter().all(|word| is_noun(word) || FAILURES.contains(word));
     let names_tests = |(_, label): &Field| label.iter().any(|word| is_noun(word));
     let is_plain = fields.len() > 1 || is_about_tests || fields.iter().any(names_tests);
+    // Beside a count of tests, an error is a test's.
+    let counts_tests = fields.iter().any(|(_, label)| label.contains(&"tests"));
+    let is_bad = |word: &&str| FAILURES.contains(word) || (counts_tests && *word == "errors");
     let is_failure = |(count, label): &Field| {
-        *count > 0
-            && label.iter().any(|word| FAILURES.contains(word))
-            && label.iter().all(|word| FAILURES.contains(word) || is_noun(word))
+        *count > 0 && label.iter().any(is_bad) && label.iter().all(|it| is_bad(it) || is_noun(it))
     };
     Some(heading.len() <= LONGEST_HEADING && is_plain && fields.iter().any(is_failure))
 }
