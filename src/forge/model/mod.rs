@@ -7,6 +7,7 @@ mod rules;
 
 use std::fmt;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 
 pub use actions::{Job, Relevance, Run, Workflow};
@@ -54,6 +55,24 @@ pub struct Id {
 #[derive(Debug, Deserialize)]
 pub struct Commit {
     pub sha: Sha,
+    commit: Option<Record>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Record {
+    committer: Option<Signature>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Signature {
+    date: Option<String>,
+}
+
+impl Commit {
+    /// When it was committed, where the answer says so. It reached its branch then or later.
+    pub fn date(&self) -> Option<Timestamp> {
+        self.commit.as_ref()?.committer.as_ref()?.date.as_ref()?.parse().ok()
+    }
 }
 
 /// A row of a branch's history.

@@ -8,6 +8,8 @@ use crate::report::{Item, Status};
 pub struct Demands {
     pub checks: Vec<Required>,
     pub runs: Vec<RequiredRun>,
+    /// The base of each open pull request, with the date of its last commit.
+    pub bases: Vec<(String, jiff::Timestamp)>,
 }
 
 pub struct Required {

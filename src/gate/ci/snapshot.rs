@@ -78,6 +78,13 @@ impl Snapshot {
 
         let demands =
             snapshot.ok_or_record(target.demands(github, repo, &head)).unwrap_or_default();
+        // A second attempt tests the same merge as the first.
+        let started = runs.iter().filter(|run| run.relevance() == Relevance::Check);
+        let started = started.map(|run| run.created_at).max();
+        for (base, _) in demands.bases.iter().filter(|it| started.is_some_and(|at| at < it.1)) {
+            let message = format!("{base} has moved since these checks began");
+            snapshot.weaknesses.push((message, "update the branch, to check what will be merged"));
+        }
         if is_whole {
             let by_flag = by_flag.iter().map(|name| Required::by_flag(name));
             by_flag.chain(demands.checks).for_each(|required| snapshot.demand(&required));

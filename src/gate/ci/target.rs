@@ -75,6 +75,9 @@ impl Target {
         let mut demands = Demands::default();
         for Base { branch, has_pull } in self.bases(github, repo, head)? {
             let wanted = github.requirements(repo, &branch)?;
+            let is_base = head.pulls.iter().any(|it| it.is_open() && it.base.branch == branch.name);
+            let date = branch.commit.date().filter(|_| is_base);
+            demands.bases.extend(date.map(|date| (branch.name.clone(), date)));
             let by = || format!("the branch {}", branch.name);
             let checks = wanted.checks.into_iter();
             demands.checks.extend(checks.map(|check| Required { check, by: by() }));

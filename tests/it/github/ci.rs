@@ -79,6 +79,15 @@ fn only_a_newer_run_of_the_same_workflow_and_event_replaces_a_failure() {
 }
 
 #[test]
+fn checks_that_are_older_than_the_base_are_weak() {
+    // The base's last commit is three days old.
+    let checked = |days| app().workflow("CI", [run("success").days_old(days)]);
+    ci(checked(5), "").green().mentions("main has moved");
+    ci(checked(5), "--strict").red("weak-evidence");
+    ci(checked(1), "--strict").green();
+}
+
+#[test]
 fn a_required_check_must_be_there_and_pass() {
     ci(passing(), "--require build").green();
     ci(passing(), "--require Build").red("failed").item("Build", "missing").mentions("`build`");

@@ -120,7 +120,7 @@ impl Call<'_> {
             [] => one(repository(self.id, repo)),
             ["branches", name] => one(json!({
                 "name": name,
-                "commit": { "sha": sha(name) },
+                "commit": { "sha": sha(name), "commit": { "committer": { "date": (Timestamp::now() - SignedDuration::from_hours(72)).to_string() } } },
                 "protection": { "required_status_checks": { "checks": branch(name)?.protection } },
             })),
             ["rules", "branches", name] => {
