@@ -13,6 +13,7 @@ use ignore::{DirEntry, WalkBuilder};
 
 use super::kind::FileKind;
 use super::parsed::{Content, Parsed};
+use super::selection::is_named_as_test;
 use crate::command::file_name;
 use crate::input::{Found, MIB, Reach, Source, find_except, read_text};
 use crate::inventory::Language;
@@ -60,6 +61,8 @@ pub struct Listing {
     pub other_yaml: Vec<File>,
     /// The names of the Dockerfiles.
     pub images: Vec<String>,
+    /// The name of every file, whatever its kind.
+    pub names: Vec<String>,
     /// What kept any others from being found.
     pub doubts: Vec<Reason>,
     /// Whether any file is in a language that tests are written in.
@@ -96,8 +99,8 @@ pub fn find(
     if paths.len() > 1 {
         doubts.extend(found.unmatched("file that lint reads", |index| kinds[index].is_some()));
     }
-    let may_have_tests =
-        found.files.iter().any(|it| Language::of(&it.path.to_string_lossy()).is_some());
+    let names: Vec<_> = found.files.iter().map(|it| context.display(&it.path)).collect();
+    let may_have_tests = names.iter().any(|it| Language::of(it).is_some() || is_named_as_test(it));
     let (mut files, mut other_yaml, mut images) = (Vec::new(), Vec::new(), Vec::new());
     for (found, kind) in found.files.into_iter().zip(kinds) {
         let name = context.display(&found.path);
@@ -116,7 +119,7 @@ pub fn find(
             None => crate::debug!("passed over {name}: it is of no kind that lint reads"),
         }
     }
-    Ok(Listing { files, other_yaml, images, doubts, may_have_tests })
+    Ok(Listing { files, other_yaml, images, names, doubts, may_have_tests })
 }
 
 /// A file, and what came of parsing it.

@@ -33,6 +33,7 @@ mod selection;
 mod snippet;
 mod starts;
 mod survey;
+mod triggers;
 
 use std::path::PathBuf;
 

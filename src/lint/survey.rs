@@ -11,8 +11,8 @@ use super::parsed::Parsed;
 use super::project::Project;
 use super::reach::{self, Files, Reach};
 use super::rule::{NEVER_RUN, Premise, Rule};
-use super::selection::{Selection, Unrun};
-use super::{doubt, host};
+use super::selection::{Selection, Unlisted, Unrun};
+use super::{doubt, host, triggers};
 use crate::command::file_name;
 use crate::input::{MIB, read_text};
 use crate::inventory::{Detail, Inventory};
@@ -178,17 +178,23 @@ impl Surveyor<'_> {
             );
         }
         let excluded = files::globs(self.exclude.iter().cloned())?;
-        for unrun in selection.unrun(files) {
-            let path = &unrun.file.path;
+        let unrun = selection.unrun(files);
+        let mut unlisted = selection.unlisted(files, &listing.names);
+        unlisted.retain(|it| unrun.iter().all(|other| other.file.path != it.path));
+        let unstarted = triggers::gap(files, &reach, &inventory, &listing.names);
+        unlisted.extend(unstarted.map(|(path, why)| Unlisted { path, why, is_gap: false }));
+        let unrun = unrun.iter().map(|it| (&*it.file.path, never_run(context, it, &reach)));
+        for (path, found) in unrun.chain(unlisted.iter().map(|it| (it.path, unnamed(context, it))))
+        {
             if Path::new(path).ancestors().any(|it| excluded.is_match(it)) {
                 continue;
             }
             let outcome = survey
                 .files
-                .entry(path.clone())
+                .entry(path.to_owned())
                 .or_insert(FileResult::Read { findings: Vec::new(), is_linted: false });
             if let FileResult::Read { findings, .. } = outcome {
-                findings.push(never_run(context, &unrun, &reach));
+                findings.push(found);
             }
         }
         drop(selection);
@@ -233,6 +239,24 @@ pub fn set_aside(item: &mut Item, status: Status) {
     (item.status, item.help, item.excerpts) = (status, None, Box::default());
 }
 
+fn unnamed(context: &Context, Unlisted { path, why, is_gap }: &Unlisted<'_>) -> Found {
+    let item = Item::new(format!("{path}:1:{}", NEVER_RUN.id), Status::Suspect);
+    let item = item.rule(NEVER_RUN.id).path(*path).line(1);
+    let item = match reason_to_be_unrun(context, path) {
+        Some(reason) => item.with_status(Status::Allowed).detail(reason),
+        None if *is_gap => {
+            item.with_status(Status::Failed).detail(why).help(NEVER_RUN.help).excusable()
+        }
+        None => item.detail(why),
+    };
+    Found::new(item, 0, Premise::None, "")
+}
+
+fn reason_to_be_unrun(context: &Context, path: &str) -> Option<String> {
+    let text = read_text(context, path.as_ref(), 8 * MIB).unwrap_or_default();
+    Exceptions::of(&text, &Lines::new(&text)).reason_anywhere(NEVER_RUN.id).map(String::from)
+}
+
 fn never_run(
     context: &Context,
     Unrun { file, line, beside }: &Unrun<'_>,
@@ -241,19 +265,16 @@ fn never_run(
     let (path, tests) = (&file.path, counted(file.tests.len() as u64, "test"));
     let item = Item::new(format!("{path}:{line}:{}", NEVER_RUN.id), Status::Suspect);
     let item = item.rule(NEVER_RUN.id).path(path).line(*line);
-    let text = read_text(context, path.as_ref(), 8 * MIB).unwrap_or_default();
-    let item =
-        match (Exceptions::of(&text, &Lines::new(&text)).reason_anywhere(NEVER_RUN.id), beside) {
-            (Some(reason), _) => item.with_status(Status::Allowed).detail(reason),
-            (None, None) => item.detail(format!("no CI job runs its {tests}")),
-            (None, Some(command)) => {
-                let command = shorten(&command.words.join(" "), 100);
-                let detail = format!(
-                    "no CI job runs its {tests}, while `{command}` runs others of its suite"
-                );
-                item.with_status(Status::Failed).detail(detail).help(NEVER_RUN.help).excusable()
-            }
-        };
+    let item = match (reason_to_be_unrun(context, path), beside) {
+        (Some(reason), _) => item.with_status(Status::Allowed).detail(reason),
+        (None, None) => item.detail(format!("no CI job runs its {tests}")),
+        (None, Some(command)) => {
+            let command = shorten(&command.words.join(" "), 100);
+            let detail =
+                format!("no CI job runs its {tests}, while `{command}` runs others of its suite");
+            item.with_status(Status::Failed).detail(detail).help(NEVER_RUN.help).excusable()
+        }
+    };
     let way = beside.map(|it| reach.way(it.origin)).unwrap_or_default();
     Found { way, ..Found::new(item, 0, Premise::None, "") }
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 use super::host::Host;
 use super::matrix;
 use super::model::{
-    Action, Condition, Job, MayFail, Script, Setting, Step, Variable, Work, Workflow,
+    Action, Condition, Job, MayFail, Script, Setting, Step, Trigger, Variable, Work, Workflow,
 };
 use super::systems::Systems;
-use super::yaml::{self, entries, is_yaml, items, span_of, strings, text};
+use super::yaml::{self, entries, is_yaml, items, one_or_many, span_of, strings, text};
 use crate::input::yaml::{Node, Repeats};
 use crate::report::Untrusted;
 use crate::syntax::Text;
@@ -46,10 +46,27 @@ fn read(file: Text<'_, '_>) -> Result<Option<Workflow>, Untrusted> {
         calls: node.get("uses").map(|uses| Action::named(uses, node.get("with"))),
         ..job(node, root)
     });
-    let (events, jobs) = (events.map(String::from).collect(), jobs.collect());
+    let (events, jobs): (Vec<_>, _) = (events.map(String::from).collect(), jobs.collect());
+    let triggers = events.iter().filter_map(|event| trigger(root, event)).collect();
     let call = root.get("on").and_then(|on| on.get("workflow_call"));
     let inputs = call.map(defaults).unwrap_or_default();
-    Ok(Some(Workflow { events, jobs, inputs, ..Workflow::default() }))
+    Ok(Some(Workflow { events, triggers, jobs, inputs, ..Workflow::default() }))
+}
+
+fn trigger(root: &Node, event: &str) -> Option<Trigger> {
+    let filter = |key| -> Vec<String> {
+        let values = root.get("on").and_then(|on| on.get(event)?.get(key));
+        let values = values.map(one_or_many).unwrap_or_default();
+        values.iter().filter_map(Node::text).map(String::from).collect()
+    };
+    let (branches, tags) = (filter("branches"), filter("tags"));
+    matches!(event, "push" | "pull_request" | "pull_request_target").then(|| Trigger {
+        is_for_pulls: event != "push",
+        names_branches: branches.len() + tags.len() > 0
+            && !branches.iter().any(|it| it.contains('*')),
+        paths: filter("paths"),
+        ignored_paths: filter("paths-ignore"),
+    })
 }
 
 /// Of the inputs that have one.

@@ -12,7 +12,8 @@ mod yaml;
 pub use host::Host;
 pub use matrix::Leg;
 pub use model::{
-    Action, Condition, Job, MayFail, Script, Setting, Start, Step, Variable, Work, Workflow,
+    Action, Condition, Job, MayFail, Script, Setting, Start, Step, Trigger, Variable, Work,
+    Workflow,
 };
 
 use crate::input::yaml::Repeats;

@@ -11,6 +11,8 @@ use crate::syntax::{Excerpt, Span};
 pub struct Workflow {
     /// What starts it, in GitHub's words.
     pub events: Vec<String>,
+    /// The pushes and pull requests among those, with their filters.
+    pub triggers: Vec<Trigger>,
     /// An action is one job with no id.
     pub jobs: Vec<Job>,
     /// Globs, from the top of the project, of further files of the same kind that belong to it.
@@ -21,6 +23,14 @@ pub struct Workflow {
     pub inputs: Vec<Variable>,
     /// Whether it also runs jobs that are written somewhere else.
     pub is_partial: bool,
+}
+
+pub struct Trigger {
+    pub is_for_pulls: bool,
+    /// Whether it is for some branches or tags only, each named in full.
+    pub names_branches: bool,
+    pub paths: Vec<String>,
+    pub ignored_paths: Vec<String>,
 }
 
 /// What makes a job run.

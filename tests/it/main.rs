@@ -33,6 +33,7 @@ mod lint_against_sh;
 mod lint_disguises;
 mod lint_doubts;
 mod lint_gaps;
+mod lint_lists;
 mod lint_reach;
 mod lookalikes;
 mod lost_tests;

@@ -5,6 +5,7 @@
 
 mod cargo;
 mod gap;
+mod listed;
 mod operands;
 mod pick;
 mod runners;
@@ -16,6 +17,7 @@ use super::reach::{Files, Reach, TestCommand};
 use crate::inventory::{Cause, Inventory, Language, Role, Standing, Test, TestFile};
 use crate::process::Context;
 use gap::Gaps;
+pub use listed::{Unlisted, is_named_as_test};
 use pick::{Pick, Tree, folders};
 
 /// A file of tests that no command selects.
