@@ -8,6 +8,7 @@
 mod assertions;
 mod baseline;
 mod corruption;
+mod coverage;
 mod discovery;
 mod document;
 mod input;
@@ -196,6 +197,9 @@ fn try_plants(mut planter: Planter<'_>, shown: &mut Shown) -> Result<(), Untrust
     let linters = linters::of_check(proof);
     if !shown.is_suite && shown.items.is_empty() && linters.is_empty() {
         shown.items.extend(assertions::try_harness(&mut planter)?);
+    }
+    if proof.parts.subject && shown.is_suite {
+        shown.items.extend(coverage::try_coverage(&mut planter)?);
     }
     linters::try_all(&mut planter, &linters, shown)?;
     (0..planter.planned).for_each(|_| planter.progress.advance());

@@ -7,11 +7,14 @@ use std::collections::HashSet;
 
 use super::entry::{first_statement, parse};
 use super::suite::{ALL, Place, Suite, is_test_support};
+use crate::command::file_name;
+use crate::command::programs::{is_shell, shebang};
 use crate::inventory::{Assertion, Language, make_fail};
 use crate::prove::lab::{EditedRun, Setup};
 use crate::prove::planting::Planter;
 use crate::report::{Item, Status, Untrusted};
 use crate::results::console::reports_failure;
+use crate::syntax::name::has_word;
 
 /// What the command line of a harness has among its words.
 const WORDS: [&str; 9] =
@@ -19,6 +22,9 @@ const WORDS: [&str; 9] =
 
 /// Code in these folders is part of a check, and not what it tests.
 const TOOLING: [&str; 5] = ["scripts", "script", "tools", "ci", ".github"];
+
+/// A script with one of these in its path is a test, or serves one.
+const TEST_SIDE: &str = "test tests spec specs runtests selftest harness";
 
 /// With these empty, everything crashes.
 const CONSTRUCTORS: [&str; 4] = ["__init__", "__new__", "constructor", "initialize"];
@@ -48,7 +54,8 @@ pub fn try_harness(planter: &mut Planter<'_>) -> Result<Vec<Item>, Untrusted> {
         items.extend(harness.try_assertions()?);
     }
     if parts.subject {
-        items.extend(harness.try_subject()?);
+        let of_functions = harness.try_subject()?;
+        items.extend(if of_functions.is_some() { of_functions } else { harness.try_scripts()? });
     }
     Ok(items)
 }
@@ -85,14 +92,12 @@ impl Harness<'_, '_> {
         };
         let (mut emptied, mut throwing) = (Texts::new(), Texts::new());
         for path in planter.files().into_iter().filter(is_subject) {
-            let is_dynamic = |it: &Language| {
-                matches!(it, Language::Python | Language::JavaScript | Language::Ruby)
-            };
             let Some(language) = Language::of(&path).filter(is_dynamic) else { continue };
             let Some(text) = planter.text(&path) else { continue };
-            let sites = function_starts(&path, &text);
+            let sites = function_starts(&path, &text, |_| true);
             if !sites.is_empty() {
-                emptied.push((path.clone(), return_nothing(&text, language, &sites)));
+                emptied
+                    .push((path.clone(), return_at_once(&text, language, &sites, Answer::Nothing)));
                 throwing.push((path, make_fail(&text, language, &sites)));
             }
         }
@@ -107,6 +112,39 @@ impl Harness<'_, '_> {
             }
         }
         Ok(item("subject", fault, reaction))
+    }
+
+    /// The shell scripts that the tests name do nothing, and succeed.
+    fn try_scripts(&mut self) -> Result<Option<Item>, Untrusted> {
+        let planter = &*self.planter;
+        let was_read =
+            |path: &String| planter.proof.greens[0].traces.read.contains(&planter.in_copy(path));
+        let read = planter.files().into_iter().filter(was_read);
+        let (tests, others): (Texts, Texts) = read
+            .filter_map(|path| planter.text(&path).map(|text| (path, text)))
+            .partition(|(path, _)| has_word(path, TEST_SIDE));
+        let idle = others.into_iter().filter_map(|(path, text)| {
+            let has_shebang = shebang(&text).is_some_and(|(program, _)| is_shell(&program));
+            let is_named = tests.iter().any(|(_, test)| test.contains(file_name(&path)));
+            let first_line = text.lines().next().filter(|_| has_shebang).unwrap_or_default();
+            // A file that is sourced must not end the harness.
+            let idle = format!("{first_line}\nreturn 0 2>/dev/null\nexit 0\n");
+            (is_named && (has_shebang || path.ends_with(".sh"))).then_some((path, idle))
+        });
+        let idle: Texts = idle.collect();
+        if idle.is_empty() {
+            return Ok(None);
+        }
+        let run = self.run("making the scripts under test do nothing", idle)?;
+        let reaction = match self.new_failure(&run)? {
+            _ if run.outcome.refused.is_some() => Reaction::Unclear,
+            // No program crashed, so the harness has compared something.
+            _ if run.outcome.is_objection() => Reaction::Objected,
+            _ if !run.outcome.is_green() => Reaction::Unclear,
+            Some(line) => Reaction::Reported(line),
+            None => Reaction::Silent,
+        };
+        Ok(item("subject", "when the scripts under test do nothing", reaction))
     }
 
     fn react(&mut self, doing: &str, texts: Texts) -> Result<Reaction, Untrusted> {
@@ -165,37 +203,59 @@ fn item(name: &str, fault: &str, reaction: Reaction) -> Option<Item> {
     })
 }
 
-/// The first statement of each named function that is not inside another.
-fn function_starts(path: &str, text: &str) -> Vec<Assertion> {
+/// Whether a function may return anything there.
+pub fn is_dynamic(language: &Language) -> bool {
+    matches!(language, Language::Python | Language::JavaScript | Language::Ruby)
+}
+
+/// The first statement of each named function that is wanted, and is not inside another.
+pub fn function_starts(
+    path: &str,
+    text: &str,
+    mut is_wanted: impl FnMut(&str) -> bool,
+) -> Vec<Assertion> {
     let Some(tree) = parse(path, text) else { return Vec::new() };
     let (mut sites, mut end) = (Vec::new(), 0);
     for function in tree.root().descendants().filter(|it| it.is_function()) {
         let name = function.function_name();
         if function.span().start >= end && !name.is_empty() {
             end = function.span().end;
-            sites.extend(first_statement(function).filter(|_| !CONSTRUCTORS.contains(&name)));
+            sites.extend(
+                first_statement(function)
+                    .filter(|_| !CONSTRUCTORS.contains(&name) && is_wanted(name)),
+            );
         }
     }
     sites
 }
 
-fn return_nothing(text: &str, language: Language, sites: &[Assertion]) -> String {
+#[derive(Clone, Copy)]
+pub enum Answer {
+    Nothing,
+    Text,
+}
+
+pub fn return_at_once(
+    text: &str,
+    language: Language,
+    sites: &[Assertion],
+    answer: Answer,
+) -> String {
+    let (value, statement) = match (answer, language) {
+        (Answer::Text, _) => ("\"planted\"", "return \"planted\""),
+        (Answer::Nothing, Language::Python) => ("None", "return"),
+        (Answer::Nothing, Language::Ruby) => ("nil", "return"),
+        (Answer::Nothing, _) => ("undefined", "return"),
+    };
     let mut planted = text.to_owned();
     for Assertion { site, needs_block, .. } in sites.iter().rev() {
         let line_start = text[..site.start].rsplit('\n').next().unwrap_or_default();
         let (replaced, with) = match language {
-            _ if *needs_block => {
-                let nothing = match language {
-                    Language::Python => "None",
-                    Language::Ruby => "nil",
-                    _ => "undefined",
-                };
-                (site.clone(), nothing.to_owned())
-            }
+            _ if *needs_block => (site.clone(), value.to_owned()),
             Language::Python if line_start.trim().is_empty() => {
-                (site.start..site.start, format!("return\n{line_start}"))
+                (site.start..site.start, format!("{statement}\n{line_start}"))
             }
-            _ => (site.start..site.start, "return; ".to_owned()),
+            _ => (site.start..site.start, format!("{statement}; ")),
         };
         planted.replace_range(replaced, &with);
     }

@@ -2,17 +2,23 @@
 //!
 //! `suite` puts the failures into the source, and `rounds` runs it until each test has a result.
 //! `each_test` says what the results mean, with what `survivor` reads in the source of a test that
-//! passed. `subject` makes the code under test fail instead.
+//! passed. `subject` makes the code under test fail instead. `hollow`, `unreached` and
+//! `indifferent` look for what is amiss in and beside the tests that can fail.
 
 mod each_test;
 mod entry;
 mod finding;
 mod harness;
+mod hollow;
+mod indifferent;
 mod inert;
 mod rounds;
 mod subject;
 mod suite;
 mod survivor;
+mod unreached;
+
+use std::collections::HashSet;
 
 pub use harness::try_harness;
 pub use suite::is_test_support;
@@ -88,10 +94,28 @@ pub fn try_suite(planter: &mut Planter<'_>, shown: &mut Shown) -> Result<(), Unt
             shown.items.push(Item::new(ALL, Status::Blind).detail(detail).help(help));
             return Ok(());
         }
+        add_suspects(&mut rounds, &passing, shown)?;
     }
     if parts.subject {
         shown.items.extend(subject::try_subject(&mut rounds)?);
     }
+    Ok(())
+}
+
+/// A test gets one item, the first.
+fn add_suspects(
+    rounds: &mut Rounds<'_, '_>,
+    passing: &[TestId],
+    shown: &mut Shown,
+) -> Result<(), Untrusted> {
+    let mut suspects = hollow::find(rounds.suite, passing);
+    suspects.extend(unreached::try_detours(rounds, passing)?);
+    suspects.extend(unreached::try_uncalled(rounds, passing)?);
+    if rounds.planter.proof.parts.subject {
+        suspects.extend(indifferent::try_answers(rounds, passing)?);
+    }
+    let mut names: HashSet<_> = shown.items.iter().map(|it| it.name.clone()).collect();
+    shown.items.extend(suspects.into_iter().filter(|it| names.insert(it.name.clone())));
     Ok(())
 }
 

@@ -180,7 +180,7 @@ pub fn unwritten_passes(suite: &Suite, run: &EditedRun) -> usize {
     run.evidence.test_runs().map(|it| of_run(it.tally.items())).sum()
 }
 
-fn cases(suite: &Suite, run: &EditedRun, planted: &[TestId]) -> BTreeMap<TestId, Cases> {
+pub fn cases(suite: &Suite, run: &EditedRun, planted: &[TestId]) -> BTreeMap<TestId, Cases> {
     let planted: BTreeSet<_> = planted.iter().collect();
     let mut all = BTreeMap::<_, Cases>::new();
     for results in run.evidence.test_runs().map(|it| it.tally.items()) {

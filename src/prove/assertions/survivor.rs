@@ -153,7 +153,7 @@ fn is_unguarded_failure(assertion: &Assertion) -> bool {
 }
 
 /// Whether it is a failure in disguise, so that its guard is the real assertion.
-fn is_only_reached_to_fail(text: &str, assertion: &Assertion) -> bool {
+pub fn is_only_reached_to_fail(text: &str, assertion: &Assertion) -> bool {
     static FORMS: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let constant = r#"(?:(?i:true|false|null|nil|none|undefined)|\d+|"[^"]*"|'[^']*')"#;
         // `assert.ok(false)` and `expect(true).toBe(false)`.

@@ -6,6 +6,7 @@ mod faults;
 mod harness;
 mod linters;
 mod safety;
+mod suspects;
 mod trust;
 
 use crate::support::{Answer, Project};

@@ -1,0 +1,147 @@
+//! Finds assertions that never run, beside others that do: in a part of a test that can fail, or
+//! in a function that was meant for a test and that no runner takes for one.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::entry::parse;
+use super::finding::item;
+use super::rounds::{Rounds, cases};
+use super::suite::Suite;
+use super::survivor::is_only_reached_to_fail;
+use crate::inventory::{Assertion, Body, Cause, Language, Standing, TestFile, TestId, make_fail};
+use crate::report::{Item, Status, Untrusted};
+use crate::syntax::Lines;
+use crate::syntax::name::{has_word, is_in};
+use crate::syntax::source::Syntax;
+
+/// What may keep the statements inside it from running.
+const DETOURS: &str = "for_statement for_in_statement for_expression enhanced_for_statement \
+    while_statement while_expression if_statement if_expression catch_clause except_clause rescue";
+
+/// A name with one of these says that it is a helper, or that it is switched off.
+const NO_TEST: &str = "assert check verify expect helper main skip skipped disabled manual todo";
+
+/// Plants only the assertions in loops, branches, handlers and callbacks, of tests that also have
+/// plain ones. A branch may be for other data, so a test that still passes is only `suspect`.
+pub fn try_detours(
+    rounds: &mut Rounds<'_, '_>,
+    passing: &[TestId],
+) -> Result<Vec<Item>, Untrusted> {
+    let (suite, mut texts, mut planted) = (rounds.suite, Vec::new(), BTreeMap::new());
+    for ids in passing.chunk_by(|a, b| a.file == b.file) {
+        let file = suite.get(ids[0]).0;
+        let Some(tree) = parse(&file.path, suite.text(file)) else { continue };
+        let is_detour = |it: &Syntax<'_>| it.is_function() || is_in(DETOURS, it.kind());
+        let detours: Vec<_> =
+            tree.root().descendants().filter(is_detour).map(Syntax::span).collect();
+        let mut sites = Vec::new();
+        for id in ids.iter().filter(|id| suite.takes_plant(**id)) {
+            let body = &suite.get(*id).1.body;
+            let from = |at| detours.partition_point(|it| it.start <= at);
+            let is_inside = |it: &&Assertion| {
+                let earlier = detours.get(from(body.span.start)..from(it.site.start.max(1) - 1));
+                earlier.unwrap_or_default().iter().any(|detour| it.site.end <= detour.end)
+            };
+            let (mut inside, plain): (Vec<_>, Vec<_>) = body.assertions.iter().partition(is_inside);
+            inside.retain(|it| {
+                (!it.is_bare_failure || file.language == Language::Go)
+                    && !is_only_reached_to_fail(tree.text, it)
+                    && it.conditions.iter().all(|it| it.cause == Cause::Unknown)
+            });
+            if let Some(first) = inside.first().filter(|_| !plain.is_empty()) {
+                planted.insert(*id, first.line);
+                sites.extend(inside);
+            }
+        }
+        if !sites.is_empty() {
+            texts.push((file.path.clone(), make_fail(tree.text, file.language, sites)));
+        }
+    }
+    if planted.is_empty() {
+        return Ok(Vec::new());
+    }
+    let run = rounds.run("making the assertions in loops and callbacks fail", texts)?;
+    let now = cases(suite, &run, &[]);
+    // A late assertion may fail the run, and not its test.
+    let is_told = run.outcome.is_green() || now.values().any(|it| it.failed > 0);
+    let still_passes = |id: &TestId| {
+        now.get(id).is_some_and(|it| is_told && it.passed > 0 && it.failed + it.others == 0)
+    };
+    let found = planted.into_iter().filter(|(id, _)| still_passes(id)).map(|(id, line)| {
+        let detail =
+            format!("it never reaches its assertion at line {line}, or swallows its failure");
+        item(suite, id, Status::Suspect).detail(detail)
+    });
+    Ok(found.collect())
+}
+
+/// Beside passing tests, a function that asserts, and that nothing names, has lost its marker or
+/// is misnamed. So has a method named as a test, in a class that no runner collects. The plants
+/// show that no framework calls it by itself.
+pub fn try_uncalled(
+    rounds: &mut Rounds<'_, '_>,
+    passing: &[TestId],
+) -> Result<Vec<Item>, Untrusted> {
+    let suite = rounds.suite;
+    let mut uses = HashMap::<&str, usize>::new();
+    for text in suite.written.files.iter().map(|file| suite.text(file)) {
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        words.for_each(|word| *uses.entry(word).or_default() += 1);
+    }
+    let is_unnamed = |name: &str| uses.get(name) == Some(&1);
+    let (mut texts, mut items) = (Vec::new(), Vec::new());
+    for ids in passing.chunk_by(|a, b| a.file == b.file) {
+        let file = suite.get(ids[0]).0;
+        let lost = lost_tests(suite, file, is_unnamed);
+        let (text, lines) = (suite.text(file), Lines::new(suite.text(file)));
+        items.extend(lost.iter().map(|(name, body)| {
+            let detail =
+                "it asserts, and never runs: no runner takes it for a test, and nothing calls it";
+            Item::new(format!("assertion:{}::{name}", file.path), Status::Suspect)
+                .path(&file.path)
+                .line(u32::try_from(lines.number(body.span.start)).ok())
+                .detail(detail)
+                .help("give it, or its class, the name or the marker of a test")
+        }));
+        if !lost.is_empty() {
+            let assertions = lost.iter().flat_map(|(_, body)| &body.assertions);
+            texts.push((file.path.clone(), make_fail(text, file.language, assertions)));
+        }
+    }
+    if items.is_empty() || !rounds.run("making uncalled functions fail", texts)?.outcome.is_green()
+    {
+        return Ok(Vec::new());
+    }
+    Ok(items)
+}
+
+fn lost_tests<'s>(
+    suite: &Suite,
+    file: &'s TestFile,
+    is_unnamed: impl Fn(&str) -> bool,
+) -> Vec<(&'s str, &'s Body)> {
+    let helpers = file.helpers.iter().filter(|it| {
+        let head = suite.text(file).get(it.span.start..it.body.span.start).unwrap_or_default();
+        !it.is_hook
+            && is_unnamed(&it.name)
+            && !it.name.starts_with(['_', 'x'])
+            && (has_word(&it.name, "test") || !has_word(&it.name, NO_TEST))
+            && !has_word(&it.name, "skip skipped disabled manual")
+            && (has_word(&it.name, "test") || takes_nothing(head, &it.name))
+    });
+    let uncollected = file.tests.iter().filter(|test| {
+        test.standing == Standing::Shared
+            && file.language == Language::Python
+            && test.suites.last().is_some_and(|class| is_unnamed(&class.text))
+    });
+    let lost = helpers.map(|it| (it.name.as_str(), &it.body));
+    let lost = lost.chain(uncollected.map(|it| (it.name.text.as_str(), &it.body)));
+    lost.filter(|(_, body)| !body.assertions.is_empty()).collect()
+}
+
+/// Whether a function with this head has no parameter but its receiver or Go's `t`.
+fn takes_nothing(head: &str, name: &str) -> bool {
+    let after = head.split_once(name).map_or("", |(_, after)| after);
+    let parameters = after.split_once('(').and_then(|(_, rest)| rest.split_once(')'));
+    parameters.is_none_or(|(all, _)| matches!(all.trim(), "" | "self" | "t *testing.T"))
+}
