@@ -45,7 +45,7 @@ pub fn find(suite: &Suite, passing: &[TestId]) -> Vec<Item> {
             let why = (source.constant_assertion(test))
                 .or_else(|| source.dropped_claim(test))
                 .or_else(|| source.is_closed_test(test).then(|| CLOSED.to_owned()))
-                .or_else(|| source.only_prints(suite, *id).then(|| UNASSERTED.to_owned()));
+                .or_else(|| source.lacks_its_claim(suite, *id).then(|| UNASSERTED.to_owned()));
             items.extend(why.map(|why| item(suite, *id, Status::Suspect).detail(why)));
         }
     }
@@ -149,8 +149,8 @@ impl<'s> Source<'s> {
     }
 
     /// A test that only calls the code may be there to show that it does not throw. One that is
-    /// empty, or that prints what it gets, is not.
-    fn only_prints(&self, suite: &Suite, id: TestId) -> bool {
+    /// empty, or that prints what it gets or keeps it unused, is not.
+    fn lacks_its_claim(&self, suite: &Suite, id: TestId) -> bool {
         let body = &suite.get(id).1.body;
         let may_assert = |word: &str| {
             has_word(
@@ -160,9 +160,15 @@ impl<'s> Source<'s> {
         };
         let prints = |call: &str| is_in("print pprint log println Println Printf puts", call);
         let is_empty = body.tokens.iter().all(|it| is_in("pass ... { } ; return", it));
+        let is_unused = |name: &str| {
+            !name.starts_with('_') && body.tokens.iter().filter(|it| ***it == *name).count() == 1
+        };
+        let mut assigned = self.within(&body.span).iter().filter_map(|it| it.assignment());
+        let drops_a_value =
+            assigned.any(|(to, _)| to.kind() == "identifier" && is_unused(to.text()));
         body.assertions.is_empty()
             && !has_word(&suite.get(id).1.name.text, SMOKE)
-            && (is_empty || body.calls.iter().any(|it| prints(split_call(it).1)))
+            && (is_empty || drops_a_value || body.calls.iter().any(|it| prints(split_call(it).1)))
             && !body.tokens.iter().any(|it| may_assert(it))
             && suite.possible_helpers(id).iter().all(|(_, it)| it.body.assertions.is_empty())
             && self.file.language != Language::Go

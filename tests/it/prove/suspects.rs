@@ -43,6 +43,7 @@ def test_raises():
     with pytest.raises(TypeError):
         half("") == 2
 def test_prints(): print(half(4))
+def test_unused(): got = half(4)
 def test_calls(): half(4)
 def test_loop():
     assert half(4) == 2
@@ -62,7 +63,7 @@ class TestShop(Shared): pass
 "#;
     let project = project().file("shop.py", SHOP).file("test_shop.py", tests);
     let wanted = "halves_zero test_copy test_dropped test_either test_loop test_lost test_mock \
-        test_own test_prints";
+        test_own test_prints test_unused";
     assert_eq!(suspects(&assertions(&project, "pytest")).join(" "), wanted);
 }
 
