@@ -79,7 +79,10 @@ fn bundled(folder: &Folder<'_>, command: &str) -> String {
 }
 
 fn rspec(folder: &Folder<'_>) -> Option<Check> {
-    let is_minitest = || folder.text("spec/spec_helper.rb").contains("minitest");
+    // The helper that `rspec --init` writes has the word in a comment.
+    let loads_it =
+        |line: &str| line.trim_start().starts_with("require") && line.contains("minitest");
+    let is_minitest = || folder.text("spec/spec_helper.rb").lines().any(loads_it);
     (is_ruby_package(folder) && folder.has_file("spec/", "_spec.rb") && !is_minitest()).then(|| {
         let command = bundled(folder, "rspec --format documentation");
         Check::new("rspec", command).protecting(folder, &[".rspec"])

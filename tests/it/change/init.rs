@@ -65,3 +65,13 @@ fn ci_is_protected_and_trailers_are_for_people() {
         assert!(!config(&PYTHON, "run: pytest", "python3", flags).contains_key("trailers"));
     }
 }
+
+#[test]
+fn specs_are_minitests_only_if_their_helper_loads_it() {
+    let command = |helper| {
+        let files = [("spec/tea_spec.rb", ""), ("spec/spec_helper.rb", helper)];
+        commands(&files, "run: echo", "ruby rspec").concat()
+    };
+    assert!(command("# Or use minitest.\nRSpec.configure {}\n").starts_with("rspec"));
+    assert!(command("require 'minitest/autorun'\n").starts_with("ruby"));
+}
