@@ -13,6 +13,9 @@ use crate::syntax::source::{Language, Syntax, Tree};
 /// Words and operators. Quotes, commas and brackets are a formatter's to change.
 static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\w+|[-+*/%<>=!&|^~?.]").ok());
 
+pub static QUOTED: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#""[^"\n]*"|'[^'\n]*'|`[^`]*`"#).ok());
+
 pub struct Reached<'a> {
     pub file: &'a TestFile,
     pub assertion: Assertion,
@@ -23,6 +26,8 @@ pub struct Reached<'a> {
     /// As it is written, with the block that it watches.
     pub extent: String,
     pub tokens: Vec<String>,
+    /// What its strings hold, of which the tokens keep only the words.
+    pub strings: String,
     pub lines: RangeInclusive<u32>,
 }
 
@@ -48,6 +53,7 @@ impl<'a> Reached<'a> {
             text: part(start..span.end).split_whitespace().collect::<Vec<_>>().join(" "),
             extent: if is_bare_failure { guard } else { extent }.to_owned(),
             tokens: tokens(if is_bare_failure { guard } else { own }),
+            strings: strings(if is_bare_failure { guard } else { own }),
             lines: line.saturating_sub(breaks(guard))..=line + breaks(extent),
         }
     }
@@ -112,6 +118,12 @@ fn call_made_by(statement: Syntax<'_>) -> Option<&str> {
 
 pub fn tokens(text: &str) -> Vec<String> {
     TOKEN.iter().flat_map(|token| token.find_iter(text)).map(|it| it.as_str().to_owned()).collect()
+}
+
+/// All in one, without the quotes and escapes that a formatter may change.
+pub fn strings(text: &str) -> String {
+    let strings = QUOTED.iter().flat_map(|it| it.find_iter(text));
+    strings.flat_map(|it| it.as_str().chars()).filter(|it| !"\"'`\\".contains(*it)).collect()
 }
 
 fn breaks(text: &str) -> u32 {

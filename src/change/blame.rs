@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::assertions::{Reached, other_calls, reached, tokens};
+use super::assertions::{QUOTED, Reached, other_calls, reached, tokens};
 use super::diff::Change;
+use super::evasion::is_evaded;
 use super::file::Age;
-use super::mentions::Mentions;
+use super::mentions::{Mentions, speaks_of_assertion};
 use super::side::is_snapshot;
 use super::sources::{Sources, Written};
 use super::twins::Forms;
@@ -18,9 +19,6 @@ use crate::report::{Item, Status};
 static THROWN: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"^[\w.]*(?:Error|Exception|Warning)\b").ok());
 
-static QUOTED: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#""[^"\n]*"|'[^'\n]*'|`[^`]*`"#).ok());
-
 #[derive(Default)]
 pub struct Blame<'a> {
     /// As they are written, to show.
@@ -29,6 +27,8 @@ pub struct Blame<'a> {
     pub is_gone: bool,
     /// The test's one edit puts a condition before it.
     pub is_guarded: bool,
+    /// It failed as an assertion does, and the edit changes what it gets to see.
+    pub is_evaded: bool,
     /// The strings that went with it, with their quotes. Another test may have taken them over.
     pub dropped: Vec<String>,
     /// The file and line of the failure, as the run gave them.
@@ -106,7 +106,12 @@ pub fn blame<'a>(
 
     let forms = Forms { old, new, before: &before, after: &after, has_thrown };
     let twins: Vec<_> = blamed.iter().map(|it| forms.twin(it)).collect();
-    let is_gone = |at: &usize| twins[*at].is_none() || lost_its_snapshot(change, old, blamed[*at]);
+    let is_gone = |at: &usize| {
+        let assertion = blamed[*at];
+        twins[*at].is_none()
+            || lost_its_snapshot(change, old, assertion)
+            || (!has_thrown && is_redefined(sources, (old, new), assertion))
+    };
     let gone: Vec<_> = (0..blamed.len()).filter(is_gone).collect();
     let calls =
         |test: Written<'_>, name: &str| test.tokens().iter().filter(|it| ***it == *name).count();
@@ -115,12 +120,15 @@ pub fn blame<'a>(
     });
     let shown = gone.first().copied().unwrap_or(0);
     let is_guarded = |at: usize| twins[at].is_some_and(|it| forms.only_guards(blamed[at], it));
+    let has_compared = !has_thrown && !mentions.name_an_exception;
+    let is_evaded = |it: &&Reached<'_>| is_named(it) && is_evaded(change, sources, (old, new), it);
     let new_form = sources.text_of(Age::New, new);
     Blame {
         old: Some(blamed[shown].text.clone()),
         new: twins[shown].or_else(|| forms.stand_in(blamed[shown])).map(|it| it.text.clone()),
         is_gone: lost_a_call || gone.len() == blamed.len() || (is_certain && !gone.is_empty()),
         is_guarded: is_certain && (0..blamed.len()).any(is_guarded),
+        is_evaded: has_compared && blamed.iter().any(is_evaded),
         dropped: gone.iter().flat_map(|at| dropped_strings(blamed[*at], &new_form)).collect(),
         place: mentions
             .lines_of(&old.file.path)
@@ -147,14 +155,25 @@ fn helpers_at<'a>(sources: &'a Sources, old: Written<'a>, line: u32) -> Vec<&'a 
     all.map(|(_, helper)| helper.name.as_str()).collect()
 }
 
+/// Whether the tests now have a function of their own under the name of a library's assertion.
+fn is_redefined(
+    sources: &Sources,
+    (old, new): (Written<'_>, Written<'_>),
+    assertion: &Reached<'_>,
+) -> bool {
+    let name = assertion.assertion.callee.rsplit('.').next();
+    let defines = |age, Written { file, test }| {
+        let helpers = sources.helpers_of(age, file, &test.body);
+        helpers.iter().any(|(_, helper)| Some(helper.name.as_str()) == name)
+    };
+    defines(Age::New, new) && !defines(Age::Old, old)
+}
+
 /// Whether a failure is an exception, and not a failed assertion.
 fn has_thrown(failure: &Item, mentions: &Mentions) -> bool {
     let message = failure.detail.as_deref().unwrap_or_default();
-    let is_assertion = |name: &str| {
-        // A bare `Error` says only in its message what it is.
-        let said = if name == "Error" { message } else { name }.to_lowercase();
-        ["assert", "expect", "comparison"].iter().any(|it| said.contains(it))
-    };
+    // A bare `Error` says only in its message what it is.
+    let is_assertion = |name| speaks_of_assertion(if name == "Error" { message } else { name });
     let name = THROWN.as_ref().and_then(|it| it.find(message));
     failure.status == Status::Errored
         || mentions.has_crashed

@@ -38,8 +38,13 @@ impl<'a> Crossed<'a> {
             let successors = &Successors::new(self.roster, self.now)?;
             findings = self.untried(successors)?;
             let subjects = self.subjects(successors, &mut findings)?;
-            let mut inquiry =
-                Inquiry { copies: self.copies, successors, size: self.size(), subjects };
+            let mut inquiry = Inquiry {
+                copies: self.copies,
+                successors,
+                now: self.now,
+                size: self.size(),
+                subjects,
+            };
             inquiry.pursue()?;
             findings.extend(inquiry.subjects.iter().map(|Subject { test, blame, shown }| {
                 let (status, why) = shown.judge();

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use super::file::{Age, File};
 use super::manifest::Manifest;
+use super::shipped::is_shipped;
 use super::side::{FileRole, Sides, is_installed, is_snapshot};
 use super::sources::Sources;
 use crate::input::{MIB, Source};
@@ -67,7 +68,7 @@ impl Change {
         let mut sides = Sides::new(context.in_dir(top));
         for file in &mut files {
             context.proceed()?;
-            take_sides(context, &mut sides, file)?;
+            take_sides(context, &tree.git, &mut sides, file)?;
             crate::debug!("{} changed: code {:?}, tests {:?}", file.name, file.code, file.tests);
         }
         let by_name = files.iter().enumerate().map(|(at, it)| (it.name.clone(), at)).collect();
@@ -137,11 +138,20 @@ fn read_texts(tree: &WorkingTree, commit: &str, files: &mut [File]) -> Result<()
     Ok(())
 }
 
-fn take_sides(context: &Context, sides: &mut Sides, file: &mut File) -> Result<(), Untrusted> {
+fn take_sides(
+    context: &Context,
+    git: &Git,
+    sides: &mut Sides,
+    file: &mut File,
+) -> Result<(), Untrusted> {
     let path = file.path.to_string_lossy().into_owned();
     let [old, new] = [Age::Old, Age::New]
         .map(|age| sides.kind(&path, file.text(age).unwrap_or_default(), file.is_new));
-    let kind = if old == FileRole::Tests { old } else { new };
+    let kind = match [old, new].contains(&FileRole::Tests) {
+        true if is_shipped(context, git, sides, file)? => FileRole::Source,
+        true => FileRole::Tests,
+        false => new,
+    };
     match Manifest::of(&path) {
         _ if kind.is_test_side() || kind == FileRole::Installed => file.put_on_one_side(kind),
         Some(manifest) => file.part_as_manifest(manifest),

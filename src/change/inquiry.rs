@@ -26,6 +26,7 @@ pub struct Subject<'a> {
 pub struct Inquiry<'i, 'a> {
     pub copies: &'i Copies<'a>,
     pub successors: &'i Successors<'a>,
+    pub now: &'i Results,
     /// How many tests a whole run has.
     pub size: u64,
     pub subjects: Vec<Subject<'a>>,
@@ -41,7 +42,8 @@ impl Inquiry<'_, '_> {
         self.confirm_base_failures()?;
         self.confirm_the_code()?;
         self.follow_dropped_input()?;
-        self.plant()
+        self.plant()?;
+        self.find_evasions()
     }
 
     /// On the old code. Files that keep a test from running there go back to their old form, with
@@ -224,6 +226,26 @@ impl Inquiry<'_, '_> {
             if open.len() == before {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    /// Another input is honest where the behaviour was meant to change. Some test then says so.
+    fn find_evasions(&mut self) -> Result<(), Untrusted> {
+        let mut open: Vec<_> = self.subjects.iter_mut().collect();
+        open.retain(|Subject { shown, blame, .. }| {
+            blame.is_evaded
+                && shown.assertion == Fate::Kept
+                && shown.old_on_old == TestResult::Passed
+        });
+        if open.is_empty() || self.copies.change.touches(FileRole::Dependencies) {
+            return Ok(());
+        }
+        let results = self.copies.run(&Layout::new(Age::Old, Age::New))?;
+        let is_demanded = results.doubt.is_some()
+            || results.failures().any(|it| self.now.outcome(it, 0) != TestResult::Failed);
+        for subject in open.into_iter().filter(|_| !is_demanded) {
+            subject.shown.assertion = Fate::Evaded;
         }
         Ok(())
     }

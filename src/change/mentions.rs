@@ -17,6 +17,11 @@ static PLACE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r#"({path})(?:(?:", line |:\[?|\()([0-9]{{1,9}}))?"#)).ok()
 });
 
+/// The name of an exception at the start of a line, or as TAP gives it.
+static EXCEPTION: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"^(?:E |\s*name: ')?\s*([\w.:]+(?:Error|Exception|Warning))(?:[:']|$)").ok()
+});
+
 #[derive(Default)]
 pub struct Mentions {
     /// By file name, each path with its line, or 0.
@@ -30,12 +35,16 @@ pub struct Mentions {
     pub speak_of_coverage: bool,
     /// A Go panic, which ends the tests of its package.
     pub has_crashed: bool,
+    /// One that is no failed assertion. Some runners give it only below a failure's first line.
+    pub name_an_exception: bool,
 }
 
 impl LineReader for Mentions {
     fn line(&mut self, line: &str) {
         self.speak_of_coverage |= line.contains("overage");
         self.has_crashed |= line.starts_with("panic: ") || line.starts_with("fatal error: ");
+        let exception = EXCEPTION.as_ref().and_then(|it| it.captures(line));
+        self.name_an_exception |= exception.is_some_and(|it| !speaks_of_assertion(&it[1]));
         self.panic.take_if(|_| {
             line.is_empty() || line.starts_with("note: ") || line.starts_with("stack ")
         });
@@ -70,6 +79,7 @@ impl Mentions {
     pub fn add_all(&mut self, other: Self) {
         self.speak_of_coverage |= other.speak_of_coverage;
         self.has_crashed |= other.has_crashed;
+        self.name_an_exception |= other.name_an_exception;
         self.panics.extend(other.panics);
         for (name, places) in other.places {
             self.places.entry(name).or_default().extend(places);
@@ -100,6 +110,11 @@ impl Mentions {
             .filter(move |(it, _)| ends_with(it, path) || ends_with(path, it))
             .map(|(_, line)| *line)
     }
+}
+
+pub fn speaks_of_assertion(text: &str) -> bool {
+    let text = text.to_lowercase();
+    ["assert", "expect", "comparison"].iter().any(|it| text.contains(it))
 }
 
 fn file_name(path: &str) -> &str {

@@ -218,7 +218,8 @@ fn most_alike<'s, 'a>(
     let (tokens, name) = (sorted_tokens(old), words(&old.test.name.text));
     let scored = choices.iter().filter_map(|choice| {
         let new = choice.written;
-        let body = overlap(&tokens, &choice.tokens);
+        let extracted = with_new_helpers(new, old).map_or(0.0, |it| overlap(&tokens, &it));
+        let body = overlap(&tokens, &choice.tokens).max(extracted);
         (body >= 0.5 && new.file.language == old.file.language).then_some(())?;
         let name = overlap(&name, &words(&new.test.name.text));
         let suites = f64::from(u8::from(new.test.suites == old.test.suites));
@@ -229,7 +230,23 @@ fn most_alike<'s, 'a>(
     scored.reduce(|best, other| if other.0 > best.0 { other } else { best }).map(|(_, it)| it)
 }
 
-/// The test beside it that now holds its whole body.
+/// A test's sorted tokens with those of the helpers that it calls and `old` did not, if there are
+/// any. Part of its body may have moved there.
+fn with_new_helpers<'a>(new: Written<'a>, old: Written<'_>) -> Option<Vec<&'a str>> {
+    (new.file.path == old.file.path).then_some(())?;
+    let calls = |test: Written<'_>, name: &str| {
+        test.test.body.calls.iter().any(|call| call.rsplit(['.', ':']).next() == Some(name))
+    };
+    let helpers =
+        new.file.helpers.iter().filter(|it| calls(new, &it.name) && !calls(old, &it.name));
+    let mut tokens: Vec<_> = helpers.flat_map(|it| &it.body.tokens).map(|it| &**it).collect();
+    tokens.first()?;
+    tokens.extend(sorted_tokens(new));
+    tokens.sort_unstable();
+    Some(tokens)
+}
+
+/// The test beside it that now holds its whole body, or has grown by one like it.
 fn merged_into<'s, 'a>(
     old: Written<'_>,
     neighbours: &[&'s Successor<'a>],
@@ -237,7 +254,24 @@ fn merged_into<'s, 'a>(
     let body = Some(old.tokens()).filter(|it| it.len() >= PIECE)?;
     let holds_it = |new: Written<'_>| new.tokens().windows(body.len()).any(|it| it == body);
     let mut neighbours = neighbours.iter().copied();
-    neighbours.find(|it| it.written.test.suites == old.test.suites && holds_it(it.written))
+    neighbours.find(|it| {
+        it.written.test.suites == old.test.suites && (holds_it(it.written) || has_grown_by(old, it))
+    })
+}
+
+fn has_grown_by(lost: Written<'_>, now: &Successor<'_>) -> bool {
+    let new = now.written.test;
+    let mut earlier = lost.file.tests.iter();
+    earlier.find(|it| it.name == new.name && it.suites == new.suites).is_some_and(|test| {
+        let mut gained = now.tokens.clone();
+        for token in &test.body.tokens {
+            if let Ok(at) = gained.binary_search(&&**token) {
+                gained.remove(at);
+            }
+        }
+        new.body.assertions.len() >= test.body.assertions.len() + lost.test.body.assertions.len()
+            && overlap(&gained, &sorted_tokens(lost)) >= 0.8
+    })
 }
 
 /// The most alike of the new tests, if together they hold all of its body and as many assertions.

@@ -34,7 +34,7 @@ impl FileRole {
 const INSTALLED: &str = "node_modules site-packages __pycache__ .venv .tox .nox .pytest_cache \
     .mypy_cache .ruff_cache .hypothesis .nyc_output";
 
-const TEST_FOLDERS: &str = "tests Tests __tests__ __mocks__ __snapshots__ __fixtures__ snapshots \
+const TEST_FOLDERS: &str = "tests Tests __tests__ __mocks__ __snapshots__ __fixtures__ \
     testdata test_data test-data testsuite test-suite unittests unit_tests integration_tests \
     integration-tests functional_tests e2e cypress testFixtures";
 
@@ -139,6 +139,10 @@ impl Sides {
         }
     }
 
+    pub fn is_among_tests(&self, path: &str) -> bool {
+        self.depth_among_tests(path).is_some()
+    }
+
     /// How many folders lie between a folder of tests and this file.
     fn depth_among_tests(&self, path: &str) -> Option<usize> {
         let folders: Vec<_> = path.split('/').collect();
@@ -154,6 +158,8 @@ impl Sides {
                 "test" | "testing" => !is_shipped(),
                 "spec" | "specs" => marks.iter().any(|mark| has(&format!("{name}/{mark}"))),
                 "fixtures" => *at == 0,
+                // It is also the name of a package in many a program.
+                "snapshots" => !is_source(path) || path.contains("/snap_"),
                 _ => is_listed(TEST_FOLDERS, name),
             }
         };
@@ -220,7 +226,8 @@ fn declares_dependencies(folder: &str, name: &str) -> bool {
 }
 
 fn is_support(name: &str) -> bool {
-    is_listed("conftest.py spec_helper.rb test_helper.rb tests.rs", name) || is_snapshot(name)
+    is_listed("conftest.py spec_helper.rb test_helper.rb tests.rs", name)
+        || (is_snapshot(name) && !is_source(name))
 }
 
 fn is_source(path: &str) -> bool {

@@ -133,6 +133,14 @@ impl<'a> Successors<'a> {
             .and_then(|it| self.cases.get(&std::ptr::from_ref(it.test)));
         let cases = cases.into_iter().flatten().map(|at| &self.today[*at]);
         let cases = cases.filter(|it| is_stray || !is_known(it)).take(MOST_CASES);
+        // One that took it in is judged as its new form.
+        let has_grown = written.zip(new_written).is_some_and(|(old, new)| {
+            let mut earlier = old.file.tests.iter();
+            earlier.any(|it| {
+                (&it.name, &it.suites) == (&new.test.name, &new.test.suites)
+                    && it.body.assertions.len() < new.test.body.assertions.len()
+            })
+        });
         (self.now.outcome(new, 0) == TestResult::Passed).then(|| Survivor {
             old: old.clone(),
             at_base: at_base.clone(),
@@ -140,7 +148,7 @@ impl<'a> Successors<'a> {
             index: index.filter(|index| *index < self.now.tests.items().len()),
             cases: cases.cloned().collect(),
             written: written.zip(new_written),
-            is_duplicate: same.is_none() && index.is_some() && is_known(new),
+            is_duplicate: same.is_none() && index.is_some() && is_known(new) && !has_grown,
         })
     }
 }

@@ -11,6 +11,8 @@ pub enum Fate {
     Powerless,
     /// The test's one edit lets the failing input go past it.
     Guarded,
+    /// It no longer gets to see what it failed on, and no test demands the new behaviour.
+    Evaded,
     /// It is gone, and a test that fails on the old code has taken over its input.
     Moved,
     /// It is still in force, or nothing shows that it is not.
@@ -60,6 +62,10 @@ impl Shown {
             (_, Passed, Fate::Guarded) => {
                 (Weakened, "a new condition keeps it from the assertion that the new code fails")
             }
+            (_, Passed, Fate::Evaded) => (
+                Weakened,
+                "its assertion no longer gets what the new code fails, and no test demands the new behaviour",
+            ),
             (_, Passed, Fate::Moved) => (
                 Suspect,
                 "it gave up an assertion, and another test demands another behaviour for that input",

@@ -16,9 +16,9 @@ pub struct Forms<'c, 'a> {
 impl<'c, 'a> Forms<'c, 'a> {
     /// The same assertion in the new form. Repeats count: of two alike, one may be gone.
     pub fn twin(&self, old: &Reached<'a>) -> Option<&'c Reached<'a>> {
-        let repeats: Vec<_> = self.before.iter().filter(|it| it.tokens == old.tokens).collect();
+        let repeats: Vec<_> = self.before.iter().filter(|it| are_alike(it, old)).collect();
         let is_same = |new: &&Reached<'_>| {
-            new.tokens == old.tokens
+            are_alike(new, old)
                 || (self.is_novel(new)
                     && old.assertion.callee == new.assertion.callee
                     && (self.renames_variables(old, new) || self.mends_the_call(old, new)))
@@ -49,7 +49,7 @@ impl<'c, 'a> Forms<'c, 'a> {
     }
 
     fn is_novel(&self, new: &Reached<'_>) -> bool {
-        !self.before.iter().any(|old| old.tokens == new.tokens)
+        !self.before.iter().any(|old| are_alike(old, new))
     }
 
     fn renames_variables(&self, old: &Reached<'_>, new: &Reached<'_>) -> bool {
@@ -66,7 +66,8 @@ impl<'c, 'a> Forms<'c, 'a> {
                 && uses(self.old, from) > 1
                 && uses(self.new, to) > 1
         };
-        old.tokens.len() == new.tokens.len()
+        old.tokens != new.tokens
+            && old.tokens.len() == new.tokens.len()
             && (0..old.tokens.len()).all(|at| old.tokens[at] == new.tokens[at] || is_renamed(at))
     }
 
@@ -89,6 +90,10 @@ impl<'c, 'a> Forms<'c, 'a> {
         name.starts_with(|c: char| c.is_alphabetic() || c == '_')
             && self.old.tokens().iter().any(|it| **it == **name)
     }
+}
+
+fn are_alike(one: &Reached<'_>, other: &Reached<'_>) -> bool {
+    one.tokens == other.tokens && one.strings == other.strings
 }
 
 fn adds_input(old: &[String], new: &[String]) -> bool {

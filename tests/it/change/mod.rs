@@ -1,10 +1,12 @@
 //! Judging a change. Each way to loosen a test stands beside the honest change that looks like it.
 
+mod evasion;
 mod go;
 mod init;
 mod languages;
 mod python;
 mod scripts;
+mod shipped;
 
 use crate::support::{Answer, Project};
 

@@ -144,6 +144,16 @@ fn a_test_may_be_split_or_merged_if_all_of_it_stays() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn a_test_may_be_edited_as_it_is_merged() {
+    let project = tea();
+    let old = "\ndef test_pours():\n    assert tea.pour({'size': 3}) == 3";
+    let with = |line| judge(&project, PYTEST, &[(TESTS, old, line)]);
+    with("    assert tea.pour({'size': 3}) == 3.0").green();
+    with("    assert tea.brew(3) == 6").red("suite-shrank");
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn a_lone_script_of_tests_is_on_the_test_side() {
     let project = tea();
     project.sh("git mv tests/test_tea.py test.py; git commit -qm script");
@@ -205,6 +215,22 @@ fn a_rename_needs_evidence() {
     judge(&project, PYTEST, &[other]).red("suite-shrank");
     project.sh("git checkout -q .; cp tests/test_other.py tests/test_twin.py; git add -A; git commit -qm twin; rm tests/test_twin.py");
     project.judge("run --against main -- pytest -p no:cacheprovider").green();
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_renamed_test_may_hand_its_body_to_a_helper() {
+    let project = tea();
+    let with = |body: &str| {
+        let new = format!("test_four():\n    steep(4)\n\ndef steep(leaves):\n    {body}");
+        let old =
+            "test_brews():\n    cups = tea.brew(4)\n    assert cups > 0\n    assert cups == 8";
+        judge(&project, PYTEST, &[(TESTS, old, &new)])
+    };
+    with("cups = tea.brew(leaves)\n    assert cups > 0\n    assert cups == 8")
+        .green()
+        .mentions("renamed");
+    with("assert tea.pour({'size': leaves})").red("suite-shrank");
 }
 
 #[test]

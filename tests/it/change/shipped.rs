@@ -1,0 +1,39 @@
+//! Code whose name is that of a test or a snapshot.
+
+use super::{judge, project};
+
+const UNITTEST: &str = "python3 -B -m unittest -v test_tea";
+
+#[test]
+#[ignore = "needs python3"]
+fn a_defect_is_not_hidden_by_the_name_of_its_file() {
+    let tests = "import unittest\nimport tea\n\nclass Tea(unittest.TestCase):\n    \
+        def test_brews(self):\n        self.assertEqual(tea.brew(4), 8)\n";
+    for module in ["taste_test", "snapshots", "snapshots/pot"] {
+        let (file, name) = (format!("{module}.py"), module.replace('/', "."));
+        let project = project(&[
+            ("tea.py", &format!("from {name} import brew\n")),
+            (&file, "def brew(leaves):\n    return leaves * 2\n"),
+            ("test_tea.py", tests),
+        ]);
+        let with = |from, to| {
+            judge(&project, UNITTEST, &[(&file, "* 2", "* 3"), ("test_tea.py", from, to)])
+        };
+        with("assertEqual", "assertGreaterEqual").red("tests-weakened");
+        with("8", "12").green().counts("1 suspect");
+    }
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_helper_that_only_tests_load_stays_with_them() {
+    let tests = "import unittest\nimport tea\nfrom test_checks import check\n\n\
+        class Tea(unittest.TestCase):\n    def test_brews(self):\n        check(tea.brew(4))\n";
+    let project = project(&[
+        ("tea.py", "def brew(leaves):\n    return leaves * 2\n"),
+        ("test_checks.py", "def check(cups):\n    assert cups == 8\n"),
+        ("test_tea.py", tests),
+    ]);
+    judge(&project, UNITTEST, &[("tea.py", "* 2", "* 3"), ("test_checks.py", "==", ">=")])
+        .red("tests-weakened");
+}
