@@ -78,6 +78,13 @@ const fn formatter(programs: &'static str, subcommand: &'static str, check: &'st
     Tool { checks_with: check, ..tool(Formatter, programs, subcommand) }
 }
 
+const JEST: Tool = Tool {
+    no_verdict_with: "-u",
+    valued: "-t -c --config --testNamePattern --testPathPattern --reporter --reporters \
+        --project --selectProjects --shard --maxWorkers --env --outputFile --root --dir",
+    ..tool(TestRunner, "jest", "")
+};
+
 const CARGO_TEST: Tool = Tool {
     valued: "-p -F -j -E --package --exclude --features --test --bin --example --target \
         --profile --manifest-path --skip --test-threads --partition --color",
@@ -121,19 +128,17 @@ static TOOLS: &[Tool] = &[
     tool(OtherCheck, "twine", "check"),
     Tool { only_with: "--fail-under", ..tool(OtherCheck, "coverage", "") },
     // JavaScript
-    Tool {
-        no_verdict_with: "-u",
-        valued: "-t -c --config --testNamePattern --testPathPattern --reporter --reporters \
-            --project --selectProjects --shard --maxWorkers --env --outputFile --root --dir",
-        ..tool(TestRunner, "jest vitest", "").telling("--bail=0", "--bail -b")
-    },
+    JEST.telling("--bail=0", "--bail -b"),
+    // No probe names the tests of Vitest 1 and 2.
+    Tool { programs: "vitest", ..JEST }.telling("--bail=0 --reporter=verbose", "--bail -b"),
     Tool {
         valued: "-g -f -r -R -O -t -u --grep --fgrep --require --reporter --reporter-option \
             --timeout --ui --config --file --ignore --exclude --extension --retries",
         folders_in: ("spec", ".mocharc.json .mocharc.jsonc .mocharc.yml .mocharc.yaml"),
         ..tool(TestRunner, "mocha _mocha", "").telling("--no-bail", "--bail -b")
     },
-    tool(TestRunner, "ava jasmine tap tape uvu qunit cucumber cucumber-js testcafe", ""),
+    tool(TestRunner, "ava", "").telling("--no-fail-fast", "--fail-fast"),
+    tool(TestRunner, "jasmine tap tape uvu qunit cucumber cucumber-js testcafe", ""),
     Tool { only_with: "--test", ..tool(TestRunner, "node tsx", "") },
     Tool { only_with: "--single-run", ..tool(TestRunner, "karma", "") },
     Tool { recipe_files: "package.json", ..tool(TestRunner, "npm yarn pnpm bun", "test t") },

@@ -209,7 +209,9 @@ fn guard<'t>(failure: Syntax<'t>, body: Syntax<'t>) -> Syntax<'t> {
             || matches!(outer.kind(), "select_statement" | "expression_switch_statement" | "case")
             || (outer.kind() == "let_declaration" && inner.role() == "alternative");
         let is_try = outer.kind() == "try_statement" || outer.children().take(64).any(is_handler);
-        if is_choice {
+        if is_choice && choice.is_some_and(|it| checks_its_own_work(outer, it)) {
+            break;
+        } else if is_choice {
             choice = Some(outer);
         } else if choice.is_some() && (is_loop(outer) || is_try || outer.is_function()) {
             break;
@@ -229,6 +231,27 @@ fn guard<'t>(failure: Syntax<'t>, body: Syntax<'t>) -> Syntax<'t> {
         inner = outer;
     }
     choice.map_or_else(|| first_in(body), |choice| statement(choice, body))
+}
+
+/// Whether the branch of `outer` that holds the choice `inner` calls something and asks about the
+/// result, with no word of what `outer` asked. Then `outer` is not the first half of a comparison.
+fn checks_its_own_work<'t>(outer: Syntax<'t>, inner: Syntax<'t>) -> bool {
+    let names = |node: Syntax<'t>| node.descendants().filter(|it| it.kind() == "identifier");
+    let (Some(question), Some(branch)) = (question_of(inner), inner.parent()) else { return false };
+    if !is_block(branch) {
+        return false;
+    }
+    let asked = names(outer).take_while(|it| it.span().start < branch.span().start);
+    let asked: HashSet<_> = asked.map(Syntax::text).collect();
+    let work = || branch.descendants().take_while(|it| it.span().start < question.span().end);
+    let targets = work().filter_map(|it| match it.kind() {
+        "var_spec" => it.field("name"),
+        _ => Some(it.assignment()?.0),
+    });
+    let made: HashSet<_> = targets.flat_map(names).map(Syntax::text).collect();
+    names(question).any(|it| made.contains(it.text()))
+        && work().any(|it| it.call().is_some())
+        && !work().any(|it| it.kind() == "identifier" && asked.contains(it.text()))
 }
 
 /// What a node calls, or the function of this file that it names.

@@ -1,6 +1,7 @@
 //! Makes functions fail at their first statement.
 
 use crate::inventory::{Assertion, Language, make_fail};
+use crate::syntax::Span;
 use crate::syntax::source::{self, Syntax, Tree};
 
 pub fn parse<'t>(path: &str, text: &'t str) -> Option<Tree<'t>> {
@@ -50,14 +51,19 @@ pub fn first_statement(function: Syntax<'_>) -> Option<Assertion> {
     };
     let statements = body.child("statement_list").unwrap_or(body);
     let site = if is_block { statements.children().find(|it| !is_preamble(it))? } else { body };
-    Some(Assertion {
-        span: site.span(),
+    Some(Assertion { needs_block: !is_block, ..assertion_at(site.span()) })
+}
+
+/// A statement that the inventory has not read as an assertion.
+pub fn assertion_at(span: Span) -> Assertion {
+    Assertion {
+        span: span.clone(),
         line: 0,
         callee: String::new(),
         reporter: None,
         is_bare_failure: false,
-        site: site.span(),
-        needs_block: !is_block,
+        site: span,
+        needs_block: false,
         conditions: Vec::new(),
-    })
+    }
 }

@@ -4,12 +4,32 @@
 
 use std::collections::HashMap;
 
-use super::entry::parse;
+use super::entry::{assertion_at, parse};
+use crate::inventory::{Assertion, Test};
 use crate::syntax::source::{CallSite, Language, Syntax};
+use crate::syntax::{Lines, Span};
 
-/// What is wrong with each, by the byte at which it starts. A call of a name that `is_own` has is
-/// the project's, and may mean anything.
-pub fn find(path: &str, text: &str, is_own: impl Fn(&str) -> bool) -> HashMap<usize, &'static str> {
+pub struct Inert {
+    span: Span,
+    /// What is wrong with it.
+    pub why: &'static str,
+}
+
+/// The inventory takes Ruby's `expect(a == b)` for no assertion. A test that has no other gets it
+/// as its claim.
+pub fn add_unlisted(test: &mut Test, found: &HashMap<usize, Inert>, text: &str) {
+    let body = &mut test.body;
+    let inside = found.values().filter(|it| body.span.contains(&it.span.start));
+    let Some(first) = inside.min_by_key(|it| it.span.start) else { return };
+    if body.assertions.is_empty() {
+        let line = Lines::new(text).number(first.span.start) as u32;
+        body.assertions.push(Assertion { line, ..assertion_at(first.span.clone()) });
+    }
+}
+
+/// By the byte at which each starts. A call of a name that `is_own` has is the project's, and may
+/// mean anything.
+pub fn find(path: &str, text: &str, is_own: impl Fn(&str) -> bool) -> HashMap<usize, Inert> {
     let Some(tree) = parse(path, text) else { return HashMap::new() };
     // A file that never goes on from such a call has a function of another kind by that name.
     let has_matchers = tree.root().descendants().any(|it| {
@@ -17,6 +37,10 @@ pub fn find(path: &str, text: &str, is_own: impl Fn(&str) -> bool) -> HashMap<us
         object.and_then(Syntax::call).is_some_and(starts_chain)
     });
     let fault = |statement: Syntax<'_>| {
+        if statement.language() == Language::Ruby {
+            let is_inert = !is_own("expect") && is_lone_expectation(statement);
+            return is_inert.then(|| (statement.span(), "has no matcher"));
+        }
         let is_python = statement.language() == Language::Python;
         let is_assert = is_python && statement.kind() == "assert_statement";
         if !is_assert && statement.kind() != "expression_statement" {
@@ -25,7 +49,7 @@ pub fn find(path: &str, text: &str, is_own: impl Fn(&str) -> bool) -> HashMap<us
         let node = statement.children().next()?;
         if is_assert {
             let is_tuple = node.kind() == "tuple" && node.children().next().is_some();
-            return is_tuple.then(|| (statement.span().start, "asserts a tuple, which is true"));
+            return is_tuple.then(|| (statement.span(), "asserts a tuple, which is true"));
         }
         let node = node.unwrapped();
         let why = match node.call() {
@@ -35,9 +59,35 @@ pub fn find(path: &str, text: &str, is_own: impl Fn(&str) -> bool) -> HashMap<us
             None if is_uncalled_matcher(node) => "does not call its matcher",
             _ => return None,
         };
-        Some((node.span().start, why))
+        Some((node.span(), why))
     };
-    tree.root().descendants().filter_map(fault).collect()
+    let faults = tree.root().descendants().filter_map(fault);
+    faults.map(|(span, why)| (span.start, Inert { span, why })).collect()
+}
+
+/// A statement of Ruby that starts with `expect` and never comes to `to` or its like.
+fn is_lone_expectation(statement: Syntax<'_>) -> bool {
+    let start = |node: &Syntax<'_>| {
+        node.call().is_some_and(|it| it.name == "expect" && it.receiver.is_none())
+    };
+    let is_matched =
+        |name: &str| name.split('_').any(|word| matches!(word, "to" | "must" | "wont" | "should"));
+    let chain = || {
+        std::iter::successors(Some(statement), |it| {
+            it.field("receiver").or_else(|| it.field("left"))
+        })
+    };
+    // A block inside the example may hand its last value on.
+    let is_handed_on = |body: Syntax<'_>| {
+        let given_to = body.ancestors().find_map(Syntax::call);
+        statement.later_siblings().next().is_none()
+            && !given_to.is_some_and(|it| matches!(it.name, "it" | "specify" | "example"))
+    };
+    chain().last().is_some_and(|it| start(&it))
+        && !chain().filter_map(Syntax::call).any(|it| is_matched(it.name))
+        && statement.parent().is_some_and(|it| {
+            matches!(it.kind(), "body_statement" | "block_body") && !is_handed_on(it)
+        })
 }
 
 fn starts_chain(call: CallSite<'_>) -> bool {

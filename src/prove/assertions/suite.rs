@@ -30,7 +30,7 @@ pub struct Suite {
     /// The places of a file and of a helper in it, by the helper's name.
     helpers: HashMap<String, Vec<(usize, usize)>>,
     /// What `inert` finds in each of the texts.
-    inert: HashMap<String, HashMap<usize, &'static str>>,
+    inert: HashMap<String, HashMap<usize, inert::Inert>>,
 }
 
 impl Suite {
@@ -56,7 +56,14 @@ impl Suite {
         let inert = in_parallel(&files, cores(), |(path, text)| {
             ((*path).clone(), inert::find(path, text, |name| helpers.contains_key(name)))
         });
-        Ok(Self { written, inert: inert.into_iter().collect(), texts, helpers })
+        let inert: HashMap<_, _> = inert.into_iter().collect();
+        for file in written.files.iter_mut().filter(|it| it.language == Language::Ruby) {
+            let Some((found, text)) = inert.get(&file.path).zip(texts.get(&file.path)) else {
+                continue;
+            };
+            file.tests.iter_mut().for_each(|test| inert::add_unlisted(test, found, text));
+        }
+        Ok(Self { written, inert, texts, helpers })
     }
 
     pub fn get(&self, id: TestId) -> (&TestFile, &Test) {
@@ -76,7 +83,7 @@ impl Suite {
 
     /// Why the assertion checks nothing even where it is reached, if that is so.
     pub fn why_inert(&self, home: &TestFile, assertion: &Assertion) -> Option<&'static str> {
-        self.inert.get(&home.path)?.get(&assertion.span.start).copied()
+        self.inert.get(&home.path)?.get(&assertion.span.start).map(|it| it.why)
     }
 
     pub fn has_helper(&self, name: &str) -> bool {
@@ -171,13 +178,18 @@ impl Suite {
         if nearest.len() == 1 || nearest.iter().all(is_overload) { nearest } else { Vec::new() }
     }
 
-    /// The compiled files of tests, unchanged. Writing them again has them built again.
+    /// The compiled files of tests, so that they are built again and a run takes as long as a
+    /// planted one. Go's cache goes by content, so its files get a comment.
     pub fn touched(&self) -> Vec<(String, String)> {
         let is_built = |file: &&TestFile| {
             matches!(file.language, Language::Rust | Language::Go | Language::Java)
         };
         let files = self.written.files.iter().filter(is_built);
-        files.filter_map(|it| Some((it.path.clone(), self.texts.get(&it.path)?.clone()))).collect()
+        let touched = files.filter_map(|it| {
+            let end = if it.language == Language::Go { "\n// Built again.\n" } else { "" };
+            Some((it.path.clone(), self.texts.get(&it.path)?.clone() + end))
+        });
+        touched.collect()
     }
 
     /// The new text of each file in which these tests are made to fail.

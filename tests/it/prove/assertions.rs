@@ -1,6 +1,6 @@
 //! Tests that cannot fail, each beside an honest one that looks like it.
 
-use super::{project, prove};
+use super::{project, prove, sandboxed};
 use crate::support::{Answer, Project};
 
 const RUST: &str = "set -e\nrustc --test lib.rs -o \"$TMPDIR/tests\"\n\"$TMPDIR/tests\"\n";
@@ -314,4 +314,121 @@ fn a_generic_types_methods_are_the_subject() {
     let project = project().file("lib.rs", code).file("tests.rs", test);
     prove(&project, "--only subject", &RUST.replace("lib.rs", "tests.rs"))
         .item("subject", "passed");
+}
+
+#[test]
+#[ignore = "needs go"]
+fn a_branch_around_a_whole_check_is_no_part_of_its_guard() {
+    let project = sandboxed().file("go.mod", "module till\n\ngo 1.21\n").file(
+        "till_test.go",
+        r#"package till
+
+import "testing"
+
+func half(n int) (int, error) { return n / 2, nil }
+
+func TestSwitchedOff(t *testing.T) {
+	thorough := false
+	if thorough {
+		got, _ := half(4)
+		if got != 3 {
+			t.Error(got)
+		}
+	}
+}
+
+func TestOtherMode(t *testing.T) {
+	switch mode := "quick"; mode {
+	case "full":
+		var seats [2]int
+		copy(seats[:], []int{1})
+		if seats[0] != 2 {
+			t.Error(seats)
+		}
+	}
+}
+
+func TestUnheard(t *testing.T) {
+	select {
+	case <-make(chan bool):
+		if got, _ := half(4); got != 3 {
+			t.Error(got)
+		}
+	default:
+	}
+}
+
+func TestOneAllowedError(t *testing.T) {
+	if _, err := half(4); err != nil {
+		text := err.Error()
+		if text != "odd" {
+			t.Error(text)
+		}
+	}
+}
+
+func TestNoWantedError(t *testing.T) {
+	wantsError := false
+	if _, err := half(4); err != nil {
+		if !wantsError {
+			t.Fatal(err)
+		}
+	}
+}
+"#,
+    );
+    let answer = project.judge("prove --only assertions -- go test").red("blind");
+    assert_eq!(blind_tests(&answer), ["TestOtherMode", "TestSwitchedOff", "TestUnheard"]);
+    assert_eq!(answer.report["measures"]["tests_that_noticed"], 2, "{:#}", answer.report);
+}
+
+#[test]
+#[ignore = "needs rspec"]
+fn a_ruby_expectation_needs_its_matcher() {
+    let project = project().file(
+        "spec/till_spec.rb",
+        r#"describe "till" do
+  it("plain") { expect(1 + 1).to eq 2 }
+  it("matcherless") { expect(1 + 1 == 3) }
+  it "compared" do
+    expect(1 + 1) == 3
+  end
+  it "asked" do
+    expect(1 + 1).nil?
+    puts "done"
+  end
+  it "handed" do
+    sum = 2.then { |n| expect(n) }
+    sum.to eq 2
+  end
+end
+"#,
+    );
+    let answer = project.judge("prove --only assertions -- rspec").red("blind");
+    assert_eq!(blind_tests(&answer), ["asked", "compared", "matcherless"]);
+}
+
+#[test]
+#[ignore = "needs vitest"]
+fn vitest_names_its_tests_where_no_probe_does() {
+    let project = project().file("package.json", "{}").file(
+        "till.test.js",
+        r#"test("plain", () => { expect(1 + 1).toBe(2); });
+test("hollow", () => { [].forEach((n) => expect(n).toBe(2)); });
+"#,
+    );
+    let answer = project.judge("prove --only assertions -- env NODE_OPTIONS= vitest run --globals");
+    assert_eq!(blind_tests(&answer.red("blind")), ["hollow"]);
+}
+
+#[test]
+#[ignore = "needs ava"]
+fn ava_goes_on_after_a_failure() {
+    let tests: String =
+        (0..3).map(|n| format!("test.serial('is {n}', (t) => {{ t.is({n}, {n}); }});\n")).collect();
+    let project = project()
+        .file("package.json", "{}")
+        .file("test.js", format!("const test = require('ava');\n{tests}"));
+    let report = project.judge("prove --only assertions -- ava --fail-fast -T 2m").green().report;
+    assert_eq!(report["measures"]["runs"], 4, "{report:#}");
 }
