@@ -32,7 +32,7 @@ pub use doctests::{Doctests, is_doctest};
 pub use language::go::{GoRun, surely_ran as go_package_surely_ran};
 pub use matching::{Match, TestId, named_class, named_file, names_suite};
 pub use naming::{Naming, compile_glob};
-pub use paths::{folder, is_among_tests};
+pub use paths::{folder, is_among_tests, stem};
 pub use plant::make_fail;
 pub use written::{Assertion, Body, Detail, Helper, Language, Role, Standing, Test, TestFile};
 

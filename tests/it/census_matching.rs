@@ -219,3 +219,31 @@ fn a_busy_machine_makes_no_file_malformed() {
     }
     matched(Printed::from(child.wait_with_output().unwrap()).answer(), 1).green();
 }
+
+#[test]
+fn a_committed_build_runs_the_tests_of_its_source() {
+    let tests = "test('adds', () => {});\ntest('pays', () => {});\n";
+    let project = Project::new().file("src/a.test.ts", tests).file("dist/a.test.js", tests);
+    let of = |file| [(file, "adds", ""), (file, "pays", "")];
+    matched(census(&project, &of("dist/a.test.js")), 2).green();
+    matched(census(&project, &of("src/a.test.ts")), 2).green();
+    project.write("src/a.test.ts", format!("{tests}test('is new', () => {{}});\n"));
+    census(&project, &of("dist/a.test.js"))
+        .counts("2 passed, 1 missing")
+        .item("src/a.test.ts › is new", "missing");
+    project.write("src/a.test.ts", tests.replace("pays", "sums"));
+    census(&project, &of("dist/a.test.js")).item("src/a.test.ts", "missing");
+    let project = Project::new().file("cart/a.test.js", tests).file("till/a.test.js", tests);
+    census(&project, &of("cart/a.test.js")).item("till/a.test.js", "missing");
+}
+
+#[test]
+fn a_title_of_signs_is_not_taken_for_a_subtest() {
+    let tests = "describe('Price', () => {\nit('Price', () => {});\n\
+        describe('order', () => {\nit('<', () => {});\nit('>', () => {});\n});\n});\n";
+    let project = Project::new().file("a.test.js", tests);
+    let ran = ["Price > Price", "Price > order > &lt;", "Price > order > >"];
+    let ran = ran.map(|it| ("a.test.js", it, ""));
+    census(&project, &ran).green();
+    census(&project, &ran[..2]).item("a.test.js › Price › order › >", "missing");
+}

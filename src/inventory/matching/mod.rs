@@ -85,8 +85,16 @@ impl Matcher<'_> {
             let shorter = || {
                 stems[1..].iter().map(|it| self.index.named(it, files)).find(|it| !it.is_empty())
             };
-            // A pattern with no word of its own fits anything, so it comes last.
-            if self.are_vague(&found) { shorter().unwrap_or(found) } else { found }
+            // A pattern with no word of its own fits anything, so it comes last. A title such as
+            // `<` is no pattern.
+            let is_spelled_out = |id: &TestId| {
+                let name = &self.index.get(*id).1.name;
+                !name.is_computed && !name.text.is_empty() && whole.ends_with(&name.text)
+            };
+            match self.are_vague(&found) && !found.iter().any(is_spelled_out) {
+                true => shorter().unwrap_or(found),
+                false => found,
+            }
         };
 
         // It may be from a file that is not in the inventory.

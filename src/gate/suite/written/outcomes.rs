@@ -4,13 +4,17 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use super::run::Seen;
-use crate::inventory::{Cause, Condition, Inventory, Match, Test, TestFile, TestId};
+use crate::inventory::{
+    Cause, Condition, Inventory, Language, Match, Test, TestFile, TestId, stem,
+};
 use crate::report::{Item, Status};
 
 /// The most skips of helpers that each reason is held against.
 const MOST_HELPER_SKIPS: usize = 1000;
 /// A shorter reason may be part of any other.
 const SHORTEST_REASON: usize = 6;
+/// More files of one name are not compared with each other.
+const MOST_COPIES: usize = 64;
 
 pub struct Outcomes<'a> {
     pub inventory: &'a Inventory,
@@ -46,11 +50,17 @@ pub struct TestOutcome<'a> {
     /// It has a result other than a skip.
     pub has_run: bool,
     pub skips: Vec<usize>,
-    /// A test of the same full name has a result, as when each branch of an `if` defines it.
+    /// A test of the same full name has a result, as when each branch of an `if` defines it,
+    /// or is judged in its place, in a compiled copy.
     pub has_twin: bool,
 }
 
-impl TestOutcome<'_> {
+impl<'a> TestOutcome<'a> {
+    /// Those of its suites, and its own.
+    fn names(&self) -> Vec<&'a str> {
+        self.test.suites.iter().chain([&self.test.name]).map(|it| it.text.as_str()).collect()
+    }
+
     pub fn has_result(&self) -> bool {
         self.has_run || self.has_twin || !self.skips.is_empty()
     }
@@ -104,6 +114,7 @@ impl<'a> Outcomes<'a> {
             }
         }
         files.iter_mut().for_each(FileOutcome::join_twins);
+        join_compiled_copies(&mut files);
         Self { inventory, results, matches, files, helper_causes: RefCell::default() }
     }
 
@@ -149,6 +160,34 @@ impl<'a> Outcomes<'a> {
         let helper =
             (!is_own).then(|| *self.helper_causes.borrow_mut().entry(reason).or_insert_with(find));
         helper.flatten().unwrap_or_else(|| Cause::of_skip(conditions, reason))
+    }
+}
+
+/// A project may commit the JavaScript of its TypeScript, and run only one of the two. A copy has
+/// its source's name, and most of its tests.
+fn join_compiled_copies(files: &mut [FileOutcome<'_>]) {
+    let mut namesakes = HashMap::<_, Vec<_>>::new();
+    for (at, file) in files.iter().map(|it| it.file).enumerate() {
+        if file.language == Language::JavaScript {
+            namesakes.entry((&file.path[..file.project], stem(&file.path))).or_default().push(at);
+        }
+    }
+    let is_typed = |it: &FileOutcome<'_>| it.file.path.trim_end_matches('x').ends_with("ts");
+    for group in namesakes.values().filter(|it| (2..=MOST_COPIES).contains(&it.len())) {
+        let (loaded, idle): (Vec<usize>, Vec<usize>) =
+            group.iter().partition(|at| files[**at].is_loaded);
+        for (&from, &to) in loaded.iter().flat_map(|from| idle.iter().map(move |to| (from, to))) {
+            let (source, copy) = (&files[from], &files[to]);
+            let written: HashSet<_> = source.tests.iter().map(TestOutcome::names).collect();
+            let are_copied: Vec<_> =
+                copy.tests.iter().map(|it| written.contains(&it.names())).collect();
+            let copied = are_copied.iter().filter(|it| **it).count();
+            if is_typed(source) != is_typed(copy) && 2 * copied > written.len() {
+                files[to].has_run = true;
+                let tests = files[to].tests.iter_mut().zip(are_copied);
+                tests.for_each(|(test, is_copied)| test.has_twin |= is_copied);
+            }
+        }
     }
 }
 
