@@ -233,6 +233,7 @@ runners! {
     go "go" ("needs go"),
     googletest "googletest" ("needs g++ and libgtest-dev"),
     gradle "gradle",
+    jasmine "jasmine",
     jest "jest" ("needs jest"),
     jest_27 "jest-27",
     jtreg "jtreg",

@@ -40,6 +40,7 @@ const CUTS_THAT_CANNOT_BE_SEEN: &[&str] = &[
     "dotnet/host-dies",
     "googletest/failure-behind-tail",
     "googletest/suite-tear-down-fails",
+    "jasmine/focus",
     "karma/hook-fails",
     "minitest/interrupted",
     "pytest/quiet-polite-exit",

@@ -39,6 +39,7 @@ runners! {
     bats,
     ctest,
     googletest,
+    jasmine,
     rspec,
     minitest,
     test_unit,

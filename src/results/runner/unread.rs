@@ -7,7 +7,7 @@ const BY_TOOL: &[(&[&str], &str)] = &[
     (&["behave"], "add --junit to it, and --report reports"),
     (
         &["jasmine"],
-        "give it the JUnit reporter of jasmine-reporters, and name its file with --report",
+        "keep its default reporter, or add the JUnit one of jasmine-reporters, and name its file with --report",
     ),
     (
         &["cypress"],

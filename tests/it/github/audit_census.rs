@@ -101,7 +101,7 @@ fn nothing_is_missing_where_the_logs_cannot_show_it() {
         .counts("2 passed, 1 missing")
         .item("web/lid.test.js", "missing")
         .mentions("no census was taken of the Python tests");
-    audit(&project, &beside(Log::of("npx jasmine", "1 spec, 0 failures")), "")
+    audit(&project, &beside(Log::of("npx uvu", "  Total: 1")), "")
         .counts("1 passed, 1 no-runs, 1 missing")
         .item("tests/test_tap.py", "missing");
     audit(&project, &beside(Log::of("tox -e lint", "")), "")

@@ -152,9 +152,8 @@ impl Seen {
 fn language_of(runner: &str) -> Option<Language> {
     Some(match runner {
         "pytest" | "unittest" | "tox" => Language::Python,
-        "jest" | "vitest" | "mocha" | "node" | "ava" | "bun" | "deno" | "playwright" | "karma" => {
-            Language::JavaScript
-        }
+        "jest" | "vitest" | "mocha" | "node" | "ava" | "bun" | "deno" | "playwright" | "karma"
+        | "jasmine" => Language::JavaScript,
         "cargo" | "nextest" => Language::Rust,
         "go" => Language::Go,
         "rspec" | "minitest" | "test-unit" => Language::Ruby,
