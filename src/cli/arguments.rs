@@ -40,8 +40,11 @@ Exit codes:
 
 /// Calls `on_debug` if `--debug` is among them.
 pub fn parse(arguments: Vec<OsString>, on_debug: impl FnOnce()) -> Result<Request, clap::Error> {
-    let top = match definition(named_first(&arguments)).try_get_matches_from(&arguments) {
-        Err(error) if error.use_stderr() && is_hook(&arguments) && !hook::is_typed() => {
+    let is_first = |name: &str| arguments.get(1).is_some_and(|first| first == name);
+    // Defining only the command that is asked for keeps start-up short.
+    let only = kinds().find(|kind| !kind.is_under_gate && is_first(kind.name()));
+    let top = match definition(only).try_get_matches_from(&arguments) {
+        Err(error) if error.use_stderr() && is_first("hook") && !hook::is_typed() => {
             return Ok(Request::Hook(Hook::misused(&arguments, &error)));
         }
         parsed => parsed.map_err(|error| with_tip(error, &definition(None), &arguments))?,
@@ -93,19 +96,8 @@ fn inputs(kind: &GateKind, matches: &ArgMatches) -> Inputs {
     Inputs { baseline: values("baseline").next(), paths }
 }
 
-fn is_hook(arguments: &[OsString]) -> bool {
-    arguments.get(1).is_some_and(|first| first == "hook")
-}
-
 fn kinds() -> impl Iterator<Item = &'static GateKind> {
     KINDS.iter().chain([&check::KIND])
-}
-
-/// The command, where it is the first argument. Defining only that one keeps start-up short.
-fn named_first(arguments: &[OsString]) -> Option<&'static GateKind> {
-    kinds().find(|kind| {
-        !kind.is_under_gate && arguments.get(1).is_some_and(|first| first == kind.name())
-    })
 }
 
 pub fn definition(only: Option<&GateKind>) -> Command {
@@ -132,14 +124,11 @@ pub fn definition(only: Option<&GateKind>) -> Command {
     if let Some(kind) = only {
         return top.subcommand(judging(kind));
     }
-    let gates: Vec<_> = kinds().filter(|kind| kind.is_under_gate).map(judging).collect();
-    let gate = (!gates.is_empty()).then(|| {
-        group("gate")
-            .about("Check one claim, such as that work is committed, merged or deployed")
-            .subcommands(gates)
-    });
+    let gate = group("gate")
+        .about("Check one claim, such as that work is committed, merged or deployed")
+        .subcommands(kinds().filter(|kind| kind.is_under_gate).map(judging));
     top.subcommands(kinds().filter(|kind| !kind.is_under_gate).map(judging))
-        .subcommands(gate)
+        .subcommand(gate)
         .subcommand(Pipeline::define(group("pipeline")))
         .subcommand(Init::augment_args(Command::new("init")))
         .subcommand(Hook::augment_args(Command::new("hook")))

@@ -10,20 +10,24 @@ use crate::report::{Report, Verdict};
 use crate::tree::undelivered;
 
 pub fn deliver(
-    mut report: Report,
-    format: Format,
     host: &Host,
-    context: &Context,
+    format: Option<Format>,
+    look: impl FnOnce(Context) -> Report,
 ) -> Result<Verdict, String> {
-    if let (Format::Github, Some(path)) = (format, context.var("GITHUB_STEP_SUMMARY"))
-        && let Err(error) = append_summary(&report, &context.path(path))
-    {
-        report.distrust(undelivered("the step summary", &error));
-    }
-    print(&report, format, host)
-        .map_err(|error| format!("the report could not be written: {error}"))?;
-    // The process ends next, and freeing 100,000 items one by one would only delay that.
-    Ok(std::mem::ManuallyDrop::new(report).verdict())
+    let format = format.unwrap_or_else(|| host.default_format());
+    host.within(format, |context| {
+        let summary = context.var("GITHUB_STEP_SUMMARY").map(|path| context.path(path));
+        let mut report = look(context);
+        if let (Format::Github, Some(path)) = (format, summary)
+            && let Err(error) = append_summary(&report, &path)
+        {
+            report.distrust(undelivered("the step summary", &error));
+        }
+        print(&report, format, host)
+            .map_err(|error| format!("the report could not be written: {error}"))?;
+        // The process ends next, and freeing 100,000 items one by one would only delay that.
+        Ok(std::mem::ManuallyDrop::new(report).verdict())
+    })
 }
 
 fn append_summary(report: &Report, path: &Path) -> io::Result<()> {

@@ -4,7 +4,7 @@ use clap::Args;
 
 use crate::lint::manual;
 use crate::render::one_line;
-use crate::report::words::nearest;
+use crate::report::words::did_you_mean;
 use crate::report::{Code, codes};
 
 /// Describe a reason code or a lint rule, or list them all
@@ -18,17 +18,12 @@ pub fn text(request: &Explain) -> Result<String, String> {
     let Some(wanted) = &request.code else { return Ok(index()) };
     // A report prints it as `red[CODE]:`.
     let id = wanted.split(['[', ']']).nth(1).unwrap_or(wanted).to_lowercase().replace('_', "-");
-    codes::all().find(|code| code.id == id).map(page).or_else(|| manual::page(&id)).ok_or_else(
-        || {
-            let guess = nearest(&id, codes::all().map(|code| code.id).chain(manual::ids()));
-            let guess = guess.map(|id| format!("did you mean `{id}`? "));
-            let guess = guess.unwrap_or_default();
-            format!(
-                "there is no code `{}`\n  help: {guess}`truegreen explain` lists them all",
-                one_line(wanted)
-            )
-        },
-    )
+    let page = codes::all().find(|code| code.id == id).map(page).or_else(|| manual::page(&id));
+    page.ok_or_else(|| {
+        let guess = did_you_mean(&id, codes::all().map(|code| code.id).chain(manual::ids()));
+        let (code, guess) = (one_line(wanted), guess.map(|it| it + " ").unwrap_or_default());
+        format!("there is no code `{code}`\n  help: {guess}`truegreen explain` lists them all")
+    })
 }
 
 fn page(code: &Code) -> String {

@@ -79,11 +79,8 @@ fn write_section(title: &str, preformatted: &str, out: &mut Vec<u8>) -> io::Resu
     writeln!(out, ".SH \"{title}\"\n.nf")?;
     for line in preformatted.lines() {
         // `\&` keeps a leading dot from being a request.
-        writeln!(
-            out,
-            "\\&{}",
-            line.trim_end().replace('\\', "\\e").replace('-', "\\-").replace('\'', "\\(aq")
-        )?;
+        let line = line.trim_end().replace('\\', "\\e").replace('-', "\\-").replace('\'', "\\(aq");
+        writeln!(out, "\\&{line}")?;
     }
     writeln!(out, ".fi")
 }

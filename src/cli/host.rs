@@ -57,6 +57,19 @@ impl Host {
         })
     }
 
+    /// Does a command's work, and then dies of any signal that came meanwhile.
+    pub fn within<T>(
+        &self,
+        format: Format,
+        work: impl FnOnce(Context) -> Result<T, String>,
+    ) -> Result<T, String> {
+        let context = self.context(format)?;
+        let signals = Arc::clone(&context.signals);
+        let done = work(context);
+        signals.received().into_iter().for_each(die_of);
+        done
+    }
+
     /// Prints the answer of a command that judges nothing.
     pub fn print(&self, text: &str) -> Result<Verdict, String> {
         self.stdout

@@ -7,7 +7,7 @@ use std::num::{IntErrorKind, ParseIntError};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Command, Error};
 
-use crate::report::words::nearest;
+use crate::report::words::did_you_mean;
 
 pub fn with_tip(mut error: Error, top: &Command, arguments: &[OsString]) -> Error {
     let words = arguments.iter().skip(1).take_while(|word| *word != "--");
@@ -39,11 +39,9 @@ fn other_command(error: &Error, top: &Command, parent: &Command) -> Option<Strin
     if error.get(ContextKind::SuggestedSubcommand).is_some() {
         return None;
     }
-    match nearest(&typed, parent.get_subcommands().map(Command::get_name)) {
-        Some(name) => Some(format!("did you mean `{name}`?")),
-        None => (parent.get_name() == top.get_name())
-            .then(|| "to judge a test command, write: truegreen run -- CMD".to_owned()),
-    }
+    let how = "to judge a test command, write: truegreen run -- CMD";
+    did_you_mean(&typed, parent.get_subcommands().map(Command::get_name))
+        .or_else(|| (parent.get_name() == top.get_name()).then(|| how.to_owned()))
 }
 
 fn missing_dashes(error: &Error, command: &Command) -> Option<String> {

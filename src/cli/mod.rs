@@ -68,14 +68,12 @@ fn serve() -> Verdict {
 }
 
 fn judge(host: &Host, name: &str, gate: &dyn Gate, options: &Options) -> Result<Verdict, String> {
-    let format = options.format.unwrap_or_else(|| host.default_format());
-    let (outputs, context) = (options.outputs()?, host.context(format)?);
-    let report = outputs.judge(name, gate, &context, options.policy(), command_line);
-    let delivered = deliver::deliver(report, format, host, &context);
-    if let Some(signal) = context.signals.received() {
-        host::die_of(signal);
+    if options.sign.is_some() && options.receipt.is_none() {
+        return Err("--sign has nothing to sign\n  help: add --receipt FILE".to_owned());
     }
-    delivered
+    deliver::deliver(host, options.format, |context| {
+        options.outputs().judge(name, gate, &context, options.policy(), command_line)
+    })
 }
 
 fn command_line() -> String {

@@ -59,16 +59,13 @@ impl Options {
         }
     }
 
-    pub fn outputs(&self) -> Result<Outputs, String> {
-        if self.sign.is_some() && self.receipt.is_none() {
-            return Err("--sign has nothing to sign\n  help: add --receipt FILE".to_owned());
-        }
-        Ok(Outputs {
+    pub fn outputs(&self) -> Outputs {
+        Outputs {
             reports: self.out.clone(),
             receipt: self.receipt.clone(),
             key: self.sign.clone(),
             inputs: self.inputs.clone(),
-        })
+        }
     }
 
     pub fn policy(&self) -> Policy {

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 
 use super::deliver::deliver;
-use super::host::{self, Host};
+use super::host::Host;
 use super::options::Options;
-use crate::gate::Outputs;
-use crate::pipeline::{self, Decision, Listing, ReceiptOptions, Target};
+use crate::pipeline::{self, Decision, Listing, Target};
 use crate::process::Context;
 use crate::render::{Format, one_line};
-use crate::report::{Report, Untrusted, Verdict};
+use crate::report::{Untrusted, Verdict};
+use crate::tree::scratch::forget_location;
 
 const ABOUT: &str =
     "Take a request from spec to deploy with coding agents, and believe none of them";
@@ -126,8 +126,11 @@ impl Pipeline {
                             .to_owned(),
                     );
                 }
-                judge(host, &options, |context, outputs| {
-                    outputs.report(context, || pipeline::status(context, &id, options.policy()))
+                deliver(host, options.format, |context| {
+                    let context = &away_from_checkout(context);
+                    options
+                        .outputs()
+                        .report(context, || pipeline::status(context, &id, options.policy()))
                 })
             }
             Action::List { format } => match format.or(earlier.format) {
@@ -149,22 +152,8 @@ impl Pipeline {
 }
 
 fn drive(host: &Host, target: &Target<'_>, options: &Options) -> Result<Verdict, String> {
-    judge(host, options, |context, outputs| {
-        let copy = options.receipt.as_ref().map(|path| context.path(path));
-        let receipt_options = ReceiptOptions { key: options.sign.as_deref(), copy };
-        pipeline::drive(context, target, options.policy(), &receipt_options, outputs)
-    })
-}
-
-fn judge(
-    host: &Host,
-    options: &Options,
-    look: impl FnOnce(&Context, &Outputs) -> Report,
-) -> Result<Verdict, String> {
-    let format = options.format.unwrap_or_else(|| host.default_format());
-    within(host, format, |context| {
-        let outputs = Outputs { reports: options.out.clone(), ..Outputs::default() };
-        deliver(look(context, &outputs), format, host, context)
+    deliver(host, options.format, |context| {
+        pipeline::drive(&away_from_checkout(context), target, options.policy(), &options.outputs())
     })
 }
 
@@ -173,22 +162,16 @@ fn say(
     host: &Host,
     act: impl FnOnce(&Context) -> Result<String, Untrusted>,
 ) -> Result<Verdict, String> {
-    within(host, Format::Human, |context| match act(context).map_err(Untrusted::into_reason) {
-        Ok(text) => host.print(&text),
-        Err(reason) => {
-            let lines: Vec<_> = reason.message.lines().map(one_line).collect();
-            Err(format!("{}\n  help: {}", lines.join("\n  | "), one_line(&reason.help)))
-        }
-    })
+    let said = |doubt: Untrusted| {
+        let reason = doubt.into_reason();
+        let lines: Vec<_> = reason.message.lines().map(one_line).collect();
+        format!("{}\n  help: {}", lines.join("\n  | "), one_line(&reason.help))
+    };
+    host.within(Format::Human, |it| host.print(&act(&away_from_checkout(it)).map_err(said)?))
 }
 
-fn within(
-    host: &Host,
-    format: Format,
-    act: impl FnOnce(&Context) -> Result<Verdict, String>,
-) -> Result<Verdict, String> {
-    let context = pipeline::surroundings(&host.context(format)?);
-    let done = act(&context);
-    context.signals.received().into_iter().for_each(host::die_of);
-    done
+/// Without what would point git at the user's checkout from inside a copy.
+fn away_from_checkout(mut context: Context) -> Context {
+    forget_location(&mut context);
+    context
 }

@@ -10,7 +10,7 @@ use toml::de::DeValue;
 
 use super::Table;
 use crate::gate::{Gate, GateKind, KINDS, Outputs};
-use crate::report::words::nearest;
+use crate::report::words::did_you_mean;
 use crate::report::{Allowance, Explanation, Policy, Untrusted};
 
 pub const DEFAULT_GATE: &str = "run";
@@ -36,17 +36,12 @@ impl GateTable {
         let kind = take_kind(&mut table)?;
         let policy = take_policy(&mut table)?;
         if let Some(key) = COMMAND_LINE_ONLY.iter().find(|key| table.has(key)) {
-            let error = table.error(key, &format!("`{key}` is not a key of {}", table.title()));
+            let error = table.error(key, &format!("`{key}` is not a key of {}", table.title));
             return Err(error.help(format!("give it on the command line, as --{key}")).into());
         }
         let mut generator = SchemaSettings::default().with(|s| s.inline_subschemas = true).into();
-        let mut read = Self {
-            kind,
-            policy,
-            outputs: Outputs::default(),
-            table,
-            schema: (kind.schema)(&mut generator),
-        };
+        let schema = (kind.schema)(&mut generator);
+        let mut read = Self { kind, policy, outputs: Outputs::default(), table, schema };
         let keys: Vec<_> = properties(&read.schema).map(|(key, _)| key.as_str()).collect();
         read.table.refuse_other_keys(&keys)?;
         for (key, _) in properties(&read.schema).filter(|(_, schema)| is_list(schema)) {
@@ -67,7 +62,7 @@ impl GateTable {
         let Some(key) = required.find(|key| self.takes(key) && !self.has(key)) else {
             return Ok(());
         };
-        let error = self.table.error(key, &format!("{} has no `{key}`", self.table.title()));
+        let error = self.table.error(key, &format!("{} has no `{key}`", self.table.title));
         Err(error.help(self.describe(key)).into())
     }
 
@@ -148,18 +143,14 @@ fn take_kind(table: &mut Table) -> Result<&'static GateKind, Untrusted> {
     let name = table.take::<String>("gate")?.as_deref().unwrap_or(DEFAULT_GATE).to_lowercase();
     GateKind::named(&name).ok_or_else(|| {
         let names = KINDS.iter().map(|kind| kind.name());
-        let help = match nearest(name.trim_start_matches("gate "), names.clone()) {
-            Some(nearest) => format!("did you mean `{nearest}`?"),
-            None => format!("the gates are {}", names.collect::<Vec<_>>().join(", ")),
-        };
+        let help = did_you_mean(name.trim_start_matches("gate "), names.clone())
+            .unwrap_or_else(|| format!("the gates are {}", Vec::from_iter(names).join(", ")));
         table.error("gate", &format!("there is no gate `{name}`")).help(help).into()
     })
 }
 
 pub(super) fn take_policy(table: &mut Table) -> Result<Policy, Untrusted> {
-    let how = |error: Untrusted| {
-        Untrusted::from(error.into_reason().help("write it as allow = { \"NAME\" = \"REASON\" }"))
-    };
+    let how = |error: Untrusted| error.help("write it as allow = { \"NAME\" = \"REASON\" }");
     let allow = if table.get("allow").is_some_and(DeValue::is_table) {
         let reasons: Option<BTreeMap<String, Explanation>> = table.take("allow").map_err(how)?;
         let reasons = reasons.into_iter().flatten();
@@ -169,7 +160,7 @@ pub(super) fn take_policy(table: &mut Table) -> Result<Policy, Untrusted> {
         let parsed: Result<_, &str> = flags.iter().map(|flag| flag.parse()).collect();
         parsed.map_err(|problem| how(table.error("allow", problem).into()))?
     };
-    let why = |error: Untrusted| error.into_reason().help("write it as allow-empty = \"REASON\"");
+    let why = |error: Untrusted| error.help("write it as allow-empty = \"REASON\"");
     Ok(Policy {
         allow,
         allow_empty: table.take("allow-empty").map_err(why)?,

@@ -23,7 +23,7 @@ pub use table::Table;
 use crate::gate::{Inputs, Outputs};
 use crate::input::{self, MIB};
 use crate::process::Context;
-use crate::report::{Explanation, Untrusted};
+use crate::report::{Explanation, Untrusted, bail};
 use crate::tree::Git;
 
 pub const FILE_NAME: &str = "truegreen.toml";
@@ -95,25 +95,18 @@ impl Config {
         let trailers = top.take("trailers")?.unwrap_or(false);
         let unconfined = top.take("unconfined")?;
         let checks = top.take_named_tables("check")?;
-        let pipeline = Pipeline::take_tables(&mut top)?;
+        let (settings, steps) = (top.take_table("pipeline")?, top.take_table_list("step")?);
         top.refuse_other_keys(&[])?;
         let checks = checks.into_iter().map(|(name, table)| Ok((name, read_check(table)?)));
         let checks = checks.collect::<Result<Vec<_>, Untrusted>>()?;
-        Ok(Self {
-            protect,
-            census,
-            trailers,
-            unconfined,
-            pipeline: Pipeline::read(pipeline, &checks)?,
-            checks,
-            text,
-        })
+        let pipeline = Pipeline::read(settings, steps, &checks)?;
+        Ok(Self { text, protect, census, trailers, unconfined, checks, pipeline })
     }
 }
 
 fn read_check(mut table: Table) -> Result<GateTable, Untrusted> {
     if let Some(key) = ["protect", "version", "trailers"].into_iter().find(|key| table.has(key)) {
-        let error = table.error(key, &format!("`{key}` has ended up in {}", table.title()));
+        let error = table.error(key, &format!("`{key}` has ended up in {}", table.title));
         return Err(error.help("move it above the first table").into());
     }
     let outputs = take_outputs(&mut table)?;
@@ -142,10 +135,7 @@ fn take_outputs(table: &mut Table) -> Result<Outputs, Untrusted> {
     let outputs =
         Outputs { reports, receipt: table.take("receipt")?, key: table.take("sign")?, inputs };
     if outputs.key.is_some() && outputs.receipt.is_none() {
-        return Err(table
-            .error("sign", "`sign` has nothing to sign")
-            .help("add receipt = \"FILE\"")
-            .into());
+        bail!(table.error("sign", "`sign` has nothing to sign").help("add receipt = \"FILE\""));
     }
     Ok(outputs)
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use derive_more::Display;
 use serde::Deserialize;
 
 use super::{GateTable, Step, Table};
@@ -23,7 +24,7 @@ pub struct Pipeline {
 }
 
 /// A path from the folder of the config, which may not leave the repository.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, Display)]
 #[serde(try_from = "String")]
 pub struct InnerPath(String);
 
@@ -44,21 +45,12 @@ impl InnerPath {
     pub fn below(&self, folder: &Path) -> Option<PathBuf> {
         joined_within(folder, Path::new(&self.0)).filter(|path| path.file_name().is_some())
     }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
 }
 
 impl Pipeline {
-    /// Takes `[pipeline]` and each `[[step]]` out of the top table.
-    pub(super) fn take_tables(top: &mut Table) -> Result<(Table, Vec<Table>), Untrusted> {
-        let settings = top.take_table("pipeline")?.unwrap_or_else(|| top.emptied());
-        Ok((settings, top.take_table_list("step")?))
-    }
-
     pub(super) fn read(
-        (mut table, step_tables): (Table, Vec<Table>),
+        mut table: Table,
+        step_tables: Vec<Table>,
         checks: &[(String, GateTable)],
     ) -> Result<Self, Untrusted> {
         let mut pipeline = Self {

@@ -10,7 +10,7 @@ use toml::de::{DeArray, DeTable, DeValue, ValueDeserializer};
 
 use crate::process::lock;
 use crate::report::codes::config::BAD_CONFIG;
-use crate::report::words::{nearest, shorten};
+use crate::report::words::{did_you_mean, shorten};
 use crate::report::{Reason, Untrusted};
 
 type Span = Range<usize>;
@@ -28,7 +28,7 @@ struct File {
 pub struct Table {
     file: Arc<File>,
     /// What errors call it, such as `[check.tests]`.
-    title: String,
+    pub title: String,
     span: Span,
     entries: DeTable<'static>,
     /// Each key that was asked for, and where it stood.
@@ -55,10 +55,6 @@ impl Table {
             }
             None => Ok(top),
         }
-    }
-
-    pub fn title(&self) -> &str {
-        &self.title
     }
 
     /// Whether a key is there, and has not been taken.
@@ -90,18 +86,17 @@ impl Table {
         }
     }
 
-    /// Takes `[KEY]`.
-    pub fn take_table(&mut self, key: &str) -> Result<Option<Self>, Untrusted> {
-        self.remove(key).map(|value| self.inner(format!("[{key}]"), value)).transpose()
+    /// Takes `[KEY]`. One that is absent has no key.
+    pub fn take_table(&mut self, key: &str) -> Result<Self, Untrusted> {
+        let absent = Spanned::new(self.span.clone(), DeValue::Table(DeTable::new()));
+        let value = self.remove(key).unwrap_or(absent);
+        self.inner(format!("[{key}]"), value)
     }
 
     /// Takes each `[KEY.NAME]`, in the order of the file.
     pub fn take_named_tables(&mut self, key: &str) -> Result<Vec<(String, Self)>, Untrusted> {
         let how = format!("give each one a name, as in [{key}.tests]");
-        let Some(outer) = self.take_table(key).map_err(|e| e.into_reason().help(how.clone()))?
-        else {
-            return Ok(Vec::new());
-        };
+        let outer = self.take_table(key).map_err(|error| error.help(how.clone()))?;
         let mut entries: Vec<_> = outer.entries.into_iter().collect();
         entries.sort_by_key(|(name, _)| name.span().start);
         let named = entries.into_iter().map(|(name, value)| {
@@ -130,15 +125,6 @@ impl Table {
         }
     }
 
-    /// A table of the same file with no key, in place of one that is absent.
-    pub fn emptied(&self) -> Self {
-        Self { entries: DeTable::new(), taken: BTreeMap::new(), ..self.clone() }
-    }
-
-    pub fn retitle(&mut self, title: String) {
-        self.title = title;
-    }
-
     /// Turns a single value into a list of one, as a repeatable flag may be given once.
     pub fn make_list(&mut self, key: &str) {
         if let Some(value) = self.entries.get_mut(key).filter(|value| !value.get_ref().is_array()) {
@@ -154,10 +140,8 @@ impl Table {
         let Some(other) = others.min_by_key(|key| key.span().start) else { return Ok(()) };
         let (key, title) = (shorten(other.get_ref(), 80), &self.title);
         let keys = known.iter().copied().chain(self.taken.keys().map(String::as_str));
-        let help = match nearest(&key, keys.clone()) {
-            Some(nearest) => format!("did you mean `{nearest}`?"),
-            None => format!("the keys here are {}", keys.collect::<Vec<_>>().join(", ")),
-        };
+        let help = did_you_mean(&key, keys.clone())
+            .unwrap_or_else(|| format!("the keys here are {}", Vec::from_iter(keys).join(", ")));
         let error = self.error_at(&other.span(), &format!("unknown key `{key}` in {title}"));
         Err(error.help(help).into())
     }

@@ -1,7 +1,6 @@
 //! One read from GitHub's API: its headers, its tries, and the rate limit that all reads share.
 
 use std::collections::HashMap;
-use std::io;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -11,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::failure::{Failure, message_of};
 use super::token;
-use crate::http::{CONNECTIONS, Download, Http, Redirects, Response, Url};
+use crate::http::{CONNECTIONS, Http, Redirects, Response, Url};
 use crate::input::{answer_text, json};
 use crate::process::{Context, lock};
 use crate::report::codes::forge::{API_FAILED, API_REFUSED, RATE_LIMITED};
@@ -23,9 +22,10 @@ const TIME_LIMIT: Duration = Duration::from_secs(15);
 const PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
-pub struct Api {
+/// A client that threads can share.
+pub struct GitHub {
     context: Context,
-    http: Http,
+    pub(super) http: Http,
     base: String,
     origin: Url,
     authorization: Option<String>,
@@ -36,10 +36,11 @@ pub struct Api {
     timeouts_in_a_row: AtomicUsize,
     requests: AtomicU64,
     /// Earlier answers by address, if they are kept.
-    remembered: Option<Mutex<HashMap<String, Arc<Response>>>>,
+    remembered: Option<Mutex<HashMap<Url, Arc<Response>>>>,
 }
 
-impl Api {
+impl GitHub {
+    /// Finds the API and the token, which is masked from then on. It sends nothing yet.
     pub fn connect(context: &Context) -> Result<Self, Untrusted> {
         let (base, origin) = token::base(context)?;
         let token = token::find(context, &origin)?;
@@ -58,47 +59,28 @@ impl Api {
         })
     }
 
-    pub fn remember_answers(&mut self) {
-        self.remembered = Some(Mutex::default());
+    /// Keeps answers, so that asking again about what has not changed costs no allowance.
+    pub fn for_polling(self) -> Self {
+        Self { remembered: Some(Mutex::default()), ..self }
     }
 
+    /// How many requests have been sent.
     pub fn requests(&self) -> u64 {
         self.requests.load(Ordering::Relaxed)
     }
 
-    pub fn url(&self, path: &str) -> Result<Url, Failure> {
+    pub(super) fn url(&self, path: &str) -> Result<Url, Failure> {
         let unfit = |why| BAD_USAGE.because(format!("{path} cannot be asked for: {why}")).into();
         format!("{}{path}", self.base).parse().map_err(unfit)
     }
 
-    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
-        self.read(&self.url(path)?, parse)
+    pub(super) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, Failure> {
+        self.read(&self.url(path)?, Redirects::All, parse)
     }
 
     /// Asks until `accept` takes an answer of status 200, a failure is final, or the tries run out.
-    pub fn read<T>(
-        &self,
-        url: &Url,
-        accept: impl Fn(&Response) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        self.ask(url, Redirects::All, accept)
-    }
-
-    /// As [`Self::read`], for a route whose answer is a link to a file: a status of 302.
-    pub fn locate<T>(
-        &self,
-        url: &Url,
-        accept: impl Fn(&Response) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        self.ask(url, Redirects::Permanent, accept)
-    }
-
-    /// Fetches such a file. That takes no token, and costs no allowance.
-    pub fn download(&self, link: &Url, limit: u64) -> io::Result<Download> {
-        self.http.download(link, limit)
-    }
-
-    fn ask<T>(
+    /// With [`Redirects::Permanent`], the answer is a link to a file: a status of 302.
+    pub(super) fn read<T>(
         &self,
         url: &Url,
         redirects: Redirects,
@@ -114,7 +96,7 @@ impl Api {
                 Ok(response) if is_answer(&response) => match accept(&response) {
                     Ok(value) => return Ok(value),
                     Err(failure) => {
-                        self.remembered.iter().for_each(|kept| drop(lock(kept).remove(&key(url))));
+                        self.remembered.iter().for_each(|kept| drop(lock(kept).remove(url)));
                         failure
                     }
                 },
@@ -146,7 +128,7 @@ impl Api {
             return Err(reason.clone().into());
         }
         self.stay_on_origin(url)?;
-        let earlier = self.remembered.as_ref().and_then(|kept| lock(kept).get(&key(url)).cloned());
+        let earlier = self.remembered.as_ref().and_then(|kept| lock(kept).get(url).cloned());
         // Later versions drop `merge_commit_sha`.
         let mut headers =
             vec![("accept", "application/vnd.github+json"), ("x-github-api-version", "2022-11-28")];
@@ -158,7 +140,7 @@ impl Api {
         self.stay_on_origin(&response.url)?;
         match (response.status.as_u16(), &self.remembered) {
             (304, _) => return Ok(earlier.unwrap_or(response)),
-            (200, Some(kept)) => drop(lock(kept).insert(key(url), Arc::clone(&response))),
+            (200, Some(kept)) => drop(lock(kept).insert(url.clone(), Arc::clone(&response))),
             _ => {}
         }
         Ok(response)
@@ -173,7 +155,7 @@ impl Api {
     ) -> Result<Response, Failure> {
         self.requests.fetch_add(1, Ordering::Relaxed);
         let started = Instant::now();
-        let answer = self.http.get_following(url, headers, redirects);
+        let answer = self.http.get(url, headers, redirects);
         match &answer {
             Err(doubt) if started.elapsed() >= TIME_LIMIT => {
                 let in_a_row = self.timeouts_in_a_row.fetch_add(1, Ordering::Relaxed) + 1;
@@ -208,10 +190,6 @@ impl Api {
             None => reason.help("set GH_TOKEN: without a token, GitHub allows 60 requests an hour"),
         }
     }
-}
-
-fn key(url: &Url) -> String {
-    url.unredacted().to_owned()
 }
 
 /// How long to wait, if the answer is a rate limit. A 403 may as well be a lack of permission.

@@ -63,15 +63,9 @@ pub(super) fn message_of(response: &Response) -> Option<String> {
     serde_json::from_slice::<Error>(&response.body).ok().map(|error| error.message)
 }
 
-impl From<Reason> for Failure {
-    fn from(reason: Reason) -> Self {
-        Self { reason, refusal: None }
-    }
-}
-
-impl From<Untrusted> for Failure {
-    fn from(doubt: Untrusted) -> Self {
-        doubt.into_reason().into()
+impl<R: Into<Reason>> From<R> for Failure {
+    fn from(reason: R) -> Self {
+        Self { reason: reason.into(), refusal: None }
     }
 }
 

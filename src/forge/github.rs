@@ -1,21 +1,17 @@
 //! The routes of GitHub's API that truegreen reads. It writes to none.
 
 use std::fmt::Display;
-use std::io::{self, BufRead};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::api::Api;
 use super::model::{
     Branch, CheckRun, Commit, CommitStatus, Entry, File, Job, LoggedCommit, Pull, Repository,
     Requirement, Requirements, Review, Rule, Run, Sha, Tree, Workflow,
 };
 use super::pages::{shrinking, uncounted};
-use super::{Failure, Pages, Repo, logs};
+use super::{Failure, GitHub, Pages, Repo};
 use crate::input::{MIB, Source, yaml};
-use crate::process::Context;
-use crate::report::Untrusted;
 use crate::report::codes::forge::{API_FAILED, CAPPED};
 
 /// Where the contents API ends a folder, without saying so.
@@ -23,38 +19,19 @@ const CONTENTS_CAP: usize = 1000;
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
-/// A client that threads can share.
-pub struct GitHub(Api);
-
 fn escaped(text: &str) -> impl Display {
     utf8_percent_encode(text, RESERVED)
 }
 
 impl GitHub {
-    /// Finds the API and the token, which is masked from then on. It sends nothing yet.
-    pub fn connect(context: &Context) -> Result<Self, Untrusted> {
-        Api::connect(context).map(Self)
-    }
-
-    /// Keeps answers, so that asking again about what has not changed costs no allowance.
-    pub fn for_polling(mut self) -> Self {
-        self.0.remember_answers();
-        self
-    }
-
-    /// How many requests have been sent.
-    pub fn requests(&self) -> u64 {
-        self.0.requests()
-    }
-
     pub fn repository(&self, repo: &Repo) -> Result<Repository, Failure> {
-        self.0.get(&format!("/repos/{repo}"))
+        self.get(&format!("/repos/{repo}"))
     }
 
     pub fn repositories(&self, organisation: &str) -> Result<Vec<Repository>, Failure> {
         // Oldest first, so that a repository made meanwhile moves no other between pages.
         let path = format!("/orgs/{organisation}/repos?sort=created&direction=asc");
-        let mut repositories: Vec<Repository> = shrinking(&self.0, &path)?;
+        let mut repositories: Vec<Repository> = shrinking(self, &path)?;
         let mut seen = std::collections::HashSet::new();
         repositories.retain(|repository| seen.insert(repository.id));
         Ok(repositories)
@@ -62,14 +39,14 @@ impl GitHub {
 
     /// A renamed branch answers under its new name.
     pub fn branch(&self, repo: &Repo, name: &str) -> Result<Branch, Failure> {
-        self.0.get(&format!("/repos/{repo}/branches/{}", escaped(name)))
+        self.get(&format!("/repos/{repo}/branches/{}", escaped(name)))
     }
 
     /// The commit behind a branch, a tag or a SHA of any length.
     pub fn commit(&self, repo: &Repo, name: &str) -> Result<Sha, Failure> {
         // One changed file to the page, since none is needed.
         let path = format!("/repos/{repo}/commits/{}?per_page=1", escaped(name));
-        self.0.get(&path).map(|commit: Commit| commit.sha)
+        self.get(&path).map(|commit: Commit| commit.sha)
     }
 
     /// The commits of a branch that were made at that time or later, newest first.
@@ -80,7 +57,7 @@ impl GitHub {
         time: &str,
     ) -> Result<Vec<LoggedCommit>, Failure> {
         let query = format!("sha={}&since={}", escaped(branch), escaped(time));
-        uncounted(&self.0, &format!("/repos/{repo}/commits?{query}"))
+        uncounted(self, &format!("/repos/{repo}/commits?{query}"))
     }
 
     /// What classic protection and rulesets ask for.
@@ -95,7 +72,7 @@ impl GitHub {
             required.checks.extend(older);
         }
         let path = format!("/repos/{repo}/rules/branches/{}", escaped(&branch.name));
-        let rules: Vec<Rule> = match uncounted(&self.0, &path) {
+        let rules: Vec<Rule> = match uncounted(self, &path) {
             // A plan without rulesets has none to read.
             Err(failure) if failure.is_refusal(403, "Upgrade to GitHub") => Vec::new(),
             rules => rules?,
@@ -105,13 +82,11 @@ impl GitHub {
                 let name = &branch.name;
                 API_FAILED.because(format!("the rule `{kind}` of {name} names nothing (HTTP 200)"))
             };
+            let (checks, workflows) =
+                parameters.map(|it| (it.required_status_checks, it.workflows)).unwrap_or_default();
             match kind.as_str() {
-                "required_status_checks" => required
-                    .checks
-                    .extend(parameters.and_then(|p| p.required_status_checks).ok_or_else(unnamed)?),
-                "workflows" => required
-                    .workflows
-                    .extend(parameters.and_then(|p| p.workflows).ok_or_else(unnamed)?),
+                "required_status_checks" => required.checks.extend(checks.ok_or_else(unnamed)?),
+                "workflows" => required.workflows.extend(workflows.ok_or_else(unnamed)?),
                 _ => {}
             }
         }
@@ -121,7 +96,7 @@ impl GitHub {
     /// The paths of the files straight inside `folder`, which lies below the top. A folder that
     /// the commit lacks has none.
     pub fn files(&self, repo: &Repo, commit: &Sha, folder: &str) -> Result<Vec<String>, Failure> {
-        let contents = |path| self.0.get(&format!("/repos/{repo}/contents/{path}?ref={commit}"));
+        let contents = |path| self.get(&format!("/repos/{repo}/contents/{path}?ref={commit}"));
         let mut entries: Vec<Entry> = match contents(folder) {
             Err(failure) if failure.is_not_found() && !failure.is_refusal(404, "No commit") => {
                 Vec::new()
@@ -135,7 +110,7 @@ impl GitHub {
             };
             let siblings = contents(folder.rsplit_once('/').unwrap_or_default().0)?;
             let own = siblings.iter().find(|entry| entry.path == folder).ok_or_else(capped)?;
-            let tree: Tree = self.0.get(&format!("/repos/{repo}/git/trees/{}", own.sha))?;
+            let tree: Tree = self.get(&format!("/repos/{repo}/git/trees/{}", own.sha))?;
             if tree.truncated {
                 return Err(capped());
             }
@@ -155,7 +130,7 @@ impl GitHub {
     ) -> Result<Option<yaml::Node>, Failure> {
         let parts: Vec<_> = path.split('/').map(|part| escaped(part).to_string()).collect();
         let File { content } =
-            self.0.get(&format!("/repos/{repo}/contents/{}?ref={commit}", parts.join("/")))?;
+            self.get(&format!("/repos/{repo}/contents/{}?ref={commit}", parts.join("/")))?;
         let bytes = BASE64_STANDARD.decode(content.replace('\n', ""));
         let bytes =
             bytes.map_err(|_| API_FAILED.because(format!("{path} is not in Base64 (HTTP 200)")))?;
@@ -164,7 +139,7 @@ impl GitHub {
     }
 
     pub fn workflows(&self, repo: &Repo) -> Result<Vec<Workflow>, Failure> {
-        Pages::all(&self.0, &format!("/repos/{repo}/actions/workflows"))
+        Pages::all(self, &format!("/repos/{repo}/actions/workflows"))
     }
 
     /// It includes pull requests from any fork's branch of that name.
@@ -177,62 +152,52 @@ impl GitHub {
     ) -> Result<Pages<'_, Run>, Failure> {
         let event = event.map(|event| format!("&event={event}")).unwrap_or_default();
         let query = format!("branch={}{event}&exclude_pull_requests=true", escaped(branch));
-        Pages::new(&self.0, &format!("/repos/{repo}/actions/workflows/{workflow}/runs?{query}"))
+        Pages::new(self, &format!("/repos/{repo}/actions/workflows/{workflow}/runs?{query}"))
     }
 
     /// Those of every branch and pull request.
     pub fn successes(&self, repo: &Repo, workflow: u64) -> Result<Pages<'_, Run>, Failure> {
         let query = "status=success&exclude_pull_requests=true";
-        Pages::new(&self.0, &format!("/repos/{repo}/actions/workflows/{workflow}/runs?{query}"))
+        Pages::new(self, &format!("/repos/{repo}/actions/workflows/{workflow}/runs?{query}"))
     }
 
     pub fn runs_on_commit(&self, repo: &Repo, commit: &Sha) -> Result<Vec<Run>, Failure> {
-        Pages::all(&self.0, &format!("/repos/{repo}/actions/runs?head_sha={commit}"))
+        Pages::all(self, &format!("/repos/{repo}/actions/runs?head_sha={commit}"))
     }
 
     pub fn attempt(&self, repo: &Repo, run: u64, attempt: u32) -> Result<Run, Failure> {
-        self.0.get(&format!("/repos/{repo}/actions/runs/{run}/attempts/{attempt}"))
+        self.get(&format!("/repos/{repo}/actions/runs/{run}/attempts/{attempt}"))
     }
 
     /// The jobs of one attempt, or else of the latest.
     pub fn jobs(&self, repo: &Repo, run: u64, attempt: Option<u32>) -> Result<Vec<Job>, Failure> {
         let attempt = attempt.map(|number| format!("/attempts/{number}")).unwrap_or_default();
-        Pages::all(&self.0, &format!("/repos/{repo}/actions/runs/{run}{attempt}/jobs"))
-    }
-
-    /// Streams a job's log through `read`, which starts again if the download breaks off.
-    pub fn job_log<T>(
-        &self,
-        repo: &Repo,
-        job: u64,
-        read: impl Fn(&mut dyn BufRead) -> io::Result<T>,
-    ) -> Result<T, Failure> {
-        logs::read(&self.0, &format!("/repos/{repo}/actions/jobs/{job}/logs"), read)
+        Pages::all(self, &format!("/repos/{repo}/actions/runs/{run}{attempt}/jobs"))
     }
 
     /// The latest attempt in each suite. A workflow's second run is a suite of its own.
     pub fn check_runs(&self, repo: &Repo, commit: &Sha) -> Result<Vec<CheckRun>, Failure> {
-        Pages::all(&self.0, &format!("/repos/{repo}/commits/{commit}/check-runs"))
+        Pages::all(self, &format!("/repos/{repo}/commits/{commit}/check-runs"))
     }
 
     /// The newest status of each context.
     pub fn statuses(&self, repo: &Repo, commit: &Sha) -> Result<Vec<CommitStatus>, Failure> {
-        Pages::all(&self.0, &format!("/repos/{repo}/commits/{commit}/status"))
+        Pages::all(self, &format!("/repos/{repo}/commits/{commit}/status"))
     }
 
     pub fn pull(&self, repo: &Repo, number: u64) -> Result<Pull, Failure> {
-        self.0.get(&format!("/repos/{repo}/pulls/{number}"))
+        self.get(&format!("/repos/{repo}/pulls/{number}"))
     }
 
     /// The open and merged pull requests whose head is this commit.
     pub fn pulls_with_head(&self, repo: &Repo, commit: &Sha) -> Result<Vec<Pull>, Failure> {
         let mut pulls: Vec<Pull> =
-            uncounted(&self.0, &format!("/repos/{repo}/commits/{commit}/pulls"))?;
+            uncounted(self, &format!("/repos/{repo}/commits/{commit}/pulls"))?;
         pulls.retain(|pull| pull.head.sha == *commit && (pull.is_open() || pull.is_merged()));
         Ok(pulls)
     }
 
     pub fn review(&self, repo: &Repo, pull: u64, review: u64) -> Result<Review, Failure> {
-        self.0.get(&format!("/repos/{repo}/pulls/{pull}/reviews/{review}"))
+        self.get(&format!("/repos/{repo}/pulls/{pull}/reviews/{review}"))
     }
 }

@@ -10,7 +10,7 @@ mod pages;
 mod repo;
 mod token;
 
+pub use api::GitHub;
 pub use failure::Failure;
-pub use github::GitHub;
 pub use pages::Pages;
 pub use repo::{Repo, Scope};

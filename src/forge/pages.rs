@@ -6,10 +6,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::Failure;
-use super::api::{Api, parse, unfit};
+use super::api::{GitHub, parse, unfit};
 use super::model::{CheckRun, CommitStatus, Job, Run, Workflow};
-use crate::http::Response;
-use crate::http::Url;
+use crate::http::{Redirects, Response, Url};
 use crate::report::codes::forge::{API_FAILED, CAPPED};
 use crate::report::words::counted;
 
@@ -51,7 +50,7 @@ struct Page<T> {
 
 /// A list that is read only as far as it is needed.
 pub struct Pages<'a, T> {
-    api: &'a Api,
+    api: &'a GitHub,
     first: Url,
     next: Option<Url>,
     pages: u64,
@@ -63,7 +62,7 @@ pub struct Pages<'a, T> {
 }
 
 impl<'a, T: Row> Pages<'a, T> {
-    pub(super) fn new(api: &'a Api, path: &str) -> Result<Self, Failure> {
+    pub(super) fn new(api: &'a GitHub, path: &str) -> Result<Self, Failure> {
         let first = first_page(api, path)?;
         let (next, seen, rows) = (Some(first.clone()), HashSet::new(), Vec::new());
         Ok(Self { api, first, next, pages: 0, total: 0, delivered: 0, seen, rows })
@@ -72,7 +71,7 @@ impl<'a, T: Row> Pages<'a, T> {
     /// Adds the next page to `rows`. False if there is none.
     pub fn turn(&mut self) -> Result<bool, Failure> {
         let Some(url) = self.next.take() else { return Ok(false) };
-        let (page, next) = self.api.read(&url, |response| {
+        let (page, next) = self.api.read(&url, Redirects::All, |response| {
             let (page, next): (Page<T>, _) = (parse(response)?, next_page(response, self.pages)?);
             let (delivered, total) = (self.delivered + page.rows.len() as u64, page.total_count);
             let through_this_page = next.as_ref().map_or(total, |_| (self.pages + 1) * PAGE_SIZE);
@@ -95,7 +94,7 @@ impl<'a, T: Row> Pages<'a, T> {
     }
 
     /// Every row. A list that changes between two pages may hide one, so it is read once more.
-    pub(super) fn all(api: &'a Api, path: &str) -> Result<Vec<T>, Failure> {
+    pub(super) fn all(api: &'a GitHub, path: &str) -> Result<Vec<T>, Failure> {
         Self::new(api, path)?.rest()?.or_else(|_| Self::new(api, path)?.rest()?)
     }
 
@@ -120,11 +119,11 @@ impl<'a, T: Row> Pages<'a, T> {
 }
 
 /// Every row of a list that is a bare array, and so states no total.
-pub fn uncounted<T: DeserializeOwned>(api: &Api, path: &str) -> Result<Vec<T>, Failure> {
+pub fn uncounted<T: DeserializeOwned>(api: &GitHub, path: &str) -> Result<Vec<T>, Failure> {
     let (mut rows, mut next, mut pages) = (Vec::new(), Some(first_page(api, path)?), 0);
     while let Some(url) = next {
         let page;
-        (page, next) = api.read(&url, |answer| {
+        (page, next) = api.read(&url, Redirects::All, |answer| {
             let (page, next): (Vec<T>, _) = (parse(answer)?, next_page(answer, pages)?);
             if next.is_some() && (page.len() as u64) < PAGE_SIZE {
                 return Err(unfit(answer, "too few rows for a page that is not the last"));
@@ -139,7 +138,7 @@ pub fn uncounted<T: DeserializeOwned>(api: &Api, path: &str) -> Result<Vec<T>, F
 
 /// As [`uncounted`], where a row may be deleted meanwhile. That moves another onto a page that was
 /// already read, so a list of several pages is read twice, and a row may come twice.
-pub fn shrinking<T: DeserializeOwned>(api: &Api, path: &str) -> Result<Vec<T>, Failure> {
+pub fn shrinking<T: DeserializeOwned>(api: &GitHub, path: &str) -> Result<Vec<T>, Failure> {
     let mut rows = uncounted(api, path)?;
     if rows.len() as u64 >= PAGE_SIZE {
         rows.extend(uncounted(api, path)?);
@@ -147,7 +146,7 @@ pub fn shrinking<T: DeserializeOwned>(api: &Api, path: &str) -> Result<Vec<T>, F
     Ok(rows)
 }
 
-fn first_page(api: &Api, path: &str) -> Result<Url, Failure> {
+fn first_page(api: &GitHub, path: &str) -> Result<Url, Failure> {
     api.url(&format!("{path}{}per_page={PAGE_SIZE}", if path.contains('?') { '&' } else { '?' }))
 }
 

@@ -1,7 +1,8 @@
 //! The names of repositories.
 
-use std::fmt;
 use std::str::FromStr;
+
+use derive_more::Display;
 
 use crate::process::Context;
 use crate::report::Untrusted;
@@ -9,7 +10,7 @@ use crate::report::codes::general::BAD_USAGE;
 use crate::tree::Git;
 
 /// `OWNER/REPO`, safe to put in a path.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Display, PartialEq)]
 pub struct Repo(String);
 
 /// One repository, or `OWNER/*`.
@@ -56,22 +57,12 @@ impl Scope {
     }
 }
 
-impl fmt::Display for Repo {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
-
 impl Repo {
     /// The repository of `GITHUB_REPOSITORY`, or else of the `origin` remote.
     pub fn here(context: &Context) -> Result<Self, Untrusted> {
+        let help = "name it: OWNER/REPO after `sweep` or `audit`, or --repo OWNER/REPO for a gate";
         let unknown = |why: &str| -> Untrusted {
-            let reason = BAD_USAGE.because(format!("no repository was named, and {why}"));
-            reason
-                .help(
-                    "name it: OWNER/REPO after `sweep` or `audit`, or --repo OWNER/REPO for a gate",
-                )
-                .into()
+            BAD_USAGE.because(format!("no repository was named, and {why}")).help(help).into()
         };
         if let Some(name) = context.var("GITHUB_REPOSITORY") {
             return name.trim().parse().map_err(|_| unknown("GITHUB_REPOSITORY is not OWNER/REPO"));

@@ -126,10 +126,10 @@ impl Needs {
 impl Jobs {
     /// With the names in the order given.
     fn parse(source: &str, text: &str) -> Result<(Vec<String>, Self), Untrusted> {
-        let Entries(entries) = json::parse(source, text).map_err(|doubt| match doubt.reason() {
-            reason if reason.is(&MALFORMED) => reason.clone().help(HOW_TO_PASS).into(),
-            _ => doubt,
-        })?;
+        let explained = |doubt: Untrusted| {
+            if doubt.reason().is(&MALFORMED) { doubt.help(HOW_TO_PASS) } else { doubt }
+        };
+        let entries = json::parse::<Entries>(source, text).map_err(explained)?.0;
         let mut jobs = HashMap::new();
         for (name, written) in &entries {
             if jobs.insert(name.to_ascii_lowercase(), Job::read(written.get())).is_some() {
@@ -164,18 +164,14 @@ impl Jobs {
 impl Job {
     /// A job of another shape has no result.
     fn read(text: &str) -> Self {
-        let entries = |text| serde_json::from_str::<Entries>(text).unwrap_or_default().0;
+        let entries = |text| serde_json::from_str::<Entries>(text).unwrap_or_default();
         let fields = entries(text);
-        let only = |wanted: &str| {
-            let mut values = fields.iter().filter(|(key, _)| key == wanted);
-            values.next().filter(|_| values.next().is_none()).map_or("", |(_, value)| value.get())
+        let only = |key| match fields.all(key).collect::<Vec<_>>()[..] {
+            [value] => value.get(),
+            _ => "",
         };
-        let outputs = entries(only("outputs")).into_iter();
-        Self {
-            result: serde_json::from_str(only("result")).ok(),
-            outputs: outputs
-                .map(|(key, value)| (key, value.get().parse().unwrap_or_default()))
-                .collect(),
-        }
+        let outputs = entries(only("outputs")).0.into_iter();
+        let outputs = outputs.map(|(key, value)| (key, value.get().parse().unwrap_or_default()));
+        Self { result: serde_json::from_str(only("result")).ok(), outputs: outputs.collect() }
     }
 }

@@ -8,9 +8,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Gate;
-use crate::input::unreadable;
+use crate::input::{read_text, unreadable};
 use crate::process::Context;
-use crate::receipt::{self, ChangedFile, Claim, Log, Scope, Signed, Signers, StoredReceipt};
+use crate::receipt::{
+    self, ChangedFile, Claim, Log, Receipt, Scope, Signed, Signers, StoredReceipt,
+};
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::codes::receipt::{
     BAD_SIGNATURE, RECEIPT_IN_DOUBT, RECEIPT_OUTDATED, RECEIPT_RED,
@@ -54,6 +56,7 @@ impl Gate for Verify {
         }
         let claim = stored.claim()?;
         record_verdict(&stored.name, &claim, ledger);
+        let claim = claim.receipt;
 
         let path = context.path(path);
         let mut own_files = vec![path.clone()];
@@ -92,7 +95,8 @@ impl Verify {
             }
             return Ok(true);
         };
-        match stored.signed(context, &Signers::load(context, signers)?)? {
+        let text = read_text(context, signers, Signers::SIZE_LIMIT)?;
+        match stored.signed(context, &Signers::parse(&context.display(signers), &text)?)? {
             Signed::By(who) => {
                 ledger.record(Item::new("signature", Status::Passed).detail(format!("by {who}")));
                 Ok(true)
@@ -108,7 +112,7 @@ impl Verify {
     /// Says whether it is the tree that was judged.
     fn check_tree(
         &self,
-        claim: &Claim,
+        claim: &Receipt,
         tree: &str,
         left_out: &[String],
         git: &Git,
@@ -137,7 +141,7 @@ impl Verify {
 
 /// The judged tree is stored only if it was committed. Otherwise the receipt's base and its list
 /// of files stand for it, if this clone has that base.
-fn changed_paths(claim: &Claim, tree: &str, git: &Git) -> Result<BTreeSet<String>, Untrusted> {
+fn changed_paths(claim: &Receipt, tree: &str, git: &Git) -> Result<BTreeSet<String>, Untrusted> {
     if let Ok(judged) = git.tree_of(&claim.digest.git_tree) {
         let differences = git.differences(&judged, tree)?;
         return Ok(differences.iter().map(|it| it.path.display().to_string()).collect());
@@ -159,7 +163,7 @@ fn record_verdict(name: &str, claim: &Claim, ledger: &mut Ledger) {
         Verdict::Red => (Status::Failed, Some(&RECEIPT_RED)),
         Verdict::Untrusted => (Status::Unknown, Some(&RECEIPT_IN_DOUBT)),
     };
-    let (verdict, command) = (claim.verdict, shorten(&claim.command, 300));
+    let (verdict, command) = (claim.verdict, shorten(&claim.receipt.command, 300));
     ledger.record(Item::new("verdict", status).detail(format!("{verdict}, from: {command}")));
     if let Some(code) = code {
         let cause = claim.report.reasons().first().map(|reason| format!(": {}", reason.message));

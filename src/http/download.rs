@@ -6,18 +6,12 @@ use std::time::{Duration, Instant};
 
 use ureq::http::StatusCode;
 
-use super::{GLANCE, Http, Url, cause_of};
+use super::{Http, Url, cause_of, receive};
 use crate::process::Context;
 
 const CHUNK: usize = 64 << 10;
 const CHUNKS_AHEAD: usize = 2;
 const TIME_LIMIT: Duration = Duration::from_secs(600);
-
-/// The answer to a request with no headers of ours. None of its errors names the address.
-pub struct Download {
-    pub status: StatusCode,
-    body: Body,
-}
 
 struct Body {
     context: Context,
@@ -35,11 +29,11 @@ enum Piece {
 }
 
 impl Http {
-    /// Follows no redirect. A body of more than `limit` bytes, once decompressed, ends in an error
+    /// The status and the body of a request with no headers of ours, which follows no redirect. No
+    /// error names the address. A body of more than `limit` bytes, once decompressed, ends in one
     /// of the kind [`io::ErrorKind::FileTooLarge`].
-    pub fn download(&self, url: &Url, limit: u64) -> io::Result<Download> {
-        let agent =
-            self.agent(url).map_err(|doubt| io::Error::other(doubt.into_reason().message))?;
+    pub fn download(&self, url: &Url, limit: u64) -> io::Result<(u16, impl BufRead + use<>)> {
+        let agent = self.agent(url).map_err(io::Error::other)?;
         let request = agent.get(url.unredacted()).config().timeout_global(Some(TIME_LIMIT)).build();
         let (sender, pieces) = mpsc::sync_channel(CHUNKS_AHEAD);
         // Nothing can interrupt a blocked socket, so it has a thread that can be left behind.
@@ -53,7 +47,7 @@ impl Http {
         let (context, patience) = (self.context.clone(), self.time_limit);
         let body = Body { context, pieces, patience, chunk: Cursor::default(), has_ended: false };
         match body.receive()? {
-            Piece::Head(status) => Ok(Download { status, body }),
+            Piece::Head(status) => Ok((status.as_u16(), body)),
             _ => Err(io::Error::other("it has no status")),
         }
     }
@@ -83,32 +77,16 @@ fn pass_on(
     }
 }
 
-impl Download {
-    pub fn content(self) -> impl BufRead {
-        self.body
-    }
-}
-
 impl Body {
     fn receive(&self) -> io::Result<Piece> {
-        let started = Instant::now();
-        loop {
-            self.context
-                .proceed()
-                .map_err(|doubt| io::Error::other(doubt.into_reason().message))?;
-            match self.pieces.recv_timeout(GLANCE) {
-                Ok(piece) => return piece,
-                Err(RecvTimeoutError::Timeout) if started.elapsed() < self.patience => {}
-                Err(RecvTimeoutError::Timeout) => {
-                    let patience = humantime::format_duration(self.patience);
-                    let message = format!("nothing came for {patience}");
-                    return Err(io::Error::new(io::ErrorKind::TimedOut, message));
-                }
-                Err(RecvTimeoutError::Disconnected) => {
-                    return Err(io::Error::other("it broke off"));
-                }
+        let received = receive(&self.context, &self.pieces, Instant::now() + self.patience);
+        received.map_err(io::Error::other)?.map_err(|error| match error {
+            RecvTimeoutError::Timeout => {
+                let patience = humantime::format_duration(self.patience);
+                io::Error::new(io::ErrorKind::TimedOut, format!("nothing came for {patience}"))
             }
-        }
+            RecvTimeoutError::Disconnected => io::Error::other("it broke off"),
+        })?
     }
 }
 

@@ -5,7 +5,7 @@ mod network;
 mod url;
 
 use std::io::Read;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,6 @@ use ureq::http::{HeaderMap, StatusCode};
 use ureq::tls::TlsConfig;
 use ureq::{Agent, Proxy, ProxyProtocol};
 
-pub use self::download::Download;
 pub use self::url::Url;
 
 use crate::input::{MIB, over_size};
@@ -86,13 +85,9 @@ impl Http {
         Self { context: context.clone(), time_limit, agents: Mutex::default() }
     }
 
-    /// One try. Redirects are followed, and `headers` go only to the origin of `url`.
+    /// One try. `headers` go only to the origin of `url`.
     /// An error with the code [`NO_ANSWER`] may be gone on another try, and any other will not.
-    pub fn get(&self, url: &Url, headers: &[(&str, &str)]) -> Result<Response, Untrusted> {
-        self.get_following(url, headers, Redirects::All)
-    }
-
-    pub fn get_following(
+    pub fn get(
         &self,
         url: &Url,
         headers: &[(&str, &str)],
@@ -144,19 +139,12 @@ impl Http {
         std::thread::Builder::new()
             .spawn(send)
             .map_err(|error| NO_ANSWER.because(format!("{url} could not be asked: {error}")))?;
-        loop {
-            match receiver.recv_timeout(GLANCE) {
-                Ok(Ok(response)) => return Ok(response),
-                Ok(Err((status, error))) => return Err(self.explain(url, status, &error).into()),
-                Err(RecvTimeoutError::Timeout) if started.elapsed() >= self.time_limit => {
-                    return Err(self.too_late(url).into());
-                }
-                Err(RecvTimeoutError::Timeout) => self.context.proceed()?,
-                Err(RecvTimeoutError::Disconnected) => {
-                    return Err(INTERNAL.because(format!("the request for {url} crashed")).into());
-                }
-            }
+        match receive(&self.context, &receiver, started + self.time_limit)? {
+            Ok(answer) => answer.map_err(|(status, error)| self.explain(url, status, &error)),
+            Err(RecvTimeoutError::Timeout) => Err(self.too_late(url)),
+            Err(_) => Err(INTERNAL.because(format!("the request for {url} crashed"))),
         }
+        .map_err(Into::into)
     }
 
     /// Certificates are loaded only for a route that needs them, and only once.
@@ -211,6 +199,21 @@ impl Http {
             return NO_ANSWER.because(message).help(help);
         }
         NO_ANSWER.because(message)
+    }
+}
+
+/// Waits for a request's thread until `deadline`, and yields to signals meanwhile.
+fn receive<T>(
+    context: &Context,
+    from: &Receiver<T>,
+    deadline: Instant,
+) -> Result<Result<T, RecvTimeoutError>, Untrusted> {
+    loop {
+        context.proceed()?;
+        match from.recv_timeout(GLANCE) {
+            Err(RecvTimeoutError::Timeout) if Instant::now() < deadline => {}
+            received => return Ok(received),
+        }
     }
 }
 

@@ -1,13 +1,14 @@
 //! Web addresses that are safe to show.
 
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::Display;
 use url::{ParseError, Position};
 
 /// An absolute `http` or `https` address. It displays without its user and its query, either of
 /// which may hold a secret.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Display, PartialEq, Eq, Hash)]
+#[display("{}://{}", _0.scheme(), &_0[Position::BeforeHost..Position::AfterPath])]
 pub struct Url(url::Url);
 
 impl FromStr for Url {
@@ -53,12 +54,6 @@ impl Url {
     /// Where a `Location` or a `Link` in the answer from this address leads.
     pub fn join(&self, reference: &str) -> Result<Self, &'static str> {
         Self::checked(self.0.join(reference))
-    }
-}
-
-impl fmt::Display for Url {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}://{}", self.0.scheme(), &self.0[Position::BeforeHost..Position::AfterPath])
     }
 }
 

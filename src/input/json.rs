@@ -45,17 +45,25 @@ pub fn check_nesting(name: &str, text: &str) -> Result<(), Untrusted> {
     Ok(())
 }
 
-/// An object's entries, unparsed and in order. Unlike a map, it shows a key that is there twice.
+/// The first `MOST` entries of an object, unparsed and in order. Unlike a map, it shows a key that
+/// is there twice.
 #[derive(Default)]
-pub struct Entries<'a>(pub Vec<(String, &'a RawValue)>);
+pub struct Entries<'a, const MOST: usize = { usize::MAX }>(pub Vec<(String, &'a RawValue)>);
 
-impl<'de> Deserialize<'de> for Entries<'de> {
+impl<'a, const MOST: usize> Entries<'a, MOST> {
+    /// Each value that it has under this key.
+    pub fn all(&self, key: &str) -> impl Iterator<Item = &'a RawValue> {
+        self.0.iter().filter(move |(own, _)| own == key).map(|(_, value)| *value)
+    }
+}
+
+impl<'de, const MOST: usize> Deserialize<'de> for Entries<'de, MOST> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Self::default())
     }
 }
 
-impl<'de> Visitor<'de> for Entries<'de> {
+impl<'de, const MOST: usize> Visitor<'de> for Entries<'de, MOST> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -64,7 +72,7 @@ impl<'de> Visitor<'de> for Entries<'de> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(entry) = map.next_entry()? {
-            self.0.push(entry);
+            self.0.extend((self.0.len() < MOST).then_some(entry));
         }
         Ok(self)
     }

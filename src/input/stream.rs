@@ -34,9 +34,7 @@ pub fn standard_input(context: &Context) -> io::Result<Box<dyn Read + Send>> {
 impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            self.context
-                .proceed()
-                .map_err(|doubt| io::Error::other(doubt.into_reason().message))?;
+            self.context.proceed().map_err(io::Error::other)?;
             match poll(&mut [PollFd::new(&self.file, PollFlags::IN)], Some(&GLANCE)) {
                 Ok(0) | Err(Errno::INTR) => {}
                 _ => return self.file.read(buffer),

@@ -3,23 +3,16 @@
 //! Output is masked as it arrives. That of a delivering command comes through a `relay`.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use super::record::LogDigest;
-use crate::receipt::copy_and_hash;
+use crate::receipt::LogDigest;
 
 /// Makes the log durable, and describes it.
 pub fn digest(path: &Path) -> io::Result<LogDigest> {
     let file = File::open(path)?;
     file.sync_data()?;
-    copy(&file, file.metadata()?.len(), &mut io::sink())
-}
-
-/// Copies up to `limit` bytes, and describes them.
-pub fn copy(log: &File, limit: u64, out: &mut dyn Write) -> io::Result<LogDigest> {
-    let (bytes, sha256) = copy_and_hash(log.take(limit), out)?;
-    Ok(LogDigest { bytes, sha256 })
+    LogDigest::of_copy((&file).take(file.metadata()?.len()), &mut io::sink())
 }
 
 /// The end of a log, from the start of a line if it has one, without escape codes.

@@ -21,7 +21,6 @@ mod webhook;
 mod workspace;
 
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
 
 use act::Driver;
 pub use decision::decide;
@@ -40,7 +39,6 @@ use crate::process::Context;
 use crate::receipt::Key;
 use crate::report::codes::pipeline::RUN_BUSY;
 use crate::report::{Ledger, Policy, Report, Untrusted, bail};
-use crate::tree::scratch::forget_location;
 
 #[cfg(any(test, fuzzing))]
 pub mod fuzzed {
@@ -58,33 +56,13 @@ pub enum Target<'a> {
     Existing(&'a str),
 }
 
-/// What the command line adds to the receipt that every run writes.
-pub struct ReceiptOptions<'a> {
-    pub key: Option<&'a Path>,
-    /// A second place for it.
-    pub copy: Option<PathBuf>,
-}
-
-/// The user's surroundings, less what would point git at their checkout from inside a copy.
-pub fn surroundings(context: &Context) -> Context {
-    let mut context = context.clone();
-    forget_location(&mut context);
-    context
-}
-
-/// `run` and `resume`.
-pub fn drive(
-    context: &Context,
-    target: &Target<'_>,
-    policy: Policy,
-    receipt_options: &ReceiptOptions<'_>,
-    outputs: &Outputs,
-) -> Report {
+/// `run` and `resume`. Every run writes a receipt, and `outputs` may name a second place for it.
+pub fn drive(context: &Context, target: &Target<'_>, policy: Policy, outputs: &Outputs) -> Report {
     let strict = policy.strict;
     let mut inner = Context { shows_progress: false, ..context.clone() };
     inner.env.remove(OsStr::new(webhook::SECRET));
     let look = |driven: &mut Option<Run>, key: &mut Option<Key>, ledger: &mut Ledger| {
-        *key = receipt::prepare(context, receipt_options)?;
+        *key = receipt::prepare(context, outputs)?;
         let (run, mut notes) = match *target {
             Target::New { request, id } => {
                 let mut begun = begin::begin(&inner, request, id, strict)?;
@@ -111,8 +89,8 @@ pub fn drive(
     };
     let write_receipt = |driven: &Option<Run>, key: &Option<Key>, report: &mut Report| {
         let Some(run) = driven else { return };
-        let places: Vec<_> =
-            [run.home.receipt()].into_iter().chain(receipt_options.copy.clone()).collect();
+        let mut places = vec![run.home.receipt()];
+        places.extend(outputs.receipt.as_ref().map(|path| context.path(path)));
         receipt::write(context, run, key.as_ref(), &places, report);
     };
     let (mut driven, mut key, mut reasons) = (None, None, 0);

@@ -1,34 +1,26 @@
 //! The receipt that a run writes whenever it stops, with the logs of all its attempts as one.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::run::Run;
 use super::workspace::{Liveness, Store};
-use super::{ReceiptOptions, log};
+use crate::gate::Outputs;
 use crate::process::{Context, shell_quote};
-use crate::receipt::{Approval, Key, Log, Receipt, log_path, remove_earlier};
+use crate::receipt::{Approval, Key, Log, LogDigest, Receipt, log_path, remove_earlier, spare_key};
 use crate::render::one_line;
-use crate::report::codes::general::BAD_USAGE;
 use crate::report::codes::pipeline::BAD_JOURNAL;
-use crate::report::{Report, Untrusted, bail};
+use crate::report::{Report, Untrusted};
 use crate::tree::{OutFile, undelivered};
 
 /// Removes an older receipt from the place that was asked for, and reads the key.
-pub fn prepare(
-    context: &Context,
-    receipt_options: &ReceiptOptions<'_>,
-) -> Result<Option<Key>, Untrusted> {
-    let key = receipt_options.key.and_then(|key| context.path(key).canonicalize().ok());
-    if let Some(path) = &receipt_options.copy {
-        let is_key = |file: &Path| key.is_some() && file.canonicalize().ok() == key;
-        if is_key(path) || is_key(&log_path(path)) {
-            bail!(BAD_USAGE, "--receipt would overwrite the key of --sign");
-        }
-        withdraw(path);
+pub fn prepare(context: &Context, outputs: &Outputs) -> Result<Option<Key>, Untrusted> {
+    if let Some(path) = &outputs.receipt {
+        spare_key(path, outputs.key.as_deref(), context)?;
+        withdraw(&context.path(path));
     }
-    receipt_options.key.map(|path| Key::load(context, path)).transpose()
+    outputs.key.as_ref().map(|path| Key::load(context, path)).transpose()
 }
 
 /// Writes it to each place. The report names the last.
@@ -87,9 +79,7 @@ fn stage(
     let saved = OutFile::stage(&log, |out| join_logs(run, out).map(|first| altered = first));
     let saved = saved.and_then(OutFile::put_in_place).and_then(|()| Log::of(&log));
     receipt.log = Some(saved.map_err(|error| failed(&log, &error))?);
-    if let Some(attempt) =
-        altered.filter(|_| !report.reasons().iter().any(|it| it.is(&BAD_JOURNAL)))
-    {
+    if let Some(attempt) = altered.filter(|_| !report.has(&BAD_JOURNAL)) {
         let message = format!("{} is gone, or has been altered", run.home.log(attempt).display());
         report.distrust(BAD_JOURNAL.because(message).into());
     }
@@ -111,7 +101,7 @@ fn join_logs(run: &Run, out: &mut dyn Write) -> io::Result<Option<usize>> {
         let found = match File::open(run.home.log(attempt.number)) {
             Ok(file) => {
                 let length = mark.map_or(file.metadata()?.len(), |mark| mark.bytes);
-                Some(log::copy(&file, length, out)?)
+                Some(LogDigest::of_copy(file.take(length), out)?)
             }
             Err(_) => None,
         };

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+pub use crate::plan::Task;
+pub use crate::receipt::LogDigest;
 use crate::report::{Allowance, Item, Report, Status, StoredReport};
 
 /// The version of the journal's format.
@@ -108,15 +110,6 @@ pub enum Product {
     Landed(Commit),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Task {
-    pub id: String,
-    pub prompt: String,
-    /// Positions in the plan.
-    pub needs: Vec<usize>,
-    pub files: Vec<String>,
-}
-
 /// The run's tree from here on.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Change {
@@ -135,13 +128,6 @@ pub struct Fixed {
     pub change: Option<Change>,
     /// Its answer, if that starts with `BLOCKED:`.
     pub blocked: Option<String>,
-}
-
-/// A log as it was when its command ended. A daemon may write on.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct LogDigest {
-    pub bytes: u64,
-    pub sha256: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

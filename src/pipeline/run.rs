@@ -74,7 +74,7 @@ pub fn approvers(
     let Some(written) = &config.pipeline.approvers else { return Ok(None) };
     let file = written.below(folder).map(|path| git.read_text(commit, &path, Signers::SIZE_LIMIT));
     let Some(file) = file.transpose()?.flatten() else {
-        let problem = format!("the base commit has no file `{}`", written.as_str());
+        let problem = format!("the base commit has no file `{written}`");
         let help = "commit it, with a line such as: ana@example.com ssh-ed25519 AAAA...";
         bail!(config.pipeline.error("approvers", &problem).help(help));
     };

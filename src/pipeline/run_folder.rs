@@ -10,7 +10,7 @@ use crate::process::Context;
 use crate::receipt::hex;
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::codes::pipeline::{NO_RUN, RUN_BUSY, RUN_TAKEN, STATE_FAILED};
-use crate::report::words::{nearest, shorten};
+use crate::report::words::{did_you_mean, shorten};
 use crate::report::{Untrusted, bail};
 use crate::tree::resolved;
 use crate::tree::scratch::remove;
@@ -27,9 +27,7 @@ pub struct RunFolder {
 }
 
 /// Held until it is dropped, or the process dies.
-pub struct Lock {
-    _file: File,
-}
+pub type Lock = File;
 
 /// `$XDG_STATE_HOME/truegreen`, behind any links.
 pub fn state_folder(context: &Context) -> Result<PathBuf, Untrusted> {
@@ -71,12 +69,9 @@ impl RunFolder {
         if home.path.is_dir() {
             return Ok(home);
         }
+        let help = did_you_mean(id, Self::all(context)?.iter().map(|other| other.id.as_str()));
         let reason = NO_RUN.because(format!("there is no run `{id}`"));
-        let others = Self::all(context)?;
-        Err(Untrusted::from(match nearest(id, others.iter().map(|other| other.id.as_str())) {
-            Some(nearest) => reason.help(format!("did you mean `{nearest}`?")),
-            None => reason,
-        }))
+        bail!(reason.help(help.unwrap_or(NO_RUN.help.into())))
     }
 
     /// The place of a run that is yet to begin.
@@ -145,7 +140,7 @@ impl RunFolder {
         let file = file.map_err(|error| failed(&path, &error))?;
         loop {
             match file.try_lock() {
-                Ok(()) => return Ok(Lock { _file: file }),
+                Ok(()) => return Ok(file),
                 Err(TryLockError::Error(error)) => return Err(failed(&path, &error)),
                 Err(TryLockError::WouldBlock) if start.elapsed() > LOCK_PATIENCE => {
                     bail!(RUN_BUSY, "another process works on the run `{}`", self.id);
@@ -192,11 +187,6 @@ impl RunFolder {
 
     pub fn log(&self, attempt: usize) -> PathBuf {
         self.logs().join(format!("{attempt}.log"))
-    }
-
-    /// See [`super::workspace::Liveness`].
-    pub fn liveness(&self) -> PathBuf {
-        self.path.join("tether")
     }
 }
 

@@ -22,7 +22,8 @@ pub fn link(mut drafts: Vec<Draft>) -> Vec<Task> {
     for component in kosaraju_scc(&graph) {
         let mut members: Vec<_> = component.into_iter().map(NodeIndex::index).collect();
         members.sort_unstable();
-        let names = |tasks: &[usize]| listed(tasks.iter().map(|task| quoted(&drafts[*task].id)));
+        let names =
+            |tasks: &[usize]| listed(tasks.iter().map(|task| quoted(&drafts[*task].task.id)));
         let cycle = match members[..] {
             [only] => needs[only].contains(&only).then(|| "needs itself".to_owned()),
             _ => Some(format!("is in a cycle of {}", names(&members))),
@@ -39,24 +40,18 @@ pub fn link(mut drafts: Vec<Draft>) -> Vec<Task> {
             }
         }
     }
-    let task = |((Draft { id, prompt, files, .. }, needs), readiness)| Task {
-        id,
-        prompt,
-        needs,
-        files,
-        readiness,
-    };
-    drafts.into_iter().zip(needs).zip(readiness_of_each).map(task).collect()
+    let tasks = drafts.into_iter().zip(needs).zip(readiness_of_each);
+    tasks.map(|((draft, needs), readiness)| Task { needs, readiness, ..draft.task }).collect()
 }
 
 /// The positions that each task needs. A repeated or unknown id becomes a fault.
 fn resolve(drafts: &mut [Draft]) -> Vec<Vec<usize>> {
     let mut known = HashMap::new();
     for (position, draft) in drafts.iter().enumerate() {
-        known.entry(draft.id.clone()).or_insert((position, 0)).1 += 1;
+        known.entry(draft.task.id.clone()).or_insert((position, 0)).1 += 1;
     }
     let positions = |draft: &mut Draft| {
-        if let Some((_, count @ 2..)) = known.get(&draft.id) {
+        if let Some((_, count @ 2..)) = known.get(&draft.task.id) {
             draft.faults.push(format!("{count} tasks have this id"));
         }
         let unknown = draft.needs.iter().filter(|id| !known.contains_key(*id));

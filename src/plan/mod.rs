@@ -9,7 +9,7 @@ mod task;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::input::json;
@@ -25,7 +25,8 @@ pub struct Plan {
     pub keys_like_needs: BTreeSet<String>,
 }
 
-#[derive(Clone, Debug)]
+/// A pipeline's journal stores these.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Task {
     /// Any text, so never a file name.
     pub id: String,
@@ -34,12 +35,14 @@ pub struct Task {
     pub needs: Vec<usize>,
     /// Relative to the project, with no `.` or `..`.
     pub files: Vec<String>,
+    #[serde(skip)]
     pub readiness: Readiness,
 }
 
 /// Whether a task's turn will ever come, and if not, why.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Readiness {
+    #[default]
     Runs,
     Failed(String),
     /// Behind a task that failed.

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde_json::value::RawValue;
 
+use super::Task;
 use crate::input::json::Entries;
 use crate::report::words::shorten;
 
@@ -12,10 +13,9 @@ const LIKE_NEEDS: [&str; 6] = ["needs", "dependson", "dependencies", "deps", "af
 
 #[derive(Default)]
 pub struct Draft {
-    pub id: String,
-    pub prompt: String,
+    /// Without its `needs`, which are still names.
+    pub task: Task,
     pub needs: Vec<String>,
-    pub files: Vec<String>,
     pub faults: Vec<String>,
 }
 
@@ -27,29 +27,29 @@ impl Draft {
         keys_like_needs: &mut BTreeSet<String>,
     ) -> Self {
         let mut draft = Self::default();
-        let Entries(entries) = serde_json::from_str(written.get()).unwrap_or_default();
-        for (key, _) in entries.iter().filter(|(key, _)| key != "needs") {
+        let entries: Entries = serde_json::from_str(written.get()).unwrap_or_default();
+        for (key, _) in entries.0.iter().filter(|(key, _)| key != "needs") {
             if LIKE_NEEDS.contains(&key.to_lowercase().replace(['_', '-'], "").as_str()) {
                 keys_like_needs.insert(key.clone());
             }
         }
         let [id, prompt, needs, files] = ["id", "prompt", "needs", "files"].map(|wanted| {
-            let mut values = entries.iter().filter(|(key, _)| key == wanted);
-            let first = values.next().map(|(_, value)| *value);
+            let mut values = entries.all(wanted);
+            let first = values.next();
             if values.next().is_some() {
                 draft.faults.push(format!("has the key `{wanted}` twice"));
             }
             first.filter(|value| value.get() != "null")
         });
-        draft.id = draft.demand(id.and_then(identifier), "has no `id`");
-        if draft.id.is_empty() {
-            draft.id = format!("task {}", position + 1);
+        draft.task.id = draft.demand(id.and_then(identifier), "has no `id`");
+        if draft.task.id.is_empty() {
+            draft.task.id = format!("task {}", position + 1);
         }
-        draft.prompt = draft.demand(prompt.and_then(text), "has no `prompt`");
+        draft.task.prompt = draft.demand(prompt.and_then(text), "has no `prompt`");
         draft.needs = draft.demand(list(needs, identifier), "`needs` is not a list of ids");
         for path in draft.demand(list(files, text), "`files` is not a list of paths") {
             match inside(project, &path) {
-                Ok(relative) => draft.files.push(relative),
+                Ok(relative) => draft.task.files.push(relative),
                 Err(why) => draft.faults.push(format!("`{}` {why}", shorten(&path, 200))),
             }
         }

@@ -25,21 +25,30 @@ pub struct Log {
 impl Log {
     /// Describes a saved log.
     pub fn of(path: &Path) -> io::Result<Self> {
-        let (_, sha256) = copy_and_hash(open_regular(path)?.0, &mut io::sink())?;
+        let sha256 = LogDigest::of_copy(open_regular(path)?.0, &mut io::sink())?.sha256;
         let path = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Self { path, sha256 })
     }
 }
 
-/// Gives the number of bytes, and their SHA-256.
-pub fn copy_and_hash(mut from: impl Read, to: &mut dyn Write) -> io::Result<(u64, String)> {
-    let (mut hash, mut buffer, mut bytes) = (Sha256::new(), vec![0; 64 << 10], 0);
-    while let length @ 1.. = from.read(&mut buffer)? {
-        hash.update(&buffer[..length]);
-        to.write_all(&buffer[..length])?;
-        bytes += length as u64;
+/// A log as it was when its command ended. A daemon may write on.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct LogDigest {
+    pub bytes: u64,
+    pub sha256: String,
+}
+
+impl LogDigest {
+    /// Copies a log, and describes what was copied.
+    pub fn of_copy(mut from: impl Read, to: &mut dyn Write) -> io::Result<Self> {
+        let (mut hash, mut buffer, mut bytes) = (Sha256::new(), vec![0; 64 << 10], 0);
+        while let length @ 1.. = from.read(&mut buffer)? {
+            hash.update(&buffer[..length]);
+            to.write_all(&buffer[..length])?;
+            bytes += length as u64;
+        }
+        Ok(Self { bytes, sha256: hex(&hash.finalize()) })
     }
-    Ok((bytes, hex(&hash.finalize())))
 }
 
 /// A log that is still being written.
@@ -52,11 +61,6 @@ struct Writer {
 }
 
 impl LogFile {
-    /// One with no name yet, so that the command cannot come across it.
-    pub fn new() -> io::Result<Self> {
-        tempfile::tempfile().map(Self::over)
-    }
-
     pub fn over(file: File) -> Self {
         Self(Arc::new(Mutex::new(Writer { file, streams: Default::default() })))
     }

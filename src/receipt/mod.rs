@@ -17,8 +17,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use files::ChangedFile;
-pub use log::{Log, LogFile, copy_and_hash};
-pub use recording::{Recording, Request, Scope, remove_earlier};
+pub use log::{Log, LogDigest, LogFile};
+pub use recording::{Recording, Scope, remove_earlier, spare_key};
 pub use signers::{Signed, Signers};
 pub use signing::Key;
 pub use stored::{Claim, StoredReceipt};
@@ -35,22 +35,28 @@ const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
 const PREDICATE_TYPE: &str = "urn:truegreen:receipt:v1";
 
 /// All that a receipt says besides the report.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Receipt {
+    /// Stored as the statement's subject.
+    #[serde(skip)]
+    pub digest: Digest,
     /// The command line that judged.
     pub command: String,
-    pub digest: Digest,
     pub base: Option<String>,
+    /// For a report that was read back, which no longer knows which of its parts are tests.
+    #[serde(skip_deserializing)]
+    pub tests_passed: Option<u64>,
     pub files: Vec<ChangedFile>,
     pub log: Option<Log>,
     /// Paths that are left out of the tree, from the top of the repository.
+    #[serde(default)]
     pub excluded: Vec<String>,
+    #[serde(skip_deserializing)]
     pub approvals: Vec<Approval>,
-    /// For a report that was read back, which no longer knows which of its parts are tests.
-    pub tests_passed: Option<u64>,
 }
 
 /// What was judged.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Digest {
     /// Only a commit that has this very tree, since readers match by any one digest.
@@ -89,17 +95,13 @@ struct Subject {
     digest: Digest,
 }
 
-#[derive(Serialize)]
-struct Predicate<'a> {
-    verdict: Verdict,
-    command: &'a str,
-    base: Option<&'a str>,
-    tests_passed: u64,
-    files: &'a [ChangedFile],
-    log: Option<&'a Log>,
-    excluded: &'a [String],
-    approvals: &'a [Approval],
-    report: &'a Report,
+/// A receipt with its report.
+#[derive(Serialize, Deserialize)]
+pub struct Predicate<R> {
+    pub verdict: Verdict,
+    #[serde(flatten)]
+    pub receipt: Receipt,
+    pub report: R,
 }
 
 impl Receipt {
@@ -135,21 +137,16 @@ impl Receipt {
         key: Option<&Key>,
         context: &Context,
     ) -> Result<Vec<u8>, Untrusted> {
+        let receipt = Self {
+            command: secrets::mask(&self.command).into_owned(),
+            tests_passed: self.tests_passed.or_else(|| Some(tests_passed(report))),
+            ..self.clone()
+        };
         let statement = json(&Statement {
             kind: STATEMENT_TYPE.to_owned(),
             subject: vec![Subject { name: "source".to_owned(), digest: self.digest.clone() }],
             predicate_type: PREDICATE_TYPE.to_owned(),
-            predicate: Predicate {
-                verdict: report.verdict(),
-                command: &secrets::mask(&self.command),
-                base: self.base.as_deref(),
-                tests_passed: self.tests_passed.unwrap_or_else(|| tests_passed(report)),
-                files: &self.files,
-                log: self.log.as_ref(),
-                excluded: &self.excluded,
-                approvals: &self.approvals,
-                report,
-            },
+            predicate: Predicate { verdict: report.verdict(), receipt, report },
         })?;
         match key {
             Some(key) => json(&envelope::Envelope::around(&statement, key, context)?),

@@ -7,14 +7,13 @@ use super::{Key, LogFile, Receipt, inside, log_path};
 use crate::process::{Context, Output};
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::words::listed;
-use crate::report::{Report, Untrusted};
+use crate::report::{Report, Untrusted, bail};
 use crate::tree::{Git, Untracked, WorkingTree, behind_links, is_descriptor, undelivered};
 
 /// What a gate's verdict is about.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub enum Scope<'a> {
     /// The files as the gate finds them.
-    #[default]
     Found,
     /// The files as the gate finds them, as a change since HEAD left this commit.
     ChangeSince(&'a str),
@@ -39,14 +38,6 @@ enum Judged {
     Subject,
 }
 
-pub struct Request<'a> {
-    pub path: &'a Path,
-    pub key: Option<&'a Path>,
-    /// Reports that are written at the end, and so are no part of the tree.
-    pub other_files: Vec<PathBuf>,
-    pub scope: Scope<'a>,
-}
-
 pub struct Recording {
     /// Where the receipt goes. It is absolute.
     pub path: PathBuf,
@@ -60,37 +51,40 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Removes the older receipt, whatever else fails.
-    pub fn begin(request: Request<'_>, context: &Context) -> Result<Self, Untrusted> {
+    /// Removes the older receipt, whatever else fails. `reports` are written at the end, and so
+    /// are no part of the tree.
+    pub fn begin(
+        path: &Path,
+        key: Option<&Path>,
+        reports: &[PathBuf],
+        scope: Scope<'_>,
+        context: &Context,
+    ) -> Result<Self, Untrusted> {
         // A receipt is also written for a run that a signal or the deadline has ended.
         let context = Context { signals: Default::default(), deadline: None, ..context.clone() };
-        let path = context.path(request.path);
+        let path = context.path(path);
         let own_files = [path.clone(), log_path(&path)];
-        let key_file = request.key.and_then(|key| context.path(key).canonicalize().ok());
+        spare_key(&path, key, &context)?;
         for file in &own_files {
-            if key_file.is_some() && file.canonicalize().ok() == key_file {
-                return Err(BAD_USAGE
-                    .because("--receipt would overwrite the key of --sign")
-                    .into());
-            }
             let failed = |error| undelivered(&context.display(file), &error);
             if !remove_earlier(file).map_err(failed)? {
                 return Err(failed(io::Error::other("it is not a regular file")));
             }
         }
-        let key = request.key.map(|key| Key::load(&context, key)).transpose()?;
+        let key = key.map(|key| Key::load(&context, key)).transpose()?;
         let git = Git::open(&context).map_err(|doubt| {
             no_tree(doubt, "run it in a git repository, or leave out --receipt")
         })?;
         let git = git.with_temporary_objects()?;
-        let base = match request.scope {
+        let base = match scope {
             Scope::ChangeSince(name) => git.merge_base(name).ok(),
             Scope::Made(Some(name)) => git.find_commit(name)?,
             Scope::Found | Scope::Made(None) | Scope::Commit(_) => git.find_commit("HEAD")?,
         };
         let mut recording = Self {
-            excluded: inside(&git, &[&own_files[..], &request.other_files].concat()),
-            log: LogFile::new().map_err(|error| undelivered("the log", &error))?,
+            excluded: inside(&git, &[&own_files[..], reports].concat()),
+            // It has no name yet, so that the command cannot come across it.
+            log: LogFile::over(tempfile::tempfile().map_err(|it| undelivered("the log", &it))?),
             judged: Judged::Made,
             path,
             context,
@@ -98,7 +92,7 @@ impl Recording {
             key,
             base,
         };
-        recording.judged = match request.scope {
+        recording.judged = match scope {
             Scope::Found | Scope::ChangeSince(_) => Judged::Found(recording.working_tree()?),
             Scope::Made(_) => Judged::Made,
             Scope::Commit(Some(name)) => Judged::Commit(recording.commit(name)?),
@@ -162,6 +156,16 @@ impl Recording {
             have git ignore what a check writes"
         ));
     }
+}
+
+/// Fails if the receipt or its log would take the place of the key.
+pub fn spare_key(receipt: &Path, key: Option<&Path>, context: &Context) -> Result<(), Untrusted> {
+    let real = |path: &Path| context.path(path).canonicalize().ok();
+    let key = key.and_then(real);
+    if key.is_some() && [real(receipt), real(&log_path(receipt))].contains(&key) {
+        bail!(BAD_USAGE, "--receipt would overwrite the key of --sign");
+    }
+    Ok(())
 }
 
 fn no_tree(doubt: Untrusted, help: &'static str) -> Untrusted {

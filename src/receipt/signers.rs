@@ -7,7 +7,7 @@ use std::path::Path;
 use ssh_key::{Algorithm, HashAlg, PublicKey, SshSig};
 
 use super::signing::{ssh_keygen, temporary};
-use crate::input::{self, MIB};
+use crate::input::MIB;
 use crate::process::Context;
 use crate::report::Untrusted;
 use crate::report::codes::general::MALFORMED;
@@ -40,10 +40,6 @@ pub enum Signed {
 
 impl Signers {
     pub const SIZE_LIMIT: u64 = 8 * MIB;
-
-    pub fn load(context: &Context, path: &Path) -> Result<Self, Untrusted> {
-        Self::parse(&context.display(path), &input::read_text(context, path, Self::SIZE_LIMIT)?)
-    }
 
     pub fn parse(name: &str, text: &str) -> Result<Self, Untrusted> {
         let mut signers = Self { name: name.to_owned(), entries: Vec::new(), bad_line: None };

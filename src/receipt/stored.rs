@@ -7,13 +7,14 @@ use serde::de::IgnoredAny;
 
 use super::envelope::{Envelope, PAYLOAD_TYPE, decode, signed_bytes};
 use super::{
-    ChangedFile, Digest, Log, NAMESPACE, PREDICATE_TYPE, STATEMENT_TYPE, Signed, Signers, Statement,
+    NAMESPACE, PREDICATE_TYPE, Predicate, Receipt, STATEMENT_TYPE, Signed, Signers, Statement,
 };
 use crate::input::{self, json};
 use crate::process::Context;
 use crate::report::codes::general::MALFORMED;
 use crate::report::words::shorten;
-use crate::report::{Report, StoredReport, Untrusted, Verdict};
+use crate::report::{Report, StoredReport, Untrusted};
+use crate::tree::is_object_id;
 
 /// Each may cost a run of `ssh-keygen`.
 const MOST_SIGNATURES: usize = 16;
@@ -25,17 +26,8 @@ pub struct StoredReceipt {
     signatures: Vec<String>,
 }
 
-pub struct Claim {
-    /// The worse of what the receipt and its report say.
-    pub verdict: Verdict,
-    pub command: String,
-    pub digest: Digest,
-    pub base: Option<String>,
-    pub files: Vec<ChangedFile>,
-    pub log: Option<Log>,
-    pub excluded: Vec<String>,
-    pub report: Report,
-}
+/// Its verdict is the worse of what the receipt and its report say.
+pub type Claim = Predicate<Report>;
 
 /// Just enough to tell what kind of document it is.
 #[derive(Deserialize)]
@@ -45,18 +37,6 @@ struct Header {
     statement: Option<String>,
     #[serde(rename = "predicateType")]
     predicate: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Predicate {
-    verdict: Verdict,
-    command: String,
-    base: Option<String>,
-    files: Vec<ChangedFile>,
-    log: Option<Log>,
-    #[serde(default)]
-    excluded: Vec<String>,
-    report: StoredReport,
 }
 
 impl StoredReceipt {
@@ -106,21 +86,19 @@ impl StoredReceipt {
         if other != PREDICATE_TYPE {
             return Err(no_receipt(name, &format!("its predicate is `{}`", shorten(&other, 200))));
         }
-        let Statement::<Predicate> { subject, predicate, .. } = json::parse(name, &text)?;
+        let Statement::<Predicate<StoredReport>> { subject, predicate, .. } =
+            json::parse(name, &text)?;
         let Ok([subject]) = <[_; 1]>::try_from(subject) else {
             return Err(no_receipt(name, "it must have exactly one subject"));
         };
         let digest = subject.digest;
-        let is_id = |id: &String| {
-            matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit())
-        };
-        if !is_id(&digest.git_tree) || !digest.git_commit.iter().all(is_id) {
+        if !digest.git_commit.iter().chain([&digest.git_tree]).all(|id| is_object_id(id)) {
             return Err(no_receipt(name, "its digest is not a git object's"));
         }
-        let Predicate { verdict, command, base, files, log, excluded, report } = predicate;
+        let Predicate { verdict, receipt, report } = predicate;
         let report = report.close().map_err(|error| error.into_reason().within(name))?;
         let verdict = verdict.max(report.verdict());
-        Ok(Claim { verdict, command, digest, base, files, log, excluded, report })
+        Ok(Claim { verdict, receipt: Receipt { digest, ..receipt }, report })
     }
 }
 

@@ -1,10 +1,11 @@
 //! The exceptions that a user states, and `--strict`.
 
-use std::fmt;
 use std::str::FromStr;
 
+use derive_more::Display;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use wildmatch::WildMatch;
 
 use super::{Item, secrets};
 
@@ -17,7 +18,7 @@ pub struct Policy {
 }
 
 /// The reason that a user gives for an exception. It is never blank.
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Display, PartialEq, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct Explanation(String);
 
@@ -37,12 +38,6 @@ impl FromStr for Explanation {
             "" => Err("an exception needs a reason, which the report shows"),
             text => Ok(Self(text.to_owned())),
         }
-    }
-}
-
-impl fmt::Display for Explanation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }
 
@@ -68,24 +63,7 @@ impl Allowance {
         if self.only.is_some() {
             return secrets::mask(name) == self.pattern;
         }
-        let (mut pattern, mut name) = (self.pattern.chars(), name.chars());
-        let mut after_star = None;
-        loop {
-            match pattern.next() {
-                Some('*') => after_star = Some((pattern.clone(), name.clone())),
-                wanted => match (wanted, name.next()) {
-                    (None, None) => return true,
-                    (Some(wanted), Some(found)) if wanted == found || wanted == '?' => {}
-                    _ => {
-                        let Some((rest, resume)) = &mut after_star else { return false };
-                        if resume.next().is_none() {
-                            return false;
-                        }
-                        (pattern, name) = (rest.clone(), resume.clone());
-                    }
-                },
-            }
-        }
+        WildMatch::new(&self.pattern).matches(name)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use derive_more::{Display, Error, Into};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -64,8 +65,9 @@ impl Reason {
 }
 
 /// "I could not look": the only error that a gate can return.
-#[derive(Clone, Debug)]
-pub struct Untrusted(Reason);
+#[derive(Clone, Debug, Display, Error, Into)]
+#[display("{}", _0.message)]
+pub struct Untrusted(#[error(not(source))] Reason);
 
 impl Untrusted {
     pub fn reason(&self) -> &Reason {
@@ -75,17 +77,15 @@ impl Untrusted {
     pub fn into_reason(self) -> Reason {
         self.0
     }
+
+    pub fn help(self, help: impl Into<Cow<'static, str>>) -> Self {
+        Self(self.0.help(help))
+    }
 }
 
 impl From<Reason> for Untrusted {
     fn from(reason: Reason) -> Self {
         Self(Reason { verdict: Verdict::Untrusted, ..reason })
-    }
-}
-
-impl From<Untrusted> for Reason {
-    fn from(doubt: Untrusted) -> Self {
-        doubt.0
     }
 }
 

@@ -1,15 +1,15 @@
 //! The three verdicts, and their exit codes.
 
-use std::fmt;
-
+use derive_more::Display;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The answer. Each outranks those before it.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone, Copy, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
+#[display(rename_all = "lowercase")]
 pub enum Verdict {
     /// Everything was looked at, there was something to look at, and it is fine. Exit 0.
     Green,
@@ -26,15 +26,5 @@ impl Verdict {
             Self::Red => 1,
             Self::Untrusted => 2,
         }
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Green => "green",
-            Self::Red => "red",
-            Self::Untrusted => "untrusted",
-        })
     }
 }

@@ -103,9 +103,8 @@ impl View {
         for row in &mut table.rows {
             row.quotes.iter_mut().for_each(mask_in_place);
             for cell in &mut row.cells {
-                if let Cell::Text(text) | Cell::Nested(text) | Cell::Link(text) | Cell::More(text) =
-                    cell
-                {
+                use Cell::{Link, More, Nested, Text};
+                if let Text(text) | Nested(text) | Link(text) | More(text) = cell {
                     mask_in_place(text);
                 }
             }

@@ -33,6 +33,11 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     best.filter(|(similarity, _)| *similarity > 0.8).map(|(_, name)| name)
 }
 
+/// The help for a mistyped name, if a known one is close.
+pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    nearest(typed, known).map(|name| format!("did you mean `{name}`?"))
+}
+
 /// Cuts a text down to [`TEXT_LIMIT`].
 pub fn clip(text: String) -> String {
     if text.len() <= TEXT_LIMIT { text } else { shorten(&text, TEXT_LIMIT) }

@@ -30,6 +30,11 @@ impl Git {
     }
 }
 
+/// Whether a text is the full id of a commit or a tree.
+pub fn is_object_id(text: &str) -> bool {
+    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// A commit as messages give it.
 pub fn abbreviated(commit: &str) -> &str {
     commit.get(..10).unwrap_or(commit)

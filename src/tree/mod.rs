@@ -16,7 +16,7 @@ pub use contents::{Difference, joined_within, relative};
 pub use export::Export;
 pub use fingerprint::Fingerprint;
 pub use git::Git;
-pub use history::abbreviated;
+pub use history::{abbreviated, is_object_id};
 pub use out_file::{OutFile, behind_links, is_descriptor, resolved, undelivered};
 pub use remote::Remote;
 pub use snapshot::Snapshot;

@@ -2,7 +2,7 @@
 
 use crate::config::Table;
 use crate::report::Untrusted;
-use crate::report::words::{nearest, shorten};
+use crate::report::words::{did_you_mean, shorten};
 
 #[derive(PartialEq)]
 pub struct Agent {
@@ -98,13 +98,9 @@ impl Agent {
         let name = name.trim().to_lowercase();
         let unknown = || {
             let names = AGENTS.iter().map(|agent| agent.name);
-            let help = match nearest(&name, names.clone()) {
-                Some(nearest) => format!("did you mean `{nearest}`?"),
-                None => format!(
-                    "the agents are {}; for any other, give its command line as `{command_key}`",
-                    names.collect::<Vec<_>>().join(", ")
-                ),
-            };
+            let help = did_you_mean(&name, names.clone()).unwrap_or_else(|| {
+let names = Vec::from_iter(names).join(", ");
+format!("the agents are {names}; for any other, give its command line as `{command_key}`") });
             table.error(key, &format!("there is no agent `{}`", shorten(&name, 80))).help(help)
         };
         Ok(Some(AGENTS.iter().find(|agent| agent.name == name).ok_or_else(unknown)?))

@@ -53,7 +53,7 @@ impl Step {
         let Some(gate) =
             table.get("gate").map(|gate| gate.as_str().unwrap_or_default().to_lowercase())
         else {
-            let error = table.error("name", &format!("{} has no `gate`", table.title()));
+            let error = table.error("name", &format!("{} has no `gate`", table.title));
             let help = "say what proves the step, such as gate = \"files\" or gate = \"run\"";
             return Err(error.help(help).into());
         };
@@ -130,7 +130,7 @@ fn take_name(table: &mut Table, earlier: &[Step]) -> Result<String, Untrusted> {
     } else if earlier.iter().any(|step| step.name == name) {
         format!("there is a step `{}` already", shorten(&name, 80))
     } else {
-        table.retitle(format!("the step `{}`", shorten(&name, 80)));
+        table.title = format!("the step `{}`", shorten(&name, 80));
         return Ok(name);
     };
     Err(table.error("name", &problem).help("give each step a short name of its own").into())

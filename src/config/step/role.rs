@@ -5,7 +5,7 @@ use crate::config::{GateTable, Table};
 use crate::gate::Purpose;
 use crate::gate::action::DEFAULT_TIME_LIMIT;
 use crate::gate::flags::Time;
-use crate::report::words::{listed, nearest, shorten};
+use crate::report::words::{did_you_mean, listed, shorten};
 use crate::report::{Policy, Untrusted};
 
 #[derive(Clone)]
@@ -102,10 +102,8 @@ pub fn read_checks(
         return Err(error.help("add a table such as [check.tests], with a `command`").into());
     }
     if let Some(unknown) = names.iter().find(|name| !known().any(|known| known == *name)) {
-        let help = match nearest(unknown, known()) {
-            Some(nearest) => format!("did you mean `{nearest}`?"),
-            None => format!("the checks are {}", listed(known())),
-        };
+        let help = did_you_mean(unknown, known())
+            .unwrap_or_else(|| format!("the checks are {}", listed(known())));
         let problem = format!("there is no check `{}`", shorten(unknown, 80));
         return Err(table.error("paths", &problem).help(help).into());
     }

@@ -25,12 +25,9 @@ impl Step {
             let help = "put the `fix` on a step that judges, such as `check` or `review`";
             return self.refuse("fix", &format!("a `{gate}` step does not judge"), help);
         }
-        if self.fix.as_ref().is_some_and(|fix| fix.trim().is_empty()) {
-            return self.refuse(
-                "fix",
-                "`fix` is blank",
-                "write the command that `sh -c` should run",
-            );
+        if self.fix.as_deref().is_some_and(is_blank) {
+            let help = "write the command that `sh -c` should run";
+            return self.refuse("fix", "`fix` is blank", help);
         }
         let proves = |table: &GateTable| table.kind.watches_command;
         let has_proof = match &self.role {
@@ -53,7 +50,7 @@ impl Step {
 
     fn check_gate_keys(&self) -> Result<(), Untrusted> {
         let Some(table) = self.role.table() else { return Ok(()) };
-        let title = self.table.title();
+        let title = &self.table.title;
         let (settled, one_of): (&[&str], &[&str]) = match self.role {
             Role::Work(_) | Role::Commit(_) => (&["since"], &["command"]),
             Role::Plan(_) | Role::Review(_) => (&[], &["command", "paths"]),

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::{Conclusion, Id, RequiredWorkflow, Sha, parsed};
+use super::{Conclusion, Id, RequiredWorkflow, Sha};
 
 #[derive(Debug, Deserialize)]
 pub struct Workflow {
@@ -11,7 +11,6 @@ pub struct Workflow {
     pub name: String,
     pub path: String,
     pub state: String,
-    #[serde(deserialize_with = "parsed")]
     pub created_at: Timestamp,
     pub html_url: Option<String>,
 }
@@ -40,7 +39,6 @@ pub struct Run {
     pub conclusion: Option<String>,
     pub run_attempt: Option<u32>,
     pub check_suite_id: Option<u64>,
-    #[serde(deserialize_with = "parsed")]
     pub created_at: Timestamp,
     pub repository: Id,
     pub head_repository: Option<Id>,
@@ -58,13 +56,8 @@ impl Run {
 
     pub fn relevance(&self) -> Relevance {
         match self.event.as_str() {
-            "push"
-            | "pull_request"
-            | "pull_request_review"
-            | "pull_request_target"
-            | "merge_group"
-            | "deployment"
-            | "deployment_status" => Relevance::Check,
+            "push" | "merge_group" | "deployment" | "deployment_status" => Relevance::Check,
+            "pull_request" | "pull_request_review" | "pull_request_target" => Relevance::Check,
             "workflow_dispatch" | "release" | "create" => Relevance::Requested,
             // All of GitHub's own workflows have this event, Dependabot's and Copilot's too.
             "dynamic" => match self.file().and_then(|path| path.split('/').nth(1)) {

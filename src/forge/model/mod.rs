@@ -5,11 +5,11 @@ mod checks;
 mod pulls;
 mod rules;
 
-use std::fmt;
-
+use derive_more::Display;
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
+use crate::tree::is_object_id;
 pub use actions::{Job, Relevance, Run, Workflow};
 pub use checks::{CheckRun, CommitStatus};
 pub use pulls::{Pull, Review, User};
@@ -18,7 +18,7 @@ pub(super) use rules::Rule;
 pub use rules::{RequiredWorkflow, Requirement, Requirements};
 
 /// The full id of a commit or a tree.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Display, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Sha(String);
 
@@ -26,8 +26,7 @@ impl TryFrom<String> for Sha {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        let is_full = matches!(text.len(), 40 | 64) && text.bytes().all(|b| b.is_ascii_hexdigit());
-        is_full.then(|| Self(text.to_ascii_lowercase())).ok_or("not a full SHA")
+        is_object_id(&text).then(|| Self(text.to_ascii_lowercase())).ok_or("not a full SHA")
     }
 }
 
@@ -38,12 +37,6 @@ impl Sha {
 
     pub fn short(&self) -> &str {
         &self.0[..7]
-    }
-}
-
-impl fmt::Display for Sha {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
     }
 }
 
@@ -80,24 +73,17 @@ impl Commit {
 pub struct LoggedCommit {
     pub sha: Sha,
     pub parents: Vec<Commit>,
-    commit: Message,
+    pub commit: Message,
 }
 
 #[derive(Debug, Deserialize)]
-struct Message {
-    message: String,
-}
-
-impl LoggedCommit {
-    pub fn message(&self) -> &str {
-        &self.commit.message
-    }
+pub struct Message {
+    pub message: String,
 }
 
 #[derive(Debug, Deserialize)]
 pub struct Repository {
     pub id: u64,
-    #[serde(deserialize_with = "parsed")]
     pub full_name: super::Repo,
     pub default_branch: String,
     #[serde(default)]
@@ -136,7 +122,8 @@ pub(super) struct File {
 }
 
 /// How far a run, a job or a check run has come.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Display, PartialEq)]
+#[display("{}", _0.replace('_', " "))]
 pub enum Conclusion<'a> {
     Unfinished(&'a str),
     Concluded(&'a str),
@@ -153,17 +140,4 @@ impl<'a> Conclusion<'a> {
     pub fn is_failure(self) -> bool {
         matches!(self, Self::Concluded("failure" | "timed_out" | "startup_failure"))
     }
-}
-
-impl fmt::Display for Conclusion<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Unfinished(word) | Self::Concluded(word)) = self;
-        f.pad(&word.replace('_', " "))
-    }
-}
-
-fn parsed<'de, D: Deserializer<'de>, T: std::str::FromStr<Err: fmt::Display>>(
-    deserializer: D,
-) -> Result<T, D::Error> {
-    String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
 }

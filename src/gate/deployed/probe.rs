@@ -1,10 +1,10 @@
 //! The two ways to ask a live system. Either is trusted by its status, never by what it says.
 
-use std::fmt;
 use std::time::Duration;
 
-use crate::http::Url;
-use crate::http::{BODY_LIMIT, Http};
+use derive_more::Display;
+
+use crate::http::{BODY_LIMIT, Http, Redirects, Url};
 use crate::process::{Context, Input, display_command};
 use crate::report::Untrusted;
 use crate::report::codes::gates::PROBE_FAILED;
@@ -12,7 +12,9 @@ use crate::report::codes::general::BAD_USAGE;
 
 const REQUEST_TIME: Duration = Duration::from_secs(15);
 
+#[derive(Display)]
 pub enum Probe<'a> {
+    #[display("`{}`", display_command(&["sh", "-c", *_0].map(Into::into)))]
     Script(&'a str),
     Page(Url),
 }
@@ -44,7 +46,7 @@ impl<'a> Probe<'a> {
             }
             Self::Page(url) => {
                 let http = Http::new(context, time_limit.min(REQUEST_TIME));
-                let response = http.get(url, &[("Cache-Control", "no-cache")])?;
+                let response = http.get(url, &[("Cache-Control", "no-cache")], Redirects::All)?;
                 if response.status.is_success() {
                     return Ok(response.body);
                 }
@@ -52,16 +54,5 @@ impl<'a> Probe<'a> {
             }
         };
         Err(PROBE_FAILED.because(format!("{self} {failure}")).into())
-    }
-}
-
-impl fmt::Display for Probe<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Script(script) => {
-                write!(f, "`{}`", display_command(&["sh", "-c", script].map(Into::into)))
-            }
-            Self::Page(url) => url.fmt(f),
-        }
     }
 }

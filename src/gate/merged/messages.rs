@@ -12,7 +12,8 @@ pub fn standing_reverts<'a>(repo: &Repo, history: &'a [LoggedCommit]) -> HashMap
     let of_pull = format!("Reverts {repo}#");
     let mut reverts = HashMap::new();
     for commit in history {
-        let (message, title) = (commit.message(), commit.message().lines().next().unwrap_or(""));
+        let message = &commit.commit.message;
+        let title = message.lines().next().unwrap_or_default();
         let own_pull = pull_after(title, "Merge pull request #").or(pull_after(title, "(#"));
         let mut names = own_pull.into_iter().chain([commit.sha.to_string()]);
         if let Some(by) = names.find_map(|name| reverts.get(&name).copied()) {

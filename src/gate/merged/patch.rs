@@ -1,12 +1,12 @@
 //! The lines that commits add and remove, read from git as hashes.
 
 use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
 use crate::process::{LineReader, Lines};
 use crate::report::Untrusted;
-use crate::tree::Git;
+use crate::tree::{Git, is_object_id};
 
 const DIFF: [&str; 8] = [
     "--literal-pathspecs",
@@ -78,7 +78,7 @@ struct Patch {
 
 impl<F: FnMut(&str, &[Hunk]) + Send> LineReader for Reader<F> {
     fn line(&mut self, line: &str) {
-        if matches!(line.len(), 40 | 64) && line.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        if is_object_id(line) {
             (self.see)(&self.patch.commit, &self.patch.hunks);
             self.patch = Patch { commit: line.to_owned(), ..Patch::default() };
         } else {
@@ -125,7 +125,5 @@ impl Patch {
 }
 
 fn hash(text: &str) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    text.hash(&mut hasher);
-    hasher.finish()
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(text)
 }

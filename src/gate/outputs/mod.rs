@@ -15,7 +15,7 @@ pub use earlier::Inputs;
 
 use super::Gate;
 use crate::process::Context;
-use crate::receipt::{Receipt, Recording, Request, Scope, remove_earlier};
+use crate::receipt::{Receipt, Recording, Scope, remove_earlier};
 use crate::render::{Colour, Format};
 use crate::report::{Policy, Report, Untrusted, Verdict};
 use crate::tree::{OutFile, undelivered};
@@ -38,15 +38,12 @@ enum Wanted<'a> {
 impl Outputs {
     /// Reads `FORMAT=FILE`.
     pub fn report_file(text: &OsStr) -> Result<(Format, PathBuf), String> {
-        let mut halves = text.as_bytes().splitn(2, |byte| *byte == b'=');
-        let format = halves
-            .next()
-            .and_then(|name| Format::from_str(&String::from_utf8_lossy(name), true).ok());
-        let path = halves
-            .next()
-            .filter(|path| !path.is_empty())
-            .map(|path| OsStr::from_bytes(path).into());
-        format.zip(path).ok_or_else(|| {
+        let halves = memchr::memchr(b'=', text.as_bytes()).map(|at| text.as_bytes().split_at(at));
+        let file = halves.filter(|(_, path)| path.len() > 1).and_then(|(name, path)| {
+            let format = Format::from_str(str::from_utf8(name).ok()?, true).ok()?;
+            Some((format, OsStr::from_bytes(&path[1..]).into()))
+        });
+        file.ok_or_else(|| {
             let values = Format::value_variants().iter().filter_map(Format::to_possible_value);
             let names: Vec<_> = values.map(|value| value.get_name().to_owned()).collect();
             format!("write it as FORMAT=FILE, where FORMAT is one of {}", names.join(", "))
@@ -117,9 +114,8 @@ impl Outputs {
         let inputs = if is_work { Inputs::default() } else { self.inputs.clone() };
         let earlier = self.clear(&inputs, context);
         let recording = self.receipt.as_deref().map(|path| {
-            let other_files = self.reports.iter().map(|(_, path)| context.path(path)).collect();
-            let (key, scope) = (self.key.as_deref(), gate.scope());
-            Recording::begin(Request { path, key, other_files, scope }, context)
+            let reports: Vec<_> = self.reports.iter().map(|(_, path)| context.path(path)).collect();
+            Recording::begin(path, self.key.as_deref(), &reports, gate.scope(), context)
         });
         // If there can be no receipt the gate still runs, since what it finds is worth having.
         let logged = match &recording {
@@ -175,22 +171,21 @@ impl Wanted<'_> {
     }
 
     fn stage(&self, report: &Report, context: &Context) -> Result<OutFile, Untrusted> {
+        let failed = |error| self.failed(&error, context);
         let staged = match self {
             Self::Report(format, path, mode) => {
                 let staged = OutFile::stage(path, |out| format.write(report, Colour::Off, out));
-                match (&staged, mode) {
-                    (Ok(OutFile::Staged(file, _)), Some(mode)) => {
-                        file.as_file().set_permissions(mode.clone()).and(staged)
-                    }
-                    _ => staged,
+                if let (Ok(OutFile::Staged(file, _)), Some(mode)) = (&staged, mode) {
+                    file.as_file().set_permissions(mode.clone()).map_err(failed)?;
                 }
+                staged
             }
             Self::Receipt(recording, receipt) => {
                 let sealed = recording.seal(receipt, report)?;
                 OutFile::stage(self.path(), |out| out.write_all(&sealed))
             }
         };
-        staged.map_err(|error| self.failed(&error, context))
+        staged.map_err(failed)
     }
 
     fn failed(&self, error: &io::Error, context: &Context) -> Untrusted {

@@ -11,9 +11,8 @@ use crate::gate::Gate;
 use crate::gate::ci::Ci;
 use crate::gate::plan::PlanGate;
 use crate::gate::review::Review;
-use crate::pipeline::record::{Job, Product, Record, Task};
+use crate::pipeline::record::{Job, Product, Record};
 use crate::pipeline::state::State;
-use crate::plan;
 use crate::report::codes::gates::NO_DECISION;
 use crate::report::codes::pipeline::UNDECIDED;
 use crate::report::{Ledger, Untrusted};
@@ -28,10 +27,8 @@ pub fn judge(execution: &Execution<'_>, state: &State) -> Result<Record, Untrust
                 Some(agent) => answer::ask(execution, agent, ledger)?,
                 None => table.parsed::<PlanGate>()?.answer(context, ledger)?,
             };
-            let task =
-                |plan::Task { id, prompt, needs, files, .. }| Task { id, prompt, needs, files };
             let plan = PlanGate::weigh(&answer, &context.dir, ledger);
-            product = plan.map(|plan| Product::Plan(plan.tasks.into_iter().map(task).collect()));
+            product = plan.map(|plan| Product::Plan(plan.tasks));
             Ok(())
         }
         Role::Review(table) => {

@@ -119,7 +119,7 @@ fn lacking(
     };
     let message = format!("{checks} {}, which git ignores, so no copy has it", listed(&needed));
     let carried = execution.workspace.config.pipeline.carry.iter();
-    let all: Vec<_> = carried.map(|path| path.as_str().to_owned()).chain(needed).collect();
+    let all: Vec<_> = carried.map(ToString::to_string).chain(needed).collect();
     let help = format!(
         "commit carry = {} under [pipeline], and start another run",
         toml::Value::from(all)

@@ -157,9 +157,8 @@ proptest! {
     ) {
         let task = |(id, edges): (usize, &u8)| Task {
             id: id.to_string(),
-            prompt: String::new(),
             needs: (0..id).filter(|need| edges >> need & 1 == 1).collect(),
-            files: Vec::new(),
+            ..Task::default()
         };
         let is_lucky = dice.iter().all(|roll| *roll > 3);
         let pipeline = Config::parse("config", CONFIG.to_owned()).unwrap().pipeline;

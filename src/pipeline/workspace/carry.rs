@@ -22,7 +22,7 @@ pub fn named(pipeline: &Pipeline, folder: &Path) -> Result<Vec<PathBuf>, Untrust
     let paths = pipeline.carry.iter().map(|written| {
         let path = written.below(folder).filter(|path| !path.iter().any(|name| name == ".git"));
         path.ok_or_else(|| {
-            let problem = format!("`{}` is not a path inside the project", written.as_str());
+            let problem = format!("`{written}` is not a path inside the project");
             let help = "name ignored folders, as in carry = [\"node_modules\"]";
             pipeline.error("carry", &problem).help(help).into()
         })

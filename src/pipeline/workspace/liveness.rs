@@ -22,7 +22,7 @@ pub struct Liveness(PathBuf);
 
 impl Liveness {
     pub fn of(home: &RunFolder) -> Self {
-        Self(home.liveness())
+        Self(home.path.join("tether"))
     }
 
     pub fn create(&self, context: &Context) -> Result<(), Untrusted> {

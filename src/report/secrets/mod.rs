@@ -31,7 +31,7 @@ pub fn add(value: &str) {
     let mut known = KNOWN.write().unwrap_or_else(PoisonError::into_inner);
     // Logs are masked by the line, and programs indent or prefix each line that they quote.
     for line in value.lines().map(str::trim).filter(|line| !is_ordinary(line)) {
-        if !known.iter().any(|secret| secret.is(line)) {
+        if !known.iter().any(|secret| secret.value == line) {
             known.push(Secret::new(line));
         }
     }
@@ -78,10 +78,10 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 /// As [`mask`], for one argument of a command line, where `password=` needs no other sign.
 pub fn mask_argument(argument: &str) -> String {
+    let is_password =
+        |name: &str| name.to_ascii_lowercase().ends_with("password") && !name.contains('?');
     let hide = |word: &str| match word.split_once('=') {
-        Some((name, value))
-            if name.to_ascii_lowercase().ends_with("password") && !name.contains('?') =>
-        {
+        Some((name, value)) if is_password(name) => {
             format!("{name}={MASK}{}", &value[value.trim_end().len()..])
         }
         _ => word.to_owned(),

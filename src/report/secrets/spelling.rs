@@ -42,10 +42,6 @@ impl Secret {
         }
     }
 
-    pub fn is(&self, value: &str) -> bool {
-        self.value == value
-    }
-
     pub fn find(&self, text: &[u8], spans: &mut Vec<Range<usize>>) {
         for encoded in &self.base64 {
             spans.extend(encoded.find_iter(text).map(|at| at..at + encoded.needle().len()));

@@ -41,15 +41,10 @@ struct Test<'a> {
     #[serde(borrow)]
     name: Loose<'a>,
     status: Loose<'a>,
-    #[serde(default)]
     message: Loose<'a>,
-    #[serde(default)]
     file_path: Loose<'a>,
-    #[serde(default)]
     line: Loose<'a>,
-    #[serde(default)]
     flaky: Loose<'a>,
-    #[serde(default)]
     retries: Loose<'a>,
 }
 

@@ -19,9 +19,8 @@ pub static FORMAT: Format = Format {
 
 #[derive(Deserialize)]
 struct Feature<'a> {
-    #[serde(borrow, default)]
+    #[serde(borrow)]
     name: Loose<'a>,
-    #[serde(default)]
     uri: Loose<'a>,
     #[serde(default)]
     elements: Vec<Scenario<'a>>,
@@ -30,14 +29,12 @@ struct Feature<'a> {
 /// Or the background of the scenario after it.
 #[derive(Deserialize)]
 struct Scenario<'a> {
-    #[serde(borrow, default)]
+    #[serde(borrow)]
     name: Loose<'a>,
-    #[serde(default, rename = "type")]
+    #[serde(rename = "type")]
     kind: Loose<'a>,
-    #[serde(default)]
     line: Loose<'a>,
     /// Only behave gives one. It shows a hook that failed.
-    #[serde(default)]
     status: Loose<'a>,
     #[serde(default)]
     before: Vec<Step<'a>>,
@@ -50,7 +47,7 @@ struct Scenario<'a> {
 /// Or a hook.
 #[derive(Deserialize)]
 struct Step<'a> {
-    #[serde(borrow, default)]
+    #[serde(borrow)]
     hidden: Loose<'a>,
     result: Option<StepResult<'a>>,
     #[serde(default)]
@@ -63,7 +60,6 @@ struct Step<'a> {
 struct StepResult<'a> {
     #[serde(borrow)]
     status: Loose<'a>,
-    #[serde(default)]
     error_message: Loose<'a>,
 }
 

@@ -35,11 +35,9 @@ struct Report<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct File<'a> {
-    #[serde(borrow, default)]
+    #[serde(borrow)]
     name: Loose<'a>,
-    #[serde(default)]
     status: Loose<'a>,
-    #[serde(default)]
     message: Loose<'a>,
     assertion_results: Vec<Test<'a>>,
 }
@@ -47,14 +45,11 @@ struct File<'a> {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Test<'a> {
-    #[serde(borrow, default)]
+    #[serde(borrow)]
     full_name: Loose<'a>,
-    #[serde(default)]
     title: Loose<'a>,
     status: Loose<'a>,
-    #[serde(default)]
     failing: Loose<'a>,
-    #[serde(default)]
     invocations: Loose<'a>,
     failure_messages: Option<Vec<Loose<'a>>>,
     location: Option<Location<'a>>,
@@ -62,7 +57,7 @@ struct Test<'a> {
 
 #[derive(Deserialize)]
 struct Location<'a> {
-    #[serde(borrow, default)]
+    #[serde(borrow)]
     line: Loose<'a>,
 }
 

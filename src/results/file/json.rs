@@ -3,25 +3,22 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use serde::de::{Error, IgnoredAny, MapAccess, Visitor};
+use serde::de::{Error, IgnoredAny, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::input::json::parse;
+use crate::input::json::{Entries, parse};
 use crate::report::Untrusted;
 use crate::report::words::shorten;
 
 /// No report has more keys at its top, so more are not kept.
-const MOST_KEYS: usize = 200;
+type Keys<'a> = Entries<'a, 200>;
 
 pub struct Json<'a> {
     file: &'a str,
     text: &'a str,
     keys: Keys<'a>,
 }
-
-#[derive(Default)]
-pub struct Keys<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
 
 impl<'a> Json<'a> {
     pub fn new(file: &'a str, text: &'a str) -> Result<Self, Untrusted> {
@@ -34,20 +31,21 @@ impl<'a> Json<'a> {
     }
 
     pub fn has(&self, keys: &[&str]) -> bool {
-        keys.iter().all(|key| self.keys.get(key).is_some())
+        keys.iter().all(|key| self.keys.all(key).next().is_some())
     }
 
     /// Whether this is a list, and its first entry an object with these keys.
     pub fn first_has(&self, keys: &[&str]) -> bool {
         let entries = self.text.trim_start().strip_prefix('[').unwrap_or_default();
         let first = Keys::deserialize(&mut serde_json::Deserializer::from_str(entries));
-        first.is_ok_and(|first| keys.iter().all(|key| first.get(key).is_some()))
+        first.is_ok_and(|first| keys.iter().all(|key| first.all(key).next().is_some()))
     }
 
     /// Whether the object under `key` has the key `inner`.
     pub fn has_within(&self, key: &str, inner: &str) -> bool {
-        let keys = self.keys.get(key).and_then(|value| serde_json::from_str(value).ok());
-        keys.is_some_and(|keys: Keys<'_>| keys.get(inner).is_some())
+        let keys =
+            self.keys.all(key).next().and_then(|value| serde_json::from_str(value.get()).ok());
+        keys.is_some_and(|keys: Keys<'_>| keys.all(inner).next().is_some())
     }
 
     pub fn parse<T: Deserialize<'a>>(&self) -> Result<T, Untrusted> {
@@ -58,35 +56,6 @@ impl<'a> Json<'a> {
     pub fn line_of(&self, key: &str) -> u64 {
         let before = self.text.split_once(&format!("\"{key}\"")).map(|(before, _)| before);
         before.map_or(0, |before| 1 + memchr::memchr_iter(b'\n', before.as_bytes()).count() as u64)
-    }
-}
-
-impl<'a> Keys<'a> {
-    fn get(&self, wanted: &str) -> Option<&'a str> {
-        self.0.iter().find(|(key, _)| key == wanted).map(|(_, value)| value.get())
-    }
-}
-
-impl<'de> Deserialize<'de> for Keys<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Keys::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Keys<'de> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(entry) = map.next_entry()? {
-            if self.0.len() < MOST_KEYS {
-                self.0.push(entry);
-            }
-        }
-        Ok(self)
     }
 }
 
@@ -127,10 +96,8 @@ pub struct Count(pub u64);
 impl<'de> Deserialize<'de> for Count {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let raw = <&RawValue>::deserialize(deserializer)?.get();
-        let count = raw.trim_matches('"').trim_end_matches(".0").parse();
-        count
-            .map(Self)
-            .map_err(|_| D::Error::custom(format!("{} is not a count", shorten(raw, 60))))
+        let count = raw.trim_matches('"').trim_end_matches(".0").parse().map(Self);
+        count.map_err(|_| D::Error::custom(format!("{} is not a count", shorten(raw, 60))))
     }
 }
 

@@ -34,16 +34,14 @@ struct Stats {
 struct Test<'a> {
     #[serde(borrow)]
     full_title: Loose<'a>,
-    #[serde(default)]
     file: Loose<'a>,
-    #[serde(default)]
     current_retry: Loose<'a>,
     err: Option<Error<'a>>,
 }
 
 #[derive(Deserialize)]
 struct Error<'a> {
-    #[serde(borrow, default)]
+    #[serde(borrow)]
     message: Loose<'a>,
 }
 
