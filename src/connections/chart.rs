@@ -6,29 +6,25 @@ pub const BETWEEN_SAMPLES: Duration = Duration::from_millis(10);
 
 const WIDTH: usize = 48;
 
+#[derive(Default)]
 pub struct Chart {
     /// The highest count in each stretch of time.
     pub columns: Vec<usize>,
-    stretch: Duration,
+    /// How often a stretch has been doubled.
+    doublings: u32,
     latest: usize,
     pub length: Duration,
 }
 
-impl Default for Chart {
-    fn default() -> Self {
-        let stretch = BETWEEN_SAMPLES;
-        Self { columns: Vec::new(), stretch, latest: 0, length: Duration::ZERO }
-    }
-}
-
 impl Chart {
     pub fn add(&mut self, time: Duration, count: usize) {
-        while time >= self.stretch * WIDTH as u32 {
+        let stretch = |doublings| BETWEEN_SAMPLES * 2_u32.pow(doublings);
+        while time >= stretch(self.doublings) * WIDTH as u32 {
             let pairs = self.columns.chunks(2);
             self.columns = pairs.filter_map(|pair| pair.iter().copied().max()).collect();
-            self.stretch *= 2;
+            self.doublings += 1;
         }
-        let column = (time.as_nanos() / self.stretch.as_nanos()) as usize;
+        let column = (time.as_nanos() / stretch(self.doublings).as_nanos()) as usize;
         self.columns.resize(column.max(self.columns.len()), self.latest);
         match self.columns.get_mut(column) {
             Some(highest) => *highest = count.max(*highest),

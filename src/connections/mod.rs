@@ -38,8 +38,8 @@ pub fn watch_workload(
     }
 
     let mut tagged = context.clone();
-    tagged.set_var("DATABASE_URL", address.with_name(server.tag()));
-    tagged.set_var("PGAPPNAME", server.tag());
+    tagged.set_var("DATABASE_URL", address.with_name(&server.tag));
+    tagged.set_var("PGAPPNAME", &server.tag);
     tagged.set_var("TRUEGREEN_SETTLED", server.marker());
     let ended = OnceLock::new();
     let (ending, (watch, note)) = std::thread::scope(|scope| {
@@ -62,13 +62,13 @@ fn observe(
     limits: Limits,
     ended: &OnceLock<Ending>,
 ) -> (Watch, Option<String>) {
-    let mut watch = Watch::new(limits, Instant::now());
-    if let Err(fault) = sample_to_the_end(context, &mut server, &mut watch, ended) {
-        watch.lost = Some((Instant::now(), fault));
+    let (mut watch, start) = (Watch::new(limits), Instant::now());
+    if let Err(fault) = sample_to_the_end(context, &mut server, &mut watch, start, ended) {
+        watch.lost = Some((start.elapsed(), fault));
         server.let_go();
         ended.wait();
     }
-    let note = server.clean_up(watch.own());
+    let note = server.clean_up(watch.own.clone());
     (watch, note)
 }
 
@@ -76,6 +76,7 @@ fn sample_to_the_end(
     context: &Context,
     server: &mut Server,
     watch: &mut Watch,
+    start: Instant,
     ended: &OnceLock<Ending>,
 ) -> Result<(), Reason> {
     loop {
@@ -87,7 +88,7 @@ fn sample_to_the_end(
             Some(Ok(_)) => Phase::Ended,
             Some(Err(_)) => Phase::Stopped,
         };
-        let actions = watch.see(&sample, Instant::now(), phase);
+        let actions = watch.see(&sample, start.elapsed(), phase);
         if actions.open_barrier {
             server.open_barrier()?;
         }

@@ -11,9 +11,9 @@ use super::chart::BETWEEN_SAMPLES;
 use super::session::{Endpoint, Fault, Session, TIME_LIMIT};
 use super::watch::{LINGER, Pid, Sample};
 use crate::process::Context;
-use crate::report::Reason;
 use crate::report::codes::connections::{CONNECTION_LOST, NO_LOCK, NO_SLOTS, POOLER};
 use crate::report::words::counted;
+use crate::report::{Reason, bail};
 
 const SAMPLER: &str = "truegreen sampler";
 
@@ -43,7 +43,7 @@ pub struct Server {
     endpoint: Endpoint,
     /// Absent once it is lost.
     sampler: Option<Session>,
-    tag: String,
+    pub tag: String,
     /// Of the advisory lock at which markers wait.
     key: u64,
     holds_key: bool,
@@ -72,10 +72,6 @@ impl Server {
         let setup = format!("{NO_TIME_LIMITS}; SET lock_timeout = 250");
         server.sampler()?.query(&format!("{setup}; SELECT pg_advisory_lock({key})"))?;
         Ok(server)
-    }
-
-    pub fn tag(&self) -> &str {
-        &self.tag
     }
 
     /// The statement that holds the workload still until it has been counted.
@@ -125,20 +121,14 @@ impl Server {
                 && let Some(room) = room.parse::<i64>().ok().filter(|room| *room < units as i64)
             {
                 let room = counted(room.max(0).unsigned_abs(), "connection");
-                return Err(
-                    NO_SLOTS.because(format!("{limit} leaves room for {room}, not {units}"))
-                );
+                bail!(NO_SLOTS, "{limit} leaves room for {room}, not {units}");
             }
         }
         let pid = pid_of(&session)?;
-        match lock_tables(&session, context, tables, wait) {
-            Ok(relations) => self.barrier = Some(Barrier { session, pid, relations }),
-            Err(reason) => {
-                // A backend that is queued for a lock does not notice that its client has gone.
-                let _ = terminate(self.sampler()?, pid);
-                return Err(reason);
-            }
-        }
+        let (locked, sampler) = (lock_tables(&session, context, tables, wait), self.sampler()?);
+        // A backend that is queued for a lock does not notice that its client has gone.
+        let relations = locked.inspect_err(|_| drop(terminate(sampler, pid)))?;
+        self.barrier = Some(Barrier { session, pid, relations });
         Ok(())
     }
 
@@ -210,16 +200,13 @@ impl Server {
     pub fn clean_up(mut self, own: BTreeSet<Pid>) -> Option<String> {
         let ended = self.end_backends(own);
         let _ = self.open_barrier();
-        match ended {
-            Ok(0) => None,
-            Ok(count) => {
-                Some(format!("ended {} that outlived the command", counted(count, "backend")))
+        Some(match ended {
+            Ok(0) => return None,
+            Ok(count) => format!("ended {} that outlived the command", counted(count, "backend")),
+            Err(why) => {
+                format!("backends named {} may remain on the server: {}", self.tag, why.message)
             }
-            Err(reason) => Some(format!(
-                "backends named {} may remain on the server: {}",
-                self.tag, reason.message
-            )),
-        }
+        })
     }
 
     fn end_backends(&mut self, mut own: BTreeSet<Pid>) -> Result<u64, Reason> {

@@ -3,6 +3,7 @@
 use std::error::Error as _;
 use std::time::{Duration, Instant};
 
+use derive_more::Display;
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 use tokio_postgres::config::{ChannelBinding, SslNegotiation, TargetSessionAttrs};
@@ -27,10 +28,14 @@ pub struct Endpoint {
     time_limit: Duration,
 }
 
+#[derive(Display)]
 pub enum Fault {
+    #[display("{}", described(_0))]
     Driver(tokio_postgres::Error),
+    #[display("no answer within {}", humantime::format_duration(*_0))]
     NoAnswer(Duration),
     /// A signal, the deadline, or a lack of threads or files.
+    #[display("{}", _0.message)]
     Stopped(Reason),
 }
 
@@ -110,20 +115,19 @@ impl Endpoint {
         }
         outcome.map_err(|fault| {
             let message = format!("cannot connect to PostgreSQL at {}: {fault}", self.place);
-            match fault {
-                Fault::Stopped(reason) => reason,
-                _ if fault.is(&SqlState::TOO_MANY_CONNECTIONS) => NO_SLOTS.because(message),
-                _ if fault.is(&SqlState::PROTOCOL_VIOLATION) => NO_DATABASE
-                    .because(message)
-                    .help("if a pooler answers there, use the server's own port"),
-                _ if message.contains("TLS") => {
-                    NO_DATABASE.because(message).help("check sslmode and sslrootcert")
+            let help = match fault {
+                Fault::Stopped(reason) => return reason,
+                _ if fault.is(&SqlState::TOO_MANY_CONNECTIONS) => return NO_SLOTS.because(message),
+                _ if fault.is(&SqlState::PROTOCOL_VIOLATION) => {
+                    "if a pooler answers there, use the server's own port"
                 }
+                _ if message.contains("TLS") => "check sslmode and sslrootcert",
                 Fault::Driver(error) if error.code().is_some() || message.contains("password") => {
-                    NO_DATABASE.because(message).help("check the user, password and database")
+                    "check the user, password and database"
                 }
-                _ => NO_DATABASE.because(message),
-            }
+                _ => NO_DATABASE.help,
+            };
+            NO_DATABASE.because(message).help(help)
         })
     }
 
@@ -215,19 +219,11 @@ impl Fault {
     }
 }
 
-impl std::fmt::Display for Fault {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Driver(error) => match (error.as_db_error(), error.source()) {
-                (Some(refusal), _) => f.write_str(refusal.message()),
-                (None, Some(cause)) => write!(f, "{error}: {cause}"),
-                (None, None) => error.fmt(f),
-            },
-            Self::NoAnswer(limit) => {
-                write!(f, "no answer within {}", humantime::format_duration(*limit))
-            }
-            Self::Stopped(reason) => f.write_str(&reason.message),
-        }
+fn described(error: &tokio_postgres::Error) -> String {
+    match (error.as_db_error(), error.source()) {
+        (Some(refusal), _) => refusal.message().to_owned(),
+        (None, Some(cause)) => format!("{error}: {cause}"),
+        (None, None) => error.to_string(),
     }
 }
 

@@ -63,7 +63,13 @@ impl Tls {
             return Err(reason.help("add sslrootcert=FILE, or sslrootcert=system"));
         }
         let revoked = file("sslcrl", ".postgresql/root.crl").map(|path| pem(context, &path));
-        let verifier = Verifier::new(roots, revoked.transpose()?, mode == "verify-full")?;
+        let revoked = revoked.transpose()?.unwrap_or_default();
+        let mut store = RootCertStore::empty();
+        store.add_parsable_certificates(roots.iter().cloned());
+        let builder = WebPkiServerVerifier::builder_with_provider(store.into(), tls_provider());
+        let chain = (!roots.is_empty()).then(|| builder.with_crls(revoked).build().map_err(unfit));
+        let (chain, checks_name) = (chain.transpose()?, mode == "verify-full");
+        let verifier = Verifier { roots, chain, checks_name, provider: tls_provider() };
 
         let config = ClientConfig::builder_with_provider(tls_provider())
             .with_safe_default_protocol_versions()
@@ -104,22 +110,6 @@ struct Verifier {
     chain: Option<Arc<WebPkiServerVerifier>>,
     checks_name: bool,
     provider: Arc<CryptoProvider>,
-}
-
-impl Verifier {
-    fn new(
-        roots: Vec<CertificateDer<'static>>,
-        revoked: Option<Vec<rustls::pki_types::CertificateRevocationListDer<'static>>>,
-        checks_name: bool,
-    ) -> Result<Self, Reason> {
-        let mut store = RootCertStore::empty();
-        store.add_parsable_certificates(roots.iter().cloned());
-        let builder = WebPkiServerVerifier::builder_with_provider(store.into(), tls_provider());
-        let chain =
-            (!roots.is_empty()).then(|| builder.with_crls(revoked.unwrap_or_default()).build());
-        let chain = chain.transpose().map_err(unfit)?;
-        Ok(Self { roots, chain, checks_name, provider: tls_provider() })
-    }
 }
 
 impl ServerCertVerifier for Verifier {

@@ -1,13 +1,13 @@
 //! Follows the samples: whose connections they show, and when the workload stands still. No I/O.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::chart::Chart;
 use crate::report::Reason;
 
 /// What the counts are held to. `None` is an item that was not asked for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Limits {
     pub units: Option<usize>,
     pub wait: Duration,
@@ -55,7 +55,7 @@ pub struct Actions {
 
 /// The count at the barrier, as it was when the tables were released.
 pub struct AtBarrier {
-    pub at: Instant,
+    pub at: Duration,
     pub own: usize,
     pub waiting: usize,
     /// Why it was opened without having come to rest.
@@ -73,20 +73,22 @@ pub enum GivenUp {
 }
 
 /// A count, and when it was taken.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Reading {
-    pub at: Instant,
+    pub at: Duration,
     pub count: usize,
 }
 
 /// Markers that are being held.
 struct Hold {
-    since: Instant,
+    since: Duration,
     markers: Pids,
     /// What is left, by the latest sample that they waited through.
     left: Option<usize>,
 }
 
+/// Its times count from the start of the command.
+#[derive(Default)]
 pub struct Watch {
     pub limits: Limits,
     pub chart: Chart,
@@ -100,62 +102,30 @@ pub struct Watch {
     pub opened_since_marker: usize,
     /// A marker left before it could be counted.
     pub missed_marker: bool,
-    pub ended: Option<Instant>,
+    pub ended: Option<Duration>,
     /// Why sampling stopped early.
-    pub lost: Option<(Instant, Reason)>,
-    started: Instant,
+    pub lost: Option<(Duration, Reason)>,
     /// They stay own whatever they call themselves later.
-    own: Pids,
+    pub own: Pids,
     /// Those of `own` that have waited at the barrier.
     stood: Pids,
     /// Those of `own` that have only been seen to send a marker.
     messengers: Pids,
     /// How many own connections there have been, apart from those.
-    workers: usize,
+    pub workers: usize,
     is_barrier_closed: bool,
     waiting: Pids,
-    changed: Instant,
+    changed: Duration,
     has_stranger_waited: bool,
     hold: Option<Hold>,
 }
 
 impl Watch {
-    pub fn new(limits: Limits, now: Instant) -> Self {
-        Self {
-            limits,
-            chart: Chart::default(),
-            peak: Reading { at: now, count: 0 },
-            barrier: None,
-            left: None,
-            left_at_end: None,
-            has_untagged_marker: false,
-            opened_since_marker: 0,
-            missed_marker: false,
-            ended: None,
-            lost: None,
-            started: now,
-            own: Pids::new(),
-            stood: Pids::new(),
-            messengers: Pids::new(),
-            workers: 0,
-            is_barrier_closed: limits.units.is_some(),
-            waiting: Pids::new(),
-            changed: now,
-            has_stranger_waited: false,
-            hold: None,
-        }
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, is_barrier_closed: limits.units.is_some(), ..Self::default() }
     }
 
-    pub fn own(&self) -> Pids {
-        self.own.clone()
-    }
-
-    /// How many own connections were seen, not counting those that only sent a marker.
-    pub fn workers(&self) -> usize {
-        self.workers
-    }
-
-    pub fn see(&mut self, sample: &Sample, now: Instant, phase: Phase) -> Actions {
+    pub fn see(&mut self, sample: &Sample, now: Duration, phase: Phase) -> Actions {
         let is_first_since_end = self.ended.is_none();
         if matches!(phase, Phase::Ended | Phase::Stopped) {
             self.ended.get_or_insert(now);
@@ -176,7 +146,7 @@ impl Watch {
         actions
     }
 
-    fn follow(&mut self, sample: &Sample, now: Instant) {
+    fn follow(&mut self, sample: &Sample, now: Duration) {
         let own = &(&self.own & &sample.all) | &sample.tagged;
         let (waiting, opened) = (&own & &sample.waiting, own.difference(&self.own).count());
         if (&own, &waiting) != (&self.own, &self.waiting) {
@@ -195,12 +165,12 @@ impl Watch {
         if own.len() > self.peak.count {
             self.peak = Reading { at: now, count: own.len() };
         }
-        self.chart.add(now - self.started, own.len());
+        self.chart.add(now, own.len());
         (self.own, self.waiting) = (own, waiting);
     }
 
     /// Whether to release the tables now.
-    fn mind_barrier(&mut self, sample: &Sample, now: Instant, phase: Phase) -> bool {
+    fn mind_barrier(&mut self, sample: &Sample, now: Duration, phase: Phase) -> bool {
         let Some(units) = self.limits.units.filter(|_| self.is_barrier_closed) else {
             return false;
         };
@@ -212,7 +182,7 @@ impl Watch {
             _ if self.waiting.len() >= units && now - self.changed >= STILL => None,
             Phase::Ended => Some(GivenUp::End),
             _ if !sample.markers.is_empty() => Some(GivenUp::Marker),
-            _ if now - self.started >= self.limits.wait => Some(GivenUp::Wait),
+            _ if now >= self.limits.wait => Some(GivenUp::Wait),
             Phase::Running => return false,
         };
         self.is_barrier_closed = false;
@@ -234,7 +204,7 @@ impl Watch {
     }
 
     /// Whether to let the waiting markers go now.
-    fn mind_markers(&mut self, sample: &Sample, now: Instant, phase: Phase) -> bool {
+    fn mind_markers(&mut self, sample: &Sample, now: Duration, phase: Phase) -> bool {
         let is_waiting = !sample.markers.is_empty();
         let Some(limit) = self.limits.left else { return is_waiting };
         // The backends are listed before the locks, so a sample shows a workload that stood still

@@ -9,7 +9,7 @@ use crate::input::Source;
 use crate::process::{Command, Context, Ending, display_command};
 use crate::report::codes::command::COMMAND_FAILED;
 use crate::report::codes::gates::NO_REPLY;
-use crate::report::{Item, Ledger, Status, Untrusted};
+use crate::report::{Item, Ledger, Status, Untrusted, bail};
 
 pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
 
@@ -57,9 +57,11 @@ impl<'a> Action<'a> {
         let code = self.exit_code(&captured.ending, ledger)?;
         ledger.record_without_evidence(exited(code, Status::Unknown));
         if code != 0 {
-            let message =
-                format!("{} exited {code}, so its output is not taken as an answer", self.name());
-            return Err(NO_REPLY.because(message).into());
+            bail!(
+                NO_REPLY,
+                "{} exited {code}, so its output is not taken as an answer",
+                self.name()
+            );
         }
         Source::of_bytes(&format!("the answer of {}", self.name()), captured.stdout)
     }

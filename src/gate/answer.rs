@@ -35,10 +35,7 @@ impl Answer {
 
     pub fn read(source: Source) -> Result<Self, Untrusted> {
         let name = source.name.clone();
-        let mut text = source.into_text(SIZE_LIMIT)?;
-        if text.contains("\x1b[") {
-            text = anstream::adapter::strip_str(&text).to_string();
-        }
+        let text = without_colour(source.into_text(SIZE_LIMIT)?);
         if text.chars().all(is_space) {
             return Err(NO_REPLY.because(format!("{name} is empty")).into());
         }
@@ -63,6 +60,10 @@ impl Answer {
         let why = rest.strip_prefix(':')?.trim_start_matches(marks).trim();
         Some(BLOCKED.because(format!("{} says that it is blocked: {why}", self.name)))
     }
+}
+
+pub fn without_colour(text: String) -> String {
+    if text.contains("\x1b[") { anstream::adapter::strip_str(&text).to_string() } else { text }
 }
 
 /// White space, and the characters that show as nothing.

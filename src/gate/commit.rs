@@ -122,11 +122,7 @@ fn is_new(git: &Git, before: &Before, head: &str) -> Result<Finding, Untrusted> 
 }
 
 fn diff(git: &Git, before: &Before, head: &str) -> Result<Finding, Untrusted> {
-    let changed = match &before.head {
-        Some(old) => git.differences(old, head)?.len(),
-        None => git.path_list(["ls-tree", "-r", "-z", "--name-only", head])?.len(),
-    };
-    Ok(match changed {
+    Ok(match git.changes(before.head.as_deref(), head)?.len() {
         0 => Err("no change was committed".to_owned()),
         count => Ok(format!("{} changed", counted(count as u64, "file"))),
     })

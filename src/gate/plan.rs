@@ -47,12 +47,6 @@ pub struct PlanGate {
 }
 
 impl PlanGate {
-    /// Gets the planner's answer without judging it.
-    pub fn answer(&self, context: &Context, ledger: &mut Ledger) -> Result<Answer, Untrusted> {
-        let action = Action::new(&self.command, self.timeout);
-        Answer::obtain(self.file.as_deref(), action, context, ledger)
-    }
-
     /// Records an item per task. Gives the plan only if all of it can run.
     pub fn weigh(answer: &Answer, project: &Path, ledger: &mut Ledger) -> Option<Plan> {
         let read = || Plan::read(&answer.name, &answer.text, project);
@@ -82,7 +76,9 @@ impl PlanGate {
 
 impl Gate for PlanGate {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        Self::weigh(&self.answer(context, ledger)?, &context.dir, ledger);
+        let action = Action::new(&self.command, self.timeout);
+        let answer = Answer::obtain(self.file.as_deref(), action, context, ledger)?;
+        Self::weigh(&answer, &context.dir, ledger);
         Ok(())
     }
 }

@@ -141,8 +141,8 @@ impl Replay {
         if let Err(doubt) = check_startable(script, name) {
             return (Item::new(name, Status::Unreadable), Some(doubt));
         }
-        let (mut marker, output) =
-            (Lines::new(Marker::default()), Arc::new(Mutex::new(Tail::default())));
+        let mut marker = Lines::new(Marker::default());
+        let output = Arc::new(Mutex::new(Tail::default()));
         let command = context
             .command([Path::new(".").join(script.strip_prefix(&context.dir).unwrap_or(script))]);
         let ending = command
@@ -174,10 +174,7 @@ impl Replay {
 
 /// A shell runs an empty file with success.
 fn check_startable(script: &Path, name: &str) -> Result<(), Reason> {
-    match input::open_regular(script).map_err(|error| input::unreadable(name, &error))? {
-        (_, 0) => Err(NOT_STARTED
-            .because(format!("{name} is empty"))
-            .help("write the script, or remove the file")),
-        _ => Ok(()),
-    }
+    let (_, size) = input::open_regular(script).map_err(|error| input::unreadable(name, &error))?;
+    let empty = NOT_STARTED.because(format!("{name} is empty"));
+    if size > 0 { Ok(()) } else { Err(empty.help("write the script, or remove the file")) }
 }

@@ -27,8 +27,7 @@ pub fn is_reviewable(state: &State, question: &Question, commit: &str) -> bool {
 }
 
 pub fn has_used_review(state: &State, review: u64) -> bool {
-    let mut decisions = state.questions.iter().filter_map(|(_, decided)| decided.as_ref());
-    decisions.any(|decided| decided.proof == Proof::Review(review))
+    state.decisions().any(|(_, decided)| decided.proof == Proof::Review(review))
 }
 
 /// Why a decision in the journal cannot be believed, as the end of a sentence.

@@ -6,7 +6,7 @@ use super::journal::Journal;
 use super::record::{Begun, Commit, Record, SCHEMA, Setting};
 use super::run::{Run, approvers};
 use super::run_folder::{RunFolder, random, state_folder};
-use super::workspace::{Liveness, Store, Writable, carry, filters, remotes, settings};
+use super::workspace::{Liveness, Store, Writable, carry, filters, make_fifo, remotes, settings};
 use crate::config::{Committed, Config, FILE_NAME, Pipeline, Role};
 use crate::process::Context;
 use crate::report::codes::command::NOT_STARTED;
@@ -68,7 +68,7 @@ pub fn begin(
     let notes = (!user.bytes(changes)?.is_empty()).then_some(note).into_iter().collect();
     let lock = home.build(|draft| {
         Store::create(context, draft, user.top())?;
-        Liveness::of(draft).create(context)?;
+        make_fifo(context, &Liveness::of(draft).0)?;
         let mut journal = Journal::create(&draft.journal())?;
         journal.append(&journal.entry(Record::Begun(begun)))
     })?;

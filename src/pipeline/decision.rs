@@ -33,14 +33,10 @@ pub fn decide(
             let signature = Key::load(context, key)?.sign(context, NAMESPACE, &message)?;
             match approvers.check(context, NAMESPACE, &message, &signature)? {
                 Signed::By(principal) => (principal, Proof::Signature(signature)),
-                Signed::Refused(why) => {
-                    bail!(NO_APPROVER, "the decision {why}");
-                }
+                Signed::Refused(why) => bail!(NO_APPROVER, "the decision {why}"),
             }
         }
-        (Some(_), None) => {
-            bail!(NO_APPROVER, "this run takes only signed decisions");
-        }
+        (Some(_), None) => bail!(NO_APPROVER, "this run takes only signed decisions"),
         (None, _) if pipeline.names_approvers() => {
             let message = "this run has `reviewers`, and no `approvers` whose key could sign";
             let help = match question.why {

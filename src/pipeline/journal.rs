@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use super::record::{Entry, Product, Record, SCHEMA};
 use super::run_folder::failed;
 use crate::input::open_regular;
@@ -43,14 +41,10 @@ impl Journal {
     }
 
     fn parse(&self, line: &[u8]) -> Result<Entry, Reason> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            schema: u32,
-        }
         // First, since a later format may have a record that is unknown here.
         if self.lines == 1
-            && let Ok(Versioned { schema }) = serde_json::from_slice(line)
-            && schema != SCHEMA
+            && let Ok(first) = serde_json::from_slice::<serde_json::Value>(line)
+            && let Some(schema) = first["schema"].as_u64().filter(|it| *it != u64::from(SCHEMA))
         {
             let problem = format!("has schema {schema}, and this truegreen reads {SCHEMA}");
             return Err(self.damage(1, &problem).help("use the truegreen that began the run"));

@@ -7,7 +7,7 @@ use super::run_folder::RunFolder;
 use super::show::rows;
 use crate::process::Context;
 use crate::render::layout;
-use crate::report::view::{Cell, Table};
+use crate::report::view::{Cell, Row, Table};
 use crate::report::words::shorten;
 use crate::report::{Status, Untrusted, secrets};
 
@@ -50,15 +50,11 @@ impl Listing {
             let step = run.step.as_ref().map(|step| format!(" at {step}")).unwrap_or_default();
             let [begun, repository] =
                 [&run.begun, &run.repository].map(|it| it.clone().unwrap_or_default());
-            [
-                run.id.clone(),
-                format!("{}{step}", run.status),
-                begun,
-                repository,
-                shorten(request.unwrap_or_default(), 60),
-            ]
+            let (status, request) =
+                (format!("{}{step}", run.status), shorten(request.unwrap_or_default(), 60));
+            Row::from_iter([run.id.clone(), status, begun, repository, request].map(Cell::Text))
         });
-        let rows = cells.map(|cells| cells.into_iter().map(Cell::Text).collect()).collect();
+        let rows = cells.collect();
         let headings = vec!["ID", "STATUS", "BEGUN", "REPOSITORY", "REQUEST"];
         layout::table(&Table { headings, rows, ..Table::default() }).join("\n")
     }

@@ -67,7 +67,7 @@ fn stage(
         .decisions()
         .map(|(asked, decided)| Approval {
             step: asked.step.clone(),
-            decision: decided.answer.verb().to_owned(),
+            decision: decided.answer.to_string(),
             by: decided.by.clone(),
             excused: asked.excused_by(decided.answer).map(|test| test.name.clone()).collect(),
         })

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use derive_more::Display;
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use crate::plan::Task;
@@ -199,21 +200,15 @@ pub struct Decided {
     pub proof: Proof,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Display, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[display(rename_all = "lowercase")]
 pub enum Decision {
     Approve,
     Deny,
 }
 
 impl Decision {
-    pub fn verb(self) -> &'static str {
-        match self {
-            Self::Approve => "approve",
-            Self::Deny => "deny",
-        }
-    }
-
     pub fn participle(self) -> &'static str {
         match self {
             Self::Approve => "approved",
@@ -233,6 +228,5 @@ pub enum Proof {
 }
 
 fn closed_again<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Report, D::Error> {
-    let closed = StoredReport::deserialize(deserializer)?.close();
-    closed.map_err(|doubt| serde::de::Error::custom(doubt.into_reason().message))
+    StoredReport::deserialize(deserializer)?.close().map_err(serde::de::Error::custom)
 }

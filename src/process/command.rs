@@ -27,32 +27,32 @@ pub struct Command<'a> {
     pub(super) janitor: Option<&'a Janitor>,
 }
 
+/// The words of a command line.
+pub trait Words: IntoIterator<Item: AsRef<OsStr>> {}
+impl<T: IntoIterator<Item: AsRef<OsStr>>> Words for T {}
+
 impl Context {
     /// One of the user's commands: it gets the input, the launcher and the output.
-    pub fn command<S: AsRef<OsStr>>(&self, words: impl IntoIterator<Item = S>) -> Command<'_> {
-        Command::new(self, words.into_iter().map(|word| word.as_ref().to_owned()).collect())
-    }
-
-    /// A program that truegreen runs for itself, such as git: no input, launcher or output.
-    pub fn tool<S: AsRef<OsStr>>(&self, words: impl IntoIterator<Item = S>) -> Command<'_> {
-        Command { launcher: &[], ..self.command(words).input(Input::Empty).quiet() }
-    }
-}
-
-impl<'a> Command<'a> {
-    fn new(context: &'a Context, words: Vec<OsString>) -> Self {
-        Self {
-            context,
-            words,
-            launcher: &context.launcher,
-            input: context.input.clone(),
-            output: context.output.clone(),
+    pub fn command(&self, words: impl Words) -> Command<'_> {
+        Command {
+            context: self,
+            words: words.into_iter().map(|word| word.as_ref().to_owned()).collect(),
+            launcher: &self.launcher,
+            input: self.input.clone(),
+            output: self.output.clone(),
             may_see_terminal: false,
             time_limit: None,
             janitor: None,
         }
     }
 
+    /// A program that truegreen runs for itself, such as git: no input, launcher or output.
+    pub fn tool(&self, words: impl Words) -> Command<'_> {
+        Command { launcher: &[], ..self.command(words).input(Input::Empty).quiet() }
+    }
+}
+
+impl<'a> Command<'a> {
     pub fn time_limit(self, limit: impl Into<Option<Duration>>) -> Self {
         Self { time_limit: limit.into(), ..self }
     }
@@ -142,10 +142,8 @@ fn not_found(name: &OsStr) -> Reason {
     let place = if name.contains('/') { "does not exist" } else { "is not on PATH" };
     let reason = NOT_STARTED.because(format!("`{name}` {place}"));
     if name.contains(' ') {
-        reason.help(format!(
-            "no shell reads the command; for one, write: -- sh -c {}",
-            shell_quote(&name)
-        ))
+        let script = shell_quote(&name);
+        reason.help(format!("no shell reads the command; for one, write: -- sh -c {script}"))
     } else if name.contains('=') {
         reason.help("no shell reads the command; to set a variable, write: -- env NAME=VALUE CMD")
     } else if name.contains('/') {

@@ -1,12 +1,9 @@
 //! Turns a stream of bytes into plain lines of text, the same however it is chunked.
 
-use std::io;
-use std::sync::Mutex;
-
 use memchr::{memchr, memchr2, memrchr};
 
+use super::Watcher;
 use super::screen::Screen;
-use super::{Sink, Watcher, lock};
 
 /// The most bytes of one line that are read. The rest is passed on unread.
 pub const LINE_LIMIT: usize = 1 << 20;
@@ -31,13 +28,6 @@ pub struct Lines<R> {
     has_cut_a_line: bool,
     /// Only at a terminal is a line ever taken back. In a pipe, a test may print such codes.
     screen: Option<Screen>,
-}
-
-impl<R: LineReader> Sink for Mutex<Lines<R>> {
-    fn send(&self, bytes: &[u8]) -> io::Result<()> {
-        lock(self).watch(bytes);
-        Ok(())
-    }
 }
 
 impl<R: LineReader> Lines<R> {
@@ -108,10 +98,11 @@ impl<R: LineReader> Lines<R> {
                 rest = &rest[self.reader.skim(rest)..];
             }
             let Some(end) = memchr(b'\n', rest.as_bytes()) else { return };
+            let line = &rest[..end];
             if is_plain {
-                self.reader.line(&rest[..end])
+                self.reader.line(line)
             } else {
-                clean_and_read(&mut self.reader, &rest[..end])
+                clean_and_read(&mut self.reader, line)
             }
             rest = &rest[end + 1..];
         }

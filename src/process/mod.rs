@@ -18,7 +18,7 @@ mod supervisor;
 mod terminal;
 mod watcher;
 
-pub use command::{Command, display_command, shell_line, shell_quote};
+pub use command::{Command, Words, display_command, shell_line, shell_quote};
 pub use context::{Context, Input};
 pub use ending::{Ending, Finished};
 pub use janitor::Janitor;

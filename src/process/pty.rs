@@ -33,12 +33,9 @@ pub struct Channel<'a> {
 impl<'a> Channel<'a> {
     /// A pseudo-terminal like `terminal` if there is one and the system has any left, else a pipe.
     pub fn open(terminal: Option<BorrowedFd<'a>>) -> io::Result<Self> {
-        match terminal.map(Self::like) {
-            Some(Ok(channel)) => return Ok(channel),
-            Some(Err(error)) => {
-                crate::debug!("using a pipe, for want of a pseudo-terminal: {error}")
-            }
-            None => {}
+        let say = |error: &_| crate::debug!("using a pipe, for want of a pseudo-terminal: {error}");
+        if let Some(channel) = terminal.and_then(|it| Self::like(it).inspect_err(say).ok()) {
+            return Ok(channel);
         }
         let (reader, writer) = io::pipe()?;
         Ok(Self { reader: reader.into(), writer: writer.into(), pty: None })

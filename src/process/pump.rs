@@ -50,20 +50,18 @@ enum Wake {
 struct Closed;
 
 impl<'a> Pump<'a> {
+    /// With `pty`, the source is that pseudo-terminal of that command.
     pub fn new(
         source: OwnedFd,
+        pty: Option<(Pty<'a>, Group)>,
         sink: &'a dyn Sink,
         watcher: &'a mut dyn Watcher,
         supervisor: Sender<Event>,
     ) -> Self {
+        pty.iter().for_each(|(pty, _)| watcher.at_terminal(pty.columns()));
+        let pty = pty.map(|(pty, command)| (pty, command, Instant::now()));
         let buffer = vec![0; SMALL_BUFFER];
-        Self { source: source.into(), pty: None, sink: Some(sink), watcher, supervisor, buffer }
-    }
-
-    /// Says that the source is this pseudo-terminal.
-    pub fn keep_up(&mut self, pty: Pty<'a>, command: Group) {
-        self.watcher.at_terminal(pty.columns());
-        self.pty = Some((pty, command, Instant::now()));
+        Self { source: source.into(), pty, sink: Some(sink), watcher, supervisor, buffer }
     }
 
     pub fn run(mut self, cues: &Cues) {

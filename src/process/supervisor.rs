@@ -17,6 +17,7 @@ use super::pump::{Cues, Pump};
 use super::signals::{Event, GRACE};
 use super::terminal::Loan;
 use super::{Collect, Command, Ending, Finished, Signals, Tail, Watcher, lock};
+use crate::report::Reason;
 use crate::report::codes::command::NOT_STARTED;
 
 /// Nothing announces that a group is empty, or that the terminal is free, so they are asked.
@@ -38,7 +39,9 @@ impl Command<'_> {
     pub fn run(self, stdout: &mut dyn Watcher, stderr: &mut dyn Watcher) -> Finished {
         match self.context.reason_to_stop() {
             Some(ending) => ending.into(),
-            None => supervise(&self, stdout, stderr),
+            None => {
+                supervise(&self, stdout, stderr).unwrap_or_else(|it| Ending::NotStarted(it).into())
+            }
         }
     }
 
@@ -54,30 +57,21 @@ fn supervise(
     command: &Command<'_>,
     stdout: &mut dyn Watcher,
     stderr: &mut dyn Watcher,
-) -> Finished {
+) -> Result<Finished, Reason> {
     let no_resources = |error: io::Error| {
         let reason = NOT_STARTED.because(format!("no command can be started: {error}"));
-        Ending::NotStarted(reason.help("raise the limit on open files or processes")).into()
+        reason.help("raise the limit on open files or processes")
     };
     let starting = cfg!(target_os = "macos").then(|| lock(&STARTING));
-    let ((command_exited, exit_cue), (give_up, give_up_cue)) =
-        match io::pipe().and_then(|first| Ok((first, io::pipe()?))) {
-            Ok(pipes) => pipes,
-            Err(error) => return no_resources(error),
-        };
+    let (command_exited, exit_cue) = io::pipe().map_err(no_resources)?;
+    let (give_up, give_up_cue) = io::pipe().map_err(no_resources)?;
     let [out, err] = [&command.output.stdout, &command.output.stderr]
         .map(|sink| Channel::open(sink.terminal().filter(|_| command.may_see_terminal)));
-    let (out, err) = match (out, err) {
-        (Ok(out), Ok(err)) => (out, err),
-        (Err(error), _) | (_, Err(error)) => return no_resources(error),
-    };
+    let (out, err) = (out.map_err(no_resources)?, err.map_err(no_resources)?);
     let writers = [out.writer, err.writer];
     let inodes =
         writers.iter().filter_map(|end| Some(rustix::fs::fstat(end).ok()?.st_ino)).collect();
-    let child = match command.spawn(&writers) {
-        Ok(child) => child,
-        Err(reason) => return Ending::NotStarted(reason).into(),
-    };
+    let child = command.spawn(&writers)?;
     drop((writers, starting));
     let cues = &Cues { command_exited, give_up };
     let group = Group(Pid::from_child(&child));
@@ -91,10 +85,7 @@ fn supervise(
         let mut supervisor = Supervisor::new(command, group, exit_cue, give_up_cue);
         command.context.signals.enrol(group, sender.clone());
         for (source, pty, sink, watcher) in streams {
-            let mut pump = Pump::new(source, sink, watcher, sender.clone());
-            if let Some(pty) = pty {
-                pump.keep_up(pty, group);
-            }
+            let pump = Pump::new(source, pty.zip(Some(group)), sink, watcher, sender.clone());
             supervisor.open_streams += 1;
             scope.spawn(move || pump.run(cues));
         }
@@ -106,7 +97,7 @@ fn supervise(
         group.send(Signal::KILL);
         janitor.watch(None);
     }
-    Finished { streams: inodes, ..outcome }
+    Ok(Finished { streams: inodes, ..outcome })
 }
 
 fn reap(child: Pid, supervisor: &Sender<Event>) {

@@ -87,8 +87,8 @@ impl Tail {
     }
 }
 
-/// Takes both streams of a command, in the order in which they arrive.
-impl Sink for Mutex<Tail> {
+/// It can take both streams of a command, in the order in which they arrive.
+impl<W: Watcher> Sink for Mutex<W> {
     fn send(&self, bytes: &[u8]) -> io::Result<()> {
         lock(self).watch(bytes);
         Ok(())

@@ -28,8 +28,7 @@ pub struct ChangedFile {
 impl ChangedFile {
     /// What differs between a commit and a tree. With no commit, that is every file.
     pub fn between(git: &Git, base: Option<&str>, tree: &str) -> Result<Vec<Self>, Untrusted> {
-        let base = base.map_or_else(|| git.empty_tree(), |base| Ok(base.to_owned()))?;
-        Self::measure(git, git.differences(&base, tree)?)
+        Self::measure(git, git.changes(base, tree)?)
     }
 
     /// The files of a tree whose paths are wanted.
@@ -38,7 +37,7 @@ impl ChangedFile {
         tree: &str,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<Self>, Untrusted> {
-        let mut all = git.differences(&git.empty_tree()?, tree)?;
+        let mut all = git.changes(None, tree)?;
         all.retain(|file| is_wanted(&file.path.to_string_lossy()));
         Self::measure(git, all)
     }

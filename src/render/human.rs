@@ -14,15 +14,11 @@ use crate::report::{Item, Reason, Report, Status, Verdict, Weight};
 /// The most lines shown of one detail, and the most bytes of each. JSON has the rest.
 const DETAIL_LINES: usize = 12;
 const LINE_BYTES: usize = 400;
-
-pub fn write(report: &Report, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
-    write_as("truegreen", report, colour, out)
-}
+const HELP: Style = AnsiColor::Cyan.on_default().bold();
 
 /// The line above the output of one check.
 pub fn heading(name: &str, doing: &str, colour: Colour) -> String {
-    let style = if colour == Colour::On { Style::new().bold() } else { Style::new() };
-    format!("{style}{}{style:#}\n", one_line(&format!("check {name}: {doing}")))
+    colour.paint(Style::new().bold(), &one_line(&format!("check {name}: {doing}"))) + "\n"
 }
 
 /// The report of one check, whose last line has the check's name.
@@ -34,11 +30,11 @@ pub fn part(name: &str, report: &Report, colour: Colour) -> String {
 pub fn titled(title: &str, report: &Report, colour: Colour) -> String {
     let mut text = Vec::new();
     // Memory takes any write.
-    let _ = write_as(&one_line(title), report, colour, &mut text);
+    let _ = write(&one_line(title), report, colour, &mut text);
     String::from_utf8_lossy(&text).into_owned()
 }
 
-fn write_as(title: &str, report: &Report, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(title: &str, report: &Report, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
     let mut page = Page { out, colour };
     for line in layout::figures(report.view()) {
         writeln!(page.out, "{line}")?;
@@ -60,17 +56,13 @@ fn write_as(title: &str, report: &Report, colour: Colour, out: &mut dyn Write) -
         page.labelled("", "note", label, note)?;
     }
     if let Some(waiver) = report.waiver() {
-        page.labelled(
-            "",
-            "waiver",
-            label,
-            &format!("nothing was found, which is allowed: {waiver}"),
-        )?;
+        let text = format!("nothing was found, which is allowed: {waiver}");
+        page.labelled("", "waiver", label, &text)?;
     }
     if let Some(path) = report.receipt() {
         page.labelled("", "receipt", label, path)?;
     }
-    let verdict = page.paint(verdict_style(report.verdict()), &report.verdict().to_string());
+    let verdict = colour.paint(verdict_style(report.verdict()), &report.verdict().to_string());
     writeln!(page.out, "{title}: {verdict}. {}", one_line(&listing::summary(report)))
 }
 
@@ -80,12 +72,8 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn paint(&self, style: Style, text: &str) -> String {
-        if self.colour == Colour::On { format!("{style}{text}{style:#}") } else { text.to_owned() }
-    }
-
     fn section(&mut self, section: &Section<'_>, style: Style, width: usize) -> io::Result<()> {
-        let status = self.paint(style, &format!("{:>width$}", section.status));
+        let status = self.colour.paint(style, &format!("{:>width$}", section.status));
         let indent = " ".repeat(width + 4);
         for item in &section.items {
             if item.excerpts.is_empty() {
@@ -118,19 +106,19 @@ impl Page<'_> {
 
     fn item(&mut self, item: &Item, status: &str, indent: &str) -> io::Result<()> {
         let mut detail = item.detail.as_deref().unwrap_or_default().trim().lines();
-        let place = item
-            .place()
-            .filter(|place| !item.name.contains(place))
-            .map(|place| format!("at {place}"));
+        let place = listing::place(item).map(|place| format!("at {place}"));
         let asides: Vec<_> = place.as_deref().into_iter().chain(detail.next()).collect();
         let mut line = one_line(&shorten(&item.name, LINE_BYTES));
         if !asides.is_empty() {
             let asides = one_line(&shorten(&asides.join(": "), LINE_BYTES));
-            line = format!("{line} {}", self.paint(Style::new().dimmed(), &format!("({asides})")));
+            line = format!(
+                "{line} {}",
+                self.colour.paint(Style::new().dimmed(), &format!("({asides})"))
+            );
         }
         writeln!(self.out, "  {status}  {line}")?;
         self.quote(indent, detail)?;
-        item.help.as_ref().map_or(Ok(()), |help| self.labelled(indent, "help", help_style(), help))
+        item.help.as_ref().map_or(Ok(()), |help| self.labelled(indent, "help", HELP, help))
     }
 
     /// As a compiler shows an error.
@@ -141,14 +129,11 @@ impl Page<'_> {
         for line in snippet.lines().map(whole_line) {
             // A line with no number in its margin holds the marks.
             let marks = line.split_once('|').filter(|(margin, _)| margin.trim().is_empty());
-            match marks {
-                Some((margin, marks)) => {
-                    writeln!(self.out, "{margin}|{}", self.paint(style, marks))
-                }
-                None => writeln!(self.out, "{line}"),
-            }?;
+            let painted =
+                marks.map(|(margin, it)| format!("{margin}|{}", self.colour.paint(style, it)));
+            writeln!(self.out, "{}", painted.as_ref().unwrap_or(&line))?;
         }
-        self.labelled("  ", "help", help_style(), item.help.as_deref().unwrap_or_default())?;
+        self.labelled("  ", "help", HELP, item.help.as_deref().unwrap_or_default())?;
         writeln!(self.out)
     }
 
@@ -161,14 +146,14 @@ impl Page<'_> {
             writeln!(self.out, "  ... and {more} more like these")?;
         }
         let help = reasons.first().map(|reason| &reason.help).filter(|help| !help.is_empty());
-        help.map_or(Ok(()), |help| self.labelled("  ", "help", help_style(), help))
+        help.map_or(Ok(()), |help| self.labelled("  ", "help", HELP, help))
     }
 
     /// `label: text`, with any further lines of the text quoted below it.
     fn labelled(&mut self, indent: &str, label: &str, style: Style, text: &str) -> io::Result<()> {
         let mut lines = text.trim_end().lines();
         let first = one_line(lines.next().unwrap_or_default());
-        writeln!(self.out, "{indent}{}: {first}", self.paint(style, label))?;
+        writeln!(self.out, "{indent}{}: {first}", self.colour.paint(style, label))?;
         self.quote(&format!("{indent}  "), lines)
     }
 
@@ -178,13 +163,10 @@ impl Page<'_> {
         indent: &str,
         mut lines: impl Iterator<Item = &'t str>,
     ) -> io::Result<()> {
-        let bar = self.paint(Style::new().dimmed(), "|");
+        let bar = self.colour.paint(Style::new().dimmed(), "|");
         for line in lines.by_ref().take(DETAIL_LINES) {
-            writeln!(
-                self.out,
-                "{}",
-                format!("{indent}{bar} {}", one_line(&shorten(line, LINE_BYTES))).trim_end()
-            )?;
+            let quoted = format!("{indent}{bar} {}", one_line(&shorten(line, LINE_BYTES)));
+            writeln!(self.out, "{}", quoted.trim_end())?;
         }
         match lines.count() {
             0 => Ok(()),
@@ -193,24 +175,15 @@ impl Page<'_> {
     }
 }
 
-fn help_style() -> Style {
-    AnsiColor::Cyan.on_default().bold()
-}
-
 fn verdict_style(verdict: Verdict) -> Style {
-    let colour = match verdict {
-        Verdict::Green => AnsiColor::Green,
-        Verdict::Red => AnsiColor::Red,
-        Verdict::Untrusted => AnsiColor::Yellow,
-    };
-    colour.on_default().bold()
+    weight_style(verdict.weight()).bold()
 }
 
 pub fn weight_style(weight: Weight) -> Style {
     match weight {
         Weight::Evidence => AnsiColor::Green.on_default(),
         Weight::Neutral => Style::new(),
-        Weight::Problem => verdict_style(Verdict::Red),
-        Weight::Doubt => verdict_style(Verdict::Untrusted),
+        Weight::Problem => AnsiColor::Red.on_default().bold(),
+        Weight::Doubt => AnsiColor::Yellow.on_default().bold(),
     }
 }

@@ -108,22 +108,17 @@ fn write_item(
         (Weight::Problem, status) => ("failure", status.name()),
         (Weight::Doubt, _) => ("error", "untrusted"),
     };
-    write_case(
-        xml,
-        &case,
-        Some((element, kind, item.detail.as_deref().unwrap_or(item.status.name()))),
-    )
+    let message = item.detail.as_deref().unwrap_or(item.status.name());
+    write_case(xml, &case, Some((element, kind, message)))
 }
 
 fn write_reason(xml: &mut Xml<'_>, reason: &Reason) -> io::Result<()> {
     let (element, kind) =
         if reason.verdict == Verdict::Red { ("failure", "red") } else { ("error", "untrusted") };
     let message = format!("{}\nhelp: {}", reason.message, reason.help);
-    write_case(
-        xml,
-        &[("name", &format!("truegreen: {}", reason.code)), ("classname", "truegreen.reason")],
-        Some((element, kind, &message)),
-    )
+    let name = format!("truegreen: {}", reason.code);
+    let case = [("name", &*name), ("classname", "truegreen.reason")];
+    write_case(xml, &case, Some((element, kind, &message)))
 }
 
 fn write_case(
@@ -146,12 +141,6 @@ fn write_case(
 fn attribute<'a>((key, value): (&'a str, &'a str)) -> (&'a str, Cow<'a, str>) {
     let is_forbidden =
         |c: char| (c.is_control() && !"\t\n\r".contains(c)) || matches!(c, '\u{fffe}' | '\u{ffff}');
-    (
-        key,
-        if value.contains(is_forbidden) {
-            value.replace(is_forbidden, "\u{fffd}").into()
-        } else {
-            value.into()
-        },
-    )
+    let replaced = value.contains(is_forbidden).then(|| value.replace(is_forbidden, "\u{fffd}"));
+    (key, replaced.map_or(value.into(), Cow::Owned))
 }

@@ -49,11 +49,8 @@ pub fn sections(report: &Report) -> Vec<Section<'_>> {
         let is_shown_above = |item: &Item| report.view().table.is_some() && item.help.is_none();
         let of_status = report.items().iter().filter(|item| item.status == status);
         let items: Vec<_> = of_status.filter(|item| !is_shown_above(item)).take(most).collect();
-        let more = if report.view().table.is_some() {
-            0
-        } else {
-            count.saturating_sub(items.len() as u64)
-        };
+        let more =
+            report.view().table.as_ref().map_or(count.saturating_sub(items.len() as u64), |_| 0);
         Section { status, items, more }
     });
     sections.filter(|section| !section.items.is_empty()).collect()
@@ -104,10 +101,13 @@ pub fn problems(report: &Report) -> impl Iterator<Item = &Item> {
     report.items().iter().filter(|item| report.weight(item.status) == Weight::Problem)
 }
 
+/// `path:line`, unless the name has it.
+pub fn place(item: &Item) -> Option<String> {
+    item.place().filter(|place| !item.name.contains(place))
+}
+
 /// `name: status: detail`
 pub fn sentence(item: &Item) -> String {
-    let (name, status) = (&item.name, item.status);
-    item.detail
-        .as_ref()
-        .map_or_else(|| format!("{name}: {status}"), |detail| format!("{name}: {status}: {detail}"))
+    let detail = item.detail.as_ref().map(|detail| format!(": {detail}"));
+    format!("{}: {}{}", item.name, item.status, detail.unwrap_or_default())
 }

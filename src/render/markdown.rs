@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::plain::one_line;
 use super::{layout, listing};
 use crate::report::words::shorten;
-use crate::report::{Report, Verdict};
+use crate::report::{Reason, Report, Verdict};
 
 const CELL_BYTES: usize = 500;
 
@@ -27,13 +27,8 @@ fn write_part(report: &Report, heading: &str, out: &mut dyn Write) -> io::Result
 fn write_remarks(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut bullets = Vec::new();
     for (reasons, more) in listing::reason_groups(report) {
-        for reason in reasons {
-            bullets.push(format!(
-                "- **{}** ({}): {}",
-                reason.verdict,
-                text(&reason.code),
-                text(&reason.message)
-            ));
+        for Reason { verdict, code, message, .. } in reasons {
+            bullets.push(format!("- **{verdict}** ({}): {}", text(code), text(message)));
         }
         bullets.extend((more > 0).then(|| format!("- and {more} more like these")));
         bullets.extend(reasons.first().map(|reason| format!("  - help: {}", text(&reason.help))));
@@ -61,7 +56,7 @@ fn write_items(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "| status | name | detail |\n| --- | --- | --- |")?;
     for section in sections.iter().rev() {
         for item in &section.items {
-            let place = item.place().filter(|place| !item.name.contains(place));
+            let place = listing::place(item);
             let facts = [place.as_deref(), item.detail.as_deref(), item.help.as_deref()];
             let facts: Vec<_> =
                 facts.into_iter().flatten().map(|fact| text(&shorten(fact, CELL_BYTES))).collect();

@@ -45,6 +45,10 @@ impl Colour {
             || variable("TERM").is_some_and(|value| value.as_ref() == "dumb");
         if is_terminal && !is_refused { Self::On } else { Self::Off }
     }
+
+    pub fn paint(self, style: anstyle::Style, text: &str) -> String {
+        if self == Self::On { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
 }
 
 impl Format {
@@ -55,15 +59,14 @@ impl Format {
 
     pub fn write(self, report: &Report, colour: Colour, out: &mut dyn Write) -> io::Result<()> {
         match self {
-            Self::Human => human::write(report, colour, out),
+            Self::Human => human::write("truegreen", report, colour, out),
             Self::Json => write_json(report, out),
             Self::Junit => junit::write(report, out),
             Self::Sarif => write_json(&sarif::log(report), out),
             Self::Markdown => markdown::write(report, out),
             Self::Html => html::write(report, out),
-            Self::Github => {
-                github::annotate(report, out).and_then(|()| human::write(report, colour, out))
-            }
+            Self::Github => github::annotate(report, out)
+                .and_then(|()| human::write("truegreen", report, colour, out)),
         }
     }
 }

@@ -128,6 +128,11 @@ impl Git {
         self.text(["hash-object", "-t", "tree", "--stdin"])
     }
 
+    /// As [`Self::differences`]. With no `old`, that is every file and submodule.
+    pub fn changes(&self, old: Option<&str>, new: &str) -> Result<Vec<Difference>, Untrusted> {
+        self.differences(&old.map_or_else(|| self.empty_tree(), |old| Ok(old.to_owned()))?, new)
+    }
+
     /// The same tree without these files. Only a `Git` with temporary objects can read it.
     pub fn without(&self, tree: &str, paths: &[String]) -> Result<String, Untrusted> {
         if paths.is_empty() {

@@ -12,7 +12,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use crate::input::unreadable;
-use crate::process::{Collect, Context, Input, Tail, Watcher, display_command};
+use crate::process::{Collect, Context, Input, Tail, Watcher, Words, display_command};
 use crate::report::Untrusted;
 use crate::report::codes::general::GIT_FAILED;
 
@@ -95,64 +95,43 @@ impl Git {
     }
 
     /// The output of a call that must succeed.
-    pub fn bytes<S: AsRef<OsStr>>(
-        &self,
-        arguments: impl IntoIterator<Item = S>,
-    ) -> Result<Vec<u8>, Untrusted> {
+    pub fn bytes(&self, arguments: impl Words) -> Result<Vec<u8>, Untrusted> {
         self.call(arguments, &[0]).map(|(_, output)| output)
     }
 
-    pub fn text<S: AsRef<OsStr>>(
-        &self,
-        arguments: impl IntoIterator<Item = S>,
-    ) -> Result<String, Untrusted> {
+    pub fn text(&self, arguments: impl Words) -> Result<String, Untrusted> {
         self.bytes(arguments).map(|output| trimmed(&output))
     }
 
     /// The output of a call for which exit code 1 means "no".
-    pub fn ask<S: AsRef<OsStr>>(
-        &self,
-        arguments: impl IntoIterator<Item = S>,
-    ) -> Result<Option<String>, Untrusted> {
+    pub fn ask(&self, arguments: impl Words) -> Result<Option<String>, Untrusted> {
         let (code, output) = self.call(arguments, &[0, 1])?;
         Ok((code == 0).then(|| trimmed(&output)))
     }
 
     /// The output of a call that prints one path.
-    pub fn path<S: AsRef<OsStr>>(
-        &self,
-        arguments: impl IntoIterator<Item = S>,
-    ) -> Result<PathBuf, Untrusted> {
+    pub fn path(&self, arguments: impl Words) -> Result<PathBuf, Untrusted> {
         let mut output = self.bytes(arguments)?;
         output.pop_if(|byte| *byte == b'\n');
         Ok(self.context.path(OsString::from_vec(output)))
     }
 
     /// The paths, from the top, that a call with `-z` prints.
-    pub fn path_list<S: AsRef<OsStr>>(
-        &self,
-        arguments: impl IntoIterator<Item = S>,
-    ) -> Result<Vec<PathBuf>, Untrusted> {
+    pub fn path_list(&self, arguments: impl Words) -> Result<Vec<PathBuf>, Untrusted> {
         let output = self.bytes(arguments)?;
         Ok(nul_separated(&output).map(|name| OsStr::from_bytes(name).into()).collect())
     }
 
     /// The files that git ignores. A folder that holds nothing else stands for what is in it.
     pub fn ignored(&self) -> Result<Vec<PathBuf>, Untrusted> {
-        self.path_list([
-            "ls-files",
-            "-z",
-            "--others",
-            "--ignored",
-            "--exclude-standard",
-            "--directory",
-        ])
+        let ignored = ["--others", "--ignored", "--exclude-standard", "--directory"];
+        self.path_list(["ls-files", "-z"].iter().chain(&ignored))
     }
 
     /// The exit code and output of a call that must end with one of the `expected` codes.
-    pub fn call<S: AsRef<OsStr>>(
+    pub fn call(
         &self,
-        arguments: impl IntoIterator<Item = S>,
+        arguments: impl Words,
         expected: &[i32],
     ) -> Result<(i32, Vec<u8>), Untrusted> {
         let mut output = Collect::up_to(OUTPUT_LIMIT);
@@ -160,17 +139,17 @@ impl Git {
     }
 
     /// Shows a watcher the output of a call that must succeed, and keeps none of it.
-    pub fn stream<S: AsRef<OsStr>>(
+    pub fn stream(
         &self,
-        arguments: impl IntoIterator<Item = S>,
+        arguments: impl Words,
         watcher: &mut dyn Watcher,
     ) -> Result<(), Untrusted> {
         self.run(arguments, &[0], watcher).map(drop)
     }
 
-    fn run<S: AsRef<OsStr>>(
+    fn run(
         &self,
-        arguments: impl IntoIterator<Item = S>,
+        arguments: impl Words,
         expected: &[i32],
         stdout: &mut dyn Watcher,
     ) -> Result<i32, Untrusted> {
@@ -193,13 +172,8 @@ impl Git {
 
     /// The full id of the commit that `name` means, if it means one.
     pub fn find_commit(&self, name: &str) -> Result<Option<String>, Untrusted> {
-        self.ask([
-            "rev-parse",
-            "--quiet",
-            "--verify",
-            "--end-of-options",
-            &format!("{name}^{{commit}}"),
-        ])
+        let commit = format!("{name}^{{commit}}");
+        self.ask(["rev-parse", "--quiet", "--verify", "--end-of-options", &commit])
     }
 
     pub fn commit(&self, name: &str) -> Result<String, Untrusted> {
@@ -210,9 +184,8 @@ impl Git {
     /// Where HEAD left `name`.
     pub fn merge_base(&self, name: &str) -> Result<String, Untrusted> {
         let unrelated = || GIT_FAILED.because(format!("`{name}` and HEAD share no history here"));
-        Ok(self
-            .ask(["merge-base", &self.commit(name)?, &self.commit("HEAD")?])?
-            .ok_or_else(unrelated)?)
+        let base = self.ask(["merge-base", &self.commit(name)?, &self.commit("HEAD")?])?;
+        Ok(base.ok_or_else(unrelated)?)
     }
 
     /// The same repository, but each object that a call writes goes to a private temporary folder,
@@ -241,14 +214,12 @@ impl Git {
         let folder = git.temporary_objects.as_deref().map_or(Path::new(""), TempDir::path);
         let index = folder.join(format!("index-{}", COUNT.fetch_add(1, Ordering::Relaxed)));
         // Git LFS keeps a copy of each file that it filters, and installs its hooks.
-        let mut staging = git
+        let staging = git
             .with_var("GIT_INDEX_FILE", &index)
             .with_config("lfs.storage", folder.join("lfs"))
             .with_config("core.hooksPath", folder.join("hooks"));
-        for (key, value) in TEMPORARY_INDEX {
-            staging = staging.with_config(key, value);
-        }
-        Ok((staging, index))
+        let set = |git: Self, (key, value)| git.with_config(key, value);
+        Ok((TEMPORARY_INDEX.into_iter().fold(staging, set), index))
     }
 
     /// The submodule or clone whose top is this folder, if one is checked out there.

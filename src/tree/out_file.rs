@@ -50,9 +50,7 @@ impl OutFile {
 
     pub fn put_in_place(self) -> io::Result<()> {
         match self {
-            Self::Staged(file, path) => {
-                file.persist(path).map(drop).map_err(|failure| failure.error)
-            }
+            Self::Staged(file, path) => file.persist(path).map(drop).map_err(|it| it.error),
             Self::Direct(bytes, path) => File::options().append(true).open(path)?.write_all(&bytes),
         }
     }

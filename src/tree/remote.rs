@@ -64,7 +64,6 @@ impl Remote<'_> {
         if !doubt.reason().is(&GIT_FAILED) {
             return doubt;
         }
-        let cause = &doubt.reason().message;
-        REMOTE_UNREADABLE.because(format!("`{}` could not be asked: {cause}", self.name)).into()
+        REMOTE_UNREADABLE.because(format!("`{}` could not be asked: {doubt}", self.name)).into()
     }
 }

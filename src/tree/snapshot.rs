@@ -81,8 +81,7 @@ impl Snapshot {
 
     /// The paths whose content was not HEAD's.
     pub fn uncommitted(&self, git: &Git) -> Result<Vec<PathBuf>, Untrusted> {
-        let old = self.head.clone().map_or_else(|| git.empty_tree(), Ok)?;
-        let differences = self.reader(git).differences(&old, &self.commit)?.into_iter();
+        let differences = self.reader(git).changes(self.head.as_deref(), &self.commit)?.into_iter();
         Ok(differences.filter(|it| it.object.is_some()).map(|it| it.path).collect())
     }
 
@@ -119,10 +118,8 @@ fn new_store(context: &Context, commit: &str, lender: &Path) -> io::Result<TempD
     write(".gitignore", b"*\n")?;
     write("objects/info/alternates", lender.as_os_str().as_bytes())?;
     if commit.len() > 40 {
-        write(
-            "config",
-            b"[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n",
-        )?;
+        let config = b"[core]\nrepositoryFormatVersion = 1\n[extensions]\nobjectFormat = sha256\n";
+        write("config", config)?;
     }
     write("HEAD", format!("{commit}\n").as_bytes())?;
     Ok(store)

@@ -5,8 +5,8 @@ use super::*;
 /// and `.` is absent. After `|` the command has ended. Gives the watch and each sample's actions.
 fn play(units: Option<usize>, samples: &str) -> (Watch, String) {
     let limits = Limits { units, wait: Duration::from_secs(3), peak: None, left: Some(0) };
-    let (mut now, mut phase, mut log) = (Instant::now(), Phase::Running, Vec::new());
-    let mut watch = Watch::new(limits, now);
+    let (mut now, mut phase, mut log) = (Duration::ZERO, Phase::Running, Vec::new());
+    let mut watch = Watch::new(limits);
     for backends in samples.split(' ') {
         if backends == "|" {
             phase = Phase::Ended;
@@ -78,8 +78,8 @@ fn the_highest_marker_stands() {
 #[test]
 fn a_unit_that_sends_the_marker_is_still_open() {
     let (watch, _) = play(Some(1), "w w w m m m m m");
-    assert_eq!((left(&watch), watch.workers()), (Some(1), 1));
-    assert_eq!(play(None, "o m m").0.workers(), 0);
+    assert_eq!((left(&watch), watch.workers), (Some(1), 1));
+    assert_eq!(play(None, "o m m").0.workers, 0);
 }
 
 #[test]

@@ -68,9 +68,8 @@ impl<'a> Data<'a> {
         match self {
             Self::Json(raw) if raw.get().starts_with(['{', '[']) => {
                 // The text was parsed before, and `Children` takes any key, so this cannot fail.
-                drop(
-                    serde_json::Deserializer::from_str(raw.get()).deserialize_any(Children(visit)),
-                );
+                let mut parser = serde_json::Deserializer::from_str(raw.get());
+                drop(parser.deserialize_any(Children(visit)));
             }
             Self::Toml(DeValue::Array(array)) => {
                 items(&mut array.iter().map(|item| Self::Toml(item.get_ref())));

@@ -12,7 +12,7 @@ use crate::input::{Source, json};
 use crate::process::Context;
 use crate::report::codes::general::{MALFORMED, OVER_LIMIT};
 use crate::report::words::shorten;
-use crate::report::{Reason, Untrusted};
+use crate::report::{Reason, Untrusted, bail};
 
 pub struct Document {
     pub name: String,
@@ -43,31 +43,31 @@ impl Document {
     pub fn with_data<T>(&self, take: impl FnOnce(Data<'_>) -> T) -> Result<T, Untrusted> {
         let Self { name, text, .. } = self;
         let take = |data: Data<'_>| match data.text() {
-            Some(_) => {
-                Err(MALFORMED.because(format!("{name} holds no keys, as JSON, TOML or YAML")))
-            }
+            Some(_) => bail!(MALFORMED, "{name} holds no keys, as JSON, TOML or YAML"),
             None => Ok(take(data)),
         };
-        Ok(match self.format {
-            Format::Json => take(Data::Json(json::parse(name, text)?))?,
+        match self.format {
+            Format::Json => take(Data::Json(json::parse(name, text)?)),
             Format::Toml => {
                 let table = DeTable::parse(text).map_err(|error| self.not_toml(&error))?;
-                take(Data::Toml(&DeValue::Table(table.into_inner())))?
+                take(Data::Toml(&DeValue::Table(table.into_inner())))
             }
             Format::Yaml => {
                 let mut documents = yaml::parse(name, text, Repeats::Keep)?;
                 documents.retain(|document| !document.is_null());
                 match &documents[..] {
-                    [] => take(Data::Toml(&DeValue::Table(DeTable::new())))?,
-                    [only] => take(Data::Yaml(only))?,
+                    [] => take(Data::Toml(&DeValue::Table(DeTable::new()))),
+                    [only] => take(Data::Yaml(only)),
                     [_, second, ..] => {
-                        let line = second.line();
-                        let message = format!("{name} has a second YAML document at line {line}");
-                        return Err(MALFORMED.because(message).into());
+                        bail!(
+                            MALFORMED,
+                            "{name} has a second YAML document at line {}",
+                            second.line()
+                        )
                     }
                 }
             }
-        })
+        }
     }
 
     fn not_toml(&self, error: &toml::de::Error) -> Reason {

@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
-use std::fmt;
+
+use derive_more::Display;
 
 use super::data::Data;
 use super::quantity::Quantity;
@@ -13,17 +14,12 @@ use crate::report::words::TEXT_LIMIT;
 /// What people write in JSON for lack of comments.
 const REMARKS: [&str; 4] = ["$schema", "$comment", "_comment", "//"];
 
+#[derive(Display)]
+#[display("the {} of {value}", if breached_by.is_gt() { "max" } else { "min" })]
 pub struct Bound {
     pub value: Quantity,
     /// `Greater` for a ceiling.
     pub breached_by: Ordering,
-}
-
-impl fmt::Display for Bound {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = if self.breached_by == Ordering::Greater { "max" } else { "min" };
-        write!(f, "the {name} of {}", self.value)
-    }
 }
 
 pub enum Limit {

@@ -1,13 +1,15 @@
 //! A number with its unit, compared in decimal. In floating point, 700 ms is more than 0.7 s.
 
 use std::cmp::Ordering;
-use std::fmt;
 use std::str::FromStr;
+
+use derive_more::Display;
 
 use super::units;
 use crate::report::words::shorten;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Display)]
+#[display("{}", shorten(written, 100))]
 pub struct Quantity {
     written: String,
     /// In the base unit.
@@ -27,12 +29,6 @@ impl Quantity {
         let number = Some(number.replace('_', "")).filter(|_| is_unit(unit))?;
         let float = || serde_json::Number::from_f64(number.parse().ok()?);
         number.parse::<i64>().ok().map(Into::into).or_else(float)
-    }
-}
-
-impl fmt::Display for Quantity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&shorten(&self.written, 100))
     }
 }
 
@@ -124,17 +120,11 @@ impl Decimal {
         Self { digits, exponent: self.exponent + ROOM as i64, ..self }.trimmed()
     }
 
-    fn sign(&self) -> i8 {
-        match (self.digits.is_empty(), self.is_negative) {
-            (true, _) => 0,
-            (_, true) => -1,
-            _ => 1,
-        }
-    }
-
     fn compare(&self, other: &Self) -> Ordering {
+        let sign =
+            |it: &Self| i8::from(!it.digits.is_empty()) * if it.is_negative { -1 } else { 1 };
         let size = (self.exponent, &self.digits).cmp(&(other.exponent, &other.digits));
-        match (self.sign(), other.sign()) {
+        match (sign(self), sign(other)) {
             (1, 1) => size,
             (-1, -1) => size.reverse(),
             (own, others) => own.cmp(&others),

@@ -190,10 +190,7 @@ fn of_run(run: &Run, shown: Option<&HashSet<Status>>) -> Option<Check> {
 }
 
 pub fn of_status(status: CommitStatus) -> Check {
-    let app = status
-        .avatar_url
-        .as_deref()
-        .and_then(|picture| picture.split_once("/in/")?.1.split('?').next()?.parse().ok());
+    let app_of = |picture: String| picture.split_once("/in/")?.1.split('?').next()?.parse().ok();
     let description = status.description.filter(|text| !text.trim().is_empty());
     Check {
         name: status.context,
@@ -208,6 +205,6 @@ pub fn of_status(status: CommitStatus) -> Check {
         link: status.target_url,
         workflow: None,
         run: None,
-        source: Source::Status { app },
+        source: Source::Status { app: status.avatar_url.and_then(app_of) },
     }
 }

@@ -1,6 +1,6 @@
 //! Turns what was watched into the items, and into reasons in the order in which the faults came.
 
-use std::time::Instant;
+use std::time::Duration;
 
 use crate::connections::{AtBarrier, GivenUp, Watch};
 use crate::gate::action::Action;
@@ -18,7 +18,7 @@ struct Findings<'a> {
     /// Whether a low count means anything.
     sees_all: bool,
     /// With no time, a fault showed only once the command had ended.
-    faults: Vec<(Option<Instant>, Reason)>,
+    faults: Vec<(Option<Duration>, Reason)>,
     measures: Vec<(&'static str, usize)>,
 }
 
@@ -34,7 +34,7 @@ pub fn record(
     let mut findings = Findings {
         watch,
         is_whole,
-        sees_all: is_whole && watch.workers() > 0 && !watch.has_untagged_marker,
+        sees_all: is_whole && watch.workers > 0 && !watch.has_untagged_marker,
         faults: watch.lost.iter().map(|(at, reason)| (Some(*at), reason.clone())).collect(),
         measures: vec![("peak", watch.peak.count)],
     };
@@ -45,7 +45,7 @@ pub fn record(
 
     findings.faults.sort_by_key(|(at, _)| (at.is_none(), *at));
     let is_early =
-        |at: &Option<Instant>| at.is_some_and(|at| watch.ended.is_none_or(|end| at < end));
+        |at: &Option<Duration>| at.is_some_and(|at| watch.ended.is_none_or(|end| at < end));
     let (early, late): (Vec<_>, Vec<_>) = findings.faults.into_iter().partition(|f| is_early(&f.0));
     early.into_iter().for_each(|(_, reason)| ledger.raise(reason));
     if let Err(doubt) = answer.and_then(|_| action.record(ending, ledger)) {
@@ -81,7 +81,7 @@ impl Findings<'_> {
         Item::new(name, Status::Unknown)
     }
 
-    fn fail(&mut self, name: &str, at: Instant, reason: Reason) -> Item {
+    fn fail(&mut self, name: &str, at: Duration, reason: Reason) -> Item {
         self.faults.push((Some(at), reason));
         Item::new(name, Status::Failed)
     }
@@ -92,7 +92,7 @@ impl Findings<'_> {
             let message = "the connection that ran $TRUEGREEN_SETTLED does not carry the tag";
             return self.doubt("tag", TAG_UNSEEN.because(message));
         }
-        if watch.workers() == 0 {
+        if watch.workers == 0 {
             let but =
                 if watch.peak.count > 0 { " but the one that ran $TRUEGREEN_SETTLED" } else { "" };
             let help = "connect with $DATABASE_URL and leave application_name alone; hold short work \
@@ -100,7 +100,7 @@ impl Findings<'_> {
             let message = format!("no connection with the tag was seen{but}");
             return self.doubt("tag", TAG_UNSEEN.because(message).help(help));
         }
-        Item::new("tag", Status::Passed).detail(format!("seen on {}", connections(watch.workers())))
+        Item::new("tag", Status::Passed).detail(format!("seen on {}", connections(watch.workers)))
     }
 
     fn barrier(&mut self) -> Item {
@@ -118,13 +118,11 @@ impl Findings<'_> {
             return Item::new(NAME, Status::Passed).detail(format!("exactly {}", connections(own)));
         }
         if waiting >= units {
-            let message = format!("{own} connections were open for {units}, and {waiting} waited");
-            let help = "find the unit that opens a second connection, or correct --units";
-            return self.fail(
-                NAME,
-                at,
-                WRONG_COUNT.because(format!("at the barrier, {message}")).help(help),
+            let message = format!(
+                "at the barrier, {own} connections were open for {units}, and {waiting} waited"
             );
+            let help = "find the unit that opens a second connection, or correct --units";
+            return self.fail(NAME, at, WRONG_COUNT.because(message).help(help));
         }
         let when = match given_up {
             Some(GivenUp::Marker) => "when $TRUEGREEN_SETTLED was run".to_owned(),
@@ -135,7 +133,7 @@ impl Findings<'_> {
         let doubt = match (has_stranger_waited, has_seen_none) {
             (false, false) => return self.fail(NAME, at, WRONG_COUNT.because(message)),
             // The item `tag` has the reason.
-            _ if self.watch.workers() == 0 => {
+            _ if self.watch.workers == 0 => {
                 return Item::new(NAME, Status::Unknown).detail(message);
             }
             (true, _) => TAG_UNSEEN.because(format!("{message}, and so did one without the tag")),

@@ -17,7 +17,6 @@ use crate::forge::model::Sha;
 use crate::process::{Context, Progress};
 use crate::receipt::Scope;
 use crate::report::codes::gates::{COMMIT_UNCLEAR, NO_COMMIT_NAMED, NOT_LIVE};
-use crate::report::words::counted;
 use crate::report::{Item, Ledger, Status, Untrusted};
 use crate::tree::{Git, abbreviated};
 use probe::Probe;
@@ -96,7 +95,8 @@ impl Gate for Deployed {
         }
         let look = |limit| Sighting::of(&commit, &probe.ask(context, limit)?, git.as_ref().ok());
         let (last, tries) = self.watch(context, wait, look);
-        record(last, &format!("{probe}{}", after(tries)), abbreviated(&commit), ledger);
+        let asked = if tries == 1 { String::new() } else { format!(", asked {tries} times,") };
+        record(last, &format!("{probe}{asked}"), abbreviated(&commit), ledger);
         Ok(())
     }
 }
@@ -129,10 +129,6 @@ impl Deployed {
             pause = (2 * pause).min(LONGEST_PAUSE);
         }
     }
-}
-
-fn after(tries: u64) -> String {
-    if tries == 1 { String::new() } else { format!(", asked {},", counted(tries, "time")) }
 }
 
 fn record(seen: Result<Sighting, Untrusted>, source: &str, commit: &str, ledger: &mut Ledger) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::gate::answer::without_colour;
 use crate::input::answer_text;
 use crate::report::Untrusted;
 use crate::report::words::shorten;
@@ -38,7 +39,7 @@ pub enum Sighting {
 impl Sighting {
     /// `commit` is a full id, in lower case.
     pub fn of(commit: &str, answer: &[u8], git: Option<&Git>) -> Result<Self, Untrusted> {
-        let answer = plain(answer);
+        let answer = without_colour(answer_text(answer));
         let (mut is_running, mut is_wanted, mut others) = (false, false, BTreeMap::new());
         for (before, word) in hex_words(&answer).filter(|(_, word)| word.len() <= commit.len()) {
             if word.eq_ignore_ascii_case(&commit[..word.len()]) {
@@ -112,12 +113,6 @@ fn key_words(key: &str) -> Vec<String> {
         spaced.push(c.to_ascii_lowercase());
     }
     spaced.split(['_', '-']).filter(|word| !word.is_empty()).map(str::to_owned).collect()
-}
-
-/// As UTF-8, without colour codes.
-fn plain(answer: &[u8]) -> String {
-    let text = answer_text(answer);
-    if text.contains("\x1b[") { anstream::adapter::strip_str(&text).to_string() } else { text }
 }
 
 /// All of an id is no coincidence, so it may be joined to other text, as in `build3fa9...`.

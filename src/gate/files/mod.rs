@@ -94,10 +94,7 @@ impl Gate for Files {
             return any_work(&project, &*earlier, ledger);
         }
         let mut paths = self.paths.clone();
-        match self.claimed(context) {
-            Ok(claimed) => paths.extend(claimed),
-            Err(doubt) => ledger.raise(doubt),
-        }
+        paths.extend(ledger.ok_or_record(self.claimed(context)).unwrap_or_default());
         let mut seen = HashSet::new();
         paths.retain(|path| seen.insert(context.path(path)));
         let list = self.claims.as_ref().and_then(|list| context.path(list).canonicalize().ok());

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead};
 use std::path::{Component, Path, PathBuf};
+use std::str::Utf8Chunk;
 
 use crate::gate::answer::is_space;
 use crate::input::{Source, unreadable};
@@ -26,10 +27,8 @@ impl Project {
     }
 
     pub fn git(&self) -> Result<&Git, Untrusted> {
-        self.git.as_ref().map_err(|doubt| {
-            let help = "run it in a git repository, or name the paths and wrap the command";
-            doubt.reason().clone().help(help).into()
-        })
+        let help = "run it in a git repository, or name the paths and wrap the command";
+        self.git.as_ref().map_err(|doubt| doubt.clone().help(help))
     }
 
     /// The files that git tracks or would add, those of nested repositories too.
@@ -80,18 +79,14 @@ impl Project {
         let Source { name, mut content, .. } = Source::open(&self.context, file)?;
         loop {
             let piece = content.fill_buf().map_err(|error| unreadable(&name, &error))?;
-            let length = piece.len();
             let is_filler = |c| is_space(c) || c == '\0';
-            let mut chunks = piece.utf8_chunks();
-            if !chunks
-                .all(|chunk| chunk.valid().chars().all(is_filler) && chunk.invalid().is_empty())
-            {
-                return Ok(false);
+            let is_blank =
+                |it: Utf8Chunk| it.valid().chars().all(is_filler) && it.invalid().is_empty();
+            match piece.len() {
+                0 => return Ok(true),
+                length if piece.utf8_chunks().all(is_blank) => content.consume(length),
+                _ => return Ok(false),
             }
-            if length == 0 {
-                return Ok(true);
-            }
-            content.consume(length);
         }
     }
 }

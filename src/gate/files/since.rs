@@ -1,9 +1,7 @@
 //! `--since`: the content of files in a commit.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
 use std::fs::Metadata;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -11,7 +9,7 @@ use super::earlier::{Change, Earlier};
 use super::project::{files_at, unignored};
 use crate::report::Untrusted;
 use crate::report::codes::general::GIT_FAILED;
-use crate::tree::Git;
+use crate::tree::{Difference, Git};
 
 /// Few enough paths for one command line.
 const BATCH: usize = 100;
@@ -42,13 +40,11 @@ impl Since {
         }
         let (mut blobs, mut submodules) = (HashMap::<_, Vec<_>>::new(), HashMap::new());
         for tree in &trees {
-            for entry in git.bytes(["ls-tree", "-r", "-z", tree])?.split(|byte| *byte == 0) {
-                let Some(tab) = memchr::memchr(b'\t', entry) else { continue };
-                let path = git.top().join(OsStr::from_bytes(&entry[tab + 1..]));
-                match String::from_utf8_lossy(&entry[..tab]).split(' ').collect::<Vec<_>>()[..] {
-                    [_, "commit", id] => drop(submodules.insert(path, id.to_owned())),
-                    [_, _, id] => blobs.entry(path).or_default().push(id.to_owned()),
-                    _ => {}
+            for Difference { path, object, .. } in git.changes(None, tree)? {
+                let (path, Some(object)) = (git.top().join(path), object) else { continue };
+                match object.is_submodule {
+                    true => drop(submodules.insert(path, object.id)),
+                    false => blobs.entry(path).or_default().push(object.id),
                 }
             }
         }

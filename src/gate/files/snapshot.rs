@@ -97,11 +97,8 @@ impl<'a> Snapshot<'a> {
     fn change(&self, file: &Path) -> io::Result<Change> {
         let now = State::unread(&file.metadata()?);
         let Some(before) = self.files.get(file) else {
-            return Ok(if now.touched + KERNEL_TICK < self.taken {
-                Change::Moved
-            } else {
-                Change::New
-            });
+            let is_old = now.touched + KERNEL_TICK < self.taken;
+            return Ok(if is_old { Change::Moved } else { Change::New });
         };
         let is_untouched = (before.fingerprint, before.touched) == (now.fingerprint, now.touched);
         Ok(match before.digest {

@@ -115,13 +115,7 @@ fn candidates(
     let paths =
         lines.filter(|_| !may_be_renamed).map(|lines| format!("--\n{}\n", lines.join("\n")));
     let git = git.with_var("GIT_LITERAL_PATHSPECS", "1");
-    git.with_input(format!("{tip}\n^{commit}\n{}", paths.unwrap_or_default())).text([
-        "rev-list",
-        "--reverse",
-        "--topo-order",
-        "--full-history",
-        "--no-commit-header",
-        "--format=%H %T",
-        "--stdin",
-    ])
+    let git = git.with_input(format!("{tip}\n^{commit}\n{}", paths.unwrap_or_default()));
+    let walk = ["rev-list", "--reverse", "--topo-order", "--full-history", "--stdin"];
+    git.text(walk.into_iter().chain(["--no-commit-header", "--format=%H %T"]))
 }

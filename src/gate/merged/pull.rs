@@ -88,13 +88,8 @@ impl PullRequest {
         {
             let commit = git.find_commit(&head)?;
             let pattern = format!("refs/remotes/*/{base}");
-            fetched = git.text([
-                "for-each-ref",
-                "--format=%(objectname)",
-                "--contains",
-                landed,
-                &pattern,
-            ])?;
+            let tips = ["for-each-ref", "--format=%(objectname)", "--contains", landed, &pattern];
+            fetched = git.text(tips)?;
             for tip in fetched.lines() {
                 let found = revert::find(&git, commit.as_deref().unwrap_or(landed), landed, tip)?;
                 if found.is_some() {

@@ -88,22 +88,15 @@ fn mixed_trees(shards: &[&Label]) -> Option<Reason> {
     let unknown = listed(unknown.map(|shard| &shard.file));
     if !unknown.is_empty() {
         let reason = SHARDS_INCOMPLETE.because(format!("no git tree is named in {unknown}"));
-        return Some(
-            reason.help("run each shard in a git checkout, so that its report says what it tested"),
-        );
+        let help = "run each shard in a git checkout, so that its report says what it tested";
+        return Some(reason.help(help));
     }
     let first = shards.first()?;
     let other = shards.iter().find(|shard| shard.subject.tree != first.subject.tree)?;
     let [first, other] = [first, other].map(|shard| {
-        let tree: String =
-            shard.subject.tree.iter().flat_map(|tree| tree.chars()).take(10).collect();
-        format!("{} is of {tree}", shard.file)
+        format!("{} is of {:.10}", shard.file, shard.subject.tree.as_deref().unwrap_or_default())
     });
-    let reason = SHARDS_INCOMPLETE
-        .because(format!("the shards tested different trees: {first}, and {other}"));
-    Some(
-        reason.help(
-            "remove the reports of other commits, and check that no job changes a tracked file",
-        ),
-    )
+    let message = format!("the shards tested different trees: {first}, and {other}");
+    let help = "remove the reports of other commits, and check that no job changes a tracked file";
+    Some(SHARDS_INCOMPLETE.because(message).help(help))
 }

@@ -31,19 +31,16 @@ const BEFORE_MERGE: &str = "(before|prior to) (we |you |this |it )?(is |can |can
     (merg|ship|land|deploy|releas)(e|es|ed|ing|s|ping|ped|ment)?( this| it)?(,|$)";
 
 /// Idioms and offers that use those words and demand nothing.
-static HARMLESS: LazyLock<Option<RegexSet>> = LazyLock::new(|| {
-    RegexSet::new([
-        // A clause with a main clause of its own, which tells what the code does.
-        r"^(if|when|once|after)( \w+)+, (it|they|the \w+) now\b",
-        r"^(if|when)( \w+){2,} is \w+ (it|they) \w+s\b",
-        r"\b(no|not any|nothing|none|without)( \w+){0,5} (before|prior to|conditions?)\b",
-        r"\b(consider|optional(ly)?|nit|feel free|could|might|non blocking|not blocking)\b.* (before|prior to) ",
-    ])
-    .ok()
-});
+const HARMLESS: [&str; 4] = [
+    // A clause with a main clause of its own, which tells what the code does.
+    r"^(if|when|once|after)( \w+)+, (it|they|the \w+) now\b",
+    r"^(if|when)( \w+){2,} is \w+ (it|they) \w+s\b",
+    r"\b(no|not any|nothing|none|without)( \w+){0,5} (before|prior to|conditions?)\b",
+    r"\b(consider|optional(ly)?|nit|feel free|could|might|non blocking|not blocking)\b.* (before|prior to) ",
+];
 
-/// For the sentence that starts with the token, and then for the next, and for any.
-static PATTERNS: LazyLock<Option<[RegexSet; 3]>> = LazyLock::new(|| {
+/// For the sentence that starts with the token, and then for the next, for any, and [`HARMLESS`].
+static PATTERNS: LazyLock<Option<[RegexSet; 4]>> = LazyLock::new(|| {
     let own = [
         format!(r"^({BUT},? )*({IF}|{WHEN})\b"),
         format!(r"(, | but )({BUT} )*{IF}\b[^,]*$"),
@@ -75,14 +72,13 @@ static PATTERNS: LazyLock<Option<[RegexSet; 3]>> = LazyLock::new(|| {
         r"^(one |two |my |the only )?conditions?( of approval| for approval)?(,|$)".to_owned(),
         r"^provided that\b|\b(approval (is conditional|depends)|conditional approval)\b".to_owned(),
     ];
-    Some([RegexSet::new(own).ok()?, RegexSet::new(next).ok()?, RegexSet::new(any).ok()?])
+    let set = |patterns: &[String]| RegexSet::new(patterns).ok();
+    Some([set(&own)?, set(&next)?, set(&any)?, RegexSet::new(HARMLESS).ok()?])
 });
 
 /// The first sentence that sets a condition. `rest` is the review after its `APPROVE`.
 pub fn find(rest: &str) -> Option<&str> {
-    let (Some([own, next, any]), Some(harmless)) = (&*PATTERNS, &*HARMLESS) else {
-        return Some(rest);
-    };
+    let Some([own, next, any, harmless]) = &*PATTERNS else { return Some(rest) };
     let mut position = 0;
     sentences(rest).find(|sentence| {
         let words = normalise(sentence);

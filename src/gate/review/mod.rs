@@ -49,12 +49,6 @@ pub struct Review {
 }
 
 impl Review {
-    /// Gets the review without judging it.
-    pub fn answer(&self, context: &Context, ledger: &mut Ledger) -> Result<Answer, Untrusted> {
-        let action = Action::new(&self.command, self.timeout);
-        Answer::obtain(self.file.as_deref(), action, context, ledger)
-    }
-
     pub fn weigh(answer: &Answer, ledger: &mut Ledger) {
         let name = &answer.name;
         let objection = answer.blocked().or_else(|| match Decision::of(answer.opening()) {
@@ -72,7 +66,8 @@ impl Review {
 
 impl Gate for Review {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
-        Self::weigh(&self.answer(context, ledger)?, ledger);
+        let action = Action::new(&self.command, self.timeout);
+        Self::weigh(&Answer::obtain(self.file.as_deref(), action, context, ledger)?, ledger);
         Ok(())
     }
 }

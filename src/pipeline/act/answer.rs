@@ -1,13 +1,12 @@
 //! The last message of a named agent, without the narration before it.
 
-use std::ffi::OsString;
-
 use serde_json::Value;
 
 use super::execution::Execution;
-use crate::config::{Agent, AnswerForm};
+use crate::config::{AnswerForm, GateTable};
 use crate::gate::action::Action;
 use crate::gate::answer::Answer;
+use crate::gate::review::Review;
 use crate::input::{MIB, Source};
 use crate::report::codes::gates::NO_REPLY;
 use crate::report::{Ledger, Untrusted};
@@ -18,14 +17,18 @@ pub const OUTPUT_LIMIT: u64 = 256 * MIB;
 /// In a log, this stands between all that an agent printed and its answer.
 pub const HEADING: &str = "\n==> its answer <==\n";
 
-/// Runs the step's agent for its answer.
-pub fn ask(
+/// What a planner or a reviewer says: in its file, on its standard output, or as a named agent.
+pub fn obtain(
     execution: &Execution<'_>,
-    agent: &Agent,
+    table: &GateTable,
     ledger: &mut Ledger,
 ) -> Result<Answer, Untrusted> {
-    let words = ["sh", "-c", execution.step.command().unwrap_or_default()].map(OsString::from);
-    let action = Action::new(&words, Some(execution.step.time_limit()));
+    // The two gates have the same keys.
+    let Review { file, command, timeout } = table.parsed()?;
+    let action = Action::new(&command, timeout);
+    let Some(agent) = execution.step.agent else {
+        return Answer::obtain(file.as_deref(), action, &execution.context, ledger);
+    };
     let output = action.map(|action| action.ask(&execution.context, OUTPUT_LIMIT, ledger));
     let output = output.transpose()?.map(|source| source.into_text(OUTPUT_LIMIT)).transpose()?;
     let absent = || NO_REPLY.because(format!("the output of {} holds no answer", agent.name));

@@ -135,12 +135,8 @@ impl<'a> Execution<'a> {
             Job::Fix => (step.fix_agent, true),
             _ => (step.agent, step.network),
         };
-        let mut context = Context {
-            input,
-            output,
-            launcher: workspace.launcher(&copy, agent, has_network)?,
-            ..workspace.context_in(&copy)?
-        };
+        let launcher = workspace.launcher(&copy, agent, has_network)?;
+        let mut context = Context { input, output, launcher, ..workspace.context_in(&copy)? };
         let variables = [
             ("RUN", workspace.home.id.clone()),
             ("STEP", step.name.clone()),

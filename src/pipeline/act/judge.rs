@@ -23,20 +23,13 @@ pub fn judge(execution: &Execution<'_>, state: &State) -> Result<Record, Untrust
     let mut report = execution.weigh(|ledger| match &execution.step.role {
         Role::Checks(checks) => run_checks(execution, state, checks, ledger),
         Role::Plan(table) => {
-            let answer = match execution.step.agent {
-                Some(agent) => answer::ask(execution, agent, ledger)?,
-                None => table.parsed::<PlanGate>()?.answer(context, ledger)?,
-            };
+            let answer = answer::obtain(execution, table, ledger)?;
             let plan = PlanGate::weigh(&answer, &context.dir, ledger);
             product = plan.map(|plan| Product::Plan(plan.tasks));
             Ok(())
         }
         Role::Review(table) => {
-            let answer = match execution.step.agent {
-                Some(agent) => answer::ask(execution, agent, ledger)?,
-                None => table.parsed::<Review>()?.answer(context, ledger)?,
-            };
-            Review::weigh(&answer, ledger);
+            Review::weigh(&answer::obtain(execution, table, ledger)?, ledger);
             if ledger.has(&NO_DECISION) {
                 ledger.raise(UNDECIDED.because("the reviewer gave no decision"));
             }

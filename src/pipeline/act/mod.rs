@@ -61,23 +61,17 @@ impl Driver<'_> {
     }
 
     fn start(&mut self, assignment: &Assignment) -> Result<(), Untrusted> {
-        let step = self.run.state.step(assignment.step).name.clone();
-        self.record(Record::Started(Started {
-            attempt: assignment.attempt,
-            step,
-            job: assignment.job,
-        }))
+        let Assignment { attempt, step, job, .. } = *assignment;
+        let step = self.run.state.step(step).name.clone();
+        self.record(Record::Started(Started { attempt, step, job }))
     }
 
     fn attempt(&mut self, step: usize, job: Job) -> Result<(), Untrusted> {
         let (workspace, state) = (self.workspace, &self.run.state);
         let assignment = Assignment::new(state, step, job);
         // All that may fail on this machine comes before the record that spends a try.
-        let execution = Execution::prepare(
-            workspace,
-            assignment.clone(),
-            prompt::input(workspace, state, &assignment)?,
-        )?;
+        let input = prompt::input(workspace, state, &assignment)?;
+        let execution = Execution::prepare(workspace, assignment.clone(), input)?;
         self.start(&assignment)?;
         let state = &self.run.state;
         let record = match (job, &execution.step.role) {

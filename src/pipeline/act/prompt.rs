@@ -63,10 +63,9 @@ pub fn input(
     }
     let form = match (assignment.job, &step.role) {
         (Job::Fix, _) => {
-            state
-                .finding(assignment.step)
-                .into_iter()
-                .for_each(|it| text.failure(workspace, step, it));
+            if let Some(finding) = state.finding(assignment.step) {
+                text.failure(workspace, step, finding);
+            }
             text.earlier_tries(state, assignment);
             FIX_FORM
         }
@@ -75,17 +74,15 @@ pub fn input(
             WORK_FORM
         }
         (_, Role::Review(_)) => {
-            text.section(
-                "The change",
-                workspace.store.diff(&state.begun.base.tree, &assignment.tree)?,
-            );
+            let patch = workspace.store.diff(&state.begun.base.tree, &assignment.tree)?;
+            text.section("The change", patch);
             REVIEW_FORM
         }
         (_, Role::Plan(_)) => PLAN_FORM,
-        _ => return Ok(text.into_input()),
+        _ => return Ok(Input::Bytes(text.0.into())),
     };
     text.section("Your answer", form);
-    Ok(text.into_input())
+    Ok(Input::Bytes(text.0.into()))
 }
 
 /// Bytes, since a diff need not be UTF-8.
@@ -117,10 +114,7 @@ impl Text {
         let parts = report.parts().iter().filter(|(_, part)| part.verdict() != Verdict::Green);
         let parts = parts.map(|(name, part)| render::part(name, part, Colour::Off));
         let whole = render::titled(&step.name, report, Colour::Off);
-        self.section(
-            &format!("The report of `{}`", step.name),
-            parts.chain([whole]).collect::<String>(),
-        );
+        self.section(&format!("The report of `{}`", step.name), parts.collect::<String>() + &whole);
         // The report is enough to go on with if the log is gone.
         if let Ok(output) = log::tail(&workspace.home.log(*attempt), OUTPUT_SHOWN) {
             let answer = output.rsplit_once(answer::HEADING).map(|(_, answer)| answer);
@@ -147,9 +141,5 @@ impl Text {
             let how = "The files as they were. To get one back: git restore --source TREE -- PATH";
             self.section("Earlier tries", format!("{how}\n{lines}"));
         }
-    }
-
-    fn into_input(self) -> Input {
-        Input::Bytes(self.0.into())
     }
 }

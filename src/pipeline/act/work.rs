@@ -35,9 +35,8 @@ pub fn perform(execution: &Execution<'_>, table: &GateTable) -> Work {
             )));
             return Ok(());
         }
-        gate.paths.extend(
-            execution.assignment.task.iter().flat_map(|task| &task.files).map(PathBuf::from),
-        );
+        let promised = execution.assignment.task.iter().flat_map(|task| &task.files);
+        gate.paths.extend(promised.map(PathBuf::from));
         gate.since = Some(execution.assignment.tree.clone());
         let exists = |path: &&PathBuf| execution.context.path(path).exists();
         let written: Vec<_> = gate.paths.iter().filter(exists).collect();
@@ -81,10 +80,10 @@ pub fn keep(
         return execution.judged(report, None);
     };
     match execution.workspace.store.merge(&execution.assignment.tree, &state.tree, &tree)? {
-        Ok(merged) => execution.judged(
-            report,
-            Some(Product::Work(execution.workspace.change(&state.approved_tree, merged)?)),
-        ),
+        Ok(merged) => {
+            let change = execution.workspace.change(&state.approved_tree, merged)?;
+            execution.judged(report, Some(Product::Work(change)))
+        }
         Err(paths) => {
             let refused = execution.weigh(|ledger| {
                 report.items().iter().for_each(|item| ledger.record(item.clone()));

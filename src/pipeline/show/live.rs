@@ -47,7 +47,7 @@ impl Live {
         let screen = context.shows_progress.then(|| {
             let (sender, updates) = mpsc::channel();
             let colour = Colour::of(true, |name| context.var(name));
-            (sender, thread::spawn(move || Screen { colour }.follow(&updates)))
+            (sender, thread::spawn(move || follow(&updates, colour)))
         });
         Self { context: context.clone(), screen }
     }
@@ -126,77 +126,67 @@ impl Drop for Live {
     }
 }
 
-struct Screen {
-    colour: Colour,
+fn follow(updates: &Receiver<Update>, colour: Colour) {
+    let style = ProgressStyle::with_template("{msg}");
+    let bar = ProgressBar::no_length().with_style(style.unwrap_or(ProgressStyle::default_bar()));
+    let (terminal, mut lines) = (rustix::stdio::stderr(), Vec::new());
+    loop {
+        match updates.recv_timeout(REDRAW) {
+            Ok(Update::Lines(new)) => lines = new,
+            Ok(Update::Say(text)) => bar.println(text),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return bar.finish_and_clear(),
+        }
+        // A delivering command may have borrowed the terminal, to ask for a password.
+        let owner = rustix::termios::tcgetpgrp(terminal);
+        if owner.is_ok_and(|owner| owner != rustix::process::getpgrp()) {
+            continue;
+        }
+        let size = rustix::termios::tcgetwinsize(terminal).ok().filter(|size| size.ws_row > 0);
+        let (height, width) = size.map_or((24, 80), |size| (size.ws_row, size.ws_col));
+        bar.set_message(draw(&lines, height.into(), width.into(), colour));
+    }
 }
 
-impl Screen {
-    fn follow(&self, updates: &Receiver<Update>) {
-        let style = ProgressStyle::with_template("{msg}");
-        let bar =
-            ProgressBar::no_length().with_style(style.unwrap_or(ProgressStyle::default_bar()));
-        let (terminal, mut lines) = (rustix::stdio::stderr(), Vec::new());
-        loop {
-            match updates.recv_timeout(REDRAW) {
-                Ok(Update::Lines(new)) => lines = new,
-                Ok(Update::Say(text)) => bar.println(text),
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => return bar.finish_and_clear(),
-            }
-            // A delivering command may have borrowed the terminal, to ask for a password.
-            let owner = rustix::termios::tcgetpgrp(terminal);
-            if owner.is_ok_and(|owner| owner != rustix::process::getpgrp()) {
-                continue;
-            }
-            let size = rustix::termios::tcgetwinsize(terminal).ok().filter(|size| size.ws_row > 0);
-            let (height, width) = size.map_or((24, 80), |size| (size.ws_row, size.ws_col));
-            bar.set_message(self.draw(&lines, height.into(), width.into()));
-        }
+/// What runs is always shown. If there is no room for the rest, its count is.
+fn draw(lines: &[Line], height: usize, width: usize, colour: Colour) -> String {
+    let mut shown: Vec<_> = (0..lines.len()).collect();
+    shown.sort_by_key(|index| {
+        let line = &lines[*index];
+        (line.log.is_none(), line.is_task, line.status == Status::Passed)
+    });
+    shown.truncate(height.saturating_sub(3).max(1));
+    shown.sort_unstable();
+    let labels = shown.iter().map(|index| lines[*index].label.chars().count());
+    let labels = labels.max().unwrap_or(0).min(width / 3);
+    let mut text: Vec<_> = shown.iter().map(|i| line(&lines[*i], labels, width, colour)).collect();
+    if shown.len() < lines.len() {
+        text.push(format!("{:>8} and {} more", "...", lines.len() - shown.len()));
     }
+    text.join("\n")
+}
 
-    /// What runs is always shown. If there is no room for the rest, its count is.
-    fn draw(&self, lines: &[Line], height: usize, width: usize) -> String {
-        let mut shown: Vec<_> = (0..lines.len()).collect();
-        shown.sort_by_key(|index| {
-            let line = &lines[*index];
-            (line.log.is_none(), line.is_task, line.status == Status::Passed)
-        });
-        shown.truncate(height.saturating_sub(3).max(1));
-        shown.sort_unstable();
-        let labels = shown.iter().map(|index| lines[*index].label.chars().count());
-        let labels = labels.max().unwrap_or(0).min(width / 3);
-        let mut text: Vec<_> = shown.iter().map(|i| self.line(&lines[*i], labels, width)).collect();
-        if shown.len() < lines.len() {
-            text.push(format!("{:>8} and {} more", "...", lines.len() - shown.len()));
+fn line(line: &Line, labels: usize, width: usize, colour: Colour) -> String {
+    let (word, style) = match line.status {
+        Status::Unfinished if line.log.is_some() || line.detail.starts_with("tasks") => {
+            ("running", Style::new().bold())
         }
-        text.join("\n")
-    }
-
-    fn line(&self, line: &Line, labels: usize, width: usize) -> String {
-        let (word, style) = match line.status {
-            Status::Unfinished if line.log.is_some() || line.detail.starts_with("tasks") => {
-                ("running", Style::new().bold())
-            }
-            Status::Unfinished | Status::Stalled => ("to do", Style::new().dimmed()),
-            status => (status.name(), weight_style(status.weight())),
-        };
-        let style = if self.colour == Colour::On { style } else { Style::new() };
-        let time = line.started.map(|from| elapsed(between(from, line.ended.unwrap_or_else(now))));
-        let output =
-            line.log.as_ref().and_then(|log| log::tail(log, 4096).ok()).unwrap_or_default();
-        let last = output.rsplit(['\n', '\r']).find(|text| !text.trim().is_empty());
-        let detail = match line.detail.strip_prefix("running") {
-            _ if word == "to do" => String::new(),
-            Some("") => last.unwrap_or_default().to_owned(),
-            Some(doing) => {
-                format!("({}) {}", doing.trim_start_matches(": "), last.unwrap_or_default())
-            }
-            None => line.detail.clone(),
-        };
-        let rest =
-            format!("{:labels$.labels$}  {:>7}  {detail}", line.label, time.unwrap_or_default());
-        let rest: String =
-            one_line(&secrets::mask(&rest)).chars().take(width.saturating_sub(11)).collect();
-        format!("{style}{word:>8}{style:#}  {}", rest.trim_end())
-    }
+        Status::Unfinished | Status::Stalled => ("to do", Style::new().dimmed()),
+        status => (status.name(), weight_style(status.weight())),
+    };
+    let time = line.started.map(|from| elapsed(between(from, line.ended.unwrap_or_else(now))));
+    let output = line.log.as_ref().and_then(|log| log::tail(log, 4096).ok()).unwrap_or_default();
+    let last = output.rsplit(['\n', '\r']).find(|text| !text.trim().is_empty());
+    let detail = match line.detail.strip_prefix("running") {
+        _ if word == "to do" => String::new(),
+        Some("") => last.unwrap_or_default().to_owned(),
+        Some(doing) => {
+            format!("({}) {}", doing.trim_start_matches(": "), last.unwrap_or_default())
+        }
+        None => line.detail.clone(),
+    };
+    let rest = format!("{:labels$.labels$}  {:>7}  {detail}", line.label, time.unwrap_or_default());
+    let rest: String =
+        one_line(&secrets::mask(&rest)).chars().take(width.saturating_sub(11)).collect();
+    format!("{}  {}", colour.paint(style, &format!("{word:>8}")), rest.trim_end())
 }

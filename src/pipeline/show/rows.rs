@@ -5,7 +5,7 @@ use crate::pipeline::record::{Job, Question, Why};
 use crate::pipeline::state::{Attempt, Finding, Move, State};
 use crate::report::codes::pipeline::CANNOT_START;
 use crate::report::words::{counted, listed};
-use crate::report::{Counts, Gist, Report, Status};
+use crate::report::{Counts, Gist, Item, Report, Status};
 use crate::tree::abbreviated;
 
 /// What the journal cannot know.
@@ -64,7 +64,7 @@ impl<'a> Reader<'a> {
             _ if is_current
                 && self.next != Move::Stop(step)
                 && !is_between_tries
-                && (!has_tasks || self.is_asking()) =>
+                && (!has_tasks || matches!(self.next, Move::Ask(..))) =>
             {
                 self.unfinished(step, latest)
             }
@@ -87,10 +87,6 @@ impl<'a> Reader<'a> {
         let name = state.step(step).name.clone();
         let row = Row { name, status, detail, is_task: false, needs: Vec::new(), attempt, finding };
         [row].into_iter().chain(tasks).collect()
-    }
-
-    fn is_asking(&self) -> bool {
-        matches!(self.next, Move::Ask(..))
     }
 
     fn task(&self, step: usize, task: usize) -> Row<'a> {
@@ -144,19 +140,21 @@ pub(super) fn judged(report: &Report) -> (Status, String) {
     if let Some((name, check)) = worst_check.filter(|_| is_about_a_check) {
         return (status, format!("{name}: {}", judged(check).1));
     }
-    let gist =
-        match (report.reasons().first(), report.profile().gist) {
-            (Some(reason), _) => reason.message.lines().next().unwrap_or_default().to_owned(),
-            (None, Gist::Number(noun)) => counted(evidence().count() as u64, noun),
-            (None, Gist::Names) => listed(evidence().map(|item| &item.name)),
-            (None, Gist::NamesWithDetails) => listed(evidence().map(|item| {
-                format!("{}: {}", item.name, item.detail.as_deref().unwrap_or_default())
-            })),
-            (None, Gist::Detail | Gist::Answer) => {
-                evidence().find_map(|item| item.detail.as_deref()).unwrap_or_default().to_owned()
-            }
-            (None, Gist::Counts) => report.counts().to_string(),
-        };
+    let detail = |item: &Item| item.detail.as_deref().unwrap_or_default().to_owned();
+    let gist = match report.profile().gist {
+        _ if let Some(reason) = report.reasons().first() => {
+            reason.message.lines().next().unwrap_or_default().to_owned()
+        }
+        Gist::Number(noun) => counted(evidence().count() as u64, noun),
+        Gist::Names => listed(evidence().map(|item| &item.name)),
+        Gist::NamesWithDetails => {
+            listed(evidence().map(|it| format!("{}: {}", it.name, detail(it))))
+        }
+        Gist::Detail | Gist::Answer => {
+            evidence().map(detail).find(|it| !it.is_empty()).unwrap_or_default()
+        }
+        Gist::Counts => report.counts().to_string(),
+    };
     (status, gist)
 }
 

@@ -10,7 +10,7 @@ use crate::pipeline::record::{
 use crate::report::Verdict;
 use crate::report::codes::pipeline::CANNOT_START;
 
-type Folded = Result<(), &'static str>;
+type Folded<T = ()> = Result<T, &'static str>;
 
 impl State {
     pub fn new(pipeline: Pipeline, begun: Begun, began: i64) -> Self {
@@ -79,12 +79,7 @@ impl State {
         Ok(())
     }
 
-    fn end(
-        &mut self,
-        number: usize,
-        at: i64,
-        log: LogDigest,
-    ) -> Result<(usize, Job), &'static str> {
+    fn end(&mut self, number: usize, at: i64, log: LogDigest) -> Folded<(usize, Job)> {
         let attempt = number.checked_sub(1).and_then(|index| self.attempts.get_mut(index));
         let attempt = attempt.filter(|attempt| attempt.ended.is_none());
         let attempt = attempt.ok_or("ends something that was not running")?;

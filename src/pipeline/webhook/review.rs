@@ -54,7 +54,7 @@ fn ignored(why: impl std::fmt::Display) -> Reply {
 
 /// Not 200, so that the delivery shows as failed on GitHub and can be sent again.
 fn unrecorded(doubt: Untrusted) -> Reply {
-    refused(StatusCode::SERVICE_UNAVAILABLE, &doubt.reason().message)
+    refused(StatusCode::SERVICE_UNAVAILABLE, &doubt.to_string())
 }
 
 fn consider(context: &Context, deadline: Instant, body: &[u8]) -> Result<String, Reply> {
@@ -84,12 +84,8 @@ fn consider(context: &Context, deadline: Instant, body: &[u8]) -> Result<String,
 
 /// The JSON of either content type that a webhook can be given.
 fn payload(body: &[u8]) -> Cow<'_, str> {
-    let text = String::from_utf8_lossy(body);
-    let Some(form) = text.strip_prefix("payload=") else { return text };
-    percent_encoding::percent_decode_str(&form.replace('+', " "))
-        .decode_utf8_lossy()
-        .into_owned()
-        .into()
+    let form = url::form_urlencoded::parse(body).next().filter(|_| body.starts_with(b"payload="));
+    form.map_or_else(|| String::from_utf8_lossy(body), |(_, payload)| payload)
 }
 
 fn waiting_run(context: &Context, review: &Review) -> Result<RunFolder, Reply> {
@@ -106,10 +102,8 @@ fn waiting_run(context: &Context, review: &Review) -> Result<RunFolder, Reply> {
             }
         };
         if has_used_review(&run.state, review.id) {
-            return Err(ignored(format!(
-                "review {} has decided once, in {}",
-                review.id, run.home.id
-            )));
+            let (review, id) = (review.id, run.home.id);
+            return Err(ignored(format!("review {review} has decided once, in {id}")));
         }
         if found.is_err() && run.state.committed.as_ref().is_some_and(|it| it.id == commit.as_str())
         {
@@ -142,8 +136,7 @@ fn confirm(context: &Context, delivery: &Delivery) -> Result<(), Reply> {
         Ok(github.review(&repo, delivery.pull_request.number, review.id)?)
     };
     let now = read().map_err(|doubt| {
-        let why =
-            format!("review {} could not be read back: {}", review.id, doubt.reason().message);
+        let why = format!("review {} could not be read back: {doubt}", review.id);
         refused(StatusCode::BAD_GATEWAY, &why)
     })?;
     let is_same =

@@ -79,11 +79,8 @@ impl Checkout {
     ) -> Result<Self, Untrusted> {
         let here = |error| failed(&self.root, &error);
         if is_laid_out { self.check_out(workspace, tree) } else { self.lay_out(workspace, tree) }?;
-        submodules::check_out(
-            &workspace.context,
-            &self.git(workspace),
-            &workspace.begun.repository,
-        )?;
+        let git = self.git(workspace);
+        submodules::check_out(&workspace.context, &git, &workspace.begun.repository)?;
         fs::create_dir_all(&self.dir).map_err(here)?;
 
         let mut config = workspace.begun.identity.clone();
@@ -91,7 +88,7 @@ impl Checkout {
             config.extend(Remotes::find(&workspace.user_git(), &workspace.begun.remotes)?.public);
             config.push(("push.autoSetupRemote".into(), "true".into()));
             config.extend(settings::signing(&workspace.user_git())?);
-            if workspace.filters.uses_lfs(&self.git(workspace))? {
+            if workspace.filters.uses_lfs(&git)? {
                 let hooks = self.write_lfs_hook().map_err(here)?;
                 config.push(("core.hooksPath".into(), hooks.to_string_lossy().into_owned()));
             }
@@ -113,7 +110,7 @@ impl Checkout {
         };
         write(&own, objects_path, &self.root.join("index")).map_err(here)?;
         if head.tree != tree {
-            let git = self.git(workspace).with_var("GIT_INDEX_FILE", own.join("index"));
+            let git = git.with_var("GIT_INDEX_FILE", own.join("index"));
             git.bytes(["read-tree", "--reset", &head.tree])?;
         }
         if let Some(sandboxed) = self.sandboxed_repository().filter(|_| is_sandboxed) {

@@ -18,15 +18,11 @@ const HOLD: &str = r#"trap : HUP INT QUIT TERM; exec 9<>"$1"; relay=$2; shift 2
 if [ -n "$relay" ]; then ("$@") 9<&- 1<>"$relay" 2>&1; else ("$@") 9<&-; fi
 exit $?"#;
 
-pub struct Liveness(PathBuf);
+pub struct Liveness(pub PathBuf);
 
 impl Liveness {
     pub fn of(home: &RunFolder) -> Self {
         Self(home.path.join("tether"))
-    }
-
-    pub fn create(&self, context: &Context) -> Result<(), Untrusted> {
-        make_fifo(context, &self.0)
     }
 
     /// With `relay`, the output goes to that FIFO. A pipe would die with truegreen, and end a

@@ -37,15 +37,10 @@ impl Protection {
         let search = ["grep", "--quiet", "filter=", base, "--", ":(glob)**/.gitattributes"];
         let has_filters = store.git.ask(search)?.is_some();
         let reviews = config.pipeline.steps.iter().filter(|it| matches!(it.role, Role::Review(_)));
-        let instructions = reviews.filter_map(|it| it.agent).flat_map(|agent| agent.instructions);
+        let agents = reviews.filter_map(|it| it.agent);
+        let instructions = agents.flat_map(|agent| agent.instructions).copied().collect();
         let (folder, patterns) = (folder.clone(), config.protect.clone());
-        Ok(Self {
-            folder,
-            patterns,
-            paths,
-            has_filters,
-            instructions: instructions.copied().collect(),
-        })
+        Ok(Self { folder, patterns, paths, has_filters, instructions })
     }
 
     fn covers(&self, path: &Path) -> bool {

@@ -118,8 +118,8 @@ impl Store {
     pub fn publish(&self, to: &Git, commit: &str, branch: &str) -> Result<(), Untrusted> {
         let refspec = format!("refs/truegreen/{commit}:refs/heads/{branch}");
         fetch(to, &[], &self.path, &refspec).map_err(|doubt| {
-            let cause = &doubt.reason().message;
-            let cause = cause.split_once("` exited ").map_or(&**cause, |(_, said)| said);
+            let cause = doubt.to_string();
+            let cause = cause.split_once("` exited ").map_or(&*cause, |(_, said)| said);
             let place = to.top().display();
             let message = format!("{branch} could not be moved in {place}: git exited {cause}");
             BRANCH_REFUSED.because(message).into()

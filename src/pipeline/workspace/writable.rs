@@ -31,10 +31,8 @@ impl Writable {
             (resolved(user.top()), "your repository"),
         ];
         if !pipeline.writable.is_empty() || agents().next().is_some() {
-            guarded.push((
-                resolved(&user.path(["rev-parse", "--git-common-dir"])?),
-                "your repository",
-            ));
+            let common = user.path(["rev-parse", "--git-common-dir"])?;
+            guarded.push((resolved(&common), "your repository"));
         }
         let refuse = |problem: String| {
             let help = "name a tool's own folder outside the project, such as \"~/.cache/pip\"";
@@ -70,10 +68,8 @@ impl Writable {
             });
             by_agent.insert(agent.name, folders.collect::<Result<_, _>>()?);
         }
-        Ok(Self {
-            for_all: pipeline.writable.iter().map(find).collect::<Result<_, _>>()?,
-            by_agent,
-        })
+        let for_all = pipeline.writable.iter().map(find).collect::<Result<_, _>>()?;
+        Ok(Self { for_all, by_agent })
     }
 
     pub fn of(&self, agent: &Agent) -> &[PathBuf] {

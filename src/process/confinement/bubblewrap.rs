@@ -1,9 +1,10 @@
 //! bubblewrap: a read-only view of the machine, with the copy at the project's own path.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::bounds::Bounds;
 use super::{overlays, trial};
 use crate::process::Context;
 
@@ -15,6 +16,7 @@ const MOST_TEMPORARY_ENTRIES: usize = 150;
 /// What tests use beyond the devices that `--dev` gives.
 const DEVICES: [&str; 6] = ["dri", "dxg", "fuse", "kfd", "kvm", "nvidia"];
 
+#[derive(Default)]
 pub struct Bubblewrap {
     program: PathBuf,
     project: PathBuf,
@@ -36,29 +38,20 @@ pub struct Bubblewrap {
 struct Words(Vec<OsString>);
 
 impl Bubblewrap {
-    pub fn new(
-        program: PathBuf,
-        project: &Path,
-        copy: &Path,
-        root: &Path,
-        writable: Option<&Path>,
-    ) -> Self {
-        Self {
-            program,
-            project: project.to_owned(),
-            copy: copy.to_owned(),
-            root: root.to_owned(),
-            writable: writable.map(Into::into),
-            has_own_processes: false,
-            discarded: Vec::new(),
-            overlays: Vec::new(),
-            has_overlays: None,
-            binds: Vec::new(),
-        }
+    /// With as much as works on this machine. Unless it `confines`, all writes are kept.
+    pub fn find(context: &Context, bounds: &Bounds<'_>, confines: bool) -> Result<Self, String> {
+        let bubblewrap = Self {
+            program: context.which("bwrap").ok_or("`bwrap` is not on PATH")?,
+            project: bounds.project.to_owned(),
+            copy: bounds.copy.to_owned(),
+            root: bounds.root.to_owned(),
+            writable: confines.then(|| bounds.writable.to_owned()),
+            ..Self::default()
+        };
+        bubblewrap.tried(context)
     }
 
-    /// With as much as works on this machine.
-    pub fn tried(mut self, context: &Context) -> Result<Self, String> {
+    fn tried(mut self, context: &Context) -> Result<Self, String> {
         // A process namespace also ends daemons. A sandbox inside could mount no /proc over ours.
         self.has_own_processes = !trial::has_sandbox(context);
         if self.writable.is_some() {
@@ -169,7 +162,7 @@ impl Bubblewrap {
 }
 
 impl Words {
-    fn add<S: AsRef<OsStr>>(&mut self, flag: &str, values: impl IntoIterator<Item = S>) {
+    fn add(&mut self, flag: &str, values: impl crate::process::Words) {
         self.0.push(flag.into());
         self.0.extend(values.into_iter().map(|value| value.as_ref().to_owned()));
     }

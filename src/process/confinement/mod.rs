@@ -50,10 +50,11 @@ impl Confinement {
     /// The best that a trial shows to work here, inside whatever sandbox truegreen is in.
     pub fn find(context: &Context, bounds: &Bounds<'_>) -> Result<Self, Untrusted> {
         let root = bounds.root.to_owned();
-        let without_bubblewrap = match bubblewrap(context, bounds, true) {
-            Ok(method) => return Ok(Self { method, root, phrases: bubblewrap::PHRASES }),
-            Err(why) => why,
-        };
+        let without_bubblewrap =
+            match Bubblewrap::find(context, bounds, true).map(Method::Bubblewrap) {
+                Ok(method) => return Ok(Self { method, root, phrases: bubblewrap::PHRASES }),
+                Err(why) => why,
+            };
         let words = platform::launcher(context, bounds).map_err(|error| error.to_string());
         let tried = words.and_then(|words| {
             trial::attempt(context, trial::nested(context, words.clone(), &root)).map(|()| words)
@@ -68,7 +69,8 @@ impl Confinement {
 
     /// Refuses nothing. Where bubblewrap works, the project's path still leads to the copy.
     pub fn waived(context: &Context, bounds: &Bounds<'_>) -> Self {
-        let method = bubblewrap(context, bounds, false).unwrap_or(Method::Launcher(Vec::new()));
+        let bubblewrap = Bubblewrap::find(context, bounds, false);
+        let method = bubblewrap.map_or(Method::Launcher(Vec::new()), Method::Bubblewrap);
         Self { method, root: bounds.root.to_owned(), phrases: &[] }
     }
 
@@ -95,7 +97,7 @@ impl Confinement {
 
     /// A reader for one stream of a confined command.
     pub fn refusals(&self) -> Refusals {
-        Refusals::new(self.phrases)
+        Refusals { phrases: self.phrases, count: 0, last: None }
     }
 
     /// Whether a folder of the copy is a mount, which no command can remove or rename.
@@ -122,11 +124,4 @@ impl Confinement {
             bubblewrap.bind("--bind", stand_in, place);
         }
     }
-}
-
-fn bubblewrap(context: &Context, bounds: &Bounds<'_>, confines: bool) -> Result<Method, String> {
-    let Bounds { project, copy, root, writable, .. } = *bounds;
-    let program = context.which("bwrap").ok_or("`bwrap` is not on PATH")?;
-    let bubblewrap = Bubblewrap::new(program, project, copy, root, confines.then_some(writable));
-    bubblewrap.tried(context).map(Method::Bubblewrap)
 }

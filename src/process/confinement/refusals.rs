@@ -3,16 +3,12 @@ use crate::report::words::shorten;
 
 /// Finds the lines of output that tell of a refused write. No sandbox reports one itself.
 pub struct Refusals {
-    phrases: &'static [&'static str],
+    pub(super) phrases: &'static [&'static str],
     pub count: usize,
     pub last: Option<String>,
 }
 
 impl Refusals {
-    pub(super) fn new(phrases: &'static [&'static str]) -> Self {
-        Self { phrases, count: 0, last: None }
-    }
-
     /// Adds those of another stream.
     pub fn and(self, other: Self) -> Self {
         Self { count: self.count + other.count, last: other.last.or(self.last), ..self }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use super::markup::{Badge, Text};
+use super::markup::{Badge, Text, source};
 use crate::render::layout;
 use crate::report::view::{Cell, Row, Table};
 use crate::report::{Counts, Item, Report, Weight};
@@ -15,11 +15,7 @@ const MOST_FOLDERS: usize = 60;
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let view = report.view();
     if let Some(chart) = &view.chart {
-        writeln!(
-            out,
-            "<pre class=\"source\" tabindex=\"0\">{}</pre>",
-            Text(&layout::chart(chart))
-        )?;
+        source(&layout::chart(chart), out)?;
     }
     if let Some(data) = &view.table {
         table(data, report, out)?;
@@ -47,21 +43,17 @@ fn row(row: &Row, end: Option<Duration>, report: &Report, out: &mut dyn Write) -
         format!(" {}\" data-status=\"{status}", Badge::of_status(status, report).class())
     });
     write!(out, "<tbody class=\"entry{}\"><tr>", marks.unwrap_or_default())?;
+    let link =
+        |url, text| format!("<a href=\"{}\" rel=\"noreferrer\">{}</a>", Text(url), Text(text));
     for cell in &row.cells {
         match cell {
             Cell::Status(status) => write!(out, "<td>{}", Badge::of_status(*status, report)),
             Cell::Text(text) => write!(out, "<td>{}", Text(text)),
             Cell::Nested(text) => write!(out, "<td class=\"nested\">{}", Text(text)),
             Cell::More(url) if is_web(url) => {
-                write!(
-                    out,
-                    "<td class=\"short\"><a href=\"{}\" rel=\"noreferrer\">open</a>",
-                    Text(url)
-                )
+                write!(out, "<td class=\"short\">{}", link(url, "open"))
             }
-            Cell::Link(url) if is_web(url) => {
-                write!(out, "<td><a href=\"{0}\" rel=\"noreferrer\">{0}</a>", Text(url))
-            }
+            Cell::Link(url) if is_web(url) => write!(out, "<td>{}", link(url, url)),
             cell => write!(out, "<td class=\"short\">{}", Text(&layout::text(cell))),
         }?;
     }
@@ -69,11 +61,8 @@ fn row(row: &Row, end: Option<Duration>, report: &Report, out: &mut dyn Write) -
         let [from, to] = [during.start, during.end].map(|at| 100.0 * at.div_duration_f64(end));
         let start = layout::elapsed(during.start);
         write!(out, "<td class=\"bar\" title=\"started after {start}\"><div>")?;
-        write!(
-            out,
-            "<span style=\"margin-left:{from:.1}%;width:{:.1}%\"></span></div>",
-            to - from
-        )?;
+        let width = to - from;
+        write!(out, "<span style=\"margin-left:{from:.1}%;width:{width:.1}%\"></span></div>")?;
     }
     if !row.quotes.is_empty() {
         let (columns, quotes) = (row.cells.len() + 1, row.quotes.join("\n"));
@@ -88,10 +77,8 @@ fn is_web(url: &str) -> bool {
 
 /// What became of the tests in each folder. One folder makes no map.
 fn folders(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut folders = sum(report
-        .items()
-        .iter()
-        .filter_map(|item| Some((folder_of(item)?, Counts::from_iter([(item.status, 1)])))));
+    let counted = |item| Some((folder_of(item)?, Counts::from([(item.status, 1)])));
+    let mut folders = sum(report.items().iter().filter_map(counted));
     while folders.len() > MOST_FOLDERS
         && let Some(depth @ 1..) = folders.keys().map(|folder| folder.matches('/').count()).max()
     {

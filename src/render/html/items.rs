@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::markup::{Badge, Text, labelled};
+use super::markup::{Badge, Text, labelled, source};
 use crate::render::{layout, listing};
 use crate::report::{Item, Report, Status, Weight};
 
@@ -36,16 +36,8 @@ pub fn filters(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "<output></output>\n</form>")
 }
 
-/// Those that keep the report from being green, and the suspects.
-pub fn deciding(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    sections(report, true, out)
-}
-
-pub fn others(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    sections(report, false, out)
-}
-
-fn sections(report: &Report, in_full: bool, out: &mut dyn Write) -> io::Result<()> {
+/// `in_full` are those that keep the report from being green, and the suspects.
+pub fn sections(report: &Report, in_full: bool, out: &mut dyn Write) -> io::Result<()> {
     let mut statuses: Vec<_> = report.counts().iter().collect();
     statuses.retain(|(it, _)| {
         in_full == (report.weight(*it) > Weight::Neutral || *it == Status::Suspect)
@@ -71,15 +63,14 @@ fn sections(report: &Report, in_full: bool, out: &mut dyn Write) -> io::Result<(
 
 fn entry(item: &Item, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "<article class=\"entry\">\n<h3>{}</h3>", Text(&item.name))?;
-    if let Some(place) = item.place().filter(|place| !item.name.contains(place)) {
+    if let Some(place) = listing::place(item) {
         writeln!(out, "<p><small>{}</small></p>", Text(&place))?;
     }
     if let Some(detail) = &item.detail {
         writeln!(out, "<pre>{}</pre>", Text(detail.trim_end()))?;
     }
     if !item.excerpts.is_empty() {
-        let source = layout::excerpts(item.path.as_deref().unwrap_or_default(), &item.excerpts);
-        writeln!(out, "<pre class=\"source\" tabindex=\"0\">{}</pre>", Text(&source))?;
+        source(&layout::excerpts(item.path.as_deref().unwrap_or_default(), &item.excerpts), out)?;
     }
     labelled("help", item.help.as_deref(), out)?;
     writeln!(out, "</article>")
@@ -96,10 +87,8 @@ fn skips(items: &[&Item], out: &mut dyn Write) -> io::Result<()> {
     for ((cause, reason), items) in groups {
         let (count, cause) = (items.len(), cause.map(|it| format!(" {it}")).unwrap_or_default());
         let reason = Text(reason.unwrap_or("no reason given"));
-        writeln!(
-            out,
-            "<details class=\"cause\">\n<summary><b>{count}</b>{cause}: {reason}</summary>"
-        )?;
+        writeln!(out, "<details class=\"cause\">")?;
+        writeln!(out, "<summary><b>{count}</b>{cause}: {reason}</summary>")?;
         lines(&items, out)?;
         writeln!(out, "</details>")?;
     }

@@ -1,23 +1,24 @@
 //! The small pieces of the page.
 
-use std::fmt::{self, Display};
 use std::io::{self, Write};
+
+use derive_more::Display;
 
 use crate::render::plain::visible;
 use crate::report::{Report, Status, Verdict, Weight};
 
 /// Borrowed text, safe in an element and in a quoted attribute. It keeps its lines.
+#[derive(Display)]
+#[display("{}", quick_xml::escape::escape(shown(_0)))]
 pub struct Text<'a>(pub &'a str);
 
-impl Display for Text<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = self.0.chars().filter(|c| *c != '\r');
-        let shown: String = shown.map(|c| if c == '\n' { c } else { visible(c) }).collect();
-        f.write_str(&quick_xml::escape::escape(shown))
-    }
+fn shown(text: &str) -> String {
+    text.chars().filter(|c| *c != '\r').map(|c| if c == '\n' { c } else { visible(c) }).collect()
 }
 
 /// A verdict or a status as a sign, a word and a colour, so that none has to be enough.
+#[derive(Display)]
+#[display("<span class=\"badge {}\"><i aria-hidden=\"true\">{}</i> {word}</span>", self.class(), self.look().1)]
 pub struct Badge {
     word: String,
     weight: Weight,
@@ -25,12 +26,7 @@ pub struct Badge {
 
 impl Badge {
     pub fn of_verdict(verdict: Verdict) -> Self {
-        let weight = match verdict {
-            Verdict::Green => Weight::Evidence,
-            Verdict::Red => Weight::Problem,
-            Verdict::Untrusted => Weight::Doubt,
-        };
-        Self { word: verdict.to_string(), weight }
+        Self { word: verdict.to_string(), weight: verdict.weight() }
     }
 
     pub fn of_status(status: Status, report: &Report) -> Self {
@@ -52,11 +48,8 @@ impl Badge {
     }
 }
 
-impl Display for Badge {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ((class, sign), word) = (self.look(), &self.word);
-        write!(f, "<span class=\"badge {class}\"><i aria-hidden=\"true\">{sign}</i> {word}</span>")
-    }
+pub fn source(text: &str, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "<pre class=\"source\" tabindex=\"0\">{}</pre>", Text(text))
 }
 
 pub fn labelled(label: &str, text: Option<&str>, out: &mut dyn Write) -> io::Result<()> {

@@ -56,9 +56,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 /// What made the verdict, then the figures, the other items, and the reports inside this one.
 fn body(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    items::deciding(report, out)?;
+    items::sections(report, true, out)?;
     figures::write(report, out)?;
-    items::others(report, out)?;
+    items::sections(report, false, out)?;
     for (name, part) in report.parts() {
         let (verdict, summary) = (part.verdict(), listing::summary(part));
         let open = if verdict == Verdict::Green { "" } else { " open" };

@@ -30,32 +30,17 @@ struct Store {
     variable: &'static str,
     /// Where it is in HOME without the variable.
     default: Option<&'static str>,
-    left_out: &'static [&'static str],
 }
 
 const GRADLE_FILES: &[&str] = &["build.gradle", "build.gradle.kts", "settings.gradle"];
 
+const GRADLE_LEFT_OUT: &[&str] = &[".tmp", "caches", "daemon", "native"];
 const STORES: [Store; 5] = [
-    Store {
-        manifests: &["Cargo.toml"],
-        variable: "CARGO_HOME",
-        default: Some(".cargo"),
-        left_out: &[],
-    },
-    Store { manifests: &["go.mod"], variable: "GOPATH", default: Some("go"), left_out: &[] },
-    Store { manifests: &["go.mod"], variable: "GOMODCACHE", default: None, left_out: &[] },
-    Store {
-        manifests: &["pom.xml"],
-        variable: "MAVEN_USER_HOME",
-        default: Some(".m2"),
-        left_out: &[],
-    },
-    Store {
-        manifests: GRADLE_FILES,
-        variable: "GRADLE_USER_HOME",
-        default: Some(".gradle"),
-        left_out: &[".tmp", "caches", "daemon", "native"],
-    },
+    Store { manifests: &["Cargo.toml"], variable: "CARGO_HOME", default: Some(".cargo") },
+    Store { manifests: &["go.mod"], variable: "GOPATH", default: Some("go") },
+    Store { manifests: &["go.mod"], variable: "GOMODCACHE", default: None },
+    Store { manifests: &["pom.xml"], variable: "MAVEN_USER_HOME", default: Some(".m2") },
+    Store { manifests: GRADLE_FILES, variable: "GRADLE_USER_HOME", default: Some(".gradle") },
 ];
 
 #[derive(Default)]
@@ -132,20 +117,17 @@ impl Planner<'_> {
             }
             _ => return,
         };
-        self.caches.mirror.add_store(&real, &place, store.left_out);
-        if store.manifests == GRADLE_FILES && real.join("caches/modules-2").is_dir() {
+        let is_gradle = store.manifests == GRADLE_FILES;
+        self.caches.mirror.add_store(&real, &place, if is_gradle { GRADLE_LEFT_OUT } else { &[] });
+        if is_gradle && real.join("caches/modules-2").is_dir() {
             self.set("GRADLE_RO_DEP_CACHE", real.join("caches"));
         }
     }
 
     fn move_variables(&mut self, moves_home: bool) {
-        for name in REBUILT {
-            if self.refused(name).is_some() || (moves_home && self.context.var(name).is_none()) {
-                self.divert(name);
-            }
-        }
-        for name in STEP_FILES {
-            if self.refused(name).is_some() {
+        for name in REBUILT.into_iter().chain(STEP_FILES) {
+            let is_in_home = REBUILT.contains(&name) && self.context.var(name).is_none();
+            if self.refused(name).is_some() || (moves_home && is_in_home) {
                 self.divert(name);
             }
         }

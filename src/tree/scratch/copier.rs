@@ -43,17 +43,9 @@ fn holds_dependencies(folder: &Path) -> bool {
 }
 
 impl Copier {
-    /// Copies all but the top `.git`. `mount` is offered each dependency folder, which stays
-    /// empty if it accepts. A folder comes before what it holds.
-    pub fn copy_all(
-        &self,
-        context: &Context,
-        mount: &mut dyn FnMut(&Path) -> bool,
-    ) -> Result<Vec<Entry>, Untrusted> {
-        self.copy_below(context, Path::new(""), mount)
-    }
-
-    /// The same for what is in one folder, which the copy has already.
+    /// Copies what is in a folder that the copy has already, but for the top `.git`. `mount` is
+    /// offered each dependency folder, which stays empty if it accepts. A folder comes before what
+    /// it holds.
     pub fn copy_below(
         &self,
         context: &Context,
@@ -126,14 +118,6 @@ impl Copier {
             mark_unread(&to, &metadata)?;
         }
         Ok(metadata)
-    }
-
-    /// For a file that git wrote into the copy.
-    pub fn relocate_in_place(&self, path: &Path) -> io::Result<()> {
-        match (&self.relocation, self.to.join(path).symlink_metadata()) {
-            (Some(relocation), Ok(metadata)) => relocation.apply(path, &metadata),
-            _ => Ok(()),
-        }
     }
 
     /// Through a link such as `target -> /cache/target`, a build of the copy would pass for a

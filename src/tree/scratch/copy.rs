@@ -17,7 +17,7 @@ use super::repository::{self, Repository, forget_location};
 use crate::process::confinement::{Bounds, Confinement, Refusals};
 use crate::process::{Context, Input, Janitor, LineReader, Lines, Output, lock};
 use crate::report::codes::scratch::{NO_COPY, WRITE_REFUSED};
-use crate::report::{Explanation, Ledger, Report, Status, Untrusted, Verdict};
+use crate::report::{Explanation, Ledger, Report, Status, Untrusted, Verdict, bail};
 use crate::tree::Git;
 
 /// What a copy is needed for.
@@ -34,9 +34,9 @@ pub struct Needs {
 impl Needs {
     /// With the user's `--unconfined`, which the report then shows.
     pub fn stated(unconfined: Option<&Explanation>, ledger: &mut Ledger) -> Self {
-        if let Some(reason) = unconfined {
+        if let Some(why) = unconfined {
             ledger.note(format!(
-                "the runs in a scratch copy were unconfined, which is allowed: {reason}"
+                "the runs in a scratch copy were unconfined, which is allowed: {why}"
             ));
         }
         Self { is_unconfined: unconfined.is_some(), ..Self::default() }
@@ -87,7 +87,7 @@ impl Scratch {
         let may_mount = |folder: &Path| {
             !needs.real_folders && !holds_any(&tracked, folder) && !below_top.starts_with(folder)
         };
-        let entries = copier.copy_all(context, &mut |folder| {
+        let entries = copier.copy_below(context, Path::new(""), &mut |folder| {
             let real = copier.from.join(folder);
             may_mount(folder) && confinement.overlay(context, &real, &real)
         })?;
@@ -95,15 +95,10 @@ impl Scratch {
             .filter(|(_, folder)| !confinement.overlay(context, folder, folder))
             .map(|(variable, _)| variable)
             .collect();
-        let repository = git
-            .map(|git| {
-                Repository::build(context, &git, tracked, &copier.to, &home, &mut confinement)
-            })
-            .transpose()?;
-        let has_file = |name: &str| {
-            let is_named = |entry: &Entry| entry.path.file_name().is_some_and(|it| it == name);
-            entries.iter().any(is_named)
-        };
+        let build =
+            |git| Repository::build(context, &git, tracked, &copier.to, &home, &mut confinement);
+        let repository = git.map(build).transpose()?;
+        let has_file = |name: &str| entries.iter().any(|entry| entry.path.ends_with(name));
         let caches = Caches::plan(context, &confinement, &copier.from, &writable, &has_file);
         let is_python = |entry: &Entry| entry.path.extension().is_some_and(|it| it == "py");
         let imports = match copier.relocation.is_some() && entries.iter().any(is_python) {
@@ -188,10 +183,10 @@ impl Scratch {
         context.env.values_mut().for_each(|value| *value = self.relocated(value));
         self.imports.redirect(&mut context, self.top());
         self.caches.apply(&mut context).map_err(|error| failed(&self.writable(), &error))?;
-        if self.can_reuse_cargo_builds() {
-            context.env.extend(
-                build_folders::cargo_home(&self.outer).map(|it| ("CARGO_HOME".into(), it.into())),
-            );
+        if let Some(home) =
+            build_folders::cargo_home(&self.outer).filter(|_| self.can_reuse_cargo_builds())
+        {
+            context.set_var("CARGO_HOME", home);
         }
         for variable in &self.cargo_variables {
             context.set_var(variable, self.top_inside().join("target"));
@@ -229,12 +224,10 @@ impl Scratch {
         let unpassed = report.items().iter().filter(|item| item.status != Status::Passed);
         let details = unpassed.filter_map(|item| item.detail.as_deref());
         details.flat_map(str::lines).for_each(|line| refusals.line(line));
-        match refusals.last {
-            Some(line) => Err(WRITE_REFUSED
-                .because(format!("a run in a scratch copy was refused a file outside it\n{line}"))
-                .into()),
-            None => Ok(report),
+        if let Some(line) = refusals.last {
+            bail!(WRITE_REFUSED, "a run in a scratch copy was refused a file outside it\n{line}");
         }
+        Ok(report)
     }
 
     /// A reader for one stream of a command in the copy.
@@ -262,11 +255,8 @@ impl Scratch {
         let with_rest = |start: PathBuf| start.join(rest).components().collect();
         let Ok(real) = self.outer.path(&typed).canonicalize() else { return Ok(glob.to_owned()) };
         if let Ok(below) = real.strip_prefix(self.project()) {
-            return Ok(if glob.is_relative() {
-                glob.to_owned()
-            } else {
-                with_rest(self.top().join(below))
-            });
+            let in_copy = with_rest(self.top().join(below));
+            return Ok(if glob.is_relative() { glob.to_owned() } else { in_copy });
         }
         let stand_in =
             self.writable().join("outputs").join(real.strip_prefix("/").unwrap_or(&real));
@@ -292,15 +282,13 @@ impl Scratch {
 
     /// For [`crate::process::Command::watched`].
     pub fn janitor(&self) -> &Janitor {
-        self.home.janitor()
+        &self.home.janitor
     }
 
     /// Lets the copy be reset to a commit that only `git` can read, as that of a snapshot.
     pub fn adopt(&self, git: &Git, commit: &str) -> Result<(), Untrusted> {
-        match self.repository.as_ref().zip(git.borrowed.as_ref()) {
-            Some((repository, objects)) => repository.adopt(objects, commit),
-            None => Ok(()),
-        }
+        let both = self.repository.as_ref().zip(git.borrowed.as_ref());
+        both.map_or(Ok(()), |(repository, objects)| repository.adopt(objects, commit))
     }
 
     /// Gives the copy the files of a commit. Ignored files and dependency folders stay. What
@@ -313,9 +301,8 @@ impl Scratch {
         let dependencies: Vec<_> = dependencies.map(|entry| entry.path.as_path()).collect();
         repository.reset_to(commit, &dependencies)?;
         if self.copier.relocation.is_some() {
-            repository::tracked_files(&repository.git)?
-                .iter()
-                .try_for_each(|it| self.relocate(it))?;
+            let files = repository::tracked_files(&repository.git)?;
+            files.iter().try_for_each(|it| self.relocate(it))?;
         }
         let dir = self.top().join(&self.below_top);
         fs::create_dir_all(&dir).map_err(|error| failed(&dir, &error))
@@ -323,7 +310,11 @@ impl Scratch {
 
     /// For a file that was written into the copy: where it names the project, it comes to name the copy.
     pub fn relocate(&self, path: &Path) -> Result<(), Untrusted> {
-        self.copier.relocate_in_place(path).map_err(|error| failed(path, &error))
+        let both =
+            self.copier.relocation.as_ref().zip(self.top().join(path).symlink_metadata().ok());
+        both.map_or(Ok(()), |(it, metadata)| {
+            it.apply(path, &metadata).map_err(|it| failed(path, &it))
+        })
     }
 
     /// cargo builds every dependency again if its home has moved. It can do with a read-only one

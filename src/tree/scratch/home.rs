@@ -17,10 +17,9 @@ use crate::report::codes::scratch::{NO_ACCESS_TIMES, NO_COPY};
 const MOST_NEIGHBOURS: usize = 500;
 
 pub struct Home {
-    path: PathBuf,
     // Dropped in this order: the janitor removes what read-only folders kept back.
-    _folder: TempDir,
-    janitor: Janitor,
+    folder: TempDir,
+    pub janitor: Janitor,
 }
 
 impl Home {
@@ -36,36 +35,29 @@ impl Home {
             if place.starts_with(project) || forbids_programs(&place) {
                 continue;
             }
-            let Ok(folder) = builder.tempdir_in(place) else {
-                continue;
-            };
+            let Ok(folder) = builder.tempdir_in(place) else { continue };
             if access_times && !records_reads(folder.path()).unwrap_or(false) {
                 reason = NO_ACCESS_TIMES.because("no temporary folder records when a file is read");
                 continue;
             }
-            let path = folder.path().to_owned();
-            let janitor = Janitor::of(&path).map_err(|error| failed(&path, &error))?;
-            return Ok(Self { path, _folder: folder, janitor });
+            let janitor = Janitor::of(folder.path()).map_err(|it| failed(folder.path(), &it))?;
+            return Ok(Self { folder, janitor });
         }
         Err(reason.into())
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        self.folder.path()
     }
 
     pub fn writable(&self) -> PathBuf {
-        self.path.join("own")
-    }
-
-    pub fn janitor(&self) -> &Janitor {
-        &self.janitor
+        self.path().join("own")
     }
 
     /// Makes the copy's empty folder. It has the project's name, and links to its neighbours, so
     /// that a path such as `../library` still leads somewhere.
     pub fn make_room_for(&self, project: &Path) -> io::Result<PathBuf> {
-        let parent = self.path.join("copy");
+        let parent = self.path().join("copy");
         let copy = parent.join(project.file_name().unwrap_or("project".as_ref()));
         fs::create_dir_all(&copy)?;
         fs::create_dir(self.writable())?;

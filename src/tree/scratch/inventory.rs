@@ -72,10 +72,9 @@ impl Inventory {
                 Copier { from: top.join(".git"), to: home.join("kept/.git"), relocation: None };
             fs::create_dir_all(&keeper.to).map_err(|error| failed(&keeper.to, &error))?;
             entries.push(folder(".git")?);
-            let kept = keeper.copy_all(&scratch.outer, &mut |_| false)?.into_iter();
-            entries.extend(
-                kept.map(|entry| Entry { path: Path::new(".git").join(entry.path), ..entry }),
-            );
+            let kept =
+                keeper.copy_below(&scratch.outer, Path::new(""), &mut |_| false)?.into_iter();
+            entries.extend(kept.map(|it| Entry { path: Path::new(".git").join(it.path), ..it }));
         }
 
         let (mut known, mut places) = (Vec::<Known>::new(), HashMap::new());
@@ -147,8 +146,7 @@ impl Inventory {
                 let _ = fs::set_permissions(&path, Permissions::from_mode(now.mode() | 0o700));
                 let names = fs::read_dir(&path).into_iter().flatten().flatten();
                 let paths = names.map(|entry| known.path.join(entry.file_name()));
-                let added = paths.filter(|path| self.is_new(path));
-                survey.added.extend(added);
+                survey.added.extend(paths.filter(|path| self.is_new(path)));
             }
         }
         survey

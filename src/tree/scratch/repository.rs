@@ -139,10 +139,8 @@ fn detach(git: &Git, folder: &Path) -> Result<(), Untrusted> {
     const NO_SUCH_KEY: i32 = 5;
     for file in ["config", "config.worktree"].map(|name| folder.join(name)) {
         let text = fs::read(&file).unwrap_or_default().to_ascii_lowercase();
-        if !["worktree", "pushurl"]
-            .iter()
-            .any(|key| memchr::memmem::find(&text, key.as_bytes()).is_some())
-        {
+        let has = |key: &[u8]| memchr::memmem::find(&text, key).is_some();
+        if !has(b"worktree") && !has(b"pushurl") {
             continue;
         }
         let config = |words: &[&str], expected: &[i32]| {
