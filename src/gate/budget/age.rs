@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use crate::process::Context;
 use crate::report::Untrusted;
-use crate::tree::Git;
+use crate::tree::{Git, Untracked};
 
 /// A tool may write tracked files of its own just after its results.
 const SLACK: Duration = Duration::from_secs(2);
@@ -30,7 +30,12 @@ pub fn changed_since(
     let here = context.dir.to_string_lossy();
     let names = match then.trim() {
         "" => git.text(["-C", &here, "ls-files", "-z"])?,
-        then => git.text(["-C", &here, "diff", "--relative", "--name-only", "-z", then])?,
+        then => {
+            // `git diff` would write the index.
+            let now = git.working_tree(Untracked::LeftOut)?;
+            let words = ["-C", &here, "diff-tree", "-r", "--relative", "--name-only", "-z"];
+            now.git.text(words.into_iter().chain([then, &now.id]))?
+        }
     };
     let limits = context.path(limits).canonicalize().ok();
     let is_newer = |name: &&str| {

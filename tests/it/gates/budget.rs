@@ -121,3 +121,17 @@ fn measurements_from_before_a_change_are_stale() {
     project.sh("touch out.toml");
     judge().green();
 }
+
+#[test]
+fn looking_for_a_change_leaves_the_index_alone() {
+    let project = Project::new().file("app/code", "1").file("app/limits.toml", "time = 2");
+    project
+        .sh("git init -q && git add . && GIT_COMMITTER_DATE='2020-01-01 00:00' git commit -qm a");
+    project.sh("echo 'time = 1' >app/out.toml && touch -t 202101010000 app/out.toml");
+    project.sh("touch -t 202201010000 app/code && cp .git/index index.before");
+    let judge = || project.judge("gate budget --measured app/out.toml --limits app/limits.toml");
+    judge().green();
+    project.write("app/code", "2");
+    judge().item("app/out.toml", "stale").mentions("app/code has changed");
+    project.sh("cmp .git/index index.before");
+}
