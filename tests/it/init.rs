@@ -195,3 +195,16 @@ fn a_recipe_is_used_for_pytest_only_if_it_sets_variables() {
     }
     assert_eq!(written("test:\n\truff check --select=E\n\tpytest\n"), "python3 -m pytest -v");
 }
+
+#[test]
+fn a_file_that_a_ci_host_starts_is_protected_under_any_of_its_names() {
+    let protected = |name| {
+        let project = laid_out(&[("go.mod", ""), ("a_test.go", ""), (name, "steps: []")]);
+        project.truegreen("init").exits(0);
+        project.read("truegreen.toml").matches(name).count()
+    };
+    assert_eq!(protected("azure-pipelines.yml"), 1);
+    assert_eq!(protected(".azure-pipelines.yaml"), 1);
+    assert_eq!(protected("ci/azure-pipelines-nightly.yml"), 1);
+    assert_eq!(protected("docs/azure-pipelines.yml"), 0);
+}

@@ -19,7 +19,7 @@ use crate::syntax::Text;
 use crate::syntax::name::has_word;
 use crate::workflow::{Host, Job};
 
-/// What decides how CI runs, on any host.
+/// The usual places of what decides how CI runs, also on hosts that are not read.
 const CI_PATHS: [&str; 10] = [
     ".github/workflows",
     ".github/actions",
@@ -37,7 +37,9 @@ const CI_PATHS: [&str; 10] = [
 const MOST_COMMANDS: usize = 8;
 
 pub fn paths(top: &Folder<'_>) -> Vec<String> {
-    CI_PATHS.into_iter().filter(|path| top.has(path)).map(String::from).collect()
+    let usual = CI_PATHS.into_iter().filter(|path| top.has(path));
+    let others = top.files().filter(|file| Host::is_entry(file) && !CI_PATHS.contains(file));
+    usual.chain(others).map(String::from).collect()
 }
 
 pub fn prefer_its_commands(top: &Folder<'_>, checks: &mut Vec<Check>) {
