@@ -35,7 +35,7 @@ codes! {
     UNDECIDED = Untrusted "undecided" {
         meaning: "A pipeline's reviewer neither approved nor rejected the work, so there is \
             nothing to fix and no approval.",
-        example: "Each of its `tries` answers is `There is much to like here.`",
+        example: "Each of its `tries` answers is `There is much to like here`.",
         help: "`truegreen pipeline resume ID` asks it again",
     }
     RUN_UNFINISHED = Untrusted "run-unfinished" {

@@ -87,6 +87,7 @@ fn since_compares_content_with_a_commit() {
         project.judge(&format!("gate files --since '{since}'")).red("no-work");
     }
     project.write("lib/old.c", "int c;\n");
+    project.write("out/bundle", "two\n");
     project.judge("gate files --since HEAD").green().counts("1 passed");
     project.judge("gate files out/bundle --since HEAD").green().mentions("git ignores");
     project.judge("gate files out/bundle --since HEAD --strict").red("weak-evidence");

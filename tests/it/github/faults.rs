@@ -98,8 +98,8 @@ fn a_red_commit_needs_every_read() {
 }
 
 #[test]
-fn a_merge_needs_its_read() {
+fn a_merge_needs_every_read() {
     let repo = Repo::new("acme/app").pull(Pull::open(7, "head").merged_as("squash"));
     let arguments = format!("gate merged --repo acme/app --pr 7 --commit {}", sha("head"));
-    fail_each_request(&repo, &arguments, "green", 1);
+    fail_each_request(&repo, &arguments, "green", 2);
 }
