@@ -44,6 +44,8 @@ fn replay(page: &str, most: usize) {
     let github = GitHub::with([shop_on_github()]);
     let project = github.project().var("REPOSITORY", REPOSITORY).file("../tmp/empty", "");
     let mut script = String::from("cp -R \"$REPOSITORY/examples\" .; export TMPDIR=$PWD/../tmp\n");
+    // Most of the commands are shown to be red.
+    script += "set +e\n";
     for (command, _) in &sessions {
         script +=
             &format!("{}\necho \"$? {END}\"\n", command.replace("cargo run -q --", "truegreen"));
