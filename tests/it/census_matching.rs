@@ -247,3 +247,12 @@ fn a_title_of_signs_is_not_taken_for_a_subtest() {
     census(&project, &ran).green();
     census(&project, &ran[..2]).item("a.test.js › Price › order › >", "missing");
 }
+
+#[test]
+fn a_doc_comment_does_not_part_a_test_from_its_attribute() {
+    let source = "#[test]\nfn adds() {}\n#[test]\n/// In cash.\nfn pays() {}\n";
+    let project = Project::new().file("tests/cart.rs", source);
+    let ran = |names| run(&project, "--census", "cargo test", &libtest(names));
+    ran(&["adds"]).red("never-ran").item("pays", "missing");
+    matched(ran(&["adds", "pays"]), 2).green();
+}

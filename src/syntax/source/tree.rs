@@ -58,7 +58,8 @@ impl<'a> Tree<'a> {
                 parent = self.nodes.len() as u32 - 1;
             }
             open.push((is_kept, is_level));
-            if node.child_count() > 0 && cursor.goto_first_child() {
+            // The parts of a doc comment would stand between an attribute and its item.
+            if node.child_count() > 0 && !kind.ends_with("_comment") && cursor.goto_first_child() {
                 continue;
             }
             loop {
