@@ -256,3 +256,16 @@ fn a_doc_comment_does_not_part_a_test_from_its_attribute() {
     ran(&["adds"]).red("never-ran").item("pays", "missing");
     matched(ran(&["adds", "pays"]), 2).green();
 }
+
+#[test]
+fn a_line_of_compiled_code_does_not_outrank_a_title() {
+    let project =
+        Project::new().file("a.test.ts", "it('reads +', () => {});\nit('reads -', () => {});\n");
+    let case = |name| format!(r#"<testcase file="a.test.ts" line="2" name="{name}"/>"#);
+    let ran = |cases: String| {
+        project.write("junit.xml", format!("<testsuite>{cases}</testsuite>"));
+        project.judge("reports --census junit.xml")
+    };
+    ran(case("reads +") + &case("reads -")).green();
+    ran(case("reads +")).item("a.test.ts › reads -", "missing");
+}

@@ -138,8 +138,12 @@ impl Matcher<'_> {
             let all = words(name);
             let is_there =
                 |id: &TestId| line.is_some_and(|it| self.index.get(*id).1.lines.contains(&it));
-            let fits: Vec<_> =
-                found.iter().map(|id| (is_there(id), self.index.fit(*id, name, &all))).collect();
+            // A script's line may be one of its compiled form, so there it only breaks a tie.
+            let rank = |id: &TestId| {
+                let is_script = self.files[id.file].language == Language::JavaScript;
+                (is_there(id) && !is_script, self.index.fit(*id, name, &all), is_there(id))
+            };
+            let fits: Vec<_> = found.iter().map(rank).collect();
             let (best, mut fits) = (fits.iter().max().copied(), fits.into_iter());
             found.retain(|_| fits.next() == best);
         }
