@@ -72,15 +72,21 @@ impl Surveyor<'_> {
             Some(files) => self.follow_ci(context, &listing, files, &mut survey)?,
             None => None,
         };
+        // The run is untrusted then, and nothing says what CI would get to.
+        let is_broken = |(name, it): (&String, &FileResult)| {
+            matches!(it, FileResult::Unreadable(_)) && Host::is_entry(name)
+        };
+        let has_broken_ci = asks_ci && reach.is_none() && survey.files.iter().any(is_broken);
         for outcome in survey.files.values_mut() {
             if let FileResult::Read { findings, .. } = outcome {
                 findings.retain(|it| it.premise != Premise::CiDropsRewrites || !it.way.is_empty());
-                let unmet = findings.iter_mut().filter(|it| it.premise == Premise::Unmet);
+                let unmet =
+                    findings.iter_mut().filter(|it| has_broken_ci || it.premise == Premise::Unmet);
                 let unmet = unmet.filter(|it| it.item.status == Status::Failed);
                 unmet.for_each(|it| set_aside(&mut it.item, Status::Suspect));
             }
         }
-        doubt::weigh(&mut survey, &parsed, &project, reach.as_ref());
+        weigh_doubts(&mut survey, &parsed, &project, reach.as_ref());
         context.proceed()?;
         Ok(survey)
     }
@@ -231,6 +237,30 @@ fn weigh(found: &mut Found, file: &str, reach: &Reach<'_>, selection: &Selection
         Some(origin) => found.way = reach.way(origin),
         None if found.item.status == Status::Failed => set_aside(&mut found.item, Status::Suspect),
         None => {}
+    }
+}
+
+fn weigh_doubts(
+    survey: &mut Survey,
+    files: &[&Parsed<'_>],
+    project: &Project<'_>,
+    reach: Option<&Reach<'_>>,
+) {
+    let (mut lapses, mut items) = (Vec::new(), Vec::new());
+    for (name, outcome) in &mut survey.files {
+        let FileResult::Read { findings, .. } = outcome else { continue };
+        for found in findings.iter_mut().filter(|it| it.item.status == Status::Failed) {
+            if let Some(lapse) = found.lapse {
+                lapses.push((name.as_str(), lapse));
+                items.push(&mut found.item);
+            }
+        }
+    }
+    for (item, doubt) in items.into_iter().zip(doubt::about(&lapses, files, project, reach)) {
+        if let Some(doubt) = doubt {
+            item.detail = item.detail.take().map(|it| format!("{it}; {doubt}").into());
+            set_aside(item, Status::Suspect);
+        }
     }
 }
 

@@ -77,7 +77,12 @@ fn each_kind_of_broken_file_is_unreadable_and_the_rest_is_linted() {
         ("cart.test.ts", "it('a', () => {"),
     ] {
         let answer = Project::new().file(name, text).file("a.sh", LOSSY).judge("lint");
-        answer.untrusted("malformed").item(name, "unreadable").counts("1 failed, 1 unreadable");
+        // With no CI file that parses, nothing says what CI runs.
+        let status = if name.ends_with(".yml") { "suspect" } else { "failed" };
+        answer
+            .untrusted("malformed")
+            .item(name, "unreadable")
+            .item("a.sh:2:forced-success", status);
     }
 }
 

@@ -46,7 +46,7 @@ fn a_script_is_reported_just_when_sh_loses_its_failure() {
     scripts.iter().enumerate().for_each(|(index, script)| project.write(&name(index), script));
     let answer = project.judge("lint").red("lost-failure");
     let findings = answer.report["items"].as_array().unwrap().iter();
-    let findings = findings.filter(|item| item["status"] == "failed");
+    let findings = findings.filter(|item| item["rule"].is_string());
     let reported: HashSet<_> = findings.map(|item| item["path"].as_str().unwrap()).collect();
     let printed = project.sh(TRY_EACH);
     let lossy: HashSet<_> = printed.lines().collect();

@@ -25,7 +25,8 @@ fn a_second_run_of_tests_that_ci_enforces() {
             ("pytest || true", "pytest --cov || true", "failed"),
             ("pytest tests", "pytest tests/api --junitxml=a.xml || true", "suspect"),
             ("pytest tests/unit", "pytest tests/api --junitxml=a.xml || true", "failed"),
-            ("pytest", "pytest -m slow --cov || true", "failed"),
+            ("pytest", "pytest -m slow --junitxml=a.xml || true", "failed"),
+            ("pytest tests/unit", "pytest tests/api --cov || true", "suspect"),
             ("pytest -q", "pytest || true", "suspect"),
             ("pytest", "pytest tests/api || true", "failed"),
             ("cargo nextest run", "cargo llvm-cov --lcov || true", "suspect"),
@@ -46,8 +47,8 @@ fn a_second_run_is_seen_through_scripts_and_targets() {
         &[
             ("npm test", "npm run test:ci || true", "suspect"),
             ("npm test", "npm run test:e2e || true", "failed"),
-            ("npm run all", "npx eslint . > a.txt || true", "suspect"),
-            ("npm test", "npx eslint . > a.txt || true", "failed"),
+            ("npm run all", "npx eslint . || true", "suspect"),
+            ("npm test", "npx eslint . || true", "failed"),
             ("make test", "go test -coverprofile=a ./... || true", "suspect"),
             ("make test || true", "go test -coverprofile=a ./... || true", "failed"),
             ("ls", "make test || true", "failed"),
@@ -65,6 +66,9 @@ fn a_scanner_that_is_run_for_its_report() {
             ("ls", "bandit -r src -f json -o a.json || true", "suspect"),
             ("ls", "bandit -r src || true", "failed"),
             ("npm audit --audit-level=critical", "npm audit || true", "suspect"),
+            ("ls", "pytest > out.txt || true", "suspect"),
+            ("ls", "ruff check --output-format=github . || true", "failed"),
+            ("npx audit-ci", "npm audit || true", "suspect"),
             ("ruff check src", "ruff check docs || true", "failed"),
         ],
     );
@@ -85,6 +89,8 @@ fn a_pipe_that_counts_or_captures() {
         &[
             ("mypy . | wc -l", "suspect"),
             ("n=$(mypy . | tail -1)", "suspect"),
+            ("go test -bench=. | tee log", "suspect"),
+            ("mypy . | tee log || true", "suspect"),
             ("mypy . | tail -1", "failed"),
         ],
     );
@@ -153,8 +159,8 @@ fn a_final_job_that_only_tells() {
 fn a_curl_that_waits() {
     for (code, wanted) in [
         ("until curl host/health; do sleep 1; done", "suspect"),
-        ("curl host/health >/dev/null; curl -f host/news", "suspect"),
-        ("curl host/health >/dev/null", "failed"),
+        ("curl host/health >/dev/null", "suspect"),
+        ("curl host/health", "failed"),
     ] {
         let project = Project::new().file("smoke.sh", code).file(CI, workflow(&["./smoke.sh"]));
         project.judge("lint").item("smoke.sh:1:curl-no-fail", wanted);
@@ -175,5 +181,50 @@ fn a_negation_that_loses_nothing() {
     ] {
         let project = Project::new().file("a.sh", format!("set -e\n{code}\n"));
         project.truegreen("lint").exits(is_lost.into());
+    }
+}
+
+#[test]
+fn a_lenient_line_of_a_script_with_another_job() {
+    let work = "git pull\n".repeat(9);
+    for (name, code, wanted) in [
+        ("migrate.sh", "go vet || true", "suspect"),
+        ("lint.sh", "go vet || true", "failed"),
+        ("lint.sh", "vet() { go vet; }; vet || true", "suspect"),
+    ] {
+        let project = Project::new().file(name, format!("{code}\n{work}"));
+        statuses(&project, &format!("{name}:1:forced-success"), &[(&format!("./{name}"), wanted)]);
+    }
+}
+
+#[test]
+fn tests_on_one_system_do_not_stand_for_a_matrix() {
+    let project = Project::new().file(OTHER, workflow(&["tox"]));
+    for (machine, wanted) in [("${{ matrix.os }}", "failed"), ("ubuntu-22.04", "suspect")] {
+        project.write(CI, workflow(&["tox || true"]).replace("ubuntu-latest", machine));
+        project.judge("lint").item(&format!("{CI}:6:forced-success"), wanted);
+    }
+}
+
+#[test]
+fn a_program_that_never_refuses() {
+    for (body, wanted) in
+        [("console.log(await size())", "suspect"), ("throw new Error()", "failed")]
+    {
+        let code = format!("async function main() {{ {body} }}\nmain().catch(console.error)\n");
+        let project = Project::new().file("scripts/check.js", code);
+        statuses(
+            &project,
+            "scripts/check.js:2:swallowed-error",
+            &[("node scripts/check.js", wanted)],
+        );
+    }
+}
+
+#[test]
+fn a_script_of_tests_is_excused_only_by_a_run_for_a_report() {
+    for (code, wanted) in [("pytest || true", "failed"), ("pytest --cov || true", "suspect")] {
+        let project = Project::new().file("test.sh", code);
+        statuses(&project, "test.sh:1:forced-success", &[("pytest; ./test.sh", wanted)]);
     }
 }

@@ -224,3 +224,13 @@ fn a_workflow_that_cannot_be_read_may_run_any_test() {
     let answer = project.file(".github/workflows/old.yml", "on: [push\n").judge("lint");
     assert!(!answer.report.to_string().contains(GAP));
 }
+
+#[test]
+fn a_function_named_discover_loads_no_tests_outside_python() {
+    let project = Project::new().file("test/a.test.js", format!("{SCRIPT}\ndiscover(80)\n"));
+    statuses(
+        &project.file("package.json", "{}").file("test/api/b.test.js", SCRIPT),
+        "test/api/b.test.js:1:never-run",
+        &[("node --test 'test/*.test.js'", "failed"), ("node --test", "none")],
+    );
+}

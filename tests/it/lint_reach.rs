@@ -176,7 +176,7 @@ fn a_fix_adds_one_line_and_only_where_it_is_certain() {
 fn one_invalid_workflow_leaves_the_others_to_be_followed() {
     let project = Project::new().file("a.sh", LOSSY).file("b.sh", LOSSY);
     let project = project.file(".github/workflows/old.yml", "on: push\non: push\n");
-    project.judge("lint").untrusted("malformed").item("b.sh:2:forced-success", "failed");
+    project.judge("lint").untrusted("malformed").item("b.sh:2:forced-success", "suspect");
     project.write(CI, workflow(&["./a.sh"]));
     let answer = project.judge("lint");
     assert_eq!(with_status(&answer, "failed"), ["a.sh:2:forced-success"]);
@@ -199,10 +199,14 @@ fn a_run_that_records_what_another_enforces_loses_nothing() {
             "{run: pytest tests/speed --durations=9, continue-on-error: true}",
             false,
         ),
-        ("ubuntu-latest", "run: pytest tests/other > times.txt || true", true),
-        ("ubuntu-latest", "run: pytest tests/speed --runslow > times.txt || true", true),
-        ("ubuntu-latest", "{run: pytest tests/speed > a || true, working-directory: web}", true),
-        ("macos-latest", "run: pytest tests/speed > times.txt || true", true),
+        ("ubuntu-latest", "run: pytest tests/other --durations=9 || true", true),
+        ("ubuntu-latest", "run: pytest tests/speed --runslow --durations=9 || true", true),
+        (
+            "ubuntu-latest",
+            "{run: pytest tests/speed --durations=9 || true, working-directory: web}",
+            true,
+        ),
+        ("macos-latest", "run: pytest tests/speed --durations=9 || true", true),
     ] {
         project.write(CI, second_job("pytest tests/speed", "times", machine, step));
         assert_eq!(

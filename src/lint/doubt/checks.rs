@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::subject::Subject;
-use crate::command::{Invocation, Tool, ToolKind};
+use super::subject::{Subject, is_of_tests, package_script};
+use crate::command::{Tool, ToolKind};
 use crate::lint::check::Basis;
-use crate::lint::check::names::{leads_with_check, runs_tests};
+use crate::lint::check::names::{leads_with_check, mentions_check, runs_tests};
 use crate::lint::flow::{Call, Output, StatusUse};
 use crate::lint::host::ci::{TracedJob, TracedStep};
 use crate::lint::host::{self, Facts};
@@ -16,10 +16,12 @@ use crate::lint::reach::{Reach, folder_of};
 use crate::lint::rule::Lapse;
 use crate::process::{cores, in_parallel};
 use crate::syntax::expression::Function;
-use crate::syntax::name::{has_word, is_in, joined_path};
+use crate::syntax::name::{has_word, joined_path};
 
 /// The most runs that are looked at below one script or target.
 const MOST_WITHIN: usize = 32;
+/// The most other commands that a script needs to set up its checks.
+const MOST_OTHERS: usize = 8;
 
 pub struct Run<'a> {
     pub file: &'a str,
@@ -32,12 +34,17 @@ pub struct Run<'a> {
     pub is_for_a_report: bool,
     /// Nothing, outside a CI file.
     pub job: Option<InJob>,
+    /// Whether it is a scanner's action with the exit code 0, which then lists what it finds.
+    pub only_lists: bool,
     is_in_script: bool,
+    /// How many commands around it are no checks.
+    others: usize,
 }
 
 #[derive(Clone, Copy)]
 pub struct InJob {
     system: Option<&'static str>,
+    has_many_systems: bool,
     is_for_pull_requests: bool,
     /// Whether its triggers are known, and a pull request is not among them.
     is_late: bool,
@@ -133,7 +140,7 @@ impl<'a> Checks<'a> {
     /// The checks that a script or target comes down to.
     pub fn within(&self, run: &Run<'a>) -> Vec<(Subject, &Run<'a>)> {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
-        let mut pending = vec![(self.target(run), Subject::of(run, &run.folder))];
+        let mut pending = vec![(self.target(run), Subject::of(&run.call, &run.folder))];
         while let Some((Target::Runs(indices), caller)) = pending.pop() {
             for &index in indices {
                 if seen.len() == MOST_WITHIN || !seen.insert(index) {
@@ -144,7 +151,7 @@ impl<'a> Checks<'a> {
                     true => joined_path(&caller.folder, &inner.call.folder),
                     false => inner.folder.clone(),
                 };
-                let subject = Subject::of(inner, &folder).given(&caller);
+                let subject = Subject::of(&inner.call, &folder).given(&caller);
                 match self.target_in(inner, &folder) {
                     target @ Target::Runs([_, ..]) => pending.push((target, subject)),
                     _ if inner.is_a_guess(Lapse::Meant) => {}
@@ -153,26 +160,6 @@ impl<'a> Checks<'a> {
             }
         }
         found
-    }
-}
-
-/// The script that it runs in the package of its folder.
-pub fn package_script<'w>(command: &Invocation<'w>) -> Option<&'w str> {
-    let leads_away = |word: &&str| {
-        has_word(word, "prefix filter workspace workspaces recursive dir cwd r w c f")
-            && (word.starts_with('-') || word.starts_with("workspace"))
-    };
-    let is_manager = |it: &str| is_in("npm yarn pnpm", it);
-    let own = command.arguments.iter().take_while(|it| **it != "--");
-    if command.prefix.iter().chain(own).any(leads_away) {
-        return None;
-    }
-    match command.is_script {
-        true if command.prefix.iter().any(|it| is_manager(it) || *it == "bun") => {
-            Some(command.path).filter(|it| !it.contains(['/', '$']))
-        }
-        _ => (is_manager(&command.program) && is_in("test t", command.subcommand()))
-            .then_some("test"),
     }
 }
 
@@ -191,6 +178,7 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
         let traced = jobs.get(index);
         let job = traced.map(|it| InJob {
             system: system(&it.job.machine),
+            has_many_systems: it.job.machine.contains("matrix"),
             is_for_pull_requests: facts.workflow.is_for_pull_requests,
             is_late,
             is_judged_later: judged.contains(&it.job.key()),
@@ -199,6 +187,7 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
         let refuses =
             |it: &&TracedStep<'_>| (it.can_refuse || it.always_fails) && can_fail_its_job(it);
         let last_refusal = traced.and_then(|it| it.steps.iter().rfind(refuses)).map(|it| it.start);
+        let others = calls.iter().filter(|it| it.check.is_none()).count();
         let title = traced.map(|it| it.job.title().replace('/', " ")).unwrap_or_default();
         let measures = measures_coverage(file) || measures_coverage(&title);
         for call in calls.into_iter().filter(|it| it.words.first().is_some_and(|it| it != "exit")) {
@@ -220,6 +209,8 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
                     can_fail_its_job(it) || (it.is_outcome_judged && Some(it.start) < last_refusal)
                 });
             let is_for_a_report = measures || is_for_a_report(call.label.trim());
+            let is_action = step.is_some_and(|it| it.step.action().is_some());
+            let only_lists = is_action && call.invocation().value("--exit-code") == Some("0");
             let folder = joined_path(home, &call.folder);
             runs.push(Run {
                 file,
@@ -228,6 +219,8 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
                 is_strict,
                 is_for_a_report,
                 job,
+                only_lists,
+                others,
                 is_in_script: is_script,
             });
         }
@@ -257,12 +250,7 @@ fn system(machine: &str) -> Option<&'static str> {
 
 impl Run<'_> {
     pub fn runs_tests(&self) -> bool {
-        let kind = self.call.invocation().kind();
-        self.call.check.as_ref().is_some_and(|it| match kind {
-            Some(ToolKind::TestRunner) => true,
-            None | Some(ToolKind::TaskRunner) => runs_tests(&it.name) || it.name.contains("cov"),
-            Some(_) => false,
-        })
+        is_of_tests(&self.call)
     }
 
     pub fn keeps_output(&self) -> bool {
@@ -274,12 +262,24 @@ impl Run<'_> {
         systems.is_none_or(|(own, other)| own == other)
     }
 
-    /// A check that only a release or a schedule enforces keeps no pull request out.
-    pub fn may_run_as_early_as(&self, other: &Run<'_>) -> bool {
-        !self
-            .job
-            .zip(other.job)
-            .is_some_and(|(own, other)| own.is_late && other.is_for_pull_requests)
+    /// A check that only a release or a schedule enforces keeps no pull request out, and tests on
+    /// one system do not stand for those on a matrix. A script of tests misleads whoever else
+    /// runs it.
+    pub fn may_run_wherever(&self, other: &Run<'_>) -> bool {
+        let is_shared = other.is_in_script && other.runs_tests() && self.file != other.file;
+        !is_shared
+            && self.job.zip(other.job).is_none_or(|(own, theirs)| {
+                let is_narrower =
+                    own.system.is_some() && theirs.has_many_systems && other.runs_tests();
+                !(is_narrower || (own.is_late && theirs.is_for_pull_requests))
+            })
+    }
+
+    /// Whether it stands among much other work in a script such as `migrate.sh`.
+    pub fn is_aside(&self) -> bool {
+        let is_for_checks =
+            mentions_check(self.file) || has_word(self.file, "ci") || runs_tests(self.file);
+        self.is_in_script && !is_for_checks && self.others > MOST_OTHERS
     }
 
     /// Whether one word of its name is all that makes it a check. To drop its status on purpose

@@ -8,43 +8,36 @@ mod subject;
 
 use std::collections::{HashMap, HashSet};
 
-use super::items::Found;
+use super::flow::{Output, StatusUse};
 use super::parsed::Parsed;
 use super::project::Project;
 use super::reach::{Origin, Reach};
 use super::rule::Lapse;
-use super::survey::{FileResult, Survey, set_aside};
-use crate::report::Status;
 use checks::{Checks, Run, Target};
 use subject::Subject;
 
 /// The most strict runs of one tool that a lenient one is held against.
 const MOST_GATES: usize = 64;
 
-/// With no `reach`, every line counts as run.
-pub fn weigh(
-    survey: &mut Survey,
+/// For each lost status, by its file and where its check starts, why it may lose no failure. With
+/// no `reach`, every line counts as run.
+pub fn about(
+    lapses: &[(&str, (Lapse, usize))],
     files: &[&Parsed<'_>],
     project: &Project<'_>,
     reach: Option<&Reach<'_>>,
-) {
-    let is_open = |it: &Found| it.item.status == Status::Failed && it.lapse.is_some();
-    if !survey.files.values().flat_map(FileResult::findings).any(is_open) {
-        return;
+) -> Vec<Option<String>> {
+    if lapses.is_empty() {
+        return Vec::new();
     }
     let checks = Checks::of(files, project, reach);
     let gates = Gates::among(&checks, reach);
-    for (name, outcome) in &mut survey.files {
-        let FileResult::Read { findings, .. } = outcome else { continue };
-        for found in findings.iter_mut().filter(|it| is_open(it)) {
-            let Some((lapse, at)) = found.lapse else { continue };
-            if let Some(doubt) = checks.at(name, at).and_then(|run| gates.doubt(run, lapse)) {
-                found.item.detail =
-                    found.item.detail.take().map(|it| format!("{it}; {doubt}").into());
-                set_aside(&mut found.item, Status::Suspect);
-            }
-        }
-    }
+    let doubts = lapses.iter().map(|&(file, (lapse, at))| match checks.at(file, at) {
+        Some(run) => gates.doubt(run, lapse),
+        // It is a function of the script.
+        None => (lapse == Lapse::Meant).then(|| "but it may have noted its own result".into()),
+    });
+    doubts.collect()
 }
 
 /// The runs whose failure fails a job.
@@ -53,6 +46,8 @@ struct Gates<'c> {
     /// By their tool, each with the run that leads to it.
     by_tool: HashMap<String, Vec<(Subject, &'c Run<'c>)>>,
     of_tests: Vec<&'c Run<'c>>,
+    /// Whether any tests are run for no report, however strictly.
+    has_plain_tests: bool,
 }
 
 impl<'c> Gates<'c> {
@@ -65,10 +60,13 @@ impl<'c> Gates<'c> {
             Some(reach) => origin(run).is_some_and(|it| !reach.is_below(it, &lenient)),
             None => run.job.is_some(),
         };
-        let mut gates = Self { checks, by_tool: HashMap::new(), of_tests: Vec::new() };
+        let has_plain_tests =
+            checks.all().any(|it| it.job.is_some() && !it.is_for_a_report && it.runs_tests());
+        let mut gates =
+            Self { checks, by_tool: HashMap::new(), of_tests: Vec::new(), has_plain_tests };
         for run in checks.all().filter(|it| it.is_strict).filter(counts) {
             let inner = checks.within(run).into_iter().filter(|it| it.1.is_strict).map(|it| it.0);
-            for subject in inner.chain([Subject::of(run, &run.folder)]) {
+            for subject in inner.chain([Subject::of(&run.call, &run.folder)]) {
                 gates.by_tool.entry(subject.tool.clone()).or_default().push((subject, run));
             }
             gates.of_tests.extend(run.runs_tests().then_some(run));
@@ -78,9 +76,11 @@ impl<'c> Gates<'c> {
 
     fn doubt(&self, run: &Run<'_>, lapse: Lapse) -> Option<String> {
         let inner: Vec<_> = self.checks.within(run).into_iter().map(|it| it.0).collect();
-        let own = Subject::of(run, &run.folder);
+        let own = Subject::of(&run.call, &run.folder);
         let reports = own.reports || inner.iter().any(|it| it.reports);
-        let is_meant = lapse == Lapse::Meant;
+        // In `check | tee log || true`, pipefail would change nothing.
+        let is_meant = lapse == Lapse::Meant || run.call.status == StatusUse::Dropped;
+        let measures = own.measures || inner.iter().any(|it| it.measures);
         let gate_of = |subject: &Subject| {
             let gates = self.by_tool.get(&subject.tool)?.iter().take(MOST_GATES);
             let mut gates = gates.filter(|(_, gate)| {
@@ -89,8 +89,9 @@ impl<'c> Gates<'c> {
             });
             let is_second = reports || run.is_for_a_report || (is_meant && run.keeps_output());
             let covers = |(strict, gate): &&(Subject, &Run<'_>)| {
-                strict.covers(subject, is_second)
-                    && (is_second || gate.may_run_as_early_as(run))
+                (strict.covers(subject, is_second)
+                    || (is_meant && measures && strict.folder == subject.folder))
+                    && (is_second || gate.may_run_wherever(run))
                     && (!subject.is_of_tests || gate.may_share_system(run))
             };
             gates.find(covers).map(|it| it.1)
@@ -98,24 +99,29 @@ impl<'c> Gates<'c> {
         let gate = gate_of(&own)
             .or_else(|| inner.iter().map(gate_of).collect::<Option<Vec<_>>>()?.pop())
             .or_else(|| {
-                let measures = run.is_for_a_report && run.runs_tests();
-                self.of_tests.iter().copied().find(|it| measures && !std::ptr::eq(*it, run))
+                let is_extra = run.is_for_a_report && run.runs_tests();
+                self.of_tests.iter().copied().find(|it| is_extra && !std::ptr::eq(*it, run))
             });
         if let Some(gate) = gate {
             return Some(format!("but {} may enforce the same check", gate.file));
         }
-        let writes_data = own.writes_data || inner.iter().any(|it| it.writes_data);
+        let is_for_output = run.call.output != Output::Shown
+            || match run.runs_tests() {
+                true => run.is_for_a_report && self.has_plain_tests,
+                false => {
+                    run.is_for_a_report || own.writes_file || inner.iter().any(|it| it.writes_file)
+                }
+            };
         let doubt = match self.checks.target(run) {
             Target::Empty => "but that script is missing, or runs nothing",
             _ if inner.is_empty() && run.is_a_guess(lapse) => {
                 "but only its name says that it is a check"
             }
-            _ if is_meant && run.call.invocation().has("-bench --bench") => {
-                "but it is run for its benchmarks"
+            _ if run.call.invocation().has("-bench --bench") => "but it is run for its benchmarks",
+            _ if is_meant && (is_for_output || run.only_lists) => {
+                "but it may be run for its output"
             }
-            _ if is_meant && !run.runs_tests() && (writes_data || run.is_for_a_report) => {
-                "but it is run for its report"
-            }
+            _ if is_meant && run.is_aside() => "but its script is there for something else",
             _ if is_meant && reports && run.job.is_some_and(|it| it.is_judged_later) => {
                 "but a later job may judge its report"
             }

@@ -1,13 +1,13 @@
 //! What one run of a check looks at, apart from how it tells its results.
 
-use super::checks::{Run, package_script};
 use crate::command::{Invocation, ToolKind};
+use crate::lint::check::names::runs_tests;
+use crate::lint::flow::Call;
 use crate::lint::reach::mentions_tests;
 use crate::syntax::name::{has_word, is_in};
 
 const REPORTS: &str = "cov cover coverage coverprofile covermode tarpaulin report reporter \
     reporters format output json sarif junit junitxml xml html durations profile statistics";
-const DATA: &str = "json sarif xml html junit checkstyle csv codeclimate";
 const FILTERS: &str = "k m t p c run runslow tags features project projects config test tests \
     testpathpattern package ignore ignored exclude filter grep only scheme suite testsuite group \
     integration slow e2e race target lib doc workspace prefix";
@@ -19,21 +19,26 @@ pub struct Subject {
     pub is_of_tests: bool,
     /// Whether it is told to measure coverage or to write a report.
     pub reports: bool,
-    /// Whether it keeps its findings in a form that is for other programs.
-    pub writes_data: bool,
+    /// Whether it measures coverage.
+    pub measures: bool,
+    /// Whether it is told where to write its findings.
+    pub writes_file: bool,
     paths: Vec<String>,
     /// The flags that say which tests run, with their values.
     filters: Vec<String>,
 }
 
 impl Subject {
-    pub fn of(run: &Run<'_>, folder: &str) -> Self {
-        let command = run.call.invocation();
+    pub fn of(call: &Call, folder: &str) -> Self {
+        let command = call.invocation();
         let is_runner = command.kind() == Some(ToolKind::TestRunner);
-        let tool = match (package_script(&command), &*command.program, &run.call.check) {
-            (Some(script), ..) if !is_runner || script == "test" => script.to_owned(),
+        let is_audit = command.kind() == Some(ToolKind::Auditor);
+        let tool = match (package_script(&command), &*command.program, &call.check) {
+            (Some(script), ..) if command.kind().is_none() || script == "test" => script.to_owned(),
             (_, "cargo" | "cross", _) if is_runner => "cargo test".to_owned(),
             (_, "gotestsum", _) => "go test".to_owned(),
+            (_, "npm" | "yarn" | "pnpm" | "audit-ci", _) if is_audit => "npm audit".to_owned(),
+            (_, "safety" | "gh-action-pip-audit", _) => "pip-audit".to_owned(),
             (.., Some(check)) => check.name.clone(),
             (.., None) => command.name(),
         };
@@ -42,17 +47,25 @@ impl Subject {
             |words| flags().any(|it| has_word(it.split('=').next().unwrap_or(it), words));
         let mut before =
             command.prefix.iter().chain([&command.path]).copied().chain([command.subcommand()]);
-        let is_kept = run.keeps_output() || has_flag("o out output report");
+        let measures = has_flag("cov cover coverage coverprofile")
+            || before.any(|it| has_word(it, "cov coverage tarpaulin"));
+        let names_a_file = |(flag, value): (&str, &str)| {
+            flag.starts_with('-')
+                && has_word(flag, "o out output outputfile report xml")
+                && value.contains('.')
+        };
+        let pairs = command.arguments.windows(2).map(|it| (it[0], it[1]));
+        let pairs = pairs.filter(|it| !it.0.contains('='));
+        let mut pairs = pairs.chain(flags().filter_map(|it| it.split_once('=')));
         let filters = command.flags_and_operands().0.into_iter().filter(|(flag, _)| {
             has_word(flag, FILTERS) && !has_word(flag, REPORTS) && !is_in("--run --runInBand", flag)
         });
         Self {
             folder: folder.to_owned(),
-            is_of_tests: run.runs_tests(),
-            reports: has_flag(REPORTS)
-                || before.any(|it| has_word(it, "cov coverage tarpaulin report")),
-            writes_data: is_kept
-                && command.arguments.iter().any(|it| has_word(it, DATA) && !is_setting(it)),
+            is_of_tests: is_of_tests(call),
+            reports: measures || has_flag(REPORTS) || has_word(command.path, "report"),
+            measures,
+            writes_file: pairs.any(names_a_file),
             paths: paths(&command, &tool),
             filters: filters
                 .map(|(flag, value)| format!("{flag} {}", value.unwrap_or_default()))
@@ -91,8 +104,32 @@ impl Subject {
     }
 }
 
-fn is_setting(word: &str) -> bool {
-    word.contains("config") || word.contains("rc.") || word.contains("package")
+pub fn is_of_tests(call: &Call) -> bool {
+    call.check.as_ref().is_some_and(|it| match call.invocation().kind() {
+        Some(ToolKind::TestRunner) => true,
+        None | Some(ToolKind::TaskRunner) => runs_tests(&it.name) || it.name.contains("cov"),
+        Some(_) => false,
+    })
+}
+
+/// The script that it runs in the package of its folder.
+pub fn package_script<'w>(command: &Invocation<'w>) -> Option<&'w str> {
+    let leads_away = |word: &&str| {
+        has_word(word, "prefix filter workspace workspaces recursive dir cwd r w c f")
+            && (word.starts_with('-') || word.starts_with("workspace"))
+    };
+    let is_manager = |it: &str| is_in("npm yarn pnpm", it);
+    let own = command.arguments.iter().take_while(|it| **it != "--");
+    if command.prefix.iter().chain(own).any(leads_away) {
+        return None;
+    }
+    match command.is_script {
+        true if command.prefix.iter().any(|it| is_manager(it) || *it == "bun") => {
+            Some(command.path).filter(|it| !it.contains(['/', '$']))
+        }
+        _ => (is_manager(&command.program) && is_in("test t", command.subcommand()))
+            .then_some("test"),
+    }
 }
 
 /// Its operands, but for those that name all there is, the task, or the value of a flag.

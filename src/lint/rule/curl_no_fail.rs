@@ -23,31 +23,19 @@ pub static RULE: Rule = Rule {
     find,
 };
 
-/// The most calls of a script that each finding is held against.
-const MOST_CALLS: usize = 256;
-
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let message =
         "this check passes on an HTTP error: without `--fail`, curl exits 0 on any answer";
-    let findings = facts.routines.iter().flat_map(|calls| {
-        blind_probes(calls).into_iter().map(|call| {
-            // Whoever waits for a server, or throws its answer away and reads another, may want no
-            // more than a connection.
-            let waits =
-                call.status == StatusUse::Polls || has_word(&call.label, "wait waiting start");
-            let is_probe = waits
-                || (call.output == Output::Discarded
-                    && calls.iter().take(MOST_CALLS).any(reads_answer));
-            let premise = if is_probe { Premise::Unmet } else { Premise::None };
-            Finding::new(message, call.span.clone(), "an HTTP 500 passes").given(premise)
-        })
+    let calls = facts.routines.iter().flat_map(|calls| blind_probes(calls));
+    let findings = calls.map(|call| {
+        // Whoever waits for a server, or throws its answer away, may want no more than a connection.
+        let is_probe = call.status == StatusUse::Polls
+            || call.output == Output::Discarded
+            || has_word(&call.label, "wait waiting start");
+        let premise = if is_probe { Premise::Unmet } else { Premise::None };
+        Finding::new(message, call.span.clone(), "an HTTP 500 passes").given(premise)
     });
     findings.collect()
-}
-
-fn reads_answer(call: &Call) -> bool {
-    call.words.first().is_some_and(|it| it == "curl")
-        && (call.output == Output::Kept || fails(&call.invocation()))
 }
 
 fn blind_probes(calls: &[Call]) -> Vec<&Call> {

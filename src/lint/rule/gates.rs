@@ -59,7 +59,8 @@ pub fn premise(gate: &TracedJob<'_>) -> Premise {
         true => refuses || !has_other_name,
         false => !has_other_name && (refuses || (has_word(&title, VERDICTS) && !tells)),
     };
-    if is_required { Premise::None } else { Premise::Unmet }
+    let is_off = gate.job.condition.as_ref().is_some_and(|it| it.is(false));
+    if is_required && !is_off { Premise::None } else { Premise::Unmet }
 }
 
 /// Whether a condition asks about the event or the ref, and not for a pull request.

@@ -1,4 +1,4 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
 use crate::lint::host::Facts;
 use crate::lint::program::effects::{
     check_in, command_words, exits_with_zero, handler_body, is_exit, is_logging, is_true,
@@ -33,7 +33,19 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
         return Vec::new();
     };
     let promises = program.calls().filter_map(|call| of_promise(program, call));
-    promises.chain(program.nodes().filter_map(|clause| of_clause(program, clause))).collect()
+    let clauses = program.nodes().filter_map(|clause| of_clause(program, clause));
+    let findings = promises.chain(clauses).map(|finding| {
+        // A script that has no way to refuse may only be there to tell.
+        let mut calls = program.calls();
+        let refuses = has_word(program.text(), "throw raise assert expect")
+            || program.text().contains("exitCode")
+            || (program.function("main").is_none() && program.calls_of("main").next().is_some())
+            || calls.any(|call| {
+                is_process(call) || is_exit(call) && call.arguments().any(|it| it.text() != "0")
+            });
+        finding.given(if refuses { Premise::None } else { Premise::Unmet })
+    });
+    findings.collect()
 }
 
 const ONLY_LOGS: &str = "an error in the check is at most printed, and the script exits 0";
@@ -64,8 +76,9 @@ fn of_clause(program: &Program<'_>, clause: Syntax<'_>) -> Option<Finding> {
     let (handler, attempt) = (handler_body(clause)?, clause.parent()?);
     let (body, function) = (attempt.field("body")?, attempt.enclosing_function());
     let caught = &program.text()[clause.span().start..handler.span().start];
-    let is_stop =
-        ["KeyboardInterrupt", "BrokenPipe", "SystemExit"].iter().any(|it| caught.contains(it));
+    let is_stop = ["KeyboardInterrupt", "EOFError", "BrokenPipe", "SystemExit"]
+        .iter()
+        .any(|it| caught.contains(it));
     let expects_error = body.children().last().is_some_and(|last| {
         last.kind() != "if_statement"
             && last.text().len() < 200

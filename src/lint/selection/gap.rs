@@ -104,10 +104,11 @@ impl<'g, 'i> Gaps<'g, 'i> {
                         .map(String::from),
                 );
             }
-            if ["discover(", "load_tests", "loadTestsFromName", "require.context", "requireDir"]
-                .iter()
-                .any(|it| line.contains(it))
-            {
+            let searches = match file.language {
+                Language::Python => &["discover(", "load_tests", "loadTestsFromName"][..],
+                _ => &["require.context", "requireDir"],
+            };
+            if searches.iter().any(|it| line.contains(it)) {
                 self.searched.extend(folders(&file.path).next());
             }
         }
