@@ -105,13 +105,12 @@ impl<'c> Gates<'c> {
         if let Some(gate) = gate {
             return Some(format!("but {} may enforce the same check", gate.file));
         }
-        let is_for_output = run.call.output != Output::Shown
-            || match run.runs_tests() {
-                true => run.is_for_a_report && self.has_plain_tests,
-                false => {
-                    run.is_for_a_report || own.writes_file || inner.iter().any(|it| it.writes_file)
-                }
-            };
+        let writes_file = own.writes_file || inner.iter().any(|it| it.writes_file);
+        // To save the output of tests is usual, and no sign that their failure is not wanted.
+        let is_for_output = match run.runs_tests() {
+            true => run.is_for_a_report && self.has_plain_tests,
+            false => run.is_for_a_report || writes_file || run.call.output != Output::Shown,
+        };
         let doubt = match self.checks.target(run) {
             Target::Empty => "but that script is missing, or runs nothing",
             _ if inner.is_empty() && run.is_a_guess(lapse) => {
