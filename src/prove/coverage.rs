@@ -19,17 +19,7 @@ const MOST_LINES: usize = 20_000;
 pub fn try_coverage(planter: &mut Planter<'_>) -> Result<Option<Item>, Untrusted> {
     let green = &planter.proof.greens[0];
     let Some(before) = least_percentage(&green.outcome.printed) else { return Ok(None) };
-    let is_subject = |path: &String| {
-        !is_test_support(path)
-            && !path.contains(".config.")
-            && !planter
-                .proof
-                .conditions
-                .start
-                .scripts
-                .iter()
-                .any(|it| it.1 == planter.in_copy(path))
-    };
+    let is_subject = |path: &String| !is_test_support(path) && !planter.drives_the_check(path);
     let texts = planter.files().into_iter().filter(is_subject).enumerate();
     let texts = texts.filter_map(|(number, path)| {
         let text = planter.text(&path)?;

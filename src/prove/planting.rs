@@ -63,6 +63,12 @@ impl Planter<'_> {
         self.lab.scratch().below_top().join(path)
     }
 
+    /// Whether the file is a tool's settings or a script of the check, and so is not under test.
+    pub fn drives_the_check(&self, path: &str) -> bool {
+        let mut scripts = self.proof.conditions.start.scripts.iter();
+        path.contains(".config.") || scripts.any(|it| it.1 == self.in_copy(path))
+    }
+
     /// `None` for what cannot take a plant: a link, a dependency, a file that is no text.
     pub fn text(&self, path: &str) -> Option<String> {
         self.lab.inventory.own(&self.in_copy(path)).filter(|found| found.is_file())?;

@@ -360,7 +360,7 @@ fn another_runners_passes_do_not_vouch_for_a_summary_with_failures() {
     let judge =
         |flags: &str, after: &str| printing(flags, &(transcript("node/tap.stdout") + after));
     judge("", "Checks: 12, Failures: 2\n").untrusted("unread-failures").mentions("Failures: 2");
-    judge("", "[e2e] starting\n[e2e] 3 specs, 1 failure\n").untrusted("unread-failures");
+    judge("", "[e2e] starting\n[e2e] 3 checks, 1 failure\n").untrusted("unread-failures");
     judge("", "Checks: 12, Failures: 0\nattempt 1 failed, trying again\n").green();
     judge("--runner node", "Checks: 12, Failures: 2\n").green();
     let check =

@@ -48,15 +48,8 @@ pub fn try_subject(rounds: &mut Rounds<'_, '_>) -> Result<Option<Item>, Untruste
         Language::of(path).is_some_and(|it| languages.contains(&it))
             && !is_test_support(path)
             && !suite.written.file(path).is_some_and(is_test_side)
-            && !path.contains(".config.")
             && !path.ends_with("build.rs")
-            && !planter
-                .proof
-                .conditions
-                .start
-                .scripts
-                .iter()
-                .any(|it| it.1 == planter.in_copy(path))
+            && !planter.drives_the_check(path)
     };
     let files = planter.files().into_iter().filter(is_subject);
     let files: Vec<_> = files.filter_map(|path| Some((planter.text(&path)?, path))).collect();

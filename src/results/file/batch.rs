@@ -63,6 +63,7 @@ pub fn read_with_logs(
                 context.proceed()?;
                 files.read(context, found, objection(found), logs);
             }
+            files.test_runs.make_paths_relative(context);
             Ok::<_, Untrusted>(files)
         };
         for files in in_parallel(&shares, threads, read_share) {
@@ -74,7 +75,6 @@ pub fn read_with_logs(
             all.kinds.extend(files.kinds);
         }
     }
-    all.test_runs.make_paths_relative(context);
     all.mention_the_rest(context, matches);
     Ok(all)
 }

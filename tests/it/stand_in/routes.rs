@@ -1,11 +1,20 @@
 //! The routes that truegreen reads, with their paging, caps and redirects.
 
+use std::sync::LazyLock;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::{SignedDuration, Timestamp};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Pull, Reply, Repo, Request, Run, TOKEN, sha};
+
+/// Ages count from here, so that an answer is the same each time.
+static STARTED: LazyLock<Timestamp> = LazyLock::new(Timestamp::now);
+
+fn days_ago(days: i64) -> String {
+    (*STARTED - SignedDuration::from_hours(24 * days)).to_string()
+}
 
 pub const PREFIX: &str = "/api/v3";
 /// Logs lie on the API's own origin, as on Enterprise Server, where a token would do most harm.
@@ -120,7 +129,7 @@ impl Call<'_> {
             [] => one(repository(self.id, repo)),
             ["branches", name] => one(json!({
                 "name": name,
-                "commit": { "sha": sha(name), "commit": { "committer": { "date": (Timestamp::now() - SignedDuration::from_hours(72)).to_string() } } },
+                "commit": { "sha": sha(name), "commit": { "committer": { "date": days_ago(3) } } },
                 "protection": { "required_status_checks": { "checks": branch(name)?.protection } },
             })),
             ["rules", "branches", name] => {
@@ -244,7 +253,6 @@ impl Call<'_> {
     }
 
     fn run(&self, run: &Run, attempt: usize) -> Value {
-        static STARTED: std::sync::LazyLock<Timestamp> = std::sync::LazyLock::new(Timestamp::now);
         let created = *STARTED - SignedDuration::from_mins(run.minutes_old.unwrap_or(0));
         let workflow = &self.repo.workflows[run.workflow - 1];
         let is_own = self.repo.files.contains(&workflow.path);
