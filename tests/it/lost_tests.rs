@@ -150,7 +150,7 @@ fn lines_of_nextest_that_a_terminal_joined_are_read_apart() {
 fn a_test_with_a_subtest_that_passed_has_run() {
     let judge = |sizes| {
         let text = format!(
-            "import unittest\nclass A(unittest.TestCase):\n  def test_a(self): pass\n  def test_b(self):\n    for n in {sizes}:\n      with self.subTest(n):\n        if n: self.skipTest('yaml is not installed')\n"
+            "import unittest\nclass A(unittest.TestCase):\n  def test_case(self): pass\n  def test_b(self):\n    for n in {sizes}:\n      with self.subTest(n):\n        if n: self.skipTest('yaml is not installed')\n"
         );
         Project::new().file("test_a.py", text).judge("run --census -- python3 -m unittest")
     };

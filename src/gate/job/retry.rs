@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use super::script::{Script, words};
 use crate::report::{Counts, Item, Status, Tally, Weight};
 use crate::results::log::{Exit, Step};
-use crate::results::{Part, TestRuns};
+use crate::results::{Part, Remark, TestRuns};
 use crate::syntax::name::has_word;
 
 const MOST_OPEN: usize = 100;
@@ -73,7 +73,7 @@ impl Retries {
         if self.open.is_empty() && console.tally.counts().failures() == 0 {
             return Vec::new();
         }
-        let (command, mut covered) = (Command::of(step, script), Vec::new());
+        let (command, mut covered) = (Command::of(step, script, console), Vec::new());
         for part in console.parts() {
             if step.exit == Exit::Code(0) && self.open.iter().any(|it| it.runner == part.source) {
                 let later = LaterRun::of(part, console, &command);
@@ -98,7 +98,7 @@ impl Retries {
 }
 
 impl Command {
-    fn of(step: &Step, script: &Script<'_>) -> Self {
+    fn of(step: &Step, script: &Script<'_>, console: &TestRuns) -> Self {
         let mut lines: Vec<_> = script.test_commands().map(words).collect();
         let operands = script.test_commands().flat_map(|it| it.flags_and_operands().1);
         let operands: Vec<_> = operands.map(String::from).collect();
@@ -118,6 +118,7 @@ impl Command {
             reruns_failures: step.quotes.reruns_failures
                 || script.test_commands().any(|it| it.has(ONLY_FAILURES)),
             is_filtered: script.test_commands().any(|it| it.has(FILTERS))
+                || console.remarks().iter().any(|it| matches!(it, Remark::Deselected(_)))
                 || operands.iter().any(|it| it.contains("::"))
                 || header.variables.iter().any(has_options),
             is_matrix: step.commands.starts("tox") || step.commands.starts("nox"),

@@ -120,6 +120,12 @@ fn only_a_run_that_is_seen_to_cover_a_failure_is_a_retry() {
         ("named", "flaky", Log::of("cargo test || cargo test", &both)),
         ("other file", "failed", after("pytest", &bad()).run("pytest", &good())),
         ("left out", "failed", Log::of("pytest || pytest -k 'not 1'", &(bad() + &tap(".")))),
+        (
+            "deselected",
+            "failed",
+            after("pytest", &bad())
+                .run("pytest -c b.ini", &tap(".").replace("1 passed", "1 passed, 1 deselected")),
+        ),
         ("skipped", "failed", after("pytest", &bad()).run("pytest", &tap(".s"))),
         ("other folder", "failed", after("pytest -q", &quiet_bad).run("pytest -q", &quiet_good)),
         ("as many", "failed", Log::of("pytest -q a || pytest -q b", &(quiet_bad + &quiet_good))),

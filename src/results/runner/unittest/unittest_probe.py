@@ -108,7 +108,7 @@ class Run:
         if type(test).__name__ == "_FailedTest":
             self.recorder.add("unloaded", test._testMethodName)
             self.outcomes[id(test)] = None
-        elif hasattr(test, "test_case"):
+        elif hasattr(test, "_subDescription"):
             # Each skipped subtest is in unittest's totals, and its test then is not.
             self.record(test.test_case, status, detail, " " + test._subDescription())
             self.outcomes.setdefault(id(test.test_case), None)
