@@ -120,8 +120,8 @@ fn a_test_that_the_filter_of_vitest_skips_is_missing_under_a_census() {
 #[ignore = "needs mocha"]
 fn a_probe_sees_a_shared_focus_and_an_error_after_the_last_test() {
     let project = Project::new()
-        .file("shared.js", "module.exports = () => it.only('adds', () => {});\n")
-        .file("test/a.js", "require('../shared')();\nit('sorts', () => {});\n");
+        .file("examples.js", "module.exports = () => it.only('adds', () => {});\n")
+        .file("test/a.js", "require('../examples')();\nit('sorts', () => {});\n");
     project.judge("run -- mocha").red("never-ran");
     let later = |code| {
         format!("it('adds', () => {{ process.once('beforeExit', () => {{ {code} }}); }});\n")
