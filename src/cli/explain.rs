@@ -47,16 +47,13 @@ mod tests {
 
     #[test]
     fn the_page_of_reasons_is_current() {
-        let mut page = "# Reason codes\n\nEach reason in a report has one of these codes, which stay the same in later releases. \
-            `truegreen explain CODE` also gives an example. [Lint rules](lint-rules.md) have their own page.\n"
+        let mut page = "# Reason codes\n\nEach reason in a report has one of these codes, which stay the same in later releases.\n\
+            `truegreen explain CODE` adds an example and what to do. [Lint rules](lint-rules.md) have their own page.\n"
             .to_owned();
         for (title, codes) in codes::AREAS {
-            page += &format!(
-                "\n## {title}\n\n| code | verdict | meaning | what to do |\n| --- | --- | --- | --- |\n"
-            );
-            for Code { id, verdict, meaning, help, .. } in *codes {
-                let [meaning, help] = [meaning, help].map(|text| text.replace('|', "\\|"));
-                page += &format!("| `{id}` | {verdict} | {meaning} | {help} |\n");
+            page += &format!("\n## {title}\n\n| code | verdict | meaning |\n| --- | --- | --- |\n");
+            for Code { id, verdict, meaning, .. } in *codes {
+                page += &format!("| `{id}` | {verdict} | {} |\n", meaning.replace('|', "\\|"));
             }
         }
         crate::assert_generated("docs/reasons.md", &page);

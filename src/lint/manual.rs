@@ -57,46 +57,20 @@ fn description(rule: &Rule) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::iter::zip;
-
     use super::*;
-
-    /// The example and its fix, with the lines that start or end both shown once.
-    fn diff(faulty: &str, fixed: &str) -> String {
-        let [old, new] = [faulty, fixed].map(|code| code.lines().collect::<Vec<_>>());
-        let head = zip(&old, &new).take_while(|(a, b)| a == b).count();
-        let ends = zip(old[head..].iter().rev(), new[head..].iter().rev());
-        let tail = ends.take_while(|(a, b)| a == b).count();
-        let parts = [
-            (' ', &old[..head]),
-            ('-', &old[head..old.len() - tail]),
-            ('+', &new[head..new.len() - tail]),
-            (' ', &old[old.len() - tail..]),
-        ];
-        let lines = parts.iter().flat_map(|(mark, lines)| lines.iter().map(move |it| (mark, it)));
-        lines.map(|(mark, line)| format!("{mark} {line}").trim_end().to_owned() + "\n").collect()
-    }
-
-    fn section(rule: &Rule) -> String {
-        let Rule { id, example, help, .. } = rule;
-        let (description, file) = (description(rule), example.file);
-        let diff = diff(example.faulty, example.fixed);
-        format!("\n## {id}\n\n{description}\n\nFix: {help}. In `{file}`:\n\n```diff\n{diff}```\n")
-    }
 
     #[test]
     fn the_page_of_the_docs_is_current() {
         let mut page = "# The rules of `lint`\n\n[`lint`](lint.md) applies these. ".to_owned();
-        page += "`truegreen explain RULE` prints the same text.\n";
+        page += "`truegreen explain RULE` says what each leaves alone, and shows a fix.\n";
         for (title, rules) in GROUPS {
             page += &format!("\n| for {title} | on by default | finds |\n| --- | --- | --- |\n");
             for Rule { id, summary, is_default, .. } in *rules {
                 let (on, summary) =
                     (if *is_default { "yes" } else { "no" }, summary.replace('|', "\\|"));
-                page += &format!("| [`{id}`](#{id}) | {on} | {summary} |\n");
+                page += &format!("| `{id}` | {on} | {summary} |\n");
             }
         }
-        page.extend(rule::all().map(section));
         crate::assert_generated("docs/lint-rules.md", &page);
     }
 }

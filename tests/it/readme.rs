@@ -90,11 +90,22 @@ fn links_lead_somewhere_and_the_readme_lists_every_page() {
     {
         let text = fs::read_to_string(&page).unwrap();
         let prose = text.split('`').step_by(2).collect::<String>();
-        for link in prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
-            let target = page.parent().unwrap().join(link);
-            assert!(link.contains("://") || target.exists(), "{} links to {link}", page.display());
+        for link in prose.split("](").skip(1).filter_map(|rest| rest.split(')').next()) {
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let is_there =
+                target.exists() && (anchor.is_empty() || anchors(&target).contains(&anchor.into()));
+            assert!(link.contains("://") || is_there, "{} links to {link}", page.display());
         }
     }
+}
+
+/// As GitHub makes them of a page's headings.
+fn anchors(page: &Path) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap().to_lowercase();
+    let headings = text.lines().filter_map(|line| line.strip_prefix('#')?.split_once(' '));
+    let is_kept = |c: &char| c.is_alphanumeric() || "-_".contains(*c);
+    headings.map(|(_, it)| it.replace(' ', "-").chars().filter(is_kept).collect()).collect()
 }
 
 #[test]
