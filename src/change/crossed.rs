@@ -135,7 +135,7 @@ impl<'a> Crossed<'a> {
         let blame = test.written.map(blamed).unwrap_or_default();
         let quoted =
             blame.place.as_ref().and_then(|(path, line)| results.mentions.quote(path, *line));
-        test.old.detail = test.old.detail.take().or(quoted.map(Box::from));
+        test.old.detail = test.old.detail.take().or(quoted.map(Into::into));
         // A test whose file is not known may be in any that changed.
         let is_placed = test.written.is_some() || test.old.path.is_some();
         let may_be_edited = is_edited

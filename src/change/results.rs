@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use arcstr::ArcStr;
+
 use super::baseline::fault;
 use super::identity::{Identity, identity};
 use super::mentions::Mentions;
@@ -26,7 +28,7 @@ pub struct Results {
     /// Of several results with one name, a failure.
     by_identity: HashMap<Identity, usize>,
     /// The Go packages that ran to their end, and named only their failures.
-    failed_packages: HashSet<Box<str>>,
+    failed_packages: HashSet<ArcStr>,
 }
 
 impl Results {

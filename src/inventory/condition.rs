@@ -5,19 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Cause {
-    /// It is skipped whatever the machine.
-    Deliberate,
-    /// The system, the architecture, the user, a version, or whether a name exists.
-    Platform,
-    /// What cannot be told. It is never taken for a need.
-    Unknown,
-    /// A need that the command line meets: a tag, a feature or a flag.
-    OptIn,
-    /// A module, program, variable or service.
-    Need,
-}
+pub use crate::report::Cause;
 
 /// One thing that may keep a test from running.
 #[derive(Clone, Debug, PartialEq)]
@@ -125,17 +113,6 @@ impl Cause {
     /// Whether the test could run here, given what it lacks.
     pub fn is_need(self) -> bool {
         matches!(self, Self::Need | Self::OptIn)
-    }
-
-    /// How it ends the words "skipped ...".
-    pub fn phrase(self) -> &'static str {
-        match self {
-            Self::Deliberate => "on purpose",
-            Self::Platform => "for another platform",
-            Self::Unknown => "for an unknown cause",
-            Self::OptIn => "by a filter, tag or flag",
-            Self::Need => "for a need",
-        }
     }
 }
 

@@ -7,6 +7,8 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::Path;
 
+use arcstr::ArcStr;
+
 use super::items::Found;
 use super::survey::{FileResult, Survey, Surveyor, set_aside};
 use crate::process::Context;
@@ -85,7 +87,7 @@ impl Base {
 
 /// A file that only one side has goes by no path, since it may have been moved. A file of tests
 /// has no line to be known by, and so keeps its name.
-fn key(path: &str, found: &Found) -> (String, Option<Box<str>>, String) {
+fn key(path: &str, found: &Found) -> (String, Option<ArcStr>, String) {
     let path =
         if found.text.is_empty() { found.item.path.as_deref().unwrap_or_default() } else { path };
     (path.to_owned(), found.item.rule.clone(), found.text.clone())

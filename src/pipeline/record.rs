@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use arcstr::ArcStr;
 use derive_more::Display;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -172,8 +173,8 @@ pub struct LostTest {
     pub check: Option<String>,
     pub name: String,
     pub status: Status,
-    pub path: Option<Box<str>>,
-    pub suite: Option<Box<str>>,
+    pub path: Option<ArcStr>,
+    pub suite: Option<ArcStr>,
 }
 
 impl LostTest {

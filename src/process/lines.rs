@@ -14,7 +14,7 @@ const ESCAPE: u8 = 0x1b;
 pub trait LineReader: Send {
     fn line(&mut self, line: &str);
 
-    /// A short cut for the one kind of line that a long log is made of. Takes as many of those as
+    /// A short cut for the one kind of line that a long log is made of. Takes some of those that
     /// `lines` starts with, just as `line` would, and returns their length with the newlines.
     fn skim(&mut self, _lines: &str) -> usize {
         0

@@ -8,8 +8,8 @@ use anstyle::{AnsiColor, Style};
 use super::listing::{self, Section};
 use super::plain::{one_line, whole_line};
 use super::{Colour, layout};
-use crate::report::words::{listed, shorten};
-use crate::report::{Item, Reason, Report, Status, Verdict, Weight};
+use crate::report::words::{listed_names, shorten};
+use crate::report::{Cause, Item, Reason, Report, Status, Verdict, Weight};
 
 /// The most lines shown of one detail, and the most bytes of each. JSON has the rest.
 const DETAIL_LINES: usize = 12;
@@ -89,13 +89,14 @@ impl Page<'_> {
     }
 
     /// A line for each cause, and below it the reasons that were given.
-    fn skips(&mut self, groups: &[(&str, Vec<&Item>)], all: u64, width: usize) -> io::Result<()> {
+    fn skips(&mut self, groups: &[(Cause, Vec<&Item>)], all: u64, width: usize) -> io::Result<()> {
         let status = format!("{:>width$}", Status::Skipped);
         for (cause, items) in groups {
-            let names = listed(items.iter().map(|item| shorten(&item.name, 120)));
+            let names = listed_names(items.iter().map(|item| &item.name));
             writeln!(self.out, "  {status}  {} {cause}: {}", items.len(), one_line(&names))?;
             let mut seen = HashSet::new();
-            let reasons = items.iter().filter_map(|item| item.detail.as_deref()?.lines().next());
+            let firsts = items.chunk_by(|a, b| a.detail == b.detail).filter_map(<[_]>::first);
+            let reasons = firsts.filter_map(|item| item.detail.as_deref()?.lines().next());
             self.quote(&" ".repeat(width + 4), reasons.filter(|reason| seen.insert(*reason)))?;
         }
         match all.saturating_sub(groups.iter().map(|(_, items)| items.len() as u64).sum()) {

@@ -1,7 +1,7 @@
 //! What the forms for people list, and how they sum it up.
 
 use crate::report::words::listed;
-use crate::report::{Item, Origin, Reason, Report, Status, Verdict, Weight};
+use crate::report::{Cause, Item, Origin, Reason, Report, Status, Verdict, Weight};
 
 /// The most items of one status, or reasons of one code, that are listed.
 pub const MOST: usize = 20;
@@ -57,7 +57,7 @@ pub fn sections(report: &Report) -> Vec<Section<'_>> {
 }
 
 /// The skipped tests by cause, the commonest first. Nothing if they are few enough to list.
-pub fn skips_by_cause(report: &Report) -> Vec<(&'static str, Vec<&Item>)> {
+pub fn skips_by_cause(report: &Report) -> Vec<(Cause, Vec<&Item>)> {
     let mut groups = Vec::<(_, Vec<_>)>::new();
     for item in report.items().iter().filter(|item| item.status == Status::Skipped) {
         let Some(cause) = item.cause else { return Vec::new() };

@@ -1,43 +1,49 @@
 //! One thing that was looked at.
 
+use arcstr::ArcStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::secrets::mask_in_place;
 use super::view::Excerpt;
-use super::words::clip;
-use super::{Status, Weight};
+use super::words::{TEXT_LIMIT, clip, shorten};
+use super::{Cause, Status, Weight};
 
 /// One thing that was looked at: a test, a file, a job, a finding.
-// `Box<str>`, since a few hundred thousand of these may be kept.
+// A few hundred thousand may be kept. An `ArcStr` is one pointer, and neighbours share it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Item {
     pub name: String,
     pub status: Status,
     /// Why it has this status.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub detail: Option<Box<str>>,
+    #[schemars(with = "Option<String>")]
+    pub detail: Option<ArcStr>,
     /// The file that it is in, relative to the working directory.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<Box<str>>,
+    #[schemars(with = "Option<String>")]
+    pub path: Option<ArcStr>,
     /// Its line in that file, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
     /// The package or class that it belongs to, where its name and path do not say.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub suite: Option<Box<str>>,
+    #[schemars(with = "Option<String>")]
+    pub suite: Option<ArcStr>,
     /// The rule of a finding.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub rule: Option<Box<str>>,
+    #[schemars(with = "Option<String>")]
+    pub rule: Option<ArcStr>,
     /// What to do about it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub help: Option<Box<str>>,
+    #[schemars(with = "Option<String>")]
+    pub help: Option<ArcStr>,
     /// The source around a finding, with its place marked. Only the human form shows it.
     #[serde(skip)]
     pub excerpts: Box<[Excerpt]>,
-    /// What kind of cause a skip has, as in `for a need`. The human form groups skips by it.
+    /// The human form groups skips by it.
     #[serde(skip)]
-    pub cause: Option<&'static str>,
+    pub cause: Option<Cause>,
     #[serde(skip)]
     excusable: bool,
 }
@@ -66,29 +72,29 @@ impl Item {
         Self { status, ..self }
     }
 
-    pub fn cause(self, cause: &'static str) -> Self {
+    pub fn cause(self, cause: Cause) -> Self {
         Self { cause: Some(cause), ..self }
     }
 
     /// An empty text is no detail.
-    pub fn detail(self, detail: impl Into<String>) -> Self {
-        Self { detail: unless_empty(detail), ..self }
+    pub fn detail(self, detail: impl AsRef<str>) -> Self {
+        Self { detail: unless_empty(detail.as_ref()), ..self }
     }
 
-    pub fn path(self, path: impl Into<String>) -> Self {
-        Self { path: unless_empty(path), ..self }
+    pub fn path(self, path: impl AsRef<str>) -> Self {
+        Self { path: unless_empty(path.as_ref()), ..self }
     }
 
     pub fn line(self, line: impl Into<Option<u32>>) -> Self {
         Self { line: line.into().filter(|line| *line > 0), ..self }
     }
 
-    pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: unless_empty(help), ..self }
+    pub fn help(self, help: impl AsRef<str>) -> Self {
+        Self { help: unless_empty(help.as_ref()), ..self }
     }
 
-    pub fn rule(self, rule: impl Into<String>) -> Self {
-        Self { rule: unless_empty(rule), ..self }
+    pub fn rule(self, rule: impl AsRef<str>) -> Self {
+        Self { rule: unless_empty(rule.as_ref()), ..self }
     }
 
     /// Lets `--allow` excuse this item although it failed, as for a changed protected path.
@@ -111,6 +117,12 @@ impl Item {
         }
     }
 
+    /// Those that may hold a secret.
+    pub(super) fn texts(&self) -> impl Iterator<Item = &str> {
+        let others = [&self.detail, &self.path, &self.suite, &self.help];
+        [self.name.as_str()].into_iter().chain(others.into_iter().flatten().map(ArcStr::as_str))
+    }
+
     /// Masks the secrets in each of its texts.
     pub fn mask(&mut self) {
         mask_in_place(&mut self.name);
@@ -125,6 +137,10 @@ impl Item {
     }
 }
 
-fn unless_empty(text: impl Into<String>) -> Option<Box<str>> {
-    Some(clip(text.into())).filter(|text| !text.is_empty()).map(String::into_boxed_str)
+fn unless_empty(text: &str) -> Option<ArcStr> {
+    match text.len() {
+        0 => None,
+        1..=TEXT_LIMIT => Some(text.into()),
+        _ => Some(shorten(text, TEXT_LIMIT).into()),
+    }
 }

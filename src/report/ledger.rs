@@ -7,7 +7,7 @@ use super::codes::general::{
 };
 use super::secrets::mask_in_place;
 use super::tally::KEPT_PER_STATUS;
-use super::words::{clip, counted, listed, shorten};
+use super::words::{clip, counted, listed_names};
 use super::{
     Code, Counts, Item, Policy, Profile, Reason, Report, SCHEMA, Status, Subject, Tally, Untrusted,
     Verdict, View, Weight,
@@ -313,14 +313,14 @@ impl Ledger {
     /// `: a, b and 3 more`, or nothing if no such item has a name.
     fn names(&self, wanted: impl Fn(Status) -> bool) -> String {
         let items = self.tally.items().iter().filter(|item| wanted(item.status));
-        match listed(items.map(|item| shorten(&item.name, 120))) {
+        match listed_names(items.map(|item| &item.name)) {
             names if names.is_empty() => names,
             names => format!(": {names}"),
         }
     }
 
     fn mask_secrets(&mut self) {
-        self.tally.revise(Item::mask);
+        self.tally.mask();
         self.reasons.iter_mut().for_each(Reason::mask);
         self.notes.iter_mut().chain(&mut self.waiver).for_each(mask_in_place);
         self.view.mask();

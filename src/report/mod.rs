@@ -5,6 +5,7 @@
 //! verdict: a report that is read from a file is closed again. A report can get worse afterwards,
 //! and never better.
 
+mod cause;
 pub mod codes;
 mod counts;
 mod item;
@@ -26,6 +27,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use cause::Cause;
 pub use counts::Counts;
 pub use item::Item;
 pub use ledger::Ledger;

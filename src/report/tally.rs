@@ -1,6 +1,8 @@
 //! Items in bounded memory: the counts are exact, and names are kept up to a limit.
 
-use super::{Counts, Item, Status};
+use arcstr::ArcStr;
+
+use super::{Counts, Item, Status, secrets};
 
 /// The most items of one status that are kept by name.
 pub const KEPT_PER_STATUS: u64 = 100_000;
@@ -13,6 +15,8 @@ pub struct Tally {
     /// Kept by the tally that this one will be merged into.
     kept_before: Counts,
     items: Vec<Item>,
+    /// The last path and detail that were kept. The next item often has the same.
+    latest: [Option<ArcStr>; 2],
 }
 
 impl Tally {
@@ -41,7 +45,15 @@ impl Tally {
     #[inline(never)]
     fn keep(&mut self, status: Status, item: impl FnOnce() -> Item) {
         self.kept.add(status, 1);
-        self.items.push(item().with_status(status));
+        let mut item = item().with_status(status);
+        for (text, latest) in [&mut item.path, &mut item.detail].into_iter().zip(&mut self.latest) {
+            if text == latest {
+                text.clone_from(latest);
+            } else if text.is_some() {
+                latest.clone_from(text);
+            }
+        }
+        self.items.push(item);
     }
 
     /// Gives a name to one that was counted without, if there is one with this status.
@@ -105,6 +117,18 @@ impl Tally {
                     counts.subtract(before, 1);
                     counts.add(item.status, 1);
                 }
+            }
+        }
+    }
+
+    /// One search over many texts is far cheaper than one for each, and nearly always finds nothing.
+    pub(super) fn mask(&mut self) {
+        let mut texts = String::new();
+        for batch in self.items.chunks_mut(128) {
+            texts.clear();
+            batch.iter().for_each(|item| texts.extend(item.texts()));
+            if secrets::may_be_in(&texts) {
+                batch.iter_mut().for_each(Item::mask);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Small pieces of wording that messages share.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 
 /// The most bytes kept of a name, a detail or a message.
 pub const TEXT_LIMIT: usize = 4096;
@@ -19,6 +19,11 @@ pub fn listed<T: Display>(things: impl IntoIterator<Item = T>) -> String {
         more => format!("{more} more"),
     };
     if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
+}
+
+/// As [`listed`], for the names of items, which may be long and many.
+pub fn listed_names<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    listed(names.into_iter().map(|name| fmt::from_fn(|f| f.write_str(&shorten(name, 120)))))
 }
 
 /// The known name that a mistyped one most likely means, if any is close.

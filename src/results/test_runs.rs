@@ -141,6 +141,9 @@ impl TestRuns {
     fn name_mentions(&mut self) {
         let (_, mentions) = mem::take(&mut self.mentions).into_parts();
         let mut unnamed: HashSet<_> = mentions.iter().map(|item| item.name.clone()).collect();
+        if unnamed.is_empty() {
+            return;
+        }
         for item in self.tally.items() {
             unnamed.remove(&item.name);
         }

@@ -8,6 +8,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::mem;
 use std::sync::Mutex;
 
+use arcstr::ArcStr;
+
 use super::runs::{Filtered, SKIPPED, SUCCESS, State, Workflow, is_of_pull_request};
 use super::verdict::logs;
 use crate::forge::Repo;
@@ -26,7 +28,7 @@ const LARGEST_SETTINGS: u64 = 256 << 10;
 const LARGEST_SOURCE: u64 = 16 << 20;
 
 /// Tells a result from the same test's in another leg.
-type Key = (String, Option<Box<str>>, Option<Box<str>>, Status);
+type Key = (String, Option<ArcStr>, Option<ArcStr>, Status);
 
 pub struct Census {
     git: Git,

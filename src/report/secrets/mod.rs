@@ -76,6 +76,12 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// False only if [`mask`] would change no part of this text.
+pub fn may_be_in(text: &str) -> bool {
+    let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
+    inline::may_be_in(text.as_bytes()) || known.iter().any(|it| it.may_be_in(text.as_bytes()))
+}
+
 /// As [`mask`], for one argument of a command line, where `password=` needs no other sign.
 pub fn mask_argument(argument: &str) -> String {
     let is_password =

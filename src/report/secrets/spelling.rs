@@ -42,6 +42,11 @@ impl Secret {
         }
     }
 
+    pub fn may_be_in(&self, text: &[u8]) -> bool {
+        let mut signs = self.base64.iter().chain(self.ends.iter().flatten()).chain([&self.anchor]);
+        signs.any(|sign| sign.find(text).is_some())
+    }
+
     pub fn find(&self, text: &[u8], spans: &mut Vec<Range<usize>>) {
         for encoded in &self.base64 {
             spans.extend(encoded.find_iter(text).map(|at| at..at + encoded.needle().len()));

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
+use arcstr::ArcStr;
+
 use super::contents::{Contents, Totals, plain};
 use super::xml::Xml;
 use super::{Format, Syntax};
@@ -20,7 +22,7 @@ const MOST_CLASSES: usize = 100_000;
 #[derive(Default)]
 struct Classes {
     hasher: RandomState,
-    by_test: HashMap<u64, Box<str>>,
+    by_test: HashMap<u64, ArcStr>,
     /// The test of each item that was kept.
     tests: Vec<u64>,
 }

@@ -1,5 +1,7 @@
 //! The few shapes that runners' lines are made of. No regex, since every line pays for these.
 
+use wide::u8x16;
+
 use crate::report::{Counts, Status};
 
 /// A whole text of digits. One too large for a count is still a number, and matches no total.
@@ -123,14 +125,28 @@ pub fn passed_but<const N: usize>(total: u64, others: [(Status, u64); N]) -> Cou
 }
 
 /// Gives `take` one line after another until it declines, and returns the length of those it took.
+/// It may stop short of the last few.
 #[inline]
 pub fn take_lines(lines: &str, mut take: impl FnMut(&str) -> bool) -> usize {
     let mut taken = 0;
-    for end in memchr::memchr_iter(b'\n', lines.as_bytes()) {
-        if !take(&lines[taken..end]) {
-            break;
+    // On short lines, `memchr` spends most of its time on starting each search.
+    for (index, block) in lines.as_bytes().as_chunks().0.iter().enumerate() {
+        let mut newlines = newlines_in(block);
+        while newlines != 0 {
+            let end = index * block.len() + newlines.trailing_zeros() as usize;
+            if !take(&lines[taken..end]) {
+                return taken;
+            }
+            taken = end + 1;
+            newlines &= newlines - 1;
         }
-        taken = end + 1;
     }
     taken
+}
+
+/// A bit for each newline, with the first byte's lowest.
+#[inline]
+fn newlines_in(block: &[u8; 64]) -> u64 {
+    let bits = |part: &[u8; 16]| u8x16::from(*part).simd_eq(u8x16::splat(b'\n')).to_bitmask();
+    block.as_chunks().0.iter().rev().fold(0, |found, part| found << 16 | u64::from(bits(part)))
 }

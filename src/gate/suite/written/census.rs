@@ -254,10 +254,8 @@ impl<'a> Census<'_, 'a> {
             let why = format!("{UNSELECTED}\n{} inherits its tests", class.name);
             findings.add(missing(whole(Status::Missing, class.line, why), SELECT), &[]);
         } else if let Some((line, condition)) = excuse {
-            findings.add(
-                whole(Status::Skipped, line, describe(condition)).cause(condition.cause.phrase()),
-                &[],
-            );
+            findings
+                .add(whole(Status::Skipped, line, describe(condition)).cause(condition.cause), &[]);
         } else if !file.is_loaded {
             add_dead(file, findings);
         }

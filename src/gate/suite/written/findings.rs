@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::inventory::{Cause, Condition, Test, TestFile};
 use crate::report::codes::suite::NEVER_RAN;
-use crate::report::words::{listed, shorten};
+use crate::report::words::listed_names;
 use crate::report::{Item, Ledger, Status, Tally};
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Findings {
 
     /// The tests that were removed for want of something, so that no runner counts them.
     pub fn removed_for_a_need(&self) -> impl Iterator<Item = &Item> {
-        self.items.iter().filter(|item| item.cause == Some(Cause::Need.phrase()))
+        self.items.iter().filter(|item| item.cause == Some(Cause::Need))
     }
 
     pub fn retain(&mut self, is_wanted: impl FnMut(&Item) -> bool) {
@@ -79,7 +79,7 @@ impl Findings {
             self.items.into_iter().map(|item| excused_by_path(item, ledger)).collect();
         let missing = ledger.record_each(items);
         if !missing.is_empty() {
-            let names = listed(missing.iter().map(|name| shorten(name, 120)));
+            let names = listed_names(&missing);
             ledger.raise(NEVER_RAN.because(format!("written, and never run: {names}")));
         }
     }
@@ -116,5 +116,5 @@ pub fn describe(condition: &Condition) -> String {
 }
 
 pub fn skipped(file: &TestFile, test: &Test, condition: &Condition) -> Item {
-    item(file, test, Status::Skipped, &describe(condition)).cause(condition.cause.phrase())
+    item(file, test, Status::Skipped, &describe(condition)).cause(condition.cause)
 }

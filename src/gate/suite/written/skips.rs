@@ -18,11 +18,15 @@ pub fn causes<'a>(outcomes: &Outcomes<'a>, seen: &Seen) -> Vec<(usize, Cause)> {
     // In Rust a skip is an `#[ignore]`, whatever its reason says.
     let is_rust = seen.languages() == [Language::Rust];
     // Reading a reason is dear, and thousands of skips may share one.
-    let mut known = HashMap::new();
+    let (mut known, mut last) = (HashMap::new(), None);
     let cause = |(index, skip): (usize, &'a Item)| {
         let source = outcomes.matches.get(index).map(|it| (&it.tests[..], &it.files[..]));
         let find = || if is_rust { Cause::Deliberate } else { outcomes.cause(index) };
-        (index, *known.entry((skip.detail.as_deref(), source)).or_insert_with(find))
+        let key = (&skip.detail, source);
+        let same = last.filter(|(last, _)| *last == key).map(|(_, cause)| cause);
+        let cause = same.unwrap_or_else(|| *known.entry(key).or_insert_with(find));
+        last = Some((key, cause));
+        (index, cause)
     };
     skips.map(cause).collect()
 }
@@ -32,7 +36,7 @@ pub fn label(tests: &mut Tally, causes: &[(usize, Cause)]) {
     if causes.len() > 0 {
         tests.revise(|item| {
             if item.status == Status::Skipped {
-                item.cause = causes.next().map(|(_, cause)| cause.phrase());
+                item.cause = causes.next().map(|(_, cause)| *cause);
             }
         });
     }
