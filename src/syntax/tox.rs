@@ -8,24 +8,31 @@ use super::task::{Command, Task, Tasks, UNKNOWN, lines};
 /// The most names that one pattern with braces stands for.
 const MOST_NAMES: usize = 256;
 
-/// The lines of each value.
-type Section<'a> = HashMap<&'a str, Vec<Span>>;
+const TRUE: [&str; 4] = ["true", "yes", "on", "1"];
+
+/// The lines of each value, by its key in lower case.
+type Section = HashMap<String, Vec<Span>>;
 
 pub fn read(text: &str) -> Tasks {
-    let (mut sections, mut key) = (Vec::<(&str, Section<'_>)>::new(), "");
+    let (mut sections, mut key) = (Vec::<(&str, Section)>::new(), String::new());
     for (span, is_indented) in
         lines(text).filter(|(it, _)| !text[it.clone()].starts_with(['#', ';']))
     {
         let line = &text[span.clone()];
-        match (sections.last_mut(), line.split_once('=')) {
+        match (sections.last_mut(), line.split_once(['=', ':'])) {
             _ if !is_indented && line.starts_with('[') => {
                 sections.push((line[1..].split(']').next().unwrap_or_default(), Section::new()));
             }
-            (Some((_, section)), _) if is_indented => section.entry(key).or_default().push(span),
+            (Some((_, section)), _) if is_indented => {
+                section.entry(key.clone()).or_default().push(span)
+            }
             (Some((_, section)), Some((name, value))) => {
-                key = name.trim();
+                key = name.trim().to_lowercase();
                 let value = span.end - value.trim_start().len()..span.end;
-                section.insert(key, Some(value).filter(|it| !it.is_empty()).into_iter().collect());
+                section.insert(
+                    key.clone(),
+                    Some(value).filter(|it| !it.is_empty()).into_iter().collect(),
+                );
             }
             _ => {}
         }
@@ -37,12 +44,14 @@ pub fn read(text: &str) -> Tasks {
     let tasks = sections.iter().filter_map(|(name, section)| {
         let name = name.strip_prefix("testenv")?.trim_start_matches(':');
         let has_folder =
-            |it: &Section<'_>| it.contains_key("changedir") || it.contains_key("change_dir");
-        let own = |key| section.get(key).map(|lines| commands(text, lines)).unwrap_or_default();
+            |it: &Section| it.contains_key("changedir") || it.contains_key("change_dir");
+        let own =
+            |key: &str| section.get(key).map(|lines| commands(text, lines)).unwrap_or_default();
         let mut commands: Vec<_> =
             ["commands_pre", "commands", "commands_post"].into_iter().flat_map(own).collect();
         let setting = section.get("ignore_outcome").and_then(|lines| lines.first());
-        if let Some(setting) = setting.filter(|it| text[(*it).clone()].eq_ignore_ascii_case("true"))
+        if let Some(setting) =
+            setting.filter(|it| TRUE.contains(&&*text[(*it).clone()].to_lowercase()))
         {
             commands.iter_mut().for_each(|command| command.ignored_by = Some(setting.clone()));
         }

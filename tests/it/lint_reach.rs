@@ -110,6 +110,12 @@ fn each_host_has_its_own_shell() {
             "jobs: {build: {steps: [run: mypy; ls]}}",
         ),
         ("tox.ini", "[testenv]\ncommands = - mypy", "[testenv]\ncommands = - rm a\n  mypy"),
+        ("tox.ini", "[testenv]\nCommands: - mypy", "[testenv]\nCommands: mypy"),
+        (
+            "tox.ini",
+            "[testenv]\nignore_outcome = Yes\ncommands = mypy",
+            "[testenv]\nignore_outcome = No\ncommands = mypy",
+        ),
         ("justfile", "a:\n  mypy; ls", "set shell := ['bash', '-ec']\na:\n  mypy; ls"),
     ] {
         Project::new().file(name, lossy).judge("lint").red("lost-failure");
