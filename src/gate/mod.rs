@@ -22,6 +22,7 @@ pub mod merged;
 mod needs;
 mod origin;
 pub mod outputs;
+mod passages;
 pub mod plan;
 mod prove;
 mod replay;
@@ -188,6 +189,9 @@ pub fn judge_with(
         && !ledger.has(&INTERRUPTED)
     {
         ledger.raise(doubt);
+    }
+    if ledger.view.tests {
+        ledger.view.passages = passages::of_problems(context, &ledger);
     }
     ledger.close()
 }

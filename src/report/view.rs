@@ -1,11 +1,15 @@
 //! What a report shows besides its JSON. It is data, which each format lays out in its own way,
 //! and none of it changes a verdict.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::Duration;
 
 use super::secrets::mask_in_place;
 use super::{Origin, Status};
+
+/// The most problems that a page shows in full, since a browser is slow with many elements.
+pub const MOST_IN_FULL: usize = 200;
 
 #[derive(Clone, Debug, Default)]
 pub struct View {
@@ -17,6 +21,8 @@ pub struct View {
     pub table: Option<Table>,
     pub chart: Option<Chart>,
     pub origin: Origin,
+    /// The source of the tests that are problems, by their place.
+    pub passages: BTreeMap<String, Passage>,
     /// The rules that its findings may name.
     pub rules: Vec<RuleDescription>,
     /// The notes that a person must get.
@@ -67,6 +73,13 @@ pub struct Chart {
     pub length: Duration,
     /// Single readings, by name.
     pub figures: Vec<(String, usize)>,
+}
+
+/// Lines of a file, already masked.
+#[derive(Clone, Debug)]
+pub struct Passage {
+    pub first_line: usize,
+    pub lines: Vec<String>,
 }
 
 /// Neighbouring lines of a finding's file. Who makes one masks it, since that moves the marks.

@@ -72,6 +72,49 @@ fn a_check_holds_the_reports_of_its_parts_with_their_source() {
 }
 
 #[test]
+fn a_failed_test_shows_its_source_if_that_is_the_projects_own() {
+    let source = "def test_pays():\n    key = 'Tr0ub4dor-and-3'\n    assert pay(key) < 2\n";
+    let project = Project::new().var("SHOP_TOKEN", "Tr0ub4dor-and-3");
+    for (file, line, is_shown) in [
+        ("test_pay.py", 3, true),
+        ("test_pay.py", 4, false),
+        ("../test_pay.py", 3, false),
+        ("link.py", 3, false),
+        ("notes.txt", 3, false),
+    ] {
+        match file {
+            "link.py" => drop(project.sh("ln -s ../test_pay.py link.py")),
+            _ => project.write(file, source),
+        }
+        let case =
+            format!("<testcase name='pays' file='{file}' line='{line}'><failure/></testcase>");
+        project.write("junit.xml", format!("<testsuite>{case}</testsuite>"));
+        let page = page(&project, "reports junit.xml");
+        assert_eq!(page.contains("def test_pays"), is_shown, "{file}:{line}");
+        assert_eq!(page.contains("&gt; 3 |     assert pay(key) &lt; 2"), is_shown);
+        assert!(!page.contains("Tr0ub4dor"));
+    }
+}
+
+#[test]
+fn a_lost_test_is_not_shown_as_what_now_stands_on_its_line() {
+    let suite =
+        |name| format!("<testsuite><testcase name='{name}' file='k.py' line='1'/></testsuite>");
+    let project = Project::new().file("k.py", "import kettle\n").file("old.xml", suite("boils"));
+    project.write("new.xml", suite("pours"));
+    project.truegreen("reports old.xml --out json=base.json").exits(0);
+    let page = page(&project, "reports new.xml --baseline base.json");
+    assert!(page.contains("suite-shrank") && !page.contains("import kettle"));
+}
+
+#[test]
+fn parts_stand_in_the_order_in_which_they_ran() {
+    let check = |name| format!("[check.{name}]\ncommand = 'true'\nsilent = 'quiet'\n");
+    let project = Project::new().file("truegreen.toml", check("wash") + &check("dry"));
+    assert_in_order(&page(&project, "check"), &[" wash</h2>", " dry</h2>"]);
+}
+
+#[test]
 #[ignore = "needs chromium and playwright"]
 fn in_a_browser_it_is_searched_and_filtered_by_keyboard_on_a_phone() {
     let project = suite().file("page.cjs", include_str!("../browser/page.cjs"));

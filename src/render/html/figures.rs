@@ -25,9 +25,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
 fn table(table: &Table, report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "<div class=\"wide\" tabindex=\"0\"><table>")?;
-    if let Some(title) = &table.title {
-        writeln!(out, "<caption>{}</caption>", Text(title))?;
-    }
+    writeln!(out, "<caption>{}</caption>", Text(table.title.as_deref().unwrap_or("Overview")))?;
     if !table.headings.is_empty() {
         writeln!(out, "<thead><tr><th>{}</thead>", table.headings.join("<th>"))?;
     }

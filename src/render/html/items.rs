@@ -5,12 +5,10 @@ use std::io::{self, Write};
 
 use super::markup::{Badge, Text, labelled, source};
 use crate::render::{layout, listing};
+use crate::report::view::{MOST_IN_FULL, Passage};
 use crate::report::{Item, Report, Status, Weight};
 
-/// Of one status. The rest are a line each, since a browser is slow with many elements.
-const MOST_IN_FULL: usize = 200;
-
-/// A browser lays out only the blocks that are in view.
+/// Of a long list, a browser lays out only the blocks that are in view.
 const LINES_PER_BLOCK: usize = 500;
 
 /// The skips with the commonest reasons are grouped, and the rest stand together.
@@ -46,12 +44,14 @@ pub fn sections(report: &Report, in_full: bool, out: &mut dyn Write) -> io::Resu
     for (status, count) in statuses {
         let items: Vec<_> = report.items().iter().filter(|item| item.status == status).collect();
         let badge = Badge::of_status(status, report);
-        let is_open = in_full || status != Status::Passed || items.len() <= listing::MOST;
+        let is_in_table = report.view().table.is_some();
+        let is_open =
+            in_full || !is_in_table && (status != Status::Passed || items.len() <= listing::MOST);
         let open = if is_open { " open" } else { "" };
         writeln!(out, "<details class=\"{}\" data-status=\"{status}\"{open}>", badge.class())?;
         writeln!(out, "<summary><h2>{badge} {count}</h2></summary>")?;
         let (first, rest) = items.split_at(if in_full { items.len().min(MOST_IN_FULL) } else { 0 });
-        first.iter().try_for_each(|item| entry(item, out))?;
+        first.iter().try_for_each(|item| entry(item, report, out))?;
         if status == Status::Skipped { skips(rest, out) } else { lines(rest, out) }?;
         if let unnamed @ 1.. = count.saturating_sub(items.len() as u64) {
             writeln!(out, "<p><small>{unnamed} counted, with no name</small></p>")?;
@@ -61,7 +61,7 @@ pub fn sections(report: &Report, in_full: bool, out: &mut dyn Write) -> io::Resu
     Ok(())
 }
 
-fn entry(item: &Item, out: &mut dyn Write) -> io::Result<()> {
+fn entry(item: &Item, report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "<article class=\"entry\">\n<h3>{}</h3>", Text(&item.name))?;
     if let Some(place) = listing::place(item) {
         writeln!(out, "<p><small>{}</small></p>", Text(&place))?;
@@ -71,9 +71,20 @@ fn entry(item: &Item, out: &mut dyn Write) -> io::Result<()> {
     }
     if !item.excerpts.is_empty() {
         source(&layout::excerpts(item.path.as_deref().unwrap_or_default(), &item.excerpts), out)?;
+    } else if let Some(lines) = item.place().and_then(|it| report.view().passages.get(&it)) {
+        source(&numbered(lines, item.line), out)?;
     }
     labelled("help", item.help.as_deref(), out)?;
     writeln!(out, "</article>")
+}
+
+fn numbered(Passage { first_line, lines }: &Passage, marked: Option<u32>) -> String {
+    let width = (first_line + lines.len()).to_string().len();
+    let line = |(number, text): (usize, &String)| {
+        let mark = if marked.is_some_and(|it| it as usize == number) { '>' } else { ' ' };
+        format!("{mark} {number:>width$} | {}\n", text.replace('\t', "    "))
+    };
+    (*first_line..).zip(lines).map(line).collect()
 }
 
 fn skips(items: &[&Item], out: &mut dyn Write) -> io::Result<()> {
@@ -96,8 +107,9 @@ fn skips(items: &[&Item], out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn lines(items: &[&Item], out: &mut dyn Write) -> io::Result<()> {
+    let long = if items.len() > LINES_PER_BLOCK { " long" } else { "" };
     for block in items.chunks(LINES_PER_BLOCK) {
-        write!(out, "<pre class=\"lines\">")?;
+        write!(out, "<pre class=\"lines{long}\" style=\"--lines:{}\">", block.len())?;
         for item in block {
             let path = item.path.as_deref().filter(|path| !item.name.contains(path));
             let asides: Vec<_> = path.into_iter().chain(first_line(item)).collect();

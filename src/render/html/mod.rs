@@ -59,7 +59,10 @@ fn body(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     items::sections(report, true, out)?;
     figures::write(report, out)?;
     items::sections(report, false, out)?;
-    for (name, part) in report.parts() {
+    let mut parts = Vec::from_iter(report.parts());
+    // In the order in which the checks or steps ran.
+    parts.sort_by_cached_key(|(name, _)| report.items().iter().position(|it| it.name == **name));
+    for (name, part) in parts {
         let (verdict, summary) = (part.verdict(), listing::summary(part));
         let open = if verdict == Verdict::Green { "" } else { " open" };
         let (badge, name, summary) = (Badge::of_verdict(verdict), Text(name), Text(&summary));

@@ -24,6 +24,7 @@
     if (!element.matches(".lines")) return Number(matches(text));
     const lines = text.split("\n").filter((line) => line && matches(line));
     element.textContent = lines.join("\n");
+    element.style.setProperty("--lines", String(lines.length));
     return lines.length;
   };
 
