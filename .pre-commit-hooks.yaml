@@ -15,3 +15,40 @@
   pass_filenames: false
   always_run: true
   stages: [pre-push, manual]
+
+- id: truegreen-change
+  name: truegreen check --base
+  description: Runs the checks, and finds the tests that were lost or weakened since the branch in `args`.
+  entry: truegreen check --base
+  args: [origin/HEAD]
+  language: rust
+  pass_filenames: false
+  always_run: true
+  stages: [pre-push, manual]
+
+- id: truegreen-census
+  name: truegreen run --census
+  description: Runs the test command in `args`, and finds the written tests that it leaves out.
+  entry: truegreen run --census --
+  language: rust
+  pass_filenames: false
+  always_run: true
+  stages: [pre-push, manual]
+
+- id: truegreen-prove
+  name: truegreen prove
+  description: Shows whether the check in `args` can fail. It runs it dozens of times.
+  entry: truegreen prove --
+  language: rust
+  pass_filenames: false
+  always_run: true
+  stages: [manual]
+
+- id: truegreen-audit
+  name: truegreen audit
+  description: Says what CI really checked, from the logs of GitHub Actions.
+  entry: truegreen audit
+  language: rust
+  pass_filenames: false
+  always_run: true
+  stages: [manual]

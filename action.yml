@@ -6,7 +6,7 @@ branding:
 
 inputs:
   args:
-    description: What follows `truegreen`, as bash reads it, such as `run -- pytest -v` or `audit`. Empty only installs it.
+    description: What follows `truegreen`, as bash reads it, such as `run --census -- pytest`, `audit`, `prove -- pytest` or `check --base origin/main`. Empty only installs it.
     default: ''
   working-directory:
     description: Where it runs.
@@ -47,8 +47,8 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         TRUEGREEN_ARGS: ${{ inputs.args }}
-        # Only for `audit`, which runs none of the project's code.
-        TRUEGREEN_TOKEN: ${{ startsWith(inputs.args, 'audit') && github.token || '' }}
+        # Only for the commands that read GitHub and run none of the project's code.
+        TRUEGREEN_TOKEN: ${{ (startsWith(inputs.args, 'audit') || startsWith(inputs.args, 'sweep') || startsWith(inputs.args, 'gate ci')) && github.token || '' }}
       run: |
         if [ -n "${TRUEGREEN_TOKEN:-}" ]; then export GITHUB_TOKEN=${GITHUB_TOKEN:-$TRUEGREEN_TOKEN}; fi
         eval "truegreen $TRUEGREEN_ARGS"

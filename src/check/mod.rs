@@ -54,7 +54,7 @@ use crate::report::{Allowance, Explanation, Ledger, Profile, Untrusted, Verdict}
 
 pub static KIND: GateKind = GateKind::command::<Check>(Profile::CHECK);
 
-/// Run the checks of truegreen.toml
+/// Run the checks of truegreen.toml; with --base, also find the tests that a change lost or weakened
 ///
 /// Every check runs, also after a failure, in the folder of the nearest truegreen.toml. --allow
 /// and --strict reach each of them.

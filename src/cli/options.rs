@@ -28,7 +28,7 @@ pub struct Options {
     #[arg(long, value_name = "KEY")]
     pub sign: Option<PathBuf>,
 
-    /// Excuse an item that is skipped, missing, weakened or blind, or a lint finding. NAME may hold * and ? (repeatable)
+    /// Excuse an item that is skipped, suspect, missing, stale, weakened or blind, or a lint finding. NAME may hold * and ? (repeatable)
     #[arg(long, value_name = "NAME=REASON")]
     allow: Vec<Allowance>,
 
@@ -36,7 +36,7 @@ pub struct Options {
     #[arg(long, value_name = "REASON")]
     allow_empty: Option<Explanation>,
 
-    /// Red on weak evidence: flaky tests, cached results, skips that no --allow names
+    /// Red on weak evidence: flaky tests, cached results, and skips and suspects that no --allow names
     #[arg(long)]
     strict: bool,
 

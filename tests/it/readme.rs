@@ -65,6 +65,28 @@ fn replay(page: &str, most: usize) {
 }
 
 #[test]
+#[ignore = "needs python3"]
+fn each_pre_commit_hook_finds_its_fault_in_the_shop() {
+    let hooks = fs::read_to_string(Path::new(REPOSITORY).join(".pre-commit-hooks.yaml")).unwrap();
+    let entries: Vec<_> = hooks.lines().filter_map(|it| it.strip_prefix("  entry: ")).collect();
+    let uses = [
+        ("", "red[lost-failure]"),
+        ("", "truegreen: green"),
+        ("main", "red[tests-weakened]"),
+        ("python3 -m unittest", "red[never-ran]"),
+        ("python3 -m unittest", "red[blind]"),
+        ("acme/shop", "red[failure-hidden]"),
+    ];
+    assert_eq!(entries.len(), uses.len());
+    let github = GitHub::with([shop_on_github()]);
+    let project = github.project().var("REPOSITORY", REPOSITORY).file("../tmp/empty", "");
+    let shop = project.sh("TMPDIR=$PWD/../tmp \"$REPOSITORY/examples/new-shop\"");
+    for (entry, (arguments, said)) in entries.into_iter().zip(uses) {
+        project.try_sh(&format!("cd '{}'; {entry} {arguments}", shop.trim())).says(said);
+    }
+}
+
+#[test]
 fn the_first_example_exits_0_alone_and_is_honest_without_the_early_exit() {
     let project =
         Project::new().var("EXAMPLE", &format!("{REPOSITORY}/examples/early-exit/test.sh"));
@@ -112,7 +134,8 @@ fn anchors(page: &Path) -> Vec<String> {
 fn completions_and_the_man_page_cover_every_level_of_command() {
     let project = Project::new();
     for shell in ["bash", "fish", "zsh"] {
-        project.truegreen(&format!("generate {shell}")).exits(0).says("min-tests").says("budget");
+        let script = project.truegreen(&format!("generate {shell}")).exits(0);
+        script.says("audit").says("census").says("budget");
     }
     let page =
         project.truegreen("generate man").exits(0).says(".SH \"TRUEGREEN GATE BUDGET\"").stdout;

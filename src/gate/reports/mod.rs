@@ -26,10 +26,10 @@ use logs::Logs;
 
 /// Judge test results that are already in files, such as JUnit XML
 ///
-/// Reads JUnit XML, TAP, go test -json, TRX, NUnit, xUnit.net, CTRF, and the JSON of Jest, Mocha
-/// and truegreen, and the saved logs of GitHub Actions and GitLab jobs, told apart by content. Green
-/// needs every file to be whole and to agree with its own counts, something to have passed, and
-/// nothing to have failed.
+/// Reads JUnit XML, TAP, go test -json, TRX, NUnit, xUnit.net, CTRF, the reports of Jest, Mocha,
+/// Robot Framework, Cucumber, meson, Automake and truegreen, and the saved logs of GitHub Actions
+/// and GitLab jobs, told apart by content. Green needs every file to be whole and to agree with its
+/// own counts, something to have passed, and nothing to have failed.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(after_help = "Examples:

@@ -32,14 +32,17 @@ pub use judgement::judge_output;
 use report_files::ReportFiles;
 use witness::RunnerName;
 
-/// Run a test command, and check that its tests really ran and passed
+/// Run a test command, and check that its tests really ran and passed; with --census, that all did
 ///
-/// The command's output passes through unchanged, and the test runner's results are read from it.
-/// Exit code 0 is not enough: the run must reach its end, with a test passed and none failed.
+/// The command's output passes through unchanged, and the test runner's results are read from it,
+/// or from a probe inside the runner. Exit code 0 is not enough: the run must reach its end, with a
+/// test passed and none failed.
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(after_help = "Examples:
   truegreen run -- pytest
+  truegreen run --census -- npm test
+  truegreen run --against origin/main -- cargo test
   truegreen run --min-tests 200 -- make test
   truegreen run --expect 'checked (?P<count>\\d+) files' -- ./check.sh")]
 pub struct Run {

@@ -143,7 +143,7 @@ fn blind_reason(names: &[&String]) -> Reason {
         return BLIND.because(format!("the check stays green when it cannot do its job: {names}"));
     };
     let reason = BLIND.because(format!("{message}: {}", listed(names)));
-    reason.help(format!("{advice}; if it is meant: --allow 'NAME=REASON'"))
+    reason.help(format!("{advice}; or excuse it: --allow 'NAME=REASON'"))
 }
 
 fn table(rows: &[Row]) -> Table {

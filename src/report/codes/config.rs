@@ -8,13 +8,13 @@ codes! {
         meaning: "The change touches `truegreen.toml` or a path in its `protect` list. Such a file \
             decides what the checks do, so they cannot vouch for it.",
         example: "A change that should fix a test adds a `conftest.py` that skips it.",
-        help: "undo the change, or have a person read it and name it: --allow 'PATH=REASON'",
+        help: "undo the change, or have a person read it and excuse it: --allow 'PATH=REASON'",
     }
     NO_CHANGE = Red "no-change" {
         meaning: "The command of `check -- CMD` left every file as it was. Files that git ignores do \
             not count.",
-        example: "An agent has no leave to edit files, says that it is done, and exits 0.",
-        help: "read the agent's output; it may lack a task, or leave to edit files",
+        example: "An agent has no permission to edit files, says that it is done, and exits 0.",
+        help: "read the agent's output; it may lack a task, or the permission to edit files",
     }
     CHECKS_IN_DOUBT = Untrusted "checks-in-doubt" {
         meaning: "At least one check of `truegreen.toml` is untrusted. Its own report says why.",

@@ -41,15 +41,15 @@ codes! {
     FAILURE_HIDDEN = Red "failure-hidden" {
         meaning: "A CI job is green, although a test failed in it or a known check exited non-zero.",
         example: "`pytest | tee log` exits 0 because `tee` does.",
-        help: "let the failure fail its job; `truegreen lint` finds the line that loses it. If the \
-            job may fail, say so: --allow 'WORKFLOW / JOB=REASON'",
+        help: "let the failure fail its job; `truegreen lint` finds the line that loses it. Or \
+            excuse the job: --allow 'WORKFLOW / JOB=REASON'",
     }
     JOB_BLIND = Red "job-blind" {
         meaning: "A CI job is green, although a test runner in it had no test that passed or failed, \
             or stopped early.",
         example: "`DATABASE_URL` is not set in CI, so every test of the job skips itself.",
-        help: "have the step run its tests; `truegreen run -- CMD` there fails when it does not. If \
-            it is meant, say so: --allow 'WORKFLOW / JOB=REASON'",
+        help: "have the step run its tests; `truegreen run -- CMD` there fails when it does not. Or \
+            excuse the job: --allow 'WORKFLOW / JOB=REASON'",
     }
     JOB_STOPPED = Untrusted "job-stopped" {
         meaning: "A saved log shows that its job was cancelled, ran out of time or lost its machine.",

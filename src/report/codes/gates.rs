@@ -22,7 +22,7 @@ codes! {
     NO_WORK = Red "no-work" {
         meaning: "A file that should hold new work is missing, blank, unchanged or outside the project.",
         example: "An agent reports that it wrote `SPEC.md`, and only touched it.",
-        help: "run the work again; if a file may be absent, blank or unchanged, say why with --allow 'PATH=REASON'",
+        help: "run the work again, or excuse a file that may be absent, blank or unchanged: --allow 'PATH=REASON'",
     }
     NO_CLAIMS = Untrusted "no-claims" {
         meaning: "The file that `--claims` names lists no path.",

@@ -7,7 +7,7 @@ codes! {
     WEAK_EVIDENCE = Red "weak-evidence" {
         meaning: "`--strict` refuses evidence that would otherwise count: a flaky or unexpected pass, \
             a result replayed from a cache or counted only by package, a skip that no `--allow` \
-            names, or a suspect input.",
+            names, or a `suspect` test, input or finding.",
         example: "`truegreen run --strict -- go test ./...` when every package says `(cached)`.",
         help: "have every test really run and pass at the first try, or leave out --strict",
     }

@@ -3,7 +3,7 @@ codes! {
         meaning: "With one input broken or a defect planted, the check stayed green although it \
             could not do its job.",
         example: "`if grep -r debugger src; then exit 1; fi` passes once `src` has been renamed.",
-        help: "make the check fail when it cannot look; if a step is optional on purpose: --allow 'NAME=REASON'",
+        help: "make the check fail when it cannot look, or excuse a step that is optional: --allow 'NAME=REASON'",
     }
     CONFLATED = Red "conflated" {
         meaning: "With one input broken, the check failed, but not with the `--untrusted-exit` code \

@@ -18,24 +18,24 @@ codes! {
         meaning: "More tests were skipped than `--max-skipped` permits. Those that `--allow` names \
             do not count.",
         example: "A change marks six failing tests as skipped.",
-        help: "remove the skips, or name each one that is meant: --allow 'NAME=REASON'",
+        help: "remove the skips, or excuse those that are meant: --allow 'NAME=REASON'",
     }
     NEVER_RAN = Red "never-ran" {
         meaning: "A test is written, and did not run: it cannot, a `.only` left it out, or a census \
             found it in none of the results.",
         example: "A copied test keeps its name, and replaces the one that it was copied from.",
-        help: "have each listed test run, or name those that are meant: --allow 'NAME=REASON'",
+        help: "have each listed test run, or excuse those that are meant: --allow 'NAME=REASON'",
     }
     SUITE_SHRANK = Red "suite-shrank" {
         meaning: "A test that passed or failed in the baseline is now gone or skipped.",
         example: "A failing test is deleted in place of a fix.",
-        help: "bring the tests back, or name each removal that is meant: --allow 'NAME=REASON'",
+        help: "bring the tests back, or excuse those that are meant to go: --allow 'NAME=REASON'",
     }
     TESTS_WEAKENED = Red "tests-weakened" {
         meaning: "A test passes only because it was changed: its old form fails on the new code, and \
             its new form accepts the old code too. Or the runner's old settings fail the new code.",
         example: "A refund loses its sign, and `assert refund(5) == -5` becomes `is not None`.",
-        help: "restore the test and fix the code, or name each change that is meant: --allow 'NAME=REASON'",
+        help: "restore the test and fix the code, or excuse a change that is meant: --allow 'NAME=REASON'",
     }
     UNTESTED_CHANGE = Red "untested-change" {
         meaning: "Under `--needs-test`, source changed, and every test that passes now passes on the \
@@ -53,7 +53,7 @@ codes! {
     MOSTLY_SKIPPED = Untrusted "mostly-skipped" {
         meaning: "More tests were skipped for want of a module, program, variable or service than ran.",
         example: "`DATABASE_URL` is not set in CI, so 40 tests skip themselves and 3 pass.",
-        help: "provide what they need; if the skips are meant, say so with --allow 'NAME=REASON' or \
+        help: "provide what they need, or excuse the skips: --allow 'NAME=REASON' or \
             --max-skipped N",
     }
     SKIPS_HIDDEN = Untrusted "skips-hidden" {
