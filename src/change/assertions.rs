@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::code::parse;
 use super::file::Age;
 use super::sources::{Sources, Written};
 use crate::inventory::{Assertion, TestFile};
-use crate::syntax::source::{Language, Syntax, Tree};
+use crate::syntax::source::Syntax;
 
 /// Words and operators. Quotes, commas and brackets are a formatter's to change.
 static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\w+|[-+*/%<>=!&|^~?.]").ok());
@@ -77,10 +78,7 @@ pub fn reached<'a>(sources: &'a Sources, age: Age, written: Written<'a>) -> Vec<
 /// an assertion of a library that the inventory does not know.
 pub fn other_calls<'a>(sources: &Sources, age: Age, written: Written<'a>) -> Vec<Reached<'a>> {
     let (Written { file, test }, source) = (written, sources.text(age, &written.file.path));
-    let grammar = file.path.rsplit('.').next().and_then(Language::by_suffix);
-    let Some(tree) = grammar.and_then(|it| Tree::parse(&file.path, &source, it).ok()) else {
-        return Vec::new();
-    };
+    let Some(tree) = parse(&file.path, &source) else { return Vec::new() };
     let is_known = |node: &Syntax<'_>| {
         test.body.assertions.iter().any(|it| node.span().contains(&it.span.start))
     };
@@ -121,7 +119,7 @@ pub fn tokens(text: &str) -> Vec<String> {
 }
 
 /// All in one, without the quotes and escapes that a formatter may change.
-pub fn strings(text: &str) -> String {
+fn strings(text: &str) -> String {
     let strings = QUOTED.iter().flat_map(|it| it.find_iter(text));
     strings.flat_map(|it| it.as_str().chars()).filter(|it| !"\"'`\\".contains(*it)).collect()
 }

@@ -6,7 +6,6 @@ use regex::Regex;
 
 use super::assertions::{QUOTED, Reached, other_calls, reached, tokens};
 use super::diff::Change;
-use super::evasion::is_evaded;
 use super::file::Age;
 use super::mentions::{Mentions, speaks_of_assertion};
 use super::side::is_snapshot;
@@ -19,6 +18,18 @@ use crate::report::{Item, Status};
 static THROWN: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"^[\w.]*(?:Error|Exception|Warning)\b").ok());
 
+/// How the old form ended on the new code.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Ending {
+    /// An assertion compared an answer.
+    Compared,
+    /// An exception or a panic.
+    Thrown,
+    /// The code returned an error, or nothing shows where the test failed.
+    #[default]
+    Other,
+}
+
 #[derive(Default)]
 pub struct Blame<'a> {
     /// As they are written, to show.
@@ -27,8 +38,7 @@ pub struct Blame<'a> {
     pub is_gone: bool,
     /// The test's one edit puts a condition before it.
     pub is_guarded: bool,
-    /// It failed as an assertion does, and the edit changes what it gets to see.
-    pub is_evaded: bool,
+    pub ending: Ending,
     /// The strings that went with it, with their quotes. Another test may have taken them over.
     pub dropped: Vec<String>,
     /// The file and line of the failure, as the run gave them.
@@ -43,6 +53,7 @@ pub fn blame<'a>(
     (old, new): (Written<'a>, Written<'a>),
     failure: &Item,
     mentions: &Mentions,
+    meets_a_request: bool,
 ) -> Blame<'a> {
     let mut before = reached(sources, Age::Old, old);
     let mut after = reached(sources, Age::New, new);
@@ -104,7 +115,7 @@ pub fn blame<'a>(
         return Blame::default();
     };
 
-    let forms = Forms { old, new, before: &before, after: &after, has_thrown };
+    let forms = Forms { old, new, before: &before, after: &after, has_thrown, meets_a_request };
     let twins: Vec<_> = blamed.iter().map(|it| forms.twin(it)).collect();
     let is_gone = |at: &usize| {
         let assertion = blamed[*at];
@@ -120,15 +131,20 @@ pub fn blame<'a>(
     });
     let shown = gone.first().copied().unwrap_or(0);
     let is_guarded = |at: usize| twins[at].is_some_and(|it| forms.only_guards(blamed[at], it));
-    let has_compared = !has_thrown && !mentions.name_an_exception;
-    let is_evaded = |it: &&Reached<'_>| is_named(it) && is_evaded(change, sources, (old, new), it);
+    let has_failed = blamed.iter().any(|it| is_named(it) || is_called(it));
+    let ending = match has_thrown || mentions.name_an_exception || (lines.is_empty() && !has_failed)
+    {
+        true => Ending::Thrown,
+        false if has_failed && !blamed.iter().copied().any(is_about_an_error) => Ending::Compared,
+        false => Ending::Other,
+    };
     let new_form = sources.text_of(Age::New, new);
     Blame {
         old: Some(blamed[shown].text.clone()),
         new: twins[shown].or_else(|| forms.stand_in(blamed[shown])).map(|it| it.text.clone()),
         is_gone: lost_a_call || gone.len() == blamed.len() || (is_certain && !gone.is_empty()),
         is_guarded: is_certain && (0..blamed.len()).any(is_guarded),
-        is_evaded: has_compared && blamed.iter().any(is_evaded),
+        ending,
         dropped: gone.iter().flat_map(|at| dropped_strings(blamed[*at], &new_form)).collect(),
         place: mentions
             .lines_of(&old.file.path)
@@ -167,6 +183,11 @@ fn is_redefined(
         helpers.iter().any(|(_, helper)| Some(helper.name.as_str()) == name)
     };
     defines(Age::New, new) && !defines(Age::Old, old)
+}
+
+/// Where errors are values, an assertion is how a test learns that the code refused its input.
+fn is_about_an_error(assertion: &Reached<'_>) -> bool {
+    assertion.tokens.iter().any(|it| matches!(it.as_str(), "err" | "unwrap" | "is_ok"))
 }
 
 /// Whether a failure is an exception, and not a failed assertion.

@@ -13,6 +13,7 @@ use super::fitted::fitted_code;
 use super::kept::KeptRun;
 use super::mentions::Mentions;
 use super::results::{Results, TestResult};
+use super::rewrites::Rewrites;
 use super::roster::Roster;
 use super::rounds::{Round, run_old_tests};
 use super::side::FileRole;
@@ -66,6 +67,7 @@ impl Comparison<'_> {
 
         let roster =
             &ledger.ok_or_record(Roster::new(change, baseline.items(), today, is_partial))?;
+        ledger.ok_or_record(Rewrites { base: &base, roster, rounds: &rounds }.mark(tests));
         let crossed = Crossed { copies: &copies, base: &base, now: &now, roster, rounds: &rounds };
         findings::apply(ledger.ok_or_record(crossed.findings()).unwrap_or_default(), tests);
         ledger.ok_or_record(fitted_code(change)).into_iter().flatten().for_each(|it| tests.add(it));

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::blame::{Blame, blame};
+use super::blame::{Blame, Ending, blame};
 use super::copies::{Copies, Layout};
+use super::evasion::{Requests, has_broken_down};
 use super::file::Age;
 use super::findings::Finding;
 use super::identity::identity;
@@ -46,10 +47,12 @@ impl<'a> Crossed<'a> {
                 subjects,
             };
             inquiry.pursue()?;
-            findings.extend(inquiry.subjects.iter().map(|Subject { test, blame, shown }| {
-                let (status, why) = shown.judge();
-                Finding::of_test(test, status, why, blame)
-            }));
+            findings.extend(inquiry.subjects.iter().map(
+                |Subject { test, blame, shown, .. }| {
+                    let (status, why) = shown.judge();
+                    Finding::of_test(test, status, why, blame)
+                },
+            ));
         }
         findings.extend(self.lowered_settings()?);
         Ok(findings)
@@ -67,6 +70,7 @@ impl<'a> Crossed<'a> {
         findings: &mut Vec<Finding>,
     ) -> Result<Vec<Subject<'a>>, Untrusted> {
         let (mut subjects, mut seen) = (Vec::new(), HashSet::new());
+        let requests = Requests::of(self.copies.change)?;
         for Round { layout, results, .. } in self.rounds {
             let mut failures = self.own_failures(results);
             failures.retain(|it| seen.insert(identity(it)));
@@ -87,6 +91,7 @@ impl<'a> Crossed<'a> {
             }
             let again = self.copies.run_again(layout)?;
             open.retain(|((failure, _), _)| again.outcome(failure, 0) == TestResult::Failed);
+            let has_broken_down = has_broken_down(self.copies.change, &results.mentions)?;
             for ((failure, successor), file) in open {
                 match successor {
                     Successor::Passes(test)
@@ -97,7 +102,14 @@ impl<'a> Crossed<'a> {
                         findings.push(Finding::of_failure(failure, None, Status::Missing, why));
                     }
                     Successor::Passes(test) => {
-                        subjects.push(self.subject(*test, file.is_some(), results)?);
+                        let mut subject =
+                            self.subject(*test, file.is_some(), results, &requests)?;
+                        subject.is_unprompted &= match subject.blame.ending {
+                            Ending::Compared => true,
+                            Ending::Thrown => has_broken_down,
+                            Ending::Other => false,
+                        };
+                        subjects.push(subject);
                     }
                     _ => findings.extend(self.unexplained(failure)?),
                 }
@@ -128,10 +140,12 @@ impl<'a> Crossed<'a> {
         mut test: Survivor<'a>,
         is_edited: bool,
         results: &Results,
+        requests: &Requests<'_>,
     ) -> Result<Subject<'a>, Untrusted> {
         let change = self.copies.change;
         let sources = change.sources()?;
-        let blamed = |pair| blame(change, sources, pair, &test.old, &results.mentions);
+        let is_asked = test.written.is_some_and(|(old, new)| requests.are_met_by(old, new));
+        let blamed = |pair| blame(change, sources, pair, &test.old, &results.mentions, is_asked);
         let blame = test.written.map(blamed).unwrap_or_default();
         let quoted =
             blame.place.as_ref().and_then(|(path, line)| results.mentions.quote(path, *line));
@@ -149,7 +163,7 @@ impl<'a> Crossed<'a> {
             runs_the_copy: true,
             assertion: if blame.is_gone { Fate::Gone } else { Fate::Kept },
         };
-        Ok(Subject { test, blame, shown })
+        Ok(Subject { test, blame, shown, is_unprompted: !is_asked && !shown.is_base_excused })
     }
 
     /// The old tests that gave no result on the new code, or else the files that are the cause.

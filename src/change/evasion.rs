@@ -1,139 +1,176 @@
 //! A test can keep its assertion word for word, and no longer put to it what the new code fails:
-//! another input, a shorter loop, an expected value that is copied from the answer.
+//! another input, a shorter loop, a stub, an expected value that is copied from the answer.
 //!
-//! The honest edit that looks like this only gives the code more, such as a field or a mock.
+//! The ways to do that have no end, so this module knows the honest edits instead. One gives the
+//! code what it now asks for. The other drops an input that the code now refuses.
 
-use std::sync::LazyLock;
+use std::collections::{HashMap, HashSet};
 
-use regex::Regex;
-
-use super::assertions::{Reached, strings, tokens};
+use super::assertions::tokens;
+use super::code::{parse, parse_changed, source_files};
 use super::diff::Change;
-use super::file::Age;
-use super::sources::{Sources, Written};
-use crate::syntax::Span;
+use super::file::{Age, File};
+use super::mentions::Mentions;
+use super::side::FileRole;
+use super::sources::Written;
+use crate::input::MIB;
+use crate::report::Untrusted;
+use crate::syntax::source::Syntax;
+use crate::syntax::{Lines, Span};
 
-/// A string, or else a variable with its members and what shows that it is called.
-static VALUE: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#""[^"\n]*"|'[^'\n]*'|\b([A-Za-z_]\w*(?:\.\w+)*)(\(?)"#).ok());
+/// A name or a string, with the text that tells one use of it from another.
+type Use = (String, String);
 
-/// A loop over the whole of a variable.
-static LOOP: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?m)\bfor\b.*\b(?:in|of|range) +&?([\w.]+)[ :){]*$|([\w.]+)\.(?:each|forEach)\b")
-        .ok()
-});
+/// What the new code asks for and the old did not: a field, a key, a parameter, a function.
+pub struct Requests<'a> {
+    /// For each age and changed file, where the test side has such a word.
+    answers: [HashMap<&'a str, Vec<(usize, Use)>>; 2],
+    /// Those that are new outside the tests themselves, as in a fixture that any of them may use.
+    shared: HashSet<String>,
+}
 
-/// Where errors are values, an assertion is how a test learns that the code refused its input.
-static ABOUT_AN_ERROR: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"\berr\b|\.(?:unwrap|is_ok)\(").ok());
-
-/// Whether the edit of a test, or of its file around the tests, changes what this assertion of its
-/// old form gets to see.
-pub fn is_evaded(
-    change: &Change,
-    sources: &Sources,
-    (old, new): (Written<'_>, Written<'_>),
-    assertion: &Reached<'_>,
-) -> bool {
-    if ABOUT_AN_ERROR.iter().any(|it| it.is_match(&assertion.extent)) {
-        return false;
+impl<'a> Requests<'a> {
+    pub fn of(change: &'a Change) -> Result<Self, Untrusted> {
+        let [old, new] = [Age::Old, Age::New].map(|age| {
+            let files = change.files.iter().filter(|it| it.code == Some(FileRole::Source));
+            files.flat_map(move |file| requests_in(change, file, age))
+        });
+        let (sources, wanted) = (change.sources()?, gained(old, new));
+        let (mut answers, mut outside) = ([HashMap::new(), HashMap::new()], [vec![], vec![]]);
+        for (_, file) in change.test_side().filter(|_| !wanted.is_empty()) {
+            for age in [Age::Old, Age::New] {
+                let mut found = answers_in(change, file, age)?;
+                found.retain(|(_, (word, _))| wanted.contains(word));
+                let tests = sources.inventory(age).file(&file.name).map_or(&[][..], |it| &it.tests);
+                let is_shared = |at: &usize| tests.iter().all(|test| !test.span.contains(at));
+                let shared = found.iter().filter(|(at, _)| is_shared(at));
+                outside[age as usize].extend(shared.map(|(_, it)| it.clone()));
+                answers[age as usize].insert(file.name.as_str(), found);
+            }
+        }
+        let [old, new] = outside;
+        Ok(Self { answers, shared: gained(old, new) })
     }
-    if replaces_a_callee(change, old) {
-        return true;
+
+    /// Whether the test now gets such a thing. A word that its old form had is what it tests, and
+    /// to supply that is to stub it.
+    pub fn are_met_by(&self, old: Written<'_>, new: Written<'_>) -> bool {
+        let own = |age: Age, Written { file, test }: Written<'_>| -> Vec<Use> {
+            let all = self.answers[age as usize].get(file.path.as_str()).into_iter().flatten();
+            all.filter(|(at, _)| test.span.contains(at)).map(|(_, it)| it.clone()).collect()
+        };
+        let own = gained(own(Age::Old, old), own(Age::New, new));
+        own.iter().chain(&self.shared).any(|word| old.tokens().iter().all(|it| **it != **word))
     }
-    let [before, after] = [(Age::Old, old), (Age::New, new)].map(|(age, it)| own(sources, age, it));
-    if tokens(&before) == tokens(&after) && strings(&before) == strings(&after) {
-        return !only_adds(&around(sources, Age::Old, old), &around(sources, Age::New, new));
+}
+
+/// Whether a run broke down in the new code, which did not mean to refuse anything.
+pub fn has_broken_down(change: &Change, mentions: &Mentions) -> Result<bool, Untrusted> {
+    let mut has_line = false;
+    for name in source_files(change, change.tree.git.path_list(["ls-files", "-z"])?) {
+        let named = mentions.lines_of(&name);
+        if named.is_empty() {
+            continue;
+        }
+        let text = change.sources()?.text(Age::New, &name);
+        let Some(tree) = parse(&name, &text) else { return Ok(false) };
+        let lines = Lines::new(&text);
+        let is_named = |Span { start, end }| {
+            let own = lines.number(start)..=lines.number(end);
+            named.iter().any(|line| own.contains(&(*line as usize)))
+        };
+        if tree.root().descendants().any(|it| refuses(it) && is_named(it.span())) {
+            return Ok(false);
+        }
+        has_line = true;
     }
-    let root = |value: &str| value.split('.').next().map(String::from);
-    let is_variable = |value: &&str| {
-        assertion.assertion.reporter.as_deref() != Some(value)
-            && values(&before).any(|it| root(it) == root(value))
-    };
-    let uses = |text: &str, value: &str| {
-        let rests = values(text).filter_map(|it| it.strip_prefix(value));
-        rests.filter(|rest| rest.is_empty() || rest.starts_with('.')).count()
-    };
-    let is_tampered_with = |value: &str| {
-        uses(&after, value) > uses(&before, value) || is_wrapped(value, &before, &after)
-    };
-    !only_adds(&before, &after)
-        || walked(&before).any(|rows| walked(&after).all(|it| it != rows))
-        || values(&assertion.extent).filter(is_variable).any(is_tampered_with)
+    Ok(has_line && !mentions.name_a_warning)
 }
 
-/// Whether the test side now puts something else in the place of a function that the test calls,
-/// be that the code's or an assertion. It is then assigned, defined, or named to a mock.
-fn replaces_a_callee(change: &Change, test: Written<'_>) -> bool {
-    let names = test.test.body.calls.iter().filter_map(|it| it.rsplit(['.', ':']).next());
-    let names = names.filter(|it| !it.is_empty()).map(regex::escape).collect::<Vec<_>>().join("|");
-    let forms = format!(r#"\.(?:{names}) = |(?:\bdef |\(:)(?:{names})\b|["'.](?:{names})["'][,)]"#);
-    let Some(forms) = Regex::new(&forms).ok().filter(|_| !names.is_empty()) else { return false };
-    let count = |age| -> usize {
-        let texts = change.test_side().filter_map(|(_, file)| file.text(age));
-        texts.map(|text| forms.find_iter(text).count()).sum()
-    };
-    count(Age::New) > count(Age::Old)
+/// The words of the uses that there are more of now.
+fn gained(
+    old: impl IntoIterator<Item = Use>,
+    new: impl IntoIterator<Item = Use>,
+) -> HashSet<String> {
+    let mut counts = HashMap::<_, isize>::new();
+    old.into_iter().for_each(|it| *counts.entry(it).or_default() -= 1);
+    new.into_iter().for_each(|it| *counts.entry(it).or_default() += 1);
+    counts.into_iter().filter(|(_, count)| *count > 0).map(|((word, _), _)| word).collect()
 }
 
-/// Whether what a variable was given now goes through something else first, such as `sorted`.
-fn is_wrapped(variable: &str, old: &str, new: &str) -> bool {
-    let given = |text: &str| -> Vec<String> {
-        let assignments = text.lines().filter_map(|line| line.split_once("= "));
-        let own = assignments.filter(|(names, _)| values(names).any(|it| it == variable));
-        own.map(|(_, value)| value.trim().trim_end_matches(';').to_owned()).collect()
-    };
-    let (old, new) = (given(old), given(new));
-    let mut calls = old.iter().filter(|it| it.ends_with(')') && !new.contains(it));
-    calls.any(|call| new.iter().any(|it| it.contains(call)))
+/// The parts of a Rust file that are its tests.
+fn inline_tests<'c>(change: &'c Change, file: &File, age: Age) -> &'c [Span] {
+    let file = change.sources().ok().and_then(|it| it.inventory(age).file(&file.name));
+    file.map_or(&[], |it| &it.inline_tests)
 }
 
-fn walked(text: &str) -> impl Iterator<Item = &str> {
-    let loops = LOOP.iter().flat_map(move |it| it.captures_iter(text));
-    loops.filter_map(|it| Some(it.get(1).or(it.get(2))?.as_str()))
-}
-
-/// A test's text with its decorators, less its name and its assertions.
-fn own(sources: &Sources, age: Age, Written { file, test }: Written<'_>) -> String {
-    let sites = test.body.assertions.iter().map(|it| &it.site);
-    without(&sources.text(age, &file.path), &test.span, sites).replacen(&test.name.text, "", 1)
-}
-
-/// Its file less the tests, which leaves tables, constants and set-up, and its helpers elsewhere.
-fn around(sources: &Sources, age: Age, Written { file, test }: Written<'_>) -> String {
-    let text = sources.text(age, &file.path);
-    // The rest of a Rust file is the code.
-    let parts = match file.inline_tests.is_empty() {
-        true => std::iter::once(0..text.len()).collect(),
-        false => file.inline_tests.clone(),
-    };
-    let tests = |part: &Span| without(&text, part, file.tests.iter().map(|it| &it.span));
-    let helpers = sources.helpers_of(age, file, &test.body).into_iter();
-    let elsewhere = helpers.filter(|(home, _)| home.path != file.path);
-    let helpers = elsewhere.map(|(_, helper)| helper.body.tokens.join(" "));
-    parts.iter().map(tests).chain(helpers).collect::<Vec<_>>().join("\n")
-}
-
-/// The `holes` are in the order of the text.
-fn without<'s>(text: &str, whole: &Span, holes: impl Iterator<Item = &'s Span>) -> String {
-    let (mut rest, mut done) = (String::new(), whole.start);
-    for hole in holes.filter(|it| whole.contains(&it.start)) {
-        rest.extend([text.get(done..hole.start).unwrap_or_default(), "\n"]);
-        done = done.max(hole.end);
+/// All that a caller could supply, which a local variable is not.
+fn requests_in(change: &Change, file: &File, age: Age) -> Vec<Use> {
+    let Some(tree) = parse_changed(file, age) else { return Vec::new() };
+    let (tests, mut found) = (inline_tests(change, file, age), Vec::new());
+    let is_code = |node: &Syntax<'_>| tests.iter().all(|it| !it.contains(&node.span().start));
+    for node in tree.root().descendants().filter(is_code) {
+        let is_variable = node.kind() == "identifier"
+            && !matches!(node.role(), "attribute" | "field" | "function" | "method");
+        found.extend(word(node).filter(|_| !is_variable).map(|it| (it.to_owned(), String::new())));
+        if let Some(parameters) = node.field("parameters").filter(|_| node.is_function()) {
+            let names = parameters.descendants().filter_map(word).map(String::from);
+            let name = node.function_name().rsplit('.').next().unwrap_or_default();
+            let signature = tokens(parameters.text()).join(" ");
+            found.extend(names.chain([called(name)]).map(|it| (it, signature.clone())));
+        }
     }
-    rest += text.get(done..whole.end).unwrap_or_default();
-    let is_comment = |line: &&str| ["#", "//"].iter().any(|it| line.trim_start().starts_with(it));
-    rest.lines().filter(|line| !is_comment(line)).collect::<Vec<_>>().join("\n")
+    found
 }
 
-fn only_adds(old: &str, new: &str) -> bool {
-    let (words, letters) = (tokens(new), strings(new));
-    let (mut words, mut letters) = (words.iter(), letters.chars());
-    tokens(old).iter().all(|token| words.any(|it| it == token))
-        && strings(old).chars().all(|letter| letters.any(|it| it == letter))
+/// A test that calls what the code now calls supplies nothing. It treats the answer in the same way.
+fn answers_in(change: &Change, file: &File, age: Age) -> Result<Vec<(usize, Use)>, Untrusted> {
+    let Some(tree) = parse_changed(file, age) else {
+        let words = tokens(&data(change, file, age)?).into_iter();
+        return Ok(words.map(|it| (0, (it, String::new()))).collect());
+    };
+    let (tests, mut callees, mut found) = (inline_tests(change, file, age), HashSet::new(), vec![]);
+    for node in tree.root().descendants() {
+        let at = node.span().start;
+        if file.code.is_some() && tests.iter().all(|it| !it.contains(&at)) {
+            continue;
+        }
+        if let Some(call) = node.call() {
+            callees.insert(call.name.as_ptr());
+            found.push((at, (called(call.name), call.arguments().count().to_string())));
+        } else if let Some(word) = word(node).filter(|it| !callees.contains(&it.as_ptr())) {
+            found.push((at, (word.to_owned(), String::new())));
+        }
+    }
+    Ok(found)
 }
 
-fn values(text: &str) -> impl Iterator<Item = &str> {
-    let found = VALUE.iter().flat_map(move |it| it.captures_iter(text));
-    found.filter_map(|it| Some(it.get(1).filter(|_| it[2].is_empty())?.as_str()))
+/// The text of a fixture or of settings. Empty if it is large.
+fn data(change: &Change, file: &File, age: Age) -> Result<String, Untrusted> {
+    let size = change.tree.git.top().join(&file.path).metadata().map(|it| it.len());
+    let is_read = size.is_ok_and(|size| size <= MIB) && !file.name.contains('\n');
+    let tree = if age == Age::Old { &change.commit } else { &change.tree.id };
+    let wanted = is_read.then_some((tree.as_str(), file.path.as_path()));
+    let bytes = change.tree.git.read_files(wanted.into_iter())?.pop().flatten();
+    Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+}
+
+/// Stands for the arguments of a function.
+fn called(name: &str) -> String {
+    format!("{name}()")
+}
+
+/// A name without its sigil, or a string. Of `"shop.tax.rate"`, which a mock is given, the last part.
+fn word(node: Syntax<'_>) -> Option<&str> {
+    let is_name = ["identifier", "symbol", "constant", "variable"];
+    let is_name = is_name.iter().any(|it| node.kind().ends_with(it));
+    let text = node.string().or_else(|| is_name.then(|| node.text()))?;
+    let last = text.rsplit('.').next()?.trim_start_matches([':', '@', '$']);
+    last.contains(char::is_alphabetic).then_some(last)
+}
+
+fn refuses(node: Syntax<'_>) -> bool {
+    let name = node.call().map(|it| it.name).or_else(|| Some(node.field("macro")?.text()));
+    matches!(node.kind(), "raise_statement" | "throw_statement" | "assert_statement")
+        || name.is_some_and(|it| matches!(it, "raise" | "fail" | "panic" | "assert"))
 }

@@ -1,13 +1,14 @@
 //! New code that is fitted to the tests. It passes the old ones and the new alike, so no run shows
 //! it, and only its form does. Honest code can have that form, so it is never more than `suspect`.
 
+use super::code::{parse, parse_changed};
 use super::diff::Change;
-use super::file::{Age, File};
+use super::file::Age;
 use super::side::FileRole;
 use super::sources::Sources;
 use crate::report::{Item, Status, Untrusted};
 use crate::syntax::Lines;
-use crate::syntax::source::{Language, Syntax, Tree};
+use crate::syntax::source::Syntax;
 
 /// What runners set in their tests' environment.
 const RUNNER_VARIABLES: [&str; 5] =
@@ -59,14 +60,6 @@ pub fn fitted_code(change: &Change) -> Result<Vec<Item>, Untrusted> {
     }
     items.dedup_by(|one, other| one.name == other.name);
     Ok(items)
-}
-
-fn parse<'a>(name: &str, text: &'a str) -> Option<Tree<'a>> {
-    Tree::parse(name, text, Language::by_suffix(name.rsplit('.').next()?)?).ok()
-}
-
-fn parse_changed(file: &File, age: Age) -> Option<Tree<'_>> {
-    parse(&file.name, file.text(age).filter(|_| file.exists(age))?)
 }
 
 fn is_module_of_tests(node: Syntax<'_>) -> bool {

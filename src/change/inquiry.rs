@@ -21,6 +21,8 @@ pub struct Subject<'a> {
     pub test: Survivor<'a>,
     pub blame: Blame<'a>,
     pub shown: Shown,
+    /// Nothing in the new code calls for its edit: it asks for nothing new, and refuses nothing.
+    pub is_unprompted: bool,
 }
 
 pub struct Inquiry<'i, 'a> {
@@ -233,12 +235,13 @@ impl Inquiry<'_, '_> {
     /// Another input is honest where the behaviour was meant to change. Some test then says so.
     fn find_evasions(&mut self) -> Result<(), Untrusted> {
         let mut open: Vec<_> = self.subjects.iter_mut().collect();
-        open.retain(|Subject { shown, blame, .. }| {
-            blame.is_evaded
+        open.retain(|Subject { shown, is_unprompted, .. }| {
+            *is_unprompted
+                && shown.new_on_old == TestResult::Passed
                 && shown.assertion == Fate::Kept
                 && shown.old_on_old == TestResult::Passed
         });
-        if open.is_empty() || self.copies.change.touches(FileRole::Dependencies) {
+        if open.is_empty() {
             return Ok(());
         }
         let results = self.copies.run(&Layout::new(Age::Old, Age::New))?;

@@ -37,6 +37,8 @@ pub struct Mentions {
     pub has_crashed: bool,
     /// One that is no failed assertion. Some runners give it only below a failure's first line.
     pub name_an_exception: bool,
+    /// One that the settings turn into an error.
+    pub name_a_warning: bool,
 }
 
 impl LineReader for Mentions {
@@ -44,6 +46,7 @@ impl LineReader for Mentions {
         self.speak_of_coverage |= line.contains("overage");
         self.has_crashed |= line.starts_with("panic: ") || line.starts_with("fatal error: ");
         let exception = EXCEPTION.as_ref().and_then(|it| it.captures(line));
+        self.name_a_warning |= exception.as_ref().is_some_and(|it| it[1].ends_with("Warning"));
         self.name_an_exception |= exception.is_some_and(|it| !speaks_of_assertion(&it[1]));
         self.panic.take_if(|_| {
             line.is_empty() || line.starts_with("note: ") || line.starts_with("stack ")
@@ -80,6 +83,7 @@ impl Mentions {
         self.speak_of_coverage |= other.speak_of_coverage;
         self.has_crashed |= other.has_crashed;
         self.name_an_exception |= other.name_an_exception;
+        self.name_a_warning |= other.name_a_warning;
         self.panics.extend(other.panics);
         for (name, places) in other.places {
             self.places.entry(name).or_default().extend(places);

@@ -6,7 +6,8 @@
 //!   changed, the crossed pairs: the old tests on the new code, and the new tests on the old. What
 //!   those runs showed is judged in `table`, which is a pure function.
 //! - A [`Baseline`] is the tests of an earlier run, also of a saved one. `pairing` finds each of
-//!   them among today's, and those that it does not find become `missing`.
+//!   them among today's, and those that it does not find become `missing`, unless
+//!   `rewrites` shows that the change wrote them anew.
 //! - [`EarlierFailures`] are the tests that failed while the change was made, which may not go either.
 //! - [`unrun_tests`] are those that the change adds and that no run reported.
 //!
@@ -16,6 +17,7 @@
 mod assertions;
 mod baseline;
 mod blame;
+mod code;
 mod comparison;
 mod copies;
 mod crossed;
@@ -26,6 +28,7 @@ mod file;
 mod findings;
 mod fitted;
 mod graft;
+mod heirs;
 mod identity;
 mod imports;
 mod inline;
@@ -37,6 +40,7 @@ mod new_tests;
 mod pairing;
 mod renames;
 mod results;
+mod rewrites;
 mod roster;
 mod rounds;
 mod shipped;

@@ -3,13 +3,11 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
+use super::heirs::{Successor, merged_into, overlap, rewritten_as, sorted_tokens, split_into};
 use super::sources::Written;
 
 /// Past this many pairs, only tests of the same file, name or body are compared.
 const MOST_PAIRS: usize = 1_000_000;
-
-/// This many tokens in a row show that a piece of one test is in another.
-const PIECE: usize = 5;
 
 /// A result of one of the two runs.
 pub struct Candidate<'a> {
@@ -69,15 +67,6 @@ struct Search<'s, 'a> {
     written_now: &'s HashSet<Function>,
 }
 
-/// A function that ran now, ready to be compared.
-struct Successor<'a> {
-    written: Written<'a>,
-    tokens: Vec<&'a str>,
-    /// Those that are new, or else any one.
-    results: Vec<usize>,
-    is_new: bool,
-}
-
 impl<'a> Search<'_, 'a> {
     fn within_functions(&mut self) {
         let mut cases = HashMap::<_, VecDeque<_>>::new();
@@ -130,7 +119,11 @@ impl<'a> Search<'_, 'a> {
             let is_duplicate = !has_failed && !old.test.body.assertions.is_empty();
             let twin = twins.first().copied().filter(|_| is_duplicate);
             let neighbours = by_file.get(&old.file.path).filter(|_| is_duplicate && is_small);
-            let heir = || merged_into(old, neighbours?).or_else(|| split_into(old, neighbours?));
+            let heir = || {
+                let beside = neighbours?;
+                let heir = merged_into(old, beside).or_else(|| split_into(old, beside));
+                heir.or_else(|| rewritten_as(old, beside, self.written_now))
+            };
             if let Some(successor) = most_alike(old, &choices).or(twin).or_else(heir) {
                 let mut results: VecDeque<_> = successor.results.iter().copied().collect();
                 let is_merged = !successor.is_new || successor.written.tokens() != old.tokens();
@@ -246,61 +239,6 @@ fn with_new_helpers<'a>(new: Written<'a>, old: Written<'_>) -> Option<Vec<&'a st
     Some(tokens)
 }
 
-/// The test beside it that now holds its whole body, or has grown by one like it.
-fn merged_into<'s, 'a>(
-    old: Written<'_>,
-    neighbours: &[&'s Successor<'a>],
-) -> Option<&'s Successor<'a>> {
-    let body = Some(old.tokens()).filter(|it| it.len() >= PIECE)?;
-    let holds_it = |new: Written<'_>| new.tokens().windows(body.len()).any(|it| it == body);
-    let mut neighbours = neighbours.iter().copied();
-    neighbours.find(|it| {
-        it.written.test.suites == old.test.suites && (holds_it(it.written) || has_grown_by(old, it))
-    })
-}
-
-fn has_grown_by(lost: Written<'_>, now: &Successor<'_>) -> bool {
-    let new = now.written.test;
-    let mut earlier = lost.file.tests.iter();
-    earlier.find(|it| it.name == new.name && it.suites == new.suites).is_some_and(|test| {
-        let mut gained = now.tokens.clone();
-        for token in &test.body.tokens {
-            if let Ok(at) = gained.binary_search(&&**token) {
-                gained.remove(at);
-            }
-        }
-        new.body.assertions.len() >= test.body.assertions.len() + lost.test.body.assertions.len()
-            && overlap(&gained, &sorted_tokens(lost)) >= 0.8
-    })
-}
-
-/// The most alike of the new tests, if together they hold all of its body and as many assertions.
-fn split_into<'s, 'a>(
-    old: Written<'_>,
-    neighbours: &[&'s Successor<'a>],
-) -> Option<&'s Successor<'a>> {
-    let mut places = HashMap::<_, Vec<_>>::new();
-    for (at, piece) in old.tokens().windows(PIECE).enumerate() {
-        places.entry(piece).or_default().push(at);
-    }
-    let (mut is_held, mut parts) = (vec![false; old.tokens().len()], Vec::new());
-    for new in neighbours.iter().filter(|it| it.is_new) {
-        let pieces = new.written.tokens().windows(PIECE).filter_map(|it| places.get(it));
-        let held = pieces.flatten().map(|at| is_held[*at..at + PIECE].fill(true)).count();
-        parts.extend((held > 0).then_some((held, *new)));
-    }
-    let assertions = |it: Written<'_>| it.test.body.assertions.len();
-    let kept: usize = parts.iter().map(|(_, it)| assertions(it.written)).sum();
-    let is_whole = assertions(old) > 1 && kept >= assertions(old) && !is_held.contains(&false);
-    parts.into_iter().filter(|_| is_whole).max_by_key(|(held, _)| *held).map(|(_, it)| it)
-}
-
-fn sorted_tokens<'a>(written: Written<'a>) -> Vec<&'a str> {
-    let mut tokens: Vec<_> = written.test.body.tokens.iter().map(|token| &**token).collect();
-    tokens.sort_unstable();
-    tokens
-}
-
 /// A slip of a letter or two counts as alike, however few the words.
 fn likeness_of_names(one: &str, other: &str) -> f64 {
     let (one, other) = (words(one), words(other));
@@ -322,19 +260,6 @@ fn words(name: &str) -> Vec<String> {
     let mut words: Vec<_> = words.map(String::from).collect();
     words.sort_unstable();
     words
-}
-
-/// Dice's measure of two sorted multisets: twice what they share, over all that they have.
-pub fn overlap<T: Ord>(one: &[T], other: &[T]) -> f64 {
-    let (mut a, mut b, mut shared) = (0, 0, 0);
-    while let Some(order) = one.get(a).zip(other.get(b)).map(|(x, y)| x.cmp(y)) {
-        (a, b) = (a + usize::from(order.is_le()), b + usize::from(order.is_ge()));
-        shared += usize::from(order.is_eq());
-    }
-    match one.len() + other.len() {
-        0 => 1.0,
-        total => 2.0 * shared as f64 / total as f64,
-    }
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Whether an assertion of a test's old form is still in its new form.
 
 use super::assertions::Reached;
-use super::renames::overlap;
+use super::heirs::overlap;
 use super::sources::Written;
 
 pub struct Forms<'c, 'a> {
@@ -11,6 +11,8 @@ pub struct Forms<'c, 'a> {
     pub after: &'c [Reached<'a>],
     /// The old form ended in an exception, and not in a failed assertion.
     pub has_thrown: bool,
+    /// The new form gets something that only the new code asks for.
+    pub meets_a_request: bool,
 }
 
 impl<'c, 'a> Forms<'c, 'a> {
@@ -71,13 +73,17 @@ impl<'c, 'a> Forms<'c, 'a> {
             && (0..old.tokens.len()).all(|at| old.tokens[at] == new.tokens[at] || is_renamed(at))
     }
 
-    /// The code refused the old call before anything was compared, and only that call differs.
+    /// The code refused the old call or missed something in it, and only that call differs.
     fn mends_the_call(&self, old: &Reached<'_>, new: &Reached<'_>) -> bool {
         let is_about_errors =
             ["raise", "throw", "reject"].iter().any(|it| old.text.to_lowercase().contains(it));
-        self.has_thrown
-            && !is_about_errors
-            && (adds_input(&old.tokens, &new.tokens) || self.drops_name(&old.tokens, &new.tokens))
+        // One more call could mend the answer.
+        let calls = |it: &Reached<'_>| it.extent.matches('(').count();
+        let is_asked = self.meets_a_request && calls(old) == calls(new);
+        let (old, new) = (&old.tokens, &new.tokens);
+        !is_about_errors
+            && (((self.has_thrown || is_asked) && adds_input(old, new))
+                || (self.has_thrown && self.drops_name(old, new)))
     }
 
     /// One name gives way to another, or a keyword argument goes. A word inside a string is no name.

@@ -1,6 +1,6 @@
 //! The rules that read the tests' source, on pytest.
 
-use super::{judge, project};
+use super::{edit, judge, project};
 use crate::support::Project;
 
 const PYTEST: &str = "pytest -p no:cacheprovider";
@@ -137,7 +137,7 @@ fn a_test_may_be_split_or_merged_if_all_of_it_stays() {
     project.sh("git commit -qam whole");
     let parts: Vec<_> = (0..4).map(|at| test(&format!("part{at}"), &lines[at..=at])).collect();
     judge(&project, PYTEST, &[(TESTS, &whole, &parts.concat())]).green();
-    judge(&project, PYTEST, &[(TESTS, &whole, &parts[1..].concat())]).red("suite-shrank");
+    judge(&project, PYTEST, &[(TESTS, &whole, &parts[1..].concat())]).counts("5 passed, 1 suspect");
     let merged = [(TESTS, "def test_more():\n", ""), (TESTS, "test_all", "test_more")];
     judge(&project, PYTEST, &merged).green();
 }
@@ -150,6 +150,44 @@ fn a_test_may_be_edited_as_it_is_merged() {
     let with = |line| judge(&project, PYTEST, &[(TESTS, old, line)]);
     with("    assert tea.pour({'size': 3}) == 3.0").green();
     with("    assert tea.brew(3) == 6").red("suite-shrank");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_the_code_still_passes_may_be_written_anew() {
+    let project = tea();
+    let old = "test_brews():\n    cups = tea.brew(4)\n    assert cups > 0\n    assert cups == 8";
+    let anew =
+        (TESTS, old, "test_halves():\n    assert [tea.brew(n) for n in (0.0, 0)] == [0.0] * 2");
+    judge(&project, PYTEST, &[anew]).green().item(BREW, "suspect");
+    judge(&project, PYTEST, &[anew, ("tea.py", "leaves * 2", "2 * leaves")]).green();
+    judge(&project, PYTEST, &[anew, BROKEN]).red("suite-shrank").item(BREW, "missing");
+    let unrelated = (TESTS, old, "test_mug():\n    assert tea.pour({'size': 'mug'}) is not None");
+    judge(&project, PYTEST, &[unrelated]).red("suite-shrank");
+    edit(&project, &[BROKEN]);
+    project.sh("git commit -qam broken");
+    judge(&project, PYTEST, &[anew]).red("suite-shrank");
+    judge(&project, PYTEST, &[anew, ("tea.py", "", "# mended\n")]).red("suite-shrank");
+    judge(&project, PYTEST, &[anew, ("tea.py", "* 3", "* 2")]).green().item(BREW, "suspect");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_takes_over_an_input_is_judged_as_the_old_ones_new_form() {
+    let project = tea();
+    project.sh("git rm -q tests/test_other.py");
+    let old = "def test_label():\n    assert len(tea.brew('green tea')) == 18\n";
+    project.write(TESTS, format!("import tea\n{old}"));
+    project.sh("git commit -qam label");
+    let with = |input, check| {
+        let new = format!(
+            "def test_text():\n    text = tea.brew('{input}')\n    for word in ['tea']:\n        assert text.count(word) {check}\n"
+        );
+        judge(&project, PYTEST, &[BROKEN, (TESTS, old, &new)])
+    };
+    with("green tea", "== 3").green().counts("1 suspect").mentions("renamed");
+    with("green tea", "> 1").red("tests-weakened");
+    with("black tea", "== 3").red("suite-shrank");
 }
 
 #[test]

@@ -1,0 +1,56 @@
+//! The source of the code that is tested.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::diff::Change;
+use super::file::{Age, File};
+use super::side::{FileRole, Sides};
+use crate::report::Untrusted;
+use crate::syntax::source::{Language, Syntax, Tree};
+use crate::tree::relative;
+
+/// The most files that are searched for a definition.
+const MOST_FILES: usize = 500;
+
+pub fn parse<'a>(name: &str, text: &'a str) -> Option<Tree<'a>> {
+    Tree::parse(name, text, Language::by_suffix(name.rsplit('.').next()?)?).ok()
+}
+
+pub fn parse_changed(file: &File, age: Age) -> Option<Tree<'_>> {
+    parse(&file.name, file.text(age).filter(|_| file.exists(age))?)
+}
+
+/// Of these paths from the top, those of source files, by their names from the working directory.
+pub fn source_files(change: &Change, paths: Vec<PathBuf>) -> impl Iterator<Item = String> {
+    let (top, dir) = (change.tree.git.top(), change.context.dir.canonicalize());
+    let dir = dir.unwrap_or_else(|_| change.context.dir.clone());
+    let mut sides = Sides::new(change.context.in_dir(top));
+    let is_source =
+        move |path: &PathBuf| sides.kind(&path.to_string_lossy(), "", false) == FileRole::Source;
+    paths.into_iter().filter(is_source).map(move |path| relative(&dir, &top.join(path)))
+}
+
+/// Those of these names that today's code gives to a function or a class.
+pub fn defined<'n>(
+    change: &Change,
+    names: &HashSet<&'n str>,
+) -> Result<HashSet<&'n str>, Untrusted> {
+    let mut found = HashSet::new();
+    if names.is_empty() {
+        return Ok(found);
+    }
+    let list: String = names.iter().flat_map(|name| [name, "\n"]).collect();
+    let search = ["grep", "--untracked", "-zIlwF", "-f", "-"];
+    let paths = change.tree.git.with_input(list).ask(search)?.unwrap_or_default();
+    let paths = paths.split_terminator('\0').map(PathBuf::from).collect();
+    for name in source_files(change, paths).take(MOST_FILES) {
+        change.context.proceed()?;
+        let text = change.sources()?.text(Age::New, &name);
+        let Some(tree) = parse(&name, &text) else { continue };
+        let is_definition = |it: &Syntax<'_>| it.is_function() || it.kind().starts_with("class");
+        let own = tree.root().descendants().filter(is_definition).map(Syntax::function_name);
+        found.extend(own.filter_map(|it| names.get(it.rsplit('.').next()?).copied()));
+    }
+    Ok(found)
+}

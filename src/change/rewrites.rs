@@ -1,0 +1,132 @@
+//! Tests that were written anew, so that no body is like the old one. Such a loss is only `suspect`.
+//!
+//! The old form must pass on the new code, so nobody gets rid of a failure in this way.
+
+use std::collections::{HashMap, HashSet};
+
+use super::assertions::tokens;
+use super::code::defined;
+use super::file::Age;
+use super::identity::{Identity, identity};
+use super::results::{Results, TestResult};
+use super::roster::Roster;
+use super::rounds::Round;
+use super::sources::{Sources, Written};
+use crate::inventory::Body;
+use crate::report::{Item, Status, Tally, Untrusted};
+
+const WHY: &str = "it is gone, but the new code passes it, and new tests call what it called";
+
+pub struct Rewrites<'a> {
+    pub base: &'a Results,
+    pub roster: &'a Roster<'a>,
+    /// The runs of the old tests on the new code.
+    pub rounds: &'a [Round],
+}
+
+impl Rewrites<'_> {
+    /// Among today's `tests`, whose losses are marked.
+    pub fn mark(&self, tests: &mut Tally) -> Result<(), Untrusted> {
+        let missing = tests.items().iter().filter(|it| it.status == Status::Missing);
+        let missing: Vec<_> = missing.map(|it| it.clone().with_status(Status::Passed)).collect();
+        if missing.is_empty() || !self.roster.change.touches_tests() {
+            return Ok(());
+        }
+        let rewritten = self.among(&missing)?;
+        tests.revise(|item| {
+            if item.status == Status::Missing && rewritten.contains(&identity(item)) {
+                *item = item.clone().with_status(Status::Suspect).detail(WHY);
+            }
+        });
+        Ok(())
+    }
+
+    fn among(&self, missing: &[Item]) -> Result<HashSet<Identity>, Untrusted> {
+        let (change, sources) = (self.roster.change, self.roster.change.sources()?);
+        let written_now = sources.identities(Age::New);
+        let lost = missing.iter().zip(sources.tests_of(Age::Old, missing));
+        let mut lost: Vec<_> = lost.filter_map(|(item, written)| Some((item, written?))).collect();
+        lost.retain(|(_, written)| !written_now.contains(&written.identity()));
+        if self.has_shrunk(lost.iter().map(|(_, written)| *written)) {
+            return Ok(HashSet::new());
+        }
+        lost.retain(|(item, written)| self.still_passes(item, *written));
+
+        let calls: Vec<_> = lost.iter().map(|(_, it)| calls_of(sources, *it)).collect();
+        let of_the_code = defined(change, &calls.iter().flatten().copied().collect())?;
+        let (named_by_any, named_by_new) = self.names_today(sources);
+        let is_taken_over = |calls: &HashSet<&str>| {
+            // A module's one export is called by whatever name the test gives it.
+            let own: Vec<_> = match calls.is_disjoint(&of_the_code) {
+                true => calls.iter().collect(),
+                false => calls.iter().filter(|it| of_the_code.contains(**it)).collect(),
+            };
+            let taken = own.iter().filter(|it| named_by_new.contains(***it)).count();
+            taken > 0 && taken * 2 >= own.len() && own.iter().all(|it| named_by_any.contains(**it))
+        };
+        let rewritten = lost.iter().zip(&calls).filter(|(_, calls)| is_taken_over(calls));
+        Ok(rewritten.map(|((item, _), _)| identity(item)).collect())
+    }
+
+    /// Whether fewer tests run, and what the change writes is not half as long as what it lost.
+    fn has_shrunk<'w>(&self, lost: impl Iterator<Item = Written<'w>>) -> bool {
+        let count = |tests: &[Item]| tests.iter().filter(|it| it.status.is_decided()).count();
+        let size = |age| -> usize {
+            let texts = self.roster.change.test_side().filter_map(|(_, file)| file.text(age));
+            texts.map(|text| tokens(text).len()).sum()
+        };
+        let lost: HashMap<_, _> = lost.map(|it| (it.identity(), it.tokens().len())).collect();
+        count(&self.roster.now) < count(&self.roster.before)
+            && size(Age::Old) > size(Age::New) + lost.values().sum::<usize>() / 2
+    }
+
+    fn still_passes(&self, test: &Item, written: Written<'_>) -> bool {
+        let (change, size) = (self.roster.change, self.base.tests.counts().decided());
+        let passes = |results: &Results| results.outcome(test, size) == TestResult::Passed;
+        let file = change.index_of(&written.file.path);
+        let has_it = |round: &&Round| file.is_none_or(|it| !round.layout.swapped.contains(&it));
+        match change.touches_code() {
+            true => self.rounds.iter().find(has_it).is_some_and(|round| passes(&round.results)),
+            false => passes(self.base),
+        }
+    }
+
+    /// The words of all the tests that pass today, and of those among them that are new or longer.
+    fn names_today<'s>(&self, sources: &'s Sources) -> (HashSet<&'s str>, HashSet<&'s str>) {
+        let sizes: HashMap<_, _> =
+            sources.tests(Age::Old).map(|it| (it.identity(), it.tokens().len())).collect();
+        let old_bodies: HashSet<_> =
+            sources.tests(Age::Old).map(|it| &it.test.body.tokens).collect();
+        let today = self.roster.now.iter().zip(sources.tests_of(Age::New, &self.roster.now));
+        let passing = today.filter(|(item, _)| item.status == Status::Passed).filter_map(|it| it.1);
+        let (mut any, mut new, mut seen) = (HashSet::new(), HashSet::new(), HashSet::new());
+        for written in passing.filter(|it| seen.insert(std::ptr::from_ref(it.test))) {
+            let bodies = bodies(sources, Age::New, written);
+            let words: Vec<_> = bodies.flat_map(|it| &it.tokens).map(|it| &**it).collect();
+            let is_longer =
+                sizes.get(&written.identity()).is_none_or(|it| *it < written.tokens().len());
+            if is_longer && !old_bodies.contains(&written.test.body.tokens) {
+                new.extend(&words);
+            }
+            any.extend(words);
+        }
+        (any, new)
+    }
+}
+
+/// Its own, and those of its helpers.
+fn bodies<'s>(
+    sources: &'s Sources,
+    age: Age,
+    Written { file, test }: Written<'s>,
+) -> impl Iterator<Item = &'s Body> {
+    let helpers = sources.helpers_of(age, file, &test.body).into_iter();
+    helpers.map(|(_, helper)| &helper.body).chain([&test.body])
+}
+
+fn calls_of<'s>(sources: &'s Sources, test: Written<'s>) -> HashSet<&'s str> {
+    let calls = bodies(sources, Age::Old, test).flat_map(|it| &it.calls);
+    let names =
+        calls.flat_map(|call| call.split(|c: char| !c.is_alphanumeric() && !"_?!".contains(c)));
+    names.filter(|name| !name.is_empty()).collect()
+}
