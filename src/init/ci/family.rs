@@ -1,6 +1,6 @@
 //! What a command of a CI job is for, and which of a project's suites it runs.
 
-use crate::command::{CommandLine, Invocation, ToolKind, file_name};
+use crate::command::{CommandLine, Invocation, Tool, ToolKind, file_name};
 use crate::init::project::Folder;
 use crate::syntax::name::{has_word, is_in};
 
@@ -64,6 +64,7 @@ impl Purpose {
             command.bare_words().filter(|word| word.parse::<u32>().is_err()).collect();
         let names = |list| words.iter().any(|word| has_word(&word.to_lowercase(), list));
         let names_tests = names(TEST_WORDS) && !names(SIDELINES);
+        let has_scripts = Tool::recipe_files(program).any(|it| is_in("package.json Rakefile", it));
         if command.only_informs() || command.keeps_running() {
             return Self::Neither;
         }
@@ -84,14 +85,8 @@ impl Purpose {
                 Self::tests_if(names("test verify check build"), family)
             }
             _ if command.kind() == Some(ToolKind::TestRunner) => Self::Tests(family),
-            "npm" | "yarn" | "pnpm" | "bun" | "rake" if names("test tests spec") && names_tests => {
-                Self::Tests(family)
-            }
-            "npm" | "yarn" | "pnpm" | "bun" | "rake"
-                if names("build compile") && !names(SIDELINES) =>
-            {
-                Self::Builds
-            }
+            _ if has_scripts && names("test tests spec") && names_tests => Self::Tests(family),
+            _ if has_scripts && names("build compile") && !names(SIDELINES) => Self::Builds,
             "make" | "gmake" | "ninja" | "just" if names_tests => Self::of_recipes(program, folder),
             "make" | "gmake" | "ninja" if words.is_empty() || names("all build") => Self::Builds,
             "cmake" if command.value("--target") == Some("test") => Self::Tests(Family::Other),
@@ -122,7 +117,7 @@ impl Purpose {
     }
 
     fn of_recipes(program: &str, folder: &Folder<'_>) -> Self {
-        let files = crate::command::Tool::recipe_files(program);
+        let files = Tool::recipe_files(program);
         Self::Tests(family_named_in(&files.map(|file| folder.text(file)).collect::<String>()))
     }
 
@@ -147,14 +142,12 @@ pub fn own_script<'w>(command: &Invocation<'w>, folder: &Folder<'_>) -> Option<&
         .then(|| path.trim_start_matches("./"))
 }
 
+/// By the first test runner among its words. A Makefile may spell one as `$(GO) test`.
 fn family_named_in(text: &str) -> Family {
-    let signs = [
-        (Family::Python, &["pytest", "unittest", "manage.py test", "tox"][..]),
-        (Family::Go, &["go test", ") test "]),
-        (Family::Rust, &["cargo test", "cargo nextest"]),
-        (Family::Node, &["jest", "mocha", "vitest", "npm test", "node --test"]),
-        (Family::Ruby, &["rspec", "rake test"]),
-    ];
-    let named = signs.iter().find(|(_, signs)| signs.iter().any(|sign| text.contains(sign)));
-    named.map_or(Family::Other, |(family, _)| *family)
+    let text = text.to_lowercase();
+    let words = text.split(|c: char| c.is_whitespace() || "$(){}@;\"'".contains(c));
+    let words: Vec<_> = words.filter(|it| !it.is_empty()).chain([""]).collect();
+    let commands = words.windows(2).map(Invocation::new);
+    let mut runners = commands.filter(|it| it.kind() == Some(ToolKind::TestRunner));
+    runners.next().map_or(Family::Other, |it| Family::of_program(&it.program))
 }

@@ -6,6 +6,7 @@ use super::family::{Family, Purpose};
 use crate::command::CommandLine;
 use crate::init::project::Folder;
 use crate::process::shell_quote;
+use crate::syntax::expression::{self, Expression, Value};
 use crate::syntax::shell::{self, Dialect, Node, NodeKind};
 use crate::tree::joined_within;
 use crate::workflow::{Job, Step, Work};
@@ -115,22 +116,19 @@ fn inside(folder: &str, path: &str) -> Option<String> {
 
 /// With the workspace, and the variables whose values are plain words.
 fn filled_in(text: &str, variables: &[(String, String)], folder: &str) -> String {
-    let Ok(reference) = Regex::new(r"\$\{\{\s*(?:env\.)?([\w.]+)\s*\}\}|\$\{(\w+)\}|\$(\w+)")
-    else {
-        return text.to_owned();
+    let value = |name: &str| {
+        let is_top = matches!(name, "github.workspace" | "GITHUB_WORKSPACE" | "CI_PROJECT_DIR");
+        let known = variables.iter().find(|it| it.0 == name && shell_quote(&it.1) == it.1);
+        if is_top && folder.is_empty() { Some(".".into()) } else { known.map(|it| it.1.clone()) }
     };
-    let value = |found: &Captures<'_>| {
-        let name = found.iter().skip(1).flatten().next().map_or("", |it| it.as_str());
-        let known =
-            variables.iter().find(|(known, value)| known == name && shell_quote(value) == *value);
-        match name {
-            "github.workspace" | "GITHUB_WORKSPACE" | "CI_PROJECT_DIR" if folder.is_empty() => {
-                ".".to_owned()
-            }
-            _ => known.map_or(found[0].to_owned(), |(_, value)| value.clone()),
-        }
+    let known = |it: &Expression| match it {
+        Expression::Context(name) => value(name.trim_start_matches("env.")).map(Value::String),
+        _ => None,
     };
-    reference.replace_all(text, value).into_owned()
+    let text = expression::filled_in(text, &known, "$_");
+    let Ok(variable) = Regex::new(r"\$\{(\w+)\}|\$(\w+)") else { return text };
+    let fill = |it: &Captures<'_>| value(it.extract::<1>().1[0]).unwrap_or_else(|| it[0].into());
+    variable.replace_all(&text, fill).into_owned()
 }
 
 /// The first of each name wins.
