@@ -11,20 +11,30 @@ const MOST_FILES: usize = 200;
 /// Stands in a line for a number that is filled in.
 const NUMBER: &str = "#";
 
-/// A pattern for `expect`. `None` if the sources show no such line, or a runner that is read anyway.
+/// A pattern for `expect`. `None` if the sources show no such line, several programs, or a runner
+/// that is read anyway.
 pub fn summary_pattern(folder: &Folder<'_>, makefile: &str) -> Option<String> {
     let is_source = |file: &&str| {
         file.to_lowercase().contains("test")
             && [".c", ".h", ".cc", ".cpp", ".sh"].iter().any(|end| file.ends_with(end))
     };
     let files = folder.files().filter(is_source).take(MOST_FILES);
-    let texts: Vec<_> = [makefile].into_iter().chain(files).map(|file| folder.text(file)).collect();
+    let files: Vec<_> = [makefile].into_iter().chain(files).collect();
+    let texts: Vec<_> = files.iter().map(|file| folder.text(file)).collect();
     let mut words = texts[0].split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_');
     let has_test_run = |text: &String| text.contains("gtest/") || text.contains("1..");
     if words.any(|word| Runner::named(word).is_some()) || texts.iter().any(has_test_run) {
         return None;
     }
-    texts.iter().find_map(|text| pattern(&printed_lines(text)?))
+    let mut patterns = texts.iter().enumerate();
+    let (printer, found) =
+        patterns.find_map(|(at, it)| Some((at, pattern(&printed_lines(it)?)?)))?;
+    // One line is enough for `expect`, so that of one program would vouch for all the others.
+    let has_main = |text: &str| text.contains("main(") || text.contains("main (");
+    let is_program = |at: &usize| {
+        (*at == 0 && printer == 0) || files[*at].ends_with(".sh") || has_main(&texts[*at])
+    };
+    Some(found).filter(|_| (0..files.len()).filter(is_program).count() <= 1)
 }
 
 /// The lines of plain words and numbers that a source prints.

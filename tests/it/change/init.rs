@@ -67,6 +67,24 @@ fn ci_is_protected_and_trailers_are_for_people() {
 }
 
 #[test]
+fn expressions_and_variables_are_filled_in() {
+    let step = "{run: 'pytest ${{ env.PART }} $PART ${{ github.workspace }}', env: {PART: tests}}";
+    let found = commands(&PYTHON, step, "python3 pytest");
+    assert_eq!(found, ["PART=tests python3 -m pytest -v tests tests ."]);
+}
+
+#[test]
+fn one_programs_summary_vouches_for_no_other() {
+    let makefile = ("Makefile", "test:\n\tfor it in test_*.sh; do sh $$it; done\n");
+    let first = ("test_a.sh", r#"echo "All tests passed""#);
+    let has_expect = |files: &[_]| {
+        config(files, "run: echo", "make", "")["check"]["make"].get("expect").is_some()
+    };
+    assert!(has_expect(&[makefile, first]));
+    assert!(!has_expect(&[makefile, first, ("test_b.sh", "echo the sum is wrong")]));
+}
+
+#[test]
 fn specs_are_minitests_only_if_their_helper_loads_it() {
     let command = |helper| {
         let files = [("spec/tea_spec.rb", ""), ("spec/spec_helper.rb", helper)];
