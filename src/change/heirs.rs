@@ -2,13 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::sources::Written;
+use super::code::parse;
+use super::file::Age;
+use super::sources::{Sources, Written};
+use crate::inventory::{Test, TestFile};
 
 /// This many tokens in a row show that a piece of one test is in another.
 const PIECE: usize = 5;
 
 /// A shorter string turns up in unrelated tests by chance.
-const SHORTEST_INPUT: usize = 8;
+const SHORTEST_INPUT: usize = 4;
 
 /// A function that ran now, ready to be compared.
 pub struct Successor<'a> {
@@ -68,28 +71,56 @@ pub fn split_into<'s, 'a>(
     parts.into_iter().filter(|_| is_whole).max_by_key(|(held, _)| *held).map(|(_, it)| it)
 }
 
-/// The test beside it that has taken over half of its inputs: the strings that no test which is
-/// still written had too. Neighbours share their boilerplate, but not those.
-pub fn rewritten_as<'s, 'a>(
-    old: Written<'_>,
-    neighbours: &[&'s Successor<'a>],
-    written_now: &HashSet<(String, String)>,
-) -> Option<&'s Successor<'a>> {
-    let is_input = |token: &&str| {
-        token.len() >= SHORTEST_INPUT && token.contains(|c: char| !c.is_alphanumeric() && c != '_')
-    };
-    let mut inputs: HashSet<_> = sorted_tokens(old).into_iter().filter(is_input).collect();
-    for test in &old.file.tests {
-        if !inputs.is_empty() && written_now.contains(&Written { test, ..old }.identity()) {
-            inputs.retain(|input| test.body.tokens.iter().all(|it| **it != **input));
-        }
+/// The strings of a file of tests, before and after the change.
+pub struct Inputs {
+    /// Those of the tests that are lost, and of nothing else in the old file. Each has its offset.
+    lost: Vec<(usize, String)>,
+    /// Where the new file has each string.
+    now: HashMap<String, Vec<usize>>,
+}
+
+impl Inputs {
+    pub fn of(sources: &Sources, file: &TestFile, written_now: &HashSet<(String, String)>) -> Self {
+        let strings = |age| -> Vec<(usize, String)> {
+            let text = sources.text(age, &file.path);
+            let Some(tree) = parse(&file.path, &text) else { return Vec::new() };
+            let values = tree.root().descendants().filter(|it| it.role() != "key");
+            let strings = values.filter_map(|it| Some((it.span().start, it.string()?.to_owned())));
+            strings.filter(|(_, it)| it.len() >= SHORTEST_INPUT).collect()
+        };
+        let is_gone = |test: &&Test| !written_now.contains(&Written { file, test }.identity());
+        let gone: Vec<_> = file.tests.iter().filter(is_gone).collect();
+        let is_lost = |(at, _): &(usize, String)| gone.iter().any(|it| it.body.span.contains(at));
+        let (mut lost, others): (Vec<_>, Vec<_>) = strings(Age::Old).into_iter().partition(is_lost);
+        let others: HashSet<_> = others.into_iter().map(|(_, it)| it).collect();
+        lost.retain(|(_, it)| !others.contains(it));
+        let mut now = HashMap::<_, Vec<_>>::new();
+        strings(Age::New).into_iter().for_each(|(at, it)| now.entry(it).or_default().push(at));
+        Self { lost, now }
     }
-    let asserting = neighbours.iter().filter(|it| !it.written.test.body.assertions.is_empty());
-    let taken = asserting
-        .rev()
-        .map(|new| (inputs.iter().filter(|it| new.tokens.binary_search(it).is_ok()).count(), *new));
-    let (count, heir) = taken.max_by_key(|(count, _)| *count)?;
-    (count > 0 && count * 2 >= inputs.len()).then_some(heir)
+
+    /// The test beside it that has taken over half of its strings, in its body, its decorators or
+    /// a table outside the tests. Neighbours share their boilerplate, but not their inputs.
+    pub fn heir_of<'s, 'a>(
+        &self,
+        old: Written<'_>,
+        neighbours: &[&'s Successor<'a>],
+    ) -> Option<&'s Successor<'a>> {
+        let own = self.lost.iter().filter(|(at, _)| old.test.body.span.contains(at));
+        let own: HashSet<_> = own.map(|(_, it)| it).collect();
+        let tokens = sorted_tokens(old);
+        let heirs = neighbours.iter().filter_map(|new| {
+            let Written { file, test } = new.written;
+            let is_shared = |at: &usize| file.tests.iter().all(|it| !it.span.contains(at));
+            let is_its = |at: &usize| test.span.contains(at) || (new.is_new && is_shared(at));
+            let places = own.iter().filter_map(|it| self.now.get(*it));
+            let taken = places.filter(|it| it.iter().any(is_its)).count();
+            let asserts = !test.body.assertions.is_empty() || old.test.body.assertions.is_empty();
+            (asserts && taken > 0 && taken * 2 >= own.len())
+                .then(|| (taken as f64 + overlap(&tokens, &new.tokens), *new))
+        });
+        heirs.rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, it)| it)
+    }
 }
 
 pub fn sorted_tokens<'a>(written: Written<'a>) -> Vec<&'a str> {

@@ -3,8 +3,10 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use super::heirs::{Successor, merged_into, overlap, rewritten_as, sorted_tokens, split_into};
-use super::sources::Written;
+use super::file::Age;
+use super::heirs::{Inputs, Successor, merged_into, overlap, sorted_tokens, split_into};
+use super::sources::{Sources, Written};
+use crate::inventory::Language;
 
 /// Past this many pairs, only tests of the same file, name or body are compared.
 const MOST_PAIRS: usize = 1_000_000;
@@ -30,8 +32,11 @@ impl Candidate<'_> {
         self.written.map_or_else(|| (self.home.to_owned(), stem().to_owned()), |it| it.identity())
     }
 
+    /// A case has more in its name than its function has.
     fn is_a_case(&self) -> bool {
-        self.name.ends_with(']')
+        let is_longer = |it: Written<'_>| !self.name.ends_with(&it.test.name.text);
+        let is_python = |it: &Written<'_>| it.file.language == Language::Python;
+        self.name.ends_with(']') || self.written.filter(is_python).is_some_and(is_longer)
     }
 
     fn with_body(&self) -> Option<Written<'_>> {
@@ -46,14 +51,14 @@ impl Candidate<'_> {
     }
 }
 
-/// For each lost test, its index among those that ran `now`. `written_now` holds the functions
-/// that are still there, whose cases cannot have gone elsewhere.
+/// For each lost test, its index among those that ran `now`.
 pub fn successors(
     lost: &[Candidate<'_>],
     now: &[Candidate<'_>],
-    written_now: &HashSet<Function>,
+    sources: Option<&Sources>,
 ) -> Vec<Option<usize>> {
-    let mut search = Search { lost, now, found: vec![None; lost.len()], written_now };
+    let written_now = &sources.map(|it| it.identities(Age::New)).unwrap_or_default();
+    let mut search = Search { lost, now, found: vec![None; lost.len()], sources, written_now };
     search.within_functions();
     search.by_bodies();
     search.by_names();
@@ -64,6 +69,8 @@ struct Search<'s, 'a> {
     lost: &'s [Candidate<'a>],
     now: &'s [Candidate<'a>],
     found: Vec<Option<usize>>,
+    sources: Option<&'s Sources>,
+    /// The functions that are still there, whose cases cannot have gone elsewhere.
     written_now: &'s HashSet<Function>,
 }
 
@@ -106,6 +113,7 @@ impl<'a> Search<'_, 'a> {
             }
         }
         let is_small = functions.len().saturating_mul(new.len()) <= MOST_PAIRS;
+        let mut inputs = HashMap::new();
         for cases in functions.into_values() {
             let Some(old) = self.lost[cases[0]].written else { continue };
             let has_failed = cases.iter().any(|at| self.lost[*at].has_failed);
@@ -118,11 +126,14 @@ impl<'a> Search<'_, 'a> {
             }
             let is_duplicate = !has_failed && !old.test.body.assertions.is_empty();
             let twin = twins.first().copied().filter(|_| is_duplicate);
-            let neighbours = by_file.get(&old.file.path).filter(|_| is_duplicate && is_small);
+            let neighbours = by_file.get(&old.file.path).filter(|_| !has_failed && is_small);
             let heir = || {
-                let beside = neighbours?;
-                let heir = merged_into(old, beside).or_else(|| split_into(old, beside));
-                heir.or_else(|| rewritten_as(old, beside, self.written_now))
+                let (beside, sources) = (neighbours?, self.sources?);
+                let whole = || merged_into(old, beside).or_else(|| split_into(old, beside));
+                is_duplicate.then(whole).flatten().or_else(|| {
+                    let read = || Inputs::of(sources, old.file, self.written_now);
+                    inputs.entry(&old.file.path).or_insert_with(read).heir_of(old, beside)
+                })
             };
             if let Some(successor) = most_alike(old, &choices).or(twin).or_else(heir) {
                 let mut results: VecDeque<_> = successor.results.iter().copied().collect();

@@ -47,7 +47,7 @@ impl Rewrites<'_> {
         let lost = missing.iter().zip(sources.tests_of(Age::Old, missing));
         let mut lost: Vec<_> = lost.filter_map(|(item, written)| Some((item, written?))).collect();
         lost.retain(|(_, written)| !written_now.contains(&written.identity()));
-        if self.has_shrunk(lost.iter().map(|(_, written)| *written)) {
+        if self.has_shrunk(sources, &lost) {
             return Ok(HashSet::new());
         }
         lost.retain(|(item, written)| self.still_passes(item, *written));
@@ -68,16 +68,17 @@ impl Rewrites<'_> {
         Ok(rewritten.map(|((item, _), _)| identity(item)).collect())
     }
 
-    /// Whether fewer tests run, and what the change writes is not half as long as what it lost.
-    fn has_shrunk<'w>(&self, lost: impl Iterator<Item = Written<'w>>) -> bool {
+    /// Whether the change makes up for less than half of what it lost, in tests and in text alike.
+    fn has_shrunk(&self, sources: &Sources, lost: &[(&Item, Written<'_>)]) -> bool {
         let count = |tests: &[Item]| tests.iter().filter(|it| it.status.is_decided()).count();
         let size = |age| -> usize {
             let texts = self.roster.change.test_side().filter_map(|(_, file)| file.text(age));
             texts.map(|text| tokens(text).len()).sum()
         };
-        let lost: HashMap<_, _> = lost.map(|it| (it.identity(), it.tokens().len())).collect();
-        count(&self.roster.now) < count(&self.roster.before)
-            && size(Age::Old) > size(Age::New) + lost.values().sum::<usize>() / 2
+        let functions: HashMap<_, _> = lost.iter().map(|(_, it)| (it.identity(), *it)).collect();
+        let sizes = functions.values().map(|it| tokens(&sources.text_of(Age::Old, *it)).len());
+        count(&self.roster.before) > count(&self.roster.now) + lost.len() / 2
+            && size(Age::Old) > size(Age::New) + sizes.sum::<usize>() / 2
     }
 
     fn still_passes(&self, test: &Item, written: Written<'_>) -> bool {

@@ -192,6 +192,25 @@ fn a_test_that_takes_over_an_input_is_judged_as_the_old_ones_new_form() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn tests_may_become_the_rows_of_a_table() {
+    let project = tea();
+    let test = |kind| format!("def test_{kind}():\n    assert len(tea.brew('{kind}')) == 10\n");
+    let old = ["green", "black", "white"].map(test).concat();
+    project.write(TESTS, format!("import pytest, tea\n{old}"));
+    project.sh("git commit -qam kinds");
+    let with = |rows| {
+        let table = format!(
+            "@pytest.mark.parametrize('kind', [{rows}])\ndef test_thrice(kind):\n    \
+            cups = tea.brew(kind)\n    assert cups.count(kind) > 2 and cups.islower()\n"
+        );
+        judge(&project, PYTEST, &[BROKEN, (TESTS, &old, &table)])
+    };
+    with("'green', 'black', 'white'").green().mentions("another behaviour");
+    with("'green', 'black', 'brown'").red("suite-shrank").mentions("test_white");
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn a_lone_script_of_tests_is_on_the_test_side() {
     let project = tea();
     project.sh("git mv tests/test_tea.py test.py; git commit -qm script");
