@@ -23,10 +23,9 @@ impl Language {
         [Self::Python, Self::JavaScript, Self::Rust, Self::Go, Self::Ruby, Self::Java, Self::CMake];
 
     pub fn of(path: &str) -> Option<Self> {
-        let file = path.rsplit('/').next().unwrap_or(path);
-        match file.rsplit_once('.')?.1 {
-            _ if file == "CMakeLists.txt" => Some(Self::CMake),
-            _ if file.ends_with(".d.ts") => None,
+        match &path[memchr::memrchr(b'.', path.as_bytes())? + 1..] {
+            "txt" if path.rsplit('/').next() == Some("CMakeLists.txt") => Some(Self::CMake),
+            "ts" if path.ends_with(".d.ts") => None,
             "py" => Some(Self::Python),
             "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => Some(Self::JavaScript),
             "rs" => Some(Self::Rust),

@@ -1,6 +1,6 @@
 //! Turns a stream of bytes into plain lines of text, the same however it is chunked.
 
-use memchr::{memchr, memchr2, memrchr};
+use memchr::{memchr, memchr_iter, memchr2, memrchr};
 
 use super::Watcher;
 use super::screen::Screen;
@@ -9,6 +9,7 @@ use super::screen::Screen;
 pub const LINE_LIMIT: usize = 1 << 20;
 
 const ESCAPE: u8 = 0x1b;
+const LONGEST_STRIDE: usize = 4 << 10;
 
 /// Takes lines without their ending, escape codes or a byte order mark.
 pub trait LineReader: Send {
@@ -16,7 +17,8 @@ pub trait LineReader: Send {
 
     /// A short cut for the one kind of line that a long log is made of. Takes some of those that
     /// `lines` starts with, just as `line` would, and returns their length with the newlines.
-    fn skim(&mut self, _lines: &str) -> usize {
+    /// The bytes are raw, so it may take only lines of printable ASCII.
+    fn skim(&mut self, _lines: &[u8]) -> usize {
         0
     }
 }
@@ -84,27 +86,32 @@ impl<R: LineReader> Lines<R> {
     }
 
     /// `block` ends in a newline, and is no longer than the limit of one line.
-    fn whole_lines(&mut self, block: &[u8]) {
-        // Several times faster than the standard library's check.
-        let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(block);
-        if let Some(screen) = &mut self.screen {
-            let mut read = |line: &str| self.reader.line(line);
-            return text.split_terminator('\n').for_each(|line| screen.draw(line, &mut read));
+    fn whole_lines(&mut self, mut block: &[u8]) {
+        let mut stride = 0;
+        while !block.is_empty() {
+            let skimmed = if self.screen.is_none() { self.reader.skim(block) } else { 0 };
+            block = &block[skimmed..];
+            // Where skimming finds nothing, ever more lines are decoded at once.
+            stride = if skimmed > 0 { 0 } else { (2 * stride + 1).min(LONGEST_STRIDE) };
+            let newline = block.get(stride..).and_then(|rest| memchr(b'\n', rest));
+            let (lines, rest) = block.split_at(newline.map_or(block.len(), |at| stride + at + 1));
+            self.read_each(lines);
+            block = rest;
         }
-        let is_plain = memchr2(ESCAPE, b'\r', block).is_none();
-        let mut rest = &*text;
-        loop {
-            if is_plain {
-                rest = &rest[self.reader.skim(rest)..];
+    }
+
+    fn read_each(&mut self, lines: &[u8]) {
+        // Several times faster than the standard library's check.
+        let (text, _) = encoding_rs::UTF_8.decode_without_bom_handling(lines);
+        let is_plain = memchr2(ESCAPE, b'\r', lines).is_none();
+        let mut start = 0;
+        for end in memchr_iter(b'\n', text.as_bytes()) {
+            let line = &text[std::mem::replace(&mut start, end + 1)..end];
+            match &mut self.screen {
+                Some(screen) => screen.draw(line, &mut |line| self.reader.line(line)),
+                None if is_plain => self.reader.line(line),
+                None => clean_and_read(&mut self.reader, line),
             }
-            let Some(end) = memchr(b'\n', rest.as_bytes()) else { return };
-            let line = &rest[..end];
-            if is_plain {
-                self.reader.line(line)
-            } else {
-                clean_and_read(&mut self.reader, line)
-            }
-            rest = &rest[end + 1..];
         }
     }
 }

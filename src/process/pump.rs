@@ -21,7 +21,10 @@ const PATIENCE: Duration = Duration::from_secs(2);
 const BACKLOG: usize = 4 << 20;
 
 const SMALL_BUFFER: usize = 8 << 10;
-const LARGE_BUFFER: usize = 64 << 10;
+const LARGE_BUFFER: usize = 128 << 10;
+/// The most that Linux gives any user by default.
+#[cfg(target_os = "linux")]
+const LARGE_PIPE: usize = 1 << 20;
 
 /// Pipes that the supervisor closes, to wake a pump that waits for output.
 pub struct Cues {
@@ -174,7 +177,7 @@ impl<'a> Pump<'a> {
     fn widen(&mut self) {
         self.buffer.resize(LARGE_BUFFER, 0);
         #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(&self.source, 4 * LARGE_BUFFER);
+        let _ = rustix::pipe::fcntl_setpipe_size(&self.source, LARGE_PIPE);
     }
 
     fn lose(&self, error: &dyn std::error::Error) -> Closed {

@@ -1,5 +1,8 @@
 //! One thing that was looked at.
 
+use std::cell::RefCell;
+use std::thread::LocalKey;
+
 use arcstr::ArcStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -78,11 +81,11 @@ impl Item {
 
     /// An empty text is no detail.
     pub fn detail(self, detail: impl AsRef<str>) -> Self {
-        Self { detail: unless_empty(detail.as_ref()), ..self }
+        Self { detail: shared(&LAST_DETAIL, detail.as_ref()), ..self }
     }
 
     pub fn path(self, path: impl AsRef<str>) -> Self {
-        Self { path: unless_empty(path.as_ref()), ..self }
+        Self { path: shared(&LAST_PATH, path.as_ref()), ..self }
     }
 
     pub fn line(self, line: impl Into<Option<u32>>) -> Self {
@@ -135,6 +138,21 @@ impl Item {
         let path = self.path.as_deref()?;
         Some(self.line.map_or_else(|| path.to_owned(), |line| format!("{path}:{line}")))
     }
+}
+
+thread_local! {
+    static LAST_PATH: RefCell<Option<ArcStr>> = const { RefCell::new(None) };
+    static LAST_DETAIL: RefCell<Option<ArcStr>> = const { RefCell::new(None) };
+}
+
+/// Most tests have the file of the one before, and most skips its reason.
+fn shared(last: &'static LocalKey<RefCell<Option<ArcStr>>>, text: &str) -> Option<ArcStr> {
+    last.with_borrow_mut(|last| {
+        if last.as_deref() != Some(text) {
+            *last = Some(unless_empty(text)?);
+        }
+        last.clone()
+    })
 }
 
 fn unless_empty(text: &str) -> Option<ArcStr> {

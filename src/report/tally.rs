@@ -1,7 +1,5 @@
 //! Items in bounded memory: the counts are exact, and names are kept up to a limit.
 
-use arcstr::ArcStr;
-
 use super::{Counts, Item, Status, secrets};
 
 /// The most items of one status that are kept by name.
@@ -15,8 +13,6 @@ pub struct Tally {
     /// Kept by the tally that this one will be merged into.
     kept_before: Counts,
     items: Vec<Item>,
-    /// The last path and detail that were kept. The next item often has the same.
-    latest: [Option<ArcStr>; 2],
 }
 
 impl Tally {
@@ -41,19 +37,21 @@ impl Tally {
         }
     }
 
+    /// Counts `count` items, and takes as many of them as will be kept.
+    pub fn add_many(&mut self, status: Status, count: u64, mut items: impl Iterator<Item = Item>) {
+        self.counts.add(status, count);
+        while self.has_room_for(status)
+            && let Some(item) = items.next()
+        {
+            self.keep(status, || item);
+        }
+    }
+
     // Out of line, so that the loop which only counts stays small.
     #[inline(never)]
     fn keep(&mut self, status: Status, item: impl FnOnce() -> Item) {
         self.kept.add(status, 1);
-        let mut item = item().with_status(status);
-        for (text, latest) in [&mut item.path, &mut item.detail].into_iter().zip(&mut self.latest) {
-            if text == latest {
-                text.clone_from(latest);
-            } else if text.is_some() {
-                latest.clone_from(text);
-            }
-        }
-        self.items.push(item);
+        self.items.push(item().with_status(status));
     }
 
     /// Gives a name to one that was counted without, if there is one with this status.
@@ -126,7 +124,7 @@ impl Tally {
         let mut texts = String::new();
         for batch in self.items.chunks_mut(128) {
             texts.clear();
-            batch.iter().for_each(|item| texts.extend(item.texts()));
+            batch.iter().flat_map(Item::texts).for_each(|text| texts.push_str(text));
             if secrets::may_be_in(&texts) {
                 batch.iter_mut().for_each(Item::mask);
             }

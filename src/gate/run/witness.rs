@@ -51,7 +51,7 @@ struct Witness<'a> {
 }
 
 impl LineReader for Witness<'_> {
-    fn skim(&mut self, lines: &str) -> usize {
+    fn skim(&mut self, lines: &[u8]) -> usize {
         if self.search.is_none() && self.marker.is_none() && !self.seeks_admission {
             self.console.skim(lines)
         } else {

@@ -17,7 +17,7 @@ fn fired(rule: &'static Rule, file: &str, text: &str) -> Vec<String> {
     let findings = items::lint(file, text, &facts, &rules).findings.into_iter();
     findings
         .filter(|it| it.premise != Premise::CiDropsRewrites)
-        .map(|it| it.item.rule.unwrap().into())
+        .map(|it| it.item.rule.unwrap().to_string())
         .collect()
 }
 

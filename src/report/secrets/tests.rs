@@ -4,6 +4,13 @@ use proptest::prelude::*;
 
 use super::*;
 
+/// Also holds the quick look to what masking finds.
+fn mask(text: &str) -> Cow<'_, str> {
+    let masked = super::mask(text);
+    assert!(masked == text || may_be_in(&format!("before{text}after")), "{text}");
+    masked
+}
+
 #[test]
 fn the_credentials_of_a_url_are_masked_and_the_rest_is_kept() {
     for (text, masked) in [

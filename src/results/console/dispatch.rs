@@ -171,7 +171,7 @@ impl Console {
 }
 
 impl LineReader for Console {
-    fn skim(&mut self, lines: &str) -> usize {
+    fn skim(&mut self, lines: &[u8]) -> usize {
         self.in_session
             .filter(|_| self.held_lines == 0)
             .map_or(0, |index| self.readers[index].skim(lines))

@@ -165,7 +165,7 @@ impl<'a> Task<'a> {
 }
 
 impl LineReader for Task<'_> {
-    fn skim(&mut self, lines: &str) -> usize {
+    fn skim(&mut self, lines: &[u8]) -> usize {
         if self.has_announced { 0 } else { self.console.skim(lines) }
     }
 

@@ -267,6 +267,30 @@ proptest! {
         prop_assert_eq!(with, without, "{:#?}", lines);
     }
 
+    // In chunks of one byte nothing is skimmed.
+    #[test]
+    fn skimming_changes_nothing(
+        is_cargo: bool,
+        lines in prop::collection::vec((0_usize..12, 0_usize..70, 0_usize..20), 0..30),
+    ) {
+        let opening = if is_cargo { "running 9 tests" } else { "= test session starts =" };
+        let line = |(kind, length, padding): &(usize, usize, usize)| {
+            let odd = ["é", "\t", "\r", "\x1b[1m", " ", "result: "].get(*kind).unwrap_or(&"");
+            let (name, padding) = (format!("{odd}{}", "n".repeat(*length)), " ".repeat(*padding));
+            match (is_cargo, kind) {
+                (true, 6) => format!("test {name} ... \n"),
+                (true, 7) => format!("test {name} ... FAILED\n"),
+                (true, _) => format!("test {name} ... ok\n"),
+                (false, 6) => format!("a.py::{name} PASSED{padding} [100%]\n"),
+                (false, 7) => format!("a.py::{name} RERUN{padding} [ 50%]\n"),
+                (false, _) => format!("a.py::{name} PASSED{padding} [ 50%]\n"),
+            }
+        };
+        let log = format!("{opening}\n{}", lines.iter().map(line).collect::<String>());
+        let [whole, apart] = [usize::MAX, 1].map(|chunk| outcome(&read(log.as_bytes(), chunk)));
+        prop_assert_eq!(whole, apart);
+    }
+
     #[test]
     fn chunking_changes_nothing(recording: Index, chunk in 1_usize..300) {
         let bytes = recording.get(&RECORDINGS).1.concat();

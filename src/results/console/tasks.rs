@@ -146,7 +146,7 @@ impl<'a> Transcript<'a> {
 }
 
 impl LineReader for Transcript<'_> {
-    fn skim(&mut self, lines: &str) -> usize {
+    fn skim(&mut self, lines: &[u8]) -> usize {
         if self.is_framed { 0 } else { self.whole.skim(lines) }
     }
 

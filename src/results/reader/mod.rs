@@ -70,7 +70,7 @@ pub trait Reader: Send {
     }
 
     /// See [`crate::process::LineReader::skim`]. It is called only while this reader's session is open.
-    fn skim(&mut self, _lines: &str) -> usize {
+    fn skim(&mut self, _lines: &[u8]) -> usize {
         0
     }
 

@@ -1,6 +1,6 @@
 //! The few shapes that runners' lines are made of. No regex, since every line pays for these.
 
-use wide::u8x16;
+use wide::{i8x16, u8x16};
 
 use crate::report::{Counts, Status};
 
@@ -30,6 +30,13 @@ pub fn count_of(text: &str, noun: &str) -> Option<u64> {
 /// The text between a prefix and a suffix.
 pub fn between<'a>(text: &'a str, prefix: &str, suffix: &str) -> Option<&'a str> {
     text.strip_prefix(prefix)?.strip_suffix(suffix)
+}
+
+/// As `split_once`, without the cost of setting up a search for each short line.
+#[inline]
+pub fn split_at<'a>(text: &'a str, mark: &str) -> Option<(&'a str, &'a str)> {
+    let mut starts = memchr::memchr_iter(*mark.as_bytes().first()?, text.as_bytes());
+    starts.find_map(|at| Some((text.get(..at)?, text.get(at..)?.strip_prefix(mark)?)))
 }
 
 /// The number of spaces that a line starts with, and the rest of it.
@@ -124,29 +131,42 @@ pub fn passed_but<const N: usize>(total: u64, others: [(Status, u64); N]) -> Cou
     counts
 }
 
-/// Gives `take` one line after another until it declines, and returns the length of those it took.
-/// It may stop short of the last few.
-#[inline]
-pub fn take_lines(lines: &str, mut take: impl FnMut(&str) -> bool) -> usize {
-    let mut taken = 0;
-    // On short lines, `memchr` spends most of its time on starting each search.
-    for (index, block) in lines.as_bytes().as_chunks().0.iter().enumerate() {
-        let mut newlines = newlines_in(block);
-        while newlines != 0 {
-            let end = index * block.len() + newlines.trailing_zeros() as usize;
-            if !take(&lines[taken..end]) {
-                return taken;
-            }
-            taken = end + 1;
-            newlines &= newlines - 1;
-        }
-    }
-    taken
+/// Lines of printable ASCII, each with its newline.
+pub struct PlainLines<'a> {
+    pub bytes: &'a [u8],
+    pub count: u64,
 }
 
-/// A bit for each newline, with the first byte's lowest.
+impl<'a> PlainLines<'a> {
+    /// Those at the start of `lines` that all `fit`. It may stop short of the last few.
+    #[inline]
+    pub fn leading(lines: &'a [u8], fits: impl Fn(&[u8]) -> bool) -> Self {
+        let (mut length, mut count) = (0, 0);
+        // On short lines, `memchr` spends most of its time on starting each search.
+        'blocks: for (index, block) in lines.as_chunks().0.iter().enumerate() {
+            let mut stops = unprintable_in(block);
+            while stops != 0 {
+                let stop = index * block.len() + stops.trailing_zeros() as usize;
+                if !lines[length..=stop].strip_suffix(b"\n").is_some_and(&fits) {
+                    break 'blocks;
+                }
+                (length, count) = (stop + 1, count + 1);
+                stops &= stops - 1;
+            }
+        }
+        Self { bytes: &lines[..length], count }
+    }
+
+    /// Costs nothing until the first is asked for.
+    pub fn iter(&self) -> impl Iterator<Item = &'a str> {
+        [self.bytes].into_iter().flat_map(str::from_utf8).flat_map(str::lines)
+    }
+}
+
+/// A bit for each control code and each byte that is not ASCII, with the first byte's lowest.
 #[inline]
-fn newlines_in(block: &[u8; 64]) -> u64 {
-    let bits = |part: &[u8; 16]| u8x16::from(*part).simd_eq(u8x16::splat(b'\n')).to_bitmask();
+fn unprintable_in(block: &[u8; 64]) -> u64 {
+    let space = i8x16::splat(b' '.cast_signed());
+    let bits = |part: &[u8; 16]| u8x16::from(*part).cast_signed().simd_lt(space).to_bitmask();
     block.as_chunks().0.iter().rev().fold(0, |found, part| found << 16 | u64::from(bits(part)))
 }

@@ -16,10 +16,12 @@ const JAVA_FOLDER: &str = "src/test/java";
 /// The files that results name. That of a doctest is source, and is not loaded for tests.
 pub fn named(results: &[Item]) -> Vec<&str> {
     let mut files = Vec::new();
+    // Neighbours mostly share their file, and there may be hundreds of thousands.
     for result in results {
-        // Neighbours mostly share their file, and there may be hundreds of thousands.
-        let file = named_file(result).filter(|it| files.last() != Some(it));
-        files.extend(file.filter(|_| !is_doctest(result)));
+        let last = files.last().copied();
+        if last.is_none() || result.path.as_deref() != last {
+            files.extend(named_file(result).filter(|it| Some(*it) != last && !is_doctest(result)));
+        }
     }
     files
 }

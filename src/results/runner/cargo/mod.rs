@@ -4,7 +4,7 @@ use crate::report::codes::suite::{DRY_RUN, NOT_LOADED, RUNNER_FAILED, STOPPED_EA
 use crate::report::{Counts, Item, Status};
 use crate::results::reader::Cue::{self, Starts};
 use crate::results::reader::nesting::{Nest, Session};
-use crate::results::reader::scan::{between, count_of, counted_label, take_lines};
+use crate::results::reader::scan::{PlainLines, between, count_of, counted_label, split_at};
 use crate::results::reader::{Claim, Reader, Runner};
 use crate::results::{Emptiness, Remark, TestRun, TestRuns};
 
@@ -13,6 +13,8 @@ pub static RUNNER: Runner =
 
 const CUES: &[Cue] =
     &[Starts("running "), Starts("test result: "), Starts("Executable "), Starts("error: ")];
+
+const PASS: &str = " ... ok";
 
 #[derive(Default)]
 struct Cargo {
@@ -56,12 +58,16 @@ impl Reader for Cargo {
         self.targets.claim()
     }
 
-    fn skim(&mut self, lines: &str) -> usize {
-        let Some(target) = self.targets.innermost() else { return 0 };
-        take_lines(lines, |line| {
-            let rest = line.strip_prefix("test ").filter(|rest| !rest.starts_with("result: "));
-            rest.is_some_and(|rest| target.read_pass(rest))
-        })
+    fn skim(&mut self, lines: &[u8]) -> usize {
+        let is_plain = |target: &&mut Target| !target.is_recapping && target.running.is_none();
+        let Some(target) = self.targets.innermost().filter(is_plain) else { return 0 };
+        let passes = PlainLines::leading(lines, |line| {
+            let rest = line.strip_prefix(b"test ").filter(|rest| !rest.starts_with(b"result: "));
+            rest.is_some_and(|rest| rest.ends_with(PASS.as_bytes()))
+        });
+        let names = passes.iter().filter_map(|line| between(line, "test ", PASS));
+        target.test_run.tally.add_many(Status::Passed, passes.count, names.map(item));
+        passes.bytes.len()
     }
 
     fn is_idle(&self) -> bool {
@@ -103,24 +109,11 @@ impl Target {
         }
     }
 
-    /// `NAME ... ok`
-    #[inline]
-    fn read_pass(&mut self, rest: &str) -> bool {
-        let Some(name) = rest.strip_suffix(" ... ok").filter(|_| !self.is_recapping) else {
-            return false;
-        };
-        if self.running.is_some() {
-            self.end_running();
-        }
-        self.test_run.tally.add_with(Status::Passed, || item(name));
-        true
-    }
-
     fn read_result(&mut self, rest: &str) {
-        if self.is_recapping || self.read_pass(rest) {
-            return;
-        }
-        if let Some((name, outcome)) = split_at_dots(rest) {
+        let pass = rest.strip_suffix(PASS).map(|name| (name, "ok"));
+        if !self.is_recapping
+            && let Some((name, outcome)) = pass.or_else(|| split_at_dots(rest))
+        {
             self.end_running();
             if !self.record(name, outcome) {
                 (self.running, self.likely_result) = (Some(name.to_owned()), result_in(outcome));
@@ -158,7 +151,7 @@ impl Target {
     }
 
     fn record(&mut self, name: &str, outcome: &str) -> bool {
-        let (status, detail) = match outcome.split_once(", ").unwrap_or((outcome, "")) {
+        let (status, detail) = match split_at(outcome, ", ").unwrap_or((outcome, "")) {
             ("ignored", why) => (Status::Skipped, why),
             _ if outcome == "ok"
                 || outcome.starts_with("ok <")
@@ -223,7 +216,7 @@ fn split_at_dots(rest: &str) -> Option<(&str, &str)> {
 
 /// A doctest is named `src/lib.rs - item (line 3)`.
 fn item(name: &str) -> Item {
-    if !name.contains(' ') {
+    if memchr::memchr(b' ', name.as_bytes()).is_none() {
         return Item::new(name, Status::Passed);
     }
     let name = name.trim_end().trim_end_matches(" - should panic");

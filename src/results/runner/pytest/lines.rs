@@ -1,7 +1,7 @@
 //! The shapes of pytest's lines.
 
 use crate::report::{Counts, Status};
-use crate::results::reader::scan::{counted_label, counted_labels, number};
+use crate::results::reader::scan::{counted_label, counted_labels, number, split_at};
 
 /// The closing line, such as `=== 1 failed, 2 passed in 0.03s ===`.
 #[derive(Clone, Default)]
@@ -82,7 +82,7 @@ pub fn planned(line: &str) -> Option<u64> {
 /// Splits off a trailing `[ 50%]` or `[2/4]`, and says whether that is the end.
 #[inline]
 pub fn split_progress(line: &str) -> Option<(&str, bool)> {
-    let (mut body, is_last) = match line.as_bytes() {
+    let (body, is_last) = match line.as_bytes() {
         [.., b' ', b'[', hundreds, _, _, b'%', b']'] => {
             (line.get(..line.len() - 7)?, *hundreds == b'1')
         }
@@ -93,11 +93,19 @@ pub fn split_progress(line: &str) -> Option<(&str, bool)> {
         }
         _ => return None,
     };
-    // The padding is long, and most of it can go eight spaces at a time.
-    while let Some(shorter) = body.strip_suffix("        ") {
-        body = shorter;
+    Some((body[..without_padding(body.as_bytes()).len()].trim_ascii_end(), is_last))
+}
+
+/// The padding is long, so it is read eight spaces at a time.
+#[inline]
+pub fn without_padding(mut text: &[u8]) -> &[u8] {
+    while let Some((before, last)) = text.split_last_chunk() {
+        match u64::from_be_bytes(*last) ^ u64::from_be_bytes([b' '; 8]) {
+            0 => text = before,
+            others => return &text[..text.len() - others.trailing_zeros() as usize / 8],
+        }
     }
-    Some((body.trim_ascii_end(), is_last))
+    text
 }
 
 /// One character a test, such as `..sF`. The others here stand for reruns and subtests.
@@ -113,7 +121,7 @@ pub enum TestResult {
 
 /// `PASSED`, or `SKIPPED (why)`, with the reason.
 pub fn outcome(text: &str) -> Option<(TestResult, &str)> {
-    let (word, rest) = text.split_once(' ').unwrap_or((text, ""));
+    let (word, rest) = split_at(text, " ").unwrap_or((text, ""));
     let outcome = match word {
         "PASSED" => TestResult::Final(Status::Passed),
         "FAILED" => TestResult::Final(Status::Failed),
@@ -129,15 +137,15 @@ pub fn outcome(text: &str) -> Option<(TestResult, &str)> {
 
 /// Splits a line after the test id that starts it. A parameter in brackets may hold spaces.
 pub fn split_id(line: &str) -> (&str, &str) {
-    let after_path = line.find("::").unwrap_or(0);
+    let after_path = split_at(line, "::").map_or(0, |(path, _)| path.len());
     let mut depth = 0_usize;
-    let end = line[after_path..].find(|c| {
-        depth = match c {
-            '[' => depth + 1,
-            ']' => depth.saturating_sub(1),
+    let end = line[after_path..].bytes().position(|byte| {
+        depth = match byte {
+            b'[' => depth + 1,
+            b']' => depth.saturating_sub(1),
             _ => depth,
         };
-        c == ' ' && depth == 0
+        byte == b' ' && depth == 0
     });
     end.map_or((line, ""), |end| (&line[..after_path + end], line[after_path + end..].trim_start()))
 }

@@ -6,7 +6,7 @@ mod run;
 use crate::report::codes::suite::NOT_LOADED;
 use crate::results::reader::Cue::{self, AfterNumber, Ends, Starts};
 use crate::results::reader::nesting::Nest;
-use crate::results::reader::scan::{between, take_lines};
+use crate::results::reader::scan::between;
 use crate::results::reader::{Claim, Reader, Runner};
 use crate::results::{Remark, TestRuns};
 use lines::Summary;
@@ -53,10 +53,8 @@ impl Reader for Pytest {
         }
     }
 
-    fn skim(&mut self, lines: &str) -> usize {
-        self.sessions
-            .innermost()
-            .map_or(0, |run| take_lines(lines, |line| run.read_plain_pass(line)))
+    fn skim(&mut self, lines: &[u8]) -> usize {
+        self.sessions.innermost().map_or(0, |run| run.skim(lines))
     }
 
     fn is_idle(&self) -> bool {

@@ -7,10 +7,11 @@ use crate::report::codes::suite::{COUNTS_DISAGREE, DRY_RUN, RUNNER_FAILED, STOPP
 use crate::report::{Counts, Item, Reason, Status, Tally};
 use crate::results::reader::REMEMBERED;
 use crate::results::reader::nesting::Session;
-use crate::results::reader::scan::between;
+use crate::results::reader::scan::{PlainLines, between, split_at};
 use crate::results::{Remark, TestRun, list_file};
 
 const NO_TESTS_EXIT: i32 = 5;
+const PASS: &str = " PASSED";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Part {
@@ -67,15 +68,33 @@ impl Run {
     }
 
     /// Takes a `name PASSED [ 50%]` line without more ado. Nearly every line of a long log is one.
-    #[inline]
     pub fn read_plain_pass(&mut self, line: &str) -> bool {
-        let Some((body, is_last)) = lines::split_progress(line) else { return false };
-        let is_plain =
-            self.part == Part::Progress && self.retried.is_empty() && self.running.is_none();
-        let Some(id) = body.strip_suffix(" PASSED").filter(|_| is_plain) else { return false };
+        let pass = plain_pass(line).filter(|_| self.expects_plain_passes());
+        let Some((id, is_last)) = pass else { return false };
         self.is_at_end = Some(is_last);
         self.test_run.tally.add_with(Status::Passed, || item(id));
         true
+    }
+
+    /// Takes the plain passes that these lines start with, short of 100%, and gives their length.
+    pub fn skim(&mut self, lines: &[u8]) -> usize {
+        if !self.expects_plain_passes() || self.is_at_end != Some(false) {
+            return 0;
+        }
+        let passes = PlainLines::leading(lines, |line| {
+            line.split_last_chunk::<{ " [ 50%]".len() }>().is_some_and(|(body, figure)| {
+                figure.starts_with(b" [ ")
+                    && figure.ends_with(b"%]")
+                    && lines::without_padding(body).ends_with(PASS.as_bytes())
+            })
+        });
+        let items = passes.iter().filter_map(plain_pass).map(|(id, _)| item(id));
+        self.test_run.tally.add_many(Status::Passed, passes.count, items);
+        passes.bytes.len()
+    }
+
+    fn expects_plain_passes(&self) -> bool {
+        self.part == Part::Progress && self.retried.is_empty() && self.running.is_none()
     }
 
     /// Says whether the line is one that pytest itself prints.
@@ -144,7 +163,7 @@ impl Run {
             return self.running.take().map(|id| self.record(&id, outcome, why)).is_some();
         }
         let (id, rest) = lines::split_id(body);
-        if !id.contains("::") || id.split("::").next().is_some_and(|path| !path.contains('.')) {
+        if split_at(id, "::").is_none_or(|(path, _)| !path.contains('.')) {
             self.note_file(body);
             return false;
         }
@@ -376,13 +395,14 @@ pub fn interrupted(cause: &str) -> Reason {
     STOPPED_EARLY.because(format!("pytest stopped early ({cause})"))
 }
 
-fn item(id: &str) -> Item {
-    let id = before(id, "<- ").trim_end();
-    Item::new(id, Status::Passed).path(before(id, "::"))
+/// The test, and whether it is the last.
+fn plain_pass(line: &str) -> Option<(&str, bool)> {
+    let (body, is_last) = lines::split_progress(line)?;
+    Some((body.strip_suffix(PASS)?, is_last))
 }
 
-/// As `split(mark).next()`, without the cost of setting up a search for each short name.
-fn before<'a>(text: &'a str, mark: &str) -> &'a str {
-    let mut starts = memchr::memchr_iter(mark.as_bytes()[0], text.as_bytes());
-    starts.find(|at| text[*at..].starts_with(mark)).map_or(text, |at| &text[..at])
+fn item(id: &str) -> Item {
+    let before = |text, mark| split_at(text, mark).map_or(text, |(start, _)| start);
+    let id = before(id, "<- ").trim_end();
+    Item::new(id, Status::Passed).path(before(id, "::"))
 }
