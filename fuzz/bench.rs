@@ -6,7 +6,7 @@ use tempfile::TempDir;
 use toml::de::ValueDeserializer;
 
 use crate::gate::{self, KINDS};
-use crate::process::{Context, Input, Output};
+use crate::process::{Context, Input};
 use crate::render::{Colour, Format};
 use crate::report::{Policy, Report};
 
@@ -27,14 +27,9 @@ impl Bench {
 
     pub fn context(&self, input: &[u8]) -> Context {
         Context {
-            dir: self.0.path().to_owned(),
             env: [("PATH".into(), self.0.path().into())].into(),
             input: Input::Bytes(input.into()),
-            output: Output::discard(),
-            launcher: Vec::new(),
-            deadline: None,
-            shows_progress: false,
-            signals: Default::default(),
+            ..Context::bare(self.0.path())
         }
     }
 
@@ -43,7 +38,7 @@ impl Bench {
         let kind = KINDS.iter().find(|kind| kind.name() == name).unwrap();
         let table = format!("{{ {keys} }}");
         let gate = (kind.from_table)(ValueDeserializer::parse(&table).unwrap()).unwrap();
-        let report = gate::judge(name, &*gate, &self.context(input), Policy::default());
+        let report = gate::judge(kind.profile, &*gate, &self.context(input), Policy::default());
         let formats = <Format as clap::ValueEnum>::value_variants();
         let format = formats[input.len() % formats.len()];
         format.write(&report, Colour::Off, &mut std::io::sink()).unwrap();

@@ -43,7 +43,7 @@ use turns::Turns;
 use crate::change::declared_allowances;
 use crate::config::{FILE_NAME, GateTable};
 use crate::gate::suite::take_census;
-use crate::gate::{Gate, GateKind};
+use crate::gate::{Gate, GateKind, Purpose};
 use crate::process::{Context, Input, in_parallel};
 use crate::receipt::Scope;
 use crate::render::Colour;
@@ -52,7 +52,7 @@ use crate::report::codes::config::NO_CHECK;
 use crate::report::words::{listed, nearest};
 use crate::report::{Allowance, Explanation, Ledger, Profile, Untrusted, Verdict};
 
-pub static KIND: GateKind = GateKind::command::<Check>(Profile::CHECK);
+pub static KIND: GateKind = GateKind::command::<Check>(Profile::CHECK).serving(Purpose::Checks);
 
 /// Run the checks of truegreen.toml; with --base, also find the tests that a change lost or weakened
 ///

@@ -2,7 +2,7 @@
 
 use crate::change::{Change, Reported, record_unrun, unrun_tests};
 use crate::config::GateTable;
-use crate::report::{Allowance, Counts, Item, Ledger, Policy, Report, Untrusted};
+use crate::report::{Allowance, Counts, Item, Ledger, Policy, Profile, Report, Untrusted};
 
 /// Records those that ran in none. Gives the patterns of the `declared` exceptions that were used.
 pub fn demand(
@@ -30,7 +30,7 @@ pub fn demand(
     // Each check's own `allow` counts too. None of these reaches a protected path.
     let own = suites.iter().flat_map(|(table, _)| &table.policy.allow);
     let allow = declared.iter().chain(own).cloned().collect();
-    let mut exceptions = Ledger::new("run", Policy { allow, ..Policy::default() });
+    let mut exceptions = Ledger::new(Profile::RUN, Policy { allow, ..Policy::default() });
     record_unrun(tests, &mut exceptions);
     let mut report = exceptions.close();
     record_unrun(report.items().to_vec(), ledger);

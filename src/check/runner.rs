@@ -41,9 +41,9 @@ impl Runner<'_> {
         policy.allow.extend(shared.iter().cloned());
         policy.strict |= self.shared.strict;
         let gate = self.attempt(name, table);
-        let mut report = table
-            .outputs
-            .judge(table.kind.name(), &gate, &context, policy, || format!("check {name}: {doing}"));
+        let mut report = table.outputs.judge(table.kind.profile, &gate, &context, policy, || {
+            format!("check {name}: {doing}")
+        });
         // Whether one of these excused nothing is known only once every check has run.
         let shared = shared.into_iter().map(|allowance| allowance.pattern);
         let used = shared.filter(|pattern| !report.remove_unused_allow_note(pattern)).collect();

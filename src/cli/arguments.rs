@@ -12,12 +12,13 @@ use super::mistakes::with_tip;
 use super::options::Options;
 use super::pipeline::Pipeline;
 use crate::check;
-use crate::gate::{Gate, GateKind, Inputs, KINDS};
+use crate::gate::{Gate, GateKind, Inputs, KINDS, Purpose};
 use crate::hook::{self, Hook};
 use crate::init::Init;
+use crate::report::Profile;
 
 pub enum Request {
-    Judge { name: &'static str, gate: Box<dyn Gate>, options: Options },
+    Judge { profile: Profile, gate: Box<dyn Gate>, options: Options },
     Explain(Explain),
     Generate(Generate),
     Hook(Hook),
@@ -66,7 +67,7 @@ pub fn parse(arguments: Vec<OsString>, on_debug: impl FnOnce()) -> Result<Reques
         options = options.followed_by(Options::from_arg_matches(inner)?);
         if let Some(kind) = kinds().find(|kind| kind.name() == name) {
             // `check -- $AGENT`, with no such variable, must not pass for a plain `check`.
-            if name == check::KIND.name()
+            if kind.purpose == Purpose::Checks
                 && arguments.iter().position(|it| it == "--") == Some(arguments.len() - 1)
             {
                 let message = "there is no command after `--`\n";
@@ -76,7 +77,7 @@ pub fn parse(arguments: Vec<OsString>, on_debug: impl FnOnce()) -> Result<Reques
                 options.inputs = inputs(kind, inner);
             }
             return Ok(Request::Judge {
-                name: kind.name(),
+                profile: kind.profile,
                 gate: (kind.from_flags)(inner)?,
                 options,
             });

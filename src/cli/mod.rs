@@ -23,7 +23,7 @@ use options::Options;
 use crate::gate::Gate;
 use crate::process::shell_quote;
 use crate::render::Format;
-use crate::report::{Verdict, secrets};
+use crate::report::{Profile, Verdict, secrets};
 
 /// Runs truegreen with this process's arguments.
 pub fn main() -> ExitCode {
@@ -52,7 +52,7 @@ fn choose_temporary_folder() {
 fn serve() -> Verdict {
     let host = Host::new();
     let served = match arguments::parse(std::env::args_os().collect(), || host.enable_debug()) {
-        Ok(Request::Judge { name, gate, options }) => judge(&host, name, &*gate, &options),
+        Ok(Request::Judge { profile, gate, options }) => judge(&host, profile, &*gate, &options),
         Ok(Request::Explain(request)) => explain::text(&request).and_then(|text| host.print(&text)),
         Ok(Request::Generate(request)) => {
             request.text(arguments::definition(None)).and_then(|text| host.print(&text))
@@ -67,12 +67,17 @@ fn serve() -> Verdict {
     served.unwrap_or_else(|problem| host.complain(&problem))
 }
 
-fn judge(host: &Host, name: &str, gate: &dyn Gate, options: &Options) -> Result<Verdict, String> {
+fn judge(
+    host: &Host,
+    profile: Profile,
+    gate: &dyn Gate,
+    options: &Options,
+) -> Result<Verdict, String> {
     if options.sign.is_some() && options.receipt.is_none() {
         return Err("--sign has nothing to sign\n  help: add --receipt FILE".to_owned());
     }
     deliver::deliver(host, options.format, |context| {
-        options.outputs().judge(name, gate, &context, options.policy(), command_line)
+        options.outputs().judge(profile, gate, &context, options.policy(), command_line)
     })
 }
 

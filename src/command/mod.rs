@@ -13,6 +13,7 @@ mod invocation;
 mod line;
 mod path;
 pub mod programs;
+mod selection;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -21,4 +22,5 @@ mod wrappers;
 pub use invocation::Invocation;
 pub use line::CommandLine;
 pub use path::{file_name, program_name};
+pub use selection::tested_ending;
 pub use tools::{Tool, ToolKind};

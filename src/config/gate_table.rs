@@ -31,9 +31,8 @@ pub struct GateTable {
 
 impl GateTable {
     /// Reads a table from which the caller has taken its own keys. Any key that is left must be
-    /// `gate`, a part of the policy, or a flag of that gate.
-    pub fn read(mut table: Table) -> Result<Self, Untrusted> {
-        let kind = take_kind(&mut table)?;
+    /// a part of the policy, or a flag of that gate.
+    pub fn read(kind: &'static GateKind, mut table: Table) -> Result<Self, Untrusted> {
         let policy = take_policy(&mut table)?;
         if let Some(key) = COMMAND_LINE_ONLY.iter().find(|key| table.has(key)) {
             let error = table.error(key, &format!("`{key}` is not a key of {}", table.title));
@@ -114,6 +113,12 @@ impl GateTable {
         changed
     }
 
+    pub fn without(&self, key: &str) -> Self {
+        let mut changed = self.clone();
+        changed.table.remove(key);
+        changed
+    }
+
     fn describe(&self, key: &str) -> String {
         let schema = properties(&self.schema).find(|(known, _)| *known == key);
         match schema.and_then(|(_, schema)| schema["description"].as_str()) {
@@ -139,10 +144,14 @@ pub fn is_list(schema: &Value) -> bool {
     schema["type"] == "array" || schema["type"] == serde_json::json!(["array", "null"])
 }
 
-fn take_kind(table: &mut Table) -> Result<&'static GateKind, Untrusted> {
-    let name = table.take::<String>("gate")?.as_deref().unwrap_or(DEFAULT_GATE).to_lowercase();
-    GateKind::named(&name).ok_or_else(|| {
-        let names = KINDS.iter().map(|kind| kind.name());
+/// The kind that a table's `gate` names. An error may also suggest one of the `others`.
+pub(super) fn kind_named(
+    table: &Table,
+    name: &str,
+    others: &[&'static str],
+) -> Result<&'static GateKind, Untrusted> {
+    KINDS.iter().find(|kind| kind.name() == name).ok_or_else(|| {
+        let names = KINDS.iter().map(GateKind::name).chain(others.iter().copied());
         let help = did_you_mean(name.trim_start_matches("gate "), names.clone())
             .unwrap_or_else(|| format!("the gates are {}", Vec::from_iter(names).join(", ")));
         table.error("gate", &format!("there is no gate `{name}`")).help(help).into()

@@ -15,9 +15,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use gate_table::GateTable;
+use gate_table::{DEFAULT_GATE, kind_named};
 pub use pipeline::Pipeline;
 pub use protect::Protected;
-pub use step::{AGENTS, Agent, AnswerForm, Role, Step};
+pub use step::{AGENTS, Agent, AnswerForm, Step};
 pub use table::Table;
 
 use crate::gate::{Inputs, Outputs};
@@ -110,7 +111,8 @@ fn read_check(mut table: Table) -> Result<GateTable, Untrusted> {
         return Err(error.help("move it above the first table").into());
     }
     let outputs = take_outputs(&mut table)?;
-    let mut check = GateTable::read(table)?;
+    let gate = table.take::<String>("gate")?.as_deref().unwrap_or(DEFAULT_GATE).to_lowercase();
+    let mut check = GateTable::read(kind_named(&table, &gate, &[])?, table)?;
     check.outputs = outputs;
     check.demand_required_keys()?;
     Ok(check)

@@ -167,7 +167,7 @@ impl Table {
         self.error_at(&span.unwrap_or(self.span.clone()), problem)
     }
 
-    fn remove(&mut self, key: &str) -> Option<Value> {
+    pub(super) fn remove(&mut self, key: &str) -> Option<Value> {
         let value = self.entries.remove(key);
         self.taken.insert(key.to_owned(), value.as_ref().map(Spanned::span));
         value

@@ -11,7 +11,7 @@ use super::model::{
 };
 use super::pages::{shrinking, uncounted};
 use super::{Failure, GitHub, Pages, Repo};
-use crate::input::{MIB, Source, yaml};
+use crate::input::{MIB, Source};
 use crate::report::codes::forge::{API_FAILED, CAPPED};
 
 /// Where the contents API ends a folder, without saying so.
@@ -121,21 +121,15 @@ impl GitHub {
         Ok(entries.into_iter().filter(is_file).map(|entry| entry.path).collect())
     }
 
-    /// A workflow file as a commit has it, parsed. `None` if it holds no document.
-    pub fn workflow_file(
-        &self,
-        repo: &Repo,
-        commit: &Sha,
-        path: &str,
-    ) -> Result<Option<yaml::Node>, Failure> {
+    /// The text of a file as a commit has it.
+    pub fn file(&self, repo: &Repo, commit: &Sha, path: &str) -> Result<String, Failure> {
         let parts: Vec<_> = path.split('/').map(|part| escaped(part).to_string()).collect();
         let File { content } =
             self.get(&format!("/repos/{repo}/contents/{}?ref={commit}", parts.join("/")))?;
         let bytes = BASE64_STANDARD.decode(content.replace('\n', ""));
         let bytes =
             bytes.map_err(|_| API_FAILED.because(format!("{path} is not in Base64 (HTTP 200)")))?;
-        let text = Source::of_bytes(path, bytes)?.into_text(MIB)?;
-        Ok(yaml::parse(path, &text, yaml::Repeats::Keep)?.into_iter().next())
+        Ok(Source::of_bytes(path, bytes)?.into_text(MIB)?)
     }
 
     pub fn workflows(&self, repo: &Repo) -> Result<Vec<Workflow>, Failure> {

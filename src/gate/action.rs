@@ -13,7 +13,7 @@ use crate::report::{Item, Ledger, Status, Untrusted, bail};
 
 pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(30 * 60);
 
-const ITEM: &str = "command";
+pub const ITEM: &str = "command";
 
 pub struct Action<'a> {
     words: &'a [OsString],

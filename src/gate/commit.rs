@@ -28,21 +28,21 @@ use crate::tree::{Git, Remote, Untracked, abbreviated};
 pub struct Commit {
     /// Also ask the branch's remote (else origin) whether it has the commit
     #[arg(long)]
-    pub pushed: bool,
+    pushed: bool,
 
     /// Run no command: HEAD must be newer than this commit
     #[arg(long, value_name = "REF")]
-    pub since: Option<String>,
+    since: Option<String>,
 
     /// Stop the command after this long, such as 90s or 10m [default: 30m]
     #[arg(long, value_name = "TIME")]
-    pub timeout: Option<Time>,
+    timeout: Option<Time>,
 
     /// The command that should commit
     #[arg(last = true, value_name = "CMD")]
     #[serde(deserialize_with = "shell_command")]
     #[schemars(with = "Option<String>")]
-    pub command: Vec<OsString>,
+    command: Vec<OsString>,
 }
 
 /// The repository before the work.

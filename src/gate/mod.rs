@@ -8,17 +8,17 @@ pub mod action;
 pub mod answer;
 mod audit;
 mod budget;
-pub mod ci;
-pub mod commit;
+mod ci;
+mod commit;
 #[cfg(feature = "postgres")]
 mod connections;
-pub mod deployed;
+mod deployed;
 pub mod files;
 pub mod flags;
 mod job;
 mod lint;
 mod marker;
-pub mod merged;
+mod merged;
 mod needs;
 mod origin;
 pub mod outputs;
@@ -100,14 +100,39 @@ pub trait Gate: Send + Sync {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     Judge,
+    /// It runs the `[check.*]` tables.
+    Checks,
     Plan,
     Work,
     Review,
     Ci,
-    // These three deliver.
     Commit,
     Merge,
     Deploy,
+}
+
+impl Purpose {
+    pub fn judges(self) -> bool {
+        matches!(self, Self::Judge | Self::Checks | Self::Review | Self::Ci)
+    }
+
+    pub fn is_for_an_agent(self) -> bool {
+        matches!(self, Self::Plan | Self::Work | Self::Review)
+    }
+
+    pub fn delivers(self) -> bool {
+        matches!(self, Self::Commit | Self::Merge | Self::Deploy)
+    }
+
+    /// A reviewer that is asked twice may say yes. CI that is run again may truly pass.
+    pub fn red_stands(self) -> bool {
+        self.judges() && self != Self::Ci
+    }
+
+    /// Whether its verdict ends when the run's tree changes.
+    pub fn is_about_one_tree(self) -> bool {
+        !matches!(self, Self::Plan | Self::Work)
+    }
 }
 
 /// One kind of gate: what it is, and how to make one.
@@ -153,12 +178,8 @@ impl GateKind {
         Self { is_under_gate: true, ..Self::command::<G>(profile) }
     }
 
-    const fn serving(self, purpose: Purpose) -> Self {
+    pub const fn serving(self, purpose: Purpose) -> Self {
         Self { purpose, ..self }
-    }
-
-    pub fn named(name: &str) -> Option<&'static Self> {
-        KINDS.iter().find(|kind| kind.name() == name)
     }
 
     pub fn name(&self) -> &'static str {
@@ -167,23 +188,23 @@ impl GateKind {
 }
 
 /// Runs a gate and closes its ledger. Errors, panics and signals all end here, as untrusted.
-pub fn judge(name: &str, gate: &dyn Gate, context: &Context, policy: Policy) -> Report {
-    judge_with(name, context, policy, |ledger| gate.judge(context, ledger))
+pub fn judge(profile: Profile, gate: &dyn Gate, context: &Context, policy: Policy) -> Report {
+    judge_with(profile, context, policy, |ledger| gate.judge(context, ledger))
 }
 
 /// As [`judge`], for a caller that takes a gate's steps itself, such as to keep its answer.
 pub fn judge_with(
-    name: &str,
+    profile: Profile,
     context: &Context,
     policy: Policy,
     look: impl FnOnce(&mut Ledger) -> Result<(), Untrusted>,
 ) -> Report {
-    let mut ledger = Ledger::new(name, policy);
+    let mut ledger = Ledger::new(profile, policy);
     ledger.view.origin = origin::origin(context);
     match catch_unwind(AssertUnwindSafe(|| look(&mut ledger))) {
         Ok(Ok(())) => {}
         Ok(Err(doubt)) => ledger.raise(doubt),
-        Err(_) => ledger.raise(INTERNAL.because(format!("`{name}` crashed"))),
+        Err(_) => ledger.raise(INTERNAL.because(format!("`{}` crashed", profile.name))),
     }
     if let (Some(_), Err(doubt)) = (context.signals.received(), context.proceed())
         && !ledger.has(&INTERRUPTED)
@@ -199,7 +220,6 @@ pub fn judge_with(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::process::{Input, Output};
     use crate::report::{Item, Status, Verdict};
 
     struct Crashes;
@@ -213,17 +233,8 @@ mod tests {
 
     #[test]
     fn a_panic_is_untrusted_and_keeps_what_was_seen() {
-        let context = Context {
-            dir: "/".into(),
-            env: Default::default(),
-            input: Input::Empty,
-            output: Output::discard(),
-            launcher: Vec::new(),
-            deadline: None,
-            shows_progress: false,
-            signals: Default::default(),
-        };
-        let report = judge("run", &Crashes, &context, Policy::default());
+        let context = Context::bare("/");
+        let report = judge(Profile::RUN, &Crashes, &context, Policy::default());
         assert_eq!((report.verdict(), report.items().len()), (Verdict::Untrusted, 1));
         assert!(report.reasons()[0].is(&INTERNAL));
     }

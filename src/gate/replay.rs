@@ -21,7 +21,7 @@ use crate::process::{
 use crate::report::codes::command::{INTERRUPTED, NOT_STARTED};
 use crate::report::codes::general::{BAD_USAGE, NOTHING_SEEN};
 use crate::report::words::listed;
-use crate::report::{Item, Ledger, Policy, Reason, Status, Tally, Untrusted};
+use crate::report::{Item, Ledger, Policy, Profile, Reason, Status, Tally, Untrusted};
 use crate::tree::scratch::Scratch;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -132,7 +132,9 @@ impl Suite for Replay {
             paths: self.paths.clone(),
             ..Self::default()
         };
-        Ok(Box::new(move |in_copy| super::judge("replay", &there, in_copy, Policy::default())))
+        Ok(Box::new(move |in_copy| {
+            super::judge(Profile::REPLAY, &there, in_copy, Policy::default())
+        }))
     }
 }
 

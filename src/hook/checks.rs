@@ -11,7 +11,7 @@ use crate::gate::judge_with;
 use crate::process::{Context, lock};
 use crate::report::codes::command::TIMED_OUT;
 use crate::report::codes::general::BAD_USAGE;
-use crate::report::{Ledger, Policy, Report, Untrusted};
+use crate::report::{Ledger, Policy, Profile, Report, Untrusted};
 use crate::tree::{Git, Snapshot};
 
 /// How long past the deadline a check may take to end, and then to die. The host waits no longer.
@@ -47,7 +47,7 @@ impl Checks {
         let shared = Arc::clone(&details);
         let _ = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {
             let look = |ledger: &mut Ledger| self.run(&shared, ledger);
-            let _ = sender.send(judge_with("check", &self.context, Policy::default(), look));
+            let _ = sender.send(judge_with(Profile::CHECK, &self.context, Policy::default(), look));
         });
         let left = context.deadline.map(|end| end.saturating_duration_since(Instant::now()));
         let in_time = receiver.recv_timeout(left.map_or(Duration::MAX, |left| left + GRACE));
@@ -56,7 +56,7 @@ impl Checks {
             receiver.recv_timeout(GRACE / 2)
         });
         let report = killed.unwrap_or_else(|_| {
-            let mut ledger = Ledger::new("check", Policy::default());
+            let mut ledger = Ledger::new(Profile::CHECK, Policy::default());
             ledger.raise(TIMED_OUT.because("the checks ran out of time"));
             ledger.close()
         });

@@ -7,7 +7,8 @@ use super::record::{Begun, Commit, Record, SCHEMA, Setting};
 use super::run::{Run, approvers};
 use super::run_folder::{RunFolder, random, state_folder};
 use super::workspace::{Liveness, Store, Writable, carry, filters, make_fifo, remotes, settings};
-use crate::config::{Committed, Config, FILE_NAME, Pipeline, Role};
+use crate::config::{Committed, Config, FILE_NAME, Pipeline};
+use crate::gate::Purpose;
 use crate::process::Context;
 use crate::report::codes::command::NOT_STARTED;
 use crate::report::codes::config::{BAD_CONFIG, NO_CONFIG};
@@ -116,8 +117,7 @@ fn check_targets(pipeline: &Pipeline, remotes: &[Setting]) -> Result<(), Untrust
     let names =
         remotes.iter().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url"));
     for step in &pipeline.steps {
-        let Role::Merge(gate) = &step.role else { continue };
-        let Some(into) = gate.text("into") else { continue };
+        let Some(into) = step.gate.as_ref().and_then(|gate| gate.text("into")) else { continue };
         let short = into.trim_start_matches("refs/remotes/").trim_start_matches("remotes/");
         let branch_of = |remote| short.strip_prefix(remote)?.strip_prefix('/');
         if !names.clone().filter_map(branch_of).any(|branch| !branch.is_empty()) {
@@ -157,7 +157,7 @@ fn check_places(
         let reason = STATE_FAILED.because(format!("{} is inside the checkout", state.display()));
         bail!(reason.help("set XDG_STATE_HOME to a folder outside it"));
     }
-    if !pipeline.steps.iter().any(|step| matches!(step.role, Role::Commit(_))) {
+    if !pipeline.steps.iter().any(|step| step.purpose == Purpose::Commit) {
         return Ok(());
     }
     for branch in [home.branch(), "truegreen".to_owned()] {

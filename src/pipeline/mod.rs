@@ -38,7 +38,7 @@ use crate::gate::{Outputs, judge_with};
 use crate::process::Context;
 use crate::receipt::Key;
 use crate::report::codes::pipeline::RUN_BUSY;
-use crate::report::{Ledger, Policy, Report, Untrusted, bail};
+use crate::report::{Ledger, Policy, Profile, Report, Untrusted, bail};
 
 #[cfg(any(test, fuzzing))]
 pub mod fuzzed {
@@ -48,7 +48,7 @@ pub mod fuzzed {
     pub use crate::pipeline::state::State;
 }
 
-const NAME: &str = "pipeline";
+const PROFILE: Profile = Profile::plain("pipeline");
 
 /// The run to drive.
 pub enum Target<'a> {
@@ -96,7 +96,7 @@ pub fn drive(context: &Context, target: &Target<'_>, policy: Policy, outputs: &O
     let (mut driven, mut key, mut reasons) = (None, None, 0);
     let mut report = outputs.report(context, || {
         let mut report =
-            judge_with(NAME, context, policy, |ledger| look(&mut driven, &mut key, ledger));
+            judge_with(PROFILE, context, policy, |ledger| look(&mut driven, &mut key, ledger));
         write_receipt(&driven, &key, &mut report);
         reasons = report.reasons().len();
         report
@@ -129,7 +129,7 @@ fn advance(
 /// It takes no lock and changes nothing.
 pub fn status(context: &Context, id: &str, policy: Policy) -> Report {
     let mut receipt = None;
-    let mut report = judge_with(NAME, context, policy, |ledger| {
+    let mut report = judge_with(PROFILE, context, policy, |ledger| {
         let run = Run::read(context, RunFolder::find(context, id)?, None)?;
         receipt = Some(run.home.receipt()).filter(|path| path.exists());
         show::summarise(&run, activity(&run), ledger);

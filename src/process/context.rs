@@ -37,6 +37,21 @@ pub struct Context {
 }
 
 impl Context {
+    /// With no variable, no input and no output.
+    #[cfg(any(test, fuzzing))]
+    pub fn bare(dir: impl Into<PathBuf>) -> Self {
+        Self {
+            dir: dir.into(),
+            env: BTreeMap::new(),
+            input: Input::Empty,
+            output: Output::discard(),
+            launcher: Vec::new(),
+            deadline: None,
+            shows_progress: false,
+            signals: Arc::default(),
+        }
+    }
+
     /// A variable that is set, not empty, and text.
     pub fn var(&self, name: &str) -> Option<&str> {
         self.env.get(OsStr::new(name))?.to_str().filter(|value| !value.is_empty())

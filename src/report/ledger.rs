@@ -16,7 +16,7 @@ use super::{
 /// Collects what a gate sees. Closing it gives the [`Report`].
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
-    command: String,
+    profile: Profile,
     policy: Policy,
     used_allowances: Vec<bool>,
     tally: Tally,
@@ -34,9 +34,9 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn new(command: &str, policy: Policy) -> Self {
+    pub fn new(profile: Profile, policy: Policy) -> Self {
         Self {
-            command: command.to_owned(),
+            profile,
             used_allowances: vec![false; policy.allow.len()],
             waiver: policy.allow_empty.as_ref().map(ToString::to_string),
             policy,
@@ -74,7 +74,7 @@ impl Ledger {
         let mut problems = Vec::new();
         for mut item in items {
             self.excuse(&mut item);
-            if Profile::of(&self.command).weight(item.status) == Weight::Problem {
+            if self.profile.weight(item.status) == Weight::Problem {
                 problems.push(item.name.clone());
             }
             self.tally.add(item);
@@ -221,7 +221,8 @@ impl Ledger {
         let waiver = self.waiver.filter(|_| verdict == Verdict::Green && counts.total() == 0);
         Report {
             schema: SCHEMA,
-            command: self.command,
+            command: self.profile.name.to_owned(),
+            profile: self.profile,
             verdict,
             counts,
             reasons: self.reasons,
@@ -237,8 +238,7 @@ impl Ledger {
     }
 
     fn weighing(&self, weight: Weight) -> Counts {
-        let counts = self.counts().iter();
-        counts.filter(|(status, _)| Profile::of(&self.command).weight(*status) == weight).collect()
+        self.counts().iter().filter(|(status, _)| self.profile.weight(*status) == weight).collect()
     }
 
     /// Makes sure that problems and doubts among the items each have a reason of their verdict.
@@ -256,7 +256,7 @@ impl Ledger {
     }
 
     fn refuse_weak_items(&mut self) {
-        let settle = match Profile::of(&self.command).judges_tests {
+        let settle = match self.profile.judges_tests {
             true => "if the new behaviour is meant, name the test: --allow 'NAME=REASON'",
             false => {
                 "mend it, or name it: --allow 'NAME=REASON'. Under `prove`, --plant can settle it"

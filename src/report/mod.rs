@@ -79,6 +79,8 @@ pub struct Report {
     parts: BTreeMap<String, Report>,
     #[serde(skip)]
     view: View,
+    #[serde(skip)]
+    profile: Profile,
 }
 
 /// What was judged.
@@ -151,7 +153,7 @@ impl Report {
     }
 
     pub fn profile(&self) -> Profile {
-        Profile::of(&self.command)
+        self.profile
     }
 
     pub fn weight(&self, status: Status) -> Weight {

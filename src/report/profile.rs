@@ -1,11 +1,11 @@
 //! The properties of a command that reading its report depends on.
 //!
-//! They are the part of `gate::GateKind` that lives down here, since a stored report has only the
-//! command's name to find them by.
+//! They are the part of `gate::GateKind` that a ledger and its report carry. They are listed down
+//! here, since a stored report has only the command's name to find them by.
 
 use super::{Status, Weight};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Profile {
     pub name: &'static str,
     /// Whether its items are the tests of a suite, so that its report can be a baseline.
@@ -16,8 +16,9 @@ pub struct Profile {
 }
 
 /// What sums up a green report in a few words.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Gist {
+    #[default]
     Counts,
     /// How many items there are, by this noun.
     Number(&'static str),
@@ -34,8 +35,8 @@ macro_rules! profiles {
         impl Profile {
             $($(#[$doc])* pub const $id: Self = Self { $($field: $value,)+ ..Self::plain($name) };)+
 
-            /// A command that is not known has the plain one.
-            pub fn of(command: &str) -> Self {
+            /// For a stored report. A command that is not known has the plain one.
+            pub(super) fn of(command: &str) -> Self {
                 let mut special = [$(Self::$id),+].into_iter();
                 special.find(|profile| profile.name == command).unwrap_or(Self::plain(""))
             }

@@ -6,8 +6,8 @@ use serde::Deserialize;
 
 use super::codes::general::{MALFORMED, STATED};
 use super::{
-    Counts, Item, Ledger, Policy, Reason, Report, SCHEMA, Status, Subject, Tally, Untrusted,
-    Verdict,
+    Counts, Item, Ledger, Policy, Profile, Reason, Report, SCHEMA, Status, Subject, Tally,
+    Untrusted, Verdict,
 };
 
 #[derive(Clone, Debug, Deserialize)]
@@ -40,7 +40,7 @@ impl StoredReport {
                 format!("it has schema {}, and this truegreen reads {SCHEMA}", self.schema);
             return Err(MALFORMED.because(message).help("read it with a newer truegreen").into());
         }
-        let mut ledger = Ledger::new(&self.command, Policy::default());
+        let mut ledger = Ledger::new(Profile::of(&self.command), Policy::default());
         ledger.record_all(tally(&self.counts, self.items)?);
         ledger.subject = self.subject;
         if let Some(why) = self.waiver {
@@ -64,7 +64,7 @@ impl StoredReport {
         for (name, part) in self.parts {
             ledger.attach(name, part.close()?);
         }
-        Ok(Report { receipt: self.receipt, ..ledger.close() })
+        Ok(Report { command: self.command, receipt: self.receipt, ..ledger.close() })
     }
 }
 

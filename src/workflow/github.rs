@@ -37,6 +37,18 @@ fn read(file: Text<'_, '_>) -> Result<Option<Workflow>, Untrusted> {
     if root.entries().is_empty() {
         return Err(file.invalid("as a workflow", root.range().start, "it has no keys").into());
     }
+    Ok(Some(workflow(root)))
+}
+
+impl Workflow {
+    /// A file from GitHub itself, which is the judge of whether it is a valid workflow.
+    pub fn of_github(name: &str, text: &str) -> Result<Self, Untrusted> {
+        let documents = yaml::parse(Text { name, text }, Repeats::Keep)?;
+        Ok(documents.first().map(workflow).unwrap_or_default())
+    }
+}
+
+fn workflow(root: &Node) -> Workflow {
     let keys = entries(root, "on").iter().map(|(key, _)| key);
     let events = keys.chain(items(root, "on")).chain(root.get("on")).filter_map(Node::text);
     let jobs = entries(root, "jobs").iter().map(|(id, node)| Job {
@@ -50,7 +62,8 @@ fn read(file: Text<'_, '_>) -> Result<Option<Workflow>, Untrusted> {
     let triggers = events.iter().filter_map(|event| trigger(root, event)).collect();
     let call = root.get("on").and_then(|on| on.get("workflow_call"));
     let inputs = call.map(defaults).unwrap_or_default();
-    Ok(Some(Workflow { events, triggers, jobs, inputs, ..Workflow::default() }))
+    let is_scheduled = root.get("on").is_some_and(|on| !items(on, "schedule").is_empty());
+    Workflow { events, triggers, is_scheduled, jobs, inputs, ..Workflow::default() }
 }
 
 fn trigger(root: &Node, event: &str) -> Option<Trigger> {
@@ -60,10 +73,15 @@ fn trigger(root: &Node, event: &str) -> Option<Trigger> {
         values.iter().filter_map(Node::text).map(String::from).collect()
     };
     let (branches, tags) = (filter("branches"), filter("tags"));
+    let ignored = filter("branches-ignore");
+    let is_for_tags = ignored.is_empty() && tags.len() + filter("tags-ignore").len() > 0;
+    let all = (branches.is_empty() && !is_for_tags).then(|| "**".to_owned());
+    let excluded = ignored.iter().map(|pattern| format!("!{pattern}"));
     matches!(event, "push" | "pull_request" | "pull_request_target").then(|| Trigger {
         is_for_pulls: event != "push",
         names_branches: branches.len() + tags.len() > 0
             && !branches.iter().any(|it| it.contains('*')),
+        branches: branches.into_iter().chain(all).chain(excluded).collect(),
         paths: filter("paths"),
         ignored_paths: filter("paths-ignore"),
     })

@@ -6,6 +6,7 @@
 mod host;
 mod matrix;
 mod model;
+mod name;
 mod systems;
 mod yaml;
 

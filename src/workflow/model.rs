@@ -1,5 +1,7 @@
 //! The form that every host's files are read into. Spans count bytes of the file.
 
+use globset::GlobBuilder;
+
 use super::matrix::Leg;
 use super::yaml::{entries, strings};
 use crate::input::yaml::Node;
@@ -13,6 +15,8 @@ pub struct Workflow {
     pub events: Vec<String>,
     /// The pushes and pull requests among those, with their filters.
     pub triggers: Vec<Trigger>,
+    /// Whether it has a schedule with a time in it.
+    pub is_scheduled: bool,
     /// An action is one job with no id.
     pub jobs: Vec<Job>,
     /// Globs, from the top of the project, of further files of the same kind that belong to it.
@@ -29,6 +33,8 @@ pub struct Trigger {
     pub is_for_pulls: bool,
     /// Whether it is for some branches or tags only, each named in full.
     pub names_branches: bool,
+    /// The globs of its branches. The last that fits decides, and one with `!` in front excludes.
+    pub branches: Vec<String>,
     pub paths: Vec<String>,
     pub ignored_paths: Vec<String>,
 }
@@ -154,6 +160,17 @@ pub struct Condition {
     pub expression: Expression,
     /// Whether more than white space stands outside its `${{ }}`, which makes it a string.
     pub has_outer_text: bool,
+}
+
+impl Trigger {
+    pub fn takes_branch(&self, branch: &str) -> bool {
+        let fits = |pattern: &&String| {
+            let mut glob = GlobBuilder::new(pattern.trim_start_matches('!'));
+            let glob = glob.literal_separator(!pattern.contains("**")).build();
+            glob.is_ok_and(|glob| glob.compile_matcher().is_match(branch))
+        };
+        self.branches.iter().rfind(fits).is_some_and(|pattern| !pattern.starts_with('!'))
+    }
 }
 
 impl Job {
@@ -295,6 +312,11 @@ impl Condition {
     /// Whether it is just `true`, or just `false`.
     pub fn is(&self, value: bool) -> bool {
         self.expression == Expression::Literal(Value::Boolean(value))
+    }
+
+    /// Whether it asks for an output of an earlier job or step.
+    pub fn reads_outputs(&self) -> bool {
+        self.expression.contexts().any(|it| it.split('.').nth(2) == Some("outputs"))
     }
 
     /// Whether its job or step runs. One with no status function needs `success()` too.

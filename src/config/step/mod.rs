@@ -1,7 +1,7 @@
 //! `[[step]]`: a gate with a name.
 
 mod agent;
-mod role;
+mod gates;
 mod rules;
 
 use std::num::{NonZeroU32, NonZeroUsize};
@@ -9,22 +9,26 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use toml::de::DeValue;
 
 pub use agent::{AGENTS, Agent, AnswerForm};
-pub use role::Role;
-use role::{read_checks, read_gate};
+use gates::{limited, read_checks};
 
+use super::gate_table::{kind_named, take_policy};
 use super::{GateTable, Table};
+use crate::gate::Purpose;
 use crate::gate::action::DEFAULT_TIME_LIMIT;
 use crate::gate::flags::Time;
-use crate::gate::{GateKind, Purpose};
-use crate::report::words::{listed, nearest, shorten};
-use crate::report::{Policy, Reason, Untrusted};
+use crate::report::codes::general::INTERNAL;
+use crate::report::words::{listed, shorten};
+use crate::report::{Policy, Profile, Reason, Untrusted};
 
 const DEFAULT_TRIES: u32 = 3;
 
 #[derive(Clone)]
 pub struct Step {
     pub name: String,
-    pub role: Role,
+    pub purpose: Purpose,
+    /// Its own gate. A step that runs `checks` has none.
+    pub gate: Option<GateTable>,
+    pub checks: Vec<(String, GateTable)>,
     pub policy: Policy,
     pub prompt: Option<String>,
     /// The position of the `plan` step whose tasks this one does.
@@ -50,14 +54,16 @@ impl Step {
     ) -> Result<Self, Untrusted> {
         let name = take_name(&mut table, earlier)?;
         let whole = table.clone();
-        let Some(gate) =
-            table.get("gate").map(|gate| gate.as_str().unwrap_or_default().to_lowercase())
-        else {
+        let Some(gate) = table.take::<String>("gate")?.map(|gate| gate.to_lowercase()) else {
             let error = table.error("name", &format!("{} has no `gate`", table.title));
             let help = "say what proves the step, such as gate = \"files\" or gate = \"run\"";
             return Err(error.help(help).into());
         };
-        let agent = take_agent(&mut table, &gate)?;
+        // Only a step can have this gate, which lies above the config.
+        let check = Profile::CHECK.name;
+        let kind = (gate != check).then(|| kind_named(&table, &gate, &[check])).transpose()?;
+        let purpose = kind.map_or(Purpose::Checks, |kind| kind.purpose);
+        let agent = take_agent(&mut table, &gate, purpose)?;
         let fix_agent = Agent::take(&mut table, "fix-agent", "fix")?;
         let fix = table.take("fix")?.or(fix_agent.map(|agent| agent.command(true)));
         let prompt = table.take("prompt")?;
@@ -66,20 +72,20 @@ impl Step {
         let timeout = table.take("timeout")?;
         let each = take_each(&mut table, earlier)?;
         // Tasks and checks run side by side. Other gates have a `jobs` of their own.
-        let has_jobs = GateKind::named(&gate).is_none_or(|kind| kind.purpose == Purpose::Work);
+        let has_jobs = matches!(purpose, Purpose::Work | Purpose::Checks);
         let jobs = if has_jobs { table.take("jobs")? } else { None };
-        let (role, policy) = match gate.as_str() {
-            "check" => read_checks(table, checks, timeout)?,
-            // Only a step has this gate, so no other error suggests it.
-            near if nearest(near, ["check"]).is_some() => {
-                let error = table.error("gate", &format!("there is no gate `{near}`"));
-                return Err(error.help("did you mean `check`?").into());
+        let (policy, gate, checks) = match kind {
+            Some(kind) => {
+                let gate = limited(&GateTable::read(kind, table)?, timeout);
+                (gate.policy.clone(), Some(gate), Vec::new())
             }
-            _ => read_gate(table, timeout)?,
+            None => (take_policy(&mut table)?, None, read_checks(table, checks, timeout)?),
         };
         let step = Self {
             name,
-            role,
+            purpose,
+            gate,
+            checks,
             policy,
             prompt,
             each,
@@ -102,7 +108,27 @@ impl Step {
     }
 
     pub fn command(&self) -> Option<&str> {
-        self.role.table()?.text("command")
+        self.gate.as_ref()?.text("command")
+    }
+
+    pub fn profile(&self) -> Profile {
+        self.gate.as_ref().map_or(Profile::CHECK, |gate| gate.kind.profile)
+    }
+
+    /// Its own gate, for a caller that knows from the purpose that it has one.
+    pub fn table(&self) -> Result<&GateTable, Untrusted> {
+        Ok(self.gate.as_ref().ok_or_else(|| INTERNAL.because("a step lacks its gate"))?)
+    }
+
+    /// Its checks, or its own gate under the step's name.
+    pub fn gates(&self) -> impl Iterator<Item = (&String, &GateTable)> {
+        let checks = self.checks.iter().map(|(name, check)| (name, check));
+        checks.chain(self.gate.iter().map(|gate| (&self.name, gate)))
+    }
+
+    /// The names of its checks that run a command or scripts of the project.
+    pub fn test_checks(&self) -> Vec<String> {
+        self.checks.iter().filter(|it| it.1.kind.runs_tests).map(|(name, _)| name.clone()).collect()
     }
 
     pub fn agents(&self) -> impl Iterator<Item = &'static Agent> + use<> {
@@ -137,27 +163,25 @@ fn take_name(table: &mut Table, earlier: &[Step]) -> Result<String, Untrusted> {
 }
 
 /// Gives the table that agent's `command`.
-fn take_agent(table: &mut Table, gate: &str) -> Result<Option<&'static Agent>, Untrusted> {
+fn take_agent(
+    table: &mut Table,
+    gate: &str,
+    purpose: Purpose,
+) -> Result<Option<&'static Agent>, Untrusted> {
     let Some(agent) = Agent::take(table, "agent", "command")? else { return Ok(None) };
-    let is_answer_read = match GateKind::named(gate).map(|kind| kind.purpose) {
-        Some(Purpose::Plan | Purpose::Review) => true,
-        Some(Purpose::Work) => false,
-        // The unknown gate is the error.
-        None if gate != "check" => return Ok(None),
-        _ => {
-            let help = "`agent` belongs to a `plan`, `files` or `review` step; a step that judges \
-                can have a `fix-agent`";
-            let problem = format!("an agent cannot be the command of a `{gate}` step");
-            return Err(table.error("agent", &problem).help(help).into());
-        }
-    };
-    table.set("command", DeValue::String(agent.command(is_answer_read).into()));
+    if !purpose.is_for_an_agent() {
+        let help = "`agent` belongs to a `plan`, `files` or `review` step; a step that judges \
+            can have a `fix-agent`";
+        let problem = format!("an agent cannot be the command of a `{gate}` step");
+        return Err(table.error("agent", &problem).help(help).into());
+    }
+    table.set("command", DeValue::String(agent.command(purpose != Purpose::Work).into()));
     Ok(Some(agent))
 }
 
 fn take_each(table: &mut Table, earlier: &[Step]) -> Result<Option<usize>, Untrusted> {
     let Some(name) = table.take::<String>("each")? else { return Ok(None) };
-    let is_plan = |step: &Step| matches!(step.role, Role::Plan(_));
+    let is_plan = |step: &Step| step.purpose == Purpose::Plan;
     if let Some(position) = earlier.iter().position(|step| is_plan(step) && step.name == name) {
         return Ok(Some(position));
     }

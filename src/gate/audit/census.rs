@@ -19,7 +19,7 @@ use crate::gate::suite::{Seen, missing_tests};
 use crate::inventory::Language;
 use crate::process::{Context, Progress, lock};
 use crate::report::words::listed;
-use crate::report::{Item, KEPT_PER_STATUS, Ledger, Status, Tally, Untrusted};
+use crate::report::{Item, KEPT_PER_STATUS, Ledger, Profile, Status, Tally, Untrusted};
 use crate::tree::{Export, Git};
 
 /// A file that is no source may be a runner's settings, but not past this size.
@@ -130,7 +130,7 @@ impl Census {
         let mut export = Export::new(&self.git)?;
         let below_top = context.dir.strip_prefix(self.git.top()).unwrap_or("".as_ref());
         let there = context.in_dir(export.top().join(below_top));
-        let mut aside = Ledger::new("audit", ledger.policy().clone());
+        let mut aside = Ledger::new(Profile::AUDIT, ledger.policy().clone());
         let mut missing_at = |commit: &Sha, aside: &mut Ledger| {
             let largest =
                 |path: &str| Language::of(path).map_or(LARGEST_SETTINGS, |_| LARGEST_SOURCE);
@@ -146,7 +146,8 @@ impl Census {
             let is_concerned =
                 |item: &Item| language(item).is_some_and(|it| languages.contains(&it));
             if missing.items().iter().any(is_concerned) {
-                let then = missing_at(commit, &mut Ledger::new("audit", ledger.policy().clone()))?;
+                let then =
+                    missing_at(commit, &mut Ledger::new(Profile::AUDIT, ledger.policy().clone()))?;
                 let then: HashSet<_> = then.items().iter().map(|it| &it.name).collect();
                 missing.retain(|item| !is_concerned(item) || then.contains(&item.name));
             }

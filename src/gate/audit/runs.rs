@@ -2,13 +2,10 @@
 
 use std::cmp::Reverse;
 
-use globset::GlobBuilder;
-
 use crate::forge::model::{self, Conclusion, Run};
 use crate::forge::{Failure, GitHub, Repo};
 use crate::gate::job::{Job, Reading};
 use crate::gate::sweep::{Entry, Listing};
-use crate::input::yaml::Node;
 use crate::report::codes::forge::LOG_UNREADABLE;
 use crate::report::{Reason, Status};
 use crate::results::log::{Closing, Dialect};
@@ -105,14 +102,11 @@ fn pull_request_run(
     workflow: &model::Workflow,
 ) -> Result<Option<Run>, Failure> {
     let file = listing.file(github, &workflow.path)?;
-    let Some(on) = file.as_ref().and_then(|file| file.get("on")) else { return Ok(None) };
-    let keys = on.entries().iter().map(|(key, _)| key);
-    let events: Vec<_> = keys.chain(on.items()).chain([on]).filter_map(Node::text).collect();
     let branch = listing.branch.as_deref().unwrap_or_default();
-    let runs_on_branch = (events.contains(&"push")
-        && on.get("push").is_none_or(|it| takes(it, branch)))
-        || (events.contains(&"schedule") && listing.is_default);
-    if runs_on_branch || !events.iter().any(|event| PULL_EVENTS.contains(event)) {
+    let has_event = |event: &str| file.events.iter().any(|own| own == event);
+    let runs_on_branch = file.triggers.iter().any(|it| !it.is_for_pulls && it.takes_branch(branch))
+        || (has_event("schedule") && listing.is_default);
+    if runs_on_branch || !PULL_EVENTS.into_iter().any(has_event) {
         return Ok(None);
     }
     let mut pages = github.successes(&listing.repo, workflow.id)?;
@@ -123,25 +117,6 @@ fn pull_request_run(
     };
     while pages.turn()? && !has_newest(&pages.rows) {}
     Ok(pages.rows.into_iter().filter(is_wanted).max_by_key(Run::recency))
-}
-
-/// Whether the filters of `on.push` let a push to this branch through.
-fn takes(push: &Node, branch: &str) -> bool {
-    let matches = |list: &Node| {
-        let patterns = list.items().iter().chain([list]).filter_map(Node::text);
-        patterns.fold(false, |so_far, pattern| {
-            let glob = GlobBuilder::new(pattern.trim_start_matches('!'))
-                .literal_separator(!pattern.contains("**"))
-                .build();
-            let fits = glob.is_ok_and(|glob| glob.compile_matcher().is_match(branch));
-            if fits { !pattern.starts_with('!') } else { so_far }
-        })
-    };
-    match (push.get("branches"), push.get("branches-ignore")) {
-        (Some(branches), _) => matches(branches),
-        (_, Some(ignored)) => !matches(ignored),
-        _ => push.get("tags").or(push.get("tags-ignore")).is_none(),
-    }
 }
 
 impl Log {

@@ -43,16 +43,16 @@ It reads GITHUB_API_URL, and a token from GH_TOKEN, GITHUB_TOKEN or `gh auth tok
 pub struct Ci {
     /// The repository [default: $GITHUB_REPOSITORY, else the origin remote]
     #[arg(long, value_name = "OWNER/REPO")]
-    pub repo: Option<Repo>,
+    repo: Option<Repo>,
 
     /// Judge the head of this pull request
     #[arg(long, value_name = "N", required_unless_present = "reference")]
-    pub pr: Option<NonZeroU64>,
+    pr: Option<NonZeroU64>,
 
     /// Judge this branch, tag or commit on GitHub. HEAD is the commit that is checked out here
     #[arg(long = "ref", value_name = "REF", conflicts_with = "pr")]
     #[serde(rename = "ref")]
-    pub reference: Option<String>,
+    reference: Option<String>,
 
     /// A check that must be there and pass, by its exact name, besides those that the base branch requires (repeatable)
     #[arg(long, value_name = "NAME")]
@@ -61,13 +61,6 @@ pub struct Ci {
     /// Wait up to this long for checks to appear and finish, such as 30m [default: look once]
     #[arg(long, value_name = "TIME")]
     wait: Option<Time>,
-}
-
-impl Ci {
-    /// The same gate about one commit, given by its full SHA.
-    pub fn for_commit(&self, commit: &str) -> Self {
-        Self { pr: None, reference: Some(commit.to_owned()), ..self.clone() }
-    }
 }
 
 impl Gate for Ci {

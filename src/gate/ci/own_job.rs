@@ -8,8 +8,8 @@ use std::collections::HashSet;
 
 use crate::forge::model::{CheckRun, Conclusion, Run, Sha};
 use crate::forge::{Failure, GitHub, Repo};
-use crate::input::yaml::Node;
 use crate::process::Context;
+use crate::workflow::{Job, Workflow};
 
 /// The id of the job that runs this gate, if that job is a check of the commit.
 pub fn find(
@@ -45,13 +45,13 @@ pub fn workflow_file(
     repo: &Repo,
     head: &Sha,
     run: Option<&Run>,
-) -> Result<Option<Node>, Failure> {
+) -> Result<Option<Workflow>, Failure> {
     let Some(path) = run.and_then(Run::file) else { return Ok(None) };
     // A pull request runs the file of its test merge.
     let ran = context.var("GITHUB_WORKFLOW_SHA").and_then(|sha| sha.to_owned().try_into().ok());
-    match github.workflow_file(repo, ran.as_ref().unwrap_or(head), path) {
+    match github.file(repo, ran.as_ref().unwrap_or(head), path) {
         Err(failure) if failure.is_not_found() => Ok(None),
-        file => file,
+        text => Ok(Some(Workflow::of_github(path, &text?)?)),
     }
 }
 
@@ -62,18 +62,9 @@ pub struct Declared {
     own: usize,
 }
 
-struct Job {
-    id: String,
-    /// As written, with any `${{ }}`.
-    name: String,
-    needs: Vec<String>,
-    calls_workflow: bool,
-}
-
 impl Declared {
     /// `None` if the file does not have the gate's job, which shows as `own_name`.
-    pub fn read(file: &Node, own_id: Option<&str>, own_name: &str) -> Option<Self> {
-        let jobs: Vec<_> = file.get("jobs")?.entries().iter().filter_map(Job::read).collect();
+    pub fn of(jobs: Vec<Job>, own_id: Option<&str>, own_name: &str) -> Option<Self> {
         let fitting = owners(&jobs, own_name);
         let by_id = fitting.iter().find(|at| Some(jobs[**at].id.as_str()) == own_id);
         let own = *by_id.or(fitting.first().filter(|_| fitting.len() == 1))?;
@@ -85,9 +76,8 @@ impl Declared {
         let mut settled = HashSet::from([self.own]);
         let mut unvisited = vec![self.own];
         while let Some(needed) = unvisited.pop() {
-            let is_needed = |id: &String| id.eq_ignore_ascii_case(&self.jobs[needed].id);
-            let waiting =
-                (0..self.jobs.len()).filter(|at| self.jobs[*at].needs.iter().any(is_needed));
+            let key = self.jobs[needed].key();
+            let waiting = (0..self.jobs.len()).filter(|at| self.jobs[*at].needs.contains(&key));
             unvisited.extend(waiting.filter(|at| settled.insert(*at)));
         }
         settled.extend(shown.iter().flat_map(|name| owners(&self.jobs, name)));
@@ -97,43 +87,15 @@ impl Declared {
 
     /// Whether each check run can be foreseen: no job calls a workflow or computes its name.
     pub fn is_exact(&self) -> bool {
-        !self.jobs.iter().any(|job| job.calls_workflow || job.name.contains("${{"))
+        !self.jobs.iter().any(|job| job.calls.is_some() || job.shown_name().is_computed())
     }
 }
 
 /// The positions of the jobs that a check run of this name may belong to.
 fn owners(jobs: &[Job], shown: &str) -> Vec<usize> {
-    let exact: Vec<_> = (0..jobs.len()).filter(|at| jobs[*at].name == shown).collect();
+    let exact: Vec<_> = (0..jobs.len()).filter(|at| jobs[*at].shown_name().is(shown)).collect();
     if !exact.is_empty() {
         return exact;
     }
-    (0..jobs.len()).filter(|at| jobs[*at].may_show_as(shown)).collect()
-}
-
-impl Job {
-    fn read((id, job): &(Node, Node)) -> Option<Self> {
-        let id = id.text()?;
-        let needs = job.get("needs").into_iter().flat_map(|one| one.items().iter().chain([one]));
-        Some(Self {
-            id: id.to_owned(),
-            name: job.get("name").and_then(Node::text).unwrap_or(id).trim().to_owned(),
-            needs: needs.filter_map(Node::text).map(str::to_owned).collect(),
-            calls_workflow: job.get("uses").is_some(),
-        })
-    }
-
-    /// A matrix adds its values to the name, and a called workflow its jobs. A long name is cut.
-    fn may_show_as(&self, shown: &str) -> bool {
-        let mut texts =
-            self.name.split("${{").map(|part| part.split_once("}}").map_or(part, |p| p.1));
-        let start = texts.next().unwrap_or_default();
-        let Some(rest) = shown.strip_prefix(start) else {
-            return shown.strip_suffix("...").is_some_and(|cut| start.starts_with(cut));
-        };
-        if start == self.name {
-            return rest.starts_with(" (") || rest.starts_with(" / ");
-        }
-        let after = |rest, text: &str| Some(str::split_once(rest, text.trim())?.1);
-        rest.ends_with("...") || texts.try_fold(rest, after).is_some()
-    }
+    (0..jobs.len()).filter(|at| jobs[*at].shown_name().may_show_as(shown)).collect()
 }

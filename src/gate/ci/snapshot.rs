@@ -69,7 +69,7 @@ impl Snapshot {
             let run = runs.iter().find(|run| Some(run.id) == own.run);
             let file = own_job::workflow_file(context, github, repo, &head.commit, run);
             let (file, id) = (snapshot.ok_or_record(file).flatten(), context.var("GITHUB_JOB"));
-            let declared = file.and_then(|file| Declared::read(&file, id, &own.name));
+            let declared = file.and_then(|file| Declared::of(file.jobs, id, &own.name));
             snapshot.add_jobs_to_come(&own, declared, &runs);
             snapshot.own = Some(own);
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::connections::{AtBarrier, GivenUp, Watch};
-use crate::gate::action::Action;
+use crate::gate::action::{Action, ITEM};
 use crate::process::Ending;
 use crate::report::codes::connections::{LEAK, NOT_SETTLED, OVER_PEAK, TAG_UNSEEN, WRONG_COUNT};
 use crate::report::codes::general::NOTHING_PASSED;
@@ -49,7 +49,7 @@ pub fn record(
     let (early, late): (Vec<_>, Vec<_>) = findings.faults.into_iter().partition(|f| is_early(&f.0));
     early.into_iter().for_each(|(_, reason)| ledger.raise(reason));
     if let Err(doubt) = answer.and_then(|_| action.record(ending, ledger)) {
-        ledger.record_without_evidence(Item::new("command", Status::Unknown));
+        ledger.record_without_evidence(Item::new(ITEM, Status::Unknown));
         ledger.raise(doubt);
     }
     late.into_iter().for_each(|(_, reason)| ledger.raise(reason));

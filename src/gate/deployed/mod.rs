@@ -43,29 +43,29 @@ const LEAST_PROBE_TIME: Duration = Duration::from_secs(15);
 pub struct Deployed {
     /// A shell command that asks the live system, and prints its answer on standard output
     #[arg(long, value_name = "CMD", group = "asked")]
-    pub probe: Option<String>,
+    probe: Option<String>,
 
     /// A page of the live system that names its commit, such as https://shop.example/version
     #[arg(long, value_name = "URL", group = "asked")]
-    pub url: Option<String>,
+    url: Option<String>,
 
     /// The commit that must be live [default: HEAD, as it is before the command]
     #[arg(long, value_name = "REF")]
-    pub commit: Option<String>,
+    commit: Option<String>,
 
     /// Keep asking for this long, until the commit is live [default: ask once]
     #[arg(long, value_name = "TIME")]
-    pub wait: Option<Time>,
+    wait: Option<Time>,
 
     /// Stop the command, or one probe, after this long, such as 90s or 10m [default: 30m]
     #[arg(long, value_name = "TIME")]
-    pub timeout: Option<Time>,
+    timeout: Option<Time>,
 
     /// The command that should deploy
     #[arg(last = true, value_name = "CMD")]
     #[serde(deserialize_with = "shell_command")]
     #[schemars(with = "Option<String>")]
-    pub command: Vec<OsString>,
+    command: Vec<OsString>,
 }
 
 impl Gate for Deployed {

@@ -20,13 +20,15 @@ use super::run::judge_output;
 use super::suite::Seen;
 use crate::process::Context;
 use crate::report::codes::suite::{NO_RESULTS, NOT_LOADED, STOPPED_EARLY};
-use crate::report::{Item, KEPT_PER_STATUS, Ledger, Policy, Reason, Status, Tally, Weight};
+use crate::report::{
+    Item, KEPT_PER_STATUS, Ledger, Policy, Profile, Reason, Status, Tally, Weight,
+};
 use crate::results::log::{self, Closing, Dialect, Entry, Exit, Step};
 use crate::results::runner::RUNNERS;
 use crate::results::{Evidence, Origin, Remark, Source, TestRuns};
 use retry::{Covered, Retries};
 use script::Script;
-pub use script::{language_of, words};
+pub use script::language_of;
 
 /// One is enough to decide the verdict.
 const MOST_OF_A_KIND: usize = 100;
@@ -160,7 +162,8 @@ impl Job {
         let tests = evidence.sources.first_mut().map(|it| take_names(&mut it.test_runs.tally));
         let tests = tests.unwrap_or_default();
 
-        let mut ledger = Ledger::new("run", Policy { strict: false, ..reading.policy.clone() });
+        let mut ledger =
+            Ledger::new(Profile::RUN, Policy { strict: false, ..reading.policy.clone() });
         let code = if let Exit::Code(code) = step.exit { code } else { 0 };
         judge_output(
             &script.label,

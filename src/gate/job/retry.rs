@@ -5,7 +5,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::script::{Script, words};
+use super::script::Script;
+use crate::command::Invocation;
 use crate::report::{Counts, Item, Status, Tally, Weight};
 use crate::results::log::{Exit, Step};
 use crate::results::{Part, Remark, TestRuns};
@@ -14,10 +15,6 @@ use crate::syntax::name::has_word;
 const MOST_OPEN: usize = 100;
 const MOST_COVERED: usize = 1000;
 const MOST_NAMES: u64 = 1000;
-
-const ONLY_FAILURES: &str = "--lf --last-failed --onlyFailures --only-failures --rerun-failed";
-const FILTERS: &str = "-k -m --deselect -t --testNamePattern -g --grep --fgrep -e --example --tag \
-    -run -skip -short --shard";
 
 #[derive(Default)]
 pub struct Retries {
@@ -99,7 +96,7 @@ impl Retries {
 
 impl Command {
     fn of(step: &Step, script: &Script<'_>, console: &TestRuns) -> Self {
-        let mut lines: Vec<_> = script.test_commands().map(words).collect();
+        let mut lines: Vec<_> = script.test_commands().map(Invocation::text).collect();
         let operands = script.test_commands().flat_map(|it| it.flags_and_operands().1);
         let operands: Vec<_> = operands.map(String::from).collect();
         let header = &step.header;
@@ -116,8 +113,8 @@ impl Command {
                 && (times > 1 || loops)
                 && !(may_move && loops && header.script.contains('$')),
             reruns_failures: step.quotes.reruns_failures
-                || script.test_commands().any(|it| it.has(ONLY_FAILURES)),
-            is_filtered: script.test_commands().any(|it| it.has(FILTERS))
+                || script.test_commands().any(Invocation::reruns_failures),
+            is_filtered: script.test_commands().any(Invocation::filters_tests)
                 || console.remarks().iter().any(|it| matches!(it, Remark::Deselected(_)))
                 || operands.iter().any(|it| it.contains("::"))
                 || header.variables.iter().any(has_options),

@@ -1,32 +1,17 @@
 //! What a step's script says about it.
 
-use crate::command::{Invocation, ToolKind, file_name};
+use crate::command::{Invocation, ToolKind, tested_ending};
 use crate::inventory::Language;
 use crate::lint::is_check_action;
+use crate::report::Verdict;
 use crate::report::words::shorten;
 use crate::results::TestRuns;
 use crate::results::log::{Exit, Step};
-use crate::syntax::name::{has_word, is_in};
-
-/// The runners, and the programs that start them, by the language of their tests.
-const TESTED_BY: &[(Language, &str)] = &[
-    (Language::Python, "pytest py.test unittest tox nox nose2 nosetests manage.py hatch"),
-    (
-        Language::JavaScript,
-        "jest vitest mocha node tsx bun deno ava playwright karma tap tape uvu qunit jasmine \
-        cypress testcafe react-scripts ng turbo nx lerna npm yarn pnpm",
-    ),
-    (Language::Rust, "cargo nextest cross wasm-pack"),
-    (Language::Go, "go gotestsum ginkgo"),
-    (Language::Ruby, "rspec minitest test-unit rails rake"),
-    (Language::Java, "junit maven mvn mvnw gradle gradlew jtreg"),
-    (Language::CMake, "ctest"),
-];
+use crate::syntax::name::is_in;
 
 /// The language of the tests that a runner or a command runs, if their source is read.
 pub fn language_of(command: &str) -> Option<Language> {
-    let of_word = |word| TESTED_BY.iter().find(|(_, all)| is_in(all, file_name(word)));
-    command.split(' ').find_map(of_word).map(|(language, _)| *language)
+    tested_ending(command).and_then(Language::of)
 }
 
 pub struct Script<'a> {
@@ -49,17 +34,19 @@ impl<'a> Script<'a> {
         let checks: Vec<_> = all().filter(Invocation::is_check).collect();
         let has_one_line = step.header.script.trim() == step.header.title;
         let label = match checks.first() {
-            Some(check) if !has_one_line => words(check),
+            Some(check) if !has_one_line => check.text(),
             _ if !step.header.inputs.is_empty() => step.header.title.clone(),
             _ if has_one_line || step.header.script.is_empty() => step.header.title.clone(),
             _ => format!("{} ...", step.header.title),
         };
+        let of_tests = all().filter(|it| it.is_test_check() || it.tests_a_monorepo());
+        let selective = of_tests.filter(Invocation::selects_by_change);
         Self {
             label: shorten(&label, 120),
             checks,
             lists: all().any(|it| it.kind() == Some(ToolKind::TestRunner) && it.only_informs()),
             benchmarks: all().any(|it| it.has("-bench")),
-            selective: all().filter(selects_by_change).map(|it| shorten(&words(&it), 80)).collect(),
+            selective: selective.map(|it| shorten(&it.text(), 80)).collect(),
             is_check_action: is_check_action(&step.header.title, &step.header.inputs),
         }
     }
@@ -73,16 +60,12 @@ impl<'a> Script<'a> {
         if !is_by_action && (self.checks.is_empty() || !self.checks.iter().all(is_audit)) {
             return false;
         }
-        let ends_with_verdict = || {
-            let before_exit = step.quotes.last().into_iter().rev().nth(1);
-            before_exit.is_some_and(|it| {
-                it.text.starts_with("truegreen: red") || it.text.starts_with("truegreen: untrusted")
-            })
-        };
         match step.exit {
             Exit::Code(0) => true,
             Exit::Code(1 | 2) => {
-                is_by_action || step.commands.commands.len() == 1 || ends_with_verdict()
+                is_by_action
+                    || step.commands.commands.len() == 1
+                    || step.quotes.closing_verdict() > Some(Verdict::Green)
             }
             _ => false,
         }
@@ -96,7 +79,7 @@ impl<'a> Script<'a> {
     /// The commands that run tests, where the output has no results that could be theirs.
     pub fn uncounted(&self, console: &TestRuns) -> impl Iterator<Item = String> {
         let runners = console.names();
-        self.test_commands().filter(|it| !is_for_other_work(it)).filter_map(move |command| {
+        self.test_commands().filter(|it| !it.is_for_other_work()).filter_map(move |command| {
             let wrappers = command.prefix.iter().copied().filter(|_| command.is_script);
             let name = wrappers.chain([command.path]).chain(command.bare_words().take(1));
             let name = shorten(&name.collect::<Vec<_>>().join(" "), 80);
@@ -108,32 +91,4 @@ impl<'a> Script<'a> {
             (!is_read).then_some(name)
         })
     }
-}
-
-/// `nx affected -t test`, `jest --changedSince main`, `npm run test:changed`
-fn selects_by_change(command: &Invocation<'_>) -> bool {
-    const WORDS: &str = "affected changed related since testmon";
-    let mut arguments = command.arguments.iter();
-    let is_of_tests = command.is_test_check()
-        || (is_in("nx turbo lerna", &command.program)
-            && arguments.clone().any(|it| has_word(it, "test e2e")));
-    // The name of a test's file may hold such a word too.
-    let is_option = |word: &str| word.starts_with('-') || !word.contains(['/', '.']);
-    is_of_tests
-        && (arguments.any(|it| is_option(it) && has_word(it, WORDS))
-            || (command.is_script && has_word(command.path, WORDS)))
-}
-
-/// `tox -e lint`, `nox -s docs`
-fn is_for_other_work(command: &Invocation<'_>) -> bool {
-    const WORK: &str = "lint linters linting docs doc mypy type types typing typecheck style format \
-        flake8 ruff black commit build package packaging";
-    is_in("tox nox", &command.program) && command.arguments.iter().any(|it| has_word(it, WORK))
-}
-
-/// The command without its wrappers, but for the package manager of a script.
-pub fn words(command: &Invocation<'_>) -> String {
-    let wrappers = command.prefix.iter().filter(|_| command.is_script);
-    let all: Vec<_> = wrappers.chain([&command.path]).chain(&command.arguments).copied().collect();
-    all.join(" ")
 }

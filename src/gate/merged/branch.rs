@@ -12,7 +12,7 @@ pub struct Branch {
     /// The full ref, in the repository that owns it.
     reference: String,
     /// That repository, unless it is this one.
-    pub remote: Option<String>,
+    remote: Option<String>,
 }
 
 impl Branch {

@@ -23,7 +23,7 @@ use crate::receipt::Scope;
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::{Ledger, Untrusted};
 use crate::tree::Git;
-pub use branch::Branch;
+use branch::Branch;
 use pull::PullRequest;
 
 /// Check that a commit is merged
@@ -42,29 +42,29 @@ use pull::PullRequest;
 pub struct Merged {
     /// The branch that must hold the commit. A remote's, such as origin/main, is fetched
     #[arg(long, value_name = "REF", required_unless_present = "pr", conflicts_with_all = ["repo", "pr"])]
-    pub into: Option<String>,
+    into: Option<String>,
 
     /// The repository of the pull request [default: $GITHUB_REPOSITORY, else the origin remote]
     #[arg(long, value_name = "OWNER/REPO")]
-    pub repo: Option<Repo>,
+    repo: Option<Repo>,
 
     /// The pull request that must be merged, with the commit as its head
     #[arg(long, value_name = "N")]
-    pub pr: Option<NonZeroU64>,
+    pr: Option<NonZeroU64>,
 
     /// The commit that must have landed [default: HEAD, as it is before the command]
     #[arg(long, value_name = "REF")]
-    pub commit: Option<String>,
+    commit: Option<String>,
 
     /// Stop the command after this long, such as 90s or 10m [default: 30m]
     #[arg(long, value_name = "TIME")]
-    pub timeout: Option<Time>,
+    timeout: Option<Time>,
 
     /// The command that should merge
     #[arg(last = true, value_name = "CMD")]
     #[serde(deserialize_with = "shell_command")]
     #[schemars(with = "Option<String>")]
-    pub command: Vec<OsString>,
+    command: Vec<OsString>,
 }
 
 impl Merged {

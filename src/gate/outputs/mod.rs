@@ -17,7 +17,7 @@ use super::Gate;
 use crate::process::Context;
 use crate::receipt::{Receipt, Recording, Scope, remove_earlier};
 use crate::render::{Colour, Format};
-use crate::report::{Policy, Report, Untrusted, Verdict};
+use crate::report::{Policy, Profile, Report, Untrusted, Verdict};
 use crate::tree::{OutFile, undelivered};
 
 /// `--out`, `--receipt` and `--sign`.
@@ -103,7 +103,7 @@ impl Outputs {
     /// Runs a gate and writes the files. `command` says, for a receipt, what was run.
     pub fn judge(
         &self,
-        name: &str,
+        profile: Profile,
         gate: &dyn Gate,
         context: &Context,
         policy: Policy,
@@ -122,7 +122,7 @@ impl Outputs {
             Some(Ok(recording)) => &Context { output: recording.output(), ..context.clone() },
             _ => context,
         };
-        let mut report = super::judge(name, gate, logged, policy);
+        let mut report = super::judge(profile, gate, logged, policy);
 
         let mut wanted = self.wanted(earlier, &mut report, context);
         // The receipt comes last, so it is never put in place while another file can still fail.

@@ -5,26 +5,18 @@ use std::path::Path;
 use proptest::prelude::*;
 
 use super::Reports;
-use crate::process::{Context, Input, Output};
+use crate::process::{Context, Input};
 use crate::render::{Colour, Format};
 use crate::report::codes::general::{INTERNAL, MALFORMED};
 use crate::report::codes::suite::{STOPPED_EARLY, TESTS_FAILED, TOO_FEW_TESTS};
-use crate::report::{Item, Ledger, Policy, Report, Status, Tally, Verdict};
+use crate::report::{Item, Ledger, Policy, Profile, Report, Status, Tally, Verdict};
 
 fn read(bytes: &[u8]) -> Report {
-    let context = Context {
-        // No test is written there, and a report of skips has the folder searched for some.
-        dir: Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/schema"),
-        env: Default::default(),
-        input: Input::Bytes(bytes.into()),
-        output: Output::discard(),
-        launcher: Vec::new(),
-        deadline: None,
-        shows_progress: false,
-        signals: Default::default(),
-    };
+    // No test is written there, and a report of skips has the folder searched for some.
+    let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/schema");
+    let context = Context { input: Input::Bytes(bytes.into()), ..Context::bare(dir) };
     let gate = Reports { paths: vec!["-".into()], ..Reports::default() };
-    crate::gate::judge("reports", &gate, &context, Policy::default())
+    crate::gate::judge(Profile::REPORTS, &gate, &context, Policy::default())
 }
 
 /// The recorded and the written XML and JSON reports, by name.
@@ -77,7 +69,7 @@ fn any_report() -> impl Strategy<Value = Report> {
     let codes =
         prop::sample::select(vec![&TOO_FEW_TESTS, &TESTS_FAILED, &STOPPED_EARLY, &MALFORMED]);
     (
-        prop::sample::select(vec!["run", "sweep", "files"]),
+        prop::sample::select(vec![Profile::RUN, Profile::SWEEP, Profile::FILES]),
         prop::collection::vec((text(), statuses(), text()), 0..4),
         prop::option::weighted(0.3, (statuses(), 1..3_u64)),
         prop::option::weighted(0.3, codes),

@@ -8,7 +8,7 @@ use crate::command::CommandLine;
 use crate::process::Context;
 use crate::report::codes::general::GIT_FAILED;
 use crate::report::codes::suite::BAD_BASELINE;
-use crate::report::{Ledger, Policy, Reason, Untrusted};
+use crate::report::{Ledger, Policy, Profile, Reason, Untrusted};
 use crate::tree::scratch::Scratch;
 
 /// The change to judge, unless the files are still just as they were at the base.
@@ -70,6 +70,8 @@ impl Suite for Run {
             given_change: None,
             ..self.clone()
         };
-        Ok(Box::new(move |in_copy| crate::gate::judge("run", &there, in_copy, Policy::default())))
+        Ok(Box::new(move |in_copy| {
+            crate::gate::judge(Profile::RUN, &there, in_copy, Policy::default())
+        }))
     }
 }

@@ -8,8 +8,8 @@ use super::finding::{Finding, Row};
 use super::history::History;
 use crate::forge::model::{Repository, Sha, Workflow};
 use crate::forge::{Failure, GitHub, Repo};
-use crate::input::yaml::Node;
 use crate::report::{Reason, Status};
+use crate::workflow;
 
 const FOLDER: &str = ".github/workflows";
 
@@ -133,7 +133,8 @@ impl Listing {
                 && !has_run
                 && needs_file
                 && matches!(finding.status, Status::NoRuns | Status::Skipped | Status::Passed);
-            Ok(if is_overdue && self.has_schedule(github, path)? {
+            // GitHub removes old runs, so a schedule that stopped firing ends up with none.
+            Ok(if is_overdue && self.is_default && self.file(github, path)?.is_scheduled {
                 Finding::new(Status::Stale, "it has a schedule, and no run of it is left")
             } else {
                 finding
@@ -147,18 +148,12 @@ impl Listing {
         finding
     }
 
-    /// A workflow's file at the tip of the branch. GitHub's own workflows have none.
-    pub fn file(&self, github: &GitHub, path: &str) -> Result<Option<Node>, Failure> {
+    /// A workflow's file at the tip of the branch. That of GitHub's own workflows is empty.
+    pub fn file(&self, github: &GitHub, path: &str) -> Result<workflow::Workflow, Failure> {
         let is_there = self.files.as_ref().is_some_and(|files| files.contains(path));
-        let tip = self.tip.as_ref().filter(|_| is_there);
-        tip.map_or(Ok(None), |tip| github.workflow_file(&self.repo, tip, path))
-    }
-
-    /// GitHub removes old runs, so a schedule that stopped firing ends up with none.
-    fn has_schedule(&self, github: &GitHub, path: &str) -> Result<bool, Failure> {
-        let file = if self.is_default { self.file(github, path)? } else { None };
-        let crons = file.as_ref().and_then(|file| file.get("on")?.get("schedule"));
-        Ok(!crons.map_or(&[][..], Node::items).is_empty())
+        let text =
+            self.tip.as_ref().filter(|_| is_there).map(|tip| github.file(&self.repo, tip, path));
+        Ok(workflow::Workflow::of_github(path, &text.transpose()?.unwrap_or_default())?)
     }
 }
 

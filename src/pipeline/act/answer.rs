@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::execution::Execution;
-use crate::config::{AnswerForm, GateTable};
+use crate::config::AnswerForm;
 use crate::gate::action::Action;
 use crate::gate::answer::Answer;
 use crate::gate::review::Review;
@@ -18,13 +18,9 @@ pub const OUTPUT_LIMIT: u64 = 256 * MIB;
 pub const HEADING: &str = "\n==> its answer <==\n";
 
 /// What a planner or a reviewer says: in its file, on its standard output, or as a named agent.
-pub fn obtain(
-    execution: &Execution<'_>,
-    table: &GateTable,
-    ledger: &mut Ledger,
-) -> Result<Answer, Untrusted> {
+pub fn obtain(execution: &Execution<'_>, ledger: &mut Ledger) -> Result<Answer, Untrusted> {
     // The two gates have the same keys.
-    let Review { file, command, timeout } = table.parsed()?;
+    let Review { file, command, timeout } = execution.step.table()?.parsed()?;
     let action = Action::new(&command, timeout);
     let Some(agent) = execution.step.agent else {
         return Answer::obtain(file.as_deref(), action, &execution.context, ledger);

@@ -5,12 +5,8 @@ use std::ffi::OsString;
 
 use super::execution::{Assignment, Execution};
 use crate::check::status_of;
-use crate::config::{GateTable, Role};
-use crate::gate::Gate;
+use crate::gate::Purpose;
 use crate::gate::action::Action;
-use crate::gate::commit::Commit;
-use crate::gate::deployed::Deployed;
-use crate::gate::merged::Merged;
 use crate::pipeline::record::{self, Job, Product, Record};
 use crate::pipeline::relay::Relay;
 use crate::pipeline::run_folder::failed;
@@ -25,20 +21,14 @@ use crate::tree::{Git, Remote, abbreviated};
 pub fn deliver(execution: &Execution<'_>, state: &State) -> Result<Record, Untrusted> {
     let mut report = execution.weigh(|ledger| {
         let succeeded = run_command(execution, ledger)?;
-        let commit = Some(execution.assignment.head.id.clone());
-        match &execution.step.role {
-            Role::Commit(table) => look_at_commit(execution, table, ledger),
-            Role::Merge(table) => Merged { commit, command: Vec::new(), ..table.parsed()? }
-                .judge(&execution.context, ledger),
-            Role::Deploy(table) => {
-                let gate: Deployed = table.parsed()?;
-                // After a failure nothing is on its way.
-                let wait = gate.wait.filter(|_| succeeded);
-                Deployed { commit, wait, command: Vec::new(), ..gate }
-                    .judge(&execution.context, ledger)
-            }
-            _ => Ok(()),
-        }
+        let (step, head) = (execution.step, &execution.assignment.head.id);
+        let is_commit = step.purpose == Purpose::Commit;
+        let look = step.table()?.without("command");
+        let look = look.with(if is_commit { "since" } else { "commit" }, head);
+        // After a failure nothing is on its way.
+        let look = if succeeded { look } else { look.without("wait") };
+        look.gate()?.judge(&execution.context, ledger)?;
+        if is_commit { compare_trees(execution, ledger) } else { Ok(()) }
     });
     let product = import_commit(execution, &report).unwrap_or_else(|doubt| {
         report.distrust(doubt);
@@ -69,14 +59,8 @@ fn run_command(execution: &Execution<'_>, ledger: &mut Ledger) -> Result<bool, U
     performed
 }
 
-fn look_at_commit(
-    execution: &Execution<'_>,
-    table: &GateTable,
-    ledger: &mut Ledger,
-) -> Result<(), Untrusted> {
+fn compare_trees(execution: &Execution<'_>, ledger: &mut Ledger) -> Result<(), Untrusted> {
     let (head, judged) = (&execution.assignment.head.id, &execution.assignment.tree);
-    let gate = Commit { since: Some(head.clone()), command: Vec::new(), ..table.parsed()? };
-    gate.judge(&execution.context, ledger)?;
     let is_new = ledger.subject.commit.as_ref() != Some(head);
     let Some(made) = ledger.subject.tree.clone().filter(|_| is_new) else { return Ok(()) };
     if made == *judged {
@@ -95,14 +79,14 @@ fn look_at_commit(
 fn import_commit(execution: &Execution<'_>, report: &Report) -> Result<Option<Product>, Untrusted> {
     let (workspace, copy) = (execution.workspace, &execution.copy.top);
     let commit = report.subject().commit.clone().filter(|_| report.verdict() == Verdict::Green);
-    match (commit, &execution.step.role) {
-        (Some(commit), Role::Commit(_)) => {
+    match (commit, execution.step.purpose) {
+        (Some(commit), Purpose::Commit) => {
             let commit = workspace.store.import(copy, &commit)?;
             workspace.store.publish(&workspace.user_git(), &commit.id, &workspace.home.branch())?;
             Ok(Some(Product::Committed(commit)))
         }
-        (Some(commit), Role::Merge(table)) => {
-            if !table.has("into") {
+        (Some(commit), Purpose::Merge) => {
+            if !execution.step.table()?.has("into") {
                 let git = Git::open(&execution.context)?;
                 Remote { git: &git, name: "origin".to_owned() }.fetch(&[&commit])?;
             }
@@ -126,8 +110,7 @@ fn test_what_landed(
         ledger.subject = merge.subject().clone();
         let mut tested = Vec::new();
         for (index, step) in state.pipeline.steps[..execution.assignment.step].iter().enumerate() {
-            let runs_tests = step.role.table().is_some_and(|gate| gate.kind.runs_tests);
-            if step.approval || (!runs_tests && step.role.test_checks().is_empty()) {
+            if step.approval || !step.gates().any(|(_, gate)| gate.kind.runs_tests) {
                 continue;
             }
             let mut assignment = Assignment::new(state, index, Job::Step);

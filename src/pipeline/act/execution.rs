@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::check::{Check, Setup};
-use crate::config::{Config, GateTable, Role, Step};
-use crate::gate::judge_with;
+use crate::config::{Config, Step};
+use crate::gate::{Purpose, judge_with};
 use crate::pipeline::log;
 use crate::pipeline::record::{Commit, Job, Judged, LogDigest, Product, Record, Task};
 use crate::pipeline::run_folder::failed;
@@ -84,13 +84,12 @@ impl<'a> Execution<'a> {
         input: Input,
     ) -> Result<Self, Untrusted> {
         let step = &workspace.config.pipeline.steps[assignment.step];
-        let access = match (assignment.job, &step.role) {
-            (Job::Fix, _) | (_, Role::Plan(_) | Role::Work(_) | Role::Review(_)) => Access::Agent,
-            (_, Role::Checks(_) | Role::Judge(_)) => Access::Judge,
+        let access = match step.purpose {
+            _ if assignment.job == Job::Fix => Access::Agent,
+            Purpose::Plan | Purpose::Work | Purpose::Review => Access::Agent,
+            Purpose::Checks | Purpose::Judge => Access::Judge,
             // `ci` runs no command, and may need `origin` to find its repository.
-            (_, Role::Ci(_) | Role::Commit(_) | Role::Merge(_) | Role::Deploy(_)) => {
-                Access::Deliverer
-            }
+            Purpose::Ci | Purpose::Commit | Purpose::Merge | Purpose::Deploy => Access::Deliverer,
         };
         let earlier = assignment.looks_at.map(|attempt| Checkout::of(workspace, attempt, access));
         let copy = match earlier.filter(|copy| copy.dir.is_dir()) {
@@ -157,12 +156,12 @@ impl<'a> Execution<'a> {
         let strict = self.step.policy.strict || self.workspace.begun.strict;
         let mut policy = Policy { strict, ..self.step.policy.clone() };
         policy.allow.extend(self.assignment.allowances(None));
-        judge_with(self.step.role.gate_name(), &self.context, policy, look)
+        judge_with(self.step.profile(), &self.context, policy, look)
     }
 
-    /// These checks in the copy, with no change to judge yet.
-    pub fn setup(&self, checks: &[(String, GateTable)]) -> Setup {
-        let mut checks = checks.to_vec();
+    /// The step's checks in the copy, with no change to judge yet.
+    pub fn setup(&self) -> Setup {
+        let mut checks = self.step.checks.clone();
         for (name, check) in &mut checks {
             check.policy.allow.extend(self.assignment.allowances(Some(&*name)));
         }
@@ -171,15 +170,22 @@ impl<'a> Execution<'a> {
         Setup { has_all_checks, ..Setup::of(config, self.copy.dir.clone()) }
     }
 
+    /// With no `names`, all of them.
+    pub fn run_checks(
+        &self,
+        setup: &Setup,
+        names: Vec<String>,
+        ledger: &mut Ledger,
+    ) -> Result<(), Untrusted> {
+        let check = Check { names, jobs: Some(self.step.jobs), ..Check::default() };
+        check.run(setup, &self.context, ledger).map(drop)
+    }
+
     /// Runs the step's tests, and holds them against no earlier run.
     pub fn run_tests_alone(&self) -> Report {
-        self.weigh(|ledger| match &self.step.role {
-            Role::Checks(checks) => {
-                let names = self.step.role.test_checks();
-                let check = Check { names, jobs: Some(self.step.jobs), ..Check::default() };
-                check.run(&self.setup(checks), &self.context, ledger).map(drop)
-            }
-            role => role.table().map_or(Ok(()), |it| it.gate()?.judge(&self.context, ledger)),
+        self.weigh(|ledger| match &self.step.gate {
+            Some(table) => table.gate()?.judge(&self.context, ledger),
+            None => self.run_checks(&self.setup(), self.step.test_checks(), ledger),
         })
     }
 
@@ -194,7 +200,7 @@ impl<'a> Execution<'a> {
             attempt: self.assignment.attempt,
             log: self.end_log(&render::titled(&self.assignment.name, &report, Colour::Off))?,
             // Those of a merge ran a second time.
-            tests_passed: if self.step.role.delivers() { 0 } else { tests_passed(&report) },
+            tests_passed: if self.step.purpose.delivers() { 0 } else { tests_passed(&report) },
             product: product.filter(|_| is_green),
             report,
         })))

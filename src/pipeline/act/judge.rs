@@ -5,10 +5,7 @@ use std::sync::Arc;
 use super::execution::Execution;
 use super::{answer, start};
 use crate::change::Change;
-use crate::check::Check;
-use crate::config::{GateTable, Role};
-use crate::gate::Gate;
-use crate::gate::ci::Ci;
+use crate::gate::Purpose;
 use crate::gate::plan::PlanGate;
 use crate::gate::review::Review;
 use crate::pipeline::record::{Job, Product, Record};
@@ -20,34 +17,34 @@ use crate::tree::{Git, Untracked};
 
 pub fn judge(execution: &Execution<'_>, state: &State) -> Result<Record, Untrusted> {
     let (context, mut product) = (&execution.context, None);
-    let mut report = execution.weigh(|ledger| match &execution.step.role {
-        Role::Checks(checks) => run_checks(execution, state, checks, ledger),
-        Role::Plan(table) => {
-            let answer = answer::obtain(execution, table, ledger)?;
+    let mut report = execution.weigh(|ledger| match execution.step.purpose {
+        Purpose::Checks => run_checks(execution, state, ledger),
+        Purpose::Plan => {
+            let answer = answer::obtain(execution, ledger)?;
             let plan = PlanGate::weigh(&answer, &context.dir, ledger);
             product = plan.map(|plan| Product::Plan(plan.tasks));
             Ok(())
         }
-        Role::Review(table) => {
-            Review::weigh(&answer::obtain(execution, table, ledger)?, ledger);
+        Purpose::Review => {
+            Review::weigh(&answer::obtain(execution, ledger)?, ledger);
             if ledger.has(&NO_DECISION) {
                 ledger.raise(UNDECIDED.because("the reviewer gave no decision"));
             }
             Ok(())
         }
-        Role::Ci(table) => {
-            table.parsed::<Ci>()?.for_commit(&execution.assignment.head.id).judge(context, ledger)
+        Purpose::Ci => {
+            let table = execution.step.table()?.with("ref", &execution.assignment.head.id);
+            table.gate()?.judge(context, ledger)
         }
-        role => role.table().map_or(Ok(()), |table| {
-            let mut gate = table.gate()?;
+        _ => {
+            let mut gate = execution.step.table()?.gate()?;
             let baselines = state.baselines(execution.assignment.step).into_iter();
             baselines.for_each(|(_, baseline)| gate.hold_against(baseline));
             gate.judge(context, ledger)
-        }),
+        }
     });
-    if let Role::Checks(checks) = &execution.step.role
-        && state.tests_the_start(execution.assignment.step)
-        && let Some(obstacle) = start::obstacle(execution, checks, &report)?
+    if state.tests_the_start(execution.assignment.step)
+        && let Some(obstacle) = start::obstacle(execution, &report)?
     {
         report.distrust(obstacle.into());
     }
@@ -59,18 +56,17 @@ pub fn judge(execution: &Execution<'_>, state: &State) -> Result<Record, Untrust
 fn run_checks(
     execution: &Execution<'_>,
     state: &State,
-    checks: &[(String, GateTable)],
     ledger: &mut Ledger,
 ) -> Result<(), Untrusted> {
     let (names, baselines) = match execution.assignment.job {
-        Job::Survey => (execution.step.role.test_checks(), Vec::new()),
+        Job::Survey => (execution.step.test_checks(), Vec::new()),
         _ => (Vec::new(), state.baselines(execution.assignment.step)),
     };
-    let mut setup = execution.setup(checks);
+    let mut setup = execution.setup();
     setup.baselines = baselines.into_iter().collect();
     let base = &execution.workspace.begun.base;
     if execution.assignment.tree != base.tree
-        && checks.iter().any(|(_, check)| check.can_run_at_base())
+        && execution.step.gates().any(|(_, check)| check.can_run_at_base())
     {
         let tree = Git::open(&execution.context)?.working_tree(Untracked::Included)?;
         let differences = tree.changes_since(&base.id)?;
@@ -79,6 +75,5 @@ fn run_checks(
         setup.change = change.map(Arc::new);
         setup.base_runs = state.base_runs(execution.assignment.step);
     }
-    let check = Check { names, jobs: Some(execution.step.jobs), ..Check::default() };
-    check.run(&setup, &execution.context, ledger).map(drop)
+    execution.run_checks(&setup, names, ledger)
 }

@@ -20,7 +20,7 @@ use super::run::Run;
 use super::show::Live;
 use super::state::Move;
 use super::workspace::{Access, Checkout, Liveness, Workspace};
-use crate::config::Role;
+use crate::gate::Purpose;
 use crate::process::Context;
 use crate::report::codes::pipeline::RUN_BUSY;
 use crate::report::{Untrusted, bail};
@@ -74,12 +74,10 @@ impl Driver<'_> {
         let execution = Execution::prepare(workspace, assignment.clone(), input)?;
         self.start(&assignment)?;
         let state = &self.run.state;
-        let record = match (job, &execution.step.role) {
+        let record = match (job, execution.step.purpose) {
             (Job::Fix, _) => fix::call(&execution, state)?,
-            (_, Role::Work(gate)) => {
-                work::keep(&execution, state, work::perform(&execution, gate))?
-            }
-            (_, role) if role.delivers() => deliver::deliver(&execution, state)?,
+            (_, Purpose::Work) => work::keep(&execution, state, work::perform(&execution))?,
+            (_, purpose) if purpose.delivers() => deliver::deliver(&execution, state)?,
             _ => judge::judge(&execution, state)?,
         };
         self.record(record)

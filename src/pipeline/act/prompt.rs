@@ -2,7 +2,8 @@
 
 use super::answer;
 use super::execution::Assignment;
-use crate::config::{Role, Step};
+use crate::config::Step;
+use crate::gate::Purpose;
 use crate::pipeline::log;
 use crate::pipeline::record::{Job, Task};
 use crate::pipeline::state::{Finding, State};
@@ -44,7 +45,7 @@ pub fn input(
     assignment: &Assignment,
 ) -> Result<Input, Untrusted> {
     let step = state.step(assignment.step);
-    if matches!(step.role, Role::Checks(_)) && assignment.job != Job::Fix {
+    if step.purpose == Purpose::Checks && assignment.job != Job::Fix {
         return Ok(Input::Empty);
     }
     let mut text = Text::default();
@@ -54,14 +55,14 @@ pub fn input(
         (None, _) => {}
     }
     text.section("Request", &state.begun.request);
-    if assignment.job == Job::Fix || matches!(step.role, Role::Review(_)) {
+    if assignment.job == Job::Fix || step.purpose == Purpose::Review {
         text.excused_tests(state);
     }
     if let Some(Finding { report, .. }) = state.last_try(assignment.step, assignment.job) {
         let report = render::titled(&assignment.name, report, Colour::Off);
         text.section("Your last try, of which nothing was kept", report);
     }
-    let form = match (assignment.job, &step.role) {
+    let form = match (assignment.job, step.purpose) {
         (Job::Fix, _) => {
             if let Some(finding) = state.finding(assignment.step) {
                 text.failure(workspace, step, finding);
@@ -69,16 +70,16 @@ pub fn input(
             text.earlier_tries(state, assignment);
             FIX_FORM
         }
-        (_, Role::Work(_)) => {
+        (_, Purpose::Work) => {
             assignment.task.iter().for_each(|task| text.task(task));
             WORK_FORM
         }
-        (_, Role::Review(_)) => {
+        (_, Purpose::Review) => {
             let patch = workspace.store.diff(&state.begun.base.tree, &assignment.tree)?;
             text.section("The change", patch);
             REVIEW_FORM
         }
-        (_, Role::Plan(_)) => PLAN_FORM,
+        (_, Purpose::Plan) => PLAN_FORM,
         _ => return Ok(Input::Bytes(text.0.into())),
     };
     text.section("Your answer", form);

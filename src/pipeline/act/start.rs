@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 
 use super::execution::Execution;
 use crate::change::Baseline;
-use crate::config::GateTable;
 use crate::pipeline::log;
 use crate::pipeline::workspace::carry;
 use crate::process::Output;
@@ -49,13 +48,9 @@ impl Progress {
     }
 }
 
-/// Why the run cannot begin, given the report of `checks` at the base commit.
-pub fn obstacle(
-    execution: &Execution<'_>,
-    checks: &[(String, GateTable)],
-    report: &Report,
-) -> Result<Option<Reason>, Untrusted> {
-    let checks = checks.iter().filter(|(_, check)| check.kind.runs_tests);
+/// Why the run cannot begin, given the report of the step's checks at the base commit.
+pub fn obstacle(execution: &Execution<'_>, report: &Report) -> Result<Option<Reason>, Untrusted> {
+    let checks = execution.step.gates().filter(|(_, check)| check.kind.runs_tests);
     let troubled: Vec<_> = checks
         .filter_map(|(name, check)| Some((name.as_str(), check, report.parts().get(name)?)))
         .filter(|(.., part)| part.verdict() != Verdict::Green)

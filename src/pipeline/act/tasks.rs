@@ -9,21 +9,17 @@ use std::thread;
 use super::execution::{Assignment, Execution};
 use super::work::{self, Work};
 use super::{Driver, prompt};
-use crate::config::Role;
 use crate::pipeline::record::Job;
 use crate::pipeline::workspace::{Access, Checkout};
+use crate::report::Untrusted;
 use crate::report::codes::general::INTERNAL;
-use crate::report::{Untrusted, bail};
 
 type Done<'a> = Result<(Work, Execution<'a>), Untrusted>;
 
 impl Driver<'_> {
     pub(super) fn tasks(&mut self, step: usize) -> Result<(), Untrusted> {
-        let (workspace, config) = (self.workspace, &self.workspace.config.pipeline.steps[step]);
-        let Role::Work(gate) = &config.role else {
-            bail!(INTERNAL, "a step that does not work has tasks");
-        };
-        let (jobs, state) = (config.jobs.get(), &self.run.state);
+        let (workspace, state) = (self.workspace, &self.run.state);
+        let jobs = state.step(step).jobs.get();
         let left = (0..state.tasks(step).len()).filter(|task| !state.is_task_green(step, *task));
         let last_attempt = state.attempts.len() + left.count();
         // While a task works, the copy of the one that will take its place is laid out.
@@ -52,7 +48,7 @@ impl Driver<'_> {
                             let tree = execution.assignment.tree.clone();
                             scope.spawn(move || tell.send(copy.lay_out(workspace, &tree).is_ok()));
                         }
-                        Ok((work::perform(&execution, gate), execution))
+                        Ok((work::perform(&execution), execution))
                     };
                     let sender = sender.clone();
                     scope.spawn(move || {

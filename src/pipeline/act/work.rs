@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use super::execution::Execution;
-use crate::config::GateTable;
 use crate::gate::Gate;
 use crate::gate::action::Action;
 use crate::gate::files::Files;
@@ -16,10 +15,10 @@ use crate::report::{Item, Report, Status, Untrusted, Verdict};
 /// The gate's report, and the tree that it judged.
 pub type Work = (Report, Option<String>);
 
-pub fn perform(execution: &Execution<'_>, table: &GateTable) -> Work {
+pub fn perform(execution: &Execution<'_>) -> Work {
     let mut tree = None;
     let report = execution.weigh(|ledger| {
-        let mut gate: Files = table.parsed()?;
+        let mut gate: Files = execution.step.table()?.parsed()?;
         let command = std::mem::take(&mut gate.command);
         if let Some(action) = Action::new(&command, gate.timeout) {
             action.perform(&execution.context, ledger)?;

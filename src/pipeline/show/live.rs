@@ -8,7 +8,7 @@ use std::time::Duration;
 use anstyle::Style;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::rows::{Activity, judged, rows};
+use super::rows::{Activity, doing, judged, rows};
 use super::summary::label;
 use super::{between, now};
 use crate::pipeline::log;
@@ -36,7 +36,9 @@ struct Line {
     status: Status,
     label: String,
     is_task: bool,
+    has_tasks: bool,
     detail: String,
+    doing: Option<String>,
     started: Option<i64>,
     ended: Option<i64>,
     log: Option<PathBuf>,
@@ -108,6 +110,8 @@ impl Live {
             status: row.status,
             label: format!("{}{}", if row.is_task { "  " } else { "" }, one_line(&label(&row))),
             is_task: row.is_task,
+            has_tasks: row.has_tasks,
+            doing: row.attempt.and_then(|attempt| doing(&run.state, attempt)),
             started: row.attempt.map(|attempt| attempt.started),
             ended: row.attempt.and_then(|attempt| Some(attempt.ended.as_ref()?.0)),
             log: row.attempt.filter(|it| it.ended.is_none()).map(|it| run.home.log(it.number)),
@@ -167,24 +171,19 @@ fn draw(lines: &[Line], height: usize, width: usize, colour: Colour) -> String {
 }
 
 fn line(line: &Line, labels: usize, width: usize, colour: Colour) -> String {
-    let (word, style) = match line.status {
-        Status::Unfinished if line.log.is_some() || line.detail.starts_with("tasks") => {
-            ("running", Style::new().bold())
+    let (running, to_do) = (Style::new().bold(), Style::new().dimmed());
+    let (word, style, detail) = match (line.status, &line.log) {
+        (Status::Unfinished, Some(log)) => {
+            let output = log::tail(log, 4096).unwrap_or_default();
+            let last = output.rsplit(['\n', '\r']).find(|text| !text.trim().is_empty());
+            let doing = line.doing.as_ref().map(|it| format!("({it}) ")).unwrap_or_default();
+            ("running", running, doing + last.unwrap_or_default())
         }
-        Status::Unfinished | Status::Stalled => ("to do", Style::new().dimmed()),
-        status => (status.name(), weight_style(status.weight())),
+        (Status::Unfinished, _) if line.has_tasks => ("running", running, line.detail.clone()),
+        (Status::Unfinished | Status::Stalled, _) => ("to do", to_do, String::new()),
+        (status, _) => (status.name(), weight_style(status.weight()), line.detail.clone()),
     };
     let time = line.started.map(|from| elapsed(between(from, line.ended.unwrap_or_else(now))));
-    let output = line.log.as_ref().and_then(|log| log::tail(log, 4096).ok()).unwrap_or_default();
-    let last = output.rsplit(['\n', '\r']).find(|text| !text.trim().is_empty());
-    let detail = match line.detail.strip_prefix("running") {
-        _ if word == "to do" => String::new(),
-        Some("") => last.unwrap_or_default().to_owned(),
-        Some(doing) => {
-            format!("({}) {}", doing.trim_start_matches(": "), last.unwrap_or_default())
-        }
-        None => line.detail.clone(),
-    };
     let rest = format!("{:labels$.labels$}  {:>7}  {detail}", line.label, time.unwrap_or_default());
     let rest: String =
         one_line(&secrets::mask(&rest)).chars().take(width.saturating_sub(11)).collect();

@@ -1,6 +1,7 @@
 //! The status of each step and task.
 
 use crate::check::status_of;
+use crate::gate::action;
 use crate::pipeline::record::{Job, Question, Why};
 use crate::pipeline::state::{Attempt, Finding, Move, State};
 use crate::report::codes::pipeline::CANNOT_START;
@@ -23,6 +24,7 @@ pub struct Row<'a> {
     pub status: Status,
     pub detail: String,
     pub is_task: bool,
+    pub has_tasks: bool,
     /// The ids of the tasks that a task needs.
     pub needs: Vec<&'a str>,
     pub attempt: Option<&'a Attempt>,
@@ -66,7 +68,7 @@ impl<'a> Reader<'a> {
                 && !is_between_tries
                 && (!has_tasks || matches!(self.next, Move::Ask(..))) =>
             {
-                self.unfinished(step, latest)
+                self.unfinished(latest)
             }
             _ if has_tasks && (is_current || state.is_green(step)) => {
                 let worst_first =
@@ -85,7 +87,8 @@ impl<'a> Reader<'a> {
             _ => judged_in.or(latest),
         };
         let name = state.step(step).name.clone();
-        let row = Row { name, status, detail, is_task: false, needs: Vec::new(), attempt, finding };
+        let (is_task, needs) = (false, Vec::new());
+        let row = Row { name, status, detail, is_task, has_tasks, needs, attempt, finding };
         [row].into_iter().chain(tasks).collect()
     }
 
@@ -102,21 +105,18 @@ impl<'a> Reader<'a> {
         let (status, detail) = match (finding, listed(unmet.map(|need| &plan[*need].id))) {
             (Some(finding), _) => judged(&finding.report),
             (None, unmet) if !unmet.is_empty() => (Status::Stalled, format!("behind {unmet}")),
-            (None, _) if has_turn => self.unfinished(step, attempt),
+            (None, _) if has_turn => self.unfinished(attempt),
             (None, _) => self.stalled(),
         };
         let needs = needs.iter().map(|need| plan[*need].id.as_str()).collect();
         let name = state.name(step, Job::Task(task));
-        Row { name, status, detail, is_task: true, needs, attempt, finding }
+        Row { name, status, detail, is_task: true, has_tasks: false, needs, attempt, finding }
     }
 
-    fn unfinished(&self, step: usize, latest: Option<&Attempt>) -> (Status, String) {
-        let doing = latest.filter(|attempt| attempt.ended.is_none()).map(|it| match it.job {
-            Job::Step | Job::Task(_) => String::new(),
-            Job::Fix => format!(": fix {}", self.state.fixes(step)),
-            Job::Look => ": looking whether it was delivered".to_owned(),
-            Job::Survey => ": the checks of the base commit".to_owned(),
-        });
+    fn unfinished(&self, latest: Option<&Attempt>) -> (Status, String) {
+        let running = latest.filter(|attempt| attempt.ended.is_none());
+        let doing =
+            running.map(|it| doing(self.state, it).map_or(String::new(), |it| format!(": {it}")));
         match (self.activity, doing) {
             (Activity::Halted, _) => (Status::Unknown, "it could not be run".to_owned()),
             (Activity::Running, Some(doing)) => (Status::Unfinished, format!("running{doing}")),
@@ -131,10 +131,20 @@ impl<'a> Reader<'a> {
     }
 }
 
+/// What an attempt does, unless that is the step's or the task's own work.
+pub(super) fn doing(state: &State, attempt: &Attempt) -> Option<String> {
+    match attempt.job {
+        Job::Step | Job::Task(_) => None,
+        Job::Fix => Some(format!("fix {}", state.fixes(attempt.step))),
+        Job::Look => Some("looking whether it was delivered".to_owned()),
+        Job::Survey => Some("the checks of the base commit".to_owned()),
+    }
+}
+
 /// The status that a gate's report gives, and the gist of it.
 pub(super) fn judged(report: &Report) -> (Status, String) {
     let status = status_of(report);
-    let evidence = || report.items().iter().filter(|item| item.name != "command");
+    let evidence = || report.items().iter().filter(|item| item.name != action::ITEM);
     let worst_check = report.parts().iter().find(|(_, part)| part.verdict() == report.verdict());
     let is_about_a_check = status != Status::Passed && !report.has(&CANNOT_START);
     if let Some((name, check)) = worst_check.filter(|_| is_about_a_check) {

@@ -2,6 +2,7 @@
 
 use super::rows::{Activity, Row, rows};
 use super::{between, now};
+use crate::gate::action;
 use crate::pipeline::record::Why;
 use crate::pipeline::run::Run;
 use crate::pipeline::state::Move;
@@ -90,7 +91,7 @@ fn explain(run: &Run, row: &Row<'_>, activity: Activity, ledger: &mut Ledger) {
         return ledger
             .note(format!("to see the change: git --git-dir {repository} diff {old} {new}"));
     }
-    let stands = matches!(state.next(), Move::Stop(step) if state.step(step).role.red_stands());
+    let stands = matches!(state.next(), Move::Stop(step) if state.step(step).purpose.red_stands());
     match (row.status, activity) {
         (_, Activity::Running) => {
             let help = format!("wait; `truegreen pipeline status {id}` answers at any time");
@@ -154,7 +155,7 @@ pub(super) fn label(row: &Row<'_>) -> String {
 fn findings(report: &Report, found: &mut Vec<String>) {
     report.parts().values().for_each(|part| findings(part, found));
     let weighs = |item: &&Item| {
-        let is_problem = report.weight(item.status) > Weight::Neutral && item.name != "command";
+        let is_problem = report.weight(item.status) > Weight::Neutral && item.name != action::ITEM;
         item.status == Status::Suspect || (is_problem && report.verdict() != Verdict::Green)
     };
     let items = report.items().iter().filter(weighs);

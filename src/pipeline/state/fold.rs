@@ -71,7 +71,7 @@ impl State {
             Job::Fix | Job::Survey => progress.unit.latest = Some(number),
         }
         progress.fixes += u32::from(job == Job::Fix);
-        if job == Job::Step && config.role.delivers() && config.command().is_some() {
+        if job == Job::Step && config.purpose.delivers() && config.command().is_some() {
             progress.deliveries.insert(self.tree.clone(), number);
         }
         let (tree, head) = (self.tree.clone(), self.head().id.clone());
@@ -97,12 +97,12 @@ impl State {
         if !finding.report.has(&CANNOT_START) {
             self.learn_tests(step, &finding.report, job);
         }
-        let (progress, role) = (&mut self.steps[step], &self.pipeline.steps[step].role);
+        let (progress, purpose) = (&mut self.steps[step], self.pipeline.steps[step].purpose);
         match job {
             Job::Fix => return Err("judges a fix"),
             Job::Survey => progress.survey = Some(finding),
             Job::Task(task) => progress.tasks.entry(task).or_default().finding = Some(finding),
-            _ if role.red_stands() && finding.report.verdict() == Verdict::Red => {
+            _ if purpose.red_stands() && finding.report.verdict() == Verdict::Red => {
                 progress.reds.insert(self.tree.clone(), finding);
             }
             Job::Step | Job::Look => progress.unit.finding = Some(finding),
@@ -126,7 +126,7 @@ impl State {
             Product::Committed(commit) => {
                 // Later steps are about this commit, even if an earlier one had the same tree.
                 let later = self.pipeline.steps.iter().zip(&mut self.steps).skip(step + 1);
-                for (_, progress) in later.filter(|(later, _)| later.role.is_about_one_tree()) {
+                for (_, progress) in later.filter(|(later, _)| later.purpose.is_about_one_tree()) {
                     progress.unit.finding = None;
                 }
                 self.committed = Some(commit);

@@ -1,14 +1,14 @@
 //! Tests that the work removed or weakened, and those of them that a person has excused.
 
 use super::State;
-use crate::config::Role;
+use crate::gate::Purpose;
 use crate::pipeline::record::{LostTest, Why};
 use crate::report::{Report, Status};
 
 impl State {
     /// What a person has excused for this step, and who. Two steps may run the same check.
     pub fn excused(&self, step: usize) -> Vec<(&LostTest, &str)> {
-        let runs_checks = |step: usize| matches!(self.step(step).role, Role::Checks(_));
+        let runs_checks = |step: usize| self.step(step).purpose == Purpose::Checks;
         let reaches = |asked| asked == step || (runs_checks(asked) && runs_checks(step));
         self.decisions()
             .filter(|(asked, _)| self.position(&asked.step).is_some_and(reaches))

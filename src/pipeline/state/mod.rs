@@ -149,9 +149,9 @@ impl State {
 
     /// The step's verdict, if that still holds for the run's tree.
     pub fn finding(&self, step: usize) -> Option<&Finding> {
-        let (progress, role) = (&self.steps[step], &self.step(step).role);
+        let (progress, purpose) = (&self.steps[step], self.step(step).purpose);
         let holds = |finding: &&Finding| {
-            !role.is_about_one_tree() || self.attempt(finding.attempt).tree == self.tree
+            !purpose.is_about_one_tree() || self.attempt(finding.attempt).tree == self.tree
         };
         let own = progress.unit.finding.as_ref().filter(holds);
         progress.reds.get(&self.tree).or(own).or(self.failed_start(step))

@@ -2,7 +2,7 @@
 //! would have done.
 
 use super::{Finding, State, Unit};
-use crate::config::Role;
+use crate::gate::Purpose;
 use crate::pipeline::record::{Job, Question, Why};
 use crate::report::Verdict;
 use crate::report::codes::pipeline::CANNOT_START;
@@ -59,7 +59,7 @@ impl State {
         let (config, progress) = (self.step(step), &self.steps[step]);
         let stands = |finding: &&Finding| {
             finding.attempt >= self.fresh_from
-                || (config.role.red_stands() && finding.report.verdict() == Verdict::Red)
+                || (config.purpose.red_stands() && finding.report.verdict() == Verdict::Red)
         };
         let standing = self.finding(step).filter(stands);
         if let Some(delivery) = self.delivery(step) {
@@ -93,7 +93,7 @@ impl State {
         let (config, progress) = (self.step(step), &self.steps[step]);
         // A reviewer or a CI that did not answer has said nothing about the work.
         let is_about_the_work = finding.report.verdict() == Verdict::Red
-            || !matches!(config.role, Role::Review(_) | Role::Ci(_));
+            || !matches!(config.purpose, Purpose::Review | Purpose::Ci);
         if self.gets_another_try(step, &progress.unit) {
             Move::Start(step, Job::Step)
         } else if config.fix.is_none() || !is_about_the_work || finding.report.has(&CANNOT_START) {

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::State;
 use crate::change::Baseline;
-use crate::config::{GateTable, Role};
+use crate::config::GateTable;
+use crate::gate::Purpose;
 use crate::pipeline::record::{Job, LostTest};
 use crate::report::codes::suite::NEVER_RAN;
-use crate::report::{Item, Ledger, Policy, Report, Status, Tally, Untrusted, Verdict};
+use crate::report::{Item, Ledger, Policy, Profile, Report, Status, Tally, Untrusted, Verdict};
 
 const BASE: &str = "the base commit";
 
@@ -66,7 +67,7 @@ impl Suite {
         };
         let mut tests: Tally = self.named.iter().cloned().collect();
         tests.add_unnamed(Status::Passed, self.unnamed);
-        let mut ledger = Ledger::new("run", Policy::default());
+        let mut ledger = Ledger::new(Profile::RUN, Policy::default());
         ledger.record_all(tests);
         Baseline::new(name, ledger.close())
     }
@@ -75,17 +76,11 @@ impl Suite {
 impl State {
     /// The step's test suites, by name. A step that is one itself gives its own.
     pub(super) fn suites(&self, step: usize) -> Vec<(&String, &GateTable)> {
-        let mut gates = match &self.step(step).role {
-            Role::Checks(checks) => checks.iter().map(|(name, check)| (name, check)).collect(),
-            Role::Judge(gate) => vec![(&self.step(step).name, gate)],
-            _ => Vec::new(),
-        };
-        gates.retain(|(_, gate)| gate.is_suite());
-        gates
+        self.step(step).gates().filter(|(_, gate)| gate.is_suite()).collect()
     }
 
     pub(super) fn learn_tests(&mut self, step: usize, report: &Report, job: Job) {
-        let has_parts = matches!(self.step(step).role, Role::Checks(_));
+        let has_parts = self.step(step).purpose == Purpose::Checks;
         let is_base = job == Job::Survey || (has_parts && self.tree == self.begun.base.tree);
         let mut suites = self.suites(step);
         suites.retain(|(_, gate)| job != Job::Survey || gate.can_run_at_base());
@@ -112,9 +107,7 @@ impl State {
     pub(super) fn has_unsurveyed_check(&self, step: usize) -> bool {
         let has_base =
             |name: &String| self.steps[step].suites.get(name).is_some_and(|s| s.has_base);
-        let is_check = matches!(self.step(step).role, Role::Checks(_));
-        let mut suites = self.suites(step).into_iter();
-        is_check && suites.any(|(name, gate)| gate.can_run_at_base() && !has_base(name))
+        self.step(step).checks.iter().any(|(name, gate)| gate.can_run_at_base() && !has_base(name))
     }
 
     pub fn base_runs(&self, step: usize) -> BTreeMap<String, Report> {

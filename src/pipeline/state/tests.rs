@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use proptest::prelude::*;
 
 use super::{Move, State};
-use crate::config::{Config, Role};
+use crate::config::Config;
+use crate::gate::Purpose;
 use crate::pipeline::record::*;
 use crate::pipeline::show::{Activity, rows};
-use crate::report::{Item, Ledger, Policy, Status};
+use crate::report::{Item, Ledger, Policy, Profile, Status};
 
 const CONFIG: &str = "step = [
     { name = 'plan', gate = 'plan', command = 'x' },
@@ -53,7 +54,7 @@ impl World {
     }
 
     fn check_start(&mut self, step: usize, job: Job) {
-        let (role, key) = (&self.state.step(step).role, (step, self.state.tree.clone()));
+        let (purpose, key) = (self.state.step(step).purpose, (step, self.state.tree.clone()));
         if let Job::Task(task) = job {
             assert!(self.plan[task].needs.iter().all(|need| self.passed_tasks.contains(need)));
             return assert!(!self.passed_tasks.contains(&task));
@@ -61,10 +62,10 @@ impl World {
         assert!(!self.has_unseen_change);
         assert!(step == 0 || self.has_passed(step));
         if job == Job::Step {
-            let stands = matches!(role, Role::Judge(_) | Role::Review(_));
+            let stands = matches!(purpose, Purpose::Judge | Purpose::Review);
             assert!(!stands || self.results.get(&key) != Some(&Status::Failed));
-            assert!(!matches!(role, Role::Deploy(_)) || self.approved.contains(&key.1));
-            assert!(!role.delivers() || self.delivered.insert(key));
+            assert!(!matches!(purpose, Purpose::Deploy) || self.approved.contains(&key.1));
+            assert!(!purpose.delivers() || self.delivered.insert(key));
         }
     }
 
@@ -93,19 +94,19 @@ impl World {
         let faults = [Status::Unknown, Status::Failed, Status::Failed];
         let status = faults.get(usize::from(roll) - 1).copied().unwrap_or(Status::Passed);
         self.results.insert((step, tree.clone()), status);
-        let product = match (job, &self.state.step(step).role) {
+        let product = match (job, self.state.step(step).purpose) {
             _ if status != Status::Passed => None,
             (Job::Task(task), _) => {
                 self.passed_tasks.insert(task);
                 Some(Product::Work(self.change()))
             }
-            (_, Role::Plan(_)) => Some(Product::Plan(self.plan.clone())),
-            (_, Role::Commit(_)) => {
+            (_, Purpose::Plan) => Some(Product::Plan(self.plan.clone())),
+            (_, Purpose::Commit) => {
                 Some(Product::Committed(Commit { id: attempt.to_string(), tree }))
             }
             _ => None,
         };
-        let mut ledger = Ledger::new("gate", Policy::default());
+        let mut ledger = Ledger::new(Profile::plain("gate"), Policy::default());
         ledger.record(Item::new("it", status));
         let judged = Judged { attempt, report: ledger.close(), tests_passed: 0, log, product };
         self.write(Record::Judged(Box::new(judged)));

@@ -1,7 +1,7 @@
 //! When a planner, a worker or a reviewer runs again, and when the checks are tried before any does.
 
 use super::{Finding, State, Unit};
-use crate::config::Role;
+use crate::gate::Purpose;
 use crate::pipeline::record::Job;
 use crate::report::Verdict;
 use crate::report::codes::command::TIMED_OUT;
@@ -13,10 +13,10 @@ impl State {
         let (config, Some(Finding { report, .. })) = (self.step(step), &unit.finding) else {
             return false;
         };
-        let may_go_otherwise = match config.role {
-            Role::Plan(_) | Role::Work(_) => report.verdict() != Verdict::Green,
+        let may_go_otherwise = match config.purpose {
+            Purpose::Plan | Purpose::Work => report.verdict() != Verdict::Green,
             // A rejection is a decision.
-            Role::Review(_) => report.verdict() == Verdict::Untrusted,
+            Purpose::Review => report.verdict() == Verdict::Untrusted,
             _ => false,
         };
         may_go_otherwise
@@ -47,17 +47,17 @@ impl State {
     /// for a person or for a delivery may not run ahead.
     pub fn tests_the_start(&self, step: usize) -> bool {
         let (config, earlier) = (self.step(step), &self.pipeline.steps[..step]);
-        let is_agent = |job, step| job == Job::Fix || self.step(step).role.is_for_an_agent();
+        let is_agent = |job, step| job == Job::Fix || self.step(step).purpose.is_for_an_agent();
         !config.approval
-            && !config.role.test_checks().is_empty()
-            && !earlier.iter().any(|step| matches!(step.role, Role::Merge(_) | Role::Deploy(_)))
+            && !config.test_checks().is_empty()
+            && !earlier.iter().any(|step| matches!(step.purpose, Purpose::Merge | Purpose::Deploy))
             && !self.attempts.iter().any(|attempt| is_agent(attempt.job, attempt.step))
     }
 
     /// The step whose checks must be seen to start before an agent of the step `first` is called.
     pub(super) fn untested_start(&self, first: usize) -> Option<usize> {
         let config = self.step(first);
-        let calls_agent = config.role.is_for_an_agent() || config.fix.is_some();
+        let calls_agent = config.purpose.is_for_an_agent() || config.fix.is_some();
         (first + 1..self.steps.len()).filter(|_| calls_agent).find(|step| {
             let is_known = self.steps[*step].survey.is_some() && self.failed_start(*step).is_none();
             !is_known && self.tests_the_start(*step)

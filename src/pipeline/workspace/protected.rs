@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::store::Store;
-use crate::config::{Committed, Config, FILE_NAME, Protected, Role};
+use crate::command::CommandLine;
+use crate::config::{Committed, Config, FILE_NAME, Protected};
+use crate::gate::Purpose;
 use crate::input::MIB;
 use crate::report::Untrusted;
 use crate::tree::joined_within;
@@ -36,7 +38,7 @@ impl Protection {
         paths.extend(store.git.link_targets(base, is_protected)?);
         let search = ["grep", "--quiet", "filter=", base, "--", ":(glob)**/.gitattributes"];
         let has_filters = store.git.ask(search)?.is_some();
-        let reviews = config.pipeline.steps.iter().filter(|it| matches!(it.role, Role::Review(_)));
+        let reviews = config.pipeline.steps.iter().filter(|it| it.purpose == Purpose::Review);
         let agents = reviews.filter_map(|it| it.agent);
         let instructions = agents.flat_map(|agent| agent.instructions).copied().collect();
         let (folder, patterns) = (folder.clone(), config.protect.clone());
@@ -61,19 +63,21 @@ impl Protection {
 fn commands(config: &Config) -> impl Iterator<Item = &str> {
     let steps = &config.pipeline.steps;
     let checks = config.checks.iter().map(|(_, check)| check);
-    let gates = steps.iter().filter_map(|step| step.role.table()).chain(checks);
+    let gates = steps.iter().filter_map(|step| step.gate.as_ref()).chain(checks);
     let of_gates = gates.flat_map(|gate| COMMAND_KEYS.iter().filter_map(|key| gate.text(key)));
     of_gates.chain(steps.iter().filter_map(|step| step.fix.as_deref()))
 }
 
 /// Where a command's `./path` words may lead: from `folder`, and from each one that it enters.
 fn scripts(command: &str, folder: &Path) -> Vec<PathBuf> {
+    let line = CommandLine::parse(command);
+    let moves = line.commands.iter().map(|it| it.invocation()).filter(|it| it.program == "cd");
     let mut starts = vec![folder.to_owned()];
-    for entered in entered_folders(command) {
+    for entered in moves.filter_map(|it| it.arguments.last().copied()) {
         let latest = starts.last().and_then(|latest| joined_within(latest, entered.as_ref()));
         starts.extend(joined_within(folder, entered.as_ref()).into_iter().chain(latest));
     }
-    let words = local_paths(command);
+    let words = local_paths(command, &line);
     let paths = words.iter().flat_map(|word| starts.iter().map(move |start| (start, word)));
     // `./.` and `./x/..` are the folder that it works in, which is the subject and not a script.
     let script = |(start, word): (&PathBuf, &&str)| {
@@ -82,35 +86,13 @@ fn scripts(command: &str, folder: &Path) -> Vec<PathBuf> {
     paths.filter_map(script).collect()
 }
 
-/// The word after each `cd`.
-fn entered_folders(command: &str) -> impl Iterator<Item = &str> {
-    command.match_indices("cd ").filter_map(|(at, word)| {
-        let rest = command[at + word.len()..].trim_start();
-        let starts_a_word = command[..at].chars().next_back().is_none_or(parts_words);
-        match rest.chars().next().filter(|_| starts_a_word)? {
-            quote @ ('\'' | '"') => rest[1..].split(quote).next(),
-            _ => rest.split(parts_words).next(),
-        }
-    })
-}
-
-fn parts_words(c: char) -> bool {
-    c.is_whitespace() || ";&|<>()`'\"=,".contains(c)
-}
-
-/// Each word that starts with `./` or `../`. After a quote, the word may also run to the next one.
-fn local_paths(command: &str) -> Vec<&str> {
-    let mut paths = Vec::new();
-    for (at, _) in command.match_indices('.') {
-        let (before, rest) = (command[..at].chars().next_back(), &command[at..]);
-        if before.is_none_or(parts_words) && (rest.starts_with("./") || rest.starts_with("../")) {
-            paths.extend(rest.split(parts_words).next());
-            let quote = before.filter(|c| "'\"".contains(*c));
-            paths.extend(quote.and_then(|quote| rest.split(quote).next()));
-        }
-    }
-    paths.dedup();
-    paths
+/// All that starts with `./` or `../`: the line's own words, and any part of its text, since a
+/// path may as well stand in a flag's value or in the code of another language.
+fn local_paths<'a>(text: &'a str, line: &'a CommandLine) -> BTreeSet<&'a str> {
+    let words = line.commands.iter().flat_map(|it| &it.words).map(String::as_str);
+    let parts = text.split(|c: char| c.is_whitespace() || ";&|<>()`'\"=,".contains(c));
+    let all = words.chain(parts).chain(text.split(['\'', '"']).skip(1));
+    all.filter(|it| it.starts_with("./") || it.starts_with("../")).collect()
 }
 
 #[cfg(test)]
@@ -131,7 +113,7 @@ mod tests {
     fn a_path_is_found_wherever_a_shell_would_start_a_word() {
         let command = "./a&&x=$(./b) sh -c './c; ./d' <./e --config=./f \"./g h\" ../i";
         let paths = ["./a", "./b", "./c", "./c; ./d", "./d", "./e", "./f", "./g", "./g h", "../i"];
-        assert_eq!(local_paths(command), paths);
-        assert_eq!(local_paths("echo done./next https://a./b tests ."), [""; 0]);
+        assert_eq!(local_paths(command, &CommandLine::parse(command)), paths.into());
+        assert!(scripts("echo done./next https://a./b tests .", "top".as_ref()).is_empty());
     }
 }

@@ -7,7 +7,7 @@ use crate::report::codes::general::UNREADABLE;
 use crate::seeded;
 
 fn close(statuses: &[Status], policy: Policy) -> Report {
-    let mut ledger = Ledger::new("run", policy);
+    let mut ledger = Ledger::new(Profile::RUN, policy);
     for (index, status) in statuses.iter().enumerate() {
         ledger.record(Item::new(format!("t{index}"), *status));
     }
@@ -74,7 +74,7 @@ proptest! {
 
 #[test]
 fn a_waiver_does_not_cover_a_failed_read() {
-    let mut ledger = Ledger::new("run", lenient());
+    let mut ledger = Ledger::new(Profile::RUN, lenient());
     ledger.raise(UNREADABLE.because("gone"));
     let report = ledger.close();
     assert_eq!((report.verdict(), report.waiver()), (Verdict::Untrusted, None));
@@ -82,7 +82,7 @@ fn a_waiver_does_not_cover_a_failed_read() {
 
 #[test]
 fn a_pass_that_was_set_aside_is_no_evidence() {
-    let mut ledger = Ledger::new("files", Policy::default());
+    let mut ledger = Ledger::new(Profile::FILES, Policy::default());
     ledger.record_without_evidence(Item::new("command", Status::Passed));
     assert_eq!(ledger.close().verdict(), Verdict::Untrusted);
 }

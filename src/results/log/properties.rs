@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::{Closing, Dialect, Entry, Exit, read};
-use crate::process::{Context, Input, Output};
+use crate::process::Context;
 use crate::report::Status;
 
 /// What a script, a variable or a test may say, and what must then change nothing.
@@ -105,16 +105,7 @@ fn written(dialect: Dialect, steps: &[Written]) -> String {
 
 /// The passes, failures and exit of each step that runs the suite, and how each job closes.
 fn split(dialect: Dialect, log: &[u8], chunk: usize) -> (Vec<(u64, u64, Exit)>, Vec<Closing>) {
-    let context = Context {
-        dir: "/".into(),
-        env: Default::default(),
-        input: Input::Empty,
-        output: Output::discard(),
-        launcher: Vec::new(),
-        deadline: None,
-        shows_progress: false,
-        signals: Default::default(),
-    };
+    let context = Context::bare("/");
     let (mut steps, mut closings) = (Vec::new(), Vec::new());
     let each = |entry| match entry {
         Entry::Step(step) if step.header.title == "./suite" => {

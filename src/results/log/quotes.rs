@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::raw::{Line, plain};
+use crate::report::Verdict;
 use crate::report::words::shorten;
 
 const MOST_TELLING: usize = 200;
@@ -70,6 +71,14 @@ impl Quotes {
         quotes.dedup();
         quotes.retain(|quote| !quote.text.is_empty());
         quotes
+    }
+
+    /// The verdict of a truegreen command whose report is the last that the step printed before
+    /// the line about its exit.
+    pub fn closing_verdict(&self) -> Option<Verdict> {
+        let line = self.last().into_iter().rev().nth(1)?.text;
+        let word = line.strip_prefix("truegreen: ")?.split(|c: char| !c.is_alphabetic()).next()?;
+        serde_json::from_value(word.into()).ok()
     }
 
     /// The last line that speaks of a failure or a skip with each of these words, or else the

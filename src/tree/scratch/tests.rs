@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use super::*;
-use crate::process::{Context, Ending, Input, Output};
+use crate::process::{Context, Ending};
 use crate::tree::Git;
 
 /// Landlock needs the real binary, so confinement is tested through that.
@@ -17,14 +17,8 @@ impl Sample {
     fn new(has_bubblewrap: bool) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut context = Context {
-            dir: folder.path().canonicalize().unwrap(),
             env: std::env::vars_os().filter(|(name, _)| name == "PATH").collect(),
-            input: Input::Empty,
-            output: Output::discard(),
-            launcher: Vec::new(),
-            deadline: None,
-            shows_progress: false,
-            signals: Default::default(),
+            ..Context::bare(folder.path().canonicalize().unwrap())
         };
         if !has_bubblewrap {
             sh(&context, "mkdir bin; printf '#!/bin/sh\\nexit 1' >bin/bwrap; chmod +x bin/bwrap");

@@ -351,6 +351,14 @@ fn a_job_of_the_gates_own_run_that_has_not_started_is_pending() {
 }
 
 #[test]
+fn the_workflows_file_is_read_as_leniently_as_github_reads_it() {
+    let file = format!("on: [\npush,\n]{WORKFLOW}");
+    let judge = |run| as_job(&GitHub::with([app().workflow("CI", [run]).written(&file)]), "");
+    judge(own_run(&[])).untrusted("checks-pending").item("test", "pending");
+    judge(own_run(&[("Test on linux", "success")])).green();
+}
+
+#[test]
 fn without_its_workflows_file_the_gate_looks_once_more() {
     let stages = [own_run(&[]), own_run(&[("test", "failure")])];
     as_job(&changing(stages.map(|run| app().workflow("CI", [run]))), "--wait 2s").red("failed");
