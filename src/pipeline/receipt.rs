@@ -8,7 +8,7 @@ use super::run::Run;
 use super::workspace::{Liveness, Store};
 use crate::gate::Outputs;
 use crate::process::{Context, shell_quote};
-use crate::receipt::{Approval, Key, Log, LogDigest, Receipt, log_path, remove_earlier, spare_key};
+use crate::receipt::{Approval, Key, Log, LogDigest, Receipt, log_path, remove_earlier};
 use crate::render::one_line;
 use crate::report::codes::pipeline::BAD_JOURNAL;
 use crate::report::{Report, Untrusted};
@@ -16,10 +16,7 @@ use crate::tree::{OutFile, undelivered};
 
 /// Removes an older receipt from the place that was asked for, and reads the key.
 pub fn prepare(context: &Context, outputs: &Outputs) -> Result<Option<Key>, Untrusted> {
-    if let Some(path) = &outputs.receipt {
-        spare_key(path, outputs.key.as_deref(), context)?;
-        withdraw(&context.path(path));
-    }
+    outputs.withdraw_receipt(context)?;
     outputs.key.as_ref().map(|path| Key::load(context, path)).transpose()
 }
 

@@ -23,6 +23,20 @@ fn a_killed_run_leaves_no_earlier_report() {
 }
 
 #[test]
+fn a_check_takes_away_its_earlier_receipt_and_not_the_file_behind_a_stream() {
+    let with = |receipt: &str| {
+        let config = format!(
+            "[check.a]\ncommand = 'kill -KILL $PPID'\n[check.b]\ncommand = 'cat one'\nreceipt = '{receipt}'"
+        );
+        let project = project().file("truegreen.toml", config).file("log", "earlier\n");
+        project.sh("truegreen check >>log || :");
+        project
+    };
+    assert!(with("/dev/stdout").read("log").starts_with("earlier"));
+    assert!(!with("log").path("log").exists());
+}
+
+#[test]
 fn a_report_that_is_an_input_is_read_first_and_a_private_one_stays_private() {
     let project = project();
     project.sh("truegreen run --out json=r.json -- cat two; chmod 600 r.json");

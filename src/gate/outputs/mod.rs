@@ -15,7 +15,7 @@ pub use earlier::Inputs;
 
 use super::Gate;
 use crate::process::Context;
-use crate::receipt::{Receipt, Recording, Scope, remove_earlier};
+use crate::receipt::{Receipt, Recording, Scope, remove_earlier, spare_key};
 use crate::render::{Colour, Format};
 use crate::report::{Policy, Profile, Report, Untrusted, Verdict};
 use crate::tree::{OutFile, undelivered};
@@ -54,9 +54,16 @@ impl Outputs {
     pub fn withdraw(&self, context: &Context) {
         // What fails here fails again when the gate starts, and is reported then.
         self.clear(&self.inputs, context);
-        let key = self.key.as_ref().and_then(|key| context.path(key).canonicalize().ok());
-        let receipt = self.receipt.as_ref().and_then(|it| context.path(it).canonicalize().ok());
-        let _ = receipt.filter(|it| Some(it) != key.as_ref()).map(|it| remove_earlier(&it));
+        let _ = self.withdraw_receipt(context);
+    }
+
+    /// Takes away an earlier receipt, unless the key lies in its place.
+    pub fn withdraw_receipt(&self, context: &Context) -> Result<(), Untrusted> {
+        if let Some(path) = &self.receipt {
+            spare_key(path, self.key.as_deref(), context)?;
+            let _ = remove_earlier(&context.path(path));
+        }
+        Ok(())
     }
 
     /// Writes only the reports, for a command that keeps a receipt of its own.
