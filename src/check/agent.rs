@@ -156,9 +156,7 @@ fn release(snapshot: &Snapshot, log: &OwnLog, context: &Context, ledger: &mut Le
     if snapshot.is_committed() {
         return;
     }
-    // Also after Ctrl-C.
-    let context = Context { signals: Default::default(), ..context.clone() };
-    let overwritten = repository(&context).and_then(|git| {
+    let overwritten = repository(&context.past_any_stop()).and_then(|git| {
         let uncommitted: HashSet<_> = snapshot.uncommitted(&git)?.into_iter().collect();
         let changed = snapshot.changes(&git)?.into_iter().map(|change| change.path);
         let is_lost =

@@ -28,15 +28,24 @@ pub fn unversioned_rules(git: &Git) -> Result<Rules, Untrusted> {
 
 /// A folder that is wholly ignored is not searched, as it is a cache or a build.
 pub fn hidden_files(git: &Git, base: &str, before: &Rules) -> Result<Vec<PathBuf>, Untrusted> {
-    let files = ignored_files(git)?;
+    Ok(newly_ignored(git, base, before, &ignored_files(git)?)?.into_keys().collect())
+}
+
+/// Those of the ignored `files` whose rule is new, each with the file that holds the rule.
+pub fn newly_ignored(
+    git: &Git,
+    base: &str,
+    before: &Rules,
+    files: &[PathBuf],
+) -> Result<BTreeMap<PathBuf, PathBuf>, Untrusted> {
     // `./` keeps a name that starts with a colon from being taken for a pattern.
     let list = files.iter().flat_map(|path| [b"./", path.as_os_str().as_bytes(), b"\0"].concat());
     let words = ["check-ignore", "--verbose", "--non-matching", "-z", "--stdin"];
     let (_, answer) = git.with_input(list.collect::<Vec<_>>()).call(words, &[0, 1])?;
     // `SOURCE LINE PATTERN PATH`, for each file.
     let fields: Vec<_> = answer.split(|byte| *byte == 0).collect();
-    let (mut old_rules, mut hidden) = (HashMap::new(), Vec::new());
-    for (path, fields) in files.into_iter().zip(fields.chunks_exact(4)) {
+    let (mut old_rules, mut hidden) = (HashMap::new(), BTreeMap::new());
+    for (path, fields) in files.iter().zip(fields.chunks_exact(4)) {
         let source = Path::new(OsStr::from_bytes(fields[0]));
         if !old_rules.contains_key(source) {
             let text = match before.get(&git.top().join(source)) {
@@ -51,7 +60,9 @@ pub fn hidden_files(git: &Git, base: &str, before: &Rules) -> Result<Vec<PathBuf
         }
         let pattern = String::from_utf8_lossy(fields[2]);
         let lacks_it = |old: &String| !old.lines().any(|line| line.trim() == pattern.trim());
-        hidden.extend(old_rules[source].as_ref().is_some_and(lacks_it).then_some(path));
+        if old_rules[source].as_ref().is_some_and(lacks_it) {
+            hidden.insert(path.clone(), source.to_owned());
+        }
     }
     Ok(hidden)
 }

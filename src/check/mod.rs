@@ -95,11 +95,6 @@ pub struct Check {
     #[arg(last = true, value_name = "CMD", conflicts_with = "base")]
     #[serde(skip)]
     pub command: Vec<OsString>,
-
-    /// The exceptions that the change declares for its tests. Only the command line reads any.
-    #[arg(skip)]
-    #[serde(skip)]
-    pub declared: Vec<Allowance>,
 }
 
 /// The end of what one check printed.
@@ -113,14 +108,13 @@ impl Gate for Check {
         if !self.command.is_empty() {
             return agent::judge(self, context, ledger);
         }
-        let setup = Setup::load(context, self.base.as_deref())?;
+        let mut setup = Setup::load(context, self.base.as_deref())?;
         let reads_trailers =
             setup.config.trailers && setup.base.as_ref().is_some_and(|it| it.has_config);
-        let change = setup.change.as_ref().filter(|_| reads_trailers);
-        let declared = change.map(|change| declared_allowances(change, ledger)).transpose()?;
-        Self { declared: declared.unwrap_or_default(), ..self.clone() }
-            .run(&setup, context, ledger)
-            .map(drop)
+        if let Some(change) = setup.change.as_ref().filter(|_| reads_trailers) {
+            setup.declared = declared_allowances(change, ledger)?;
+        }
+        self.run(&setup, context, ledger).map(drop)
     }
 
     fn scope(&self) -> Scope<'_> {
@@ -155,14 +149,7 @@ impl Check {
         let colour = Colour::of(context.output.stdout.is_terminal(), |name| context.var(name));
         let unconfined = self.unconfined.as_ref().or(setup.config.unconfined.as_ref());
         let shared = ledger.policy().clone();
-        let runner = Runner {
-            setup,
-            context: &context,
-            shared,
-            declared: &self.declared,
-            unconfined,
-            colour,
-        };
+        let runner = Runner { setup, context: &context, shared, unconfined, colour };
         let judged = in_parallel(&tasks, jobs, |(index, (name, table))| {
             runner.judge(name, table, &turns.lane(*index))
         });
@@ -179,11 +166,11 @@ impl Check {
             let checks =
                 tasks.iter().map(|(_, (_, table))| table).zip(judged.iter().map(|it| &it.report));
             let excused =
-                new_tests::demand(change, &checks.collect::<Vec<_>>(), &self.declared, ledger);
+                new_tests::demand(change, &checks.collect::<Vec<_>>(), &setup.declared, ledger);
             used.extend(ledger.ok_or_record(excused).unwrap_or_default());
         }
         for Allowance { pattern, .. } in
-            self.declared.iter().filter(|it| !used.contains(&it.pattern))
+            setup.declared.iter().filter(|it| !used.contains(&it.pattern))
         {
             ledger.note(format!("the trailer for '{pattern}' excused nothing"));
         }

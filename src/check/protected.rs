@@ -1,13 +1,13 @@
 //! The protected paths that a change touches. Paths start at the top of the repository.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use super::hidden::{Rules, newly_ignored};
 use crate::config::{FILE_NAME, Protected};
 use crate::input::{MIB, open_regular};
 use crate::receipt::hex;
@@ -56,11 +56,13 @@ impl Protection<'_> {
         if self.patterns.is_empty() && !has_new_rules {
             return Ok(changes);
         }
-        for path in self.ignored_files()? {
-            if self.before.is_some_and(|before| before.contains_key(&path)) {
-                continue;
-            }
-            if self.is_newly_ignored(&path, differences)? {
+        let mut ignored = self.ignored_files()?;
+        ignored.retain(|path| self.before.is_none_or(|before| !before.contains_key(path)));
+        let asked = if has_new_rules { &ignored[..] } else { &[] };
+        let hidden = newly_ignored(self.git, self.base, &Rules::new(), asked)?;
+        for path in ignored {
+            if hidden.get(&path).is_some_and(|rules| differences.iter().any(|it| it.path == *rules))
+            {
                 changes.push((path, "hidden by a new line of .gitignore"));
             } else if self.is_named(&path)
                 && (self.before.is_some() || is_written_since(self.git, self.base, &path)?)
@@ -104,27 +106,6 @@ impl Protection<'_> {
         paths.sort_unstable();
         paths.dedup();
         Ok(paths)
-    }
-
-    fn is_newly_ignored(&self, path: &Path, differences: &[Difference]) -> Result<bool, Untrusted> {
-        let rules = differences.iter().map(|difference| difference.path.as_path());
-        let rules: Vec<_> = rules.filter(|path| path.ends_with(".gitignore")).collect();
-        if rules.is_empty() {
-            return Ok(false);
-        }
-        let words = ["-c", "core.quotePath=false", "check-ignore", "--verbose", "--"];
-        let answer = self.git.ask(words.map(OsStr::new).into_iter().chain([path.as_os_str()]))?;
-        // `FILE:LINE:PATTERN<tab>PATH`
-        let answer = answer.unwrap_or_default();
-        let fields: Vec<_> = answer.split('\t').next().unwrap_or_default().splitn(3, ':').collect();
-        match fields[..] {
-            [file, _, pattern] if rules.contains(&Path::new(file)) => {
-                let old = self.git.read_text(self.base, Path::new(file), 8 * MIB)?;
-                Ok(!old
-                    .is_some_and(|old| old.text.lines().any(|line| line.trim() == pattern.trim())))
-            }
-            _ => Ok(false),
-        }
     }
 }
 

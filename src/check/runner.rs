@@ -2,21 +2,20 @@
 
 use super::setup::Setup;
 use super::turns::Lane;
-use crate::change::{Against, Baseline, EarlierFailures};
+use crate::change::{Against, EarlierFailures};
 use crate::config::GateTable;
-use crate::gate::Gate;
+use crate::gate::{Gate, Past};
 use crate::process::Context;
 use crate::receipt::Scope;
 use crate::render::{self, Colour};
 use crate::report::words::shorten;
-use crate::report::{Allowance, Explanation, Ledger, Policy, Report, Untrusted, secrets};
+use crate::report::{Explanation, Ledger, Policy, Report, Untrusted, secrets};
 
 pub struct Runner<'a> {
     pub setup: &'a Setup,
     pub context: &'a Context,
     /// The policy of the command line.
     pub shared: Policy,
-    pub declared: &'a [Allowance],
     pub unconfined: Option<&'a Explanation>,
     pub colour: Colour,
 }
@@ -36,7 +35,7 @@ impl Runner<'_> {
         lane.begin(&render::heading(name, &shorten(doing, 200), self.colour));
 
         let mut policy = table.policy.clone();
-        let declared = self.declared.iter().filter(|_| table.kind.profile.judges_tests);
+        let declared = self.setup.declared.iter().filter(|_| table.kind.profile.judges_tests);
         let shared: Vec<_> = self.shared.allow.iter().chain(declared).cloned().collect();
         policy.allow.extend(shared.iter().cloned());
         policy.strict |= self.shared.strict;
@@ -61,39 +60,33 @@ impl Runner<'_> {
         {
             table = table.with("unconfined", &reason.to_string());
         }
-        let against = self.setup.change.clone().filter(|_| table.can_run_at_base()).map(|change| {
+        let change = self.setup.change.clone().filter(|_| table.can_run_at_base()).map(|change| {
             let base_run = self.setup.base_runs.get(name).cloned();
             Against { change, base_run, unconfined: self.unconfined.cloned() }
         });
         // A base that did not load may be one whose tests were written first. The change tells.
-        let has_base_run = against.as_ref().is_some_and(|it| it.base_run.is_some());
+        let has_base_run = change.as_ref().is_some_and(|it| it.base_run.is_some());
         let baseline =
             self.setup.baselines.get(name).filter(|it| it.is_ok() || !has_base_run).cloned();
         let failures = self.setup.failures.of(name).cloned().unwrap_or_default();
-        Attempt { gate: table.gate(), table, against, baseline, failures }
+        let mut gate = table.gate();
+        if let Ok(gate) = &mut gate {
+            gate.hold_against(Past { baseline, change });
+        }
+        Attempt { gate, failures }
     }
 }
 
 /// One check. If it cannot start, it still gets a report.
 struct Attempt {
     gate: Result<Box<dyn Gate>, Untrusted>,
-    table: GateTable,
-    against: Option<Against>,
-    baseline: Option<Result<Baseline, Untrusted>>,
     failures: EarlierFailures,
 }
 
 impl Gate for Attempt {
     fn judge(&self, context: &Context, ledger: &mut Ledger) -> Result<(), Untrusted> {
         context.proceed()?;
-        let mut gate = self.table.gate()?;
-        if let Some(against) = self.against.clone() {
-            gate.judge_change(against);
-        }
-        if let Some(baseline) = self.baseline.clone() {
-            gate.hold_against(baseline);
-        }
-        gate.judge(context, ledger)?;
+        self.gate.as_ref().map_err(Untrusted::clone)?.judge(context, ledger)?;
         self.failures.demand(context, ledger)
     }
 

@@ -14,7 +14,7 @@ use crate::change::{Baseline, Change, is_installed};
 use crate::config::{Committed, Config, FILE_NAME};
 use crate::process::Context;
 use crate::report::codes::config::BAD_CONFIG;
-use crate::report::{Report, Untrusted};
+use crate::report::{Allowance, Report, Untrusted};
 use crate::tree::{Difference, Git, Snapshot, Untracked, relative};
 
 pub struct Setup {
@@ -32,6 +32,8 @@ pub struct Setup {
     pub baselines: BTreeMap<String, Result<Baseline, Untrusted>>,
     /// The tests that failed since the base, which may not go either.
     pub failures: Failures,
+    /// The exceptions that the change declares for its tests. Only the command line reads any.
+    pub declared: Vec<Allowance>,
 }
 
 /// The files that a change is judged against.
@@ -55,16 +57,18 @@ impl Base {
 impl Setup {
     /// With no change to judge.
     pub fn of(config: Config, folder: PathBuf) -> Self {
-        let (base_runs, baselines, failures) = Default::default();
+        let (base, change, base_runs, baselines, failures, declared) = Default::default();
+        let has_all_checks = true;
         Self {
             config,
             folder,
-            has_all_checks: true,
-            base: None,
-            change: None,
+            has_all_checks,
+            base,
+            change,
             base_runs,
             baselines,
             failures,
+            declared,
         }
     }
 

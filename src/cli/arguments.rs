@@ -4,26 +4,26 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, Subcommand};
 
 use super::explain::Explain;
 use super::generate::Generate;
 use super::mistakes::with_tip;
 use super::options::Options;
-use super::pipeline::Pipeline;
+use super::pipeline::Action;
 use crate::check;
 use crate::gate::{Gate, GateKind, Inputs, KINDS, Purpose};
 use crate::hook::{self, Hook};
 use crate::init::Init;
-use crate::report::Profile;
 
 pub enum Request {
-    Judge { profile: Profile, gate: Box<dyn Gate>, options: Options },
+    Judge(&'static GateKind, Box<dyn Gate>, Options),
     Explain(Explain),
     Generate(Generate),
     Hook(Hook),
     Init(Init),
-    Pipeline(Box<Pipeline>),
+    /// With the options that stood before its subcommand.
+    Pipeline(Box<Action>, Options),
 }
 
 const FIRST_IN_HELP: [&str; 5] = ["run", "audit", "prove", "check", "init"];
@@ -60,11 +60,13 @@ pub fn parse(arguments: Vec<OsString>, on_debug: impl FnOnce()) -> Result<Reques
             "generate" => return Generate::from_arg_matches(inner).map(Request::Generate),
             "hook" => return Hook::from_arg_matches(inner).map(Request::Hook),
             "init" => return Init::from_arg_matches(inner).map(Request::Init),
-            "pipeline" => return Ok(Request::Pipeline(Box::new(Pipeline::read(inner, options)?))),
             _ => {}
         }
         // Options may stand at each level, and a repeatable one adds up across them.
         options = options.followed_by(Options::from_arg_matches(inner)?);
+        if name == "pipeline" {
+            return Ok(Request::Pipeline(Action::from_arg_matches(inner)?.into(), options));
+        }
         if let Some(kind) = kinds().find(|kind| kind.name() == name) {
             // `check -- $AGENT`, with no such variable, must not pass for a plain `check`.
             if kind.purpose == Purpose::Checks
@@ -73,14 +75,10 @@ pub fn parse(arguments: Vec<OsString>, on_debug: impl FnOnce()) -> Result<Reques
                 let message = "there is no command after `--`\n";
                 return Err(clap::Error::raw(ErrorKind::MissingRequiredArgument, message));
             }
-            if !options.out.is_empty() {
-                options.inputs = inputs(kind, inner);
+            if !options.outputs.out.is_empty() {
+                options.outputs.inputs = inputs(kind, inner);
             }
-            return Ok(Request::Judge {
-                profile: kind.profile,
-                gate: (kind.from_flags)(inner)?,
-                options,
-            });
+            return Ok(Request::Judge(kind, (kind.from_flags)(inner)?, options));
         }
         matches = inner;
     }
@@ -130,7 +128,7 @@ pub fn definition(only: Option<&GateKind>) -> Command {
         .subcommands(kinds().filter(|kind| kind.is_under_gate).map(judging));
     top.subcommands(kinds().filter(|kind| !kind.is_under_gate).map(judging))
         .subcommand(gate)
-        .subcommand(Pipeline::define(group("pipeline")))
+        .subcommand(Action::augment_subcommands(group("pipeline")))
         .subcommand(Init::augment_args(Command::new("init")))
         .subcommand(Hook::augment_args(Command::new("hook")))
         .subcommand(Explain::augment_args(Command::new("explain")))

@@ -52,7 +52,7 @@ fn choose_temporary_folder() {
 fn serve() -> Verdict {
     let host = Host::new();
     let served = match arguments::parse(std::env::args_os().collect(), || host.enable_debug()) {
-        Ok(Request::Judge { profile, gate, options }) => judge(&host, profile, &*gate, &options),
+        Ok(Request::Judge(kind, gate, options)) => judge(&host, kind.profile, &*gate, &options),
         Ok(Request::Explain(request)) => explain::text(&request).and_then(|text| host.print(&text)),
         Ok(Request::Generate(request)) => {
             request.text(arguments::definition(None)).and_then(|text| host.print(&text))
@@ -61,7 +61,7 @@ fn serve() -> Verdict {
         Ok(Request::Init(init)) => host
             .context(Format::Human)
             .and_then(|context| init.write(&context, |text| host.print(text))),
-        Ok(Request::Pipeline(pipeline)) => pipeline.serve(&host),
+        Ok(Request::Pipeline(action, options)) => action.serve(options, &host),
         Err(usage) => host.print_usage(&usage),
     };
     served.unwrap_or_else(|problem| host.complain(&problem))
@@ -73,11 +73,11 @@ fn judge(
     gate: &dyn Gate,
     options: &Options,
 ) -> Result<Verdict, String> {
-    if options.sign.is_some() && options.receipt.is_none() {
+    if options.outputs.sign.is_some() && options.outputs.receipt.is_none() {
         return Err("--sign has nothing to sign\n  help: add --receipt FILE".to_owned());
     }
     deliver::deliver(host, options.format, |context| {
-        options.outputs().judge(profile, gate, &context, options.policy(), command_line)
+        options.outputs.judge(profile, gate, &context, options.policy(), command_line)
     })
 }
 

@@ -1,11 +1,8 @@
 //! The options that every judging command takes.
 
-use std::path::PathBuf;
-
 use clap::Args;
-use clap::builder::{OsStringValueParser, TypedValueParser};
 
-use crate::gate::{Inputs, Outputs};
+use crate::gate::Outputs;
 use crate::render::Format;
 use crate::report::{Allowance, Explanation, Policy};
 
@@ -16,17 +13,8 @@ pub struct Options {
     #[arg(long, value_name = "FORMAT", ignore_case = true, overrides_with = "format")]
     pub format: Option<Format>,
 
-    /// Also write the report to a file, such as junit=report.xml (repeatable)
-    #[arg(long, value_name = "FORMAT=FILE", value_parser = OsStringValueParser::new().try_map(|text| Outputs::report_file(&text)))]
-    pub out: Vec<(Format, PathBuf)>,
-
-    /// Record the verdict and the git tree for `truegreen verify`, and the output in FILE.log
-    #[arg(long, value_name = "FILE")]
-    pub receipt: Option<PathBuf>,
-
-    /// Sign the receipt with this SSH key
-    #[arg(long, value_name = "KEY")]
-    pub sign: Option<PathBuf>,
+    #[command(flatten)]
+    pub outputs: Outputs,
 
     /// Excuse an item that is skipped, suspect, missing, stale, weakened or blind, or a lint finding. NAME may hold * and ? (repeatable)
     #[arg(long, value_name = "NAME=REASON")]
@@ -39,33 +27,19 @@ pub struct Options {
     /// Red on weak evidence: flaky tests, cached results, and skips and suspects that no --allow names
     #[arg(long)]
     strict: bool,
-
-    #[arg(skip)]
-    pub inputs: Inputs,
 }
 
 impl Options {
     /// Adds the options that stood after the command's name.
     pub fn followed_by(mut self, later: Self) -> Self {
-        self.out.extend(later.out);
+        self.format = later.format.or(self.format);
+        self.outputs.out.extend(later.outputs.out);
+        self.outputs.receipt = later.outputs.receipt.or(self.outputs.receipt);
+        self.outputs.sign = later.outputs.sign.or(self.outputs.sign);
         self.allow.extend(later.allow);
-        Self {
-            format: later.format.or(self.format),
-            receipt: later.receipt.or(self.receipt),
-            sign: later.sign.or(self.sign),
-            allow_empty: later.allow_empty.or(self.allow_empty),
-            strict: self.strict || later.strict,
-            ..self
-        }
-    }
-
-    pub fn outputs(&self) -> Outputs {
-        Outputs {
-            reports: self.out.clone(),
-            receipt: self.receipt.clone(),
-            key: self.sign.clone(),
-            inputs: self.inputs.clone(),
-        }
+        self.allow_empty = later.allow_empty.or(self.allow_empty);
+        self.strict |= later.strict;
+        self
     }
 
     pub fn policy(&self) -> Policy {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
+use clap::{Args, Subcommand};
 
 use super::deliver::deliver;
 use super::host::Host;
@@ -13,19 +13,16 @@ use crate::render::{Format, one_line};
 use crate::report::{Untrusted, Verdict};
 use crate::tree::scratch::forget_location;
 
-const ABOUT: &str =
-    "Take a request from spec to deploy with coding agents, and believe none of them";
-
-const EXAMPLES: &str = "The steps are the [[step]] tables of the committed truegreen.toml.
+/// Take a request from spec to deploy with coding agents, and believe none of them
+#[derive(Subcommand)]
+#[command(after_help = "The steps are the [[step]] tables of the committed truegreen.toml.
 
 Examples:
   truegreen init --pipeline
   truegreen pipeline run 'Add a --json flag' --id json-flag
   truegreen pipeline approve json-flag --key ~/.ssh/id_ed25519
-  truegreen pipeline resume json-flag";
-
-#[derive(Subcommand)]
-enum Action {
+  truegreen pipeline resume json-flag")]
+pub enum Action {
     /// Start a run at HEAD, and go on until it is green, fails or needs a person
     Run {
         /// What should be done, as one quoted text. Every agent reads it
@@ -66,7 +63,7 @@ enum Action {
 }
 
 #[derive(Args)]
-struct Judged {
+pub struct Judged {
     /// The run's ID, as `pipeline list` shows it
     id: String,
 
@@ -75,7 +72,7 @@ struct Judged {
 }
 
 #[derive(Args)]
-struct Answer {
+pub struct Answer {
     /// The run's ID, as `pipeline list` shows it
     id: String,
 
@@ -88,39 +85,22 @@ struct Answer {
     format: Option<Format>,
 }
 
-pub struct Pipeline {
-    action: Action,
-    /// Those that stood before the subcommand.
-    options: Options,
-}
-
-impl Pipeline {
-    /// Adds the subcommands to a group that has the options.
-    pub fn define(group: Command) -> Command {
-        Action::augment_subcommands(group).about(ABOUT).after_help(EXAMPLES)
-    }
-
-    pub fn read(matches: &ArgMatches, earlier: Options) -> Result<Self, clap::Error> {
-        let options = earlier.followed_by(Options::from_arg_matches(matches)?);
-        Ok(Self { action: Action::from_arg_matches(matches)?, options })
-    }
-
-    pub fn serve(self, host: &Host) -> Result<Verdict, String> {
-        let Self { action, options: earlier } = self;
+impl Action {
+    pub fn serve(self, earlier: Options, host: &Host) -> Result<Verdict, String> {
         let decide = |Answer { id, key, .. }, decision| {
             say(host, |context| pipeline::decide(context, &id, decision, key.as_deref()))
         };
-        match action {
-            Action::Run { request, id, options } => {
+        match self {
+            Self::Run { request, id, options } => {
                 let target = Target::New { request: &request, id: id.as_deref() };
                 drive(host, &target, &earlier.followed_by(options))
             }
-            Action::Resume(Judged { id, options }) => {
+            Self::Resume(Judged { id, options }) => {
                 drive(host, &Target::Existing(&id), &earlier.followed_by(options))
             }
-            Action::Status(Judged { id, options }) => {
+            Self::Status(Judged { id, options }) => {
                 let options = earlier.followed_by(options);
-                if options.receipt.is_some() || options.sign.is_some() {
+                if options.outputs.receipt.is_some() || options.outputs.sign.is_some() {
                     return Err(
                         "`status` writes no receipt\n  help: give --receipt and --sign to `resume`"
                             .to_owned(),
@@ -128,12 +108,11 @@ impl Pipeline {
                 }
                 deliver(host, options.format, |context| {
                     let context = &away_from_checkout(context);
-                    options
-                        .outputs()
-                        .report(context, || pipeline::status(context, &id, options.policy()))
+                    let status = || pipeline::status(context, &id, options.policy());
+                    options.outputs.write(context, || (status(), Ok(Vec::new())))
                 })
             }
-            Action::List { format } => match format.or(earlier.format) {
+            Self::List { format } => match format.or(earlier.format) {
                 Some(Format::Json) => say(host, |context| Ok(Listing::read(context)?.json())),
                 Some(format) if format.is_for_machines() => {
                     Err("a list of runs is not a report\n  help: use --format human or json"
@@ -141,10 +120,10 @@ impl Pipeline {
                 }
                 _ => say(host, |context| Ok(Listing::read(context)?.text())),
             },
-            Action::Remove { id } => say(host, |context| pipeline::remove(context, &id)),
-            Action::Approve(answer) => decide(answer, Decision::Approve),
-            Action::Deny(answer) => decide(answer, Decision::Deny),
-            Action::Serve { listen } => {
+            Self::Remove { id } => say(host, |context| pipeline::remove(context, &id)),
+            Self::Approve(answer) => decide(answer, Decision::Approve),
+            Self::Deny(answer) => decide(answer, Decision::Deny),
+            Self::Serve { listen } => {
                 say(host, |context| pipeline::serve(context, &listen).map(|()| String::new()))
             }
         }
@@ -153,7 +132,7 @@ impl Pipeline {
 
 fn drive(host: &Host, target: &Target<'_>, options: &Options) -> Result<Verdict, String> {
     deliver(host, options.format, |context| {
-        pipeline::drive(&away_from_checkout(context), target, options.policy(), &options.outputs())
+        pipeline::drive(&away_from_checkout(context), target, options.policy(), &options.outputs)
     })
 }
 

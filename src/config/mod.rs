@@ -125,9 +125,8 @@ fn take_outputs(table: &mut Table) -> Result<Outputs, Untrusted> {
     } else {
         table.take_list("out")?
     };
-    let reports: Result<_, _> =
-        flags.iter().map(|flag| Outputs::report_file(flag.as_ref())).collect();
-    let reports = reports.map_err(|how| table.error("out", "bad value for `out`").help(how))?;
+    let out: Result<_, _> = flags.iter().map(|flag| Outputs::report_file(flag.as_ref())).collect();
+    let out = out.map_err(|how| table.error("out", "bad value for `out`").help(how))?;
     let baseline = table.get("baseline").and_then(|path| Some(path.as_str()?.into()));
     let paths = table.get("paths").into_iter().flat_map(|paths| match paths.as_array() {
         Some(paths) => paths.iter().filter_map(|path| path.get_ref().as_str()).collect(),
@@ -135,8 +134,8 @@ fn take_outputs(table: &mut Table) -> Result<Outputs, Untrusted> {
     });
     let inputs = Inputs { baseline, paths: paths.map(Into::into).collect() };
     let outputs =
-        Outputs { reports, receipt: table.take("receipt")?, key: table.take("sign")?, inputs };
-    if outputs.key.is_some() && outputs.receipt.is_none() {
+        Outputs { out, receipt: table.take("receipt")?, sign: table.take("sign")?, inputs };
+    if outputs.sign.is_some() && outputs.receipt.is_none() {
         bail!(table.error("sign", "`sign` has nothing to sign").help("add receipt = \"FILE\""));
     }
     Ok(outputs)

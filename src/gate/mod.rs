@@ -25,6 +25,7 @@ pub mod outputs;
 mod passages;
 pub mod plan;
 mod prove;
+mod purpose;
 mod replay;
 mod reports;
 pub mod review;
@@ -41,6 +42,7 @@ use serde::de::DeserializeOwned;
 use toml::de::ValueDeserializer;
 
 pub use outputs::{Inputs, Outputs};
+pub use purpose::Purpose;
 
 use crate::change::{Against, Baseline};
 use crate::process::Context;
@@ -89,50 +91,17 @@ pub trait Gate: Send + Sync {
         Scope::Found
     }
 
-    /// Gives a gate that runs tests the ones that it may not lose, or why those are not known.
-    fn hold_against(&mut self, _: Result<Baseline, Untrusted>) {}
-
-    /// Gives a gate that runs tests the change to judge.
-    fn judge_change(&mut self, _: Against) {}
+    /// Only a gate that judges tests has a use for it.
+    fn hold_against(&mut self, _: Past) {}
 }
 
-/// What a gate does as a step of a pipeline.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
-    Judge,
-    /// It runs the `[check.*]` tables.
-    Checks,
-    Plan,
-    Work,
-    Review,
-    Ci,
-    Commit,
-    Merge,
-    Deploy,
-}
-
-impl Purpose {
-    pub fn judges(self) -> bool {
-        matches!(self, Self::Judge | Self::Checks | Self::Review | Self::Ci)
-    }
-
-    pub fn is_for_an_agent(self) -> bool {
-        matches!(self, Self::Plan | Self::Work | Self::Review)
-    }
-
-    pub fn delivers(self) -> bool {
-        matches!(self, Self::Commit | Self::Merge | Self::Deploy)
-    }
-
-    /// A reviewer that is asked twice may say yes. CI that is run again may truly pass.
-    pub fn red_stands(self) -> bool {
-        self.judges() && self != Self::Ci
-    }
-
-    /// Whether its verdict ends when the run's tree changes.
-    pub fn is_about_one_tree(self) -> bool {
-        !matches!(self, Self::Plan | Self::Work)
-    }
+/// What a caller knows of a suite's earlier state.
+#[derive(Clone, Default)]
+pub struct Past {
+    /// The tests that it may not lose, or why those are not known.
+    pub baseline: Option<Result<Baseline, Untrusted>>,
+    /// The change to judge.
+    pub change: Option<Against>,
 }
 
 /// One kind of gate: what it is, and how to make one.

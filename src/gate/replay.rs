@@ -9,11 +9,11 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Gate;
 use super::flags::Time;
 use super::marker::Marker;
 use super::suite::{self, Demands};
-use crate::change::{Against, Baseline, Comparison, Judge, Suite};
+use super::{Gate, Past};
+use crate::change::{Comparison, Judge, Suite};
 use crate::input::{self, find_every_name};
 use crate::process::{
     Context, Ending, Input, Lines, Output, Progress, Tail, cores, in_parallel, lock,
@@ -33,7 +33,7 @@ const LINES_SHOWN: usize = 12;
 ///
 /// A file that is not executable is untrusted, and never left out. `__SKIP__` or `__XFAIL__` at the
 /// start of a line of standard output outranks the exit code, and the rest of it is the reason.
-#[derive(Args, Default, Deserialize, JsonSchema)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(after_help = "Examples:
   truegreen replay tests/regressions
@@ -53,11 +53,7 @@ pub struct Replay {
 
     #[arg(skip)]
     #[serde(skip)]
-    given_baseline: Option<Result<Baseline, Untrusted>>,
-
-    #[arg(skip)]
-    #[serde(skip)]
-    given_change: Option<Against>,
+    past: Past,
 }
 
 impl Gate for Replay {
@@ -98,25 +94,17 @@ impl Gate for Replay {
         if tests.counts().total() > 0 {
             suite::conclude(tests.counts(), "", ledger);
         }
-        let baseline = ledger.ok_or_record(self.given_baseline.clone().transpose()).flatten();
+        let baseline = ledger.ok_or_record(self.past.baseline.clone().transpose()).flatten();
         let took = start.elapsed();
         let compare =
             |against| Comparison { against, suite: self, context, took, needs_test: false };
-        Demands {
-            baseline,
-            comparison: self.given_change.as_ref().map(compare),
-            ..Demands::default()
-        }
-        .record(tests, ledger);
+        let comparison = self.past.change.as_ref().map(compare);
+        Demands { baseline, comparison, ..Demands::default() }.record(tests, ledger);
         Ok(())
     }
 
-    fn hold_against(&mut self, baseline: Result<Baseline, Untrusted>) {
-        self.given_baseline = Some(baseline);
-    }
-
-    fn judge_change(&mut self, against: Against) {
-        self.given_change = Some(against);
+    fn hold_against(&mut self, past: Past) {
+        self.past = past;
     }
 }
 
@@ -126,12 +114,7 @@ impl Suite for Replay {
     }
 
     fn in_copy(&self, _: &mut Scratch) -> Result<Judge, Untrusted> {
-        let there = Self {
-            jobs: self.jobs,
-            timeout: self.timeout,
-            paths: self.paths.clone(),
-            ..Self::default()
-        };
+        let there = Self { past: Past::default(), ..self.clone() };
         Ok(Box::new(move |in_copy| {
             super::judge(Profile::REPLAY, &there, in_copy, Policy::default())
         }))

@@ -36,7 +36,7 @@ use workspace::{Liveness, Workspace};
 
 use crate::gate::{Outputs, judge_with};
 use crate::process::Context;
-use crate::receipt::Key;
+use crate::receipt::{Key, remove_earlier};
 use crate::report::codes::pipeline::RUN_BUSY;
 use crate::report::{Ledger, Policy, Profile, Report, Untrusted, bail};
 
@@ -62,7 +62,8 @@ pub fn drive(context: &Context, target: &Target<'_>, policy: Policy, outputs: &O
     let mut inner = Context { shows_progress: false, ..context.clone() };
     inner.env.remove(OsStr::new(webhook::SECRET));
     let look = |driven: &mut Option<Run>, key: &mut Option<Key>, ledger: &mut Ledger| {
-        *key = receipt::prepare(context, outputs)?;
+        outputs.withdraw_receipt(context)?;
+        *key = outputs.sign.as_ref().map(|path| Key::load(context, path)).transpose()?;
         let (run, mut notes) = match *target {
             Target::New { request, id } => {
                 let mut begun = begin::begin(&inner, request, id, strict)?;
@@ -78,7 +79,8 @@ pub fn drive(context: &Context, target: &Target<'_>, policy: Policy, outputs: &O
                 "--strict does not apply: give it to `pipeline run`, for the whole run".to_owned(),
             );
         }
-        receipt::withdraw(&run.home.receipt());
+        // An older receipt must not speak for a run that has moved on.
+        let _ = remove_earlier(&run.home.receipt());
         let outcome = advance(&inner, run, &Live::new(context), &mut notes);
         let is_halted = outcome.as_ref().is_err_and(|doubt| !doubt.reason().is(&RUN_BUSY))
             && context.signals.received().is_none();
@@ -87,25 +89,17 @@ pub fn drive(context: &Context, target: &Target<'_>, policy: Policy, outputs: &O
         show::summarise(run, if is_halted { Activity::Halted } else { Activity::Idle }, ledger);
         Ok(())
     };
-    let write_receipt = |driven: &Option<Run>, key: &Option<Key>, report: &mut Report| {
-        let Some(run) = driven else { return };
-        let mut places = vec![run.home.receipt()];
-        places.extend(outputs.receipt.as_ref().map(|path| context.path(path)));
-        receipt::write(context, run, key.as_ref(), &places, report);
-    };
-    let (mut driven, mut key, mut reasons) = (None, None, 0);
-    let mut report = outputs.report(context, || {
+    // The run stays locked until its receipt is in place.
+    let (mut driven, mut key) = (None, None);
+    outputs.write(context, || {
         let mut report =
             judge_with(PROFILE, context, policy, |ledger| look(&mut driven, &mut key, ledger));
-        write_receipt(&driven, &key, &mut report);
-        reasons = report.reasons().len();
-        report
-    });
-    // A report file could not be written, and the receipt must say what the exit code does.
-    if report.reasons().len() > reasons {
-        write_receipt(&driven, &key, &mut report);
-    }
-    report
+        let Some(run) = &driven else { return (report, Ok(Vec::new())) };
+        let places = [run.home.receipt()].into_iter().chain(outputs.receipt.clone());
+        let draft = |at| receipt::draft(context, run, key.clone(), context.path(at), &mut report);
+        let drafts = places.map(draft).collect();
+        (report, drafts)
+    })
 }
 
 fn advance(

@@ -2,60 +2,26 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::run::Run;
 use super::workspace::{Liveness, Store};
-use crate::gate::Outputs;
 use crate::process::{Context, shell_quote};
-use crate::receipt::{Approval, Key, Log, LogDigest, Receipt, log_path, remove_earlier};
+use crate::receipt::{Approval, Draft, Key, Log, LogDigest, Receipt};
 use crate::render::one_line;
 use crate::report::codes::pipeline::BAD_JOURNAL;
 use crate::report::{Report, Untrusted};
-use crate::tree::{OutFile, undelivered};
+use crate::tree::undelivered;
 
-/// Removes an older receipt from the place that was asked for, and reads the key.
-pub fn prepare(context: &Context, outputs: &Outputs) -> Result<Option<Key>, Untrusted> {
-    outputs.withdraw_receipt(context)?;
-    outputs.key.as_ref().map(|path| Key::load(context, path)).transpose()
-}
-
-/// Writes it to each place. The report names the last.
-pub fn write(
+/// Saves the log beside `path`, and distrusts the report if a part of that has been altered.
+pub fn draft(
     context: &Context,
     run: &Run,
-    key: Option<&Key>,
-    places: &[PathBuf],
+    key: Option<Key>,
+    path: PathBuf,
     report: &mut Report,
-) {
-    // It is also written for a run that a signal has ended.
-    let context = Context { signals: Default::default(), ..context.clone() };
-    report.set_receipt(places.last().map(|place| place.display().to_string()));
-    let staged: Result<Vec<_>, _> =
-        places.iter().map(|at| stage(&context, run, key, at, report)).collect();
-    let place = |(file, path): (OutFile, &PathBuf)| {
-        file.put_in_place().map_err(|error| failed(path, &error))
-    };
-    if let Err(doubt) = staged.and_then(|files| files.into_iter().zip(places).try_for_each(place)) {
-        places.iter().for_each(|place| withdraw(place));
-        report.set_receipt(None);
-        report.distrust(doubt);
-    }
-}
-
-/// An older receipt must not speak for a run that has moved on.
-pub fn withdraw(path: &Path) {
-    let _ = remove_earlier(path);
-}
-
-fn stage(
-    context: &Context,
-    run: &Run,
-    key: Option<&Key>,
-    path: &Path,
-    report: &mut Report,
-) -> Result<OutFile, Untrusted> {
-    let (state, git) = (&run.state, Store::of(context, &run.home).git);
+) -> Result<Draft, Untrusted> {
+    let (state, git) = (&run.state, Store::of(&context.past_any_stop(), &run.home).git);
     let request = &state.begun.request;
     let command = format!("truegreen pipeline run {} --id {}", shell_quote(request), run.home.id);
     let (head, base) = (Some(&*state.head().id), Some(&*state.begun.base.id));
@@ -72,16 +38,14 @@ fn stage(
     let findings = (0..state.pipeline.steps.len()).filter_map(|step| state.finding(step));
     receipt.tests_passed = Some(findings.map(|finding| finding.tests_passed).sum());
 
-    let (log, mut altered) = (log_path(path), None);
-    let saved = OutFile::stage(&log, |out| join_logs(run, out).map(|first| altered = first));
-    let saved = saved.and_then(OutFile::put_in_place).and_then(|()| Log::of(&log));
-    receipt.log = Some(saved.map_err(|error| failed(&log, &error))?);
+    let (name, mut altered) = (path.display().to_string(), None);
+    let saved = Log::save(&path, |out| join_logs(run, out).map(|first| altered = first));
+    receipt.log = Some(saved.map_err(|error| undelivered(&format!("{name}.log"), &error))?);
     if let Some(attempt) = altered.filter(|_| !report.has(&BAD_JOURNAL)) {
         let message = format!("{} is gone, or has been altered", run.home.log(attempt).display());
         report.distrust(BAD_JOURNAL.because(message).into());
     }
-    let sealed = receipt.seal(report, key, context)?;
-    OutFile::stage(path, |out| out.write_all(&sealed)).map_err(|error| failed(path, &error))
+    Ok(Draft { name, path, receipt, key })
 }
 
 /// Gives the first attempt whose log is not the one that the journal describes.
@@ -108,8 +72,4 @@ fn join_logs(run: &Run, out: &mut dyn Write) -> io::Result<Option<usize>> {
         writeln!(out)?;
     }
     Ok(altered)
-}
-
-fn failed(path: &Path, error: &io::Error) -> Untrusted {
-    undelivered(&path.display().to_string(), error)
 }

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use super::Task;
 use crate::input::json::Entries;
 use crate::report::words::shorten;
+use crate::syntax::name::joined_path;
 
 const LIKE_NEEDS: [&str; 6] = ["needs", "dependson", "dependencies", "deps", "after", "requires"];
 
@@ -86,17 +87,13 @@ fn inside(project: &Path, path: &str) -> Result<String, &'static str> {
     if path.starts_with('/') || path.starts_with("~/") || has_drive {
         return Err(OUTSIDE);
     }
-    let mut parts = Vec::new();
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => drop(parts.pop().ok_or(OUTSIDE)?),
-            _ if part.eq_ignore_ascii_case(".git") => {
-                return Err("is git's own, not the project's");
-            }
-            _ if part.contains('\0') => return Err("is not a path"),
-            _ => parts.push(part),
+    match joined_path("", &path) {
+        inner if inner.split('/').next() == Some("..") => Err(OUTSIDE),
+        _ if path.split('/').any(|part| part.eq_ignore_ascii_case(".git")) => {
+            Err("is git's own, not the project's")
         }
+        _ if path.contains('\0') => Err("is not a path"),
+        inner if inner.is_empty() => Err("names no file"),
+        inner => Ok(inner),
     }
-    if parts.is_empty() { Err("names no file") } else { Ok(parts.join("/")) }
 }

@@ -75,6 +75,11 @@ impl Context {
         moved
     }
 
+    /// For work that must also be done once a signal or the deadline has ended the rest.
+    pub fn past_any_stop(&self) -> Self {
+        Self { signals: Arc::default(), deadline: None, ..self.clone() }
+    }
+
     /// Where a path that the user wrote leads.
     pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
         self.dir.join(path).components().collect()

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::hex;
+use super::{hex, log_path};
 use crate::input::open_regular;
 use crate::process::{Output, Sink, lock};
 use crate::report::secrets::Masker;
@@ -23,6 +23,16 @@ pub struct Log {
 }
 
 impl Log {
+    /// Saves the log of the receipt at this path.
+    pub fn save(
+        receipt: &Path,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<Self> {
+        let path = log_path(receipt);
+        OutFile::stage(&path, write)?.put_in_place()?;
+        Self::of(&path)
+    }
+
     /// Describes a saved log.
     pub fn of(path: &Path) -> io::Result<Self> {
         let sha256 = LogDigest::of_copy(open_regular(path)?.0, &mut io::sink())?.sha256;
@@ -78,12 +88,11 @@ impl LogFile {
         lock(&self.0).flush()
     }
 
-    pub fn save(&self, path: &Path) -> io::Result<Log> {
+    pub fn copy_to(&self, out: &mut dyn Write) -> io::Result<()> {
         self.flush()?;
         let file = &mut lock(&self.0).file;
         file.rewind()?;
-        OutFile::stage(path, |out| io::copy(file, out).map(drop))?.put_in_place()?;
-        Log::of(path)
+        io::copy(file, out).map(drop)
     }
 }
 

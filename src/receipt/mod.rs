@@ -1,7 +1,7 @@
 //! Receipts: in-toto statements of what was judged, bare or in a signed DSSE envelope.
 //!
-//! A [`Recording`] takes the git tree before a gate runs, saves the command's log, and gives the
-//! [`Receipt`]. The log's hash is that of the masked file. A [`StoredReceipt`] is only a [`Claim`],
+//! A [`Recording`] takes the git tree before a gate runs, saves the command's log, and gives a
+//! [`Draft`]. The log's hash is that of the masked file. A [`StoredReceipt`] is only a [`Claim`],
 //! which `verify` holds against the signature, the log and the files.
 
 mod envelope;
@@ -129,27 +129,33 @@ impl Receipt {
             tests_passed: None,
         })
     }
+}
 
+/// A receipt that lacks only its report, and where it goes.
+pub struct Draft {
+    /// What messages call the file.
+    pub name: String,
+    pub path: PathBuf,
+    pub receipt: Receipt,
+    pub key: Option<Key>,
+}
+
+impl Draft {
     /// The content of the file: the bare statement, or with a key the envelope around it.
-    pub fn seal(
-        &self,
-        report: &Report,
-        key: Option<&Key>,
-        context: &Context,
-    ) -> Result<Vec<u8>, Untrusted> {
-        let receipt = Self {
-            command: secrets::mask(&self.command).into_owned(),
-            tests_passed: self.tests_passed.or_else(|| Some(tests_passed(report))),
-            ..self.clone()
-        };
+    pub fn seal(&self, report: &Report, context: &Context) -> Result<Vec<u8>, Untrusted> {
+        let mut receipt = self.receipt.clone();
+        secrets::mask_in_place(&mut receipt.command);
+        receipt.tests_passed.get_or_insert_with(|| tests_passed(report));
         let statement = json(&Statement {
             kind: STATEMENT_TYPE.to_owned(),
-            subject: vec![Subject { name: "source".to_owned(), digest: self.digest.clone() }],
+            subject: vec![Subject { name: "source".to_owned(), digest: receipt.digest.clone() }],
             predicate_type: PREDICATE_TYPE.to_owned(),
             predicate: Predicate { verdict: report.verdict(), receipt, report },
         })?;
-        match key {
-            Some(key) => json(&envelope::Envelope::around(&statement, key, context)?),
+        match &self.key {
+            Some(key) => {
+                json(&envelope::Envelope::around(&statement, key, &context.past_any_stop())?)
+            }
             None => Ok(statement),
         }
     }

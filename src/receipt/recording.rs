@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::{Key, LogFile, Receipt, inside, log_path};
+use super::{Draft, Key, Log, LogFile, Receipt, inside, log_path};
 use crate::process::{Context, Output};
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::words::listed;
@@ -24,45 +24,36 @@ pub enum Scope<'a> {
 }
 
 /// A tree, and the commit that may have it.
-#[derive(Clone)]
 struct State {
     tree: String,
     commit: Option<String>,
 }
 
-/// What a receipt will name, as far as that is known before the command.
-enum Judged {
-    Found(State),
-    Made,
-    Commit(State),
-    Subject,
-}
-
-pub struct Recording {
+pub struct Recording<'a> {
     /// Where the receipt goes. It is absolute.
-    pub path: PathBuf,
+    path: PathBuf,
+    scope: Scope<'a>,
     context: Context,
     git: Git,
     key: Option<Key>,
     log: LogFile,
     excluded: Vec<String>,
     base: Option<String>,
-    judged: Judged,
+    /// What the receipt will name, if that is known before the command.
+    judged: Option<State>,
 }
 
-impl Recording {
+impl<'a> Recording<'a> {
     /// Removes the older receipt, whatever else fails. `reports` are written at the end, and so
     /// are no part of the tree.
     pub fn begin(
         path: &Path,
         key: Option<&Path>,
         reports: &[PathBuf],
-        scope: Scope<'_>,
+        scope: Scope<'a>,
         context: &Context,
     ) -> Result<Self, Untrusted> {
-        // A receipt is also written for a run that a signal or the deadline has ended.
-        let context = Context { signals: Default::default(), deadline: None, ..context.clone() };
-        let path = context.path(path);
+        let (path, context) = (context.path(path), context.past_any_stop());
         let own_files = [path.clone(), log_path(&path)];
         spare_key(&path, key, &context)?;
         for file in &own_files {
@@ -85,18 +76,18 @@ impl Recording {
             excluded: inside(&git, &[&own_files[..], reports].concat()),
             // It has no name yet, so that the command cannot come across it.
             log: LogFile::over(tempfile::tempfile().map_err(|it| undelivered("the log", &it))?),
-            judged: Judged::Made,
+            judged: None,
             path,
+            scope,
             context,
             git,
             key,
             base,
         };
         recording.judged = match scope {
-            Scope::Found | Scope::ChangeSince(_) => Judged::Found(recording.working_tree()?),
-            Scope::Made(_) => Judged::Made,
-            Scope::Commit(Some(name)) => Judged::Commit(recording.commit(name)?),
-            Scope::Commit(None) => Judged::Subject,
+            Scope::Found | Scope::ChangeSince(_) => Some(recording.working_tree()?),
+            Scope::Commit(Some(name)) => Some(recording.commit(name)?),
+            Scope::Made(_) | Scope::Commit(None) => None,
         };
         Ok(recording)
     }
@@ -107,29 +98,26 @@ impl Recording {
     }
 
     /// Saves the log, and notes in the report if the files are no longer those that were judged.
-    pub fn finish(&self, command: String, report: &mut Report) -> Result<Receipt, Untrusted> {
-        let State { tree, commit } = match (&self.judged, &report.subject().commit) {
-            (Judged::Found(found), _) => {
-                self.note_changes(&found.tree, report);
-                found.clone()
-            }
-            (Judged::Commit(named), _) => named.clone(),
-            (Judged::Subject, Some(subject)) => self.commit(subject)?,
-            // A gate that did not get as far as its commit is not green.
-            (Judged::Subject, None) | (Judged::Made, _) => self.working_tree()?,
-        };
+    pub fn finish(mut self, command: String, report: &mut Report) -> Result<Draft, Untrusted> {
+        let State { tree, commit } =
+            match (self.judged.take(), self.scope, &report.subject().commit) {
+                (Some(named), Scope::Commit(_), _) => named,
+                (Some(found), ..) => {
+                    self.note_changes(&found.tree, report);
+                    found
+                }
+                (None, Scope::Commit(_), Some(subject)) => self.commit(subject)?,
+                // A gate that did not get as far as its commit is not green.
+                (None, ..) => self.working_tree()?,
+            };
         let (commit, base) = (commit.as_deref(), self.base.as_deref());
         let mut receipt = Receipt::new(&self.git, command, &tree, commit, base)?;
         receipt.files.retain(|file| !self.excluded.contains(&file.path));
-        receipt.excluded.clone_from(&self.excluded);
-        let log = log_path(&self.path);
-        let saved = self.log.save(&log);
-        receipt.log = Some(saved.map_err(|e| undelivered(&self.context.display(log), &e))?);
-        Ok(receipt)
-    }
-
-    pub fn seal(&self, receipt: &Receipt, report: &Report) -> Result<Vec<u8>, Untrusted> {
-        receipt.seal(report, self.key.as_ref(), &self.context)
+        receipt.excluded = self.excluded;
+        let name = self.context.display(&self.path);
+        let saved = Log::save(&self.path, |out| self.log.copy_to(out));
+        receipt.log = Some(saved.map_err(|error| undelivered(&format!("{name}.log"), &error))?);
+        Ok(Draft { name, path: self.path, receipt, key: self.key })
     }
 
     fn working_tree(&self) -> Result<State, Untrusted> {

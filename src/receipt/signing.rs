@@ -18,6 +18,7 @@ use crate::report::codes::receipt::CANNOT_SIGN;
 /// Long enough for a person to type a passphrase or touch a token.
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 
+#[derive(Clone)]
 pub struct Key {
     name: String,
     /// `None` if it came through a pipe.

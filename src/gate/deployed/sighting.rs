@@ -6,6 +6,7 @@ use crate::gate::answer::without_colour;
 use crate::input::answer_text;
 use crate::report::Untrusted;
 use crate::report::words::shorten;
+use crate::syntax::name;
 use crate::tree::{Git, abbreviated};
 
 const FEWEST_DIGITS: usize = 7;
@@ -43,7 +44,7 @@ impl Sighting {
         let (mut is_running, mut is_wanted, mut others) = (false, false, BTreeMap::new());
         for (before, word) in hex_words(&answer).filter(|(_, word)| word.len() <= commit.len()) {
             if word.eq_ignore_ascii_case(&commit[..word.len()]) {
-                let mut label = keys(before).take(2).flat_map(key_words);
+                let mut label = keys(before).take(2).flat_map(name::words);
                 let is_only_wanted = label.any(|word| WANTED.contains(&word.as_str()));
                 *(if is_only_wanted { &mut is_wanted } else { &mut is_running }) = true;
             } else if others.len() <= MOST_LOOKUPS {
@@ -84,7 +85,7 @@ fn other_commit(
         has_history = git.text(["rev-parse", "--is-shallow-repository"])?.trim() == "false";
     }
     let is_commit = |id: &str, key: Option<&str>| {
-        let words = key.map(key_words).unwrap_or_default();
+        let words = key.map(name::words).unwrap_or_default();
         let count = |list: &[&str]| words.iter().filter(|w| list.contains(&w.as_str())).count();
         let says_commit = count(OF_COMMIT) == words.len();
         match id.len() == full_length {
@@ -101,18 +102,6 @@ fn keys(before: &str) -> impl Iterator<Item = &str> {
     let field = before.rsplit([',', ';', '}']).next().unwrap_or_default();
     let names = field.rsplit(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c));
     names.filter(|name| name.contains(|c: char| c.is_ascii_alphabetic()))
-}
-
-/// The words of `desiredRevision` or `GIT_SHA`, in lower case.
-fn key_words(key: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    for (previous, c) in [' '].into_iter().chain(key.chars()).zip(key.chars()) {
-        if previous.is_ascii_lowercase() && c.is_ascii_uppercase() {
-            spaced.push('_');
-        }
-        spaced.push(c.to_ascii_lowercase());
-    }
-    spaced.split(['_', '-']).filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
 
 /// All of an id is no coincidence, so it may be joined to other text, as in `build3fa9...`.

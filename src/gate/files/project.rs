@@ -8,7 +8,7 @@ use crate::gate::answer::is_space;
 use crate::input::{Source, unreadable};
 use crate::process::Context;
 use crate::report::{Status, Untrusted};
-use crate::tree::Git;
+use crate::tree::{Git, relative};
 
 pub struct Project {
     /// In the working directory, with its links resolved.
@@ -38,14 +38,10 @@ impl Project {
 
     /// A path as the report gives it.
     pub fn name(&self, path: &Path) -> String {
-        let dir = &self.context.dir;
-        if !path.starts_with(&self.top) {
-            return self.context.display(path);
+        match path.starts_with(&self.top) {
+            true => self.context.display(relative(&self.context.dir, path)),
+            false => self.context.display(path),
         }
-        let climbs = dir.ancestors().take_while(|folder| !path.starts_with(folder)).count();
-        let shared = dir.ancestors().nth(climbs).unwrap_or(dir);
-        let rest = path.strip_prefix(shared).unwrap_or(path);
-        self.context.display(Path::new(&"../".repeat(climbs)).join(rest))
     }
 
     /// The file that a path leads to, or the status that it has for lack of one.

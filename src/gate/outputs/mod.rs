@@ -6,33 +6,43 @@ use std::ffi::OsStr;
 use std::fs::Permissions;
 use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use clap::ValueEnum;
+use clap::builder::{OsStringValueParser, TypedValueParser};
+use clap::{Args, ValueEnum};
 
 use earlier::Earlier;
 pub use earlier::Inputs;
 
 use super::Gate;
 use crate::process::Context;
-use crate::receipt::{Receipt, Recording, Scope, remove_earlier, spare_key};
+use crate::receipt::{Draft, Recording, Scope, remove_earlier, spare_key};
 use crate::render::{Colour, Format};
 use crate::report::{Policy, Profile, Report, Untrusted, Verdict};
 use crate::tree::{OutFile, undelivered};
 
-/// `--out`, `--receipt` and `--sign`.
-#[derive(Clone, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Outputs {
-    pub reports: Vec<(Format, PathBuf)>,
+    /// Also write the report to a file, such as junit=report.xml (repeatable)
+    #[arg(long, value_name = "FORMAT=FILE", value_parser = OsStringValueParser::new().try_map(|text| Outputs::report_file(&text)))]
+    pub out: Vec<(Format, PathBuf)>,
+
+    /// Record the verdict and the git tree for `truegreen verify`, and the output in FILE.log
+    #[arg(long, value_name = "FILE")]
     pub receipt: Option<PathBuf>,
-    pub key: Option<PathBuf>,
+
+    /// Sign the receipt with this SSH key
+    #[arg(long, value_name = "KEY")]
+    pub sign: Option<PathBuf>,
+
+    #[arg(skip)]
     pub inputs: Inputs,
 }
 
 /// A file that is made from the report.
-enum Wanted<'a> {
+enum Wanted {
     Report(Format, PathBuf, Option<Permissions>),
-    Receipt(&'a Recording, Box<Receipt>),
+    Receipt(Box<Draft>),
 }
 
 impl Outputs {
@@ -53,58 +63,17 @@ impl Outputs {
     /// Takes away the files of an earlier run, ahead of a gate that has yet to wait its turn.
     pub fn withdraw(&self, context: &Context) {
         // What fails here fails again when the gate starts, and is reported then.
-        self.clear(&self.inputs, context);
+        self.clear(context);
         let _ = self.withdraw_receipt(context);
     }
 
     /// Takes away an earlier receipt, unless the key lies in its place.
     pub fn withdraw_receipt(&self, context: &Context) -> Result<(), Untrusted> {
         if let Some(path) = &self.receipt {
-            spare_key(path, self.key.as_deref(), context)?;
+            spare_key(path, self.sign.as_deref(), context)?;
             let _ = remove_earlier(&context.path(path));
         }
         Ok(())
-    }
-
-    /// Writes only the reports, for a command that keeps a receipt of its own.
-    pub fn report(&self, context: &Context, look: impl FnOnce() -> Report) -> Report {
-        let earlier = self.clear(&self.inputs, context);
-        let mut report = look();
-        let mut wanted = self.wanted(earlier, &mut report, context);
-        write_files(&mut report, &mut wanted, context);
-        report
-    }
-
-    fn clear(&self, inputs: &Inputs, context: &Context) -> Vec<Result<Earlier, Untrusted>> {
-        let withdraw = |(format, path): &(Format, PathBuf)| {
-            let earlier = inputs.withdraw(*format, &context.path(path), context);
-            earlier.map_err(|error| undelivered(&context.display(path), &error))
-        };
-        self.reports.iter().map(withdraw).collect()
-    }
-
-    fn wanted(
-        &self,
-        earlier: Vec<Result<Earlier, Untrusted>>,
-        report: &mut Report,
-        context: &Context,
-    ) -> Vec<Wanted<'static>> {
-        let mut wanted = Vec::new();
-        for ((format, path), earlier) in self.reports.iter().zip(earlier) {
-            let path = context.path(path);
-            match earlier {
-                Err(doubt) => report.distrust(doubt),
-                // A run that could not look does not know which tests there are.
-                Ok(Earlier::Baseline) if report.verdict() == Verdict::Untrusted => {
-                    report.note(format!("{} is kept as the baseline", context.display(path)));
-                }
-                Ok(Earlier::Removed(mode)) => {
-                    wanted.push(Wanted::Report(*format, path, Some(mode)))
-                }
-                Ok(_) => wanted.push(Wanted::Report(*format, path, None)),
-            }
-        }
-        wanted
     }
 
     /// Runs a gate and writes the files. `command` says, for a receipt, what was run.
@@ -118,41 +87,63 @@ impl Outputs {
     ) -> Report {
         // Under a path that a gate asks for, an earlier report would count as new work.
         let is_work = matches!(gate.scope(), Scope::Made(_));
-        let inputs = if is_work { Inputs::default() } else { self.inputs.clone() };
-        let earlier = self.clear(&inputs, context);
-        let recording = self.receipt.as_deref().map(|path| {
-            let reports: Vec<_> = self.reports.iter().map(|(_, path)| context.path(path)).collect();
-            Recording::begin(path, self.key.as_deref(), &reports, gate.scope(), context)
-        });
-        // If there can be no receipt the gate still runs, since what it finds is worth having.
-        let logged = match &recording {
-            Some(Ok(recording)) => &Context { output: recording.output(), ..context.clone() },
-            _ => context,
-        };
-        let mut report = super::judge(profile, gate, logged, policy);
+        let own = if is_work { &Self { inputs: Inputs::default(), ..self.clone() } } else { self };
+        own.write(context, || {
+            let recording = self.receipt.as_deref().map(|path| {
+                let reports: Vec<_> = self.out.iter().map(|(_, path)| context.path(path)).collect();
+                Recording::begin(path, self.sign.as_deref(), &reports, gate.scope(), context)
+            });
+            // If there can be no receipt the gate still runs, since what it finds is worth having.
+            let logged = match &recording {
+                Some(Ok(recording)) => &Context { output: recording.output(), ..context.clone() },
+                _ => context,
+            };
+            let mut report = super::judge(profile, gate, logged, policy);
+            let draft = recording.map(|recording| recording?.finish(command(), &mut report));
+            (report, draft.into_iter().collect())
+        })
+    }
 
-        let mut wanted = self.wanted(earlier, &mut report, context);
-        // The receipt comes last, so it is never put in place while another file can still fail.
-        match &recording {
-            Some(Ok(recording)) => match recording.finish(command(), &mut report) {
-                Ok(receipt) => {
-                    report.set_receipt(Some(context.display(&recording.path)));
-                    wanted.push(Wanted::Receipt(recording, Box::new(receipt)));
+    /// Writes the report of a `look`, and the receipts that it gives. The report names the last.
+    pub fn write(
+        &self,
+        context: &Context,
+        look: impl FnOnce() -> (Report, Result<Vec<Draft>, Untrusted>),
+    ) -> Report {
+        let earlier = self.clear(context);
+        let (mut report, drafts) = look();
+        let mut wanted = Vec::new();
+        for ((format, path), earlier) in self.out.iter().zip(earlier) {
+            let file = |mode| Wanted::Report(*format, context.path(path), mode);
+            match earlier {
+                Err(error) => report.distrust(undelivered(&context.display(path), &error)),
+                // A run that could not look does not know which tests there are.
+                Ok(Earlier::Baseline) if report.verdict() == Verdict::Untrusted => {
+                    report.note(format!("{} is kept as the baseline", context.display(path)));
                 }
-                Err(doubt) => report.distrust(doubt),
-            },
-            Some(Err(doubt)) => report.distrust(doubt.clone()),
-            None => {}
+                Ok(Earlier::Removed(mode)) => wanted.push(file(Some(mode))),
+                Ok(_) => wanted.push(file(None)),
+            }
         }
-        write_files(&mut report, &mut wanted, context);
+        // A receipt comes last, so it is never put in place while a report can still fail.
+        for draft in drafts.map_err(|doubt| report.distrust(doubt)).unwrap_or_default() {
+            report.set_receipt(Some(draft.name.clone()));
+            wanted.push(Wanted::Receipt(Box::new(draft)));
+        }
+        write_files(&mut report, wanted, context);
         report
+    }
+
+    fn clear(&self, context: &Context) -> Vec<io::Result<Earlier>> {
+        let places = self.out.iter().map(|(format, path)| (*format, context.path(path)));
+        places.map(|(format, path)| self.inputs.withdraw(format, &path, context)).collect()
     }
 }
 
 /// Every file is staged before any is put in place, so none says green while another failed.
-fn write_files(report: &mut Report, wanted: &mut Vec<Wanted<'_>>, context: &Context) {
+fn write_files(report: &mut Report, mut wanted: Vec<Wanted>, context: &Context) {
     loop {
-        let stage = |(index, file): (usize, &Wanted<'_>)| {
+        let stage = |(index, file): (usize, &Wanted)| {
             file.stage(report, context).map_err(|doubt| (index, doubt))
         };
         let staged: Result<Vec<_>, _> = wanted.iter().enumerate().map(stage).collect();
@@ -162,21 +153,20 @@ fn write_files(report: &mut Report, wanted: &mut Vec<Wanted<'_>>, context: &Cont
             })
         });
         let Err((index, doubt)) = placed else { return };
-        if matches!(wanted.remove(index), Wanted::Receipt(..)) {
+        if let Wanted::Receipt(_) = wanted.remove(index) {
             report.set_receipt(None);
+            // The receipts of one verdict are all there, or none is.
+            wanted.retain(|file| {
+                let Wanted::Receipt(draft) = file else { return true };
+                let _ = remove_earlier(&draft.path);
+                false
+            });
         }
         report.distrust(doubt);
     }
 }
 
-impl Wanted<'_> {
-    fn path(&self) -> &Path {
-        match self {
-            Self::Report(_, path, _) => path,
-            Self::Receipt(recording, _) => &recording.path,
-        }
-    }
-
+impl Wanted {
     fn stage(&self, report: &Report, context: &Context) -> Result<OutFile, Untrusted> {
         let failed = |error| self.failed(&error, context);
         let staged = match self {
@@ -187,15 +177,18 @@ impl Wanted<'_> {
                 }
                 staged
             }
-            Self::Receipt(recording, receipt) => {
-                let sealed = recording.seal(receipt, report)?;
-                OutFile::stage(self.path(), |out| out.write_all(&sealed))
+            Self::Receipt(draft) => {
+                let sealed = draft.seal(report, context)?;
+                OutFile::stage(&draft.path, |out| out.write_all(&sealed))
             }
         };
         staged.map_err(failed)
     }
 
     fn failed(&self, error: &io::Error, context: &Context) -> Untrusted {
-        undelivered(&context.display(self.path()), error)
+        match self {
+            Self::Report(_, path, _) => undelivered(&context.display(path), error),
+            Self::Receipt(draft) => undelivered(&draft.name, error),
+        }
     }
 }

@@ -12,8 +12,8 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Gate;
 use super::suite::{self, Demands, Written};
+use super::{Gate, Past};
 use crate::change::Baseline;
 use crate::input::find;
 use crate::process::Context;
@@ -64,7 +64,7 @@ pub struct Reports {
 
     #[arg(skip)]
     #[serde(skip)]
-    given_baseline: Option<Result<Baseline, Untrusted>>,
+    past: Past,
 }
 
 impl Gate for Reports {
@@ -75,7 +75,7 @@ impl Gate for Reports {
             return Err(reason.help("name files, folders or globs in `paths`").into());
         }
         let read = || self.baseline.as_ref().map(|path| Baseline::read(context, path));
-        let baseline = self.given_baseline.clone().or_else(read);
+        let baseline = self.past.baseline.clone().or_else(read);
         let baseline = ledger.ok_or_record(baseline.transpose()).flatten();
         let policy = ledger.policy().clone();
         let logs = Logs::new(context, &policy);
@@ -111,8 +111,8 @@ impl Gate for Reports {
         Ok(())
     }
 
-    fn hold_against(&mut self, baseline: Result<Baseline, Untrusted>) {
-        self.given_baseline = Some(baseline);
+    fn hold_against(&mut self, past: Past) {
+        self.past = past;
     }
 }
 

@@ -16,7 +16,7 @@ pub fn find(run: &Run, context: &Context) -> Result<Option<Against>, Untrusted> 
     let Some(reference) = &run.against else {
         let own =
             |it: Against| Against { unconfined: run.unconfined.clone().or(it.unconfined), ..it };
-        return Ok(run.given_change.clone().map(own));
+        return Ok(run.past.change.clone().map(own));
     };
     let change = Change::find(context, reference).map_err(|doubt| match doubt.into_reason() {
         reason if reason.is(&GIT_FAILED) => {
@@ -66,8 +66,7 @@ impl Suite for Run {
             min_tests: None,
             max_skipped: None,
             census: false,
-            given_baseline: None,
-            given_change: None,
+            past: Default::default(),
             ..self.clone()
         };
         Ok(Box::new(move |in_copy| {

@@ -16,10 +16,10 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Gate;
 use super::flags::{Time, shell_command};
 use super::suite::{Demands, Seen, Shard, Written};
-use crate::change::{Against, Baseline, Comparison};
+use super::{Gate, Past};
+use crate::change::{Baseline, Comparison};
 use crate::command::CommandLine;
 use crate::process::{Context, Ending};
 use crate::report::codes::general::BAD_USAGE;
@@ -114,11 +114,7 @@ pub struct Run {
 
     #[arg(skip)]
     #[serde(skip)]
-    given_baseline: Option<Result<Baseline, Untrusted>>,
-
-    #[arg(skip)]
-    #[serde(skip)]
-    given_change: Option<Against>,
+    past: Past,
 }
 
 impl Gate for Run {
@@ -130,7 +126,7 @@ impl Gate for Run {
         }
         // Before the command, which may write over the saved report or change the tree.
         let read = || self.baseline.as_ref().map(|path| Baseline::read(context, path));
-        let saved = self.given_baseline.clone().or_else(read);
+        let saved = self.past.baseline.clone().or_else(read);
         let against = against::find(self, context);
         let files = ReportFiles::before(context, &self.report)?;
 
@@ -179,12 +175,8 @@ impl Gate for Run {
         }
     }
 
-    fn judge_change(&mut self, against: Against) {
-        self.given_change = Some(against);
-    }
-
-    fn hold_against(&mut self, baseline: Result<Baseline, Untrusted>) {
-        self.given_baseline = Some(baseline);
+    fn hold_against(&mut self, past: Past) {
+        self.past = past;
     }
 }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::execution::Execution;
 use super::{answer, start};
 use crate::change::Change;
-use crate::gate::Purpose;
 use crate::gate::plan::PlanGate;
 use crate::gate::review::Review;
+use crate::gate::{Past, Purpose};
 use crate::pipeline::record::{Job, Product, Record};
 use crate::pipeline::state::State;
 use crate::report::codes::gates::NO_DECISION;
@@ -38,8 +38,8 @@ pub fn judge(execution: &Execution<'_>, state: &State) -> Result<Record, Untrust
         }
         _ => {
             let mut gate = execution.step.table()?.gate()?;
-            let baselines = state.baselines(execution.assignment.step).into_iter();
-            baselines.for_each(|(_, baseline)| gate.hold_against(baseline));
+            let baseline = state.baselines(execution.assignment.step).pop().map(|(_, it)| it);
+            gate.hold_against(Past { baseline, change: None });
             gate.judge(context, ledger)
         }
     });
