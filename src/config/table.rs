@@ -19,14 +19,11 @@ type Value = Spanned<DeValue<'static>>;
 /// The most bytes of a line that an error shows.
 const LINE_BYTES: usize = 200;
 
-struct File {
-    name: String,
-    text: &'static str,
-}
-
 #[derive(Clone)]
 pub struct Table {
-    file: Arc<File>,
+    /// The name and the text of its file.
+    name: Arc<str>,
+    text: &'static str,
     /// What errors call it, such as `[check.tests]`.
     pub title: String,
     span: Span,
@@ -41,7 +38,8 @@ impl Table {
         // A carriage return in a command of several lines would reach the shell.
         let text = kept(&text.replace("\r\n", "\n").replace('\r', "\n"));
         let mut top = Self {
-            file: Arc::new(File { name: name.to_owned(), text }),
+            name: name.into(),
+            text,
             title: "the file's top level".to_owned(),
             span: 0..0,
             entries: DeTable::new(),
@@ -184,7 +182,8 @@ impl Table {
         let DeValue::Table(entries) = value.into_inner() else {
             return Err(self.error_at(&span, &format!("{title} must be a table")).into());
         };
-        Ok(Self { file: Arc::clone(&self.file), title, span, entries, taken: BTreeMap::new() })
+        let (name, text) = (Arc::clone(&self.name), self.text);
+        Ok(Self { name, text, title, span, entries, taken: BTreeMap::new() })
     }
 
     fn bad_value(&self, key: &str, span: &Span, error: &toml::de::Error) -> Reason {
@@ -207,9 +206,9 @@ impl Table {
 
     fn not_toml(&self, error: &toml::de::Error) -> Reason {
         let problem = format!("not valid TOML: {}", error.message());
-        let start = self.file.text.floor_char_boundary(error.span().map_or(0, |span| span.start));
-        let line_start = self.file.text[..start].rfind('\n').map_or(0, |newline| newline + 1);
-        let line = self.file.text[line_start..].lines().next().unwrap_or_default();
+        let start = self.text.floor_char_boundary(error.span().map_or(0, |span| span.start));
+        let line_start = self.text[..start].rfind('\n').map_or(0, |newline| newline + 1);
+        let line = self.text[line_start..].lines().next().unwrap_or_default();
         let help = match error.message() {
             _ if line.contains(['\u{a0}', '“', '”', '‘', '’']) => {
                 "this line has a no-break space or a curly quote, as pasted text may: type it again"
@@ -224,7 +223,7 @@ impl Table {
     }
 
     fn error_at(&self, span: &Span, problem: &str) -> Reason {
-        let File { name, text } = &*self.file;
+        let Self { name, text, .. } = self;
         let start = text.floor_char_boundary(span.start.min(text.trim_end_matches('\n').len()));
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let number = text[..line_start].matches('\n').count() + 1;

@@ -9,7 +9,7 @@ use super::model::{
     Branch, CheckRun, Commit, CommitStatus, Entry, File, Job, LoggedCommit, Pull, Repository,
     Requirement, Requirements, Review, Rule, Run, Sha, Tree, Workflow,
 };
-use super::pages::{shrinking, uncounted};
+use super::pages::{PAGE_SIZE, uncounted};
 use super::{Failure, GitHub, Pages, Repo};
 use crate::input::{MIB, Source};
 use crate::report::codes::forge::{API_FAILED, CAPPED};
@@ -31,7 +31,11 @@ impl GitHub {
     pub fn repositories(&self, organisation: &str) -> Result<Vec<Repository>, Failure> {
         // Oldest first, so that a repository made meanwhile moves no other between pages.
         let path = format!("/orgs/{organisation}/repos?sort=created&direction=asc");
-        let mut repositories: Vec<Repository> = shrinking(self, &path)?;
+        let mut repositories: Vec<Repository> = uncounted(self, &path)?;
+        // One that is deleted meanwhile moves another onto a page that was already read.
+        if repositories.len() as u64 >= PAGE_SIZE {
+            repositories.extend(uncounted(self, &path)?);
+        }
         let mut seen = std::collections::HashSet::new();
         repositories.retain(|repository| seen.insert(repository.id));
         Ok(repositories)

@@ -12,7 +12,7 @@ use crate::http::{Redirects, Response, Url};
 use crate::report::codes::forge::{API_FAILED, CAPPED};
 use crate::report::words::counted;
 
-const PAGE_SIZE: u64 = 100;
+pub const PAGE_SIZE: u64 = 100;
 const MOST_PAGES: u64 = 1000;
 
 /// How many results of a filtered search for runs can be reached.
@@ -132,16 +132,6 @@ pub fn uncounted<T: DeserializeOwned>(api: &GitHub, path: &str) -> Result<Vec<T>
         })?;
         rows.extend(page);
         pages += 1;
-    }
-    Ok(rows)
-}
-
-/// As [`uncounted`], where a row may be deleted meanwhile. That moves another onto a page that was
-/// already read, so a list of several pages is read twice, and a row may come twice.
-pub fn shrinking<T: DeserializeOwned>(api: &GitHub, path: &str) -> Result<Vec<T>, Failure> {
-    let mut rows = uncounted(api, path)?;
-    if rows.len() as u64 >= PAGE_SIZE {
-        rows.extend(uncounted(api, path)?);
     }
     Ok(rows)
 }

@@ -14,9 +14,10 @@ use crate::tree::Git;
 pub struct Repo(String);
 
 /// One repository, or `OWNER/*`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Display, PartialEq)]
 pub enum Scope {
     One(Repo),
+    #[display("{_0}/*")]
     Organisation(String),
 }
 

@@ -1,11 +1,10 @@
 //! GET requests that end in time, yield to signals, and give a whole body, a stream or a reason.
 
-mod download;
+mod body;
 mod network;
 mod url;
 
-use std::io::Read;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::io::{self, BufRead, Read};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -19,7 +18,6 @@ pub use self::url::Url;
 use crate::input::{MIB, over_size};
 use crate::process::{Context, lock};
 use crate::report::codes::forge::NO_ANSWER;
-use crate::report::codes::general::INTERNAL;
 use crate::report::{Reason, Untrusted};
 
 /// The most bytes of a body, once decompressed.
@@ -30,8 +28,7 @@ pub const CONNECTIONS: usize = 16;
 
 const MOST_REDIRECTS: usize = 10;
 
-/// How often a wait looks for a signal or the deadline.
-const GLANCE: Duration = Duration::from_millis(50);
+const DOWNLOAD_TIME: Duration = Duration::from_secs(600);
 
 /// Which redirects are followed.
 #[derive(Clone, Copy, PartialEq)]
@@ -115,7 +112,15 @@ impl Http {
         Err(NO_ANSWER.because(format!("{url} redirects more than {MOST_REDIRECTS} times")).into())
     }
 
-    /// Nothing can interrupt a blocked socket, so the request has a thread that can be left behind.
+    /// The status and the body of a request with no headers of ours, which follows no redirect. No
+    /// error names the address. That of a body over `limit` is [`io::ErrorKind::FileTooLarge`].
+    pub fn download(&self, url: &Url, limit: u64) -> io::Result<(u16, impl BufRead + use<>)> {
+        let request = self.agent(url).map_err(io::Error::other)?.get(url.unredacted());
+        let request = request.config().timeout_global(Some(DOWNLOAD_TIME)).build();
+        let (head, body) = body::send(&self.context, request, limit, self.time_limit)?;
+        Ok((head.status.as_u16(), body))
+    }
+
     fn exchange(
         &self,
         url: &Url,
@@ -127,24 +132,13 @@ impl Http {
         for (name, value) in headers {
             request = request.header(*name, *value);
         }
-        let (sender, receiver) = mpsc::channel();
-        let own_url = url.clone();
-        let send = move || {
-            let head = request.call().map_err(|error| (None, error));
-            drop(sender.send(head.and_then(|head| {
-                let status = head.status();
-                read(own_url, head).map_err(|error| (Some(status), error))
-            })));
-        };
-        std::thread::Builder::new()
-            .spawn(send)
-            .map_err(|error| NO_ANSWER.because(format!("{url} could not be asked: {error}")))?;
-        match receive(&self.context, &receiver, started + self.time_limit)? {
-            Ok(answer) => answer.map_err(|(status, error)| self.explain(url, status, &error)),
-            Err(RecvTimeoutError::Timeout) => Err(self.too_late(url)),
-            Err(_) => Err(INTERNAL.because(format!("the request for {url} crashed"))),
-        }
-        .map_err(Into::into)
+        let left = self.time_limit.saturating_sub(started.elapsed());
+        let request = request.config().timeout_global(Some(left)).build();
+        let sent = body::send(&self.context, request, BODY_LIMIT, left);
+        let (head, mut content) = sent.map_err(|error| self.explain(url, None, &error))?;
+        let (status, mut body) = (head.status, Vec::new());
+        content.read_to_end(&mut body).map_err(|error| self.explain(url, Some(status), &error))?;
+        Ok(Response { status, url: url.clone(), body, headers: head.headers })
     }
 
     /// Certificates are loaded only for a route that needs them, and only once.
@@ -164,7 +158,6 @@ impl Http {
             // An API may send its downloads to a second host.
             .max_idle_connections(2 * CONNECTIONS)
             .max_idle_connections_per_host(CONNECTIONS)
-            .timeout_global(Some(self.time_limit))
             .user_agent(concat!("truegreen/", env!("CARGO_PKG_VERSION")));
         if needs_tls {
             let provider = tls_provider();
@@ -176,25 +169,24 @@ impl Http {
         Ok(agent)
     }
 
-    fn too_late(&self, url: &Url) -> Reason {
+    fn explain(&self, url: &Url, status: Option<StatusCode>, cause: &io::Error) -> Reason {
         let limit = humantime::format_duration(self.time_limit);
-        NO_ANSWER.because(format!("{url} did not answer within {limit}"))
-    }
-
-    fn explain(&self, url: &Url, status: Option<StatusCode>, error: &ureq::Error) -> Reason {
-        let cause = match error {
-            ureq::Error::Timeout(_) => return self.too_late(url),
-            ureq::Error::BodyExceedsLimit(_) => {
+        match cause.kind() {
+            _ if let Err(stop) = self.context.proceed() => return stop.into(),
+            io::ErrorKind::TimedOut => {
+                return NO_ANSWER.because(format!("{url} did not answer within {limit}"));
+            }
+            io::ErrorKind::FileTooLarge => {
                 return over_size(&format!("the answer of {url}"), BODY_LIMIT);
             }
-            error => cause_of(error),
-        };
+            _ => {}
+        }
         let proxy = network::proxy(&self.context, url).ok().flatten();
         let through = proxy.map(|proxy| format!(" through the proxy {}", proxy.host()));
         let after = status.map(|status| format!(" after HTTP {}", status.as_u16()));
         let how = through.into_iter().chain(after).collect::<String>();
         let message = format!("{url} could not be read{how}: {cause}");
-        if cause.contains("certificate") {
+        if cause.to_string().contains("certificate") {
             let help = "check the host's certificate; name a private authority in SSL_CERT_FILE";
             return NO_ANSWER.because(message).help(help);
         }
@@ -202,44 +194,7 @@ impl Http {
     }
 }
 
-/// Waits for a request's thread until `deadline`, and yields to signals meanwhile.
-fn receive<T>(
-    context: &Context,
-    from: &Receiver<T>,
-    deadline: Instant,
-) -> Result<Result<T, RecvTimeoutError>, Untrusted> {
-    loop {
-        context.proceed()?;
-        match from.recv_timeout(GLANCE) {
-            Err(RecvTimeoutError::Timeout) if Instant::now() < deadline => {}
-            received => return Ok(received),
-        }
-    }
-}
-
-fn cause_of(error: &ureq::Error) -> String {
-    match error {
-        ureq::Error::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
-            "the connection ended before the answer did".to_owned()
-        }
-        ureq::Error::Io(error) => error.to_string(),
-        error => error.to_string(),
-    }
-}
-
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but needs no large C build")]
 pub fn tls_provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
-}
-
-fn read(url: Url, response: ureq::http::Response<ureq::Body>) -> Result<Response, ureq::Error> {
-    let (head, content) = response.into_parts();
-    let mut body = Vec::new();
-    // ureq's own limit counts compressed bytes.
-    if content.content_length().is_some_and(|length| length > BODY_LIMIT)
-        || content.into_reader().take(BODY_LIMIT + 1).read_to_end(&mut body)? as u64 > BODY_LIMIT
-    {
-        return Err(ureq::Error::BodyExceedsLimit(BODY_LIMIT));
-    }
-    Ok(Response { status: head.status, url, body, headers: head.headers })
 }

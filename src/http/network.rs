@@ -3,7 +3,9 @@
 use std::net::IpAddr;
 use std::path::Path;
 
-use ureq::tls::{Certificate, PemItem, RootCerts, parse_pem};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use ureq::tls::{Certificate, RootCerts};
 use ureq::{Proxy, ProxyProtocol};
 
 use super::Url;
@@ -77,12 +79,8 @@ pub fn roots(context: &Context) -> Result<RootCerts, Untrusted> {
 fn certificates(context: &Context, path: &Path) -> Result<Vec<Certificate<'static>>, Untrusted> {
     let text = read_text(context, path, 8 * MIB)
         .map_err(|doubt| doubt.into_reason().within("SSL_CERT_FILE"))?;
-    let items = parse_pem(text.as_bytes()).map_while(Result::ok);
-    let certificates = items.filter_map(|item| match item {
-        PemItem::Certificate(certificate) => Some(certificate),
-        _ => None,
-    });
-    Ok(certificates.collect())
+    let found = CertificateDer::pem_slice_iter(text.as_bytes()).map_while(Result::ok);
+    Ok(found.map(|der| Certificate::from_der(&der).to_owned()).collect())
 }
 
 #[cfg(test)]

@@ -11,11 +11,7 @@ use crate::report::view::{Cell, Row, Table};
 use crate::report::words::shorten;
 use crate::report::{Status, Untrusted, secrets};
 
-#[derive(Serialize)]
-pub struct Listing {
-    schema: u32,
-    runs: Vec<Listed>,
-}
+pub struct Listing(Vec<Listed>);
 
 #[derive(Default, Serialize)]
 struct Listed {
@@ -34,18 +30,18 @@ impl Listing {
             RunFolder::all(context)?.into_iter().map(|home| Listed::of(context, home)).collect();
         context.proceed()?;
         runs.sort_by(|a, b| a.begun.cmp(&b.begun));
-        Ok(Self { schema: 1, runs })
+        Ok(Self(runs))
     }
 
     pub fn json(&self) -> String {
-        format!("{:#}\n", serde_json::json!(self))
+        format!("{:#}\n", serde_json::json!({ "schema": 1, "runs": self.0 }))
     }
 
     pub fn text(&self) -> String {
-        if self.runs.is_empty() {
+        if self.0.is_empty() {
             return "there is no run; start one with `truegreen pipeline run REQUEST`\n".to_owned();
         }
-        let cells = self.runs.iter().map(|run| {
+        let cells = self.0.iter().map(|run| {
             let request = run.request.as_deref().unwrap_or_default().trim().lines().next();
             let step = run.step.as_ref().map(|step| format!(" at {step}")).unwrap_or_default();
             let [begun, repository] =

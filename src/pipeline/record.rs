@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 pub use crate::plan::Task;
 pub use crate::receipt::LogDigest;
-use crate::report::{Allowance, Item, Report, Status, StoredReport};
+use crate::report::{Allowance, Item, Report, Status, StoredReport, Verdict};
 
 /// The version of the journal's format.
 pub const SCHEMA: u32 = 1;
@@ -91,6 +91,7 @@ impl Job {
     }
 }
 
+/// The verdict of one attempt.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Judged {
     pub attempt: usize,
@@ -101,6 +102,12 @@ pub struct Judged {
     /// What a green gate adds to the run.
     #[serde(rename = "gain", default, skip_serializing_if = "Option::is_none")]
     pub product: Option<Product>,
+}
+
+impl Judged {
+    pub fn is_green(&self) -> bool {
+        self.report.verdict() == Verdict::Green
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

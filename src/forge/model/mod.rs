@@ -121,6 +121,9 @@ pub(super) struct File {
     pub content: String,
 }
 
+pub const SUCCESS: Conclusion<'_> = Conclusion::Concluded("success");
+pub const SKIPPED: Conclusion<'_> = Conclusion::Concluded("skipped");
+
 /// How far a run, a job or a check run has come.
 #[derive(Clone, Copy, Debug, Display, PartialEq)]
 #[display("{}", _0.replace('_', " "))]

@@ -10,10 +10,10 @@ use std::sync::Mutex;
 
 use arcstr::ArcStr;
 
-use super::runs::{Filtered, SKIPPED, SUCCESS, State, Workflow, is_of_pull_request};
+use super::runs::{Filtered, State, Workflow, is_of_pull_request};
 use super::verdict::logs;
 use crate::forge::Repo;
-use crate::forge::model::Sha;
+use crate::forge::model::{SKIPPED, SUCCESS, Sha};
 use crate::gate::job::language_of;
 use crate::gate::suite::{Seen, missing_tests};
 use crate::inventory::Language;
@@ -73,17 +73,14 @@ impl Census {
 
     pub fn take(self, context: &Context, workflows: &[Workflow<'_>], ledger: &mut Ledger) {
         let results = mem::take(&mut *lock(&self.results));
-        let too_many =
-            results.has_too_many.then(|| format!("the logs name {KEPT_PER_STATUS} tests or more"));
-        let why_not = match workflows.iter().find_map(obstacle).or(too_many) {
-            _ if logs(workflows).all(|(_, job)| job.tests.counts().decided() == 0) => {
-                Some("no log shows a test that ran".to_owned())
-            }
-            None => self
-                .compare(context, workflows, results, ledger)
-                .err()
-                .map(|it| it.into_reason().message),
-            obstacle => obstacle,
+        let why_not = if logs(workflows).all(|(_, job)| job.tests.counts().decided() == 0) {
+            Some("no log shows a test that ran".to_owned())
+        } else if let Some(obstacle) = workflows.iter().find_map(obstacle) {
+            Some(obstacle)
+        } else if results.has_too_many {
+            Some(format!("the logs name {KEPT_PER_STATUS} tests or more"))
+        } else {
+            self.compare(context, workflows, results, ledger).err().map(|it| it.to_string())
         };
         why_not.into_iter().for_each(|why| ledger.note(format!("no census was taken: {why}")));
     }
@@ -213,27 +210,25 @@ fn tested_commits<'a>(workflows: &'a [Workflow<'_>]) -> Vec<Tested<'a>> {
 
 /// The languages of which a test may have run without a log naming it, each with the cause.
 fn unseen_languages(workflows: &[Workflow<'_>]) -> Vec<(Language, String)> {
-    use Language::{CMake, Go, Java, JavaScript, Python, Ruby, Rust};
     let runners = logs(workflows).flat_map(|(_, job)| &job.runners);
     let shown: HashSet<_> = runners.filter_map(|it| language_of(it)).collect();
-    let all = [Python, JavaScript, Rust, Go, Ruby, Java, CMake];
     // A script of any name may run the tests that no log shows at all.
-    let not_shown = || all.into_iter().filter(|it| !shown.contains(it)).collect::<Vec<_>>();
-    let of_tests = |command: &str| language_of(command).map_or(all.to_vec(), |own| vec![own]);
+    let not_shown =
+        || Language::ALL.into_iter().filter(|it| !shown.contains(it)).collect::<Vec<_>>();
+    let of_tests =
+        |command: &str| language_of(command).map_or(Language::ALL.into(), |own| vec![own]);
     let mut unseen = Vec::new();
     let mut add = |languages: &[Language], why: String| {
         unseen.extend(languages.iter().map(|language| (*language, why.clone())));
     };
     for (name, job) in logs(workflows) {
-        let nameless = job
-            .reach
-            .nameless
-            .iter()
-            .map(|it| (it, "names neither its tests nor their files; make it verbose"));
-        for (runner, what) in
-            nameless.chain(job.reach.stopped.iter().map(|it| (it, "did not reach all its tests")))
-        {
+        for runner in &job.reach.nameless {
+            let what = "names neither its tests nor their files; make it verbose";
             add(language_of(runner).as_slice(), format!("in {name}, {runner} {what}"));
+        }
+        for runner in &job.reach.stopped {
+            let why = format!("in {name}, {runner} did not reach all its tests");
+            add(language_of(runner).as_slice(), why);
         }
         for command in &job.reach.uncounted {
             let languages = language_of(command).map_or_else(not_shown, |own| vec![own]);

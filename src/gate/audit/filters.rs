@@ -1,8 +1,9 @@
 //! The tests that a run left out because its change did not concern them, as in a monorepo.
 
-use super::runs::{Filtered, SKIPPED, Workflow};
+use super::runs::{Filtered, Workflow};
 use crate::command::{CommandLine, Invocation};
 use crate::forge::GitHub;
+use crate::forge::model::SKIPPED;
 use crate::gate::sweep::Listing;
 use crate::workflow::{Condition, Step};
 

@@ -2,16 +2,13 @@
 
 use std::cmp::Reverse;
 
-use crate::forge::model::{self, Conclusion, Run};
+use crate::forge::model::{self, Run, SUCCESS};
 use crate::forge::{Failure, GitHub, Repo};
-use crate::gate::job::{Job, Reading};
+use crate::gate::job::{Fault, Job, Reading};
 use crate::gate::sweep::{Entry, Listing};
 use crate::report::codes::forge::LOG_UNREADABLE;
 use crate::report::{Reason, Status};
 use crate::results::log::{Closing, Dialect};
-
-pub const SUCCESS: Conclusion<'_> = Conclusion::Concluded("success");
-pub const SKIPPED: Conclusion<'_> = Conclusion::Concluded("skipped");
 
 const PULL_EVENTS: [&str; 3] = ["pull_request", "pull_request_target", "merge_group"];
 
@@ -58,12 +55,11 @@ pub struct Log {
 
 impl<'a> Workflow<'a> {
     pub fn of(github: &GitHub, listing: &Listing, entry: &Entry<'a>) -> Self {
-        let row = entry.classify(github, None);
-        let (name, finding) = (row.name, row.finding);
-        let path = entry.record().map_or(name, |record| &record.path);
+        let (name, finding) = (entry.name, entry.classify(github, None).finding);
+        let path = entry.record.map_or(name, |record| &record.path);
         let without_run =
             |state| Self { name, path, state, jobs: Vec::new(), filtered: Vec::new() };
-        let (run, jobs) = match (finding.status, finding.run, entry.record()) {
+        let (run, jobs) = match (finding.status, finding.run, entry.record) {
             (Status::Unreadable, ..) => return without_run(State::Unreadable(finding.doubt)),
             (Status::Pending, ..) => return without_run(State::Pending),
             (_, Some(run), _) => (Ok(Some(run)), finding.jobs),
@@ -72,14 +68,8 @@ impl<'a> Workflow<'a> {
         };
         let read = run.and_then(|run| {
             let Some(run) = run else { return Ok(without_run(State::NoRuns)) };
-            let read = || {
-                github.jobs(
-                    &listing.repo,
-                    run.id,
-                    Some(run.attempt()).filter(|_| run.outcome() != SUCCESS),
-                )
-            };
-            let jobs = jobs.map_or_else(read, Ok)?;
+            let attempt = Some(run.attempt()).filter(|_| run.outcome() != SUCCESS);
+            let jobs = jobs.map_or_else(|| github.jobs(&listing.repo, run.id, attempt), Ok)?;
             let jobs = jobs.into_iter().map(|job| Audited { job, log: Log::default() }).collect();
             Ok(Self { jobs, ..without_run(State::Read(run.into())) })
         });
@@ -120,6 +110,10 @@ fn pull_request_run(
 }
 
 impl Log {
+    pub fn faults(&self) -> impl Iterator<Item = &Fault> {
+        self.job.iter().flat_map(|job| &job.faults)
+    }
+
     /// A job that was cancelled or skipped has no result for its log to bear out.
     pub fn read(github: &GitHub, repo: &Repo, job: &model::Job, reading: &Reading<'_>) -> Self {
         if !job.has_log() || !(job.outcome() == SUCCESS || job.outcome().is_failure()) {

@@ -25,15 +25,10 @@ pub fn of(workflows: &[Workflow<'_>], statuses: Statuses) -> Option<Table> {
             link(&run.and_then(|run| run.html_url.clone())),
         ]));
         rows.extend(workflow.jobs.iter().zip(jobs).map(|(audited, Shown { status, text })| {
-            let name = Cell::Nested(audited.job.name.clone());
+            let (name, link) =
+                (Cell::Nested(audited.job.name.clone()), link(&audited.job.html_url));
             let no_age = Cell::Text(String::new());
-            Row::from_iter([
-                Cell::Status(status),
-                name,
-                Cell::Text(text),
-                no_age,
-                link(&audited.job.html_url),
-            ])
+            Row::from_iter([Cell::Status(status), name, Cell::Text(text), no_age, link])
         }));
     }
     let headings = vec!["status", "workflow and job", "tests", "age", ""];

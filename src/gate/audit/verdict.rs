@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::runs::{Audited, SKIPPED, SUCCESS, State, Workflow};
-use crate::forge::model::{self, Run};
+use super::runs::{Audited, State, Workflow};
+use crate::forge::model::{self, Run, SKIPPED, SUCCESS};
 use crate::gate::job::{Fault, FaultKind, Job};
 use crate::report::codes::forge::{FAILURE_HIDDEN, JOB_BLIND, JOB_FAILED};
 use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN};
@@ -15,7 +15,12 @@ use crate::syntax::name::has_word;
 
 const FAULTS_SHOWN: usize = 3;
 
-static RULES: [&Code; 3] = [&JOB_FAILED, &FAILURE_HIDDEN, &JOB_BLIND];
+/// Each with what its jobs did.
+static RULES: [(&Code, &str); 3] = [
+    (&JOB_FAILED, "did not pass"),
+    (&FAILURE_HIDDEN, "stayed green over a failure"),
+    (&JOB_BLIND, "stayed green with tests that did not run"),
+];
 
 /// What the table shows of a job, or of a workflow that stands for its jobs.
 pub struct Shown {
@@ -48,21 +53,12 @@ pub fn record(
         let whole = of_workflow(workflow).map(|it| record(it, None));
         let jobs = workflow.jobs.iter().map(|audited| {
             let name = format!("{} / {}", workflow.name, audited.job.name);
-            let masked = audited
-                .log
-                .job
-                .iter()
-                .flat_map(|it| &it.faults)
-                .find(|it| it.kind == FaultKind::Masked);
-            let doubt = audited.log.doubt.clone().or(masked.map(|it| it.reason.clone()));
+            let log = &audited.log;
+            let masked = log.faults().find(|it| it.kind == FaultKind::Masked);
+            let doubt = log.doubt.clone().or(masked.map(|it| it.reason.clone()));
             let item = of_job(name, audited, doubt.as_ref());
-            let summary = audited
-                .log
-                .job
-                .as_ref()
-                .filter(|_| audited.log.doubt.is_none())
-                .map(|it| summary(it, audited));
-            record((item, doubt), summary)
+            let whole = log.job.as_ref().filter(|_| log.doubt.is_none());
+            record((item, doubt), whole.map(|it| summary(it, audited)))
         });
         (whole, jobs.collect())
     });
@@ -110,16 +106,15 @@ fn of_job(name: String, audited: &Audited, doubt: Option<&Reason>) -> Item {
     let (Audited { job, log }, outcome) = (audited, audited.job.outcome());
     let item = |status| Item::new(&name, status);
     let faults = |kinds: fn(FaultKind) -> bool| -> Vec<_> {
-        log.job.iter().flat_map(|it| &it.faults).filter(|it| kinds(it.kind)).collect()
+        log.faults().filter(|it| kinds(it.kind)).collect()
     };
     let hidden = faults(|it| matches!(it, FaultKind::FailedTests | FaultKind::FailedCheck));
     let blind =
         faults(|it| matches!(it, FaultKind::Blind | FaultKind::Empty(_) | FaultKind::Listing));
     let retried = faults(|it| it == FaultKind::Retried);
     // An audit that runs in CI would else be red for ever, for having been red once.
-    let is_only_audit = log.job.as_ref().is_some_and(|it| {
-        it.has_failed_audit && it.faults.iter().all(|fault| !fault.has_failed_step)
-    });
+    let is_only_audit = log.job.as_ref().is_some_and(|it| it.has_failed_audit)
+        && log.faults().all(|fault| !fault.has_failed_step);
 
     if outcome == SKIPPED {
         item(Status::Skipped).detail("it was skipped")
@@ -221,16 +216,11 @@ fn summary(job: &Job, audited: &Audited) -> String {
 }
 
 fn conclude(workflows: &[Workflow<'_>], ledger: &mut Ledger) {
-    for rule in RULES {
+    for (rule, what) in RULES {
         let is_finding =
             |it: &&Item| it.rule.as_deref() == Some(rule.id) && it.status != Status::Allowed;
         let names: Vec<_> =
             ledger.items().iter().filter(is_finding).map(|it| it.name.clone()).collect();
-        let what = match rule.id {
-            id if id == JOB_FAILED.id => "did not pass",
-            id if id == FAILURE_HIDDEN.id => "stayed green over a failure",
-            _ => "stayed green with tests that did not run",
-        };
         if !names.is_empty() {
             let jobs = counted(names.len() as u64, "job");
             ledger.raise(rule.because(format!("{jobs} {what}: {}", listed(names))));

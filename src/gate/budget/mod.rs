@@ -23,7 +23,7 @@ use crate::report::codes::budget::{
 };
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::words::listed;
-use crate::report::{Item, Ledger, Reason, Status, Untrusted};
+use crate::report::{Item, Ledger, Reason, Status, Untrusted, bail};
 use document::Document;
 use limits::{Bound, Limit, Limits};
 use measured::{Found, Measured};
@@ -70,8 +70,7 @@ impl Gate for Budget {
         let limits = limits_file.with_data(|data| Limits::read(&limits_file.name, data))??;
         let gated = limits.select(&self.metric);
         if gated.is_empty() {
-            let message = format!("{} holds no limit; refusing to run ungated", limits_file.name);
-            return Err(UNGATED.because(message).into());
+            bail!(UNGATED, "{} holds no limit; refusing to run ungated", limits_file.name);
         }
         let measured_file = Document::read(context, measured, json::SIZE_LIMIT)?;
         let keys: Vec<_> = gated.iter().map(|(key, _)| *key).collect();

@@ -1,4 +1,7 @@
 //! `gate ci`: whether CI really passed on one commit.
+//!
+//! A `snapshot` is one reading of the `target`'s `checks`, held against those that are `required`.
+//! Under `--wait` it is taken again, and only the last is recorded.
 
 mod checks;
 mod own_job;

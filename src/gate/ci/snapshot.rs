@@ -41,17 +41,14 @@ impl Snapshot {
         by_flag: &[String],
     ) -> Self {
         let mut snapshot = Self::default();
-        let Some(mut head) = snapshot.ok_or_record(target.head(github, repo)) else {
+        let Some(mut head) = snapshot.read(target.head(github, repo).map(Some)) else {
             return snapshot;
         };
-        snapshot.ok_or_record(target.add_pulls(github, repo, &mut head));
+        snapshot.read(target.add_pulls(github, repo, &mut head));
         // Runs come first: one that ends meanwhile then shows as unfinished, and hides no job.
-        let runs =
-            snapshot.ok_or_record(github.runs_on_commit(repo, &head.commit)).unwrap_or_default();
-        let check_runs =
-            snapshot.ok_or_record(github.check_runs(repo, &head.commit)).unwrap_or_default();
-        let statuses =
-            snapshot.ok_or_record(github.statuses(repo, &head.commit)).unwrap_or_default();
+        let runs = snapshot.read(github.runs_on_commit(repo, &head.commit));
+        let check_runs = snapshot.read(github.check_runs(repo, &head.commit));
+        let statuses = snapshot.read(github.statuses(repo, &head.commit));
 
         let current = Runs::new(&runs, head.pulls.iter().any(Pull::is_open));
         snapshot.checks = current.check_runs(&check_runs);
@@ -59,16 +56,14 @@ impl Snapshot {
         snapshot.checks.extend(statuses.into_iter().map(checks::of_status));
         head.pulls.iter().for_each(|pull| snapshot.add_test_merge(github, repo, pull, &current));
         let is_whole = snapshot.failures.is_empty();
-        let own = snapshot
-            .ok_or_record(own_job::find(context, github, repo, &runs, &check_runs))
-            .flatten();
+        let own = snapshot.read(own_job::find(context, github, repo, &runs, &check_runs));
         let is_own = |c: &Check| matches!(c.source, Source::CheckRun { id, .. } if Some(id) == own);
         if let Some(own) =
             snapshot.checks.iter().position(is_own).map(|at| snapshot.checks.remove(at))
         {
             let run = runs.iter().find(|run| Some(run.id) == own.run);
             let file = own_job::workflow_file(context, github, repo, &head.commit, run);
-            let (file, id) = (snapshot.ok_or_record(file).flatten(), context.var("GITHUB_JOB"));
+            let (file, id) = (snapshot.read(file), context.var("GITHUB_JOB"));
             let declared = file.and_then(|file| Declared::of(file.jobs, id, &own.name));
             snapshot.add_jobs_to_come(&own, declared, &runs);
             snapshot.own = Some(own);
@@ -76,8 +71,7 @@ impl Snapshot {
         snapshot.checks.sort_by(|a, b| a.name.cmp(&b.name));
         snapshot.has_evidence = snapshot.checks.iter().any(|check| check.status != Status::Skipped);
 
-        let demands =
-            snapshot.ok_or_record(target.demands(github, repo, &head)).unwrap_or_default();
+        let demands = snapshot.read(target.demands(github, repo, &head));
         // A second attempt tests the same merge as the first.
         let started = runs.iter().filter(|run| run.relevance() == Relevance::Check);
         let started = started.map(|run| run.created_at).max();
@@ -115,15 +109,15 @@ impl Snapshot {
     }
 
     /// A failed read does not end the look, so that what the other reads find is still listed.
-    fn ok_or_record<T>(&mut self, read: Result<T, Failure>) -> Option<T> {
-        read.map_err(|failure| self.failures.push(failure)).ok()
+    fn read<T: Default>(&mut self, read: Result<T, Failure>) -> T {
+        read.map_err(|failure| self.failures.push(failure)).unwrap_or_default()
     }
 
     /// What was reported on the test merge counts beside the head's own checks, and replaces none.
     fn add_test_merge(&mut self, github: &GitHub, repo: &Repo, pull: &Pull, runs: &Runs<'_>) {
         let Some(commit) = pull.test_merge() else { return };
-        let check_runs = self.ok_or_record(github.check_runs(repo, &commit)).unwrap_or_default();
-        let statuses = self.ok_or_record(github.statuses(repo, &commit)).unwrap_or_default();
+        let check_runs = self.read(github.check_runs(repo, &commit));
+        let statuses = self.read(github.statuses(repo, &commit));
         let statuses = statuses.into_iter().map(checks::of_status);
         for mut check in runs.check_runs(&check_runs).into_iter().chain(statuses) {
             check.detail.push_str(", on the test merge");

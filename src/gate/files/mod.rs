@@ -22,7 +22,7 @@ use crate::receipt::Scope;
 use crate::report::codes::gates::{NO_CLAIMS, NO_WORK};
 use crate::report::codes::general::BAD_USAGE;
 use crate::report::words::listed;
-use crate::report::{Item, Ledger, Status, Untrusted, Weight};
+use crate::report::{Item, Ledger, Status, Untrusted, Weight, bail};
 use earlier::{Change, Earlier};
 use project::Project;
 use since::Since;
@@ -123,9 +123,7 @@ impl Files {
         let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
         let paths: Vec<_> = lines.map(PathBuf::from).collect();
         if paths.is_empty() {
-            return Err(NO_CLAIMS
-                .because(format!("{} lists no path", context.display(list)))
-                .into());
+            bail!(NO_CLAIMS, "{} lists no path", context.display(list));
         }
         Ok(paths)
     }

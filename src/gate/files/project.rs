@@ -1,14 +1,14 @@
 //! Where work may lie: the git repository around the working directory, or else that directory.
 
 use std::io::{self, BufRead};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::str::Utf8Chunk;
 
 use crate::gate::answer::is_space;
 use crate::input::{Source, unreadable};
 use crate::process::Context;
 use crate::report::{Status, Untrusted};
-use crate::tree::{Git, relative};
+use crate::tree::{Git, joined_within, relative, resolved};
 
 pub struct Project {
     /// In the working directory, with its links resolved.
@@ -108,12 +108,6 @@ pub fn files_at(git: &Git, paths: Vec<PathBuf>) -> Result<Vec<PathBuf>, Untruste
 
 /// Where a path that does not exist would lie.
 fn would_be(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut place, part| {
-        if part == Component::ParentDir {
-            place.pop();
-        } else {
-            place.push(part);
-        }
-        if place.is_symlink() { place.canonicalize().unwrap_or(place) } else { place }
-    })
+    let real = resolved(path);
+    joined_within("/".as_ref(), real.strip_prefix("/").unwrap_or(&real)).unwrap_or_default()
 }

@@ -88,12 +88,8 @@ impl Fault {
         let mut faults = Vec::from_iter(masked.map(|quote| {
             let message = format!("`{}`: the mask of a secret hides a count", script.label);
             let help = "make a variable of the secret whose value is a number";
-            Self::new(
-                step,
-                FaultKind::Masked,
-                LOG_UNREADABLE.because(message).help(help),
-                vec![quote],
-            )
+            let reason = LOG_UNREADABLE.because(message).help(help);
+            Self::new(step, FaultKind::Masked, reason, vec![quote])
         }));
         if faults.is_empty() {
             let fault = |reason| Self::of_reason(step, script, runners, tests, report, reason);

@@ -20,10 +20,8 @@ use super::run::judge_output;
 use super::suite::Seen;
 use crate::process::Context;
 use crate::report::codes::suite::{NO_RESULTS, NOT_LOADED, STOPPED_EARLY};
-use crate::report::{
-    Item, KEPT_PER_STATUS, Ledger, Policy, Profile, Reason, Status, Tally, Weight,
-};
-use crate::results::log::{self, Closing, Dialect, Entry, Exit, Step};
+use crate::report::{Item, KEPT_PER_STATUS, Ledger, Policy, Profile, Status, Tally, Weight};
+use crate::results::log::{self, Closing, Dialect, Entry, Exit, JobEnd, Step};
 use crate::results::runner::RUNNERS;
 use crate::results::{Evidence, Origin, Remark, Source, TestRuns};
 use retry::{Covered, Retries};
@@ -91,11 +89,7 @@ impl Reading<'_> {
         let mut job = Job::default();
         log::read(self.context, dialect, content, |entry| match entry {
             Entry::Step(step) => job.add(*step, self),
-            Entry::End(end) => {
-                each(
-                    Job { name: end.name, closing: end.closing, ..mem::take(&mut job) }.finished(),
-                );
-            }
+            Entry::End(end) => each(mem::take(&mut job).finished(end)),
         })
     }
 
@@ -119,11 +113,9 @@ impl Job {
             self.has_failed_audit |= step.exit != Exit::Code(0);
             return;
         }
-        let has_runner = !console.sources().is_empty()
-            || console
-                .remarks()
-                .iter()
-                .any(|it| matches!(it, Remark::Reason(_) | Remark::Uncounted(_)));
+        let is_of_runner = |it: &Remark| matches!(it, Remark::Reason(_) | Remark::Uncounted(_));
+        let has_runner =
+            !console.sources().is_empty() || console.remarks().iter().any(is_of_runner);
         let is_check = !script.checks.is_empty() || script.is_check_action;
         let faults = if has_runner || is_check {
             self.judge(&step, &script, console, reading)
@@ -176,11 +168,10 @@ impl Job {
         seen.go_doubt.into_iter().for_each(|doubt| ledger.raise(doubt));
         let report = ledger.close();
 
-        let has = |code| report.reasons().iter().any(|reason: &Reason| reason.is(code));
-        if has(&STOPPED_EARLY) || has(&NOT_LOADED) {
+        if report.has(&STOPPED_EARLY) || report.has(&NOT_LOADED) {
             self.reach.stopped.extend(&runners);
         }
-        if has(&NO_RESULTS) && !runners.is_empty() {
+        if report.has(&NO_RESULTS) && !runners.is_empty() {
             self.reach.note_uncounted(script.label.clone());
         }
         self.reach.nameless.extend(seen.nameless);
@@ -220,7 +211,8 @@ impl Job {
         self.reach.selective.extend(script.selective.iter().take(room).cloned());
     }
 
-    fn finished(mut self) -> Self {
+    fn finished(mut self, end: JobEnd) -> Self {
+        (self.name, self.closing) = (end.name, end.closing);
         let has_tests = self.tests.counts().decided() > 0;
         for Covered { step, failed, counts } in mem::take(&mut self.covered) {
             let is_own = |it: &&mut Fault| it.line == step && it.kind == FaultKind::FailedTests;

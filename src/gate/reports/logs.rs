@@ -10,7 +10,7 @@ use crate::report::codes::forge::LOG_UNREADABLE;
 use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN, OVER_LIMIT};
 use crate::report::codes::suite::{NO_RESULTS, RUNNER_IDLE};
 use crate::report::words::listed;
-use crate::report::{Policy, Reason, Tally, Untrusted};
+use crate::report::{Policy, Reason, Tally, Untrusted, bail};
 use crate::results::log::{Closing, Dialect};
 use crate::results::{Remark, TestRuns};
 
@@ -45,8 +45,7 @@ impl<'a> Logs<'a> {
         });
         read.map_err(|error| unreadable(&source.name, &error))?;
         if count > MOST_JOBS {
-            let message = format!("{} holds more than the limit of {MOST_JOBS} jobs", source.name);
-            return Err(OVER_LIMIT.because(message).into());
+            bail!(OVER_LIMIT, "{} holds more than the limit of {MOST_JOBS} jobs", source.name);
         }
         Ok(())
     }

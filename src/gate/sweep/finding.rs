@@ -13,7 +13,6 @@ pub struct Finding {
     pub run: Option<Run>,
     /// Its jobs, if they were read.
     pub jobs: Option<Vec<Job>>,
-    pub link: Option<String>,
     /// How many of its latest runs all succeeded, if they are enough to remark on.
     pub never_red: Option<usize>,
     pub doubt: Option<Reason>,
@@ -21,15 +20,11 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(status: Status, why: impl Into<String>) -> Self {
-        Self {
-            status,
-            why: why.into(),
-            run: None,
-            jobs: None,
-            link: None,
-            never_red: None,
-            doubt: None,
-        }
+        Self { status, why: why.into(), run: None, jobs: None, never_red: None, doubt: None }
+    }
+
+    pub fn by(self, run: Run) -> Self {
+        Self { run: Some(run), ..self }
     }
 
     pub fn created(&self) -> Option<Timestamp> {
@@ -45,5 +40,6 @@ impl Finding {
 pub struct Row<'a> {
     pub repo: &'a Repo,
     pub name: &'a str,
+    pub link: Option<String>,
     pub finding: Finding,
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 
 use super::finding::Finding;
-use crate::forge::model::{Conclusion, Job, Relevance, Run};
+use crate::forge::model::{Conclusion, Job, Relevance, Run, SKIPPED, SUCCESS};
 use crate::forge::{Failure, GitHub, Repo};
 use crate::report::Status;
 use crate::report::codes::forge::CAPPED;
@@ -14,8 +14,6 @@ use crate::report::words::{counted, listed};
 /// From this many successes in a row, it is worth asking whether a workflow can fail.
 const NEVER_RED: usize = 50;
 
-const SUCCESS: Conclusion<'_> = Conclusion::Concluded("success");
-const SKIPPED: Conclusion<'_> = Conclusion::Concluded("skipped");
 const CANCELLED: Conclusion<'_> = Conclusion::Concluded("cancelled");
 
 /// The runs of one workflow on one branch.
@@ -90,7 +88,7 @@ fn decide(
                 SUCCESS => {
                     let jobs = github.jobs(repo, run.id, earlier.as_ref().map(Run::attempt))?;
                     let is_old = oldest.is_some_and(|oldest| latest.created_at < oldest);
-                    let finding = about(deciding(), of_success(&jobs, is_old));
+                    let finding = of_success(&jobs, is_old).by(deciding());
                     let never_red =
                         streak(&pages.rows).filter(|_| finding.status == Status::Passed);
                     return Ok(Finding { never_red, jobs: Some(jobs), ..finding });
@@ -99,10 +97,7 @@ fn decide(
                     let status =
                         if outcome.is_failure() { Status::Failed } else { Status::Unknown };
                     let again = if earlier.is_some() { ", and is running again" } else { "" };
-                    return Ok(about(
-                        deciding(),
-                        Finding::new(status, format!("{outcome}{again}")),
-                    ));
+                    return Ok(Finding::new(status, format!("{outcome}{again}")).by(deciding()));
                 }
             }
         }
@@ -115,11 +110,8 @@ fn decide(
         return Err(reason.into());
     }
     Ok(match (unfinished, skipped) {
-        (Some(run), _) => {
-            let why = run.outcome().to_string();
-            about(run, Finding::new(Status::Pending, why))
-        }
-        (None, Some(run)) => about(run, Finding::new(Status::Skipped, "every run was skipped")),
+        (Some(run), _) => Finding::new(Status::Pending, run.outcome().to_string()).by(run),
+        (None, Some(run)) => Finding::new(Status::Skipped, "every run was skipped").by(run),
         (None, None) => Finding::new(Status::NoRuns, format!("no run on {branch}")),
     })
 }
@@ -144,10 +136,6 @@ fn earlier_attempt(github: &GitHub, repo: &Repo, run: &Run) -> Result<Option<Run
         }
         _ => Ok(None),
     }
-}
-
-fn about(run: Run, finding: Finding) -> Finding {
-    Finding { link: run.html_url.clone(), run: Some(run), ..finding }
 }
 
 /// `continue-on-error` keeps a run green over a job that failed.

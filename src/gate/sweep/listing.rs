@@ -32,12 +32,9 @@ pub struct Listing {
 /// One thing to classify.
 pub struct Entry<'a> {
     listing: &'a Listing,
-    kind: Origin<'a>,
-}
-
-enum Origin<'a> {
-    Record(&'a Workflow),
-    FileWithoutRecord(&'a str),
+    pub name: &'a str,
+    /// `None` for a file that GitHub has no workflow for.
+    pub record: Option<&'a Workflow>,
 }
 
 impl Listing {
@@ -101,9 +98,11 @@ impl Listing {
         let is_workflow = |path: &&String| path.ends_with(".yml") || path.ends_with(".yaml");
         let files = self.files.iter().flatten().filter(is_workflow);
         let unrecorded = files.filter(move |path| !recorded.contains(path));
-        let kinds = self.workflows.iter().map(Origin::Record);
-        let kinds = kinds.chain(unrecorded.map(|path| Origin::FileWithoutRecord(path)));
-        kinds.map(|kind| Entry { listing: self, kind })
+        let of_records = self.workflows.iter().map(|it| {
+            let name = if it.name.is_empty() { &it.path } else { &it.name };
+            Entry { listing: self, name, record: Some(it) }
+        });
+        of_records.chain(unrecorded.map(|name| Entry { listing: self, name, record: None }))
     }
 
     /// By state, then by file, then by runs.
@@ -158,23 +157,14 @@ impl Listing {
 }
 
 impl<'a> Entry<'a> {
-    pub fn record(&self) -> Option<&'a Workflow> {
-        if let Origin::Record(workflow) = self.kind { Some(workflow) } else { None }
-    }
-
     pub fn classify(&self, github: &GitHub, oldest: Option<Timestamp>) -> Row<'a> {
-        let (name, finding) = match self.kind {
-            Origin::Record(workflow) => {
-                let mut finding = self.listing.classify(github, workflow, oldest);
-                finding.link = finding.link.or_else(|| page_of(workflow));
-                let name = if workflow.name.is_empty() { &workflow.path } else { &workflow.name };
-                (name.as_str(), finding)
-            }
-            Origin::FileWithoutRecord(path) => {
-                (path, Finding::new(Status::Missing, "GitHub has no workflow for this file"))
-            }
+        let finding = match self.record {
+            Some(workflow) => self.listing.classify(github, workflow, oldest),
+            None => Finding::new(Status::Missing, "GitHub has no workflow for this file"),
         };
-        Row { repo: &self.listing.repo, name, finding }
+        let of_run = finding.run.as_ref().and_then(|run| run.html_url.clone());
+        let link = of_run.or_else(|| page_of(self.record?));
+        Row { repo: &self.listing.repo, name: self.name, link, finding }
     }
 }
 

@@ -1,4 +1,7 @@
 //! `sweep`: the state of every workflow of one repository or many.
+//!
+//! `listing` counts the workflows before any is judged, and `history` picks the run that speaks for
+//! each. `audit` shares both.
 
 mod finding;
 mod history;
@@ -122,10 +125,7 @@ fn resolve(
     for (scope, read) in scopes.iter().zip(reads) {
         match (scope, read) {
             (Scope::One(_), Ok(found)) => repositories.extend(found),
-            (Scope::One(repo), Err(failure)) => {
-                ledger.raise(failure.reason.within(&repo.to_string()))
-            }
-            (Scope::Organisation(owner), Ok(found)) => {
+            (Scope::Organisation(_), Ok(found)) => {
                 let (live, retired): (Vec<_>, Vec<_>) =
                     found.into_iter().partition(|found| !found.archived && !found.disabled);
                 if !retired.is_empty() {
@@ -133,19 +133,17 @@ fn resolve(
                     ledger.note(format!("left out as archived or disabled: {names}"));
                 }
                 if live.is_empty() {
-                    let message = format!("{owner}/*: the token sees no live repository");
+                    let message = format!("{scope}: the token sees no live repository");
                     ledger.raise(NOTHING_SEEN.because(message).help("check what it may read"));
                 }
                 repositories.extend(live);
             }
-            (Scope::Organisation(owner), Err(failure)) if failure.is_not_found() => {
+            (Scope::Organisation(_), Err(failure)) if failure.is_not_found() => {
                 let help =
                     "OWNER/* is for an organisation; name a person's repositories one by one";
-                ledger.raise(failure.reason.within(&format!("{owner}/*")).help(help));
+                ledger.raise(failure.reason.within(&scope.to_string()).help(help));
             }
-            (Scope::Organisation(owner), Err(failure)) => {
-                ledger.raise(failure.reason.within(&format!("{owner}/*")));
-            }
+            (_, Err(failure)) => ledger.raise(failure.reason.within(&scope.to_string())),
         }
     }
     repositories.retain(|repository| seen.insert(repository.id));
@@ -180,10 +178,9 @@ pub fn record_listings(listings: &[Listing], scopes: &[Scope], ledger: &mut Ledg
 }
 
 fn record_rows(mut rows: Vec<Row<'_>>, now: Timestamp, ledger: &mut Ledger) {
-    for Row { repo, name, finding } in &mut rows {
+    for Row { repo, name, link, finding } in &mut rows {
         let place = format!("{repo}: {}", finding.why);
-        let detail =
-            finding.link.as_ref().map_or(place.clone(), |link| format!("{place} ({link})"));
+        let detail = link.as_ref().map_or(place.clone(), |link| format!("{place} ({link})"));
         let mut item = Item::new(*name, finding.status).detail(detail);
         ledger.excuse(&mut item);
         if item.status == Status::Allowed {

@@ -18,7 +18,7 @@ pub fn of(mut rows: Vec<Row<'_>>, now: Timestamp) -> Option<Table> {
     rows.sort_by_key(|row| (Reverse(weight(row.finding.status)), row.finding.status));
     let mut headings = vec!["state", "repository", "workflow", "age", "why", "link"];
     headings.retain(|heading| has_many || *heading != "repository");
-    let rows = rows.into_iter().map(|Row { repo, name, finding }| {
+    let rows = rows.into_iter().map(|Row { repo, name, link, finding }| {
         let age = finding.created().map(|it| now.duration_since(it).try_into().unwrap_or_default());
         let cells = [
             Some(Cell::Status(finding.status)),
@@ -26,7 +26,7 @@ pub fn of(mut rows: Vec<Row<'_>>, now: Timestamp) -> Option<Table> {
             Some(Cell::Text(name.to_owned())),
             Some(Cell::Age(age)),
             Some(Cell::Text(finding.why)),
-            finding.link.map(Cell::Link),
+            link.map(Cell::Link),
         ];
         cells.into_iter().flatten().collect()
     });

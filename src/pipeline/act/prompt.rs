@@ -5,8 +5,8 @@ use super::execution::Assignment;
 use crate::config::Step;
 use crate::gate::Purpose;
 use crate::pipeline::log;
-use crate::pipeline::record::{Job, Task};
-use crate::pipeline::state::{Finding, State};
+use crate::pipeline::record::{Job, Judged, Task};
+use crate::pipeline::state::State;
 use crate::pipeline::workspace::Workspace;
 use crate::process::Input;
 use crate::render::{self, Colour};
@@ -58,7 +58,7 @@ pub fn input(
     if assignment.job == Job::Fix || step.purpose == Purpose::Review {
         text.excused_tests(state);
     }
-    if let Some(Finding { report, .. }) = state.last_try(assignment.step, assignment.job) {
+    if let Some(Judged { report, .. }) = state.last_try(assignment.step, assignment.job) {
         let report = render::titled(&assignment.name, report, Colour::Off);
         text.section("Your last try, of which nothing was kept", report);
     }
@@ -110,8 +110,8 @@ impl Text {
         }
     }
 
-    fn failure(&mut self, workspace: &Workspace, step: &Step, finding: &Finding) {
-        let Finding { attempt, report, .. } = finding;
+    fn failure(&mut self, workspace: &Workspace, step: &Step, finding: &Judged) {
+        let Judged { attempt, report, .. } = finding;
         let parts = report.parts().iter().filter(|(_, part)| part.verdict() != Verdict::Green);
         let parts = parts.map(|(name, part)| render::part(name, part, Colour::Off));
         let whole = render::titled(&step.name, report, Colour::Off);

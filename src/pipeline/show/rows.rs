@@ -2,8 +2,8 @@
 
 use crate::check::status_of;
 use crate::gate::action;
-use crate::pipeline::record::{Job, Question, Why};
-use crate::pipeline::state::{Attempt, Finding, Move, State};
+use crate::pipeline::record::{Job, Judged, Question, Why};
+use crate::pipeline::state::{Attempt, Move, State};
 use crate::report::codes::pipeline::CANNOT_START;
 use crate::report::words::{counted, listed};
 use crate::report::{Counts, Gist, Item, Report, Status};
@@ -28,7 +28,7 @@ pub struct Row<'a> {
     /// The ids of the tasks that a task needs.
     pub needs: Vec<&'a str>,
     pub attempt: Option<&'a Attempt>,
-    pub finding: Option<&'a Finding>,
+    pub finding: Option<&'a Judged>,
 }
 
 /// In the order of the config, with each step's tasks after it. All are `passed` only if the next

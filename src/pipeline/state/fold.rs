@@ -1,7 +1,7 @@
 //! What each record does to the state. An error says why it cannot follow those before it.
 
 use super::lost::has_only_losses;
-use super::{Attempt, Finding, Progress, State, Unit};
+use super::{Attempt, Progress, State, Unit};
 use crate::config::Pipeline;
 use crate::pipeline::record::{
     Begun, Change, Decided, Decision, Entry, Fixed, Job, Judged, LogDigest, Product, Question,
@@ -87,10 +87,9 @@ impl State {
         Ok((attempt.step, attempt.job))
     }
 
-    fn judge(&mut self, judged: Judged, at: i64) -> Folded {
-        let Judged { attempt, report, tests_passed, log, product } = judged;
-        let (step, job) = self.end(attempt, at, log)?;
-        let finding = Finding { attempt, report, tests_passed };
+    fn judge(&mut self, mut finding: Judged, at: i64) -> Folded {
+        let (step, job) = self.end(finding.attempt, at, finding.log.clone())?;
+        let product = finding.product.take();
         if product.is_some() && !finding.is_green() {
             return Err("keeps something that is not green");
         }

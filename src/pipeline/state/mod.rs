@@ -13,9 +13,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 pub use next::Move;
 use suite::Suite;
 
-use super::record::{Begun, Commit, Decided, Job, LogDigest, Question, Task};
+use super::record::{Begun, Commit, Decided, Job, Judged, LogDigest, Question, Task};
 use crate::config::{Pipeline, Step};
-use crate::report::{Report, Verdict};
 
 pub struct State {
     pub pipeline: Pipeline,
@@ -53,27 +52,13 @@ pub struct Attempt {
     pub ended: Option<(i64, LogDigest)>,
 }
 
-/// The report of one attempt.
-#[derive(Clone)]
-pub struct Finding {
-    pub attempt: usize,
-    pub report: Report,
-    pub tests_passed: u64,
-}
-
-impl Finding {
-    pub fn is_green(&self) -> bool {
-        self.report.verdict() == Verdict::Green
-    }
-}
-
 /// A step or a task.
 #[derive(Default)]
 pub struct Unit {
     /// Its last attempt of any kind.
     pub latest: Option<usize>,
     /// Forgotten when its command or gate starts again.
-    pub finding: Option<Finding>,
+    pub finding: Option<Judged>,
     /// How often in a row its command has started.
     pub tries: u32,
 }
@@ -86,11 +71,11 @@ struct Progress {
     /// Of a step with `each`, by position in its plan.
     tasks: HashMap<usize, Unit>,
     /// By tree.
-    reds: HashMap<String, Finding>,
+    reds: HashMap<String, Judged>,
     approved_trees: HashSet<String>,
     /// The attempt that started a delivering command on each tree, unless approved since.
     deliveries: HashMap<String, usize>,
-    survey: Option<Finding>,
+    survey: Option<Judged>,
     suites: BTreeMap<String, Suite>,
     fixes: u32,
     /// How many calls of `fix` had been made when tries were last granted.
@@ -148,9 +133,9 @@ impl State {
     }
 
     /// The step's verdict, if that still holds for the run's tree.
-    pub fn finding(&self, step: usize) -> Option<&Finding> {
+    pub fn finding(&self, step: usize) -> Option<&Judged> {
         let (progress, purpose) = (&self.steps[step], self.step(step).purpose);
-        let holds = |finding: &&Finding| {
+        let holds = |finding: &&Judged| {
             !purpose.is_about_one_tree() || self.attempt(finding.attempt).tree == self.tree
         };
         let own = progress.unit.finding.as_ref().filter(holds);
@@ -159,12 +144,12 @@ impl State {
 
     pub fn is_task_green(&self, step: usize, task: usize) -> bool {
         let finding = self.task_unit(step, task).and_then(|unit| unit.finding.as_ref());
-        finding.is_some_and(Finding::is_green)
+        finding.is_some_and(Judged::is_green)
     }
 
     pub fn is_green(&self, step: usize) -> bool {
         match (self.step(step).each, self.tasks(step).len()) {
-            (None, _) => self.finding(step).is_some_and(Finding::is_green),
+            (None, _) => self.finding(step).is_some_and(Judged::is_green),
             (Some(_), 0) => false,
             (Some(_), count) => (0..count).all(|task| self.is_task_green(step, task)),
         }

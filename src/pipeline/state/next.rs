@@ -1,9 +1,9 @@
 //! What to do next. It follows from the journal alone, so a resumed run does what the killed one
 //! would have done.
 
-use super::{Finding, State, Unit};
+use super::{State, Unit};
 use crate::gate::Purpose;
-use crate::pipeline::record::{Job, Question, Why};
+use crate::pipeline::record::{Job, Judged, Question, Why};
 use crate::report::Verdict;
 use crate::report::codes::pipeline::CANNOT_START;
 
@@ -57,7 +57,7 @@ impl State {
 
     fn next_in(&self, step: usize) -> Move {
         let (config, progress) = (self.step(step), &self.steps[step]);
-        let stands = |finding: &&Finding| {
+        let stands = |finding: &&Judged| {
             finding.attempt >= self.fresh_from
                 || (config.purpose.red_stands() && finding.report.verdict() == Verdict::Red)
         };
@@ -89,7 +89,7 @@ impl State {
         }
     }
 
-    fn after_failure(&self, step: usize, finding: &Finding) -> Move {
+    fn after_failure(&self, step: usize, finding: &Judged) -> Move {
         let (config, progress) = (self.step(step), &self.steps[step]);
         // A reviewer or a CI that did not answer has said nothing about the work.
         let is_about_the_work = finding.report.verdict() == Verdict::Red

@@ -1,8 +1,8 @@
 //! When a planner, a worker or a reviewer runs again, and when the checks are tried before any does.
 
-use super::{Finding, State, Unit};
+use super::{State, Unit};
 use crate::gate::Purpose;
-use crate::pipeline::record::Job;
+use crate::pipeline::record::{Job, Judged};
 use crate::report::Verdict;
 use crate::report::codes::command::TIMED_OUT;
 use crate::report::codes::pipeline::{CANNOT_START, FILTER_UNUSABLE, TASK_CONFLICT};
@@ -10,7 +10,7 @@ use crate::report::codes::pipeline::{CANNOT_START, FILTER_UNUSABLE, TASK_CONFLIC
 impl State {
     /// Whether a step or a task that was not green runs again, with no `resume`.
     pub fn gets_another_try(&self, step: usize, unit: &Unit) -> bool {
-        let (config, Some(Finding { report, .. })) = (self.step(step), &unit.finding) else {
+        let (config, Some(Judged { report, .. })) = (self.step(step), &unit.finding) else {
             return false;
         };
         let may_go_otherwise = match config.purpose {
@@ -26,7 +26,7 @@ impl State {
     }
 
     /// The report that this start of a step or a task is another try after.
-    pub fn last_try(&self, step: usize, job: Job) -> Option<&Finding> {
+    pub fn last_try(&self, step: usize, job: Job) -> Option<&Judged> {
         let unit = self.unit_of(step, job).filter(|unit| self.gets_another_try(step, unit));
         unit?.finding.as_ref()
     }
@@ -64,7 +64,7 @@ impl State {
         })
     }
 
-    pub(super) fn failed_start(&self, step: usize) -> Option<&Finding> {
+    pub(super) fn failed_start(&self, step: usize) -> Option<&Judged> {
         self.steps[step].survey.as_ref().filter(|survey| survey.report.has(&CANNOT_START))
     }
 }

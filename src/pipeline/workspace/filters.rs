@@ -8,6 +8,7 @@ use std::path::Path;
 
 use super::settings::matching;
 use crate::pipeline::record::Setting;
+use crate::process::shell_quote;
 use crate::report::codes::pipeline::FILTER_UNUSABLE;
 use crate::report::{Untrusted, bail};
 use crate::tree::Git;
@@ -32,12 +33,12 @@ impl Filters {
             // Git LFS compares its input with the file on disk, so it stays in the copy.
             let enter = if name == LFS { Path::new(".") } else { user.top() };
             let quoted = |path: &Path| {
-                let word = path.to_string_lossy().replace('\'', r"'\''");
+                let word = shell_quote(&path.to_string_lossy());
                 // git expands `%f` in all but a long-running filter.
                 if key.ends_with(".process") { word } else { word.replace('%', "%%") }
             };
             *command = format!(
-                "cd '{}' || exit; unset GIT_WORK_TREE GIT_INDEX_FILE; export GIT_DIR='{}'; {command}",
+                "cd {} || exit; unset GIT_WORK_TREE GIT_INDEX_FILE; export GIT_DIR={}; {command}",
                 quoted(enter),
                 quoted(&repository),
             );

@@ -1,4 +1,7 @@
 //! Where commands run: copies of the run's tree, and what stands between them and the machine.
+//!
+//! Every tree lies in the run's own `store`. A command gets a fresh `checkout` of one, inside the
+//! `sandbox` unless it delivers. Of the user's repository, only the run's branch ever moves.
 
 pub mod carry;
 mod checkout;
@@ -18,7 +21,6 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 pub use checkout::{Access, Checkout};
-use environment::Environment;
 use filters::Filters;
 pub use liveness::{Liveness, make_fifo};
 use protected::Protection;
@@ -33,6 +35,7 @@ use crate::config::{Agent, Committed, Config};
 use crate::process::Context;
 use crate::report::{Untrusted, secrets};
 use crate::tree::Git;
+use crate::tree::scratch::PythonImports;
 
 /// The variables that only a delivering command gets.
 const CREDENTIALS: [&str; 5] =
@@ -49,7 +52,7 @@ pub struct Workspace {
     pub notes: Vec<String>,
     sandbox: Option<Sandbox>,
     carried: Vec<PathBuf>,
-    environment: Environment,
+    imports: PythonImports,
     redirection: Redirection,
     filters: Filters,
     protection: Protection,
@@ -89,7 +92,7 @@ impl Workspace {
             context: context.clone(),
             home: home.clone(),
             filters: Filters::of(&user)?,
-            environment: Environment::of(context, &user)?,
+            imports: environment::python_imports(context, &user)?,
             redirection: Redirection::of(context, &user, &config.text)?,
             protection: Protection::new(committed, &store, &begun.base.id)?,
             store,
@@ -111,7 +114,8 @@ impl Workspace {
         if copy.access == Access::Judge && self.sandbox.is_none() {
             self.redirection.move_variables(&mut context, &copy.top);
         }
-        self.environment.redirect(&mut context, &copy.top);
+        self.imports.redirect(&mut context, &copy.top);
+        environment::move_cargo_folders(&mut context, &self.begun.repository, &copy.top);
         if copy.access == Access::Deliverer {
             let remotes = remotes::Remotes::find(&self.user_git(), &self.begun.remotes)?;
             for (key, value) in &remotes.secret {
