@@ -123,7 +123,7 @@ fn requests_in(change: &Change, file: &File, age: Age) -> Vec<Use> {
     found
 }
 
-/// A test that calls what the code now calls supplies nothing. It treats the answer in the same way.
+/// To call what the code now calls supplies nothing. It gives the answer the same treatment.
 fn answers_in(change: &Change, file: &File, age: Age) -> Result<Vec<(usize, Use)>, Untrusted> {
     let Some(tree) = parse_changed(file, age) else {
         let words = tokens(&data(change, file, age)?).into_iter();
@@ -160,7 +160,7 @@ fn called(name: &str) -> String {
     format!("{name}()")
 }
 
-/// A name without its sigil, or a string. Of `"shop.tax.rate"`, which a mock is given, the last part.
+/// A name without its sigil, or a string. Of a mock's `"shop.tax.rate"`, the last part.
 fn word(node: Syntax<'_>) -> Option<&str> {
     let is_name = ["identifier", "symbol", "constant", "variable"];
     let is_name = is_name.iter().any(|it| node.kind().ends_with(it));

@@ -1,4 +1,4 @@
-//! Tests that were written anew, so that no body is like the old one. Such a loss is only `suspect`.
+//! Tests that were written anew, with no body like the old one. Such a loss is only `suspect`.
 //!
 //! The old form must pass on the new code, so nobody gets rid of a failure in this way.
 
