@@ -1,20 +1,8 @@
 //! The inventory's paths: relative to the working directory, and parted by `/`.
 
 /// A folder with one of these is a project.
-pub const MANIFESTS: [&str; 12] = [
-    "package.json",
-    "pyproject.toml",
-    "setup.py",
-    "pytest.ini",
-    "tox.ini",
-    "Cargo.toml",
-    "go.mod",
-    "Gemfile",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    "deno.json",
-];
+pub const MANIFESTS: &str = "package.json pyproject.toml setup.py pytest.ini tox.ini Cargo.toml \
+    go.mod Gemfile pom.xml build.gradle build.gradle.kts deno.json";
 
 /// Empty for the working directory.
 pub fn folder(path: &str) -> &str {

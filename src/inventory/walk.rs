@@ -8,45 +8,18 @@ use super::paths;
 use crate::process::Context;
 use crate::report::codes::general::UNREADABLE;
 use crate::report::{Reason, Untrusted};
+use crate::syntax::name::is_in;
 
-const FOREIGN: [&str; 16] = [
-    "node_modules",
-    "bower_components",
-    "vendor",
-    "vendored",
-    "_vendor",
-    "third_party",
-    "third-party",
-    "thirdparty",
-    "3rdparty",
-    "site-packages",
-    "__pycache__",
-    "_deps",
-    "testdata",
-    "test_data",
-    "test-data",
-    "__fixtures__",
-];
+const FOREIGN: &str = "node_modules bower_components vendor vendored _vendor third_party \
+    third-party thirdparty 3rdparty site-packages __pycache__ _deps testdata test_data test-data \
+    __fixtures__";
 /// Below a folder of tests, these hold input.
-const INPUT: [&str; 11] = [
-    "fixtures",
-    "fixture",
-    "resources",
-    "samples",
-    "sample",
-    "data",
-    "templates",
-    "snapshots",
-    "__snapshots__",
-    "assets",
-    "example_scripts",
-];
+const INPUT: &str = "fixtures fixture resources samples sample data templates snapshots \
+    __snapshots__ assets example_scripts";
 /// A folder with one of these is a clone, an environment or a build.
-const NOT_SOURCE: [&str; 5] =
-    [".git", "pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt", "conda-meta"];
+const NOT_SOURCE: &str = ".git pyvenv.cfg CACHEDIR.TAG CMakeCache.txt conda-meta";
 /// A suite of such a name may have a manifest of its own.
-const SUITES: [&str; 8] =
-    ["unit", "integration", "e2e", "functional", "acceptance", "system", "smoke", "api"];
+const SUITES: &str = "unit integration e2e functional acceptance system smoke api";
 
 /// The files below the working directory, in order, and a reason for each folder that could not
 /// be listed.
@@ -83,16 +56,16 @@ pub fn would_list(context: &Context, path: &str) -> bool {
 
 fn is_own(top: &Path, folder: &str) -> bool {
     let name = paths::file_name(folder);
-    let has = |names: &[&str]| names.iter().any(|it| top.join(folder).join(it).exists());
+    let has = |names: &str| names.split(' ').any(|it| top.join(folder).join(it).exists());
     let is_sample = || match paths::is_among_tests(folder) && !folder.contains("src/test/java/") {
         true => {
-            INPUT.contains(&name) && holds_input(top, folder)
-                || (!SUITES.contains(&name) && has(&paths::MANIFESTS))
+            is_in(INPUT, name) && holds_input(top, folder)
+                || (!is_in(SUITES, name) && has(paths::MANIFESTS))
         }
         false => name == "fixtures" || folder.ends_with("src/it"),
     };
     folder.is_empty()
-        || !(FOREIGN.contains(&name) || name.contains("{{") || has(&NOT_SOURCE) || is_sample())
+        || !(is_in(FOREIGN, name) || name.contains("{{") || has(NOT_SOURCE) || is_sample())
 }
 
 /// `tests/data` may be the tests of a package called `data`, and is then a package itself.

@@ -141,7 +141,7 @@ impl Naming {
 
     /// How many bytes of a path are the nearest folder with a manifest, and its `/`.
     pub(super) fn project(&self, path: &str) -> usize {
-        let has_manifest = |read: Read<'_>| paths::MANIFESTS.into_iter().find_map(read).map(drop);
+        let has_manifest = |read: Read<'_>| paths::MANIFESTS.split(' ').find_map(read).map(drop);
         let folder =
             self.nearest(&self.projects, path, has_manifest).map_or("", |(folder, _)| folder);
         folder.len() + usize::from(!folder.is_empty())

@@ -10,6 +10,7 @@ use crate::inventory::{
 use crate::process::{cores, in_parallel};
 use crate::prove::planting::Planter;
 use crate::report::Untrusted;
+use crate::syntax::name::is_in;
 
 /// The item for the assertions of all tests together.
 pub const ALL: &str = "assertion:*";
@@ -234,21 +235,11 @@ pub fn is_test_side(file: &TestFile) -> bool {
 
 /// Whether its place or its name says that it is there for tests.
 pub fn is_test_support(path: &str) -> bool {
-    const WORDS: [&str; 10] = [
-        "test",
-        "tests",
-        "testing",
-        "testutil",
-        "testutils",
-        "testhelpers",
-        "conftest",
-        "spec",
-        "harness",
-        "matchers",
-    ];
+    const WORDS: &str = "test tests testing testutil testutils testhelpers conftest spec harness \
+        matchers";
     let mut words = path.split(['/', '.', '_', '-']);
     Language::of(path).is_some_and(|it| it != Language::CMake)
-        && (is_among_tests(path) || words.any(|word| WORDS.contains(&word)))
+        && (is_among_tests(path) || words.any(|word| is_in(WORDS, word)))
 }
 
 /// What stands right before the name, and the name: `check` and `same` of `util.check.same`.

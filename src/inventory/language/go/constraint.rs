@@ -2,42 +2,11 @@
 
 use crate::inventory::language::target::{Target, is_this_machine};
 use crate::inventory::paths;
+use crate::syntax::name::is_in;
 
-const PLATFORMS: [&str; 33] = [
-    "aix",
-    "android",
-    "darwin",
-    "dragonfly",
-    "freebsd",
-    "hurd",
-    "illumos",
-    "ios",
-    "js",
-    "linux",
-    "netbsd",
-    "openbsd",
-    "plan9",
-    "solaris",
-    "wasip1",
-    "windows",
-    "zos",
-    "386",
-    "amd64",
-    "arm",
-    "arm64",
-    "loong64",
-    "mips",
-    "mipsle",
-    "mips64",
-    "mips64le",
-    "ppc64",
-    "ppc64le",
-    "riscv64",
-    "s390x",
-    "sparc64",
-    "wasm",
-    "ppc",
-];
+const PLATFORMS: &str = "aix android darwin dragonfly freebsd hurd illumos ios js linux netbsd \
+    openbsd plan9 solaris wasip1 windows zos 386 amd64 arm arm64 loong64 mips mipsle mips64 \
+    mips64le ppc64 ppc64le riscv64 s390x sparc64 wasm ppc";
 const DEPTH: usize = 32;
 
 pub struct Constraint {
@@ -50,7 +19,7 @@ pub struct Constraint {
 pub fn of(path: &str, text: &str) -> Vec<Constraint> {
     let suffixes = paths::stem(path).trim_end_matches("_test").split('_').skip(1);
     let suffixes: Vec<_> = suffixes.collect();
-    let named = suffixes.into_iter().rev().take(2).take_while(|it| PLATFORMS.contains(it));
+    let named = suffixes.into_iter().rev().take(2).take_while(|it| is_in(PLATFORMS, it));
     let mut found: Vec<_> =
         named.map(|it| Constraint { target: atom(it), text: format!("_{it}"), line: 1 }).collect();
     let header = || (1..).zip(text.lines()).take_while(|(_, line)| !line.starts_with("package "));
@@ -111,7 +80,7 @@ fn atom(name: &str) -> Target {
         "ignore" => Target::Always(false),
         "gc" => Target::Platform(Some(true)),
         "gccgo" | "tinygo" | "appengine" => Target::Platform(Some(false)),
-        _ if name == "unix" || PLATFORMS.contains(&name) => {
+        _ if name == "unix" || is_in(PLATFORMS, name) => {
             Target::Platform(Some(is_this_machine(name)))
         }
         _ if name == "cgo" || name.starts_with("go1.") || name.starts_with("goexperiment.") => {

@@ -2,36 +2,15 @@
 
 use super::imports::{imported, names};
 use crate::inventory::reader::{Asserts, Dialect, Skip, Source, reason_in};
+use crate::syntax::name::is_in;
 use crate::syntax::source::Syntax;
 
 pub const DIALECT: Dialect = Dialect { skip, assertion };
 
 /// What ava and tape have on the value that they give to a test.
-const ON_THE_TEST: [&str; 23] = [
-    "is",
-    "not",
-    "true",
-    "false",
-    "truthy",
-    "falsy",
-    "deepEqual",
-    "notDeepEqual",
-    "like",
-    "throws",
-    "throwsAsync",
-    "notThrows",
-    "notThrowsAsync",
-    "regex",
-    "notRegex",
-    "snapshot",
-    "pass",
-    "fail",
-    "ok",
-    "notOk",
-    "equal",
-    "notEqual",
-    "same",
-];
+const ON_THE_TEST: &str = "is not true false truthy falsy deepEqual notDeepEqual like throws \
+    throwsAsync notThrows notThrowsAsync regex notRegex snapshot pass fail ok notOk equal notEqual \
+    same";
 
 /// `this.skip()`, `t.skip("why")`, and Playwright's `test.skip(question, "why")`.
 pub fn skip(node: Syntax<'_>) -> Option<Skip<'_>> {
@@ -92,7 +71,7 @@ fn assertion<'t>(node: Syntax<'t>, source: &Source<'t>) -> Option<Asserts<'t>> {
         || has("assert")
     {
         Some(Asserts::by(callee, is_bare))
-    } else if first_call.owner() == "t" && ON_THE_TEST.contains(&first_call.name) {
+    } else if first_call.owner() == "t" && is_in(ON_THE_TEST, first_call.name) {
         Some(Asserts { reporter: Some(root), ..Asserts::by(callee, is_bare) })
     } else {
         is_from_assert(root, source).then(|| Asserts::by(callee, is_bare))

@@ -11,22 +11,13 @@ use crate::inventory::reader::{
     Asserts, Dialect, Reader, Scope, Skip, Source, is_block, name_of, questions_between, reason_in,
 };
 use crate::inventory::written::{Class, Collection, Name, Standing, TestFile};
+use crate::syntax::name::is_in;
 use crate::syntax::source::Syntax;
 
 pub const DIALECT: Dialect = Dialect { skip, assertion };
 
-const SET_UPS: [&str; 10] = [
-    "setUp",
-    "setUpClass",
-    "asyncSetUp",
-    "setUpModule",
-    "setup",
-    "setup_method",
-    "setup_class",
-    "setup_module",
-    "setup_function",
-    "setUpTestData",
-];
+const SET_UPS: &str = "setUp setUpClass asyncSetUp setUpModule setup setup_method setup_class \
+    setup_module setup_function setUpTestData";
 
 pub fn read(reader: Reader<'_>, naming: &PythonNaming) -> TestFile {
     let (root, mut scope) = (reader.source.root, Scope::default());
@@ -201,7 +192,7 @@ impl<'t> Python<'t, '_> {
             let definition = statement.field("definition").unwrap_or(statement);
             if definition.is_function() {
                 let is_automatic = decorators(statement).any(|it| it.text().contains("autouse"));
-                if is_automatic || SET_UPS.contains(&definition.function_name()) {
+                if is_automatic || is_in(SET_UPS, definition.function_name()) {
                     scope.add(source.skips_in(definition));
                 }
             } else if definition.kind() != "class_definition" {

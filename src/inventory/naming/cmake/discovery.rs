@@ -6,8 +6,8 @@ use regex::Regex;
 
 use crate::inventory::written::Name;
 
-pub const COMMANDS: [&str; 4] =
-    ["gtest_discover_tests", "gtest_add_tests", "catch_discover_tests", "doctest_discover_tests"];
+pub const COMMANDS: &str = "gtest_discover_tests gtest_add_tests catch_discover_tests \
+    doctest_discover_tests";
 
 static MACRO: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let google = r"(TEST|TEST_F|TEST_P|TYPED_TEST|TYPED_TEST_P)\s*\(\s*(\w+)\s*,\s*(\w+)";

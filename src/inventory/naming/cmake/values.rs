@@ -13,14 +13,8 @@ use crate::inventory::written::Name;
 const LONGEST: usize = 1 << 20;
 const WORK_PER_PATTERN: usize = 2000;
 
-pub const COMMANDS: [&str; 6] = [
-    "string",
-    "file",
-    "get_filename_component",
-    "cmake_path",
-    "aux_source_directory",
-    "cmake_parse_arguments",
-];
+pub const COMMANDS: &str = "string file get_filename_component cmake_path aux_source_directory \
+    cmake_parse_arguments";
 
 /// The variable that a command writes, and its value. `None` if that is not worked out.
 pub fn compute<'w>(

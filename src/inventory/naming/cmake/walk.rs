@@ -10,6 +10,7 @@ use super::{discovery, values};
 use crate::inventory::paths;
 use crate::inventory::written::Name;
 use crate::process::Context;
+use crate::syntax::name::is_in;
 
 /// Files, loops and calls within each other.
 const DEEPEST: usize = 32;
@@ -157,21 +158,13 @@ impl<'a> Walk<'a> {
     }
 
     fn command(&mut self, script: &Script, command: &Command, way: Way<'_>) -> Option<()> {
-        const FOLLOWED: [&str; 8] = [
-            "set",
-            "list",
-            "project",
-            "include",
-            "add_subdirectory",
-            "add_test",
-            "add_executable",
-            "target_sources",
-        ];
+        const FOLLOWED: &str = "set list project include add_subdirectory add_test add_executable \
+            target_sources";
         let name = command.name.as_str();
-        let discovers = discovery::COMMANDS.contains(&name);
+        let discovers = is_in(discovery::COMMANDS, name);
         let function = self.functions.get(name).or_else(|| self.inherited_functions.get(name));
         let function = function.filter(|_| !discovers).cloned();
-        let is_followed = discovers || FOLLOWED.contains(&name) || values::COMMANDS.contains(&name);
+        let is_followed = discovers || is_in(FOLLOWED, name) || is_in(values::COMMANDS, name);
         if function.is_none() && !is_followed {
             return self.forget(command);
         }
