@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 
 use super::invocation::Invocation;
-use super::path::file_name;
 use super::programs::{is_interpreter, is_passive, is_shell, is_test, takes_pattern_first};
 use super::tools::{Tool, ToolKind};
 use super::wrappers::may_run_package_script;
 use crate::syntax::name::is_in;
+use crate::syntax::path::file_name;
 use crate::syntax::shell::{self, Assignment, Dialect, Node, Redirect, Tree, Word};
 
 /// The most scripts inside one another that are followed.

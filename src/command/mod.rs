@@ -11,7 +11,6 @@
 
 mod invocation;
 mod line;
-mod path;
 pub mod programs;
 mod selection;
 #[cfg(test)]
@@ -19,8 +18,9 @@ mod tests;
 mod tools;
 mod wrappers;
 
+pub use crate::syntax::path::file_name;
 pub use invocation::Invocation;
 pub use line::CommandLine;
-pub use path::{file_name, program_name};
+pub use programs::program_name;
 pub use selection::tested_ending;
 pub use tools::{Tool, ToolKind};

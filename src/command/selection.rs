@@ -1,8 +1,8 @@
 //! Which of a project's tests a command runs, going by its words.
 
 use super::invocation::Invocation;
-use super::path::file_name;
 use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::file_name;
 
 /// The runners, and the programs that start them, by a file ending of their tests' language.
 const TESTED_BY: &[(&str, &str)] = &[

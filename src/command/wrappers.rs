@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::path::program_name;
-use super::programs::is_shell;
+use super::programs::{is_shell, program_name};
 use super::tools::{Tool, takes_value};
 use crate::syntax::name::is_in;
 

@@ -30,11 +30,7 @@ pub fn decode(
 
 /// What a server or a program answered, as text. It may be anything, so none of it is refused.
 pub fn answer_text(bytes: &[u8]) -> String {
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    let mut text = String::with_capacity(bytes.len());
-    // Neither reading from memory nor decoding with replacement can fail.
-    drop(decoder.encoding(Some(UTF_8)).bom_override(true).build(bytes).read_to_string(&mut text));
-    text
+    UTF_8.decode(bytes).0.into_owned()
 }
 
 /// The second value in `<?xml version="1.0" encoding="..."?>`. A declaration that can be read as

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 pub use crate::report::Cause;
+use crate::syntax::name::words;
 
 /// One thing that may keep a test from running.
 #[derive(Clone, Debug, PartialEq)]
@@ -136,36 +137,22 @@ struct Words(String);
 
 impl Words {
     fn of(text: &str) -> Self {
-        let (mut words, mut previous) = (String::from(" "), ' ');
-        for c in text.chars().take(4000) {
-            let is_break = !c.is_alphanumeric() || (c.is_uppercase() && previous.is_lowercase());
-            if is_break && !words.ends_with(' ') {
-                words.push(' ');
-            }
-            words.extend(c.to_lowercase().filter(|c| c.is_alphanumeric()));
-            previous = c;
-        }
-        words.push(' ');
-        Self(words)
+        Self(format!(" {} ", words(&text[..text.floor_char_boundary(4000)]).join(" ")))
     }
 
     /// The phrases are parted by commas.
     fn has_any(&self, phrases: &str) -> bool {
-        phrases.split(',').any(|phrase| {
-            self.0.match_indices(phrase).any(|(at, _)| {
-                self.0[..at].ends_with(' ') && self.0[at + phrase.len()..].starts_with(' ')
-            })
-        })
+        phrases.split(',').any(|phrase| self.0.contains(&format!(" {phrase} ")))
     }
 
     /// As in `Python 3.12` or `PY311`.
     fn names_a_release(&self) -> bool {
-        LANGUAGES.split(',').any(|language| {
-            self.0.match_indices(language).any(|(at, _)| {
-                let rest = self.0[at + language.len()..].trim_start_matches([' ', 'v']);
-                self.0[..at].ends_with(' ') && rest.starts_with(|c: char| c.is_ascii_digit())
-            })
-        })
+        let is_release = |rest: &str| {
+            rest.trim_start_matches([' ', 'v']).starts_with(|c: char| c.is_ascii_digit())
+        };
+        LANGUAGES
+            .split(',')
+            .any(|language| self.0.split(&format!(" {language}")).skip(1).any(is_release))
     }
 }
 

@@ -5,15 +5,13 @@
 
 use std::collections::HashMap;
 
-use super::paths;
 use super::written::Language;
-use crate::input::{MIB, read_text};
+use crate::input::read_text;
 use crate::process::Context;
 use crate::report::Item;
-use crate::syntax::name::joined_path;
-use crate::syntax::source::{self, Syntax, Tree};
+use crate::syntax::path::{file_name, joined_path, tails};
+use crate::syntax::source::{SIZE_LIMIT, Syntax, Tree};
 
-const SIZE_LIMIT: u64 = 8 * MIB;
 /// Where a module or a document lies that is named without its folder.
 const HOMES: [&str; 7] = ["", "src", "lib", "doc", "docs", "test", "tests"];
 const MOST_PARTS: usize = 12;
@@ -58,8 +56,7 @@ impl<'a> Doctests<'a> {
     pub fn explain(&mut self, result: &Item) -> bool {
         if let Some((path, line)) = rust_place(&result.name) {
             // Cargo counts from the workspace, which may lie above the working directory.
-            let ends = path.match_indices('/').map(|(at, _)| &path[at + 1..]);
-            return [path].into_iter().chain(ends).take(MOST_PARTS).any(|path| {
+            return tails(path).take(MOST_PARTS).any(|path| {
                 let places = self.places(&joined_path("", path));
                 places.blocks.binary_search(&line).is_ok()
                     || places.generated.is_some_and(|first| first <= line)
@@ -109,7 +106,7 @@ fn in_homes(names: &[String]) -> impl Iterator<Item = String> {
 }
 
 fn is_document(path: &str) -> bool {
-    let end = paths::file_name(path).rsplit_once('.').map(|(_, end)| end);
+    let end = file_name(path).rsplit_once('.').map(|(_, end)| end);
     matches!(end, Some("rst" | "md" | "txt" | "doctest"))
 }
 
@@ -139,8 +136,9 @@ fn places_in(text: &str) -> Places {
 
 fn owners(path: &str, text: &str) -> Vec<String> {
     let may_have_one = text.contains(">>>") || text.contains("__doc__");
-    let tree = may_have_one.then(|| Tree::parse(path, text, source::Language::Python).ok());
-    let Some(tree) = tree.flatten() else { return Vec::new() };
+    let Some(tree) = may_have_one.then(|| Tree::of_file(path, text)).flatten() else {
+        return Vec::new();
+    };
     let owner = |node: Syntax<'_>| {
         let name = match node.assignment() {
             Some((target, _)) if target.text().starts_with("__test__") => Some("__test__"),
@@ -149,8 +147,8 @@ fn owners(path: &str, text: &str) -> Vec<String> {
             None if node.kind() == "string" && node.text().contains(">>>") => None,
             None => return None,
         };
-        let is_definition = |it: &Syntax<'_>| it.is_function() || it.kind() == "class_definition";
-        let definitions = node.ancestors().filter(is_definition).map(Syntax::function_name);
+        let definitions =
+            node.ancestors().filter(|it| it.is_definition()).map(Syntax::function_name);
         let mut names: Vec<_> = name.into_iter().chain(definitions).collect();
         names.reverse();
         Some(names.join("."))

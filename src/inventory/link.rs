@@ -23,11 +23,9 @@ fn include(files: &mut [TestFile]) {
     let target = |from: usize, paths: &[String]| {
         paths.iter().filter_map(|it| by_path.get(it.as_str()).copied()).find(|to| *to != from)
     };
-    let targets: Vec<Vec<_>> = files
-        .iter()
-        .enumerate()
-        .map(|(from, file)| file.includes.iter().map(|it| target(from, &it.paths)).collect())
-        .collect();
+    let targets_of =
+        |from: usize| files[from].includes.iter().map(|it| target(from, &it.paths)).collect();
+    let targets: Vec<Vec<_>> = (0..files.len()).map(targets_of).collect();
     let included: HashSet<_> = targets.iter().flatten().flatten().collect();
     let mut open: Vec<_> =
         (0..files.len()).filter(|it| !included.contains(it)).map(|it| (it, Vec::new())).collect();
@@ -41,10 +39,9 @@ fn include(files: &mut [TestFile]) {
             let module = [files[from].module.as_str(), &include.module].join("::");
             files[to].module = module.trim_matches(':').to_owned();
             files[to].program = files[from].program.clone();
-            files[to]
-                .tests
-                .iter_mut()
-                .for_each(|test| test.conditions.extend(conditions.iter().cloned()));
+            for test in &mut files[to].tests {
+                test.conditions.extend(conditions.iter().cloned());
+            }
             open.push((to, conditions));
         }
     }
@@ -74,21 +71,14 @@ impl<'f> Classes<'f> {
         while let Some((file, class)) = found.get(next).copied().filter(|_| next < MOST_ANCESTORS) {
             next += 1;
             for base in &class.bases {
-                let named = self
-                    .by_name
-                    .get(&(self.files[file].language, base))
-                    .map_or(&[][..], Vec::as_slice);
+                let named = self.in_language(self.files[file].language, base);
                 let near = &named[named.partition_point(|it| it.0 < file)
                     ..named.partition_point(|it| it.0 <= file)];
                 let is_new =
                     |it: &&(usize, &Class)| !found.iter().any(|old| std::ptr::eq(old.1, it.1));
                 let has_other = near.iter().any(|it| !std::ptr::eq(it.1, class));
-                let new: Vec<_> = if has_other { near } else { named }
-                    .iter()
-                    .take(8)
-                    .filter(is_new)
-                    .copied()
-                    .collect();
+                let meant = if has_other { near } else { named };
+                let new: Vec<_> = meant.iter().take(8).filter(is_new).copied().collect();
                 found.extend(new);
             }
         }
@@ -98,12 +88,12 @@ impl<'f> Classes<'f> {
     /// The classes of this name, in any language.
     pub fn named(&self, name: &str) -> Vec<(usize, &'f Class)> {
         let languages = [Language::Python, Language::Ruby, Language::Java].into_iter();
-        let named = languages.filter_map(|it| self.by_name.get(&(it, name))).flatten();
+        let named = languages.flat_map(|it| self.in_language(it, name));
         named.filter(|(_, class)| !class.is_group).copied().collect()
     }
 
-    fn knows(&self, language: Language, name: &str) -> bool {
-        self.by_name.contains_key(&(language, name))
+    fn in_language<'s>(&'s self, language: Language, name: &'s str) -> &'s [(usize, &'f Class)] {
+        self.by_name.get(&(language, name)).map_or(&[], Vec::as_slice)
     }
 }
 
@@ -131,8 +121,9 @@ fn collect_classes(files: &mut [TestFile]) {
         });
         let is_collected = class.collection != Collection::Never
             && declared.unwrap_or(is_test_case || class.collection == Collection::ByName);
-        let has_unknown_base =
-            line().flat_map(|it| &it.bases).any(|it| !classes.knows(files[at].language, it));
+        let has_unknown_base = line()
+            .flat_map(|it| &it.bases)
+            .any(|it| classes.in_language(files[at].language, it).is_empty());
         Lineage {
             is_collected,
             is_test_case,
@@ -141,11 +132,8 @@ fn collect_classes(files: &mut [TestFile]) {
             inherits_tests: is_collected && ancestors.iter().any(|it| !it.1.tests.is_empty()),
         }
     };
-    let lineages: Vec<Vec<_>> = files
-        .iter()
-        .enumerate()
-        .map(|(at, file)| file.classes.iter().map(|it| lineage(at, it)).collect())
-        .collect();
+    let of_file = |at: usize| files[at].classes.iter().map(|it| lineage(at, it)).collect();
+    let lineages: Vec<Vec<_>> = (0..files.len()).map(of_file).collect();
     for (file, lineages) in files.iter_mut().zip(lineages) {
         let is_python = file.language == Language::Python;
         for (class, lineage) in file.classes.iter_mut().zip(lineages) {

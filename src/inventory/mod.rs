@@ -11,12 +11,14 @@
 mod condition;
 mod doctests;
 mod language;
+mod layout;
 mod link;
 mod matching;
 mod naming;
-mod paths;
 mod plant;
 mod reader;
+mod reading;
+mod script_runners;
 mod walk;
 mod written;
 
@@ -30,17 +32,18 @@ use std::collections::HashSet;
 pub use condition::{Cause, Condition};
 pub use doctests::{Doctests, is_doctest};
 pub use language::go::{GoRun, surely_ran as go_package_surely_ran};
+pub use layout::is_among_tests;
 pub use matching::{Match, TestId, named_class, named_file, names_suite};
 pub use naming::{Naming, compile_glob};
-pub use paths::{folder, is_among_tests, stem};
 pub use plant::make_fail;
+pub use reading::Unreadable;
 pub use written::{Assertion, Body, Detail, Helper, Language, Role, Standing, Test, TestFile};
 
-use crate::input::{MIB, read_text};
-use crate::process::{Context, cores, in_parallel};
-use crate::report::{Item, Reason, Untrusted};
+pub use crate::syntax::path::{folder, stem};
+use reading::{Found, Reading};
 
-const SIZE_LIMIT: u64 = 8 * MIB;
+use crate::process::{Context, cores, in_parallel};
+use crate::report::{Item, Untrusted};
 
 #[derive(Clone, Debug, Default)]
 pub struct Inventory {
@@ -49,20 +52,11 @@ pub struct Inventory {
     pub unreadable: Vec<Unreadable>,
 }
 
-/// A file of tests, or a folder, that could not be read.
-#[derive(Clone, Debug)]
-pub struct Unreadable {
-    pub path: String,
-    pub reason: Reason,
-}
-
 /// A changed file, with its text before and after the change. `None` where it does not exist.
 pub struct Versions<'a> {
     pub path: &'a str,
     pub texts: [Option<&'a str>; 2],
 }
-
-type Reading = Result<Option<TestFile>, Unreadable>;
 
 impl Inventory {
     /// All the tests below the working directory, but for ignored and vendored files and sample
@@ -73,10 +67,10 @@ impl Inventory {
 
     /// The same, in these languages alone.
     pub fn of_languages(context: &Context, languages: &[Language]) -> Result<Self, Untrusted> {
-        let (naming, (mut paths, _)) = (Naming::new(context), walk::files(context)?);
+        let reading = Reading::new(context, Detail::Outline);
+        let (mut paths, _) = reading.paths()?;
         paths.retain(|it| Language::of(it).is_some_and(|it| languages.contains(&it)));
-        paths.retain(|path| naming.may_matter(path));
-        Self::read(context, &paths, |path| read_file(context, path, &naming, None, Detail::Outline))
+        Ok(Self::default().with(context, &paths, |path| reading.file(path))?.linked())
     }
 
     /// As [`Self::of_tree`], and these files too, wherever they lie. One that was compiled from a file of the
@@ -86,22 +80,18 @@ impl Inventory {
         more: &[String],
         detail: Detail,
     ) -> Result<Self, Untrusted> {
-        let (naming, (mut paths, doubts)) = (Naming::new(context), walk::files(context)?);
-        paths.retain(|path| naming.may_matter(path));
+        let reading = Reading::new(context, detail);
+        let (mut paths, unlisted) = reading.paths()?;
         let is_script = |path: &&String| Language::of(path) == Some(Language::JavaScript);
-        let stems: HashSet<_> = paths.iter().filter(is_script).map(|it| paths::stem(it)).collect();
+        let stems: HashSet<_> = paths.iter().filter(is_script).map(|it| stem(it)).collect();
         let is_new = |path: &&String| {
-            paths.binary_search(path).is_err()
-                && !(is_script(path) && stems.contains(paths::stem(path)))
+            paths.binary_search(path).is_err() && !(is_script(path) && stems.contains(stem(path)))
         };
         let more: Vec<_> = more.iter().filter(is_new).cloned().collect();
         paths.extend(more);
-        let mut inventory =
-            Self::read(context, &paths, |path| read_file(context, path, &naming, None, detail))?;
-        inventory
-            .unreadable
-            .extend(doubts.into_iter().map(|reason| Unreadable { path: ".".to_owned(), reason }));
-        Ok(inventory)
+        let mut inventory = Self::default().with(context, &paths, |path| reading.file(path))?;
+        inventory.unreadable.extend(unlisted);
+        Ok(inventory.linked())
     }
 
     /// The tests in these files, whatever their names. The paths are relative to the working
@@ -111,10 +101,8 @@ impl Inventory {
         paths: &[String],
         detail: Detail,
     ) -> Result<Self, Untrusted> {
-        let naming = Naming::new(context);
-        Self::read(context, paths, |path| {
-            read_file(context, path, &naming, Some(Role::Tests), detail)
-        })
+        let reading = Reading::new(context, detail);
+        Ok(Self::default().with(context, paths, |path| reading.file_of_tests(path))?.linked())
     }
 
     /// As [`Self::of_files`], for pairs of a path and a text. Only the runners' settings are read
@@ -124,8 +112,9 @@ impl Inventory {
         texts: &[(String, String)],
         detail: Detail,
     ) -> Result<Self, Untrusted> {
-        let naming = Naming::new(context);
-        Self::read(context, texts, |(path, text)| parse(path, text, &naming, Role::Tests, detail))
+        let reading = Reading::new(context, detail);
+        let read = |(path, text): &(String, String)| reading.parse(path, text, Role::Tests);
+        Ok(Self::default().with(context, texts, read)?.linked())
     }
 
     /// The whole tree with its bodies, before and after a change. What the change leaves alone is
@@ -134,40 +123,27 @@ impl Inventory {
         context: &Context,
         changed: &[Versions<'_>],
     ) -> Result<[Self; 2], Untrusted> {
-        let (naming, (mut paths, _)) = (Naming::new(context), walk::files(context)?);
+        let reading = Reading::new(context, Detail::Bodies);
+        let (mut paths, _) = reading.paths()?;
         let are_changed: HashSet<_> = changed.iter().map(|it| it.path).collect();
-        paths.retain(|path| naming.may_matter(path) && !are_changed.contains(path.as_str()));
-        let mut same = Self::default();
-        same.add(context, &paths, |path| read_file(context, path, &naming, None, Detail::Bodies))?;
-        let matters =
-            |it: &&Versions<'_>| naming.may_matter(it.path) && walk::would_list(context, it.path);
-        let changed: Vec<_> = changed.iter().filter(matters).collect();
-        let mut both = [same.clone(), same];
-        for (age, inventory) in both.iter_mut().enumerate() {
-            inventory.add(context, &changed, |it| match it.texts[age] {
-                Some(text) => read_if_it_matters(it.path, text, &naming, None, Detail::Bodies),
-                None => Ok(None),
-            })?;
-        }
-        Ok(both.map(Self::linked))
+        paths.retain(|path| !are_changed.contains(path.as_str()));
+        let same = Self::default().with(context, &paths, |path| reading.file(path))?;
+        let changed: Vec<_> = changed.iter().filter(|it| reading.would_list(it.path)).collect();
+        let version = |same: Self, age: usize| {
+            let read = |it: &&Versions<'_>| {
+                it.texts[age].map_or(Ok(None), |text| reading.text(it.path, text))
+            };
+            same.with(context, &changed, read).map(Self::linked)
+        };
+        Ok([version(same.clone(), 0)?, version(same, 1)?])
     }
 
-    fn read<T: Sync>(
+    fn with<T: Sync>(
+        mut self,
         context: &Context,
         inputs: &[T],
-        read: impl Fn(&T) -> Reading + Sync,
+        read: impl Fn(&T) -> Found + Sync,
     ) -> Result<Self, Untrusted> {
-        let mut inventory = Self::default();
-        inventory.add(context, inputs, read)?;
-        Ok(inventory.linked())
-    }
-
-    fn add<T: Sync>(
-        &mut self,
-        context: &Context,
-        inputs: &[T],
-        read: impl Fn(&T) -> Reading + Sync,
-    ) -> Result<(), Untrusted> {
         let readings =
             in_parallel(inputs, cores(), |input| context.proceed().map(|()| read(input)));
         for reading in readings {
@@ -176,7 +152,7 @@ impl Inventory {
                 Err(unreadable) => self.unreadable.push(unreadable),
             }
         }
-        Ok(())
+        Ok(self)
     }
 
     fn linked(mut self) -> Self {
@@ -198,7 +174,8 @@ impl Inventory {
 
     /// The places in [`Self::files`] of all the files that a runner may mean by these paths.
     pub fn match_paths(&self, paths: &[String]) -> Vec<usize> {
-        matching::match_paths(&self.files, paths.iter().map(String::as_str))
+        let locator = matching::Locator::new(&self.files);
+        paths.iter().flat_map(|path| locator.of_path(path)).collect()
     }
 
     pub fn file(&self, path: &str) -> Option<&TestFile> {
@@ -208,70 +185,4 @@ impl Inventory {
     pub fn tests(&self) -> impl Iterator<Item = (&TestFile, &Test)> {
         self.files.iter().flat_map(|file| file.tests.iter().map(move |test| (file, test)))
     }
-}
-
-fn read_file(
-    context: &Context,
-    path: &str,
-    naming: &Naming,
-    role: Option<Role>,
-    detail: Detail,
-) -> Reading {
-    let Some(language) = Language::of(path) else { return Ok(None) };
-    let text = match read_text(context, path.as_ref(), SIZE_LIMIT) {
-        Ok(text) => text,
-        Err(_)
-            if role.is_none()
-                && naming.role(path, "") == Role::Support
-                && !may_hide_tests(context, path, language) =>
-        {
-            return Ok(None);
-        }
-        Err(doubt) => {
-            return Err(Unreadable { path: path.to_owned(), reason: doubt.into_reason() });
-        }
-    };
-    read_if_it_matters(path, &text, naming, role, detail)
-}
-
-fn read_if_it_matters(
-    path: &str,
-    text: &str,
-    naming: &Naming,
-    role: Option<Role>,
-    detail: Detail,
-) -> Reading {
-    let Some(language) = Language::of(path) else { return Ok(None) };
-    let role = role.unwrap_or_else(|| naming.role(path, text));
-    let signs: &[_] = match language {
-        Language::Python => &["def test", "TestCase", "skip", "Skip"],
-        Language::JavaScript => &["it(", "test(", "it.", "test.", "skip("],
-        Language::Rust => &["test", "mod "],
-        Language::Ruby => &["test", "shared_", " it ", "skip"],
-        Language::Java => &["Test", "assume"],
-        Language::Go | Language::CMake => &[""],
-    };
-    let has_helpers =
-        detail == Detail::Bodies && (paths::is_among_tests(path) || path.ends_with("conftest.py"));
-    match role {
-        Role::Tests => parse(path, text, naming, role, detail),
-        _ if has_helpers || signs.iter().any(|sign| text.contains(sign)) => {
-            Ok(parse(path, text, naming, role, detail).unwrap_or_default())
-        }
-        Role::Support => Ok(None),
-    }
-}
-
-/// Whether only its text could say that a file has no tests, and it lies where tests do.
-fn may_hide_tests(context: &Context, path: &str, language: Language) -> bool {
-    matches!(language, Language::Rust | Language::Java | Language::CMake)
-        && (paths::is_among_tests(path)
-            || context.path(path).metadata().is_ok_and(|it| it.len() <= SIZE_LIMIT))
-}
-
-fn parse(path: &str, text: &str, naming: &Naming, role: Role, detail: Detail) -> Reading {
-    let Some(language) = Language::of(path) else { return Ok(None) };
-    let file = TestFile { project: naming.project(path), ..TestFile::new(path, language, role) };
-    let file = language::read(file, text, naming, detail);
-    file.map(Some).map_err(|reason| Unreadable { path: path.to_owned(), reason })
 }

@@ -5,7 +5,7 @@ fn project(files: &[(&str, &str)], detail: Detail) -> Inventory {
     let bench = Bench::new();
     let context = bench.context(b"");
     for (path, text) in files {
-        std::fs::create_dir_all(context.path(paths::folder(path))).unwrap();
+        std::fs::create_dir_all(context.path(folder(path))).unwrap();
         std::fs::write(context.path(path), text).unwrap();
     }
     Inventory::of_tree(&context, detail).unwrap()

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use ignore::{DirEntry, WalkBuilder};
 
-use super::paths;
+use super::layout::{MANIFESTS, is_among_tests};
 use crate::process::Context;
 use crate::report::codes::general::UNREADABLE;
 use crate::report::{Reason, Untrusted};
 use crate::syntax::name::is_in;
+use crate::syntax::path::{file_name, folders};
 
 const FOREIGN: &str = "node_modules bower_components vendor vendored _vendor third_party \
     third-party thirdparty 3rdparty site-packages __pycache__ _deps testdata test_data test-data \
@@ -51,16 +52,16 @@ pub fn files(context: &Context) -> Result<(Vec<String>, Vec<Reason>), Untrusted>
 /// Whether a file of this path, which git does not ignore, would be among those.
 pub fn would_list(context: &Context, path: &str) -> bool {
     !path.split('/').any(|name| name.starts_with('.'))
-        && paths::folders(path).all(|folder| is_own(&context.dir, folder))
+        && folders(path).all(|folder| is_own(&context.dir, folder))
 }
 
 fn is_own(top: &Path, folder: &str) -> bool {
-    let name = paths::file_name(folder);
+    let name = file_name(folder);
     let has = |names: &str| names.split(' ').any(|it| top.join(folder).join(it).exists());
-    let is_sample = || match paths::is_among_tests(folder) && !folder.contains("src/test/java/") {
+    let is_sample = || match is_among_tests(folder) && !folder.contains("src/test/java/") {
         true => {
             is_in(INPUT, name) && holds_input(top, folder)
-                || (!is_in(SUITES, name) && has(paths::MANIFESTS))
+                || (!is_in(SUITES, name) && has(MANIFESTS))
         }
         false => name == "fixtures" || folder.ends_with("src/it"),
     };

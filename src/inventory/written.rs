@@ -1,10 +1,12 @@
 //! What the inventory knows of a file and of each test in it.
 
-use std::fmt;
 use std::ops::Range;
+
+use derive_more::Display;
 
 use super::condition::Condition;
 use crate::syntax::Span;
+use crate::syntax::path::file_name;
 
 /// The languages whose tests are found. TypeScript counts as JavaScript.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +26,7 @@ impl Language {
 
     pub fn of(path: &str) -> Option<Self> {
         match &path[memchr::memrchr(b'.', path.as_bytes())? + 1..] {
-            "txt" if path.rsplit('/').next() == Some("CMakeLists.txt") => Some(Self::CMake),
+            "txt" if file_name(path) == "CMakeLists.txt" => Some(Self::CMake),
             "ts" if path.ends_with(".d.ts") => None,
             "py" => Some(Self::Python),
             "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" => Some(Self::JavaScript),
@@ -83,10 +85,10 @@ pub struct TestFile {
 }
 
 impl TestFile {
-    pub fn new(path: &str, language: Language, role: Role) -> Self {
+    pub fn new(path: &str, project: usize, language: Language, role: Role) -> Self {
         Self {
             path: path.to_owned(),
-            project: 0,
+            project,
             language,
             role,
             runner: None,
@@ -118,7 +120,7 @@ impl TestFile {
 }
 
 /// One test as it is written. It may give many results.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Test {
     pub name: Name,
     /// The classes, modules or groups around it, outermost first.
@@ -159,7 +161,8 @@ pub enum Standing {
     Shadowed(u32),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Display)]
+#[display("{text}")]
 pub struct Name {
     /// Each computed part is a [`Name::HOLE`].
     pub text: String,
@@ -184,12 +187,6 @@ impl Name {
     }
 }
 
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     /// With its braces, if it has any. Empty for a test with no body.
@@ -202,7 +199,7 @@ pub struct Body {
     pub calls: Vec<Box<str>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Assertion {
     pub span: Span,
     pub line: u32,

@@ -2,16 +2,16 @@
 
 use super::place::Span;
 
-pub struct Command<'a> {
+pub struct Command {
     /// In lower case.
     pub name: String,
     /// Without their quotes.
-    pub arguments: Vec<&'a str>,
+    pub arguments: Vec<String>,
     pub span: Span,
 }
 
 /// The commands in order, or where the text stops being CMake.
-pub fn parse(text: &str) -> Result<Vec<Command<'_>>, usize> {
+pub fn parse(text: &str) -> Result<Vec<Command>, usize> {
     let (mut commands, mut at) = (Vec::new(), 0);
     loop {
         let start = after_blanks(text, at)?;
@@ -33,7 +33,7 @@ pub fn parse(text: &str) -> Result<Vec<Command<'_>>, usize> {
                 ')' => (at, depth) = (at + 1, depth - 1),
                 _ => {
                     let (argument, length) = argument(rest).ok_or(at)?;
-                    arguments.push(argument);
+                    arguments.push(argument.to_owned());
                     at += length;
                 }
             }

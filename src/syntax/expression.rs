@@ -35,17 +35,28 @@ pub enum Expression {
 pub fn embedded(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        let dollar = rest.match_indices('$').find(|(at, _)| rest[*at..].starts_with("${{"))?.0;
-        let inside = &rest[dollar + 3..];
-        let mut is_quoted = false;
-        let end = inside.bytes().enumerate().position(|(at, byte)| {
-            is_quoted ^= byte == b'\'';
-            !is_quoted && inside.as_bytes()[at..].starts_with(b"}}")
-        });
-        let (expression, after) = inside.split_at(end.unwrap_or(inside.len()));
+        let (_, inside) = rest.split_once("${{")?;
+        let (expression, after) = inside.split_at(length(inside).unwrap_or(inside.len()));
         rest = after;
         Some(expression)
     })
+}
+
+/// Of the expression that a text starts with, up to its `}}`.
+pub(super) fn length(text: &str) -> Option<usize> {
+    let mut is_quoted = false;
+    text.as_bytes().windows(2).position(|pair| {
+        is_quoted ^= pair[0] == b'\'';
+        !is_quoted && pair == b"}}"
+    })
+}
+
+/// The answer of `&&` over these answers if `settling` is false, and of `||` if it is true. One
+/// operand with that answer settles it, whatever is unknown of the others.
+pub fn settled_by(settling: bool, answers: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    let answers = Vec::from_iter(answers);
+    let is_settled = answers.contains(&Some(settling));
+    (is_settled || !answers.contains(&None)).then_some(is_settled == settling)
 }
 
 /// A text as GitHub hands it on. `unknown` stands for each expression that has no value.
@@ -193,15 +204,9 @@ impl Expression {
 
     /// Whether it is true. `known` gives the value of any part that the caller knows.
     pub fn holds(&self, known: &impl Fn(&Self) -> Option<Value>) -> Option<bool> {
-        // One operand that is false settles `&&`, and one that is true `||`.
-        let settled_by = |settling: bool, all: &[Self]| {
-            let answers: Vec<_> = all.iter().map(|operand| operand.holds(known)).collect();
-            let is_settled = answers.contains(&Some(settling));
-            (is_settled || !answers.contains(&None)).then_some(is_settled == settling)
-        };
         match self {
-            Self::All(all) => settled_by(false, all),
-            Self::Any(all) => settled_by(true, all),
+            Self::All(all) => settled_by(false, all.iter().map(|it| it.holds(known))),
+            Self::Any(all) => settled_by(true, all.iter().map(|it| it.holds(known))),
             _ => self.value(known).map(|value| value.as_boolean()),
         }
     }

@@ -13,11 +13,9 @@ pub fn read(text: &str) -> Tasks {
     for (span, is_indented) in lines(text) {
         let line = &text[span.clone()];
         if is_indented {
-            recipes
-                .last_mut()
-                .filter(|_| in_recipe)
-                .into_iter()
-                .for_each(|it| it.3.push(span.clone()));
+            if in_recipe && let Some((.., body)) = recipes.last_mut() {
+                body.push(span);
+            }
             continue;
         }
         in_recipe = false;
@@ -47,11 +45,9 @@ pub fn read(text: &str) -> Tasks {
             known.unwrap_or(UNKNOWN).to_owned()
         };
         let needs = needs.split([' ', '\t', '(', ')', '&']).filter(|it| it.starts_with(is_name));
+        let aliases = aliases.remove(name).unwrap_or_default();
         Task {
-            names: [name.to_owned()]
-                .into_iter()
-                .chain(aliases.remove(name).unwrap_or_default())
-                .collect(),
+            names: [name.to_owned()].into_iter().chain(aliases).collect(),
             needs: needs.map(String::from).collect(),
             has_parameters: !parameters.trim().is_empty(),
             moves: moves || all_move,
@@ -86,20 +82,11 @@ fn literal(value: &str) -> Option<&str> {
 /// A body that starts with `#!` is one script. In any other, each line is.
 fn commands(text: &str, body: &[Span], value: &impl Fn(&str) -> String) -> Vec<Command> {
     let is_script = body.first().is_some_and(|line| text[line.clone()].starts_with("#!"));
-    let (mut commands, mut goes_on) = (Vec::<Command>::new(), false);
-    for line in body {
-        let mut line = line.clone();
-        if !goes_on {
-            let written = &text[line.clone()];
-            let prefix = &written[..written.len() - written.trim_start_matches(['@', '-']).len()];
-            let ignored_by = prefix.find('-').map(|at| line.start + at..line.start + at + 1);
-            commands.push(Command { span: line.clone(), ignored_by, ..Command::default() });
-            line.start += prefix.len();
-        }
-        goes_on = is_script || text[line.clone()].ends_with('\\');
-        if let Some(command) = commands.last_mut() {
-            command.push(text, line, ["{{", "}}"], value);
-        }
-    }
-    commands
+    let command = |lines: &[Span]| {
+        let (first, start) = (&text[lines[0].clone()], lines[0].start);
+        let prefix = &first[..first.len() - first.trim_start_matches(['@', '-']).len()];
+        let ignored_by = prefix.find('-').map(|at| start + at..start + at + 1);
+        Command { ignored_by, ..Command::of(text, lines, prefix.len(), ["{{", "}}"], value) }
+    };
+    body.chunk_by(|line, _| is_script || text[line.clone()].ends_with('\\')).map(command).collect()
 }

@@ -5,9 +5,11 @@
 
 pub mod cmake;
 pub mod expression;
+pub mod ini;
 pub mod just;
 pub mod make;
 pub mod name;
+pub mod path;
 mod place;
 pub mod shell;
 pub mod source;
@@ -15,5 +17,5 @@ pub mod task;
 mod text;
 pub mod tox;
 
-pub use place::{Excerpt, Lines, NESTING_LIMIT, Span};
+pub use place::{Excerpt, Lines, NESTING_LIMIT, Span, too_deep};
 pub use text::Text;

@@ -1,5 +1,7 @@
 //! The words of a name, such as that of a job, a target or a script.
 
+pub use super::path::joined_path;
+
 /// Whether a word is in a list that is written with spaces.
 pub fn is_in(list: &str, word: &str) -> bool {
     let stands_alone = |at: usize| {
@@ -38,17 +40,4 @@ fn written_words(mut rest: &str) -> impl Iterator<Item = &str> {
         rest = after;
         Some(word)
     })
-}
-
-/// A path below a folder, with no `.` or empty part, and with `..` only in front.
-pub fn joined_path(folder: &str, path: &str) -> String {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.join("/")
 }

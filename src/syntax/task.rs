@@ -38,14 +38,24 @@ pub struct Command {
 }
 
 impl Command {
-    /// Adds a line of the file. `value` gives what stands for the text between a pair of `marks`.
-    pub(super) fn push(
-        &mut self,
+    /// The command on these lines of the file, which starts after a `prefix` of so many bytes.
+    /// `value` gives what stands for the text between a pair of `marks`.
+    pub(super) fn of(
         text: &str,
-        line: Span,
+        lines: &[Span],
+        prefix: usize,
         marks: [&str; 2],
         value: impl Fn(&str) -> String,
-    ) {
+    ) -> Self {
+        let mut command = Self { span: lines[0].clone(), ..Self::default() };
+        let start = lines[0].start + prefix;
+        lines
+            .iter()
+            .for_each(|line| command.push(text, line.start.max(start)..line.end, marks, &value));
+        command
+    }
+
+    fn push(&mut self, text: &str, line: Span, marks: [&str; 2], value: impl Fn(&str) -> String) {
         let mut at = line.start;
         while let Some((before, rest)) = text[at..line.end].split_once(marks[0])
             && let Some(end) = closing(rest, marks)

@@ -1,42 +1,16 @@
 //! The environments of a `tox.ini`. Any text can be read. `[testenv]` is the task with no name.
 
-use std::collections::HashMap;
-
+use super::ini::{self, Section};
 use super::place::Span;
-use super::task::{Command, Task, Tasks, UNKNOWN, lines};
+use super::task::{Command, Task, Tasks, UNKNOWN};
 
 /// The most names that one pattern with braces stands for.
 const MOST_NAMES: usize = 256;
 
 const TRUE: [&str; 4] = ["true", "yes", "on", "1"];
 
-/// The lines of each value, by its key in lower case.
-type Section = HashMap<String, Vec<Span>>;
-
 pub fn read(text: &str) -> Tasks {
-    let (mut sections, mut key) = (Vec::<(&str, Section)>::new(), String::new());
-    for (span, is_indented) in
-        lines(text).filter(|(it, _)| !text[it.clone()].starts_with(['#', ';']))
-    {
-        let line = &text[span.clone()];
-        match (sections.last_mut(), line.split_once(['=', ':'])) {
-            _ if !is_indented && line.starts_with('[') => {
-                sections.push((line[1..].split(']').next().unwrap_or_default(), Section::new()));
-            }
-            (Some((_, section)), _) if is_indented => {
-                section.entry(key.clone()).or_default().push(span)
-            }
-            (Some((_, section)), Some((name, value))) => {
-                key = name.trim().to_lowercase();
-                let value = span.end - value.trim_start().len()..span.end;
-                section.insert(
-                    key.clone(),
-                    Some(value).filter(|it| !it.is_empty()).into_iter().collect(),
-                );
-            }
-            _ => {}
-        }
-    }
+    let sections = ini::sections(text);
     let section = |wanted| sections.iter().find(|(name, _)| *name == wanted).map(|(_, it)| it);
     let listed = section("tox").and_then(|it| it.get("envlist").or(it.get("env_list")));
     let defaults = listed.into_iter().flatten().flat_map(|line| names(&text[line.clone()]));
@@ -95,31 +69,18 @@ pub fn is_for(factors: &str, environment: &str) -> bool {
 }
 
 fn commands(text: &str, lines: &[Span]) -> Vec<Command> {
-    let (mut commands, mut goes_on) = (Vec::<Command>::new(), false);
-    for line in lines {
-        let mut line = line.clone();
-        if !goes_on {
-            let (span, written) = (line.clone(), &text[line.clone()]);
-            let is_factors =
-                |it: &str| it.chars().all(|c| c.is_alphanumeric() || "!,-_.{}".contains(c));
-            let (factors, rest) =
-                written.split_once(": ").filter(|(it, _)| is_factors(it)).unwrap_or(("", written));
-            let start = line.end - rest.trim_start().len();
-            let ignored_by = text[start..line.end].starts_with('-').then_some(start..start + 1);
-            line.start = ignored_by.as_ref().map_or(start, |dash| dash.end);
-            commands.push(Command {
-                span,
-                ignored_by,
-                factors: factors.to_owned(),
-                ..Command::default()
-            });
-        }
-        goes_on = text[line.clone()].ends_with('\\');
-        if let Some(command) = commands.last_mut() {
-            command.push(text, line, ["{", "}"], substitute);
-        }
-    }
-    commands
+    let is_factors = |it: &str| it.chars().all(|c| c.is_alphanumeric() || "!,-_.{}".contains(c));
+    let command = |lines: &[Span]| {
+        let first = &text[lines[0].clone()];
+        let (factors, rest) =
+            first.split_once(": ").filter(|(it, _)| is_factors(it)).unwrap_or(("", first));
+        let start = lines[0].end - rest.trim_start().len();
+        let ignored_by = rest.trim_start().starts_with('-').then_some(start..start + 1);
+        let prefix = start + usize::from(ignored_by.is_some()) - lines[0].start;
+        let command = Command::of(text, lines, prefix, ["{", "}"], substitute);
+        Command { ignored_by, factors: factors.to_owned(), ..command }
+    };
+    lines.chunk_by(|line, _| text[line.clone()].ends_with('\\')).map(command).collect()
 }
 
 fn substitute(name: &str) -> String {

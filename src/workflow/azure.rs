@@ -6,7 +6,8 @@ use super::yaml::{self, is_true, is_yaml, span_of, strings, text};
 use crate::input::yaml::{Node, Repeats};
 use crate::report::Untrusted;
 use crate::syntax::Text;
-use crate::syntax::name::{has_word, joined_path};
+use crate::syntax::name::has_word;
+use crate::syntax::path::{folder, joined_path};
 
 pub static HOST: Host = Host {
     name: "Azure pipeline",
@@ -26,8 +27,7 @@ struct Reader<'f> {
 }
 
 fn read(file: Text<'_, '_>) -> Result<Option<Workflow>, Untrusted> {
-    let folder = file.name.rsplit_once('/').map_or("", |(folder, _)| folder);
-    let mut reader = Reader { folder, workflow: Workflow::default() };
+    let mut reader = Reader { folder: folder(file.name), workflow: Workflow::default() };
     if let Some(root) = yaml::parse(file, Repeats::Keep)?.first() {
         let mut job = Job::default();
         reader.visit(root, false, &mut job);
@@ -45,12 +45,10 @@ impl Reader<'_> {
         });
         if let Some(template) = node.get("template").and_then(Node::text) {
             let path = template.trim_end_matches("@self");
+            let start = if path.starts_with('/') { "" } else { self.folder };
             match path.contains(['@', '$']) {
                 true => self.workflow.is_partial = true,
-                false => self
-                    .workflow
-                    .includes
-                    .push(joined_path(if path.starts_with('/') { "" } else { self.folder }, path)),
+                false => self.workflow.includes.push(joined_path(start, path)),
             }
         }
         if let Some(step) = step(node, is_windows) {
@@ -64,10 +62,8 @@ impl Reader<'_> {
             may_fail: may_fail(node),
             ..Job::default()
         });
-        let values = node
-            .entries()
-            .iter()
-            .filter(|(key, _)| !matches!(key.text(), Some("variables" | "matrix")));
+        let is_data = |key: &Node| matches!(key.text(), Some("variables" | "matrix"));
+        let values = node.entries().iter().filter(|(key, _)| !is_data(key));
         for inner in node.items().iter().chain(values.map(|(_, value)| value)) {
             self.visit(inner, is_windows, own.as_mut().unwrap_or(job));
         }
@@ -95,12 +91,11 @@ fn step(node: &Node, is_windows: bool) -> Option<Step> {
         None => Work::Action(Action::named(node.get("task")?, inputs)),
     };
     let directory = text(settings, "workingDirectory");
+    let is_too_late = text(node, "condition").starts_with("failed()");
     Some(Step {
         id: text(node, "name").to_owned(),
         name: text(node, "displayName").to_owned(),
-        condition: text(node, "condition")
-            .starts_with("failed()")
-            .then(|| Condition::too_late(0..0)),
+        condition: is_too_late.then(|| Condition::too_late(0..0)),
         may_fail: may_fail(node),
         directory: directory
             .replace("$(Build.SourcesDirectory)", ".")

@@ -63,13 +63,8 @@ fn read(file: Text<'_, '_>) -> Result<Option<Workflow>, Untrusted> {
         let mut steps = Vec::new();
         reader.append(items(job, "steps"), shell, 0, &mut steps);
         let start = if listed.contains(id) { Start::Itself } else { Start::Never };
-        workflow.jobs.push(Job {
-            id: id.to_owned(),
-            span: key.range(),
-            start,
-            steps,
-            ..Job::default()
-        });
+        let (id, span) = (id.to_owned(), key.range());
+        workflow.jobs.push(Job { id, span, start, steps, ..Job::default() });
     }
     if reader.count > MOST_STEPS {
         let message = format!(
@@ -106,10 +101,8 @@ impl Reader<'_> {
                     self.append(items(command, "steps"), shell, depth + 1, steps);
                 }
                 (written, _) if written.contains('/') => {
-                    steps.push(Step {
-                        work: Work::Action(Action::named(name, settings)),
-                        ..Step::default()
-                    });
+                    let work = Work::Action(Action::named(name, settings));
+                    steps.push(Step { work, ..Step::default() });
                 }
                 _ => {}
             }

@@ -15,13 +15,8 @@ pub static HOST: Host = Host {
         Ok(documents.first().and_then(|root| {
             let name = yaml::text(root, "name").to_owned();
             let job = Job { name, ..github::job(root.get("runs")?, root) };
-            let is_partial = job.steps.is_empty();
-            Some(Workflow {
-                jobs: vec![job],
-                inputs: github::defaults(root),
-                is_partial,
-                ..Workflow::default()
-            })
+            let (is_partial, inputs) = (job.steps.is_empty(), github::defaults(root));
+            Some(Workflow { jobs: vec![job], inputs, is_partial, ..Workflow::default() })
         }))
     },
 };

@@ -10,7 +10,6 @@ use crate::input::{MIB, over_size};
 use crate::report::Untrusted;
 use crate::syntax::Text;
 use crate::syntax::name::{has_word, is_in};
-use crate::syntax::shell::Dialect;
 
 pub static HOST: Host = Host {
     name: "GitLab pipeline",
@@ -131,14 +130,11 @@ impl<'p> Pipeline<'p> {
             None => Start::Never,
             Some(_) => Start::Itself,
         };
-        let detached = entry("trigger").filter(|(_, it)| it.get("strategy").is_none()).and_then(
-            |(key, it)| {
-                Some((
-                    key.range(),
-                    one_or_many(it.get("include")?).iter().filter_map(local_path).collect(),
-                ))
-            },
-        );
+        let trigger = entry("trigger").filter(|(_, it)| it.get("strategy").is_none());
+        let detached = trigger.and_then(|(key, it)| {
+            let files = one_or_many(it.get("include")?).iter().filter_map(local_path);
+            Some((key.range(), files.collect()))
+        });
         Job {
             id: id.to_owned(),
             rules: rules.iter().map(|rule| text(rule, "if").to_owned()).collect(),
@@ -172,10 +168,7 @@ impl<'p> Pipeline<'p> {
                 && !lines.iter().filter_map(Node::text).any(may_be_powershell),
             lines,
             shell: Some("bash -e -o pipefail".to_owned()),
-            has_windows_shell: false,
-            dialect: Dialect::Plain,
-            has_parameters: false,
-            plain_key: None,
+            ..Script::default()
         }
     }
 

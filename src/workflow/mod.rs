@@ -21,6 +21,7 @@ use crate::input::yaml::Repeats;
 use crate::report::Untrusted;
 use crate::report::codes::general::UNREADABLE;
 use crate::syntax::Text;
+use crate::syntax::path::{file_name, folder};
 
 macro_rules! hosts {
     ($($name:ident,)*) => {
@@ -43,15 +44,13 @@ hosts! {
 impl Host {
     pub fn of_path(path: &str) -> Option<&'static Self> {
         let path = path.to_lowercase();
-        let (folder, file) = path.rsplit_once('/').unwrap_or(("", &path));
-        HOSTS.iter().copied().find(|host| (host.has_file)(folder, file))
+        HOSTS.iter().copied().find(|host| (host.has_file)(folder(&path), file_name(&path)))
     }
 
     /// Whether a host starts this file by itself. Others run only where they are included or used.
     pub fn is_entry(path: &str) -> bool {
         let lower = path.to_lowercase();
-        let (folder, file) = lower.rsplit_once('/').unwrap_or(("", &lower));
-        Self::of_path(path).is_some_and(|host| (host.starts)(folder, file))
+        Self::of_path(path).is_some_and(|host| (host.starts)(folder(&lower), file_name(&lower)))
     }
 
     pub fn of_content(file: Text<'_, '_>) -> Result<&'static Self, Untrusted> {

@@ -3,7 +3,7 @@
 use globset::GlobBuilder;
 
 use super::matrix::Leg;
-use super::yaml::{entries, strings};
+use super::yaml::{entries, span_of, strings};
 use crate::input::yaml::Node;
 use crate::syntax::expression::{Expression, Function, Value, embedded};
 use crate::syntax::shell::Dialect;
@@ -105,6 +105,7 @@ pub enum Work {
     Action(Action),
 }
 
+#[derive(Default)]
 pub struct Script {
     /// The strings that it is joined from. Any other node stands for code in another file.
     pub lines: Vec<Node>,
@@ -209,11 +210,8 @@ impl Script {
         Self {
             lines: code.text().map(|_| code.clone()).into_iter().collect(),
             shell: shell.map(String::from),
-            has_windows_shell: false,
-            is_certain: false,
             dialect: Dialect::Workflow,
-            has_parameters: false,
-            plain_key: None,
+            ..Self::default()
         }
     }
 
@@ -289,8 +287,8 @@ impl Condition {
     }
 
     pub fn of(owner: &Node, key: &str) -> Option<Self> {
-        let (key, value) = owner.entry(key)?;
-        let text = value.text()?;
+        let entry = owner.entry(key)?;
+        let text = entry.1.text()?;
         let whole = embedded(text).next().filter(|inside| inside.len() + 5 == text.trim().len());
         let expression = match whole {
             Some(inside) => Expression::parse(inside),
@@ -301,12 +299,8 @@ impl Condition {
             }
             None => Expression::parse(text),
         };
-        Some(Self {
-            text: text.to_owned(),
-            span: key.range().start..value.range().end.max(key.range().end),
-            has_outer_text: text.contains("${{") && whole.is_none(),
-            expression,
-        })
+        let has_outer_text = text.contains("${{") && whole.is_none();
+        Some(Self { text: text.to_owned(), span: span_of(entry), expression, has_outer_text })
     }
 
     /// Whether it is just `true`, or just `false`.

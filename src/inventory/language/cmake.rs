@@ -5,38 +5,33 @@ use std::ops::Range;
 
 use crate::inventory::condition::{Cause, Condition};
 use crate::inventory::naming::Naming;
-use crate::inventory::paths;
+
 use crate::inventory::reader::Scope;
 use crate::inventory::written::{Body, Include, Name, Role, Standing, Test, TestFile};
 use crate::report::Reason;
-use crate::report::codes::general::{MALFORMED, OVER_LIMIT};
+use crate::report::codes::general::MALFORMED;
 use crate::report::words::shorten;
-use crate::syntax::cmake::{self, Command};
-use crate::syntax::name::joined_path;
-use crate::syntax::{Lines, NESTING_LIMIT};
+use crate::syntax::cmake::Command;
+use crate::syntax::path::{folder, joined_path};
+use crate::syntax::{Lines, NESTING_LIMIT, too_deep};
 
 const MOST_TOKENS: usize = 64;
 
 pub fn read(mut file: TestFile, text: &str, naming: &Naming) -> Result<TestFile, Reason> {
     let lines = Lines::new(text);
-    let commands = cmake::parse(text).map_err(|at| {
+    let (script, computed) = naming.cmake(&file.path, text).map_err(|at| {
         MALFORMED.because(format!("{} is not valid CMake at line {}", file.path, lines.number(at)))
     })?;
     // What the variables stand for, and the tests by their names.
     let (mut causes, mut named) = (HashMap::new(), HashMap::<&str, Range<usize>>::new());
     let (mut scope, mut outer) = (Scope::default(), Vec::new());
     let mut after_return = Vec::new();
-    let computed = naming.cmake_names(&file.path, text);
-    for command in &commands {
+    for command in &script.commands {
         let line = lines.number(command.span.start) as u32;
-        let first = command.arguments.first().copied().unwrap_or_default();
+        let first = command.arguments.first().map_or("", String::as_str);
         match command.name.as_str() {
             "if" | "foreach" | "while" | "function" | "macro" if outer.len() == NESTING_LIMIT => {
-                let message = format!(
-                    "{} is nested deeper than the limit of {NESTING_LIMIT} levels",
-                    file.path
-                );
-                return Err(OVER_LIMIT.because(message));
+                return Err(too_deep(&file.path));
             }
             "if" | "elseif" | "else" => {
                 let asked = outer.last().map_or(0, |it: &Scope| it.conditions.len());
@@ -63,30 +58,22 @@ pub fn read(mut file: TestFile, text: &str, naming: &Naming) -> Result<TestFile,
             "find_program" | "find_library" | "find_path" | "find_file" | "find_package" => {
                 causes.insert(first, Cause::Need);
             }
-            "add_subdirectory" | "include" => {
-                let inside = if command.name == "include" {
-                    first.to_owned()
-                } else {
-                    format!("{first}/CMakeLists.txt")
-                };
-                let inside = inside.rsplit("_DIR}/").next().unwrap_or_default();
-                let paths = vec![joined_path(paths::folder(&file.path), inside)];
-                file.includes.push(Include {
-                    paths,
-                    module: String::new(),
-                    conditions: scope.conditions.clone(),
-                });
+            kind @ ("add_subdirectory" | "include") => {
+                let own_file = if kind == "include" { "" } else { "/CMakeLists.txt" };
+                let written = format!("{first}{own_file}");
+                let inside = written.rsplit("_DIR}/").next().unwrap_or_default();
+                let paths = vec![joined_path(folder(&file.path), inside)];
+                let conditions = scope.conditions.clone();
+                file.includes.push(Include { paths, module: String::new(), conditions });
             }
-            "set_tests_properties" if command.arguments.contains(&"DISABLED") => {
+            "set_tests_properties" if command.arguments.iter().any(|it| it == "DISABLED") => {
                 let cause = scope.conditions.last().map_or(Cause::Deliberate, |it| it.cause);
-                for index in
-                    command.arguments.iter().filter_map(|it| named.get(it).cloned()).flatten()
-                {
-                    let question = "DISABLED".to_owned();
-                    let skip =
-                        Condition { cause, question, reason: String::new(), line, removes: false };
-                    file.tests[index].conditions.push(skip);
-                }
+                let question = "DISABLED".to_owned();
+                let skip =
+                    Condition { cause, question, reason: String::new(), line, removes: false };
+                let tests =
+                    command.arguments.iter().filter_map(|it| named.get(it.as_str()).cloned());
+                tests.flatten().for_each(|index| file.tests[index].conditions.push(skip.clone()));
             }
             kind => {
                 let name = if kind == "add_test" { written_name(command) } else { "" };
@@ -112,7 +99,7 @@ pub fn read(mut file: TestFile, text: &str, naming: &Naming) -> Result<TestFile,
     Ok(file)
 }
 
-fn condition(command: &Command<'_>, line: u32, causes: &HashMap<&str, Cause>) -> Condition {
+fn condition(command: &Command, line: u32, causes: &HashMap<&str, Cause>) -> Condition {
     let question = shorten(&command.arguments.join(" "), 120);
     let names =
         command.arguments.iter().map(|it| it.trim_start_matches("${").trim_end_matches('}'));
@@ -125,9 +112,9 @@ fn condition(command: &Command<'_>, line: u32, causes: &HashMap<&str, Cause>) ->
 }
 
 /// The name of an `add_test`, in either of its forms.
-fn written_name<'a>(command: &Command<'a>) -> &'a str {
-    let is_keyed = command.arguments.first() == Some(&"NAME");
-    command.arguments.get(usize::from(is_keyed)).copied().unwrap_or_default()
+fn written_name(command: &Command) -> &str {
+    let is_keyed = command.arguments.first().is_some_and(|it| it == "NAME");
+    command.arguments.get(usize::from(is_keyed)).map_or("", String::as_str)
 }
 
 /// The command line may set a variable too, so a name that was worked out is no finding by itself.
@@ -146,28 +133,21 @@ fn name_of(name: &str) -> Name {
     if text.contains(Name::HOLE) { Name::computed(text) } else { Name::literal(text) }
 }
 
-fn test(command: &Command<'_>, name: &str, lines: &Lines<'_>, scope: &Scope) -> Test {
+fn test(command: &Command, name: &str, lines: &Lines<'_>, scope: &Scope) -> Test {
     let (line, last) =
         (lines.number(command.span.start) as u32, lines.number(command.span.end - 1) as u32);
     let after_name = command.arguments.iter().position(|it| *it == name).map_or(0, |at| at + 1);
     // Each name gets a copy.
     let words = command.arguments[after_name..].iter().take(MOST_TOKENS);
+    let (span, tokens) = (command.span.clone(), words.map(|it| it.as_str().into()).collect());
     Test {
         name: name_of(name),
-        suites: Vec::new(),
         lines: line..last + 1,
         line,
-        span: command.span.clone(),
-        body: Body {
-            span: command.span.clone(),
-            tokens: words.map(|it| Box::from(*it)).collect(),
-            ..Body::default()
-        },
+        span: span.clone(),
+        body: Body { span, tokens, ..Body::default() },
         conditions: scope.conditions.clone(),
-        tags: Vec::new(),
         standing: scope.standing,
-        focus: None,
-        may_be_renamed: false,
-        redefined_at: None,
+        ..Test::default()
     }
 }

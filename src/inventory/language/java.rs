@@ -105,8 +105,8 @@ fn annotate<'t>(node: Syntax<'t>, name: &str, source: &Source<'t>, scope: &mut S
     let shown = name.contains('_').then(|| name.replace('_', " ").into());
     let mut name = Name { shown, ..Name::literal(name) };
     for (kind, annotation) in annotations(node) {
-        let arguments = || annotation.field("arguments").into_iter().flat_map(Syntax::children);
-        let first = arguments().next().map(|it| it.field("value").unwrap_or(it));
+        let arguments = || annotation.listed("arguments");
+        let first = arguments().next().map(|it| it.inner("value"));
         let asks = kind.strip_prefix("Enabled").or_else(|| kind.strip_prefix("Disabled"));
         match (kind, asks) {
             ("DisplayName", _) => match first.map(name_of) {

@@ -22,8 +22,7 @@ pub fn read(
     naming: &Naming,
     detail: Detail,
 ) -> Result<TestFile, Reason> {
-    let suffix = file.path.rsplit('.').next().unwrap_or_default();
-    let Some(grammar) = source::Language::by_suffix(suffix) else {
+    let Some(grammar) = source::Language::of_path(&file.path) else {
         return cmake::read(file, text, naming);
     };
     let (tree, path, language) =

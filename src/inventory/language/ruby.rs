@@ -5,10 +5,9 @@ use std::collections::{HashMap, HashSet};
 use std::mem;
 
 use crate::inventory::condition::{Cause, Condition};
-use crate::inventory::reader::{
-    Asserts, Dialect, Reader, Scope, Skip, Source, is_block, leaves_early, name_of, reason_in,
-};
+use crate::inventory::reader::{Asserts, Dialect, Reader, Scope, Skip, Source, name_of, reason_in};
 use crate::inventory::written::{Class, Collection, Name, Standing, TestFile};
+use crate::syntax::source::branches::{is_block, leaves_early};
 use crate::syntax::source::{CallSite, Syntax};
 
 pub const DIALECT: Dialect = Dialect { skip, assertion };
@@ -168,11 +167,7 @@ impl<'t> Ruby<'t> {
         }
         let mut scope = outer.clone();
         if prefix == "x" || matches!(call.name, "skip" | "pending") || block.is_none() {
-            scope.add([source.stated(
-                Cause::Deliberate,
-                call.node.field("method").unwrap_or(call.node),
-                "",
-            )]);
+            scope.add([source.stated(Cause::Deliberate, call.node.inner("method"), "")]);
         }
         if prefix == "f" || call.name == "focus" {
             scope.focus = Some(source.line(call.node));
@@ -271,7 +266,7 @@ fn kind_of(method: &str) -> Option<(Declares, &str)> {
 
 /// One of rspec's `:slow`, `skip: "why"` and `if: question`.
 fn metadata<'t>(entry: Syntax<'t>, source: &Source<'t>, scope: &mut Scope) {
-    let (key, value) = (entry.field("key").unwrap_or(entry), entry.field("value"));
+    let (key, value) = (entry.inner("key"), entry.field("value"));
     match (key.text().trim_matches(':'), value) {
         _ if !key.kind().ends_with("symbol") => {}
         (_, Some(value)) if matches!(value.text(), "false" | "nil") && key.text() != "if" => {}
@@ -287,10 +282,8 @@ fn metadata<'t>(entry: Syntax<'t>, source: &Source<'t>, scope: &mut Scope) {
             scope.tag(tag);
             // A project leaves out the examples of other platforms by such a tag.
             if Cause::of_source(entry.text(), "") == Cause::Platform {
-                scope.add([Condition {
-                    removes: true,
-                    ..source.stated(Cause::Platform, entry, "")
-                }]);
+                let skip = source.stated(Cause::Platform, entry, "");
+                scope.add([Condition { removes: true, ..skip }]);
             }
         }
     }

@@ -2,18 +2,18 @@
 
 use super::target::{Target, is_this_machine};
 use crate::inventory::condition::{Cause, Condition};
-use crate::inventory::paths;
+use crate::inventory::layout::is_among_tests;
 use crate::inventory::reader::{Asserts, Dialect, Reader, Scope, Source, reason_in};
 use crate::inventory::written::{Include, Name, Standing, TestFile};
-use crate::syntax::name::joined_path;
+use crate::syntax::path::{folder, joined_path, stem};
 use crate::syntax::source::Syntax;
 
 pub const DIALECT: Dialect = Dialect { skip: |_| None, assertion };
 
 pub fn read(mut reader: Reader<'_>) -> TestFile {
     let root = reader.source.root;
-    let is_for_tests = paths::is_among_tests(&reader.file.path)
-        || paths::stem(&reader.file.path).ends_with("tests");
+    let is_for_tests =
+        is_among_tests(&reader.file.path) || stem(&reader.file.path).ends_with("tests");
     if is_for_tests {
         reader.file.inline_tests.push(0..reader.source.text().len());
     }
@@ -51,13 +51,8 @@ fn items<'t>(reader: &mut Reader<'t>, list: Syntax<'t>, mut outer: Scope, is_for
         let is_for_tests = is_for_tests || attributes.is_only_for_tests;
         match (item.kind(), item.field("name"), item.field("body")) {
             ("function_item", Some(name), _) if attributes.is_test => {
-                reader.add(
-                    Name::literal(name.text().trim_start_matches("r#")),
-                    name,
-                    span,
-                    Some(item),
-                    scope,
-                );
+                let title = Name::literal(name.text().trim_start_matches("r#"));
+                reader.add(title, name, span, Some(item), scope);
             }
             ("mod_item", Some(name), Some(body)) => {
                 scope.enter(Name::literal(name.text()));
@@ -84,7 +79,7 @@ fn apply<'t>(
     let Some(path) = attribute.children().next() else { return };
     let arguments = attribute.field("arguments");
     let condition = |cause, removes| Condition { removes, ..source.stated(cause, attribute, "") };
-    match path.member().map_or(path.text(), |(_, name)| name) {
+    match path.last_name() {
         "cfg" => {
             let target = Target::All(arguments.map(targets).unwrap_or_default());
             let mut words = attribute.descendants().map(Syntax::text);
@@ -161,15 +156,11 @@ fn targets(list: Syntax<'_>) -> Vec<Target> {
 fn include(file: &mut TestFile, name: &str, path: Option<String>, scope: Scope) {
     let name = name.trim_start_matches("r#");
     let inline: String = scope.suites.iter().map(|it| format!("{it}/")).collect();
-    let (folder, own) = (paths::folder(&file.path), format!("{}/", paths::stem(&file.path)));
+    let (folder, own) = (folder(&file.path), format!("{}/", stem(&file.path)));
+    let usual = |own| [format!("{own}{inline}{name}.rs"), format!("{own}{inline}{name}/mod.rs")];
     let places = match path {
         Some(path) => vec![format!("{inline}{path}"), format!("{own}{inline}{path}")],
-        None => [own.as_str(), ""]
-            .iter()
-            .flat_map(|own| {
-                [format!("{own}{inline}{name}.rs"), format!("{own}{inline}{name}/mod.rs")]
-            })
-            .collect(),
+        None => [usual(own.as_str()), usual("")].concat(),
     };
     file.includes.push(Include {
         paths: places.iter().map(|place| joined_path(folder, place)).collect(),
@@ -237,7 +228,7 @@ fn entries<'t>(tokens: Syntax<'t>, text: &str) -> Vec<Syntax<'t>> {
 
 fn assertion<'t>(node: Syntax<'t>, source: &Source<'t>) -> Option<Asserts<'t>> {
     let path = Some(node).filter(|it| it.kind() == "macro_invocation")?.field("macro")?;
-    let name = path.member().map_or(path.text(), |(_, name)| name);
+    let name = path.last_name();
     let is_definition =
         |it: &Syntax<'_>| it.kind() == "macro_definition" && it.function_name() == name;
     let asserts_inside = || {

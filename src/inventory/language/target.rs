@@ -3,6 +3,7 @@
 use std::env::consts::{ARCH, OS};
 
 use crate::inventory::condition::Cause;
+use crate::syntax::expression::settled_by;
 
 pub enum Target {
     /// A fact about a platform, and whether it holds on this machine, if that is known.
@@ -18,20 +19,13 @@ pub enum Target {
 impl Target {
     /// Whether it holds here, given what `has` knows of each tag.
     pub fn holds(&self, has: &impl Fn(&str) -> Option<bool>) -> Option<bool> {
-        let decide = |parts: &[Self], decisive: bool| {
-            let values: Vec<_> = parts.iter().map(|part| part.holds(has)).collect();
-            match values.contains(&Some(decisive)) {
-                true => Some(decisive),
-                false => (!values.contains(&None)).then_some(!decisive),
-            }
-        };
         match self {
             Self::Platform(holds) => *holds,
             Self::Tag(tag) => has(tag),
             Self::Always(holds) => Some(*holds),
             Self::Not(inner) => inner.holds(has).map(|holds| !holds),
-            Self::All(parts) => decide(parts, false),
-            Self::Any(parts) => decide(parts, true),
+            Self::All(parts) => settled_by(false, parts.iter().map(|it| it.holds(has))),
+            Self::Any(parts) => settled_by(true, parts.iter().map(|it| it.holds(has))),
         }
     }
 

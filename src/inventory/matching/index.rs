@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::words::{self, last_identifier, words};
-use crate::inventory::paths;
 use crate::inventory::written::{Language, Name, Standing, Test, TestFile};
+use crate::syntax::path::stem;
 
 /// JUnit's console launcher cuts a name after so many characters.
 const JUNIT_CAPTION: usize = 80;
@@ -17,6 +17,7 @@ pub struct TestId {
 }
 
 /// Each list is in order, so that the tests of one file are found in it at once.
+#[derive(Default)]
 pub struct Index<'f> {
     files: &'f [TestFile],
     identifiers: HashMap<&'f str, Vec<TestId>>,
@@ -27,12 +28,7 @@ pub struct Index<'f> {
 
 impl<'f> Index<'f> {
     pub fn new(files: &'f [TestFile], languages: &[Language]) -> Self {
-        let mut index = Self {
-            files,
-            identifiers: HashMap::new(),
-            titles: HashMap::new(),
-            patterns: HashMap::new(),
-        };
+        let mut index = Self { files, ..Self::default() };
         for (at, file) in files.iter().enumerate().filter(|it| languages.contains(&it.1.language)) {
             for (number, test) in file.tests.iter().enumerate() {
                 if !matches!(test.standing, Standing::Shadowed(_)) {
@@ -75,6 +71,15 @@ impl<'f> Index<'f> {
         (&self.files[id.file], &self.files[id.file].tests[id.test])
     }
 
+    pub fn test(&self, id: TestId) -> &'f Test {
+        self.get(id).1
+    }
+
+    /// The tests of the first of these stems that names any.
+    pub fn first_named(&self, stems: &[&str], files: &[usize]) -> Option<Vec<TestId>> {
+        stems.iter().map(|it| self.named(it, files)).find(|it| !it.is_empty())
+    }
+
     /// The tests whose names end this stem, in these files or, with none, in all.
     pub fn named(&self, stem: &str, files: &[usize]) -> Vec<TestId> {
         let mut found = within(self.identifiers.get(last_identifier(stem)), files);
@@ -88,7 +93,7 @@ impl<'f> Index<'f> {
         found.retain(|id| {
             self.files[id.file].language != Language::CMake
                 || last_identifier(stem).is_empty()
-                || (stem.strip_suffix(&self.get(*id).1.name.text))
+                || (stem.strip_suffix(&self.test(*id).name.text))
                     .is_some_and(|before| before.is_empty() || before.ends_with("::"))
         });
         found
@@ -101,7 +106,7 @@ impl<'f> Index<'f> {
             anchors.flat_map(|it| within(self.patterns.get(it), files)).collect();
         found.sort_unstable();
         found.dedup();
-        found.retain(|id| words::take(&mut { all }, &self.get(*id).1.name).is_some());
+        found.retain(|id| words::take(&mut { all }, &self.test(*id).name).is_some());
         found
     }
 
@@ -119,10 +124,9 @@ impl<'f> Index<'f> {
             fit += if rest == module { 4 } else { 0 }
                 + if rest.ends_with(&module) { 4 * module.len() as isize } else { -8 };
             let homes = [paths_word(&file.path[..file.project]), paths_word(&file.path)];
-            fit += homes
-                .iter()
-                .filter(|home| !home.is_empty() && words::find_last(rest, home).is_some())
-                .count() as isize;
+            let is_named =
+                |home: &&String| !home.is_empty() && words::find_last(rest, home).is_some();
+            fit += homes.iter().filter(is_named).count() as isize;
         }
         if file.language == Language::JavaScript && !rest.is_empty() {
             // ava puts the file first, without what marks it as one of tests.
@@ -136,7 +140,7 @@ impl<'f> Index<'f> {
 
 /// The words of a path's last name.
 fn paths_word(path: &str) -> String {
-    words(paths::stem(path.trim_end_matches('/')))
+    words(stem(path.trim_end_matches('/')))
 }
 
 /// The longest word that is written out whole in a test's name or suites.

@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use memchr::memchr2;
 
-use crate::inventory::paths;
 use crate::inventory::written::{Language, TestFile};
 use crate::report::Item;
+use crate::syntax::path::{stem, tails};
 
 pub struct Located<'r> {
     /// Empty if it names no file of the inventory.
@@ -49,7 +49,7 @@ impl<'f> Locator<'f> {
         let (mut by_stem, mut by_module) =
             (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for (at, file) in files.iter().enumerate() {
-            by_stem.entry(paths::stem(&file.path)).or_default().push(at);
+            by_stem.entry(stem(&file.path)).or_default().push(at);
             if matches!(file.language, Language::Go | Language::Rust) && !file.tests.is_empty() {
                 by_module.entry((file.language, file.module.as_str())).or_default().push(at);
             }
@@ -100,7 +100,7 @@ impl<'f> Locator<'f> {
 
     /// A runner counts paths from its own root, which may lie above or below the working directory.
     pub fn of_path(&self, path: &str) -> Vec<usize> {
-        let namesakes = self.by_stem.get(paths::stem(path)).map_or(&[][..], Vec::as_slice);
+        let namesakes = self.by_stem.get(stem(path)).map_or(&[][..], Vec::as_slice);
         let those = |fits: &dyn Fn(&TestFile) -> bool| {
             let found: Vec<_> =
                 namesakes.iter().copied().filter(|at| fits(&self.files[*at])).collect();
@@ -121,10 +121,7 @@ impl<'f> Locator<'f> {
     }
 
     fn of_package(&self, package: &str) -> Vec<usize> {
-        let ends = [package]
-            .into_iter()
-            .chain(package.match_indices('/').map(|(at, _)| &package[at + 1..]));
-        let mut ends = ends.filter(|end| *end == package || !end.contains('.'));
+        let mut ends = tails(package).filter(|end| *end == package || !end.contains('.'));
         ends.find_map(|end| self.by_module.get(&(Language::Go, end))).cloned().unwrap_or_default()
     }
 
@@ -133,10 +130,7 @@ impl<'f> Locator<'f> {
         let ends =
             dotted.match_indices('.').map(|(at, _)| at).chain([dotted.len()]).skip(1).take(16);
         let modules: Vec<_> = ends.map(|end| dotted[1..end].replace('.', "/")).collect();
-        let files = modules
-            .iter()
-            .rev()
-            .flat_map(|module| [format!("{module}.py"), format!("{module}.java")]);
+        let files = modules.iter().rev().flat_map(|it| [format!("{it}.py"), format!("{it}.java")]);
         files.map(|path| self.of_path(&path)).find(|found| !found.is_empty()).unwrap_or_default()
     }
 
@@ -144,9 +138,7 @@ impl<'f> Locator<'f> {
     fn of_rust_path(&self, name: &str) -> Vec<usize> {
         let path = name.rsplit(' ').next().unwrap_or(name);
         let mut modules = path.rmatch_indices("::").map(|(at, _)| &path[..at]);
-        modules
-            .find_map(|it| self.by_module.get(&(Language::Rust, it)))
-            .cloned()
-            .unwrap_or_default()
+        let files = modules.find_map(|it| self.by_module.get(&(Language::Rust, it)));
+        files.cloned().unwrap_or_default()
     }
 }

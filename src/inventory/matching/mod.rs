@@ -15,8 +15,8 @@ use super::written::{Class, Language, Name, Standing, TestFile};
 use crate::report::Item;
 use index::Index;
 pub use index::TestId;
-use locate::{Located, Locator};
-pub use locate::{named_class, named_file};
+use locate::Located;
+pub use locate::{Locator, named_class, named_file};
 use words::{before_cases, find_last, stems, words};
 
 /// Where one result comes from.
@@ -43,12 +43,6 @@ pub fn match_results(files: &[TestFile], results: &[Item], languages: &[Language
         Match { tests: matcher.tests(result, &located), files: located.files }
     };
     results.iter().map(find).collect()
-}
-
-/// The files of the inventory that each of a runner's paths may mean.
-pub fn match_paths<'p>(files: &[TestFile], paths: impl Iterator<Item = &'p str>) -> Vec<usize> {
-    let locator = Locator::new(files);
-    paths.flat_map(|path| locator.of_path(path)).collect()
 }
 
 /// Whether a result's name has this suite in it.
@@ -82,17 +76,14 @@ impl Matcher<'_> {
             if is_title {
                 found.extend(self.index.computed(&words(whole), files));
             }
-            let shorter = || {
-                stems[1..].iter().map(|it| self.index.named(it, files)).find(|it| !it.is_empty())
-            };
             // A pattern with no word of its own fits anything, so it comes last. A title such as
             // `<` is no pattern.
             let is_spelled_out = |id: &TestId| {
-                let name = &self.index.get(*id).1.name;
+                let name = &self.index.test(*id).name;
                 !name.is_computed && !name.text.is_empty() && whole.ends_with(&name.text)
             };
             match self.are_vague(&found) && !found.iter().any(is_spelled_out) {
-                true => shorter().unwrap_or(found),
+                true => self.index.first_named(&stems[1..], files).unwrap_or(found),
                 false => found,
             }
         };
@@ -137,7 +128,7 @@ impl Matcher<'_> {
         if found.len() > 1 {
             let all = words(name);
             let is_there =
-                |id: &TestId| line.is_some_and(|it| self.index.get(*id).1.lines.contains(&it));
+                |id: &TestId| line.is_some_and(|it| self.index.test(*id).lines.contains(&it));
             // A script's line may be one of its compiled form, so there it only breaks a tie.
             let rank = |id: &TestId| {
                 let is_script = self.files[id.file].language == Language::JavaScript;
@@ -151,7 +142,7 @@ impl Matcher<'_> {
     }
 
     fn are_vague(&self, tests: &[TestId]) -> bool {
-        tests.iter().all(|id| words::parts(&self.index.get(*id).1.name).next().is_none())
+        tests.iter().all(|id| words::parts(&self.index.test(*id).name).next().is_none())
     }
 
     /// The shared examples that fit a name, of those that a group which it names uses.
@@ -165,11 +156,11 @@ impl Matcher<'_> {
         let used = users.take(8).flat_map(|(at, group)| self.classes.ancestors(at, group));
         let tests =
             used.flat_map(|(file, it)| it.tests.clone().map(move |test| TestId { file, test }));
-        tests.filter(|id| has(&self.index.get(*id).1.name) && self.fits_whole(*id, name)).collect()
+        tests.filter(|id| has(&self.index.test(*id).name) && self.fits_whole(*id, name)).collect()
     }
 
     fn fits_whole(&self, id: TestId, name: &str) -> bool {
-        let (all, test) = (words(name), self.index.get(id).1);
+        let (all, test) = (words(name), self.index.test(id));
         test.suites.iter().all(|suite| words::take(&mut all.as_str(), suite).is_some())
     }
 
@@ -181,14 +172,14 @@ impl Matcher<'_> {
         files: &[usize],
         name: &str,
     ) -> Vec<TestId> {
-        let is_own = |id: &TestId| {
-            self.index.get(*id).1.suites.last().is_some_and(|it| has_identifier(name, &it.text))
-        };
+        let class_of = |id: &TestId| self.index.test(*id).suites.last().map(|it| it.text.as_str());
+        let identifiers = |text| str::split(text, |c: char| !c.is_alphanumeric() && c != '_');
+        let is_own = |id: &TestId| identifiers(name).any(|it| class_of(id) == Some(it));
         if own.iter().any(is_own) {
             return Vec::new();
         }
-        let identifiers = stems[0].split(|c: char| !c.is_alphanumeric() && c != '_');
-        let mut named: Vec<_> = identifiers.flat_map(|it| self.classes.named(it)).collect();
+        let mut named: Vec<_> =
+            identifiers(stems[0]).flat_map(|it| self.classes.named(it)).collect();
         // A class that its file does not define is imported.
         if named.iter().any(|(at, _)| files.contains(at)) {
             named.retain(|(at, _)| files.contains(at));
@@ -204,25 +195,13 @@ impl Matcher<'_> {
         }
         for (at, class) in named.into_iter().take(8) {
             for (file, base) in self.classes.ancestors(at, class) {
-                let mut found = stems
-                    .iter()
-                    .map(|it| self.index.named(it, &[file]))
-                    .find(|it| !it.is_empty())
-                    .unwrap_or_default();
+                let mut found = self.index.first_named(stems, &[file]).unwrap_or_default();
                 found.retain(|id| base.tests.contains(&id.test));
                 if !found.is_empty() {
                     // A name may mean several classes, so the others of that name count too.
                     let namesakes = stems.iter().flat_map(|it| self.index.named(it, &[]));
                     let is_alike = |id: &TestId| {
-                        id.file != file
-                            && file != at
-                            && self
-                                .index
-                                .get(*id)
-                                .1
-                                .suites
-                                .last()
-                                .is_some_and(|it| it.text == base.name)
+                        id.file != file && file != at && class_of(id) == Some(&base.name)
                     };
                     found.extend(namesakes.filter(is_alike));
                     return found;
@@ -235,33 +214,27 @@ impl Matcher<'_> {
     /// The tests whose names a decorator or a wrapper may have made into this one, or that stand at
     /// its line.
     fn renamed(&self, files: &[usize], name: &str, line: Option<u32>) -> Vec<TestId> {
-        let (all, mut found) = (words(name), Vec::new());
-        for (file, tests) in files.iter().map(|at| (*at, &self.files[*at].tests)) {
-            for (test, written) in tests.iter().enumerate() {
-                let is_there = line.is_some_and(|it| written.lines.contains(&it));
-                let is_inside = || {
-                    !written.name.is_computed
-                        && words::take(&mut all.as_str(), &written.name).is_some_and(|it| it > 0)
-                };
-                if is_there || (written.may_be_renamed && is_inside()) {
-                    found.push(TestId { file, test });
-                }
-            }
-        }
+        let of_file = |&file: &usize| {
+            (0..self.files[file].tests.len()).map(move |test| TestId { file, test })
+        };
+        let (all, tests) = (words(name), || files.iter().flat_map(of_file));
+        let fits = |id: &TestId| {
+            let test = self.index.test(*id);
+            let is_inside = || words::take(&mut all.as_str(), &test.name).is_some_and(|it| it > 0);
+            line.is_some_and(|it| test.lines.contains(&it))
+                || (test.may_be_renamed && !test.name.is_computed && is_inside())
+        };
+        let found: Vec<_> = tests().filter(fits).collect();
         // Gradle and JUnit's own reports may name a case only by its arguments.
+        let has_cases = |id: &TestId| {
+            self.files[id.file].language == Language::Java
+                && self.index.test(*id).standing == Standing::Indirect
+        };
         if found.is_empty() && name.contains('[') {
-            for file in
-                files.iter().copied().filter(|at| self.files[*at].language == Language::Java)
-            {
-                let tests = self.files[file].tests.iter().enumerate();
-                found.extend(
-                    tests
-                        .filter(|(_, it)| it.standing == Standing::Indirect)
-                        .map(|(test, _)| TestId { file, test }),
-                );
-            }
+            tests().filter(has_cases).collect()
+        } else {
+            found
         }
-        found
     }
 }
 
@@ -269,8 +242,4 @@ fn is_go_name(name: &str) -> bool {
     let function = before_cases(name);
     name[function.len()..].starts_with('/')
         && ["Test", "Fuzz"].iter().any(|it| words::last_identifier(function).starts_with(it))
-}
-
-fn has_identifier(name: &str, identifier: &str) -> bool {
-    name.split(|c: char| !c.is_alphanumeric() && c != '_').any(|it| it == identifier)
 }

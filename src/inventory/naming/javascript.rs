@@ -3,58 +3,12 @@
 use regex::Regex;
 
 use super::glob;
-use crate::inventory::paths;
+use crate::inventory::layout::is_among_tests;
+use crate::inventory::script_runners::{RUNNERS, Runner};
+use crate::syntax::name::is_in;
+use crate::syntax::path::{file_name, stem};
 use crate::syntax::source::{Language, Syntax, Tree};
 
-struct Runner {
-    name: &'static str,
-    /// What a file that is written for it imports.
-    module: &'static str,
-    /// The starts of the names of its own settings files.
-    settings: &'static [&'static str],
-    /// The keys there that name test files.
-    keys: &'static [&'static str],
-    /// Whether it finds tests by `.test.` and `.spec.` alone, and not by their folder.
-    goes_by_suffix: bool,
-}
-
-const RUNNERS: [Runner; 5] = [
-    Runner {
-        name: "jest",
-        module: "@jest/globals",
-        settings: &["jest.config"],
-        keys: &["testMatch", "testRegex"],
-        goes_by_suffix: true,
-    },
-    Runner {
-        name: "vitest",
-        module: "vitest",
-        settings: &["vitest.config", "vite.config"],
-        keys: &["include"],
-        goes_by_suffix: true,
-    },
-    Runner {
-        name: "playwright",
-        module: "@playwright/test",
-        settings: &["playwright.config"],
-        keys: &["testMatch"],
-        goes_by_suffix: true,
-    },
-    Runner {
-        name: "mocha",
-        module: "mocha",
-        settings: &[".mocharc"],
-        keys: &["spec"],
-        goes_by_suffix: false,
-    },
-    Runner {
-        name: "ava",
-        module: "ava",
-        settings: &["ava.config"],
-        keys: &["files"],
-        goes_by_suffix: false,
-    },
-];
 const EXTENSIONS: [&str; 8] = ["js", "ts", "mjs", "mts", "cjs", "cts", "json", "jsonc"];
 
 /// The runners that one folder sets up, each with the patterns that it is given.
@@ -62,24 +16,17 @@ pub struct ScriptNaming(Vec<(&'static Runner, Vec<Regex>)>);
 
 impl ScriptNaming {
     pub fn find(read: &dyn Fn(&str) -> Option<String>) -> Option<Self> {
-        let package = read("package.json")
-            .and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
-        let found = RUNNERS.iter().filter_map(|runner| {
-            let names = runner
-                .settings
-                .iter()
-                .flat_map(|start| EXTENSIONS.map(|end| format!("{start}.{end}")));
+        let package = read("package.json").and_then(|text| serde_json::from_str(&text).ok());
+        let package: serde_json::Value = package.unwrap_or_default();
+        let found = RUNNERS.iter().filter(|it| !it.settings.is_empty()).filter_map(|runner| {
+            let names =
+                runner.settings.iter().flat_map(|it| EXTENSIONS.map(|end| format!("{it}.{end}")));
             let own = names
                 .filter_map(|name| Some((read(&name)?, name)))
                 .find(|(text, name)| !name.starts_with("vite.") || text.contains("test:"));
-            let table = package
-                .as_ref()
-                .and_then(|it| Some((it.get(runner.name)?.to_string(), ".json".to_owned())));
-            let depends = |key| {
-                package.as_ref().is_some_and(|it| {
-                    it[key].get(runner.name).or(it[key].get(runner.module)).is_some()
-                })
-            };
+            let table = package.get(runner.name).map(|it| (it.to_string(), ".json".to_owned()));
+            let depends =
+                |key| package[key].get(runner.name).or(package[key].get(runner.module)).is_some();
             match own.or(table) {
                 Some((text, name)) => Some((runner, patterns(runner, &name, &text))),
                 None => (depends("devDependencies") || depends("dependencies"))
@@ -98,20 +45,15 @@ impl ScriptNaming {
         let imports = |module: &str| {
             ['\'', '"'].iter().any(|quote| text.contains(&format!("{quote}{module}{quote}")))
         };
-        if ["node:test", "bun:test", "tape", "tap"].into_iter().any(imports)
-            || text.contains("Deno.test")
-        {
-            return is_usual(path);
-        }
         let own = RUNNERS.iter().find(|runner| imports(runner.module));
         let mut runners =
             self.0.iter().filter(|(it, _)| own.is_none_or(|own| own.name == it.name)).peekable();
-        if runners.peek().is_none() {
+        if runners.peek().is_none() || text.contains("Deno.test") {
             return is_usual(path);
         }
         runners.any(|(runner, patterns)| {
             patterns.iter().any(|it| it.is_match(&format!("/{path}")))
-                || match runner.goes_by_suffix {
+                || match runner.goes_by_suffix() {
                     true => patterns.is_empty() && has_suffix(path, runner),
                     false => is_usual(path),
                 }
@@ -120,16 +62,16 @@ impl ScriptNaming {
 }
 
 fn has_suffix(path: &str, runner: &Runner) -> bool {
-    matches!(paths::stem(path).rsplit('.').next(), Some("test" | "spec"))
+    matches!(stem(path).rsplit('.').next(), Some("test" | "spec"))
         || (runner.name == "jest" && path.split('/').any(|it| it == "__tests__"))
 }
 
 /// Whether some runner takes the file with no settings at all.
 pub fn is_usual(path: &str) -> bool {
-    let stem = paths::stem(path);
+    let stem = stem(path);
     matches!(stem.rsplit(['.', '-', '_']).next(), Some("test" | "spec"))
         || stem.starts_with("test-")
-        || (paths::is_among_tests(path) && !stem.ends_with("-d"))
+        || (is_among_tests(path) && !stem.ends_with("-d"))
 }
 
 /// What the settings write out under the runner's keys. They are read, and never run.
@@ -137,7 +79,7 @@ fn patterns(runner: &Runner, name: &str, text: &str) -> Vec<Regex> {
     let text = if name.contains(".json") { format!("({text}\n)") } else { text.to_owned() };
     let Ok(tree) = Tree::parse(name, &text, Language::TypeScript) else { return Vec::new() };
     let mut found = Vec::new();
-    for pair in tree.root().descendants().filter(|it| runner.keys.contains(&key(*it))) {
+    for pair in tree.root().descendants().filter(|it| is_in(runner.keys, key(*it))) {
         let holder = pair.ancestors().map(key).find(|it| !it.is_empty());
         if key(pair) == "include" && holder != Some("test") {
             continue;
@@ -163,10 +105,10 @@ fn key(pair: Syntax<'_>) -> &str {
 fn from_glob(glob: &str) -> Option<Regex> {
     let glob = Some(glob).filter(|it| !it.starts_with('!'))?;
     let whole = glob.trim_start_matches("<rootDir>").trim_start_matches(['.', '/']);
-    let name = glob::compile(paths::file_name(whole));
+    let name = glob::compile(file_name(whole));
     let fits_any = |name: &Regex| {
         ["js", "ts", "jsx", "tsx", "mjs", "cjs"].iter().any(|it| name.is_match(&format!("a.{it}")))
     };
-    name.filter(|it| !fits_any(it) && paths::file_name(whole).contains('*'))
+    name.filter(|it| !fits_any(it) && file_name(whole).contains('*'))
         .or_else(|| glob::compile(whole))
 }

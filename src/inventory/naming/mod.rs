@@ -11,11 +11,11 @@ mod rust;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use super::paths;
+use super::layout::{MANIFESTS, is_among_tests};
 use super::written::{Language, Role};
 use crate::input::{MIB, read_text};
 use crate::process::{Context, lock};
-use crate::syntax::name::joined_path;
+use crate::syntax::path::{self, joined_path};
 pub use glob::compile as compile_glob;
 use javascript::ScriptNaming;
 pub use python::PythonNaming;
@@ -27,6 +27,11 @@ type ByFolder<T> = Mutex<HashMap<String, Option<Arc<T>>>>;
 /// The settings below one working directory. Each is read when it is first needed.
 pub struct Naming {
     context: Context,
+    known: Known,
+}
+
+#[derive(Default)]
+struct Known {
     python: ByFolder<PythonNaming>,
     usual_python: Arc<PythonNaming>,
     scripts: ByFolder<ScriptNaming>,
@@ -38,24 +43,12 @@ pub struct Naming {
 
 impl Naming {
     pub fn new(context: &Context) -> Self {
-        let (python, usual_python, scripts, go_modules, crates, cmake_projects, projects) =
-            Default::default();
-        let context = context.clone();
-        Self {
-            context,
-            python,
-            usual_python,
-            scripts,
-            go_modules,
-            crates,
-            cmake_projects,
-            projects,
-        }
+        Self { context: context.clone(), known: Known::default() }
     }
 
     /// Whether a file of this name may hold tests or serve them, so that it is worth reading.
     pub fn may_matter(&self, path: &str) -> bool {
-        let name = paths::file_name(path);
+        let name = path::file_name(path);
         match Language::of(path) {
             None => false,
             Some(Language::Rust | Language::CMake) => true,
@@ -63,7 +56,7 @@ impl Naming {
                 name.ends_with("_test.go") && !path.split('/').any(|it| it.starts_with('_'))
             }
             Some(Language::Java) => !path.contains("src/main/"),
-            Some(_) if paths::is_among_tests(path) => true,
+            Some(_) if is_among_tests(path) => true,
             Some(Language::Python) => {
                 name.starts_with("test") || name == "conftest.py" || self.python(path).names(path)
             }
@@ -87,12 +80,12 @@ impl Naming {
                     .any(|it| text.contains(it))
             }
             Some(Language::Go) => path.ends_with("_test.go"),
-            Some(Language::Ruby) => is_ruby_test(paths::file_name(path)),
+            Some(Language::Ruby) => is_ruby_test(path::file_name(path)),
             Some(Language::Java) => {
                 text.contains("Test")
                     && (text.contains("junit")
                         || text.contains("testng")
-                        || paths::stem(path).contains("Test"))
+                        || path::stem(path).contains("Test"))
             }
             Some(Language::CMake) => {
                 path.ends_with("CMakeLists.txt") && text.to_lowercase().contains("add_test")
@@ -102,12 +95,12 @@ impl Naming {
     }
 
     pub(super) fn python(&self, path: &str) -> Arc<PythonNaming> {
-        let found = self.nearest(&self.python, path, PythonNaming::find);
-        found.map_or_else(|| Arc::clone(&self.usual_python), |(_, naming)| naming)
+        let found = self.nearest(&self.known.python, path, PythonNaming::find);
+        found.map_or_else(|| Arc::clone(&self.known.usual_python), |(_, naming)| naming)
     }
 
     fn scripts(&self, path: &str) -> Option<Arc<ScriptNaming>> {
-        Some(self.nearest(&self.scripts, path, ScriptNaming::find)?.1)
+        Some(self.nearest(&self.known.scripts, path, ScriptNaming::find)?.1)
     }
 
     /// The import path of a file's package. With no `go.mod` in sight, it is only the end of that.
@@ -117,33 +110,33 @@ impl Naming {
             let name = text.lines().find_map(|line| line.strip_prefix("module"))?;
             Some(name.split_whitespace().next()?.trim_matches('"').to_owned())
         };
-        match self.nearest(&self.go_modules, path, module) {
-            Some((folder, name)) => joined_path(&name, &paths::folder(path)[folder.len()..]),
-            None => paths::folder(path).to_owned(),
+        match self.nearest(&self.known.go_modules, path, module) {
+            Some((folder, name)) => joined_path(&name, &path::folder(path)[folder.len()..]),
+            None => path::folder(path).to_owned(),
         }
     }
 
     /// The program that cargo builds from this file, if that is the root of one.
     pub(super) fn rust_program(&self, path: &str) -> Option<String> {
-        let (folder, manifest) = self.nearest(&self.crates, path, Manifest::find)?;
+        let (folder, manifest) = self.nearest(&self.known.crates, path, Manifest::find)?;
         manifest.program(path[folder.len()..].trim_start_matches('/'))
     }
 
-    /// The names of the tests that this text adds, as a file of the outermost project around it.
-    pub(super) fn cmake_names(&self, path: &str, text: &str) -> cmake::Names {
+    /// This text as a file of the outermost project around it, or where it stops being CMake.
+    pub(super) fn cmake(&self, path: &str, text: &str) -> Result<cmake::Followed, usize> {
         let is_project = |it: &&str| self.context.path(joined_path(it, "CMakeLists.txt")).is_file();
-        let top = paths::folders(path).filter(is_project).last().unwrap_or_default();
+        let top = path::folders(path).filter(is_project).last().unwrap_or_default();
         let read = || Arc::new(cmake::Project::read(&self.context, top));
         let project =
-            Arc::clone(lock(&self.cmake_projects).entry(top.to_owned()).or_insert_with(read));
-        project.names(&self.context, path, text)
+            Arc::clone(lock(&self.known.cmake_projects).entry(top.to_owned()).or_insert_with(read));
+        project.follow(&self.context, path, text)
     }
 
     /// How many bytes of a path are the nearest folder with a manifest, and its `/`.
     pub(super) fn project(&self, path: &str) -> usize {
-        let has_manifest = |read: Read<'_>| paths::MANIFESTS.split(' ').find_map(read).map(drop);
+        let has_manifest = |read: Read<'_>| MANIFESTS.split(' ').find_map(read).map(drop);
         let folder =
-            self.nearest(&self.projects, path, has_manifest).map_or("", |(folder, _)| folder);
+            self.nearest(&self.known.projects, path, has_manifest).map_or("", |(folder, _)| folder);
         folder.len() + usize::from(!folder.is_empty())
     }
 
@@ -154,7 +147,7 @@ impl Naming {
         find: impl Fn(Read<'_>) -> Option<T>,
     ) -> Option<(&'p str, Arc<T>)> {
         let mut known = lock(known);
-        paths::folders(path).find_map(|folder| {
+        path::folders(path).find_map(|folder| {
             if !known.contains_key(folder) {
                 let read = |name: &str| {
                     read_text(&self.context, joined_path(folder, name).as_ref(), MIB).ok()

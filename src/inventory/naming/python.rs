@@ -2,7 +2,8 @@
 
 use globset::{Glob, GlobMatcher};
 
-use crate::inventory::paths;
+use crate::syntax::ini;
+use crate::syntax::path::{file_name, tails};
 
 /// Prefixes and globs.
 struct Patterns(Vec<Result<GlobMatcher, String>>);
@@ -61,39 +62,35 @@ impl PythonNaming {
                 value => Some(words(value.as_str()?)),
             }))
         };
-        let from_ini = |name, header: &str| {
+        let from_ini = |name: &str, wanted: &str| {
             let text = read(name)?;
-            let section = match text.split_once(header) {
-                Some((_, after)) => after.split("\n[").next()?,
-                None => name.ends_with("pytest.ini").then_some("")?,
-            };
-            Some(Self::new(|key| ini_value(section, key)))
+            let section = ini::sections(&text).into_iter().find(|it| it.0 == wanted).map(|it| it.1);
+            let section =
+                section.or_else(|| name.ends_with("pytest.ini").then(ini::Section::new))?;
+            Some(Self::new(|key| {
+                Some(section.get(key)?.iter().flat_map(|line| words(&text[line.clone()])).collect())
+            }))
         };
         from_toml("pytest.toml", &["pytest"])
             .or_else(|| from_toml(".pytest.toml", &["pytest"]))
-            .or_else(|| from_ini("pytest.ini", "[pytest]"))
-            .or_else(|| from_ini(".pytest.ini", "[pytest]"))
+            .or_else(|| from_ini("pytest.ini", "pytest"))
+            .or_else(|| from_ini(".pytest.ini", "pytest"))
             .or_else(|| from_toml("pyproject.toml", &["tool", "pytest"]))
-            .or_else(|| from_ini("tox.ini", "[pytest]"))
-            .or_else(|| from_ini("setup.cfg", "[tool:pytest]"))
+            .or_else(|| from_ini("tox.ini", "pytest"))
+            .or_else(|| from_ini("setup.cfg", "tool:pytest"))
     }
 
     /// A pattern with a `/` is held against the end of the path.
     pub(super) fn names(&self, path: &str) -> bool {
-        let ends = path.match_indices('/').map(|(at, _)| &path[at + 1..]).chain([path]);
-        let has_folder = |it: &&GlobMatcher| it.glob().glob().contains('/');
-        self.files.has(paths::file_name(path))
-            || ends.into_iter().any(|end| {
-                self.files.0.iter().flatten().filter(has_folder).any(|it| it.is_match(end))
-            })
+        let with_folder = self.files.0.iter().flatten().filter(|it| it.glob().glob().contains('/'));
+        self.files.has(file_name(path))
+            || tails(path).any(|end| with_folder.clone().any(|it| it.is_match(end)))
     }
 
     /// unittest also takes `test*.py`.
     pub(super) fn takes(&self, path: &str, text: &str) -> bool {
         self.names(path)
-            || (!self.is_pytest
-                && paths::file_name(path).starts_with("test")
-                && text.contains("TestCase"))
+            || (!self.is_pytest && file_name(path).starts_with("test") && text.contains("TestCase"))
     }
 
     pub fn is_class(&self, name: &str) -> bool {
@@ -107,13 +104,4 @@ impl PythonNaming {
 
 fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(|it| it.trim_matches(['"', '\'']).to_owned()).collect()
-}
-
-/// A value goes on over the indented lines below its key.
-fn ini_value(section: &str, key: &str) -> Option<Vec<String>> {
-    let mut lines = section.lines().filter(|line| !line.trim_start().starts_with(['#', ';']));
-    let first =
-        lines.find_map(|line| line.strip_prefix(key)?.trim_start().strip_prefix(['=', ':']))?;
-    let more = lines.take_while(|line| line.is_empty() || line.starts_with([' ', '\t']));
-    Some([first].into_iter().chain(more).flat_map(words).collect())
 }

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::branches::{
-    is_block, is_handler, is_loop, leaves_early, question_of, questions_between,
-};
 use super::scope::Scope;
 use super::source::{FindSkip, Source};
 use crate::inventory::condition::Cause;
 use crate::inventory::written::{Assertion, Body, Detail, Helper, Name, Test, TestFile};
 use crate::syntax::Span;
+use crate::syntax::source::branches::{
+    is_block, is_handler, is_loop, leaves_early, question_of, questions_between,
+};
 use crate::syntax::source::{Language, Syntax, Tree};
 
 const MOST_SKIPS: usize = 64;
@@ -160,7 +160,7 @@ impl<'t> Reader<'t> {
     fn assertion(&self, node: Syntax<'t>, asserts: Asserts<'t>, body: Syntax<'t>) -> Assertion {
         let own = statement(node, body);
         let site = if asserts.is_bare_failure { guard(own, body) } else { own };
-        let around = [site].into_iter().chain(site.ancestors()).take_while(|it| *it != body);
+        let around = site.up_to(body);
         let earlier = around
             .filter_map(|inner| Some((inner, inner.parent().filter(|it| is_block(*it))?)))
             .flat_map(|(inner, block)| {
@@ -223,10 +223,8 @@ fn guard<'t>(failure: Syntax<'t>, body: Syntax<'t>) -> Syntax<'t> {
                 _ => statement(outer, body),
             };
         } else if is_loop(outer) || outer.is_function() {
-            return statement(
-                outer.parent().filter(|_| outer.role() == "block").unwrap_or(outer),
-                body,
-            );
+            let whole = outer.parent().filter(|_| outer.role() == "block").unwrap_or(outer);
+            return statement(whole, body);
         }
         inner = outer;
     }

@@ -1,11 +1,9 @@
 //! What the readers of all the languages share: scopes, questions, skips and bodies.
 
 mod body;
-mod branches;
 mod scope;
 mod source;
 
 pub use body::{Asserts, Dialect, Reader};
-pub use branches::{is_block, leaves_early, question_over, questions_between};
 pub use scope::Scope;
 pub use source::{Skip, Source, name_of, reason_in};

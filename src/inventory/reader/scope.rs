@@ -1,10 +1,12 @@
+//! What a test takes over from the classes, groups and branches around it.
+
 use std::borrow::Cow;
 
-use super::branches::{is_loop, question_over};
 use super::source::Source;
 use crate::inventory::condition::Condition;
 use crate::inventory::written::{Name, Standing};
 use crate::syntax::source::Syntax;
+use crate::syntax::source::branches::{is_loop, question_over};
 
 /// More than this would add nothing, and each test has a copy.
 const MOST_CONDITIONS: usize = 12;

@@ -3,10 +3,10 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
-use super::branches::questions_between;
 use crate::inventory::condition::{Cause, Condition};
 use crate::inventory::written::Name;
 use crate::report::words::shorten;
+use crate::syntax::source::branches::questions_between;
 use crate::syntax::source::{Syntax, Tree};
 use crate::syntax::{Lines, Span};
 
@@ -83,11 +83,9 @@ impl<'t> Source<'t> {
     pub fn mentions(&self, name: &str, span: Span) -> usize {
         let all = self.mentions.get_or_init(|| {
             let mut all = HashMap::<_, Vec<_>>::new();
-            let is_definition =
-                |it: Syntax<'_>| it.is_function() || it.kind() == "class_definition";
             let is_name = |it: &Syntax<'_>| {
                 matches!(it.kind(), "identifier" | "simple_symbol")
-                    && !(it.role() == "name" && it.parent().is_some_and(is_definition))
+                    && !(it.role() == "name" && it.parent().is_some_and(Syntax::is_definition))
             };
             for node in self.root.descendants().filter(is_name) {
                 all.entry(node.text().trim_start_matches(':')).or_default().push(node.span().start);
@@ -102,13 +100,8 @@ impl<'t> Source<'t> {
     pub fn stated(&self, cause: Cause, node: Syntax<'_>, reason: &str) -> Condition {
         let start = &node.text()[..node.text().floor_char_boundary(EVIDENCE)];
         let question = shorten(&start.split_whitespace().collect::<Vec<_>>().join(" "), 120);
-        Condition {
-            cause,
-            question,
-            reason: reason.to_owned(),
-            line: self.line(node),
-            removes: false,
-        }
+        let (reason, line) = (reason.to_owned(), self.line(node));
+        Condition { cause, question, reason, line, removes: false }
     }
 
     /// A skip that depends on a question. One that is a constant is deliberate.
@@ -280,7 +273,7 @@ fn unescape(sequence: &str) -> Option<char> {
 
 /// The longest written part of the last of these arguments that is a text.
 pub fn reason_in<'t>(arguments: impl Iterator<Item = Syntax<'t>>) -> String {
-    let values = arguments.take(8).map(|it| name_of(it.field("value").unwrap_or(it)));
+    let values = arguments.take(8).map(|it| name_of(it.inner("value")));
     let longest = |name: Name| {
         let parts = name.text.split([Name::HOLE, '%', '{', '\\', '\n']);
         parts.map(str::trim).max_by_key(|it| it.len()).map(String::from)

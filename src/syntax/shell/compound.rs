@@ -1,5 +1,7 @@
 //! Commands that hold other commands, and the two kinds of test in double brackets.
 
+use std::borrow::Cow;
+
 use super::parser::{Dialect, Parsed, Parser, ends_word, name_length, unclosed};
 use super::tree::{Assignment, Node, NodeKind, Simple, Word};
 
@@ -60,16 +62,12 @@ impl<'a> Parser<'a> {
         let assigns = (after.starts_with('=') && !after.starts_with("=="))
             || text.contains("++")
             || text.contains("--");
-        Ok(NodeKind::Simple(match assigns {
-            true => Simple {
-                assignments: vec![Assignment { name, value: expression }],
-                words: Vec::new(),
-            },
-            false => Simple {
-                assignments: Vec::new(),
-                words: vec![Word::literal(start..start + 2, "(("), expression],
-            },
-        }))
+        let mut simple = Simple::default();
+        match assigns {
+            true => simple.assignments.push(Assignment { name, value: expression }),
+            false => simple.words.extend([Word::literal(start..start + 2, "(("), expression]),
+        }
+        Ok(NodeKind::Simple(simple))
     }
 
     fn conditional(&mut self, start: usize) -> Parsed<NodeKind<'a>> {
@@ -121,19 +119,15 @@ impl<'a> Parser<'a> {
         if closing == "done" {
             self.close("do", start)?;
         }
-        Ok(NodeKind::For {
-            variable: variable.text,
-            words,
-            body: Box::new(self.body(closing, start)?),
-        })
+        Ok(NodeKind::For { variable, words, body: Box::new(self.body(closing, start)?) })
     }
 
-    fn loop_head(&mut self) -> Parsed<(Word<'a>, Vec<Word<'a>>)> {
+    fn loop_head(&mut self) -> Parsed<(Cow<'a, str>, Vec<Word<'a>>)> {
         if let Some(head) = self.arithmetic()? {
             let counter = head.variables().first().copied().unwrap_or_default();
-            return Ok((Word::literal(head.span.clone(), counter), vec![head]));
+            return Ok((counter.into(), vec![head]));
         }
-        let (variable, mut words) = (self.word()?, Vec::new());
+        let (variable, mut words) = (self.word()?.text, Vec::new());
         self.skip_lines();
         if self.eat_keyword("in") {
             self.skip_blanks();

@@ -3,8 +3,9 @@
 use super::tree::{Link, Node, NodeKind, Tree, Word};
 use crate::syntax::{NESTING_LIMIT, Span};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Dialect {
+    #[default]
     Plain,
     /// ksh also has arrays inside arrays, and `do;`.
     Korn,

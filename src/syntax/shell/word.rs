@@ -2,6 +2,7 @@
 
 use super::parser::{Dialect, Parsed, Parser, SyntaxError, ends_word, name_length, unclosed};
 use super::tree::Word;
+use crate::syntax::{NESTING_LIMIT, expression};
 
 /// A word that is being read. Its text is copied only once a quote has to be left out.
 #[derive(Default)]
@@ -71,11 +72,7 @@ impl<'a> Parser<'a> {
         if self.dialect != Dialect::Workflow || !self.is_at("${{") {
             return false;
         }
-        let mut in_string = false;
-        let end = self.rest().as_bytes().windows(2).position(|pair| {
-            in_string ^= pair[0] == b'\'';
-            !in_string && pair == b"}}"
-        });
+        let end = expression::length(self.rest());
         self.at = end.map_or(self.text.len(), |end| self.at + end + 2);
         true
     }
@@ -230,7 +227,7 @@ impl<'a> Parser<'a> {
             deepest = deepest.max(depth);
             depth == 0
         });
-        if deepest > crate::syntax::NESTING_LIMIT {
+        if deepest > NESTING_LIMIT {
             return Err(SyntaxError::TooDeep);
         }
         let Some(end) = inner_end.filter(|end| inside[end + 1..].starts_with(')')) else {

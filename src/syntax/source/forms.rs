@@ -13,7 +13,7 @@ pub struct CallSite<'p> {
 
 impl<'p> CallSite<'p> {
     pub fn arguments(self) -> impl Iterator<Item = Syntax<'p>> {
-        self.node.field("arguments").into_iter().flat_map(Syntax::children)
+        self.node.listed("arguments")
     }
 
     /// The text of the receiver, or nothing if there is none.
@@ -64,6 +64,11 @@ impl<'p> Syntax<'p> {
         ) || (self.kind() == "block" && self.language() == Language::Ruby)
     }
 
+    /// A function, or a class of Python's.
+    pub fn is_definition(self) -> bool {
+        self.is_function() || self.kind() == "class_definition"
+    }
+
     pub fn enclosing_function(self) -> Option<Self> {
         self.ancestors().find(|node| node.is_function())
     }
@@ -87,6 +92,11 @@ impl<'p> Syntax<'p> {
             _ => return None,
         };
         Some((self.field(object)?, self.field(property)?.text()))
+    }
+
+    /// `property` of `object.property`, or else its whole text.
+    pub fn last_name(self) -> &'p str {
+        self.member().map_or(self.text(), |(_, name)| name)
     }
 
     pub fn call(self) -> Option<CallSite<'p>> {
@@ -132,11 +142,8 @@ impl<'p> Syntax<'p> {
             return None;
         }
         let operator = self.field("operator").or_else(|| self.field("operators"))?;
-        Some((
-            self.children().next()?.unwrapped(),
-            operator.text(),
-            self.children().last()?.unwrapped(),
-        ))
+        let (left, right) = (self.children().next()?, self.children().last()?);
+        Some((left.unwrapped(), operator.text(), right.unwrapped()))
     }
 
     /// What is between the quotes of a string, or the slashes of a regular expression.

@@ -25,13 +25,8 @@ const REPORTS_PER_SAMPLE: usize = 32;
 /// The errors that the samples of a Flow file may show. They stand for a few hundred.
 const FLOW_ERRORS: usize = 8;
 
-pub struct Parsed {
-    pub tree: Tree,
-    /// The grammar that read it, which for JavaScript may be that of TSX.
-    pub grammar: Language,
-}
-
-pub fn parse(name: &str, text: &str, language: Language) -> Result<Parsed, Reason> {
+/// The tree, and the grammar that read it, which for JavaScript may be that of TSX.
+pub fn parse(name: &str, text: &str, language: Language) -> Result<(Tree, Language), Reason> {
     // Brackets in strings count here too, so only a depth far past the limit is certain.
     let brackets = deepest_brackets(text);
     if brackets > 100 * NESTING_LIMIT
@@ -40,7 +35,7 @@ pub fn parse(name: &str, text: &str, language: Language) -> Result<Parsed, Reaso
         return Err(too_deep(name));
     }
     if let Some(tree) = while_it_keeps_pace(text.as_bytes(), language, 0)?.filter(is_sound) {
-        return Ok(Parsed { tree, grammar: language });
+        return Ok((tree, language));
     }
     if brackets > 10 * NESTING_LIMIT {
         return Err(too_deep(name));
@@ -50,7 +45,7 @@ pub fn parse(name: &str, text: &str, language: Language) -> Result<Parsed, Reaso
     let is_javascript = language == Language::JavaScript;
     for grammar in [language].into_iter().chain(is_javascript.then_some(Language::Tsx)) {
         match up_to_the_first_error(&bridged, grammar)? {
-            Ok(tree) => return Ok(Parsed { tree, grammar }),
+            Ok(tree) => return Ok((tree, grammar)),
             Err(end) => sound_to = sound_to.max(end),
         }
     }
@@ -59,7 +54,7 @@ pub fn parse(name: &str, text: &str, language: Language) -> Result<Parsed, Reaso
         && text[..text.floor_char_boundary(1024)].contains("@flow")
         && let Some(tree) = while_it_keeps_pace(&bridged, Language::Tsx, FLOW_ERRORS)?
     {
-        return Ok(Parsed { tree, grammar: Language::Tsx });
+        return Ok((tree, Language::Tsx));
     }
     let lines = Lines::new(text);
     let rest = text.get(lines.span(sound_to.row + 1).start + sound_to.column..).unwrap_or_default();

@@ -39,6 +39,10 @@ impl Language {
         }
     }
 
+    pub fn of_path(path: &str) -> Option<Self> {
+        Self::by_suffix(path.rsplit('.').next()?)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::JavaScript => "JavaScript",

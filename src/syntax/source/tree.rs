@@ -1,6 +1,6 @@
 //! A syntax tree as a flat list, so that no walk recurses and a parent is found at once.
 
-use super::grammar::{self, Parsed};
+use super::grammar;
 use super::language::{Language, Names};
 use crate::report::Reason;
 use crate::syntax::place::{NESTING_LIMIT, Span, too_deep};
@@ -25,10 +25,15 @@ struct Entry {
 impl<'a> Tree<'a> {
     /// `name` is what a refusal calls the text.
     pub fn parse(name: &str, text: &'a str, language: Language) -> Result<Self, Reason> {
-        let Parsed { tree, grammar } = grammar::parse(name, text, language)?;
+        let (tree, grammar) = grammar::parse(name, text, language)?;
         let mut flat = Self { text, language, nodes: Vec::new(), names: grammar.names() };
         flat.fill(&tree).ok_or_else(|| too_deep(name))?;
         Ok(flat)
+    }
+
+    /// `None` for a file that is in no known language, or is not valid.
+    pub fn of_file(path: &str, text: &'a str) -> Option<Self> {
+        Self::parse(path, text, Language::of_path(path)?).ok()
     }
 
     /// Gives nothing if the tree is nested too deeply.
@@ -138,6 +143,11 @@ impl<'p> Syntax<'p> {
         std::iter::successors(self.parent(), |node| node.parent()).take(64)
     }
 
+    /// Itself and its ancestors, as far as they lie inside `top`.
+    pub fn up_to(self, top: Self) -> impl Iterator<Item = Self> {
+        [self].into_iter().chain(self.ancestors()).take_while(move |it| *it != top)
+    }
+
     /// Itself too.
     pub fn descendants(self) -> impl Iterator<Item = Self> {
         (self.index..self.entry().end).map(move |index| self.tree.get(index))
@@ -162,6 +172,16 @@ impl<'p> Syntax<'p> {
 
     pub fn field(self, name: &str) -> Option<Self> {
         self.children().find(|child| child.role() == name)
+    }
+
+    /// What a wrapper holds in this field, as a keyword argument does its `value`. Any other node is itself.
+    pub fn inner(self, field: &str) -> Self {
+        self.field(field).unwrap_or(self)
+    }
+
+    /// The children of a field, such as `parameters`.
+    pub fn listed(self, field: &str) -> impl Iterator<Item = Self> + use<'p> {
+        self.field(field).into_iter().flat_map(Self::children)
     }
 
     /// Its first child of this kind.

@@ -1,8 +1,8 @@
 //! The platforms and tags that a file is built for, by its name and its `//go:build` line.
 
 use crate::inventory::language::target::{Target, is_this_machine};
-use crate::inventory::paths;
 use crate::syntax::name::is_in;
+use crate::syntax::path::stem;
 
 const PLATFORMS: &str = "aix android darwin dragonfly freebsd hurd illumos ios js linux netbsd \
     openbsd plan9 solaris wasip1 windows zos 386 amd64 arm arm64 loong64 mips mipsle mips64 \
@@ -17,9 +17,8 @@ pub struct Constraint {
 }
 
 pub fn of(path: &str, text: &str) -> Vec<Constraint> {
-    let suffixes = paths::stem(path).trim_end_matches("_test").split('_').skip(1);
-    let suffixes: Vec<_> = suffixes.collect();
-    let named = suffixes.into_iter().rev().take(2).take_while(|it| is_in(PLATFORMS, it));
+    let suffixes = stem(path).trim_end_matches("_test").split_once('_').map_or("", |it| it.1);
+    let named = suffixes.rsplit('_').take(2).take_while(|it| is_in(PLATFORMS, it));
     let mut found: Vec<_> =
         named.map(|it| Constraint { target: atom(it), text: format!("_{it}"), line: 1 }).collect();
     let header = || (1..).zip(text.lines()).take_while(|(_, line)| !line.starts_with("package "));
@@ -29,11 +28,8 @@ pub fn of(path: &str, text: &str) -> Vec<Constraint> {
     // In the old form a space means "or", and a comma "and".
     let old = || {
         let (number, line, rest) = stated("// +build ")?;
-        Some((
-            number,
-            line,
-            rest.split_whitespace().collect::<Vec<_>>().join("||").replace(',', "&&"),
-        ))
+        let choices: Vec<_> = rest.split_whitespace().collect();
+        Some((number, line, choices.join("||").replace(',', "&&")))
     };
     if let Some((line, text, expression)) = modern.or_else(old) {
         let target = any(&mut expression.as_str(), DEPTH);

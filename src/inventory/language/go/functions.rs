@@ -29,17 +29,12 @@ pub fn is_testing_value(value: Syntax<'_>) -> bool {
     if value.kind() != "identifier" {
         return [".T()", ".t", ".T", ".tb"].iter().any(|end| value.text().ends_with(end));
     }
-    let parameters =
-        value.ancestors().filter(|it| it.is_function()).filter_map(|it| it.field("parameters"));
-    let declared = parameters
-        .flat_map(Syntax::children)
-        .find(|it| it.children().any(|it| it.role() == "name" && it.text() == value.text()));
-    match declared.and_then(|it| it.field("type")) {
-        Some(kind) => {
-            kind.text().contains("testing.")
-                || kind.text().ends_with('T')
-                || kind.text().ends_with("TB")
-        }
+    let functions = value.ancestors().filter(|it| it.is_function());
+    let declares =
+        |it: &Syntax<'_>| it.children().any(|it| it.role() == "name" && it.text() == value.text());
+    let declared = functions.flat_map(|it| it.listed("parameters")).find(declares);
+    match declared.and_then(|it| it.field("type")).map(Syntax::text) {
+        Some(kind) => kind.contains("testing.") || kind.ends_with('T') || kind.ends_with("TB"),
         None => value.text() == "t",
     }
 }
@@ -60,10 +55,10 @@ fn assertion<'t>(node: Syntax<'t>, _: &Source<'t>) -> Option<Asserts<'t>> {
         return Some(Asserts { reporter: Some(receiver.text()), ..Asserts::by(callee, true) });
     }
     let reporter = call.arguments().next().filter(|it| is_testing_value(*it))?;
-    (matches!(receiver.text(), "assert" | "require" | "must" | "qt") && call.name != "New").then(
-        || Asserts {
-            reporter: Some(reporter.text()),
-            ..Asserts::by(callee, call.name.starts_with("Fail"))
-        },
-    )
+    let asserts = Asserts {
+        reporter: Some(reporter.text()),
+        ..Asserts::by(callee, call.name.starts_with("Fail"))
+    };
+    (matches!(receiver.text(), "assert" | "require" | "must" | "qt") && call.name != "New")
+        .then_some(asserts)
 }

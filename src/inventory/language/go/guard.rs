@@ -1,8 +1,10 @@
 //! The questions in a Go test that the command and the machine answer before it runs.
 
 use crate::inventory::language::target::is_this_machine;
-use crate::inventory::reader::{Source, question_over};
+use crate::inventory::reader::Source;
+use crate::syntax::expression::settled_by;
 use crate::syntax::source::Syntax;
+use crate::syntax::source::branches::question_over;
 
 /// What is known of one `go test`.
 pub struct GoRun<'r> {
@@ -21,7 +23,7 @@ impl GoRun<'_> {
         source: &Source<'t>,
     ) -> Option<bool> {
         let mut is_certain = true;
-        for branch in [node].into_iter().chain(node.ancestors()).take_while(|it| *it != function) {
+        for branch in node.up_to(function) {
             let Some(question) = question_over(branch) else { continue };
             let is_if = branch.parent().is_some_and(|it| it.kind() == "if_statement");
             match self.answer(question, source, 8).filter(|_| is_if) {
@@ -47,12 +49,7 @@ impl GoRun<'_> {
         }
         match question.binary()? {
             (left, operator @ ("&&" | "||"), right) => {
-                let (sides, decisive) = ([answer(left), answer(right)], operator == "||");
-                if sides.contains(&Some(decisive)) {
-                    Some(decisive)
-                } else {
-                    sides[0].and(sides[1])
-                }
+                settled_by(operator == "||", [answer(left), answer(right)])
             }
             (left, operator @ ("==" | "!="), right) => {
                 let is_equal =

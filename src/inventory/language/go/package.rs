@@ -8,12 +8,12 @@ use super::constraint;
 use super::functions::{is_test, is_testing_value, skip};
 use super::guard::GoRun;
 use crate::input::read_text;
-use crate::inventory::SIZE_LIMIT;
+
 use crate::inventory::naming::Naming;
 use crate::inventory::reader::Source;
 use crate::process::Context;
-use crate::syntax::name::joined_path;
-use crate::syntax::source::{Language, Syntax, Tree};
+use crate::syntax::path::{joined_path, tails};
+use crate::syntax::source::{SIZE_LIMIT, Syntax, Tree};
 
 /// Whether the source shows a selected test that cannot skip, and no `TestMain` that may pass it
 /// over. `None` if there is no source to tell by. The package is looked for below each of `roots`.
@@ -39,27 +39,18 @@ pub fn surely_ran(
     for folder in imports.iter().filter_map(|it| find(it)) {
         texts.extend(texts_in(context, &folder, run, false)?);
     }
-    let trees = texts.iter().map(|(path, text)| Tree::parse(path, text, Language::Go).ok());
+    let trees = texts.iter().map(|(path, text)| Tree::of_file(path, text));
     let trees = trees.collect::<Option<Vec<_>>>()?;
     let sources: Vec<_> = trees.iter().map(|tree| Source::new(tree, skip)).collect();
     let mut functions = HashMap::<_, Vec<_>>::new();
     for (at, source) in sources.iter().enumerate() {
         for node in source.root.children().filter(|it| it.is_function()) {
-            functions.entry(node.function_name()).or_default().push(Function {
-                node,
-                source,
-                is_own: at < own,
-            });
+            let function = Function { node, source, is_own: at < own };
+            functions.entry(node.function_name()).or_default().push(function);
         }
     }
     let package = Package { functions, run };
-    let own = || {
-        package
-            .functions
-            .values()
-            .flatten()
-            .filter(|it| it.is_own && it.node.kind() == "function_declaration")
-    };
+    let own = || package.all("function_declaration").filter(|it| it.is_own);
     let pattern =
         |flag| Regex::new((run.flag)(flag)?.split('/').next().filter(|it| !it.is_empty())?).ok();
     let (chosen, skipped) = (
@@ -85,13 +76,9 @@ fn folder_of(
     roots: &[String],
     package: &str,
 ) -> Option<String> {
-    let ends = || {
-        [package]
-            .into_iter()
-            .chain(package.match_indices('/').map(|(at, _)| &package[at + 1..]))
-            .chain([""])
-    };
-    let mut folders = roots.iter().flat_map(|root| ends().map(move |end| joined_path(root, end)));
+    let mut folders = roots
+        .iter()
+        .flat_map(|root| tails(package).chain([""]).map(move |end| joined_path(root, end)));
     folders.find(|folder| {
         let is_there = || {
             // With no `go.mod` in sight, the working directory is somewhere inside the module.
@@ -149,6 +136,10 @@ struct Package<'s, 't> {
 }
 
 impl<'s, 't> Package<'s, 't> {
+    fn all(&self, kind: &str) -> impl Iterator<Item = &Function<'s, 't>> {
+        self.functions.values().flatten().filter(move |it| it.node.kind() == kind)
+    }
+
     fn named(&self, node: Syntax<'t>) -> &[Function<'s, 't>] {
         let is_name = matches!(node.kind(), "identifier" | "field_identifier");
         self.functions.get(node.text()).filter(|_| is_name).map_or(&[], Vec::as_slice)
@@ -187,10 +178,8 @@ impl<'s, 't> Package<'s, 't> {
     /// testify runs a suite's `Setup` methods, and then each of its tests.
     fn may_skip_suite(&self, seen: &HashSet<&'t str>) -> bool {
         let methods = |start: &'static str| {
-            let all = self.functions.values().flatten();
-            all.filter(move |it| {
-                it.node.kind() == "method_declaration" && it.node.function_name().starts_with(start)
-            })
+            self.all("method_declaration")
+                .filter(move |it| it.node.function_name().starts_with(start))
         };
         let may_skip = |method| self.may_skip(method, &mut seen.clone());
         methods("Setup").any(may_skip)
@@ -199,13 +188,8 @@ impl<'s, 't> Package<'s, 't> {
 
     /// Whether a function that is given the `testing.M` may end well without running it.
     fn may_pass_over(&self, function: &Function<'s, 't>, depth: usize) -> bool {
-        let mut parameters =
-            function.node.field("parameters").into_iter().flat_map(Syntax::children);
-        let Some(main) =
-            parameters.find(|it| it.text().ends_with(".M")).and_then(|it| it.field("name"))
-        else {
-            return false;
-        };
+        let parameter = function.node.listed("parameters").find(|it| it.text().ends_with(".M"));
+        let Some(main) = parameter.and_then(|it| it.field("name")) else { return false };
         let nodes = || function.node.field("body").into_iter().flat_map(Syntax::descendants);
         let uses: Vec<_> =
             nodes().filter(|it| it.kind() == "identifier" && it.text() == main.text()).collect();
@@ -216,13 +200,9 @@ impl<'s, 't> Package<'s, 't> {
             return true;
         };
         let has_run = |exit: Syntax<'t>| {
-            uses.iter().any(|it| {
-                it.index < exit.index
-                    && exit
-                        .ancestors()
-                        .find(|it| it.kind() == "block")
-                        .is_some_and(|block| block.contains(*it))
-            })
+            let block = exit.ancestors().find(|it| it.kind() == "block");
+            uses.iter()
+                .any(|it| it.index < exit.index && block.is_some_and(|block| block.contains(*it)))
         };
         let leaves = |node: Syntax<'t>| {
             let is_return = node.kind() == "return_statement"
@@ -235,10 +215,8 @@ impl<'s, 't> Package<'s, 't> {
                 && !has_run(node)
                 && self.may_reach(node, function)
         };
-        let callee = first
-            .parent()
-            .filter(|it| it.kind() == "argument_list")
-            .and_then(|it| it.parent()?.call());
+        let arguments = first.parent().filter(|it| it.kind() == "argument_list");
+        let callee = arguments.and_then(|it| it.parent()?.call());
         let helpers = callee.and_then(|call| self.functions.get(call.name)).into_iter().flatten();
         nodes().take_while(|it| *it != first).any(leaves)
             || helpers.into_iter().any(|helper| depth > 0 && self.may_pass_over(helper, depth - 1))

@@ -29,10 +29,8 @@ pub fn skip(node: Syntax<'_>) -> Option<Skip<'_>> {
 
 fn assertion<'t>(node: Syntax<'t>, source: &Source<'t>) -> Option<Asserts<'t>> {
     if node.kind() == "throw_statement" {
-        let is_guarded = node
-            .ancestors()
-            .take_while(|it| !it.is_function())
-            .any(|it| it.kind() == "if_statement");
+        let mut around = node.ancestors().take_while(|it| !it.is_function());
+        let is_guarded = around.any(|it| it.kind() == "if_statement");
         return is_guarded.then(|| Asserts::by("throw", true));
     }
     if !matches!(node.kind(), "call_expression" | "member_expression") || node.role() == "function"
@@ -40,13 +38,9 @@ fn assertion<'t>(node: Syntax<'t>, source: &Source<'t>) -> Option<Asserts<'t>> {
         return None;
     }
     // Down the chain, to the name that it starts with.
-    let links = std::iter::successors(Some(node), |it| {
-        it.member()
-            .map(|(object, _)| object)
-            .or_else(|| it.field("function"))
-            .map(Syntax::unwrapped)
-    });
-    let chain: Vec<_> = links.take(32).collect();
+    let earlier =
+        |it: &Syntax<'t>| Some(it.member().map(|it| it.0).or(it.field("function"))?.unwrapped());
+    let chain: Vec<_> = std::iter::successors(Some(node), earlier).take(32).collect();
     let root = chain.last()?.text();
     let first_call = chain.iter().rev().find_map(|it| it.call());
     let callee = first_call.and_then(|it| it.node.field("function")).map_or(root, Syntax::text);
@@ -62,14 +56,10 @@ fn assertion<'t>(node: Syntax<'t>, source: &Source<'t>) -> Option<Asserts<'t>> {
             first_call.name,
             "soft" | "poll" | "assertions" | "hasAssertions" | "fail" | "unreachable"
         );
+    let is_usual = matches!(root, "expect" | "fail") || root.starts_with("assert");
     if is_matcher {
         None
-    } else if root == "expect"
-        || root.starts_with("assert")
-        || root == "fail"
-        || has("expect")
-        || has("assert")
-    {
+    } else if is_usual || has("expect") || has("assert") {
         Some(Asserts::by(callee, is_bare))
     } else if first_call.owner() == "t" && is_in(ON_THE_TEST, first_call.name) {
         Some(Asserts { reporter: Some(root), ..Asserts::by(callee, is_bare) })

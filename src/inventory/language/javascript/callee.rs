@@ -49,9 +49,7 @@ impl<'t> Resolver<'_, 't> {
             "subscript_expression" => {
                 let mut declares = self.resolve(node.field("object")?, depth)?;
                 let index = node.field("index")?;
-                declares
-                    .skips
-                    .push(self.source.asked(index.field("condition").unwrap_or(index), ""));
+                declares.skips.push(self.source.asked(index.inner("condition"), ""));
                 Some(declares)
             }
             "call_expression" => self.made_by(node, depth),

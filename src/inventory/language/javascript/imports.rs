@@ -2,20 +2,8 @@
 
 use std::collections::HashMap;
 
+use crate::inventory::script_runners::RUNNERS;
 use crate::syntax::source::Syntax;
-
-/// The modules that declare tests, and the runner of each.
-pub const RUNNERS: [(&str, &str); 9] = [
-    ("node:test", "node"),
-    ("vitest", "vitest"),
-    ("@jest/globals", "jest"),
-    ("mocha", "mocha"),
-    ("ava", "ava"),
-    ("bun:test", "bun"),
-    ("@playwright/test", "playwright"),
-    ("tape", "tape"),
-    ("tap", "tap"),
-];
 
 /// The name of a whole module or of its default export, which these runners make their `test`.
 const WHOLE: &str = "";
@@ -31,10 +19,8 @@ impl<'t> Imports<'t> {
     pub fn of(root: Syntax<'t>) -> Self {
         let mut imports = Self::default();
         for (module, clause) in root.children().flat_map(imported) {
-            let Some((_, runner)) = RUNNERS.iter().find(|(name, _)| *name == module) else {
-                continue;
-            };
-            imports.runner.get_or_insert(runner);
+            let Some(runner) = RUNNERS.iter().find(|it| it.module == module) else { continue };
+            imports.runner.get_or_insert(runner.name);
             imports.names.extend(names(clause));
         }
         imports

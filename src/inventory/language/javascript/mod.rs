@@ -11,8 +11,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::inventory::condition::Cause;
-use crate::inventory::reader::{Reader, Scope, is_block, leaves_early, name_of, reason_in};
+use crate::inventory::reader::{Reader, Scope, name_of, reason_in};
 use crate::inventory::written::{Name, Standing, TestFile};
+use crate::syntax::source::branches::{is_block, leaves_early};
 use crate::syntax::source::{CallSite, Syntax};
 pub use assertions::DIALECT;
 use callee::{Declares, declares};
@@ -100,12 +101,9 @@ impl<'t> Script<'t> {
     fn take_skips(&self, statement: Syntax<'t>, scope: &mut Cow<'_, Scope>) {
         let (source, expression) = (&self.reader.source, statement.children().next());
         let Some(call) = expression.and_then(Syntax::call) else { return };
+        let hooks = call.arguments().filter(|it| it.is_function());
         let skips = match call.name.starts_with("before") || call.name == "suiteSetup" {
-            true => call
-                .arguments()
-                .filter(|it| it.is_function())
-                .flat_map(|it| source.skips_in(it))
-                .collect(),
+            true => hooks.flat_map(|it| source.skips_in(it)).collect(),
             false => Vec::from_iter(source.skip_at(call.node, statement)),
         };
         if !skips.is_empty() {
@@ -186,8 +184,7 @@ fn is_in_call(parent: Syntax<'_>) -> bool {
 fn property<'t>(object: Syntax<'t>, key: &str) -> Option<Syntax<'t>> {
     object.children().take(32).find_map(|member| {
         let name = member.field("key").or_else(|| member.field("name")).unwrap_or(member);
-        (name.string().unwrap_or(name.text()) == key)
-            .then(|| member.field("value").unwrap_or(member))
+        (name.string().unwrap_or(name.text()) == key).then(|| member.inner("value"))
     })
 }
 

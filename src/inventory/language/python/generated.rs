@@ -33,5 +33,5 @@ pub fn skip_mark(node: Syntax<'_>) -> Option<Skip<'_>> {
         _ => return None,
     };
     let reason = reason_in(call.arguments().skip(question.iter().len()));
-    Some(Skip { question: question.map(|it| it.field("value").unwrap_or(it)), reason, cause: None })
+    Some(Skip { question: question.map(|it| it.inner("value")), reason, cause: None })
 }

@@ -7,12 +7,11 @@ use std::ops::Range;
 
 use crate::inventory::condition::Cause;
 use crate::inventory::naming::PythonNaming;
-use crate::inventory::reader::{
-    Asserts, Dialect, Reader, Scope, Skip, Source, is_block, name_of, questions_between, reason_in,
-};
+use crate::inventory::reader::{Asserts, Dialect, Reader, Scope, Skip, Source, name_of, reason_in};
 use crate::inventory::written::{Class, Collection, Name, Standing, TestFile};
 use crate::syntax::name::is_in;
 use crate::syntax::source::Syntax;
+use crate::syntax::source::branches::{is_block, questions_between};
 
 pub const DIALECT: Dialect = Dialect { skip, assertion };
 
@@ -80,7 +79,7 @@ impl<'t> Python<'t, '_> {
     }
 
     fn definition(&mut self, whole: Syntax<'t>, outer: &Scope, place: Place) {
-        let node = whole.field("definition").unwrap_or(whole);
+        let node = whole.inner("definition");
         let (Some(name), Some(body)) = (node.field("name"), node.field("body")) else { return };
         let (first, mut scope) = (self.reader.file.tests.len(), outer.clone());
         scope.may_be_renamed = false;
@@ -116,13 +115,12 @@ impl<'t> Python<'t, '_> {
     fn shadow(&mut self, earlier: &Definition<'t>, later: Syntax<'t>, name: Syntax<'t>) {
         let source = &self.reader.source;
         let always_follows = later.parent().is_some_and(|block| block.contains(earlier.node));
-        let header =
-            later.field("definition").unwrap_or(later).field("body").map(|it| it.span().start);
+        let header = later.inner("definition").field("body").map(|it| it.span().start);
         let between = earlier.node.span().end..header.unwrap_or(later.span().end);
         if !always_follows || source.mentions(name.text(), between) > 0 {
             return;
         }
-        let callees = |it| decorators(it).map(|it| it.field("function").unwrap_or(it).text());
+        let callees = |it| decorators(it).map(|it| it.inner("function").text());
         let is_alike = later.field("definition").is_some_and(Syntax::is_function)
             && callees(earlier.node).eq(callees(later));
         for test in &mut self.reader.file.tests[earlier.tests.clone()] {
@@ -135,7 +133,7 @@ impl<'t> Python<'t, '_> {
     }
 
     fn class(&mut self, node: Syntax<'t>, name: &'t str, body: Syntax<'t>, mut scope: Scope) {
-        let listed = node.field("superclasses").into_iter().flat_map(Syntax::children);
+        let listed = node.listed("superclasses");
         let bases: Vec<_> = listed.filter_map(last_name).filter(|it| *it != "object").collect();
         for inherited in bases.iter().filter_map(|base| self.set_ups.get(base)) {
             scope.add(inherited.conditions.iter().filter(|it| !it.removes).cloned());
@@ -152,9 +150,7 @@ impl<'t> Python<'t, '_> {
         };
         let is_dataclass = node
             .parent()
-            .into_iter()
-            .flat_map(decorators)
-            .any(|it| it.text().contains("dataclass"));
+            .is_some_and(|it| decorators(it).any(|it| it.text().contains("dataclass")));
         let has_constructor = is_dataclass
             || functions(body).any(|it| matches!(it.function_name(), "__init__" | "__new__"));
         let source = &self.reader.source;
@@ -189,7 +185,7 @@ impl<'t> Python<'t, '_> {
             return;
         }
         for statement in block.children() {
-            let definition = statement.field("definition").unwrap_or(statement);
+            let definition = statement.inner("definition");
             if definition.is_function() {
                 let is_automatic = decorators(statement).any(|it| it.text().contains("autouse"));
                 if is_automatic || is_in(SET_UPS, definition.function_name()) {
@@ -223,16 +219,15 @@ impl<'t> Python<'t, '_> {
             let marks = mark.children().take(32);
             return marks.filter(|it| !self.mark(*it, scope, depth)).count() == 0;
         }
-        let callee = mark.field("function").unwrap_or(mark);
+        let callee = mark.inner("function");
         let arguments = || mark.call().into_iter().flat_map(|call| call.arguments());
-        let (owner, name) =
-            callee.member().map_or(("", callee.text()), |(owner, name)| (owner.text(), name));
+        let (owner, name) = (callee.member().map_or("", |it| it.0.text()), callee.last_name());
         match name {
             "skip" => {
                 scope.add([source.stated(Cause::Deliberate, callee, &reason_in(arguments()))])
             }
             "skipif" | "skipIf" | "skipUnless" => {
-                let question = arguments().next().map(|it| it.field("value").unwrap_or(it));
+                let question = arguments().next().map(|it| it.inner("value"));
                 scope.add(question.map(|it| source.asked(it, &reason_in(arguments().skip(1)))));
             }
             _ if owner.ends_with("mark") => scope.tag(name),
@@ -259,7 +254,7 @@ impl<'t> Python<'t, '_> {
         let key = match target.member() {
             Some((class, name)) => {
                 let class = self.defined.get(&(namespace(target), class.text())).map(|it| it.node);
-                (class.map_or(u32::MAX, |it| it.field("definition").unwrap_or(it).index), name)
+                (class.map_or(u32::MAX, |it| it.inner("definition").index), name)
             }
             None => (namespace(target), target.text()),
         };
@@ -308,8 +303,7 @@ impl<'t> Python<'t, '_> {
 
 /// The class or function that a statement belongs to, or 0 for the module.
 fn namespace(node: Syntax<'_>) -> u32 {
-    let is_owner = |it: &Syntax<'_>| it.is_function() || it.kind() == "class_definition";
-    node.ancestors().find(is_owner).map_or(0, |it| it.index)
+    node.ancestors().find(|it| it.is_definition()).map_or(0, |it| it.index)
 }
 
 fn decorators(definition: Syntax<'_>) -> impl Iterator<Item = Syntax<'_>> {
@@ -318,11 +312,11 @@ fn decorators(definition: Syntax<'_>) -> impl Iterator<Item = Syntax<'_>> {
 }
 
 fn functions(block: Syntax<'_>) -> impl Iterator<Item = Syntax<'_>> {
-    block.children().map(|it| it.field("definition").unwrap_or(it)).filter(|it| it.is_function())
+    block.children().map(|it| it.inner("definition")).filter(|it| it.is_function())
 }
 
 fn is_no_test(decorator: Syntax<'_>) -> bool {
-    let name = last_name(decorator.field("function").unwrap_or(decorator)).unwrap_or_default();
+    let name = last_name(decorator.inner("function")).unwrap_or_default();
     name.ends_with("fixture")
         || name.ends_with("property")
         || matches!(name, "nottest" | "overload" | "setter" | "abstractmethod" | "contextmanager")
@@ -348,11 +342,8 @@ fn declared(block: Syntax<'_>) -> Option<bool> {
 
 fn skip(node: Syntax<'_>) -> Option<Skip<'_>> {
     if node.kind() == "raise_statement" {
-        return node
-            .children()
-            .next()
-            .filter(|it| last_name(*it) == Some("SkipTest") && it.call().is_none())
-            .map(|_| Skip::default());
+        let error = node.children().next().filter(|it| it.call().is_none())?;
+        return (last_name(error)? == "SkipTest").then(Skip::default);
     }
     let call = node.call().filter(|_| node.parent().is_none_or(|it| it.kind() != "decorator"))?;
     match (call.owner(), call.name) {

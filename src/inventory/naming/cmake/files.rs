@@ -6,12 +6,12 @@ use std::path::Path;
 use globset::GlobBuilder;
 use walkdir::WalkDir;
 
-use crate::input::{MIB, read_text};
+use crate::input::read_text;
 use crate::process::Context;
-use crate::syntax::cmake;
+use crate::syntax::cmake::{self, Command};
 use crate::syntax::name::joined_path;
+use crate::syntax::source::SIZE_LIMIT;
 
-const SIZE_LIMIT: u64 = 8 * MIB;
 /// The most entries of folders that the globs of one walk look at.
 const MOST_LISTED: usize = 100_000;
 
@@ -23,16 +23,11 @@ pub struct Script {
     pub ends: HashMap<usize, usize>,
 }
 
-pub struct Command {
-    pub name: String,
-    pub arguments: Vec<String>,
-    pub start: usize,
-}
-
 impl Script {
-    pub fn parse(path: &str, text: &str) -> Option<Self> {
-        let (mut commands, mut ends, mut open) = (Vec::new(), HashMap::new(), Vec::new());
-        for (at, command) in cmake::parse(text).ok()?.into_iter().enumerate() {
+    /// The error is where the text stops being CMake.
+    pub fn parse(path: &str, text: &str) -> Result<Self, usize> {
+        let (commands, mut ends, mut open) = (cmake::parse(text)?, HashMap::new(), Vec::new());
+        for (at, command) in commands.iter().enumerate() {
             match command.name.as_str() {
                 "foreach" | "function" | "macro" => open.push(at),
                 "endforeach" | "endfunction" | "endmacro" => {
@@ -40,10 +35,8 @@ impl Script {
                 }
                 _ => {}
             }
-            let arguments = command.arguments.into_iter().map(String::from).collect();
-            commands.push(Command { name: command.name, arguments, start: command.span.start });
         }
-        Some(Self { path: path.to_owned(), text: text.to_owned(), commands, ends })
+        Ok(Self { path: path.to_owned(), text: text.to_owned(), commands, ends })
     }
 }
 

@@ -11,18 +11,17 @@ mod variables;
 mod walk;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use crate::process::Context;
 use files::Script;
 use variables::Variables;
-pub use walk::Names;
+pub use walk::Followed;
 use walk::{Definition, Walk};
 
 #[derive(Default)]
 pub struct Project {
-    /// By path, the text of each file that was reached, and its names.
-    reached: HashMap<String, (Arc<Script>, Names)>,
+    /// The files that were reached, by path.
+    reached: HashMap<String, Followed>,
     functions: HashMap<String, Definition>,
     /// As they are at the end of the top file.
     variables: HashMap<String, String>,
@@ -41,12 +40,11 @@ impl Project {
     }
 
     /// A file that the project does not reach, or that had another text, is followed by itself.
-    pub fn names(&self, context: &Context, path: &str, text: &str) -> Names {
-        if let Some((_, names)) = self.reached.get(path).filter(|(it, _)| it.text == text) {
-            return names.clone();
+    pub fn follow(&self, context: &Context, path: &str, text: &str) -> Result<Followed, usize> {
+        if let Some(followed) = self.reached.get(path).filter(|(it, _)| it.text == text) {
+            return Ok(followed.clone());
         }
-        let mut walk = Walk::new(context, &self.functions, Variables::over(&self.variables));
-        let names = walk.lone_file(path, text).and_then(|()| walk.reached.remove(path));
-        names.map(|(_, names)| names).unwrap_or_default()
+        let walk = Walk::new(context, &self.functions, Variables::over(&self.variables));
+        Ok(walk.lone_file(Script::parse(path, text)?))
     }
 }

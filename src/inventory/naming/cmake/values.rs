@@ -6,8 +6,8 @@ use regex::RegexBuilder;
 
 use super::files::{Files, resolve};
 use super::variables::Variables;
-use crate::inventory::paths;
 use crate::inventory::written::Name;
+use crate::syntax::path::{file_name, folder, stem};
 
 /// What a command may make of its input, so that nothing is built that is then refused.
 const LONGEST: usize = 1 << 20;
@@ -133,13 +133,13 @@ fn below(folder: &str, list: &str) -> String {
 }
 
 fn component(path: &str, part: &str, here: &str) -> Option<String> {
-    let name = paths::file_name(path);
+    let name = file_name(path);
     Some(match part {
         "NAME" | "FILENAME" => name.to_owned(),
         "NAME_WE" | "STEM" => name.split('.').next()?.to_owned(),
-        "NAME_WLE" | "STEM LAST_ONLY" => paths::stem(name).to_owned(),
+        "NAME_WLE" | "STEM LAST_ONLY" => stem(name).to_owned(),
         "DIRECTORY" | "PATH" | "PARENT_PATH" if !name.contains(Name::HOLE) => {
-            paths::folder(path).to_owned()
+            folder(path).to_owned()
         }
         "ABSOLUTE" | "REALPATH" if !path.contains(Name::HOLE) => resolve(here, path),
         _ => return None,

@@ -56,6 +56,10 @@ impl<'a> Variables<'a> {
         Some(())
     }
 
+    pub fn set_all(&mut self, values: Vec<(String, String)>) -> Option<()> {
+        values.into_iter().try_for_each(|(variable, value)| self.set(&variable, value))
+    }
+
     /// Lengthening a list costs only what is added.
     pub fn append(&mut self, variable: &str, items: &str) -> Option<()> {
         let list = self.get(variable);

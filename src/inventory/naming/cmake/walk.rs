@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::files::{Command, Files, Script, resolve};
+use super::files::{Files, Script, resolve};
 use super::variables::Variables;
 use super::{discovery, values};
-use crate::inventory::paths;
 use crate::inventory::written::Name;
 use crate::process::Context;
+use crate::syntax::cmake::Command;
 use crate::syntax::name::is_in;
+use crate::syntax::path;
 
 /// Files, loops and calls within each other.
 const DEEPEST: usize = 32;
@@ -25,8 +26,11 @@ pub type Definition = (Arc<Script>, usize);
 /// whenever that command runs. A test of a function belongs to the outermost call.
 pub type Names = HashMap<usize, BTreeMap<String, bool>>;
 
+/// A file, and the names of the tests that it adds.
+pub type Followed = (Arc<Script>, Names);
+
 pub struct Walk<'a> {
-    pub reached: HashMap<String, (Arc<Script>, Names)>,
+    pub reached: HashMap<String, Followed>,
     pub functions: HashMap<String, Definition>,
     pub variables: Variables<'a>,
     inherited_functions: &'a HashMap<String, Definition>,
@@ -77,16 +81,17 @@ impl<'a> Walk<'a> {
         self.run(&script, 0)
     }
 
-    pub fn lone_file(&mut self, path: &str, text: &str) -> Option<()> {
-        let script = self.keep(Script::parse(path, text)?);
-        self.run(&script, 0)
+    pub fn lone_file(mut self, script: Script) -> Followed {
+        let script = self.keep(script);
+        let followed = self.run(&script, 0).and_then(|()| self.reached.remove(&script.path));
+        followed.unwrap_or((script, Names::new()))
     }
 
     fn load(&mut self, full: &str) -> Option<Arc<Script>> {
         let path = self.files.relative(full)?;
         match self.reached.get(path) {
             Some((script, _)) => Some(Arc::clone(script)),
-            None => Some(self.keep(Script::parse(path, &self.files.read(full)?)?)),
+            None => Some(self.keep(Script::parse(path, &self.files.read(full)?).ok()?)),
         }
     }
 
@@ -100,7 +105,7 @@ impl<'a> Walk<'a> {
 
     fn run(&mut self, script: &Arc<Script>, depth: usize) -> Option<()> {
         let (folder, outer) =
-            (self.files.full(paths::folder(&script.path)), "CMAKE_CURRENT_LIST_DIR");
+            (self.files.full(path::folder(&script.path)), "CMAKE_CURRENT_LIST_DIR");
         if script.path.ends_with("CMakeLists.txt") {
             self.variables.set("CMAKE_CURRENT_SOURCE_DIR", folder.as_str())?;
         }
@@ -175,17 +180,14 @@ impl<'a> Walk<'a> {
             words.iter().flat_map(|it| it.split(';')).map(|it| resolve(&here, it)).collect()
         };
         if let Some(definition) = function.filter(|_| !is_followed) {
-            let call = way.call.or(Some((&script.path, command.start)));
+            let call = way.call.or(Some((&script.path, command.span.start)));
             return self.call(&definition, &words, Way { call, ..way });
         }
         match (name, words.as_slice()) {
             ("set", [variable, values @ .., "PARENT_SCOPE"]) => {
-                let set = ((*variable).to_owned(), values.join(";"));
-                self.for_parents
-                    .last_mut()
-                    .into_iter()
-                    .zip([set])
-                    .for_each(|(all, it)| all.push(it));
+                if let Some(set) = self.for_parents.last_mut() {
+                    set.push(((*variable).to_owned(), values.join(";")));
+                }
             }
             ("set", [variable, values @ ..]) if !values.contains(&"CACHE") => {
                 self.variables.set(variable, values.join(";"))?
@@ -214,10 +216,9 @@ impl<'a> Walk<'a> {
             }
             ("add_subdirectory", [folder, ..]) if self.enters_subdirectories => {
                 for folder in in_here(&[folder]) {
-                    let found = self.load(&format!("{folder}/CMakeLists.txt"));
-                    found
-                        .into_iter()
-                        .try_for_each(|it| self.scoped(|walk| walk.run(&it, way.depth)))?;
+                    if let Some(script) = self.load(&format!("{folder}/CMakeLists.txt")) {
+                        self.scoped(|walk| walk.run(&script, way.depth))?;
+                    }
                 }
             }
             ("add_executable" | "target_sources", [target, sources @ ..]) => {
@@ -226,9 +227,9 @@ impl<'a> Walk<'a> {
             ("add_test", ["NAME", names, ..] | [names, ..]) => {
                 self.add(script, command, names.split(';').map(String::from), way)?
             }
-            ("cmake_parse_arguments", _) => values::parse_arguments(&words, &self.variables)
-                .into_iter()
-                .try_for_each(|(variable, value)| self.variables.set(&variable, value))?,
+            ("cmake_parse_arguments", _) => {
+                self.variables.set_all(values::parse_arguments(&words, &self.variables))?
+            }
             _ if discovers => {
                 let of_targets = words.iter().filter_map(|it| self.sources.get(*it)).flatten();
                 let sources: Vec<_> = of_targets.cloned().chain(in_here(&words)).collect();
@@ -250,7 +251,7 @@ impl<'a> Walk<'a> {
         names: impl Iterator<Item = String>,
         way: Way<'_>,
     ) -> Option<()> {
-        let own = (script.path.as_str(), command.start);
+        let own = (script.path.as_str(), command.span.start);
         // An empty entry says that the command was reached, and that its tests are the caller's.
         self.names_at(own);
         for name in names.filter(|it| !it.is_empty()) {
@@ -286,10 +287,8 @@ impl<'a> Walk<'a> {
         self.for_parents.push(Vec::new());
         run(self)?;
         self.variables.leave_scope();
-        self.for_parents
-            .pop()?
-            .into_iter()
-            .try_for_each(|(it, value)| self.variables.set(&it, value))
+        let set = self.for_parents.pop()?;
+        self.variables.set_all(set)
     }
 
     fn call(&mut self, (script, at): &Definition, arguments: &[&str], way: Way<'_>) -> Option<()> {
@@ -315,7 +314,7 @@ impl<'a> Walk<'a> {
         let mut set = self.variables.leave_scope();
         set.retain(|(variable, _)| !variable.starts_with("ARGV") && variable != "ARGN");
         set.retain(|(variable, _)| !parameters.contains(variable));
-        set.into_iter().try_for_each(|(variable, value)| self.variables.set(&variable, value))
+        self.variables.set_all(set)
     }
 
     /// Any other command may write to a variable that it is given by name.

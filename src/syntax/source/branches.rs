@@ -1,6 +1,7 @@
 //! Which question decides whether a piece of code runs, in any of the grammars.
 
-use crate::syntax::source::{Language, Syntax};
+use super::language::Language;
+use super::tree::Syntax;
 
 /// Whether its children are statements, so that another fits between them.
 pub fn is_block(node: Syntax<'_>) -> bool {
@@ -83,8 +84,7 @@ pub fn question_over(node: Syntax<'_>) -> Option<Syntax<'_>> {
 
 /// The questions over a node inside `top`, innermost first.
 pub fn questions_between<'t>(node: Syntax<'t>, top: Syntax<'t>) -> Vec<Syntax<'t>> {
-    let inside = [node].into_iter().chain(node.ancestors()).take_while(|it| *it != top);
-    inside.filter_map(question_over).collect()
+    node.up_to(top).filter_map(question_over).collect()
 }
 
 /// The question on which a statement returns or ends the process, as in `if (!ready) return`.
