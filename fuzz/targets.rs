@@ -114,7 +114,7 @@ fn document(_: &Bench, input: &[u8]) {
     for name in ["a.json", "a.yml", "a.toml", "a.env", "a"] {
         let document = Document::new(Path::new(name), input);
         document.encode(&document.cut_off());
-        let leaves = document.leaves();
+        let leaves = document.leaves().unwrap_or_default();
         if let Some(leaf) = leaves.get(input.len() % leaves.len().max(1)) {
             assert!(!leaf.before_value().is_empty());
             assert!(document.with_key(&leaf.steps, None).len() < document.text.len());

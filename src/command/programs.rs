@@ -107,3 +107,22 @@ pub fn is_passive(program: &str) -> bool {
 pub fn is_test(program: &str) -> bool {
     is_in("test [ [[ (( grep egrep fgrep rg diff cmp", program)
 }
+
+/// Whether `prove` lets it start although no green run did: a compiler, or a usual fallback that
+/// only looks.
+pub fn is_harmless(program: &str) -> bool {
+    is_searcher(program) || is_shell(program) || is_compiler(program) || is_in("jq rg rm", program)
+}
+
+/// An argument by which a program changes the machine or the world.
+pub fn is_risky_verb(argument: &str) -> bool {
+    is_in("install add get download update upgrade push publish deploy apply delete", argument)
+}
+
+/// Whether a tool reads a file of this name for its own sake, whatever it is asked to do.
+pub fn is_tool_setting(file: &str) -> bool {
+    const FILES: &str = ".gitignore .gitattributes .gitmodules .mailmap .editorconfig .npmrc .nvmrc \
+        .python-version .tool-versions package.json tsconfig.json pyproject.toml setup.cfg tox.ini \
+        pytest.ini Cargo.toml Cargo.lock rust-toolchain rust-toolchain.toml go.mod go.sum";
+    is_in(FILES, file)
+}

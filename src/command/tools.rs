@@ -46,8 +46,8 @@ pub struct Tool {
     pub shows_rules_with: &'static str,
     /// The flags that make a runner name every test and go on after a failure, and those that
     /// undo that.
-    pub tells_all_with: &'static str,
-    pub tells_less_with: &'static str,
+    pub full_report_with: &'static str,
+    pub short_report_with: &'static str,
     /// The key of its settings that lists the folders to look in, and the files that may hold it.
     pub folders_in: (&'static str, &'static str),
 }
@@ -68,8 +68,8 @@ const fn tool(kind: ToolKind, programs: &'static str, subcommands: &'static str)
         recipe_files: "",
         endings: "",
         shows_rules_with: "",
-        tells_all_with: "",
-        tells_less_with: "",
+        full_report_with: "",
+        short_report_with: "",
         folders_in: ("", ""),
     }
 }
@@ -102,11 +102,11 @@ static TOOLS: &[Tool] = &[
             "pytest.ini .pytest.ini pytest.toml pyproject.toml setup.cfg tox.ini",
         ),
         ..tool(TestRunner, "pytest py.test", "")
-            .telling("--maxfail=0 --tb=line --verbosity=1", "-x --exitfirst --maxfail")
+            .reporting("--maxfail=0 --tb=line --verbosity=1", "-x --exitfirst --maxfail")
     },
     Tool {
         valued: "-k -s -p -t --start-directory --pattern --top-level-directory",
-        ..tool(TestRunner, "unittest", "").telling("-v", "-f --failfast -q --quiet")
+        ..tool(TestRunner, "unittest", "").reporting("-v", "-f --failfast -q --quiet")
     },
     Tool {
         recipe_files: "tox.ini",
@@ -128,16 +128,16 @@ static TOOLS: &[Tool] = &[
     tool(OtherCheck, "twine", "check"),
     Tool { only_with: "--fail-under", ..tool(OtherCheck, "coverage", "") },
     // JavaScript
-    JEST.telling("--bail=0", "--bail -b"),
+    JEST.reporting("--bail=0", "--bail -b"),
     // No probe names the tests of Vitest 1 and 2.
-    Tool { programs: "vitest", ..JEST }.telling("--bail=0 --reporter=verbose", "--bail -b"),
+    Tool { programs: "vitest", ..JEST }.reporting("--bail=0 --reporter=verbose", "--bail -b"),
     Tool {
         valued: "-g -f -r -R -O -t -u --grep --fgrep --require --reporter --reporter-option \
             --timeout --ui --config --file --ignore --exclude --extension --retries",
         folders_in: ("spec", ".mocharc.json .mocharc.jsonc .mocharc.yml .mocharc.yaml"),
-        ..tool(TestRunner, "mocha _mocha", "").telling("--no-bail", "--bail -b")
+        ..tool(TestRunner, "mocha _mocha", "").reporting("--no-bail", "--bail -b")
     },
-    tool(TestRunner, "ava", "").telling("--no-fail-fast", "--fail-fast"),
+    tool(TestRunner, "ava", "").reporting("--no-fail-fast", "--fail-fast"),
     tool(TestRunner, "jasmine tap tape uvu qunit cucumber cucumber-js testcafe", ""),
     Tool { only_with: "--test", ..tool(TestRunner, "node tsx", "") },
     Tool { only_with: "--single-run", ..tool(TestRunner, "karma", "") },
@@ -168,7 +168,7 @@ static TOOLS: &[Tool] = &[
     tool(Auditor, "npm yarn pnpm bun composer", "audit"),
     tool(Auditor, "audit-ci", ""),
     // Rust
-    CARGO_TEST.telling("--no-fail-fast", "-q --quiet"),
+    CARGO_TEST.reporting("--no-fail-fast", "-q --quiet"),
     Tool { subcommands: "nextest tarpaulin llvm-cov", ..CARGO_TEST },
     Tool { only_with: "test", ..tool(TestRunner, "cargo", "miri hack") },
     Tool { only_with: "check clippy", ..tool(OtherCheck, "cargo", "miri hack") },
@@ -184,7 +184,7 @@ static TOOLS: &[Tool] = &[
         no_verdict_with: "-c -i",
         valued: "-C -p -o -run -skip -tags -count -timeout -parallel -bench -list -fuzz -exec \
             -coverprofile -covermode -coverpkg -ldflags -gcflags -mod -shuffle",
-        ..tool(TestRunner, "go", "test").telling("-v -vet=off", "-failfast --failfast")
+        ..tool(TestRunner, "go", "test").reporting("-v -vet=off", "-failfast --failfast")
     },
     tool(TestRunner, "gotestsum ginkgo", ""),
     Tool { no_verdict_with: "-c -i", ..tool(Linter, "go", "vet").on("go") },
@@ -198,7 +198,7 @@ static TOOLS: &[Tool] = &[
     Tool {
         valued: "-e -t -f -o -r -I -P --example --tag --format --out --require --pattern \
             --exclude-pattern --seed --order",
-        ..tool(TestRunner, "rspec", "").telling("--no-fail-fast", "--fail-fast")
+        ..tool(TestRunner, "rspec", "").reporting("--no-fail-fast", "--fail-fast")
     },
     tool(TestRunner, "phpunit pest paratest behat", ""),
     tool(TestRunner, "rails artisan composer", "test"),
@@ -278,8 +278,12 @@ impl Tool {
         Self { endings, ..self }
     }
 
-    const fn telling(self, tells_all_with: &'static str, tells_less_with: &'static str) -> Self {
-        Self { tells_all_with, tells_less_with, ..self }
+    const fn reporting(
+        self,
+        full_report_with: &'static str,
+        short_report_with: &'static str,
+    ) -> Self {
+        Self { full_report_with, short_report_with, ..self }
     }
 
     /// The rows of a program, whose name is as [`super::program_name`] gives it.

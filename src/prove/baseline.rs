@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::discovery::Discovery;
 use super::judgement::Loss;
-use super::lab::{Conditions, Lab, Plant, Run, RunResult, copy_failed};
+use super::lab::{Conditions, Lab, Run, RunResult, copy_failed};
 use super::output::Wording;
 use super::proof::{Memory, Parts, Proof};
 use super::proxy::{Address, Proxy};
@@ -23,12 +23,12 @@ use crate::tree::scratch::Needs;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// How a further lab must be made to match the first.
-pub struct Layout {
+pub struct LabSettings {
     needs: Needs,
     proxied: Vec<String>,
 }
 
-impl Layout {
+impl LabSettings {
     pub fn lab(&self, context: &Context) -> Result<Lab, Untrusted> {
         let mut lab = Lab::new(context, self.needs)?;
         self.start_proxies(context, &mut lab)?;
@@ -59,26 +59,18 @@ pub fn establish(
     time_limit: Duration,
     needs: Needs,
     ledger: &mut Ledger,
-) -> Result<(Proof, Lab, Layout), Untrusted> {
-    let mut layout = Layout { needs, proxied: Vec::new() };
-    let lab = layout.lab(context)?;
-    let conditions = Conditions {
-        start: Start::new(command, &lab.inventory),
-        time_limit,
-        keeps_answers: false,
-        permits: None,
-        usual_refusals: 0,
-        has_network: true,
-        plant: Plant::default(),
-        spoiler: String::new(),
-    };
+) -> Result<(Proof, Lab, LabSettings), Untrusted> {
+    let mut lab_settings = LabSettings { needs, proxied: Vec::new() };
+    let lab = lab_settings.lab(context)?;
+    let start = Start::new(command, &lab.tracker);
+    let conditions = Conditions { start, time_limit, has_network: true, ..Conditions::default() };
     let mut baseline = Baseline { context, conditions, lab, memory: Memory::default() };
     let mut first = baseline.run(true)?;
     let has_failed = first.outcome.is_red() || first.outcome.was_refused_a_write;
     if has_failed && baseline.lab.scratch().has_mounts() {
         // A check such as `cargo clean && cargo test` cannot remove a mount.
-        layout.needs.real_folders = true;
-        baseline.lab = layout.lab(context)?;
+        lab_settings.needs.real_folders = true;
+        baseline.lab = lab_settings.lab(context)?;
         first = baseline.run(true)?;
     }
     if !first.outcome.is_green() {
@@ -95,16 +87,16 @@ pub fn establish(
     let is_http = |name: &&String| {
         context.var(name).and_then(Address::parse).is_some_and(|url| url.is_plain_http())
     };
-    layout.proxied =
+    lab_settings.proxied =
         found.services.iter().filter(|it| parts.inputs && is_http(it)).cloned().collect();
-    if !layout.proxied.is_empty() {
-        layout.start_proxies(context, &mut baseline.lab)?;
+    if !lab_settings.proxied.is_empty() {
+        lab_settings.start_proxies(context, &mut baseline.lab)?;
         let first = baseline.run(true)?;
         if first.outcome.is_green() {
             greens = baseline.paired_with(first)?;
             found = baseline.discover(&greens)?;
         } else {
-            let names = std::mem::take(&mut layout.proxied).join(", ");
+            let names = std::mem::take(&mut lab_settings.proxied).join(", ");
             baseline.lab.proxies.clear();
             ledger.note(format!(
                 "the check is not green through a proxy, so no bad answer was tried for {names}"
@@ -123,7 +115,7 @@ pub fn establish(
     let mut proof =
         Proof { parts, conditions, greens, found, untrusted_exit: None, has_plant: false, memory };
     cut_network(&mut proof, &mut lab, ledger)?;
-    Ok((proof, lab, layout))
+    Ok((proof, lab, lab_settings))
 }
 
 impl Baseline<'_> {
@@ -145,7 +137,7 @@ impl Baseline<'_> {
 
     fn discover(&mut self, greens: &[Run]) -> Result<Discovery, Untrusted> {
         let found = Discovery::new(self.context, &self.lab, &self.conditions.start, greens);
-        self.lab.inventory.reset()?;
+        self.lab.tracker.reset()?;
         Ok(found)
     }
 }
@@ -154,7 +146,7 @@ impl Baseline<'_> {
 fn cut_network(proof: &mut Proof, lab: &mut Lab, ledger: &mut Ledger) -> Result<(), Untrusted> {
     if lab.scratch().can_cut_network() && proof.found.services.is_empty() {
         let run = proof.run(lab, &[Change::Offline])?;
-        let work = compare(&proof.greens, &run, &Change::Offline, &proof.found, &lab.inventory);
+        let work = compare(&proof.greens, &run, &Change::Offline, &proof.found, &lab.tracker);
         let has_all_tests = proof.greens.iter().any(|green| green.tests_passed == run.tests_passed);
         let is_same = work.loss == Loss::None && !work.took_over && has_all_tests;
         proof.conditions.has_network = !(run.outcome.is_green() && is_same);

@@ -19,10 +19,10 @@ const MOST_LINES: usize = 20_000;
 pub fn try_coverage(planter: &mut Planter<'_>) -> Result<Option<Item>, Untrusted> {
     let green = &planter.proof.greens[0];
     let Some(before) = least_percentage(&green.outcome.printed) else { return Ok(None) };
-    let is_subject = |path: &String| !is_test_support(path) && !planter.drives_the_check(path);
-    let texts = planter.files().into_iter().filter(is_subject).enumerate();
-    let texts = texts.filter_map(|(number, path)| {
-        let text = planter.text(&path)?;
+    let sources = planter.texts(|path| {
+        !is_test_support(path) && !planter.drives_the_check(path) && Language::of(path).is_some()
+    });
+    let texts = sources.into_iter().enumerate().filter_map(|(number, (path, text))| {
         let lines = MOST_LINES.min(GROWTH * text.lines().count());
         let untested = untested_function(Language::of(&path)?, number, lines)?;
         Some((path, text + &untested))

@@ -83,11 +83,8 @@ impl Document {
         bytes
     }
 
-    pub fn leaves(&self) -> Vec<Leaf> {
-        self.leaves_if_it_parses().unwrap_or_default()
-    }
-
-    pub fn leaves_if_it_parses(&self) -> Option<Vec<Leaf>> {
+    /// `None` if it does not parse.
+    pub fn leaves(&self) -> Option<Vec<Leaf>> {
         let mut finder = Finder { text: &self.text, steps: Vec::new(), leaves: Vec::new() };
         match self.format {
             Format::Json => {
@@ -119,7 +116,7 @@ impl Document {
     /// The text with a key set to a value, or with `None` removed.
     pub fn with_key(&self, steps: &[String], value: Option<&str>) -> String {
         let mut text = self.text.clone();
-        match (self.leaves().into_iter().rfind(|leaf| leaf.steps == steps), value) {
+        match (self.leaves().into_iter().flatten().rfind(|leaf| leaf.steps == steps), value) {
             (Some(leaf), Some(value)) => text.replace_range(leaf.value_range, value),
             (Some(leaf), None) => text.replace_range(self.entry_with_separator(&leaf), ""),
             (None, _) => {}
@@ -291,7 +288,12 @@ mod tests {
     ];
 
     fn values(name: &str, bytes: &[u8]) -> Vec<String> {
-        Document::new(name.as_ref(), bytes).leaves().into_iter().map(|leaf| leaf.value).collect()
+        Document::new(name.as_ref(), bytes)
+            .leaves()
+            .into_iter()
+            .flatten()
+            .map(|leaf| leaf.value)
+            .collect()
     }
 
     #[test]
@@ -326,7 +328,7 @@ mod tests {
         fn any_key_of_any_text_can_be_edited(text in "[aé1=:,{}\"'&*#\n \\[\\]-]{0,24}") {
             for name in ["a.json", "a.yml", "a.toml", "a.env"] {
                 let document = Document::new(name.as_ref(), text.as_bytes());
-                for leaf in document.leaves() {
+                for leaf in document.leaves().unwrap_or_default() {
                     prop_assert!(!leaf.before_value().is_empty());
                     prop_assert!(document.with_key(&leaf.steps, None).len() < text.len());
                 }

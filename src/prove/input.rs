@@ -1,6 +1,6 @@
 //! Something that a check depends on, and the faults that are tried on it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::proxy::Mode;
 use super::shim::{How, Tampering, Use};
@@ -99,17 +99,5 @@ pub fn erases<'a>(
         (Change::Variable(name, _), Change::Variable(other, _))
         | (Change::Service(name, _), Change::Service(other, _)) => name == other,
         _ => witness.file().is_some_and(|file| fault.breaks_file(file)),
-    }
-}
-
-/// A path from the top as reports give it: relative to the working directory.
-pub fn shown(below_top: &Path, path: &Path) -> String {
-    let shared = below_top.iter().zip(path).take_while(|(a, b)| a == b).count();
-    let up = below_top.iter().skip(shared).map(|_| "..".as_ref());
-    let relative: PathBuf = up.chain(path.iter().skip(shared)).collect();
-    if relative.as_os_str().is_empty() {
-        ".".to_owned()
-    } else {
-        relative.to_string_lossy().into_owned()
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::corruption::{LAX, is_number};
-use super::discovery::is_source;
+use super::discovery::{Usage, is_source};
 use super::input::{Input, InputKind, breaks_use, erases};
 use super::judgement::{Loss, Question};
 use super::lab::{Lab, Run, RunResult};
@@ -35,12 +35,7 @@ impl Inquiry<'_> {
     pub fn answer(&mut self, question: Question) -> Result<bool, Untrusted> {
         let witness = match question {
             Question::HasOwnWitness => self.own_witness(|_| true)?,
-            Question::HasOwnWordedWitness => self.own_witness(|witness| {
-                matches!(
-                    witness,
-                    Change::Service(..) | Change::Tamper(Tampering { how: How::Corruption(_), .. })
-                )
-            })?,
+            Question::HasOwnWordedWitness => self.own_witness(is_worded)?,
             Question::WitnessTurnsGreen(most) => self.other_witness(most, Self::turns_green)?,
             Question::WitnessStaysRed(most) => self.other_witness(most, Self::stays_red)?,
             Question::LaxInputHidesWitness(most) => {
@@ -175,16 +170,11 @@ impl Inquiry<'_> {
         }
         let calls = self.proof.found.calls();
         let calls = calls.filter(|(usage, _)| breaks_use(self.fault, &usage.target.usage));
-        let replays: Vec<_> = calls
-            .take(100)
-            .filter_map(|(usage, call)| {
-                let answer = call.answer.clone().filter(|answer| answer.is_whole)?;
-                Some(Change::Tamper(Tampering {
-                    target: usage.target_of(call),
-                    how: How::Replace(answer),
-                }))
-            })
-            .collect();
+        let replay = |(usage, call): (&Usage, &Call)| {
+            let how = How::Replace(call.answer.clone().filter(|answer| answer.is_whole)?);
+            Some(Change::Tamper(Tampering { target: usage.target_of(call), how }))
+        };
+        let replays: Vec<_> = calls.take(100).filter_map(replay).collect();
         let places = || {
             self.proof.found.sites.iter().filter(|site| self.is_own(site)).filter_map(Site::place)
         };
@@ -276,6 +266,13 @@ impl Inquiry<'_> {
         }
         Ok(false)
     }
+}
+
+fn is_worded(witness: &Change) -> bool {
+    matches!(
+        witness,
+        Change::Service(..) | Change::Tamper(Tampering { how: How::Corruption(_), .. })
+    )
 }
 
 /// Whether every call that the fault breaks had failed in the green runs too.

@@ -35,16 +35,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use crate::process::{Context, Progress, in_parallel, lock};
-use crate::report::codes::general::{BAD_USAGE, INTERNAL};
+use crate::report::codes::general::BAD_USAGE;
 use crate::report::codes::prove::FLAKY_CHECK;
 use crate::report::codes::scratch::WRITE_REFUSED;
 use crate::report::words::counted;
 use crate::report::{Explanation, Ledger, Untrusted, bail};
 use crate::tree::scratch::Needs;
-use baseline::Layout;
+use baseline::LabSettings;
 use lab::{Lab, Plant, Run};
 use output::Wording;
-use planting::{Planter, Shown};
+use planting::{PlantResults, Planter};
 pub use proof::Parts;
 use proof::Proof;
 pub use shim::stand_in;
@@ -80,7 +80,7 @@ impl Request<'_> {
         let spinner = Progress::new(context, "prove", 0);
         spinner.show("running the check in a scratch copy");
         let needs = Needs { access_times: true, ..Needs::stated(self.unconfined, ledger) };
-        let (mut proof, mut lab, layout) =
+        let (mut proof, mut lab, lab_settings) =
             baseline::establish(context, self.command, self.parts, time_limit, needs, ledger)?;
         proof.untrusted_exit = self.untrusted_exit.map(|code| code.get().into());
 
@@ -91,26 +91,32 @@ impl Request<'_> {
 
         let wording = Wording::new(context, &proof, &lab);
         let mut labs = vec![lab];
-        let looked = self.open_labs(context, &proof, &layout, &mut labs, ledger).and_then(|()| {
-            let (planned, jobs) = (planned_plants(&proof), NonZeroUsize::new(labs.len()));
-            let faults: usize = proof.found.inputs.iter().map(|input| input.faults.len()).sum();
-            let jobs = jobs.unwrap_or(NonZeroUsize::MIN);
-            announce(context, &proof, planned, faults, jobs);
-            let progress = Progress::new(context, "prove", planned + faults);
-            let lab = first(&mut labs)?;
-            let planter =
-                Planter { context, proof: &proof, lab, progress: &progress, planned, time_limit };
-            try_plants(planter, &mut findings.shown)?;
-            try_inputs(&proof, &mut labs, jobs, &progress, &mut findings)?;
-            progress.show("running the check once more");
-            let lab = first(&mut labs)?;
-            findings.settle(&proof, lab)?;
-            let last = proof.run(lab, &[])?.outcome;
-            if !last.is_green() {
-                return Err(baseline::flaky(&wording, "on its last run", &last));
-            }
-            Ok(())
-        });
+        let looked =
+            self.open_labs(context, &proof, &lab_settings, &mut labs, ledger).and_then(|()| {
+                let planned = planned_plants(&proof);
+                let faults: usize = proof.found.inputs.iter().map(|input| input.faults.len()).sum();
+                announce(context, &proof, planned, faults, labs.len());
+                let progress = Progress::new(context, "prove", planned + faults);
+                let lab = &mut labs[0];
+                let planter = Planter {
+                    context,
+                    proof: &proof,
+                    lab,
+                    progress: &progress,
+                    planned,
+                    time_limit,
+                };
+                try_plants(planter, &mut findings.shown)?;
+                try_inputs(&proof, &mut labs, &progress, &mut findings)?;
+                progress.show("running the check once more");
+                let lab = &mut labs[0];
+                findings.settle(&proof, lab)?;
+                let last = proof.run(lab, &[])?.outcome;
+                if !last.is_green() {
+                    return Err(baseline::flaky(&wording, "on its last run", &last));
+                }
+                Ok(())
+            });
         output::record(&findings, &proof, &wording, ledger);
         looked
     }
@@ -120,7 +126,7 @@ impl Request<'_> {
         &self,
         context: &Context,
         proof: &Proof,
-        layout: &Layout,
+        lab_settings: &LabSettings,
         labs: &mut Vec<Lab>,
         ledger: &mut Ledger,
     ) -> Result<(), Untrusted> {
@@ -129,7 +135,7 @@ impl Request<'_> {
             return Ok(());
         };
         for _ in 1..jobs {
-            labs.push(layout.lab(context)?);
+            labs.push(lab_settings.lab(context)?);
         }
         let shared: Vec<_> = labs.iter_mut().map(Mutex::new).collect();
         let greens = in_parallel(&shared, count, |lab| {
@@ -151,7 +157,7 @@ fn plant(
     command: &str,
     time_limit: Duration,
 ) -> Result<Planted, Untrusted> {
-    match Plant::grow(command, &mut lab.inventory, time_limit)? {
+    match Plant::capture(command, &mut lab.tracker, time_limit)? {
         Ok(plant) => proof.conditions.plant = plant,
         Err(doubt) => return Ok(Planted::NotTaken(doubt)),
     }
@@ -181,15 +187,11 @@ fn plant(
     Ok(Planted::Tried(outcome))
 }
 
-fn first(labs: &mut [Lab]) -> Result<&mut Lab, Untrusted> {
-    Ok(labs.first_mut().ok_or_else(|| INTERNAL.because("the scratch copy is gone"))?)
-}
-
 fn planned_plants(proof: &Proof) -> usize {
     assertions::usual_runs(proof) + linters::of_check(proof).len() * linters::USUAL_RUNS
 }
 
-fn try_plants(mut planter: Planter<'_>, shown: &mut Shown) -> Result<(), Untrusted> {
+fn try_plants(mut planter: Planter<'_>, shown: &mut PlantResults) -> Result<(), Untrusted> {
     let proof = planter.proof;
     if assertions::usual_runs(proof) > 0 {
         assertions::try_suite(&mut planter, shown)?;
@@ -210,11 +212,11 @@ fn try_plants(mut planter: Planter<'_>, shown: &mut Shown) -> Result<(), Untrust
 fn try_inputs(
     proof: &Proof,
     labs: &mut Vec<Lab>,
-    jobs: NonZeroUsize,
     progress: &Progress,
     findings: &mut Findings,
 ) -> Result<(), Untrusted> {
     let inputs = &proof.found.inputs;
+    let jobs = NonZeroUsize::new(labs.len()).unwrap_or(NonZeroUsize::MIN);
     let (idle, has_failed) = (Mutex::new(labs), AtomicBool::new(false));
     let results = in_parallel(inputs, jobs, |input| {
         let mut lab = lock(&idle).pop_if(|_| !has_failed.load(Ordering::Relaxed))?;
@@ -236,8 +238,8 @@ fn try_inputs(
 }
 
 /// A log has no progress bar, so a long proof says once what it will cost.
-fn announce(context: &Context, proof: &Proof, plants: usize, faults: usize, jobs: NonZeroUsize) {
-    let least = proof.greens[1].duration.mul_f64(plants as f64 + faults as f64 / jobs.get() as f64);
+fn announce(context: &Context, proof: &Proof, plants: usize, faults: usize, jobs: usize) {
+    let least = proof.greens[1].duration.mul_f64(plants as f64 + faults as f64 / jobs as f64);
     let runs = plants + faults;
     if !context.shows_progress && least > Duration::from_secs(10) {
         let inputs = counted(proof.found.inputs.len() as u64, "input");

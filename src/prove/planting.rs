@@ -6,18 +6,22 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use super::lab::{EditedRun, Edits, Lab, Setup};
+use super::lab::{EditedRun, Lab, RunResult, Setup};
 use super::proof::Proof;
 use crate::input::{MIB, read_text};
 use crate::process::{Context, Progress};
 use crate::report::{Item, Status, Untrusted};
+use crate::syntax::path::file_name;
 
 /// A larger file is generated, and gets no plant.
 const SIZE_LIMIT: u64 = MIB;
 
+/// Paths, each with a text.
+pub type Texts = Vec<(String, String)>;
+
 /// What the planted defects showed.
 #[derive(Default)]
-pub struct Shown {
+pub struct PlantResults {
     pub items: Vec<Item>,
     /// The tests that failed with their assertions. They are counted, and not listed.
     pub tests_that_noticed: u64,
@@ -27,7 +31,7 @@ pub struct Shown {
     pub is_suite: bool,
 }
 
-impl Shown {
+impl PlantResults {
     /// Whether a plant turned the check red.
     pub fn has_evidence(&self) -> bool {
         self.tests_that_noticed > 0 || self.items.iter().any(|item| item.status == Status::Passed)
@@ -49,8 +53,8 @@ pub struct Planter<'a> {
 impl Planter<'_> {
     /// In order, and without what git ignores.
     pub fn files(&self) -> Vec<String> {
-        let (inventory, below_top) = (&self.lab.inventory, self.lab.scratch().below_top());
-        let files = inventory.own_files().filter(|path| !inventory.is_ignored(path));
+        let (tracker, below_top) = (&self.lab.tracker, self.lab.scratch().below_top());
+        let files = tracker.own_files().filter(|path| !tracker.is_ignored(path));
         let files = files.filter_map(|path| path.strip_prefix(below_top).ok()?.to_str());
         let is_foreign = |name| matches!(name, "vendor" | "third_party" | "testdata");
         let mut files: Vec<_> =
@@ -65,13 +69,18 @@ impl Planter<'_> {
 
     /// Whether the file is a tool's settings or a script of the check, and so is not under test.
     pub fn drives_the_check(&self, path: &str) -> bool {
-        let mut scripts = self.proof.conditions.start.scripts.iter();
-        path.contains(".config.") || scripts.any(|it| it.1 == self.in_copy(path))
+        path.contains(".config.") || self.proof.conditions.start.starts(&self.in_copy(path))
+    }
+
+    /// Those of [`Self::files`] that are wanted and can take a plant, each with its text.
+    pub fn texts(&self, is_wanted: impl Fn(&str) -> bool) -> Texts {
+        let wanted = self.files().into_iter().filter(|path| is_wanted(path));
+        wanted.filter_map(|path| self.text(&path).map(|text| (path, text))).collect()
     }
 
     /// `None` for what cannot take a plant: a link, a dependency, a file that is no text.
     pub fn text(&self, path: &str) -> Option<String> {
-        self.lab.inventory.own(&self.in_copy(path)).filter(|found| found.is_file())?;
+        self.lab.tracker.own(&self.in_copy(path)).filter(|found| found.is_file())?;
         read_text(self.context, Path::new(path), SIZE_LIMIT).ok()
     }
 
@@ -83,10 +92,10 @@ impl Planter<'_> {
     pub fn run(
         &mut self,
         doing: &str,
-        texts: Vec<(String, String)>,
+        texts: Texts,
         setup: Setup<'_>,
     ) -> Result<EditedRun, Untrusted> {
-        let edits: Edits =
+        let edits: Vec<_> =
             texts.into_iter().map(|(path, text)| (self.in_copy(&path), text)).collect();
         match self.planned.checked_sub(1) {
             Some(left) => self.planned = left,
@@ -95,12 +104,8 @@ impl Planter<'_> {
         self.progress.show(doing);
         self.proof.memory.runs.fetch_add(1, Ordering::Relaxed);
         let run = self.lab.run_edited(&self.proof.conditions, &edits, setup)?;
-        crate::debug!(
-            "{doing}, in {} files: {:?}\n{}",
-            edits.len(),
-            run.outcome.ending,
-            run.outcome.printed
-        );
+        let RunResult { ending, printed, .. } = &run.outcome;
+        crate::debug!("{doing}, in {} files: {ending:?}\n{printed}", edits.len());
         self.progress.advance();
         Ok(run)
     }
@@ -111,20 +116,17 @@ impl Planter<'_> {
 pub fn named_in<'p>(run: &EditedRun, paths: &[&'p str]) -> BTreeSet<&'p str> {
     let mut by_name = HashMap::<_, Vec<_>>::new();
     for path in paths {
-        by_name.entry(path.rsplit('/').next()).or_default().push(*path);
+        by_name.entry(file_name(path)).or_default().push(*path);
     }
     let is_outer = |c: char| c.is_whitespace() || "\"'`:;,()[]<>=|".contains(c);
     let ends = |long: &str, short: &str| Path::new(long).ends_with(short);
     let words = run.output.iter().flat_map(|text| text.split(is_outer));
     let named = words.filter_map(|word| {
         let word = word.trim_start_matches("./").trim_end_matches('.');
-        let namesakes = by_name.get(&word.rsplit('/').next())?.iter().copied();
-        namesakes.clone().filter(|path| ends(word, path)).max_by_key(|path| path.len()).or_else(
-            || {
-                let mut longer = namesakes.filter(|path| ends(path, word));
-                longer.next().filter(|_| longer.next().is_none())
-            },
-        )
+        let namesakes = by_name.get(file_name(word))?.iter().copied();
+        let shorter = namesakes.clone().filter(|path| ends(word, path));
+        let mut longer = namesakes.filter(|path| ends(path, word));
+        shorter.max_by_key(|path| path.len()).or(longer.next().filter(|_| longer.next().is_none()))
     });
     let is_quoted =
         |path: &&str| path.contains(is_outer) && run.output.iter().any(|text| text.contains(*path));

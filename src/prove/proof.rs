@@ -99,16 +99,11 @@ impl Proof {
             }
             Ok(None)
         };
-        match (first_red(lab, &site.changes)?, &site.if_it_looks) {
-            (None, Some((call, changes)))
-                if self
-                    .reads_alone(lab, &[], call)?
-                    .iter()
-                    .any(|path| self.found.is_work(path)) =>
-            {
-                first_red(lab, changes)
-            }
-            (witness, _) => Ok(witness),
+        if let Some(witness) = first_red(lab, &site.changes)? {
+            return Ok(Some(witness));
         }
+        let Some((call, changes)) = &site.if_it_looks else { return Ok(None) };
+        let looks = self.reads_alone(lab, &[], call)?.iter().any(|path| self.found.is_work(path));
+        if looks { first_red(lab, changes) } else { Ok(None) }
     }
 }

@@ -3,13 +3,14 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::shim::inside;
 use crate::command::programs::is_interpreter;
 use crate::command::{CommandLine, Invocation, file_name};
 use crate::process::shell_quote;
 use crate::syntax::shell::{self, Dialect, Node, Tree, Word};
-use crate::tree::scratch::Inventory;
+use crate::tree::inside;
+use crate::tree::scratch::Tracker;
 
+#[derive(Default)]
 pub struct Start {
     pub words: Vec<OsString>,
     /// Each starting script as it was typed, and its path from the top.
@@ -17,12 +18,12 @@ pub struct Start {
 }
 
 impl Start {
-    pub fn new(words: &[OsString], inventory: &Inventory) -> Self {
-        let scratch = &inventory.scratch;
+    pub fn new(words: &[OsString], tracker: &Tracker) -> Self {
+        let scratch = &tracker.scratch;
         let dir = scratch.project().join(scratch.below_top());
         let own_file = |word: &str| {
             let path = inside(scratch.project(), &dir.join(word))?;
-            inventory.own(&path).is_some_and(|found| !found.is_dir()).then_some(path)
+            tracker.own(&path).is_some_and(|found| !found.is_dir()).then_some(path)
         };
         let line = CommandLine::new(words);
         let scripts = line.commands.iter().filter(|it| !it.place.is_guess).filter_map(|command| {
@@ -38,17 +39,19 @@ impl Start {
         Self { words: words.to_vec(), scripts: scripts.collect() }
     }
 
+    pub fn starts(&self, script: &Path) -> bool {
+        self.scripts.iter().any(|(_, path)| path == script)
+    }
+
     /// The words with each starting script reached through `top`.
     pub fn through(&self, top: &Path) -> Vec<OsString> {
         let path_of = |word: &str| {
             let (_, path) = self.scripts.iter().find(|(typed, _)| typed == word)?;
             Some(top.join(path))
         };
-        let mut words: Vec<_> = self
-            .words
-            .iter()
-            .map(|word| word.to_str().and_then(path_of).map_or(word.clone(), Into::into))
-            .collect();
+        let linked =
+            |word: &OsString| word.to_str().and_then(path_of).map_or(word.clone(), Into::into);
+        let mut words: Vec<_> = self.words.iter().map(linked).collect();
         // After a `cd`, the same word may be another file.
         if let Some((script, tree)) = shell_script(&self.words).filter(|it| !it.0.contains("cd ")) {
             let mut linked = script.to_owned();

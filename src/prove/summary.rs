@@ -5,7 +5,7 @@ use super::input::InputKind;
 use super::inquiry::{already_fails, reads_project};
 use super::judgement::Rule;
 use super::lab::{Lab, RunResult};
-use super::planting::Shown;
+use super::planting::PlantResults;
 use super::proof::Proof;
 use super::trial::Trial;
 use super::witness::Rank;
@@ -19,7 +19,7 @@ pub const PRECEDENCE: [Status; 5] =
 #[derive(Default)]
 pub struct Findings {
     pub planted: Option<Planted>,
-    pub shown: Shown,
+    pub shown: PlantResults,
     pub inputs: Vec<Finding>,
     /// A witness to list where no fault was noticed, since it shows that the check can fail.
     pub lone_witness: Option<Change>,
@@ -54,7 +54,7 @@ impl Findings {
     /// Applies the rules that need all inputs to have been tried.
     pub fn settle(&mut self, proof: &Proof, lab: &mut Lab) -> Result<(), Untrusted> {
         let input = |finding: &Finding| &proof.found.inputs[finding.index];
-        self.misses_listings = proof.parts.inputs && !lab.inventory.shows_listings();
+        self.misses_listings = proof.parts.inputs && !lab.tracker.shows_listings();
         self.inputs.retain(|finding| {
             !(input(finding).is_pass_trivial && finding.status == Status::Passed)
         });

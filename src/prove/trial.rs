@@ -55,7 +55,7 @@ fn try_fault(
         is_cut_off.then_some(Change::Offline).into_iter().chain([fault.clone()]).collect();
 
     let run = proof.run(lab, &world)?;
-    let mut work = compare(&proof.greens, &run, fault, &proof.found, &lab.inventory);
+    let mut work = compare(&proof.greens, &run, fault, &proof.found, &lab.tracker);
     work.took_over |= is_address && !is_cut_off;
     let owed = proof.untrusted_exit.filter(|_| input.is_failed_look(fault));
     let passed_before = proof.greens.iter().map(|green| green.tests_passed).min().flatten();
@@ -87,15 +87,9 @@ fn try_fault(
     if rule.status() == Some(Status::Blind) {
         repeat(proof, lab, input, &world, witness.as_ref())?;
     }
-    let lost = (work.lost_files.len(), work.lost_deeds);
-    Ok(Trial {
-        fault: fault.clone(),
-        rule,
-        outcome: run.outcome.clone(),
-        witness,
-        tests_passed: facts.tests_passed,
-        lost,
-    })
+    let (outcome, tests_passed) = (run.outcome.clone(), facts.tests_passed);
+    let lost = (work.lost_files.len(), work.lost_actions);
+    Ok(Trial { fault: fault.clone(), rule, outcome, witness, tests_passed, lost })
 }
 
 /// A finding must not rest on chance: the fault must be green again, and its witness red again.

@@ -9,18 +9,18 @@ use super::judgement::Loss;
 use super::lab::Run;
 use super::shim::{Call, Use};
 use super::world::{Change, Damage};
-use crate::tree::scratch::Inventory;
+use crate::tree::scratch::Tracker;
 
 /// A run's work, but for the broken input's own read or calls.
 struct Work<'a> {
     files: BTreeSet<&'a Path>,
     listed: BTreeSet<&'a Path>,
-    deeds: BTreeMap<Deed<'a>, usize>,
+    actions: BTreeMap<Action<'a>, usize>,
     programs: BTreeSet<&'a str>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Deed<'a> {
+enum Action<'a> {
     Call(Use),
     Request(&'a (String, String)),
 }
@@ -29,7 +29,7 @@ pub struct Comparison<'a> {
     pub loss: Loss,
     /// What both green runs read or listed, and this one did not.
     pub lost_files: Vec<&'a Path>,
-    pub lost_deeds: usize,
+    pub lost_actions: usize,
     /// The uses that have fewer calls.
     pub lost_uses: Vec<Use>,
     pub has_other_work: bool,
@@ -39,7 +39,7 @@ pub struct Comparison<'a> {
 }
 
 impl<'a> Work<'a> {
-    fn of(run: &'a Run, fault: &Change, found: &Discovery, inventory: &Inventory) -> Self {
+    fn of(run: &'a Run, fault: &Change, found: &Discovery, tracker: &Tracker) -> Self {
         let files =
             run.traces.read.iter().filter(|path| found.is_work(path) && !fault.breaks_file(path));
         let listed = run.traces.listed.iter().filter(|folder| found.is_listed_for_work(folder));
@@ -47,10 +47,10 @@ impl<'a> Work<'a> {
         let takes_content = !matches!(fault, Change::File(_, Damage::CutOff));
         let calls = run.calls.iter().filter(|call| {
             !(takes_content
-                && call.paths(inventory.scratch.project()).any(|path| fault.breaks_file(&path)))
+                && call.paths(tracker.scratch.project()).any(|path| fault.breaks_file(&path)))
         });
-        let uses = calls.filter_map(|call| found.text.usage_of(call, inventory));
-        let uses = uses.filter(|usage| !breaks_use(fault, usage)).map(Deed::Call);
+        let uses = calls.filter_map(|call| found.text.usage_of(call, tracker));
+        let uses = uses.filter(|usage| !breaks_use(fault, usage)).map(Action::Call);
         // The requests of a broken client such as curl are its own calls too.
         let mut clients =
             found.usages.iter().filter(|usage| usage.calls.iter().any(Call::names_loopback));
@@ -59,14 +59,14 @@ impl<'a> Work<'a> {
             breaks_client || matches!(fault, Change::Service(name, _) if name == service)
         };
         let requests =
-            run.requests.iter().filter(|(service, _)| !is_broken(service)).map(Deed::Request);
-        let mut deeds = BTreeMap::new();
-        uses.chain(requests).for_each(|deed| *deeds.entry(deed).or_default() += 1);
+            run.requests.iter().filter(|(service, _)| !is_broken(service)).map(Action::Request);
+        let mut actions = BTreeMap::new();
+        uses.chain(requests).for_each(|action| *actions.entry(action).or_default() += 1);
         let own_calls = run.calls.iter().filter(|call| call.is_own && call.program != "rm");
         Self {
             files: files.map(|path| path.as_path()).collect(),
             listed: listed.map(|path| path.as_path()).collect(),
-            deeds,
+            actions,
             programs: own_calls.map(|call| call.program.as_str()).collect(),
         }
     }
@@ -78,31 +78,32 @@ pub fn compare<'a>(
     run: &'a Run,
     fault: &Change,
     found: &Discovery,
-    inventory: &Inventory,
+    tracker: &Tracker,
 ) -> Comparison<'a> {
     let [first, second, now] =
-        [&greens[0], &greens[1], run].map(|run| Work::of(run, fault, found, inventory));
+        [&greens[0], &greens[1], run].map(|run| Work::of(run, fault, found, tracker));
     let (files, listed) = (&first.files & &second.files, &first.listed & &second.listed);
     // Listing a folder is how a glob finds that its files are gone.
     let only_lists = files.is_empty() && !matches!(fault, Change::Vanish(_));
     let (places, kept) = if only_lists { (&listed, &now.listed) } else { (&files, &now.files) };
     let lost_files: Vec<_> = places.difference(kept).copied().collect();
 
-    let count = |work: &Work<'a>, deed| work.deeds.get(deed).copied().unwrap_or(0);
-    let steady = first.deeds.iter().map(|(deed, times)| (deed, count(&second, deed).min(*times)));
-    let (mut deeds, mut lost_deeds, mut lost_uses) = (0, 0, Vec::new());
-    for (deed, times) in steady {
-        let missing = times.saturating_sub(count(&now, deed));
-        (deeds, lost_deeds) = (deeds + times, lost_deeds + missing);
-        if let (Deed::Call(usage), 1..) = (deed, missing) {
+    let count = |work: &Work<'a>, action| work.actions.get(action).copied().unwrap_or(0);
+    let steady =
+        first.actions.iter().map(|(action, times)| (action, count(&second, action).min(*times)));
+    let (mut actions, mut lost_actions, mut lost_uses) = (0, 0, Vec::new());
+    for (action, times) in steady {
+        let missing = times.saturating_sub(count(&now, action));
+        (actions, lost_actions) = (actions + times, lost_actions + missing);
+        if let (Action::Call(usage), 1..) = (action, missing) {
             lost_uses.push(usage.clone());
         }
     }
-    let (all, lost) = (places.len() + deeds, lost_files.len() + lost_deeds);
+    let (all, lost) = (places.len() + actions, lost_files.len() + lost_actions);
 
     let reads_other_files = !now.files.is_subset(&(&first.files | &second.files));
     let took_over = reads_other_files
-        || now.deeds.keys().any(|deed| count(&first, deed) + count(&second, deed) == 0)
+        || now.actions.keys().any(|action| count(&first, action) + count(&second, action) == 0)
         || !now.programs.is_subset(&(&first.programs | &second.programs));
     Comparison {
         loss: match lost {
@@ -111,10 +112,10 @@ pub fn compare<'a>(
             _ => Loss::Some,
         },
         has_other_work: all > 0
-            || !inventory.shows_listings()
+            || !tracker.shows_listings()
             || found.unread.iter().any(|path| !fault.breaks_file(path)),
         lost_files,
-        lost_deeds,
+        lost_actions,
         lost_uses,
         took_over,
         reads_other_files,

@@ -2,10 +2,11 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::git::{Git, nul_separated};
 use super::history::abbreviated;
+use super::paths::joined_within;
 use crate::input::{Source, over_size};
 use crate::report::Untrusted;
 use crate::report::codes::general::UNREADABLE;
@@ -178,26 +179,4 @@ impl Git {
         });
         Ok(differences.collect())
     }
-}
-
-/// Where `relative` leads from a folder of the repository, by its text alone. `None` if that is
-/// outside.
-pub fn joined_within(folder: &Path, relative: &Path) -> Option<PathBuf> {
-    let mut path = folder.to_owned();
-    for component in relative.components() {
-        match component {
-            Component::Normal(name) => path.push(name),
-            Component::CurDir => {}
-            Component::ParentDir if path.pop() => {}
-            _ => return None,
-        }
-    }
-    Some(path)
-}
-
-/// The way from a folder to a path, as reports name it. Both are absolute.
-pub fn relative(folder: &Path, path: &Path) -> String {
-    let shared = folder.components().zip(path.components()).take_while(|(a, b)| a == b).count();
-    let rest: PathBuf = path.components().skip(shared).collect();
-    format!("{}{}", "../".repeat(folder.components().count() - shared), rest.display())
 }

@@ -93,10 +93,7 @@ impl Blob {
         let is_plain =
             |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
         let is_safe = Path::new(path).components().all(is_plain) && !path.contains(['\n', '\r']);
-        is_safe.then(|| Self {
-            path: path.to_owned(),
-            id: id.to_owned(),
-            size: size.parse().unwrap_or(0),
-        })
+        let size = size.parse().unwrap_or(0);
+        is_safe.then(|| Self { path: path.to_owned(), id: id.to_owned(), size })
     }
 }

@@ -12,9 +12,13 @@ use crate::report::{Item, Status};
 const SHOWN_LINES: usize = 12;
 const LINE_WIDTH: usize = 200;
 
-pub fn item(suite: &Suite, id: TestId, status: Status) -> Item {
+pub fn item(suite: &Suite<'_>, id: TestId, status: Status) -> Item {
     let (file, test) = suite.get(id);
     Item::new(format!("assertion:{}", file.title(test)), status).path(&file.path).line(test.line)
+}
+
+pub fn quoted(source: &str) -> String {
+    shorten(&mask(source.lines().next().unwrap_or_default()), LINE_WIDTH / 2)
 }
 
 pub fn none_reached() -> Item {
@@ -24,11 +28,11 @@ pub fn none_reached() -> Item {
 }
 
 /// `cause` ends a sentence about the test's first assertion, where more is known than that it passes.
-pub fn blind(suite: &Suite, id: TestId, cause: Option<&str>) -> Option<Item> {
+pub fn blind(suite: &Suite<'_>, id: TestId, cause: Option<&str>) -> Option<Item> {
     let Survivor::Unexplained(home, assertion) = explain(suite, id) else { return None };
     let (file, test) = suite.get(id);
     let source = suite.text(home).get(assertion.span.clone()).unwrap_or_default();
-    let quoted = shorten(&mask(source.lines().next().unwrap_or_default()), LINE_WIDTH / 2);
+    let quoted = quoted(source);
     let (title, place) = (file.title(test), format!("{}:{}", home.path, assertion.line));
     let mut item = item(suite, id, Status::Blind).rule("assertion");
     let why = match cause.or_else(|| suite.why_inert(home, assertion)) {

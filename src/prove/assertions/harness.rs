@@ -3,15 +3,15 @@
 //! A missing file crashes even a harness that drops every result, so broken inputs say little of
 //! it. Here its tests fail without a crash. It is `blind` if it reports that and stays green.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::entry::{first_statement, parse};
+use super::functions::{Answer, function_starts, is_dynamic, return_at_once};
 use super::suite::{ALL, Place, Suite, is_test_support};
 use crate::command::file_name;
 use crate::command::programs::{is_shell, shebang};
-use crate::inventory::{Assertion, Language, make_fail};
+use crate::inventory::{Language, make_fail};
 use crate::prove::lab::{EditedRun, Setup};
-use crate::prove::planting::Planter;
+use crate::prove::planting::{Planter, Texts};
 use crate::report::{Item, Status, Untrusted};
 use crate::results::console::reports_failure;
 use crate::syntax::name::has_word;
@@ -26,12 +26,7 @@ const TOOLING: [&str; 5] = ["scripts", "script", "tools", "ci", ".github"];
 /// A script with one of these in its path is a test, or serves one.
 const TEST_SIDE: &str = "test tests spec specs runtests selftest harness";
 
-/// With these empty, everything crashes.
-const CONSTRUCTORS: [&str; 4] = ["__init__", "__new__", "constructor", "initialize"];
-
 const SILENT: &str = "see whether it compares the results of its tests, and exits by them";
-
-type Texts = Vec<(String, String)>;
 
 enum Reaction {
     /// It did not read the plant, or failed in a way that shows nothing.
@@ -68,7 +63,8 @@ struct Harness<'a, 'p> {
 
 impl Harness<'_, '_> {
     fn try_assertions(&mut self) -> Result<Option<Item>, Untrusted> {
-        let suite = Suite::read(self.planter)?;
+        let mut sources = HashMap::new();
+        let suite = Suite::read(self.planter, &mut sources)?;
         let tests: Vec<_> = suite.ids().filter(|id| suite.takes_plant(*id)).collect();
         let texts = suite.planted(&tests, Place::AllAssertions);
         let fault = "with every assertion made to fail";
@@ -81,21 +77,16 @@ impl Harness<'_, '_> {
 
     fn try_subject(&mut self) -> Result<Option<Item>, Untrusted> {
         let planter = &*self.planter;
-        let is_started = |path: &str| {
-            planter.proof.conditions.start.scripts.iter().any(|it| it.1 == planter.in_copy(path))
-        };
-        let is_subject = |path: &String| {
-            !is_test_support(path)
-                && !is_started(path)
-                && !path.contains(".config.")
+        let is_subject = |path: &str| {
+            Language::of(path).is_some_and(is_dynamic)
+                && !is_test_support(path)
+                && !planter.drives_the_check(path)
                 && !path.split('/').any(|name| TOOLING.contains(&name))
         };
         let (mut emptied, mut throwing) = (Texts::new(), Texts::new());
-        for path in planter.files().into_iter().filter(is_subject) {
-            let Some(language) = Language::of(&path).filter(is_dynamic) else { continue };
-            let Some(text) = planter.text(&path) else { continue };
+        for (path, text) in planter.texts(is_subject) {
             let sites = function_starts(&path, &text, |_| true);
-            if !sites.is_empty() {
+            if let Some(language) = Language::of(&path).filter(|_| !sites.is_empty()) {
                 emptied
                     .push((path.clone(), return_at_once(&text, language, &sites, Answer::Nothing)));
                 throwing.push((path, make_fail(&text, language, &sites)));
@@ -117,12 +108,10 @@ impl Harness<'_, '_> {
     /// The shell scripts that the tests name do nothing, and succeed.
     fn try_scripts(&mut self) -> Result<Option<Item>, Untrusted> {
         let planter = &*self.planter;
-        let was_read =
-            |path: &String| planter.proof.greens[0].traces.read.contains(&planter.in_copy(path));
-        let read = planter.files().into_iter().filter(was_read);
-        let (tests, others): (Texts, Texts) = read
-            .filter_map(|path| planter.text(&path).map(|text| (path, text)))
-            .partition(|(path, _)| has_word(path, TEST_SIDE));
+        let read = &planter.proof.greens[0].traces.read;
+        let texts = planter.texts(|path| read.contains(&planter.in_copy(path))).into_iter();
+        let (tests, others): (Texts, Texts) =
+            texts.partition(|(path, _)| has_word(path, TEST_SIDE));
         let idle = others.into_iter().filter_map(|(path, text)| {
             let has_shebang = shebang(&text).is_some_and(|(program, _)| is_shell(&program));
             let is_named = tests.iter().any(|(_, test)| test.contains(file_name(&path)));
@@ -201,63 +190,4 @@ fn item(name: &str, fault: &str, reaction: Reaction) -> Option<Item> {
             .help("the harness sees the failure and exits 0; look at how it decides its exit code"),
         Reaction::Silent => item(Status::Suspect).detail(format!("green {fault}")).help(SILENT),
     })
-}
-
-/// Whether a function may return anything there.
-pub fn is_dynamic(language: &Language) -> bool {
-    matches!(language, Language::Python | Language::JavaScript | Language::Ruby)
-}
-
-/// The first statement of each named function that is wanted, and is not inside another.
-pub fn function_starts(
-    path: &str,
-    text: &str,
-    mut is_wanted: impl FnMut(&str) -> bool,
-) -> Vec<Assertion> {
-    let Some(tree) = parse(path, text) else { return Vec::new() };
-    let (mut sites, mut end) = (Vec::new(), 0);
-    for function in tree.root().descendants().filter(|it| it.is_function()) {
-        let name = function.function_name();
-        if function.span().start >= end && !name.is_empty() {
-            end = function.span().end;
-            sites.extend(
-                first_statement(function)
-                    .filter(|_| !CONSTRUCTORS.contains(&name) && is_wanted(name)),
-            );
-        }
-    }
-    sites
-}
-
-#[derive(Clone, Copy)]
-pub enum Answer {
-    Nothing,
-    Text,
-}
-
-pub fn return_at_once(
-    text: &str,
-    language: Language,
-    sites: &[Assertion],
-    answer: Answer,
-) -> String {
-    let (value, statement) = match (answer, language) {
-        (Answer::Text, _) => ("\"planted\"", "return \"planted\""),
-        (Answer::Nothing, Language::Python) => ("None", "return"),
-        (Answer::Nothing, Language::Ruby) => ("nil", "return"),
-        (Answer::Nothing, _) => ("undefined", "return"),
-    };
-    let mut planted = text.to_owned();
-    for Assertion { site, needs_block, .. } in sites.iter().rev() {
-        let line_start = text[..site.start].rsplit('\n').next().unwrap_or_default();
-        let (replaced, with) = match language {
-            _ if *needs_block => (site.clone(), value.to_owned()),
-            Language::Python if line_start.trim().is_empty() => {
-                (site.start..site.start, format!("{statement}\n{line_start}"))
-            }
-            _ => (site.start..site.start, format!("{statement}; ")),
-        };
-        planted.replace_range(replaced, &with);
-    }
-    planted
 }

@@ -7,8 +7,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::finding::item;
-use super::harness::{Answer, function_starts, is_dynamic, return_at_once};
-use super::rounds::{Rounds, cases};
+use super::functions::{Answer, function_starts, is_dynamic, return_at_once};
+use super::rounds::{Cases, Rounds, cases};
 use super::suite::{has_word as names, is_test_support, module_name, split_call};
 use crate::inventory::{Language, TestId};
 use crate::report::{Item, Status, Untrusted};
@@ -36,23 +36,19 @@ pub fn try_answers(
     }
     let languages: HashSet<_> = passing.iter().map(|id| suite.get(*id).0.language).collect();
     let (mut subjects, mut left) = (Vec::new(), BTreeMap::new());
-    for path in planter.files().into_iter().filter(|it| !is_test_support(it)) {
-        let language = Language::of(&path).filter(|it| is_dynamic(it) && languages.contains(it));
-        let Some((language, text)) = language.and_then(|it| Some((it, planter.text(&path)?)))
-        else {
-            continue;
-        };
+    let is_tested = |it: Language| is_dynamic(it) && languages.contains(&it);
+    for (path, text) in
+        planter.texts(|it| !is_test_support(it) && Language::of(it).is_some_and(is_tested))
+    {
         let sites = function_starts(&path, &text, |name| {
             let name = split_call(name).1;
             let ids = callers.get(name).into_iter().flatten();
-            let mut ids = ids
-                .filter(|id| names(suite.text(suite.get(**id).0), module_name(&path)))
-                .peekable();
-            let is_called = ids.peek().is_some();
-            left.extend(ids.map(|id| (*id, name.to_owned())));
-            is_called
+            let ids: Vec<_> =
+                ids.filter(|id| names(suite.text(suite.get(**id).0), module_name(&path))).collect();
+            left.extend(ids.iter().map(|id| (**id, name.to_owned())));
+            !ids.is_empty()
         });
-        if !sites.is_empty() {
+        if let Some(language) = Language::of(&path).filter(|_| !sites.is_empty()) {
             subjects.push((path, text, language, sites));
         }
     }
@@ -65,9 +61,7 @@ pub fn try_answers(
         });
         let run = rounds.run("making the code under test give wrong answers", texts.collect())?;
         let now = cases(suite, &run, &[]);
-        left.retain(|id, _| {
-            now.get(id).is_some_and(|it| it.passed > 0 && it.failed + it.others == 0)
-        });
+        left.retain(|id, _| now.get(id).is_some_and(Cases::all_passed));
     }
     let found = left.into_iter().map(|(id, name)| {
         let detail = format!("it passes when `{name}` does nothing, whatever that gives back");

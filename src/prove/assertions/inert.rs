@@ -4,9 +4,8 @@
 
 use std::collections::HashMap;
 
-use super::entry::{assertion_at, parse};
 use crate::inventory::{Assertion, Test};
-use crate::syntax::source::{CallSite, Language, Syntax};
+use crate::syntax::source::{CallSite, Language, Syntax, Tree};
 use crate::syntax::{Lines, Span};
 
 pub struct Inert {
@@ -23,14 +22,14 @@ pub fn add_unlisted(test: &mut Test, found: &HashMap<usize, Inert>, text: &str) 
     let Some(first) = inside.min_by_key(|it| it.span.start) else { return };
     if body.assertions.is_empty() {
         let line = Lines::new(text).number(first.span.start) as u32;
-        body.assertions.push(Assertion { line, ..assertion_at(first.span.clone()) });
+        let (span, site) = (first.span.clone(), first.span.clone());
+        body.assertions.push(Assertion { line, span, site, ..Assertion::default() });
     }
 }
 
 /// By the byte at which each starts. A call of a name that `is_own` has is the project's, and may
 /// mean anything.
-pub fn find(path: &str, text: &str, is_own: impl Fn(&str) -> bool) -> HashMap<usize, Inert> {
-    let Some(tree) = parse(path, text) else { return HashMap::new() };
+pub fn find(tree: &Tree<'_>, is_own: impl Fn(&str) -> bool) -> HashMap<usize, Inert> {
     // A file that never goes on from such a call has a function of another kind by that name.
     let has_matchers = tree.root().descendants().any(|it| {
         let object = it.member().map(|it| it.0).or_else(|| it.call()?.receiver);

@@ -2,14 +2,13 @@
 //!
 //! `suite` puts the failures into the source, and `rounds` runs it until each test has a result.
 //! `each_test` says what the results mean, with what `survivor` reads in the source of a test that
-//! passed. `subject` makes the code under test fail instead. `hollow`, `unreached` and
+//! passed. `subject` makes the code under test fail instead. `vacuous`, `unreached` and
 //! `indifferent` look for what is amiss in and beside the tests that can fail.
 
 mod each_test;
-mod entry;
 mod finding;
+mod functions;
 mod harness;
-mod hollow;
 mod indifferent;
 mod inert;
 mod rounds;
@@ -17,13 +16,14 @@ mod subject;
 mod suite;
 mod survivor;
 mod unreached;
+mod vacuous;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 pub use harness::try_harness;
 pub use suite::is_test_support;
 
-use super::planting::{Planter, Shown};
+use super::planting::{PlantResults, Planter};
 use super::proof::Proof;
 use crate::command::ToolKind;
 use crate::inventory::TestId;
@@ -55,8 +55,9 @@ fn may_run_tests(proof: &Proof) -> bool {
     proof.greens[0].tests_passed.is_some() || proof.found.tools.iter().any(is_runner)
 }
 
-pub fn try_suite(planter: &mut Planter<'_>, shown: &mut Shown) -> Result<(), Untrusted> {
-    let suite = Suite::read(planter)?;
+pub fn try_suite(planter: &mut Planter<'_>, shown: &mut PlantResults) -> Result<(), Untrusted> {
+    let mut sources = HashMap::new();
+    let suite = Suite::read(planter, &mut sources)?;
     if suite.ids().next().is_none() && planter.proof.greens[0].tests_passed != Some(0) {
         return Ok(());
     }
@@ -106,10 +107,10 @@ pub fn try_suite(planter: &mut Planter<'_>, shown: &mut Shown) -> Result<(), Unt
 fn add_suspects(
     rounds: &mut Rounds<'_, '_>,
     passing: &[TestId],
-    shown: &mut Shown,
+    shown: &mut PlantResults,
 ) -> Result<(), Untrusted> {
-    let mut suspects = hollow::find(rounds.suite, passing);
-    suspects.extend(unreached::try_detours(rounds, passing)?);
+    let mut suspects = vacuous::find(rounds.suite, passing);
+    suspects.extend(unreached::try_nested(rounds, passing)?);
     suspects.extend(unreached::try_uncalled(rounds, passing)?);
     if rounds.planter.proof.parts.subject {
         suspects.extend(indifferent::try_answers(rounds, passing)?);

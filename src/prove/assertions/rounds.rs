@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::suite::{Place, Suite};
 use crate::inventory::{Assertion, TestId};
 use crate::prove::lab::{EditedRun, Setup};
-use crate::prove::planting::{Planter, named_in};
+use crate::prove::planting::{Planter, Texts, named_in};
 use crate::report::{Item, Status, Untrusted};
 
 /// The most runs of one stage, and the most of them that may add no result.
@@ -31,6 +31,12 @@ pub struct Cases {
     pub is_ambiguous: bool,
 }
 
+impl Cases {
+    pub fn all_passed(&self) -> bool {
+        self.passed > 0 && self.failed + self.others == 0
+    }
+}
+
 #[derive(Default)]
 pub struct Sorted {
     pub failed: Vec<TestId>,
@@ -42,7 +48,7 @@ pub struct Sorted {
 
 pub struct Rounds<'a, 'p> {
     pub planter: &'a mut Planter<'p>,
-    pub suite: &'a Suite,
+    pub suite: &'a Suite<'a>,
     /// What each test gave with no plant.
     pub unplanted: BTreeMap<TestId, Cases>,
     /// Whether the check was red in a run in which a planted test failed, and whether green.
@@ -55,7 +61,7 @@ impl<'a, 'p> Rounds<'a, 'p> {
     /// Runs the suite with no plant, to learn which of the written tests pass.
     pub fn begin(
         planter: &'a mut Planter<'p>,
-        suite: &'a Suite,
+        suite: &'a Suite<'a>,
     ) -> Result<(Self, EditedRun), Untrusted> {
         let mut setup = Setup { names_tests: true, adds_flags: true, ..planter.setup() };
         let mut run = planter.run("naming the tests", suite.touched(), setup)?;
@@ -68,11 +74,7 @@ impl<'a, 'p> Rounds<'a, 'p> {
         Ok((Self { planter, suite, unplanted, was_red: false, was_green: false, setup }, run))
     }
 
-    pub fn run(
-        &mut self,
-        doing: &str,
-        texts: Vec<(String, String)>,
-    ) -> Result<EditedRun, Untrusted> {
+    pub fn run(&mut self, doing: &str, texts: Texts) -> Result<EditedRun, Untrusted> {
         self.planter.run(doing, texts, self.setup)
     }
 
@@ -172,7 +174,7 @@ impl<'a, 'p> Rounds<'a, 'p> {
 }
 
 /// How many passes no written test explains: doctests, and tests of a macro or a generated file.
-pub fn unwritten_passes(suite: &Suite, run: &EditedRun) -> usize {
+pub fn unwritten_passes(suite: &Suite<'_>, run: &EditedRun) -> usize {
     let of_run = |results: &[Item]| {
         let found = suite.written.match_results(results).into_iter().zip(results);
         found.filter(|(found, it)| found.tests.is_empty() && it.status == Status::Passed).count()
@@ -180,7 +182,7 @@ pub fn unwritten_passes(suite: &Suite, run: &EditedRun) -> usize {
     run.evidence.test_runs().map(|it| of_run(it.tally.items())).sum()
 }
 
-pub fn cases(suite: &Suite, run: &EditedRun, planted: &[TestId]) -> BTreeMap<TestId, Cases> {
+pub fn cases(suite: &Suite<'_>, run: &EditedRun, planted: &[TestId]) -> BTreeMap<TestId, Cases> {
     let planted: BTreeSet<_> = planted.iter().collect();
     let mut all = BTreeMap::<_, Cases>::new();
     for results in run.evidence.test_runs().map(|it| it.tally.items()) {

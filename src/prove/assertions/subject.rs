@@ -3,14 +3,15 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::entry::{first_statement, parse};
+use super::functions::{first_statement, outermost};
 use super::rounds::Rounds;
 use super::suite::{Suite, has_word, is_test_side, is_test_support, module_name, split_call};
 use crate::inventory::{Assertion, Language, TestFile, folder, make_fail};
 use crate::process::{cores, in_parallel};
+use crate::prove::planting::Texts;
 use crate::report::words::{counted, listed};
 use crate::report::{Item, Status, Untrusted};
-use crate::syntax::source::Syntax;
+use crate::syntax::source::{Syntax, Tree};
 
 /// What the tests of one file call.
 struct Caller<'s> {
@@ -29,40 +30,31 @@ enum Scope {
 
 /// `None` if no test names a function of the subject: tests of data are rightly green.
 pub fn try_subject(rounds: &mut Rounds<'_, '_>) -> Result<Option<Item>, Untrusted> {
-    let (suite, mut callers) = (rounds.suite, Vec::<Caller<'_>>::new());
-    for (id, _) in rounds.unplanted.iter().filter(|(_, cases)| cases.passed > 0) {
-        let (file, test) = suite.get(*id);
-        if callers.last().is_none_or(|last| last.file.path != file.path) {
-            callers.push(Caller { file, calls: HashSet::new(), names: HashSet::new() });
-        }
-        for call in test.body.calls.iter().map(|call| split_call(call)) {
-            if let Some(caller) = callers.last_mut().filter(|_| !suite.has_helper(call.1)) {
-                caller.calls.insert(call);
-                caller.names.insert(call.1);
-            }
-        }
+    let (suite, mut callers) = (rounds.suite, Vec::new());
+    let passed = rounds.unplanted.iter().filter(|(_, cases)| cases.passed > 0);
+    let passed: Vec<_> = passed.map(|(id, _)| *id).collect();
+    for (file, ids) in suite.by_file(&passed) {
+        let calls = ids.iter().flat_map(|id| &suite.get(*id).1.body.calls).map(|it| split_call(it));
+        let calls: HashSet<_> = calls.filter(|(_, name)| !suite.has_helper(name)).collect();
+        callers.push(Caller { file, names: calls.iter().map(|it| it.1).collect(), calls });
     }
     let planter = &*rounds.planter;
     let languages: HashSet<_> = callers.iter().map(|it| it.file.language).collect();
-    let is_subject = |path: &String| {
+    let is_subject = |path: &str| {
         Language::of(path).is_some_and(|it| languages.contains(&it))
             && !is_test_support(path)
             && !suite.written.file(path).is_some_and(is_test_side)
             && !path.ends_with("build.rs")
             && !planter.drives_the_check(path)
     };
-    let files = planter.files().into_iter().filter(is_subject);
-    let files: Vec<_> = files.filter_map(|path| Some((planter.text(&path)?, path))).collect();
+    let files = planter.texts(is_subject);
     let plant_all = |scope| {
-        let planted =
-            in_parallel(&files, cores(), |(text, path)| plant(suite, &callers, path, text, scope));
-        let (mut texts, mut named) = (Vec::new(), BTreeSet::new());
-        for ((_, path), (text, names)) in
-            files.iter().zip(planted).filter_map(|(a, b)| Some((a, b?)))
-        {
-            texts.push((path.clone(), text));
-            named.extend(names);
-        }
+        let planted = in_parallel(&files, cores(), |(path, text)| {
+            plant(suite, &callers, path, text, scope)
+                .map(|(text, names)| ((path.clone(), text), names))
+        });
+        let (texts, names): (Texts, Vec<_>) = planted.into_iter().flatten().unzip();
+        let named = BTreeSet::from_iter(names.concat());
         (texts, named)
     };
     let (mut texts, named) = plant_all(Scope::All);
@@ -104,31 +96,28 @@ pub fn try_subject(rounds: &mut Rounds<'_, '_>) -> Result<Option<Item>, Untruste
 
 /// The text in which functions throw, and the names of those that a test calls.
 fn plant(
-    suite: &Suite,
+    suite: &Suite<'_>,
     callers: &[Caller<'_>],
     path: &str,
     text: &str,
     scope: Scope,
 ) -> Option<(String, Vec<String>)> {
-    let (tree, language) = (parse(path, text)?, Language::of(path)?);
+    let (tree, language) = (Tree::of_file(path, text)?, Language::of(path)?);
     let written = suite.written.file(path);
     let tests = written
         .into_iter()
         .flat_map(|file| file.inline_tests.iter().chain(file.tests.iter().map(|test| &test.span)));
     let tests: Vec<_> = tests.collect();
-    let (mut sites, mut named, mut end) = (Vec::new(), Vec::new(), 0);
-    for function in tree.root().descendants().filter(|it| it.is_function()) {
-        let (span, name) = (function.span(), function.function_name());
-        let name = name.rsplit('.').next().unwrap_or(name);
+    let counts = |function: Syntax<'_>| {
         // Such a function runs in the compiler, or as its file loads.
         let is_early =
             function.child("function_modifiers").is_some_and(|it| it.text().contains("const"))
-                || (language == Language::Go && name == "init");
-        let is_test = tests.iter().any(|it| it.contains(&span.start));
-        if span.start < end || name.is_empty() || is_early || is_test {
-            continue;
-        }
-        end = span.end;
+                || (language == Language::Go && function.function_name() == "init");
+        !is_early && !tests.iter().any(|it| it.contains(&function.span().start))
+    };
+    let (mut sites, mut named) = (Vec::new(), Vec::new());
+    for function in outermost(&tree, counts) {
+        let name = function.function_name().rsplit('.').next().unwrap_or_default();
         // A lambda of Python takes no statement, and one of Java may or may not give a value.
         let fits = |site: &Assertion| {
             !site.needs_block || !matches!(language, Language::Python | Language::Java)
@@ -142,17 +131,22 @@ fn plant(
     if language == Language::Go {
         // The subject has no testing value to report to.
         let mut text = text.to_owned();
-        sites
-            .iter()
-            .rev()
-            .for_each(|it| text.insert_str(it.site.start, "if true { panic(\"planted\") }; "));
+        for it in sites.iter().rev() {
+            text.insert_str(it.site.start, "if true { panic(\"planted\") }; ");
+        }
         return (!sites.is_empty()).then_some((text, named));
     }
     (!sites.is_empty()).then(|| (make_fail(text, language, &sites), named))
 }
 
 /// Whether a call of that name means this function, and not a library's.
-fn calls(suite: &Suite, caller: &Caller<'_>, path: &str, function: Syntax<'_>, name: &str) -> bool {
+fn calls(
+    suite: &Suite<'_>,
+    caller: &Caller<'_>,
+    path: &str,
+    function: Syntax<'_>,
+    name: &str,
+) -> bool {
     let (text, module, language) =
         (suite.text(caller.file), module_name(path), caller.file.language);
     let is_class = |it: &Syntax<'_>| {

@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::{entry, inert};
+use super::{functions, inert};
 use crate::inventory::{
     Assertion, Body, Detail, Helper, Inventory, Language, Role, Test, TestFile, TestId, folder,
     is_among_tests, make_fail,
 };
 use crate::process::{cores, in_parallel};
-use crate::prove::planting::Planter;
+use crate::prove::planting::{Planter, Texts};
 use crate::report::Untrusted;
 use crate::syntax::name::is_in;
+use crate::syntax::source::Tree;
 
 /// The item for the assertions of all tests together.
 pub const ALL: &str = "assertion:*";
@@ -24,18 +25,24 @@ pub enum Place {
     FirstLine,
 }
 
-pub struct Suite {
+pub struct Suite<'t> {
     pub written: Inventory,
     /// The files of the test side that can take a plant, by their paths.
-    texts: HashMap<String, String>,
+    texts: &'t HashMap<String, String>,
+    /// Of those that parse.
+    trees: HashMap<&'t str, Tree<'t>>,
     /// The places of a file and of a helper in it, by the helper's name.
     helpers: HashMap<String, Vec<(usize, usize)>>,
     /// What `inert` finds in each of the texts.
-    inert: HashMap<String, HashMap<usize, inert::Inert>>,
+    inert: HashMap<&'t str, HashMap<usize, inert::Inert>>,
 }
 
-impl Suite {
-    pub fn read(planter: &Planter<'_>) -> Result<Self, Untrusted> {
+impl<'t> Suite<'t> {
+    /// Fills `texts`, which the trees borrow.
+    pub fn read(
+        planter: &Planter<'_>,
+        texts: &'t mut HashMap<String, String>,
+    ) -> Result<Self, Untrusted> {
         let mut written = Inventory::of_tree(planter.context, Detail::Bodies)?;
         if written.tests().next().is_some() {
             let mut more = planter.files();
@@ -45,7 +52,7 @@ impl Suite {
             written.files.extend(found.map(|file| TestFile { role: Role::Support, ..file }));
             written.files.sort_by(|a, b| a.path.cmp(&b.path));
         }
-        let (mut texts, mut helpers) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+        let mut helpers = HashMap::<_, Vec<_>>::new();
         for (at, file) in written.files.iter().enumerate().filter(|(_, file)| has_test_code(file)) {
             let Some(text) = planter.text(&file.path) else { continue };
             texts.insert(file.path.clone(), text);
@@ -53,18 +60,19 @@ impl Suite {
                 helpers.entry(helper.name.clone()).or_default().push((at, index));
             }
         }
-        let files: Vec<_> = texts.iter().collect();
-        let inert = in_parallel(&files, cores(), |(path, text)| {
-            ((*path).clone(), inert::find(path, text, |name| helpers.contains_key(name)))
+        let texts = &*texts;
+        let parsed = in_parallel(&Vec::from_iter(texts), cores(), |&(path, text)| {
+            let (path, tree) = (path.as_str(), Tree::of_file(path, text)?);
+            Some(((path, inert::find(&tree, |name| helpers.contains_key(name))), (path, tree)))
         });
-        let inert: HashMap<_, _> = inert.into_iter().collect();
+        let (inert, trees): (HashMap<_, _>, _) = parsed.into_iter().flatten().unzip();
         for file in written.files.iter_mut().filter(|it| it.language == Language::Ruby) {
-            let Some((found, text)) = inert.get(&file.path).zip(texts.get(&file.path)) else {
+            let Some((found, text)) = inert.get(&*file.path).zip(texts.get(&file.path)) else {
                 continue;
             };
             file.tests.iter_mut().for_each(|test| inert::add_unlisted(test, found, text));
         }
-        Ok(Self { written, inert, texts, helpers })
+        Ok(Self { written, inert, texts, trees, helpers })
     }
 
     pub fn get(&self, id: TestId) -> (&TestFile, &Test) {
@@ -82,9 +90,21 @@ impl Suite {
         self.texts.get(&file.path).map_or("", String::as_str)
     }
 
+    pub fn tree(&self, file: &TestFile) -> Option<&Tree<'t>> {
+        self.trees.get(&*file.path)
+    }
+
+    /// These tests, which are in order, file by file.
+    pub fn by_file<'s>(
+        &'s self,
+        tests: &'s [TestId],
+    ) -> impl Iterator<Item = (&'s TestFile, &'s [TestId])> {
+        tests.chunk_by(|a, b| a.file == b.file).map(|ids| (self.get(ids[0]).0, ids))
+    }
+
     /// Why the assertion checks nothing even where it is reached, if that is so.
     pub fn why_inert(&self, home: &TestFile, assertion: &Assertion) -> Option<&'static str> {
-        self.inert.get(&home.path)?.get(&assertion.span.start).map(|it| it.why)
+        self.inert.get(&*home.path)?.get(&assertion.span.start).map(|it| it.why)
     }
 
     pub fn has_helper(&self, name: &str) -> bool {
@@ -107,12 +127,8 @@ impl Suite {
 
     /// The helpers that it calls for certain, by their scope.
     pub fn certain_helpers(&self, id: TestId) -> Vec<(&TestFile, &Helper)> {
-        let is_straight = |body: &Body| {
-            !body
-                .tokens
-                .iter()
-                .any(|it| matches!(&**it, "if" | "unless" | "match" | "switch" | "case"))
-        };
+        let is_straight =
+            |body: &Body| !body.tokens.iter().any(|it| is_in("if unless match switch case", it));
         self.reach(id, is_straight, |file, call| self.resolve(file, call))
     }
 
@@ -140,7 +156,7 @@ impl Suite {
         &'s self,
         file: &'s TestFile,
         call: &str,
-    ) -> impl Iterator<Item = (&'s TestFile, &'s Helper)> + use<'s> {
+    ) -> impl Iterator<Item = (&'s TestFile, &'s Helper)> + use<'s, 't> {
         let places = self.helpers.get(split_call(call).1).into_iter().flatten();
         let homes = places.map(|(at, index)| (&self.written.files[*at], *index));
         homes
@@ -181,7 +197,7 @@ impl Suite {
 
     /// The compiled files of tests, so that they are built again and a run takes as long as a
     /// planted one. Go's cache goes by content, so its files get a comment.
-    pub fn touched(&self) -> Vec<(String, String)> {
+    pub fn touched(&self) -> Texts {
         let is_built = |file: &&TestFile| {
             matches!(file.language, Language::Rust | Language::Go | Language::Java)
         };
@@ -194,7 +210,7 @@ impl Suite {
     }
 
     /// The new text of each file in which these tests are made to fail.
-    pub fn planted(&self, tests: &[TestId], place: Place) -> Vec<(String, String)> {
+    pub fn planted(&self, tests: &[TestId], place: Place) -> Texts {
         let mut sites = BTreeMap::<&str, (&TestFile, Vec<&Assertion>, Vec<_>)>::new();
         let mut helpers = HashSet::new();
         for id in tests {
@@ -215,7 +231,7 @@ impl Suite {
         let planted = sites.into_values().filter_map(|(file, assertions, bodies)| {
             let (path, text) = (&file.path, self.text(file));
             let planted = match place {
-                Place::FirstLine => entry::fail_tests(path, text, &bodies)?,
+                Place::FirstLine => functions::fail_tests(self.tree(file)?, file.language, &bodies),
                 _ => make_fail(text, file.language, assertions),
             };
             (planted != text).then(|| (path.clone(), planted))

@@ -20,7 +20,7 @@ pub enum Survivor<'s> {
     CannotTell,
 }
 
-pub fn explain(suite: &Suite, id: TestId) -> Survivor<'_> {
+pub fn explain<'s>(suite: &'s Suite<'_>, id: TestId) -> Survivor<'s> {
     let (file, test) = suite.get(id);
     let body = suite.text(file).get(test.body.span.clone()).unwrap_or_default();
     let mut assertions: Vec<_> = test.body.assertions.iter().map(|it| (file, it)).collect();
@@ -89,7 +89,7 @@ fn gives_value(text: &str, body: &Body) -> bool {
 }
 
 /// Whether JUnit or TestNG is told that it must throw, so that its last lines need not be reached.
-fn expects_error(suite: &Suite, id: TestId) -> bool {
+fn expects_error(suite: &Suite<'_>, id: TestId) -> bool {
     let (file, test) = suite.get(id);
     let head = suite.text(file).get(test.span.start..test.body.span.start).unwrap_or_default();
     let sets_rule =
@@ -101,7 +101,7 @@ fn expects_error(suite: &Suite, id: TestId) -> bool {
 }
 
 /// Whether it calls another test, or a macro of the project, whose assertions got no plant.
-fn delegates(suite: &Suite, id: TestId) -> bool {
+fn delegates(suite: &Suite<'_>, id: TestId) -> bool {
     let (file, test) = suite.get(id);
     let is_test = |name: &str| {
         let mut tests = suite.ids().map(|other| suite.get(other));

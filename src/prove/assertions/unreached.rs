@@ -3,9 +3,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::entry::parse;
 use super::finding::item;
-use super::rounds::{Rounds, cases};
+use super::rounds::{Cases, Rounds, cases};
 use super::suite::Suite;
 use super::survivor::is_only_reached_to_fail;
 use crate::inventory::{Assertion, Body, Cause, Language, Standing, TestFile, TestId, make_fail};
@@ -15,7 +14,7 @@ use crate::syntax::name::{has_word, is_in};
 use crate::syntax::source::Syntax;
 
 /// What may keep the statements inside it from running.
-const DETOURS: &str = "for_statement for_in_statement for_expression enhanced_for_statement \
+const NESTING: &str = "for_statement for_in_statement for_expression enhanced_for_statement \
     while_statement while_expression if_statement if_expression catch_clause except_clause rescue";
 
 /// A name with one of these says that it is a helper, or that it is switched off.
@@ -23,24 +22,19 @@ const NO_TEST: &str = "assert check verify expect helper main skip skipped disab
 
 /// Plants only the assertions in loops, branches, handlers and callbacks, of tests that also have
 /// plain ones. A branch may be for other data, so a test that still passes is only `suspect`.
-pub fn try_detours(
-    rounds: &mut Rounds<'_, '_>,
-    passing: &[TestId],
-) -> Result<Vec<Item>, Untrusted> {
+pub fn try_nested(rounds: &mut Rounds<'_, '_>, passing: &[TestId]) -> Result<Vec<Item>, Untrusted> {
     let (suite, mut texts, mut planted) = (rounds.suite, Vec::new(), BTreeMap::new());
-    for ids in passing.chunk_by(|a, b| a.file == b.file) {
-        let file = suite.get(ids[0]).0;
-        let Some(tree) = parse(&file.path, suite.text(file)) else { continue };
-        let is_detour = |it: &Syntax<'_>| it.is_function() || is_in(DETOURS, it.kind());
-        let detours: Vec<_> =
-            tree.root().descendants().filter(is_detour).map(Syntax::span).collect();
+    for (file, ids) in suite.by_file(passing) {
+        let Some(tree) = suite.tree(file) else { continue };
         let mut sites = Vec::new();
         for id in ids.iter().filter(|id| suite.takes_plant(**id)) {
             let body = &suite.get(*id).1.body;
-            let from = |at| detours.partition_point(|it| it.start <= at);
             let is_inside = |it: &&Assertion| {
-                let earlier = detours.get(from(body.span.start)..from(it.site.start.max(1) - 1));
-                earlier.unwrap_or_default().iter().any(|detour| it.site.end <= detour.end)
+                let around = tree.at(&it.site).into_iter().flat_map(Syntax::ancestors);
+                let mut own = around.filter(|outer| {
+                    (body.span.start + 1..it.site.start).contains(&outer.span().start)
+                });
+                own.any(|outer| outer.is_function() || is_in(NESTING, outer.kind()))
             };
             let (mut inside, plain): (Vec<_>, Vec<_>) = body.assertions.iter().partition(is_inside);
             inside.retain(|it| {
@@ -64,9 +58,7 @@ pub fn try_detours(
     let now = cases(suite, &run, &[]);
     // A late assertion may fail the run, and not its test.
     let is_told = run.outcome.is_green() || now.values().any(|it| it.failed > 0);
-    let still_passes = |id: &TestId| {
-        now.get(id).is_some_and(|it| is_told && it.passed > 0 && it.failed + it.others == 0)
-    };
+    let still_passes = |id: &TestId| is_told && now.get(id).is_some_and(Cases::all_passed);
     let found = planted.into_iter().filter(|(id, _)| still_passes(id)).map(|(id, line)| {
         let detail =
             format!("it never reaches its assertion at line {line}, or swallows its failure");
@@ -90,8 +82,7 @@ pub fn try_uncalled(
     }
     let is_unnamed = |name: &str| uses.get(name) == Some(&1);
     let (mut texts, mut items) = (Vec::new(), Vec::new());
-    for ids in passing.chunk_by(|a, b| a.file == b.file) {
-        let file = suite.get(ids[0]).0;
+    for (file, _) in suite.by_file(passing) {
         let lost = lost_tests(suite, file, is_unnamed);
         let (text, lines) = (suite.text(file), Lines::new(suite.text(file)));
         items.extend(lost.iter().map(|(name, body)| {
@@ -116,7 +107,7 @@ pub fn try_uncalled(
 }
 
 fn lost_tests<'s>(
-    suite: &Suite,
+    suite: &Suite<'_>,
     file: &'s TestFile,
     is_unnamed: impl Fn(&str) -> bool,
 ) -> Vec<(&'s str, &'s Body)> {

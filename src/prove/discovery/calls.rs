@@ -9,7 +9,7 @@ use crate::prove::input::InputKind;
 use crate::prove::shim::{Call, How, Tampering, Target, Use};
 use crate::prove::witness::Site;
 use crate::prove::world::Change;
-use crate::tree::scratch::Inventory;
+use crate::tree::scratch::Tracker;
 
 const MOST_USES: usize = 4;
 
@@ -49,8 +49,8 @@ impl Usage {
 
 impl Text {
     /// The use that a call is of, if it counts as one of the check's.
-    pub fn usage_of(&self, call: &Call, inventory: &Inventory) -> Option<Use> {
-        let counts = call.counts(inventory.scratch.project(), |path| inventory.own(path).is_some());
+    pub fn usage_of(&self, call: &Call, tracker: &Tracker) -> Option<Use> {
+        let counts = call.counts(tracker.scratch.project(), |path| tracker.own(path).is_some());
         (counts && self.names_program(&call.program)).then(|| call.usage(|word| self.names(word)))
     }
 }
@@ -60,31 +60,22 @@ fn known_tools(text: &Text, seen: &Seen<'_>) -> Vec<Call> {
     let scripts = text.package_scripts.iter();
     let lines =
         scripts.map(|(folder, script)| (seen.project().join(folder), CommandLine::parse(script)));
-    let written = lines.chain([(seen.resolve(""), CommandLine::new(&seen.start.words))]).flat_map(
-        |(dir, line)| {
-            line.commands.into_iter().filter(|it| !it.place.is_guess).filter_map(move |command| {
-                let invocation = command.invocation();
-                let arguments =
-                    invocation.arguments.iter().map(|word| (*word).to_owned()).collect();
-                // `yarn eslint` may be a package script of that name, which is read as one.
-                let is_shadowed = invocation.is_script && !text.package_scripts.is_empty();
-                let program = file_name(invocation.path).to_owned();
-                (!is_shadowed).then(|| Call {
-                    program,
-                    arguments,
-                    dir: dir.clone(),
-                    ..Call::default()
-                })
-            })
-        },
-    );
+    let mut written = Vec::new();
+    for (dir, line) in lines.chain([(seen.resolve(""), CommandLine::new(&seen.start.words))]) {
+        // `yarn eslint` may be a package script of that name, which is read as one.
+        for it in line.invocations().filter(|it| !it.is_script || text.package_scripts.is_empty()) {
+            let program = file_name(it.path).to_owned();
+            let arguments = it.arguments.into_iter().map(String::from).collect();
+            written.push(Call { program, arguments, dir: dir.clone(), ..Call::default() });
+        }
+    }
     let mut tools: Vec<_> = seen.runs.iter().take(1).flat_map(|run| &run.calls).cloned().collect();
     tools.retain(|call| call.invocation().tool().is_some());
     let started: HashSet<_> = tools.iter().map(|call| call.invocation().name()).collect();
     let is_new = |call: &Call| {
         call.invocation().tool().is_some() && !started.contains(&call.invocation().name())
     };
-    tools.extend(written.filter(is_new));
+    tools.extend(written.into_iter().filter(is_new));
     tools
 }
 
@@ -95,7 +86,7 @@ fn misses_its_path(call: &Call, seen: &Seen<'_>) -> bool {
     call.fails_in_silence()
         && call.operands().any(|operand| operand.contains(['/', '*']) && !operand.contains("://"))
         && paths().next().is_some()
-        && paths().all(|path| seen.inventory.is_new(&path))
+        && paths().all(|path| seen.tracker.is_new(&path))
 }
 
 pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
@@ -103,7 +94,7 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
     let mut programs = BTreeMap::<String, BTreeMap<Use, [Vec<&Call>; 2]>>::new();
     for (index, run) in seen.runs.iter().take(2).enumerate() {
         for call in &run.calls {
-            if let Some(usage) = found.text.usage_of(call, seen.inventory) {
+            if let Some(usage) = found.text.usage_of(call, seen.tracker) {
                 programs.entry(call.program.clone()).or_default().entry(usage).or_default()[index]
                     .push(call);
             } else if index == 0 {
@@ -133,11 +124,8 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
             faults.extend(usage.faults());
             if let Some(call) = usage.calls.last() {
                 let site = Site::of_call(usage.target_of(call), call);
-                found.sites.push(if misses_its_path(call, seen) {
-                    site.known_to_look()
-                } else {
-                    site
-                });
+                let looks = misses_its_path(call, seen);
+                found.sites.push(if looks { site.known_to_look() } else { site });
             }
             found.usages.push(usage);
         }

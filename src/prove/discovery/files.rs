@@ -1,6 +1,7 @@
 //! `file:` inputs, and the members.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use super::rules::{is_source, matcher};
@@ -10,32 +11,20 @@ use crate::command::Tool;
 use crate::command::programs::{is_interpreter, is_searcher};
 use crate::prove::document::Format;
 use crate::prove::input::InputKind;
-use crate::prove::shim::inside;
 use crate::prove::witness::{Rank, Site};
 use crate::prove::world::{Change, Damage};
-use crate::syntax::name::is_in;
+use crate::tree::inside;
 
 const MOST: usize = 30;
 const MOST_ALIKE: usize = 5;
-
-/// Read by a tool for its own sake, whatever it is asked to do.
-pub fn is_tool_setting(path: &Path) -> bool {
-    let names = ".gitignore .gitattributes .gitmodules .mailmap .editorconfig .npmrc .nvmrc \
-        .python-version .tool-versions package.json tsconfig.json pyproject.toml setup.cfg tox.ini \
-        pytest.ini Cargo.toml Cargo.lock rust-toolchain rust-toolchain.toml go.mod go.sum";
-    is_in(names, file_name(path))
-}
 
 pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
     let named = named_files(found, seen);
     let is_member = |path: &&PathBuf| !named.contains(*path) && found.is_work(path);
     found.members = seen.read.iter().filter(is_member).cloned().collect();
-    found.sites.extend(
-        sample_members(&found.members)
-            .map(|path| Site::of_file(Rank::Member, path, seen.is_product(path))),
-    );
+    found.sites.extend(member_sites(&found.members, seen));
 
-    if found.members.iter().all(|path| seen.inventory.is_ignored(path)) {
+    if found.members.iter().all(|path| seen.tracker.is_ignored(path)) {
         // A tool with a warm cache reads no source until one changes.
         let is_listed = |path: &Path| path.parent().is_some_and(|it| seen.listed.contains(it));
         let is_cached = |path: &&Path| {
@@ -45,12 +34,10 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
                 && !seen.is_product(path)
         };
         let mut sources: Vec<_> =
-            seen.inventory.own_files().filter(is_cached).map(Path::to_owned).collect();
+            seen.tracker.own_files().filter(is_cached).map(Path::to_owned).collect();
         sources.retain(|path| !named.contains(path));
         sources.sort();
-        found
-            .sites
-            .extend(sample_members(&sources).map(|path| Site::of_file(Rank::Member, path, false)));
+        found.sites.extend(member_sites(&sources, seen));
     }
 
     let name = |path: &PathBuf| format!("file:{}", seen.shown(path));
@@ -76,19 +63,19 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
         if matches!(kind, InputKind::File | InputKind::Product { is_read: true }) {
             // A committed file does not become empty by accident, and nor does a program's source.
             let is_program = kind == InputKind::File && has_ending(&path, "go java rs");
-            let is_tracked = seen.inventory.scratch.tracks(&path);
-            let has_content = seen.inventory.own(&path).is_some_and(|file| file.len() > 0);
+            let is_tracked = seen.tracker.scratch.tracks(&path);
+            let has_content = seen.tracker.own(&path).is_some_and(|file| file.len() > 0);
             damages.extend((has_content && !is_tracked && !is_program).then_some(Damage::Empty));
             if let Some(document) = seen.document(&path).filter(|_| has_content) {
                 let is_plain_text = matches!(document.format, Format::Pairs | Format::Other)
                     || (is_tracked && searched.contains(&path));
                 damages.extend((!is_plain_text).then_some(Damage::CutOff));
                 let is_public = is_tracked
-                    || !(seen.inventory.is_ignored(&path) || file_name(&path).starts_with('.'));
+                    || !(seen.tracker.is_ignored(&path) || file_name(&path).starts_with('.'));
                 if document.format == Format::Other && is_public {
                     found.word_lists.push(path.clone());
                 }
-                let parsed = document.leaves_if_it_parses();
+                let parsed = document.leaves();
                 found.unparsed.extend(parsed.is_none().then(|| seen.shown(&path)));
                 let own = keys::worth_trying(&found.text, &path, parsed.unwrap_or_default());
                 has_keys = own.iter().any(keys::Key::can_be_corrupted);
@@ -103,17 +90,13 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>) {
         if kind != InputKind::Script && !has_keys {
             found.sites.push(Site::of_file(Rank::File, &path, seen.is_product(&path)));
         }
-        let is_run =
-            seen.inventory.own(&path).is_some_and(is_executable) || started.contains(&path);
+        let is_run = seen.tracker.own(&path).is_some_and(|it| it.mode() & 0o100 != 0)
+            || started.contains(&path);
         let faults = damages.into_iter().map(|damage| Change::File(path.clone(), damage)).collect();
         let input = found.add(name(&path), kind, faults);
         input.is_pass_trivial = kind == InputKind::Script && is_run;
     }
     keys::add(found, seen, leaves);
-}
-
-fn is_executable(file: &std::fs::Metadata) -> bool {
-    std::os::unix::fs::PermissionsExt::mode(&file.permissions()) & 0o100 != 0
 }
 
 fn named_files(found: &mut Discovery, seen: &Seen<'_>) -> BTreeSet<PathBuf> {
@@ -136,7 +119,7 @@ fn named_files(found: &mut Discovery, seen: &Seen<'_>) -> BTreeSet<PathBuf> {
     named.retain(|path| is_named(path) || is_imported(path));
 
     let (mut products, mut unread) = (Vec::new(), Vec::new());
-    for path in seen.inventory.own_files() {
+    for path in seen.tracker.own_files() {
         let is_product = seen.is_product(path);
         products.extend(is_product.then_some(path));
         if !touched.contains(&path.to_owned()) && text.names_file_in_code(path) {
@@ -162,20 +145,21 @@ fn named_files(found: &mut Discovery, seen: &Seen<'_>) -> BTreeSet<PathBuf> {
             && text.scripts.contains(path);
         // A script that is found on PATH is an input as a program.
         let is_program = text.scripts.contains(path) && programs.contains(file_name(path));
-        !is_recipe && !is_program && !seen.start.scripts.iter().any(|(_, script)| script == path)
+        !is_recipe && !is_program && !seen.start.starts(path)
     });
     found.unread = unread;
     named
 }
 
 /// The last and the middle member of each of the three commonest extensions.
-fn sample_members(members: &[PathBuf]) -> impl Iterator<Item = &PathBuf> {
+fn member_sites(members: &[PathBuf], seen: &Seen<'_>) -> Vec<Site> {
     let mut by_ending = BTreeMap::<_, Vec<_>>::new();
     members.iter().for_each(|path| by_ending.entry(path.extension()).or_default().push(path));
     let mut groups: Vec<_> = by_ending.into_values().collect();
     groups.sort_by_key(|paths| std::cmp::Reverse(paths.len()));
-    groups.into_iter().take(3).flat_map(|paths| {
+    let sampled = groups.into_iter().take(3).flat_map(|paths| {
         let (last, middle) = (paths.len() - 1, (paths.len() - 1) / 2);
         [Some(paths[last]), (middle != last).then(|| paths[middle])].into_iter().flatten()
-    })
+    });
+    sampled.map(|path| Site::of_file(Rank::Member, path, seen.is_product(path))).collect()
 }

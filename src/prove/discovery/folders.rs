@@ -6,26 +6,26 @@ use std::path::{Path, PathBuf};
 use super::text::{file_name, is_in_word};
 use super::{Discovery, Seen};
 use crate::prove::input::InputKind;
-use crate::prove::shim::inside;
 use crate::prove::world::{Change, renamed};
 use crate::syntax::name::is_in;
+use crate::tree::inside;
 
 const MOST: usize = 10;
 
 /// Gives the folders that will be tried.
 pub fn find(found: &mut Discovery, seen: &Seen<'_>) -> Vec<PathBuf> {
-    let below_top = seen.inventory.scratch.below_top();
+    let below_top = seen.tracker.scratch.below_top();
     let holders = found.members.iter().flat_map(|member| member.ancestors().skip(1));
     let indexed = seen.calls().filter(|call| call.is_own && call.lists_index());
     let mut given: Vec<_> =
         indexed.flat_map(|call| call.paths(seen.project())).map(before_glob).collect();
-    given.retain(|path| seen.inventory.own(path).is_some_and(|found| found.is_dir()));
+    given.retain(|path| seen.tracker.own(path).is_some_and(|found| found.is_dir()));
     let set = in_settings(seen);
     let others = seen.listed.iter().chain(&given).map(PathBuf::as_path);
     let candidates: BTreeSet<_> = holders.chain(others).collect();
     let can_be_renamed = |folder: &&Path| {
         !below_top.starts_with(folder)
-            && seen.inventory.is_new(&renamed(folder))
+            && seen.tracker.is_new(&renamed(folder))
             && !found.text.scripts.iter().any(|script| script.starts_with(folder))
     };
     let named = candidates

@@ -30,6 +30,11 @@ impl Key {
         self.corrupted().next().is_some()
     }
 
+    fn site(&self) -> Site {
+        let rank = if self.naming == Naming::None { Rank::OtherKey } else { Rank::NamedKey };
+        Site::new(rank, self.corrupted())
+    }
+
     fn corrupted(&self) -> impl Iterator<Item = Change> {
         let values =
             Corruption::ALL.into_iter().filter_map(|corruption| corruption.of(&self.leaf.value));
@@ -58,10 +63,7 @@ pub fn worth_trying(text: &Text, file: &Path, leaves: Vec<Leaf>) -> Vec<Key> {
 /// For keys whose loss is no fault to try.
 pub fn add_as_witnesses(found: &mut Discovery, keys: &[Key]) {
     let keys = keys.iter().filter(|key| key.can_be_corrupted()).take(MOST / 4);
-    found.sites.extend(keys.map(|key| {
-        let rank = if key.naming == Naming::None { Rank::OtherKey } else { Rank::NamedKey };
-        Site::new(rank, key.corrupted())
-    }));
+    found.sites.extend(keys.map(Key::site));
 }
 
 pub fn add(found: &mut Discovery, seen: &Seen<'_>, mut keys: Vec<Key>) {
@@ -75,8 +77,7 @@ pub fn add(found: &mut Discovery, seen: &Seen<'_>, mut keys: Vec<Key>) {
         let of_this_kind = keys.extract_if(.., |key| key.naming == naming).collect();
         for key in found.sample(of_this_kind, room, name) {
             room -= 1;
-            let rank = if naming == Naming::None { Rank::OtherKey } else { Rank::NamedKey };
-            found.sites.push(Site::new(rank, key.corrupted()));
+            found.sites.push(key.site());
             found.add(name(&key), InputKind::Key, vec![Change::Key(key.file, key.leaf, None)]);
         }
     }

@@ -17,14 +17,16 @@ pub use rules::is_source;
 pub use text::Text;
 
 use super::document::{Document, SIZE_LIMIT};
-use super::input::{Input, InputKind, shown};
+use super::input::{Input, InputKind};
 use super::lab::{Lab, Run};
 use super::shim::Call;
 use super::start::Start;
 use super::witness::Site;
 use super::world::Change;
+use crate::command::programs::is_tool_setting;
 use crate::process::Context;
-use crate::tree::scratch::Inventory;
+use crate::tree::relative;
+use crate::tree::scratch::Tracker;
 
 const SPOILER_LIMIT: usize = 64 << 10;
 
@@ -57,7 +59,7 @@ pub struct Discovery {
 
 /// What the green runs did.
 struct Seen<'a> {
-    inventory: &'a Inventory,
+    tracker: &'a Tracker,
     start: &'a Start,
     runs: &'a [Run],
     read: BTreeSet<PathBuf>,
@@ -68,7 +70,7 @@ impl Discovery {
     /// Reads files of the copy, so reset that afterwards.
     pub fn new(context: &Context, lab: &Lab, start: &Start, runs: &[Run]) -> Self {
         let seen = Seen {
-            inventory: &lab.inventory,
+            tracker: &lab.tracker,
             start,
             runs,
             read: runs.iter().flat_map(|run| run.traces.read.iter().cloned()).collect(),
@@ -131,7 +133,7 @@ impl Discovery {
     /// Whether a read of this file is part of the check's job.
     pub fn is_work(&self, file: &Path) -> bool {
         !self.text.scripts.contains(file)
-            && (!files::is_tool_setting(file) || self.text.names_file(file))
+            && (!is_tool_setting(text::file_name(file)) || self.text.names_file(file))
     }
 
     /// Python lists a script's folder to find modules, which is no work.
@@ -146,16 +148,16 @@ impl Discovery {
 
 impl Seen<'_> {
     fn project(&self) -> &Path {
-        self.inventory.scratch.project()
+        self.tracker.scratch.project()
     }
 
     /// Where a word leads from the check's working directory.
     fn resolve(&self, word: impl AsRef<Path>) -> PathBuf {
-        self.project().join(self.inventory.scratch.below_top()).join(word)
+        self.project().join(self.tracker.scratch.below_top()).join(word)
     }
 
     fn shown(&self, path: &Path) -> String {
-        shown(self.inventory.scratch.below_top(), path)
+        relative(self.tracker.scratch.below_top(), path)
     }
 
     fn calls(&self) -> impl Iterator<Item = &Call> {
@@ -170,11 +172,11 @@ impl Seen<'_> {
 
     /// Something that was built. An ignored dotfile is a setting.
     fn is_product(&self, path: &Path) -> bool {
-        self.inventory.is_ignored(path) && !text::file_name(path).starts_with('.')
+        self.tracker.is_ignored(path) && !text::file_name(path).starts_with('.')
     }
 
     fn document(&self, path: &Path) -> Option<Document> {
-        let file = self.inventory.scratch.top().join(path);
+        let file = self.tracker.scratch.top().join(path);
         let is_small =
             file.metadata().is_ok_and(|found| found.is_file() && found.len() <= SIZE_LIMIT);
         Some(Document::new(path, &is_small.then(|| std::fs::read(file).ok())??))

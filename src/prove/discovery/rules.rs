@@ -38,7 +38,7 @@ pub fn find(found: &mut Discovery, seen: &Seen<'_>, folders: &[PathBuf]) {
     let name = |candidate: &Candidate| format!("file:{}", candidate.glob);
     for candidate in found.sample(candidates, MOST, name) {
         let (name, Candidate { paths, sign, .. }) = (name(&candidate), candidate);
-        let public = paths.iter().filter(|path| !seen.inventory.is_ignored(path));
+        let public = paths.iter().filter(|path| !seen.tracker.is_ignored(path));
         found.word_lists.extend(public.take(3).cloned());
         let input = found.add(name, InputKind::Rules(sign), vec![Change::Vanish(paths)]);
         input.is_pass_trivial = sign == Sign::Faint;

@@ -11,8 +11,8 @@ use super::Seen;
 use super::packages::scripts_that_run;
 use crate::command::Tool;
 use crate::command::programs::{is_interpreter, is_searcher};
-use crate::prove::shim::inside;
 use crate::syntax::name::is_in;
+use crate::tree::inside;
 
 #[derive(Default)]
 pub struct Text {

@@ -23,14 +23,11 @@ impl Lab {
             if let Some(address) = context.var(variable).and_then(Address::parse) {
                 context.set_var(variable, address.on_loopback(port));
                 // The user's own proxy could not reach this machine's loopback.
-                for name in ["no_proxy", "NO_PROXY"] {
-                    let others =
-                        context.var("no_proxy").or(context.var("NO_PROXY")).unwrap_or("localhost");
-                    context.set_var(
-                        name,
-                        format!("127.0.0.1,{}", others.trim_start_matches("127.0.0.1,")),
-                    );
-                }
+                let others = context.var("no_proxy").or(context.var("NO_PROXY"));
+                let others = others.unwrap_or("localhost").trim_start_matches("127.0.0.1,");
+                let direct = format!("127.0.0.1,{others}");
+                context.set_var("no_proxy", &direct);
+                context.set_var("NO_PROXY", direct);
             }
         };
         for (variable, proxy) in &self.proxies {
@@ -100,7 +97,7 @@ impl Lab {
         }
     }
 
-    /// Takes back what the inventory would not, or would misread.
+    /// Takes back what the tracker would not, or would misread.
     pub(super) fn undo(&self, change: &Change, run: &mut Run) -> io::Result<()> {
         match change {
             Change::Hide(program) => self.shims.set_hidden(program, false),
@@ -108,7 +105,7 @@ impl Lab {
             Change::Rename(folder) => {
                 let (old, new) =
                     (self.scratch().top().join(folder), self.scratch().top().join(renamed(folder)));
-                let mut files = self.inventory.own_files().filter(|file| file.starts_with(folder));
+                let mut files = self.tracker.own_files().filter(|file| file.starts_with(folder));
                 run.has_mended =
                     old.exists() && files.any(|file| self.scratch().top().join(file).exists());
                 let name = folder.file_name().unwrap_or_default().to_string_lossy();

@@ -1,21 +1,18 @@
 //! Runs the check on edited source files, and keeps what it says of each test and file.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::plant::write_unread;
 use super::{Conditions, Lab, RunResult, copy_failed};
 use crate::command::CommandLine;
-use crate::process::{Lines, Tail, Watcher};
+use crate::process::{Lines, Watcher};
 use crate::prove::shim::Call;
 use crate::report::Untrusted;
 use crate::results::console::Transcript;
 use crate::results::probe::{Probes, Surroundings};
 use crate::results::{Evidence, TestRuns, UsualReports};
-
-/// The new text of each file, by its path from the top.
-pub type Edits = BTreeMap<PathBuf, String>;
 
 #[derive(Clone, Copy)]
 pub struct Setup<'a> {
@@ -49,64 +46,39 @@ impl Watcher for Head {
 }
 
 impl Lab {
-    /// Puts the copy back afterwards.
+    /// `edits` has the new text of each file, by its path from the top. Puts the copy back afterwards.
     pub fn run_edited(
         &mut self,
         conditions: &Conditions,
-        edits: &Edits,
+        edits: &[(PathBuf, String)],
         setup: Setup<'_>,
     ) -> Result<EditedRun, Untrusted> {
         for (path, text) in edits {
             write_unread(&self.scratch().top().join(path), text.as_bytes()).map_err(copy_failed)?;
         }
-        let mut run = self.observe(conditions, setup)?;
-        let survey = self.inventory.survey();
-        run.read = self.inventory.traces(&survey).read;
-        self.inventory.restore(&survey)?;
-        Ok(run)
-    }
-
-    fn observe(&self, conditions: &Conditions, setup: Setup<'_>) -> Result<EditedRun, Untrusted> {
         let (context, words, _) = self.prepare(conditions, &[], setup.alone, setup.adds_flags)?;
-        let (scratch, line) = (self.scratch(), CommandLine::new(&words));
+        let line = CommandLine::new(&words);
         let probes = setup.names_tests.then(|| Probes::attach(&context, None).ok()?).flatten();
         let reports = setup.names_tests.then(|| UsualReports::before(&context, &line, None));
-        let watcher = || {
-            let readers =
-                (Lines::new(Transcript::new(None, &line)), Lines::new(scratch.refusals()));
-            (readers, (Head::default(), Tail::default()))
-        };
-        let (mut stdout, mut stderr, started) = (watcher(), watcher(), Instant::now());
         let command = probes.as_ref().map_or(&context, |probes| &probes.context).command(&words);
-        let command = command.quiet().time_limit(setup.time_limit).watched(scratch.janitor());
-        let ended = command.run(&mut stdout, &mut stderr);
+        let watcher = || (Lines::new(Transcript::new(None, &line)), Head::default());
+        let (run, ended, [stdout, stderr]) =
+            self.execute(conditions, command.time_limit(setup.time_limit), watcher)?;
         context.proceed()?;
 
         let sessions = probes.map(|probes| probes.collect(&ended.streams)).unwrap_or_default();
         let mut console =
-            TestRuns::of_streams(stdout.0.0.finish().finish(), stderr.0.0.finish().finish());
+            TestRuns::of_streams(stdout.0.finish().finish(), stderr.0.finish().finish());
         console.make_paths_relative(&context);
         let surroundings = Surroundings { invocation: &line, has_other_evidence: false };
         let mut evidence = Evidence::of_command(console, sessions, &surroundings);
         if let Some(Err(doubt)) = reports.map(|it| it.read(&context, true, &mut evidence)) {
             crate::debug!("passed over the report files: {}", doubt.reason().message);
         }
-        let refusals = stdout.0.1.finish().and(stderr.0.1.finish()).count;
-        let calls = self.shims.calls().map_err(copy_failed)?;
-        let tails = [&stdout.1.1, &stderr.1.1];
-        Ok(EditedRun {
-            outcome: RunResult::new(
-                ended.ending,
-                tails,
-                &calls,
-                refusals > conditions.usual_refusals,
-            ),
-            duration: started.elapsed(),
-            evidence,
-            output: [stdout.1.0, stderr.1.0].map(|Head(bytes)| {
-                anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string()
-            }),
-            read: BTreeSet::new(),
-        })
+        let output = [stdout.1, stderr.1].map(|Head(bytes)| {
+            anstream::adapter::strip_str(&String::from_utf8_lossy(&bytes)).to_string()
+        });
+        let read = self.tracker.reset()?.read;
+        Ok(EditedRun { outcome: run.outcome, duration: run.duration, evidence, output, read })
     }
 }

@@ -11,20 +11,21 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use edited::{EditedRun, Edits, Setup};
+pub use edited::{EditedRun, Setup};
 pub use plant::Plant;
 
 use super::proxy::{ClosedPort, Proxy};
-use super::shim::{Call, Permits, REFUSED, Rules, Scope, Shims, telling_all};
+use super::shim::{Call, Permits, REFUSED, Rules, Scope, Shims, with_full_report};
 use super::start::{Start, plain_words};
 use super::world::Change;
-use crate::process::{Context, Ending, Lines, Tail};
+use crate::process::{Command, Context, Ending, Finished, Lines, Tail, Watcher};
 use crate::report::codes::scratch::NO_COPY;
 use crate::report::{Status, Untrusted};
 use crate::results::console::Console;
-use crate::tree::scratch::{Inventory, Needs, Scratch, Traces};
+use crate::tree::scratch::{Needs, Scratch, Traces, Tracker};
 
 /// What holds for every run, in every lab.
+#[derive(Default)]
 pub struct Conditions {
     pub start: Start,
     pub time_limit: Duration,
@@ -39,7 +40,7 @@ pub struct Conditions {
 }
 
 pub struct Lab {
-    pub inventory: Inventory,
+    pub tracker: Tracker,
     pub proxies: BTreeMap<String, Proxy>,
     shims: Shims,
 }
@@ -73,15 +74,6 @@ pub struct Run {
 }
 
 impl RunResult {
-    fn new(ending: Ending, tails: [&Tail; 2], calls: &[Call], has_new_refusals: bool) -> Self {
-        Self {
-            printed: tails.map(|tail| tail.lines(8)).join("\n").trim().to_owned(),
-            refused: calls.iter().find(|call| call.is_refused).map(|call| call.program.clone()),
-            was_refused_a_write: ending != Ending::Exited(0) && has_new_refusals,
-            ending,
-        }
-    }
-
     pub fn is_green(&self) -> bool {
         self.ending == Ending::Exited(0)
     }
@@ -102,11 +94,11 @@ impl Lab {
         let scratch = Scratch::new(context, needs)?;
         let shims = Shims::new(context, &scratch).map_err(copy_failed)?;
         symlink(scratch.top_inside(), link(&scratch)).map_err(copy_failed)?;
-        Ok(Self { inventory: Inventory::take(scratch)?, proxies: BTreeMap::new(), shims })
+        Ok(Self { tracker: Tracker::take(scratch)?, proxies: BTreeMap::new(), shims })
     }
 
     pub fn scratch(&self) -> &Scratch {
-        &self.inventory.scratch
+        &self.tracker.scratch
     }
 
     /// Runs the check, or else one of its calls alone, and puts the copy back.
@@ -128,9 +120,7 @@ impl Lab {
         for change in world {
             self.undo(change, &mut run).map_err(copy_failed)?;
         }
-        let survey = self.inventory.survey();
-        run.traces = self.inventory.traces(&survey);
-        self.inventory.restore(&survey)?;
+        run.traces = self.tracker.reset()?;
         Ok(run)
     }
 
@@ -158,7 +148,7 @@ impl Lab {
         if let [program, arguments @ ..] = &words[..]
             && adds_flags
             && program.as_encoded_bytes().contains(&b'/')
-            && let Some(arguments) = telling_all(program, arguments)
+            && let Some(arguments) = with_full_report(program, arguments)
         {
             words.splice(1.., arguments);
         }
@@ -180,34 +170,53 @@ impl Lab {
         world: &[Change],
         alone: Option<&Call>,
     ) -> Result<Run, Untrusted> {
-        let scratch = self.scratch();
         let (context, words, _closed_port) = self.prepare(conditions, world, alone, false)?;
-        let watcher =
-            || ((Lines::new(Console::new(None)), Lines::new(scratch.refusals())), Tail::default());
-        let (mut stdout, mut stderr, started) = (watcher(), watcher(), Instant::now());
-        let command = context.command(&words).quiet().time_limit(conditions.time_limit);
-        let ending = command.watched(scratch.janitor()).run(&mut stdout, &mut stderr).ending;
+        let command = context.command(&words).time_limit(conditions.time_limit);
+        let (mut run, _, consoles) =
+            self.execute(conditions, command, || Lines::new(Console::new(None)))?;
         context.proceed()?;
+        let [mut test_runs, of_stderr] = consoles.map(|lines| lines.finish().finish());
+        test_runs.merge(of_stderr);
+        run.tests_passed =
+            (!test_runs.sources().is_empty()).then(|| test_runs.tally.counts()[Status::Passed]);
+        Ok(run)
+    }
 
-        let mut test_runs = stdout.0.0.finish().finish();
-        test_runs.merge(stderr.0.0.finish().finish());
-        let refusals = stdout.0.1.finish().and(stderr.0.1.finish()).count;
+    /// Also gives the `watcher` of standard output, and that of standard error.
+    fn execute<W: Watcher>(
+        &self,
+        conditions: &Conditions,
+        command: Command<'_>,
+        watcher: impl Fn() -> W,
+    ) -> Result<(Run, Finished, [W; 2]), Untrusted> {
+        let scratch = self.scratch();
+        let stream = || (watcher(), (Lines::new(scratch.refusals()), Tail::default()));
+        let (mut stdout, mut stderr, started) = (stream(), stream(), Instant::now());
+        let ended = command.quiet().watched(scratch.janitor()).run(&mut stdout, &mut stderr);
+        let printed = [&stdout.1.1, &stderr.1.1].map(|tail| tail.lines(8)).join("\n");
+        let refusals = stdout.1.0.finish().and(stderr.1.0.finish()).count;
         let calls = self.shims.calls().map_err(copy_failed)?;
-        let has_new_refusals = refusals > conditions.usual_refusals;
         let requests = self.proxies.iter().flat_map(|(variable, proxy)| {
             proxy.requests().into_iter().map(|request| (variable.clone(), request))
         });
-        Ok(Run {
-            outcome: RunResult::new(ending, [&stdout.1, &stderr.1], &calls, has_new_refusals),
+        let outcome = RunResult {
+            ending: ended.ending.clone(),
+            printed: printed.trim().to_owned(),
+            refused: calls.iter().find(|call| call.is_refused).map(|call| call.program.clone()),
+            was_refused_a_write: ended.ending != Ending::Exited(0)
+                && refusals > conditions.usual_refusals,
+        };
+        let run = Run {
+            outcome,
             refusals,
             duration: started.elapsed(),
             traces: Traces::default(),
             calls,
             requests: requests.collect(),
-            tests_passed: (!test_runs.sources().is_empty())
-                .then(|| test_runs.tally.counts()[Status::Passed]),
+            tests_passed: None,
             has_mended: false,
-        })
+        };
+        Ok((run, ended, [stdout.0, stderr.0]))
     }
 
     fn rules(&self, conditions: &Conditions, world: &[Change], words: &[OsString]) -> Rules {
@@ -217,12 +226,7 @@ impl Lab {
             project: text(scratch.project()),
             aliases: vec![text(scratch.top_inside()), text(&link(scratch))],
             command: Vec::new(),
-            starting_scripts: conditions
-                .start
-                .scripts
-                .iter()
-                .map(|(_, path)| path.clone())
-                .collect(),
+            starting_scripts: conditions.start.scripts.iter().map(|it| it.1.clone()).collect(),
         };
         scope.command = plain_words(words).iter().map(|word| scope.as_in_project(word)).collect();
         Rules {

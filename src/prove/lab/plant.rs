@@ -12,7 +12,7 @@ use super::copy_failed;
 use crate::process::Tail;
 use crate::report::Untrusted;
 use crate::report::codes::prove::PLANT_FAILED;
-use crate::tree::scratch::{Inventory, mark_unread, remove};
+use crate::tree::scratch::{Tracker, mark_unread, remove};
 
 #[derive(Default)]
 pub struct Plant {
@@ -31,12 +31,12 @@ enum Content {
 
 impl Plant {
     /// The inner error is the plant's own: it failed, or changed nothing.
-    pub fn grow(
+    pub fn capture(
         command: &str,
-        inventory: &mut Inventory,
+        tracker: &mut Tracker,
         time_limit: Duration,
     ) -> Result<Result<Self, Untrusted>, Untrusted> {
-        let scratch = &inventory.scratch;
+        let scratch = &tracker.scratch;
         let (context, top) = (scratch.context()?, scratch.top().to_owned());
         let words = scratch.words(&["sh".into(), "-c".into(), command.into()]);
         let mut errors = Tail::default();
@@ -45,10 +45,10 @@ impl Plant {
         let ending = planting.run(&mut (), &mut errors).ending.exit_code("the plant");
         context.proceed()?;
 
-        let survey = inventory.survey();
+        let survey = tracker.survey();
         let mut entries = Vec::new();
-        for path in inventory.differences(&survey) {
-            let is_new_tree = inventory.is_new(path) && !top.join(path).is_symlink();
+        for path in tracker.differences(&survey) {
+            let is_new_tree = tracker.is_new(path) && !top.join(path).is_symlink();
             let below = is_new_tree.then(|| WalkDir::new(top.join(path)).min_depth(1));
             let below = below.into_iter().flatten().flatten();
             let below =
@@ -58,11 +58,11 @@ impl Plant {
                 entries.push((path, content));
             }
         }
-        inventory.restore(&survey)?;
+        tracker.restore(&survey)?;
         // `sed -i` writes a file anew although nothing matched.
         entries
             .retain(|(path, content)| Content::of(&top.join(path)).ok().as_ref() != Some(content));
-        inventory.reset()?;
+        tracker.reset()?;
 
         Ok(match ending {
             Err(doubt) => Err(doubt),

@@ -12,13 +12,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::discovery::is_source;
 use super::lab::EditedRun;
-use super::planting::{Planter, Shown, named_in};
+use super::planting::{PlantResults, Planter, named_in};
 use super::proof::Proof;
-use super::shim::{Call, inside};
+use super::shim::Call;
 use crate::command::{Tool, ToolKind, file_name};
 use crate::report::words::listed;
 use crate::report::{Item, Status, Untrusted};
 use crate::syntax::name::is_in;
+use crate::tree::inside;
 use defects::{SYNTAX_ERROR, with_defect};
 use sources::Source;
 
@@ -67,7 +68,7 @@ pub fn of_check(proof: &Proof) -> Vec<Linter<'_>> {
 pub fn try_all(
     planter: &mut Planter<'_>,
     linters: &[Linter<'_>],
-    shown: &mut Shown,
+    shown: &mut PlantResults,
 ) -> Result<(), Untrusted> {
     let (mut reaches, mut idle) = (BTreeMap::<String, BTreeSet<_>>::new(), Vec::new());
     for linter in linters {
@@ -115,10 +116,10 @@ pub fn try_all(
 
 /// Whether the call is there to judge the project's source, as far as its words tell.
 fn is_on_source(planter: &Planter<'_>, call: &Call) -> bool {
-    let (invocation, inventory) = (call.invocation(), &planter.lab.inventory);
+    let (invocation, tracker) = (call.invocation(), &planter.lab.tracker);
     let is_made = |word: &str| {
-        let path = inside(inventory.scratch.project(), &call.dir.join(word));
-        path.is_none_or(|path| inventory.is_new(&path) || inventory.is_ignored(&path))
+        let path = inside(tracker.scratch.project(), &call.dir.join(word));
+        path.is_none_or(|path| tracker.is_new(&path) || tracker.is_ignored(&path))
     };
     let is_path = |word: &&str| {
         word.contains(['/', '.']) && !word.contains(['*', '{']) && !word.ends_with("...")
@@ -147,42 +148,7 @@ impl Linter<'_> {
         }
         let paths: Vec<_> = folders.values().flatten().map(|it| it.path.as_str()).collect();
         let is_read = paths.iter().any(|path| last.read.contains(&planter.in_copy(path)));
-        let lenient: Option<Vec<_>> =
-            self.calls.iter().map(|it| it.invocation().lenient_flag()).collect();
-        let is_other_source = |path: &std::path::PathBuf| {
-            let ending = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
-            let is_declaration = path.to_string_lossy().ends_with(".d.ts");
-            is_declaration || (is_source(path) && !is_in(self.tool.endings, ending))
-        };
-        let (mut status, mut cause) = match lenient.and_then(|flags| flags.into_iter().next()) {
-            _ if !last.outcome.is_green() || last.outcome.refused.is_some() => {
-                (Status::Suspect, "the run did not end as usual, so nothing can be told".to_owned())
-            }
-            Some(flag) => (Status::Blind, format!("`{flag}` makes it pass whatever it finds")),
-            None if self.calls.iter().all(|it| it.invocation().is_lenient_formatter()) => {
-                let flag = self.tool.checks_with.split(' ').next().filter(|it| !it.is_empty());
-                let advice = flag.map(|flag| format!("; give it `{flag}`")).unwrap_or_default();
-                (Status::Blind, format!("it rewrites or lists the files, and passes{advice}"))
-            }
-            None if self.calls.iter().all(|it| !is_on_source(planter, it)) => {
-                (Status::Suspect, "it builds, or is given only files that the check makes".into())
-            }
-            None if !named_in(&last, &paths).is_empty() => {
-                (Status::Blind, "it names the files, and passes".into())
-            }
-            None if !is_read && planter.proof.found.members.iter().any(is_other_source) => (
-                Status::Suspect,
-                "it reads none of them, and may be for files of another kind".into(),
-            ),
-            None if !is_read => (Status::Blind, "it reads none of them: all are left out".into()),
-            None if self.tool.kind == ToolKind::Linter => {
-                (Status::Suspect, "it reads them, and may have only other rules on".into())
-            }
-            None => (
-                Status::Blind,
-                "it reads them, and its settings or its exit code let them pass".into(),
-            ),
-        };
+        let (mut status, mut cause) = self.why_idle(planter, &last, &paths, is_read);
         let is_strict = self.calls.iter().any(|it| it.invocation().lenient_flag().is_none());
         if self.tool.kind == ToolKind::Linter && is_read && is_strict {
             let (mut parsed, _) = self.search(planter, folders, usize::MAX, Some(SYNTAX_ERROR))?;
@@ -197,15 +163,11 @@ impl Linter<'_> {
                     is_all_off && rules::has_rule_on(planter, call, &source.path)? == Some(false);
             }
             if is_all_off {
-                (status, cause) = (
-                    Status::Blind,
-                    "it has no rule on that fails, and objects only to a syntax error".into(),
-                );
+                status = Status::Blind;
+                cause = "it has no rule on that fails, and objects only to a syntax error".into();
             } else if is_found(&parsed) {
-                parsed
-                    .values_mut()
-                    .filter(|it| **it == Reach::Guarded)
-                    .for_each(|it| *it = Reach::Parsed);
+                let guarded = parsed.values_mut().filter(|it| **it == Reach::Guarded);
+                guarded.for_each(|it| *it = Reach::Parsed);
                 return Ok(Ok(parsed));
             }
         }
@@ -217,6 +179,46 @@ impl Linter<'_> {
         Ok(Err(Item::new(format!("reach:{}", self.name), status)
             .detail(detail)
             .help(help.unwrap_or_default())))
+    }
+
+    /// What it means that the `last` run, with a defect in all these files, drew no objection.
+    fn why_idle(
+        &self,
+        planter: &Planter<'_>,
+        last: &EditedRun,
+        paths: &[&str],
+        is_read: bool,
+    ) -> (Status, String) {
+        let blind = |cause: &str| (Status::Blind, cause.to_owned());
+        let suspect = |cause: &str| (Status::Suspect, cause.to_owned());
+        let lenient: Option<Vec<_>> =
+            self.calls.iter().map(|it| it.invocation().lenient_flag()).collect();
+        let is_other_source = |path: &std::path::PathBuf| {
+            let ending = path.extension().and_then(|it| it.to_str()).unwrap_or_default();
+            let is_declaration = path.to_string_lossy().ends_with(".d.ts");
+            is_declaration || (is_source(path) && !is_in(self.tool.endings, ending))
+        };
+        if !last.outcome.is_green() || last.outcome.refused.is_some() {
+            suspect("the run did not end as usual, so nothing can be told")
+        } else if let Some([flag, ..]) = lenient.as_deref() {
+            blind(&format!("`{flag}` makes it pass whatever it finds"))
+        } else if self.calls.iter().all(|it| it.invocation().is_lenient_formatter()) {
+            let flag = self.tool.checks_with.split_whitespace().next();
+            let advice = flag.map(|flag| format!("; give it `{flag}`")).unwrap_or_default();
+            blind(&format!("it rewrites or lists the files, and passes{advice}"))
+        } else if self.calls.iter().all(|it| !is_on_source(planter, it)) {
+            suspect("it builds, or is given only files that the check makes")
+        } else if !named_in(last, paths).is_empty() {
+            blind("it names the files, and passes")
+        } else if !is_read && planter.proof.found.members.iter().any(is_other_source) {
+            suspect("it reads none of them, and may be for files of another kind")
+        } else if !is_read {
+            blind("it reads none of them: all are left out")
+        } else if self.tool.kind == ToolKind::Linter {
+            suspect("it reads them, and may have only other rules on")
+        } else {
+            blind("it reads them, and its settings or its exit code let them pass")
+        }
     }
 
     /// Plants up to `most` files of each folder, with their own defect or with `other`. Also gives
@@ -236,17 +238,11 @@ impl Linter<'_> {
             let mut sources: Vec<_> =
                 batch.iter().flat_map(|it| folders[*it].iter().take(most)).collect();
             // A script that no longer parses would stop the check before the tool starts.
-            let started = &planter.proof.conditions.start.scripts;
-            sources.retain(|it| {
-                other.is_none()
-                    || !started.iter().any(|(_, path)| *path == planter.in_copy(&it.path))
-            });
+            let start = &planter.proof.conditions.start;
+            sources.retain(|it| other.is_none() || !start.starts(&planter.in_copy(&it.path)));
             let texts = sources.iter().enumerate().filter_map(|(number, it)| {
-                let defect = other.unwrap_or(it.defect);
-                Some((
-                    it.path.clone(),
-                    with_defect(&planter.text(&it.path)?, &it.ending, defect, number),
-                ))
+                let (text, defect) = (planter.text(&it.path)?, other.unwrap_or(it.defect));
+                Some((it.path.clone(), with_defect(&text, &it.ending, defect, number)))
             });
             let run = planter.run(&doing, texts.collect(), planter.setup())?;
             let paths: Vec<_> = sources.iter().map(|it| it.path.as_str()).collect();

@@ -19,12 +19,12 @@ pub fn has_rule_on(
     else {
         return Ok(None);
     };
-    let (project, inventory) = (planter.lab.scratch().project(), &planter.lab.inventory);
+    let (project, tracker) = (planter.lab.scratch().project(), &planter.lab.tracker);
     // Its other words stay, since they may choose the rules. The file takes the place of its paths.
     let (mut arguments, mut previous) = (Vec::new(), "");
     for word in &call.arguments {
-        let path = crate::prove::shim::inside(project, &call.dir.join(word));
-        let is_path = word.contains('*') || path.is_some_and(|it| inventory.own(&it).is_some());
+        let path = crate::tree::inside(project, &call.dir.join(word));
+        let is_path = word.contains('*') || path.is_some_and(|it| tracker.own(&it).is_some());
         if !is_path || matches!(previous, "-c" | "--config" | "--ignore-pattern" | "--exclude") {
             arguments.push(word.clone());
         }

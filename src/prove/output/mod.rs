@@ -20,9 +20,7 @@ use crate::report::codes::prove::{BLIND, CONFLATED, NEVER_RED};
 use crate::report::view::{Cell, Table};
 use crate::report::words::{counted, listed, shorten};
 use crate::report::{Item, Ledger, Reason, Status};
-use shown::Row;
-
-const NAME_WIDTH: usize = 60;
+use shown::{NAME_WIDTH, Row};
 
 pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mut Ledger) {
     let mut items = findings.shown.items.clone();
@@ -39,12 +37,9 @@ pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mu
     items.extend(
         inputs.map(|finding| item(finding, &proof.found.inputs[finding.index], proof, wording)),
     );
-    if let Some(path) =
-        findings.lone_witness.as_ref().and_then(Change::file).map(|path| wording.path(path))
-    {
-        items.push(
-            Item::new(format!("file:{path}"), Status::Passed).detail("noticed: spoiled").path(path),
-        );
+    if let Some(file) = findings.lone_witness.as_ref().and_then(Change::file) {
+        let item = Item::new(format!("file:{}", wording.path(file)), Status::Passed);
+        items.push(item.detail("noticed: spoiled").path(wording.path(file)));
     }
     items.sort_by_key(|item| {
         std::cmp::Reverse(PRECEDENCE.iter().position(|status| *status == item.status))

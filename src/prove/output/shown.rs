@@ -1,6 +1,6 @@
 //! Says how much a proof showed, so that a thin one reads as thin.
 
-use crate::prove::planting::Shown;
+use crate::prove::planting::PlantResults;
 use crate::prove::proof::Parts;
 use crate::prove::summary::Findings;
 use crate::report::words::{counted, listed, shorten};
@@ -11,14 +11,14 @@ pub type Row = (Status, String, String);
 
 /// More folders or tests of one status than this share a row of the table.
 const MOST_ROWS: usize = 12;
-const NAME_WIDTH: usize = 60;
+pub const NAME_WIDTH: usize = 60;
 
 /// What follows the counts in the verdict line.
 pub fn summary(findings: &Findings, parts_tried: Parts, items: &[Item], runs: u64) -> String {
     let passed = |is_wanted: &dyn Fn(&Item) -> bool| {
         items.iter().filter(|item| item.status == Status::Passed && is_wanted(item)).count() as u64
     };
-    let Shown { tests_that_noticed, tests_not_judged, .. } = findings.shown;
+    let PlantResults { tests_that_noticed, tests_not_judged, .. } = findings.shown;
     let is_folder = |item: &Item| item.name.starts_with("reach:");
     let folders = items.iter().filter(|item| is_folder(item) && item.help.is_none()).count() as u64;
     let mut parts = Vec::new();
@@ -57,7 +57,7 @@ pub fn summary(findings: &Findings, parts_tried: Parts, items: &[Item], runs: u6
 }
 
 /// Counts the tests that noticed, under one row.
-pub fn record_tests(shown: &Shown, rows: &mut Vec<Row>, ledger: &mut Ledger) {
+pub fn record_tests(shown: &PlantResults, rows: &mut Vec<Row>, ledger: &mut Ledger) {
     if shown.is_suite {
         ledger.measure("tests_that_noticed", shown.tests_that_noticed);
         ledger.measure("tests_not_judged", shown.tests_not_judged);

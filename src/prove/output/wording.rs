@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::process::{Context, Ending};
 use crate::prove::corruption::{Corruption, HUGE};
-use crate::prove::input::shown;
+use crate::tree::relative;
+
 use crate::prove::lab::{Lab, RunResult};
 use crate::prove::proof::Proof;
 use crate::prove::proxy::Mode;
@@ -54,7 +55,7 @@ impl Wording {
             command: start.words.clone(),
             linked_command: start.through(LINK.as_ref()),
             plant: proof.conditions.plant.command.clone(),
-            scripts: scripts.map(|path| shown(scratch.below_top(), path)).collect(),
+            scripts: scripts.map(|path| relative(scratch.below_top(), path)).collect(),
             has_git: scratch.git().is_some(),
         }
     }
@@ -64,7 +65,7 @@ impl Wording {
     }
 
     pub fn path(&self, path: &Path) -> String {
-        shown(&self.below_top, path)
+        relative(&self.below_top, path)
     }
 
     /// The end of a run's output, as further lines of a message.

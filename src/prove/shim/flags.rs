@@ -6,12 +6,12 @@ use crate::command::Invocation;
 use crate::syntax::name::is_in;
 
 /// The arguments to give in place of these. Asked again about those, it changes nothing.
-pub fn telling_all(program: &OsStr, arguments: &[OsString]) -> Option<Vec<OsString>> {
+pub fn with_full_report(program: &OsStr, arguments: &[OsString]) -> Option<Vec<OsString>> {
     let words = [program].into_iter().chain(arguments.iter().map(OsString::as_os_str));
     let words = words.map(OsStr::to_str).collect::<Option<Vec<_>>>()?;
     let invocation = Invocation::new(&words);
     let tool = invocation.tool().filter(|_| !invocation.only_informs() && !invocation.is_script)?;
-    let added = || tool.tells_all_with.split_whitespace();
+    let added = || tool.full_report_with.split_whitespace();
     let own = &invocation.arguments;
     if added().next().is_some() && added().all(|flag| own.contains(&flag)) {
         return None;
@@ -19,7 +19,7 @@ pub fn telling_all(program: &OsStr, arguments: &[OsString]) -> Option<Vec<OsStri
     let mut kept = Vec::new();
     let mut rest = own.iter().copied().peekable();
     while let Some(word) = rest.next() {
-        if is_in(tool.tells_less_with, word.split('=').next().unwrap_or(word)) {
+        if is_in(tool.short_report_with, word.split('=').next().unwrap_or(word)) {
             rest.next_if(|value| value.parse::<u32>().is_ok());
         } else if !added().any(|flag| flag == word) {
             kept.push(word);
@@ -38,9 +38,9 @@ pub fn telling_all(program: &OsStr, arguments: &[OsString]) -> Option<Vec<OsStri
 mod tests {
     use super::*;
 
-    fn told(line: &str) -> String {
+    fn flagged(line: &str) -> String {
         let words: Vec<_> = line.split(' ').map(OsString::from).collect();
-        let arguments = telling_all(&words[0], &words[1..]).unwrap_or(words[1..].to_vec());
+        let arguments = with_full_report(&words[0], &words[1..]).unwrap_or(words[1..].to_vec());
         format!("{} {}", words[0].display(), arguments.join(" ".as_ref()).display())
     }
 
@@ -55,7 +55,7 @@ mod tests {
             ("go build -x", "go build -x"),
             ("grep -x a", "grep -x a"),
         ] {
-            assert_eq!((told(line), told(wanted)), (wanted.to_owned(), wanted.to_owned()));
+            assert_eq!((flagged(line), flagged(wanted)), (wanted.to_owned(), wanted.to_owned()));
         }
     }
 }

@@ -7,15 +7,15 @@ mod relay;
 mod stand_in;
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io;
 use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
-pub use flags::telling_all;
+pub use flags::with_full_report;
 pub use protocol::{
-    Answer, BROKEN, Call, How, Permits, REFUSED, Rules, Scope, Tampering, Target, Use, inside,
+    Answer, BROKEN, Call, How, Permits, REFUSED, Rules, Scope, Tampering, Target, Use,
 };
 use protocol::{FOLDER, Logged, RULES, is_program};
 pub use stand_in::stand_in;
@@ -34,15 +34,13 @@ pub struct Shims {
 
 impl Shims {
     pub fn new(outer: &Context, scratch: &Scratch) -> io::Result<Self> {
-        let folders = |context: &Context| {
-            let path = context.env.get(OsStr::new("PATH")).cloned();
-            std::env::split_paths(&path.unwrap_or("/usr/bin:/bin".into())).collect::<Vec<_>>()
-        };
-        let path = scratch.words(&folders(outer).into_iter().map(Into::into).collect::<Vec<_>>());
+        let outer_path =
+            outer.env.get(OsStr::new("PATH")).cloned().unwrap_or("/usr/bin:/bin".into());
+        let folders: Vec<OsString> = std::env::split_paths(&outer_path).map(Into::into).collect();
         let shims = Self {
             home: scratch.home().to_owned(),
             log: scratch.writable().join("stand-in-log.jsonl"),
-            path: path.into_iter().map(Into::into).collect(),
+            path: scratch.words(&folders).into_iter().map(Into::into).collect(),
         };
         let mut binary = std::env::current_exe()?.canonicalize()?;
         if binary.starts_with(scratch.project()) {
@@ -53,7 +51,7 @@ impl Shims {
         fs::create_dir(shims.folder())?;
         let working_dir = scratch.top_inside().join(scratch.below_top());
         let mut seen = std::collections::HashSet::new();
-        for (outside, inside) in folders(outer).iter().zip(&shims.path) {
+        for (outside, inside) in folders.iter().zip(&shims.path) {
             for entry in fs::read_dir(outer.path(outside)).into_iter().flatten().flatten() {
                 let name = entry.file_name();
                 if !seen.contains(&name) && is_program(&entry.path()) {

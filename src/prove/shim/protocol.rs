@@ -1,16 +1,16 @@
 //! What `prove` tells its stand-ins before a run, and what they tell it.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use crate::command::Invocation;
 use crate::command::programs::{
-    is_compiler, is_interpreter, is_searcher, is_shell, takes_pattern_first,
+    is_harmless, is_interpreter, is_risky_verb, is_searcher, is_shell, takes_pattern_first,
 };
 use crate::prove::corruption::Corruption;
-use crate::syntax::name::is_in;
+use crate::tree::inside;
 
 /// The folder of links that takes the place of PATH. The rules lie beside it.
 pub const FOLDER: &str = "truegreen-stand-ins";
@@ -230,39 +230,8 @@ impl Permits {
     }
 }
 
-/// An absolute path as one relative to `top`, if it lies there.
-pub fn inside(top: &Path, path: &Path) -> Option<PathBuf> {
-    without_dots(path).strip_prefix(top).ok().map(Path::to_owned)
-}
-
 pub fn is_program(path: &Path) -> bool {
     path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => _ = plain.pop(),
-            Component::CurDir => {}
-            _ => plain.push(component),
-        }
-    }
-    plain
-}
-
-/// May start in a broken run although no green run started it: a compiler, or a usual fallback
-/// that only looks.
-fn is_harmless(program: &str) -> bool {
-    is_searcher(program)
-        || is_shell(program)
-        || is_compiler(program)
-        || matches!(program, "jq" | "rg" | "rm")
-}
-
-/// An argument by which a program changes the machine or the world.
-fn is_risky_verb(argument: &str) -> bool {
-    is_in("install add get download update upgrade push publish deploy apply delete", argument)
 }
 
 #[cfg(test)]

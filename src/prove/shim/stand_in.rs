@@ -13,6 +13,7 @@ use super::protocol::{
     Answer, BROKEN, Call, FOLDER, How, Logged, REFUSED, RULES, Rules, Scope, is_program,
 };
 use super::{flags, relay};
+use crate::command::file_name;
 use crate::command::programs::is_shell;
 
 /// With a program's name after it: which call that serves, and which one of its name it is. A
@@ -52,8 +53,8 @@ fn folder_that_gave(name: &OsStr) -> Option<PathBuf> {
 fn serve(name: &OsStr, rules: &Rules) -> io::Result<i32> {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let dir = std::env::current_dir().unwrap_or_default();
-    let telling = rules.adds_flags.then(|| flags::telling_all(name, &arguments)).flatten();
-    let given = telling.as_ref().unwrap_or(&arguments);
+    let flagged = rules.adds_flags.then(|| flags::with_full_report(name, &arguments)).flatten();
+    let given = flagged.as_ref().unwrap_or(&arguments);
     let (mut real, is_reentered) = real_program(name, given, &dir, rules)?;
     if is_reentered {
         return Err(real.exec());
@@ -124,7 +125,7 @@ fn has_foreign_parent(scope: &Scope, dir: &Path) -> bool {
     });
     let line = String::from_utf8_lossy(&line.unwrap_or_default()).into_owned();
     let mut words = line.split('\0');
-    let is_a_shell = words.next().and_then(|path| path.rsplit('/').next()).is_some_and(is_shell);
+    let is_a_shell = words.next().map(file_name).is_some_and(is_shell);
     let script = words.find(|word| !word.starts_with('-') || word.contains('c'));
     is_a_shell
         && script.is_some_and(|script| {

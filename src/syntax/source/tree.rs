@@ -88,6 +88,17 @@ impl<'a> Tree<'a> {
         self.get(0)
     }
 
+    /// The nodes that start in these bytes, in the order of the text.
+    pub fn within(&self, span: &Span) -> impl Iterator<Item = Syntax<'_>> + Clone + use<'_> {
+        let index = |at| self.nodes.partition_point(|it| (it.bytes.0 as usize) < at) as u32;
+        (index(span.start)..index(span.end)).map(|index| self.get(index))
+    }
+
+    /// The innermost node of exactly these bytes.
+    pub fn at(&self, span: &Span) -> Option<Syntax<'_>> {
+        self.within(&(span.start..span.start + 1)).filter(|it| it.span() == *span).last()
+    }
+
     /// The node with this [`Syntax::index`].
     pub fn get(&self, index: u32) -> Syntax<'_> {
         Syntax { tree: self, index }

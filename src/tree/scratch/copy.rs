@@ -310,11 +310,10 @@ impl Scratch {
 
     /// For a file that was written into the copy: where it names the project, it comes to name the copy.
     pub fn relocate(&self, path: &Path) -> Result<(), Untrusted> {
-        let both =
-            self.copier.relocation.as_ref().zip(self.top().join(path).symlink_metadata().ok());
-        both.map_or(Ok(()), |(it, metadata)| {
-            it.apply(path, &metadata).map_err(|it| failed(path, &it))
-        })
+        match (&self.copier.relocation, self.top().join(path).symlink_metadata()) {
+            (Some(it), Ok(metadata)) => it.apply(path, &metadata).map_err(|it| failed(path, &it)),
+            _ => Ok(()),
+        }
     }
 
     /// cargo builds every dependency again if its home has moved. It can do with a read-only one

@@ -10,18 +10,18 @@ mod copier;
 mod copy;
 mod home;
 mod imports;
-mod inventory;
 mod mirror;
 mod relocation;
 mod removal;
 mod repository;
+mod tracker;
 
 pub use copier::mark_unread;
 pub use copy::{Needs, Scratch, copy_into};
 pub use imports::PythonImports;
-pub use inventory::{Inventory, Traces};
 pub use removal::remove;
 pub use repository::forget_location;
+pub use tracker::{Traces, Tracker};
 
 #[cfg(test)]
 mod tests;

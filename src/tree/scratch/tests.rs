@@ -121,6 +121,6 @@ fn an_inventory_passes_over_a_fifo() {
     let sample = Sample::new(false);
     sh(&sample.context, "mkfifo out/pipe");
     let scratch = Scratch::new(&sample.context, NEEDS).unwrap();
-    let inventory = Inventory::take(scratch).unwrap();
-    assert!(inventory.is_new("out/pipe".as_ref()) && !inventory.is_new("out/app".as_ref()));
+    let tracker = Tracker::take(scratch).unwrap();
+    assert!(tracker.is_new("out/pipe".as_ref()) && !tracker.is_new("out/app".as_ref()));
 }

@@ -16,7 +16,7 @@ use crate::report::codes::scratch::TREE_CHANGED;
 use crate::tree::Fingerprint;
 
 /// A copy, and how each of its entries was at the start.
-pub struct Inventory {
+pub struct Tracker {
     pub scratch: Scratch,
     /// A folder comes before what it holds, and the top is the first.
     known: Vec<Known>,
@@ -37,6 +37,7 @@ struct Known {
 }
 
 /// What became of the copy's entries.
+#[derive(Default)]
 pub struct Survey {
     accessed: Vec<usize>,
     changed: Vec<usize>,
@@ -52,7 +53,7 @@ pub struct Traces {
     pub written: BTreeSet<PathBuf>,
 }
 
-impl Inventory {
+impl Tracker {
     pub fn take(mut scratch: Scratch) -> Result<Self, Untrusted> {
         let (top, home) = (scratch.top().to_owned(), scratch.home().to_owned());
         let mut entries = std::mem::take(&mut scratch.entries);
@@ -88,13 +89,13 @@ impl Inventory {
             places.insert(path.clone(), known.len());
             known.push(Known { state: state_of(&path)?, path, parent, original, is_own });
         }
-        let mut inventory =
+        let mut tracker =
             Self { scratch, known, places, ignored, git_keeper, shows_listings: true };
-        inventory.reset()?;
+        tracker.reset()?;
         fs::read_dir(&top).map_err(|error| failed(&top, &error))?.for_each(drop);
-        inventory.shows_listings = state_of(Path::new(""))?.atime() != 0;
-        mark_unread(&top, &inventory.known[0].state).map_err(|error| failed(&top, &error))?;
-        Ok(inventory)
+        tracker.shows_listings = state_of(Path::new(""))?.atime() != 0;
+        mark_unread(&top, &tracker.known[0].state).map_err(|error| failed(&top, &error))?;
+        Ok(tracker)
     }
 
     /// Whether the file system records that a folder was listed.
@@ -123,7 +124,7 @@ impl Inventory {
     }
 
     pub fn survey(&self) -> Survey {
-        let mut survey = Survey { accessed: Vec::new(), changed: Vec::new(), added: Vec::new() };
+        let mut survey = Survey::default();
         let mut is_there = vec![true; self.known.len()];
         for (place, known) in self.known.iter().enumerate() {
             let path = self.scratch.top().join(&known.path);
@@ -152,7 +153,7 @@ impl Inventory {
         survey
     }
 
-    pub fn traces(&self, survey: &Survey) -> Traces {
+    fn traces(&self, survey: &Survey) -> Traces {
         let own = |places: &[usize], wanted: fn(&Metadata) -> bool| {
             let known = places.iter().map(|place| &self.known[*place]);
             known.filter(|k| k.is_own && wanted(&k.state)).map(|k| k.path.clone()).collect()
@@ -170,8 +171,11 @@ impl Inventory {
         changed.chain(survey.added.iter().map(PathBuf::as_path))
     }
 
-    pub fn reset(&mut self) -> Result<(), Untrusted> {
-        self.restore(&self.survey())
+    /// Puts the copy back, and gives what had been done to it.
+    pub fn reset(&mut self) -> Result<Traces, Untrusted> {
+        let survey = self.survey();
+        let traces = self.traces(&survey);
+        self.restore(&survey).map(|()| traces)
     }
 
     pub fn restore(&mut self, survey: &Survey) -> Result<(), Untrusted> {

@@ -8,16 +8,14 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::entry::parse;
-use super::finding::item;
+use super::finding::{item, quoted};
 use super::suite::{Suite, split_call};
 use crate::inventory::{Assertion, Language, Test, TestFile, TestId};
-use crate::report::secrets::mask;
-use crate::report::words::shorten;
+
 use crate::report::{Item, Status};
 use crate::syntax::Span;
 use crate::syntax::name::{has_word, is_in};
-use crate::syntax::source::Syntax;
+use crate::syntax::source::{Syntax, Tree};
 
 /// Names that lead to nothing of the project. Any other name may.
 const BUILT_IN: &str = "len str int float bool list dict set tuple sorted sum min max abs round \
@@ -34,12 +32,13 @@ const HARMLESS_MEMBERS: &str =
 /// A name with one of these says that to get through is the claim.
 const SMOKE: &str = "smoke not no without doesnt crash panic compiles builds imports import runs";
 
-pub fn find(suite: &Suite, passing: &[TestId]) -> Vec<Item> {
+const MAY_ASSERT: &str = "assert check verify expect should must validate match raise throw unwrap";
+
+pub fn find(suite: &Suite<'_>, passing: &[TestId]) -> Vec<Item> {
     let mut items = Vec::new();
-    for ids in passing.chunk_by(|a, b| a.file == b.file) {
-        let file = suite.get(ids[0]).0;
-        let Some(tree) = parse(&file.path, suite.text(file)) else { continue };
-        let source = Source { file, text: tree.text, nodes: tree.root().descendants().collect() };
+    for (file, ids) in suite.by_file(passing) {
+        let Some(tree) = suite.tree(file) else { continue };
+        let source = Source { file, tree };
         for id in ids.iter().filter(|id| suite.takes_plant(**id)) {
             let test = suite.get(*id).1;
             let why = (source.constant_assertion(test))
@@ -58,19 +57,12 @@ const UNASSERTED: &str = "it asserts nothing, and passes whatever the code gives
 
 struct Source<'s> {
     file: &'s TestFile,
-    text: &'s str,
-    /// In the order of the text.
-    nodes: Vec<Syntax<'s>>,
+    tree: &'s Tree<'s>,
 }
 
 impl<'s> Source<'s> {
-    fn within(&self, span: &Span) -> &[Syntax<'s>] {
-        let place = |at| self.nodes.partition_point(|it| it.span().start < at);
-        self.nodes.get(place(span.start)..place(span.end)).unwrap_or_default()
-    }
-
     fn constant_assertion(&self, test: &Test) -> Option<String> {
-        let text_of = |it: &Assertion| self.text.get(it.span.clone()).unwrap_or_default();
+        let text_of = |it: &Assertion| self.tree.text.get(it.span.clone()).unwrap_or_default();
         let is_about_equality = has_word(&test.name.text, "eq equal equals equality same itself");
         let mut assertions = test.body.assertions.iter().map(text_of);
         let constant = assertions.find(|it| {
@@ -83,7 +75,7 @@ impl<'s> Source<'s> {
     /// A comparison that is a statement or the test's value, or a mock's assertion that is none.
     fn dropped_claim(&self, test: &Test) -> Option<String> {
         let language = self.file.language;
-        let is_dropped = |statement: &&Syntax<'_>| {
+        let is_dropped = |statement: &Syntax<'_>| {
             let Some(value) = statement.children().next().map(Syntax::unwrapped) else {
                 return false;
             };
@@ -104,7 +96,7 @@ impl<'s> Source<'s> {
                     _ => false,
                 }
         };
-        let dropped = self.within(&test.body.span).iter().find(is_dropped);
+        let dropped = self.tree.within(&test.body.span).find(is_dropped);
         let dropped =
             dropped.filter(|_| matches!(language, Language::Python | Language::JavaScript));
         Some(format!("nothing looks at the outcome of `{}`", quoted(dropped?.text())))
@@ -116,17 +108,18 @@ impl<'s> Source<'s> {
 
     /// Whether each name there is its own, built in, or that of a closed function of this file.
     fn is_closed(&self, span: &Span, seen: &mut HashSet<&'s str>) -> bool {
-        let nodes = self.within(span);
-        let is_name = |it: &&Syntax<'_>| {
+        let nodes = || self.tree.within(span);
+        let is_name = |it: &Syntax<'_>| {
             it.kind().ends_with("identifier") && it.children().next().is_none()
                 || is_in("constant this self super instance_variable global_variable", it.kind())
         };
-        let names = || nodes.iter().filter(is_name);
-        let own: HashSet<_> = names().filter(|it| is_declared(**it)).map(|it| it.text()).collect();
-        let reaches_out = |it: &Syntax<'_>| it.kind().contains("import") || it.kind() == "subshell";
-        !nodes.iter().any(reaches_out)
+        let names = || nodes().filter(is_name);
+        let own: HashSet<_> = names().filter(|it| is_declared(*it)).map(|it| it.text()).collect();
+        let reaches_out = |it: Syntax<'_>| it.kind().contains("import") || it.kind() == "subshell";
+        !nodes().any(reaches_out)
             && names().all(|node| {
-                let (name, (before, rest)) = (node.text(), self.text.split_at(node.span().start));
+                let (name, (before, rest)) =
+                    (node.text(), self.tree.text.split_at(node.span().start));
                 let is_member = (before.ends_with("::") || before.trim_end().ends_with('.'))
                     && !before.ends_with("..");
                 let is_label = node.role() == "key"
@@ -150,26 +143,20 @@ impl<'s> Source<'s> {
 
     /// A test that only calls the code may be there to show that it does not throw. One that is
     /// empty, or that prints what it gets or keeps it unused, is not.
-    fn lacks_its_claim(&self, suite: &Suite, id: TestId) -> bool {
+    fn lacks_its_claim(&self, suite: &Suite<'_>, id: TestId) -> bool {
         let body = &suite.get(id).1.body;
-        let may_assert = |word: &str| {
-            has_word(
-                word,
-                "assert check verify expect should must validate match raise throw unwrap",
-            )
-        };
         let prints = |call: &str| is_in("print pprint log println Println Printf puts", call);
         let is_empty = body.tokens.iter().all(|it| is_in("pass ... { } ; return", it));
         let is_unused = |name: &str| {
             !name.starts_with('_') && body.tokens.iter().filter(|it| ***it == *name).count() == 1
         };
-        let mut assigned = self.within(&body.span).iter().filter_map(|it| it.assignment());
+        let mut assigned = self.tree.within(&body.span).filter_map(|it| it.assignment());
         let drops_a_value =
             assigned.any(|(to, _)| to.kind() == "identifier" && is_unused(to.text()));
         body.assertions.is_empty()
             && !has_word(&suite.get(id).1.name.text, SMOKE)
             && (is_empty || drops_a_value || body.calls.iter().any(|it| prints(split_call(it).1)))
-            && !body.tokens.iter().any(|it| may_assert(it))
+            && !body.tokens.iter().any(|it| has_word(it, MAY_ASSERT))
             && suite.possible_helpers(id).iter().all(|(_, it)| it.body.assertions.is_empty())
             && self.file.language != Language::Go
     }
@@ -220,8 +207,4 @@ fn compares_with_itself(assertion: &str) -> bool {
     });
     let sides = SIDES.as_ref().and_then(|it| it.captures(assertion));
     sides.is_some_and(|it| it[1] == it[2])
-}
-
-fn quoted(source: &str) -> String {
-    shorten(&mask(source.lines().next().unwrap_or_default()), 100)
 }
