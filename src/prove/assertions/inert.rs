@@ -31,10 +31,10 @@ pub fn add_unlisted(test: &mut Test, found: &HashMap<usize, Inert>, text: &str) 
 /// mean anything.
 pub fn find(tree: &Tree<'_>, is_own: impl Fn(&str) -> bool) -> HashMap<usize, Inert> {
     // A file that never goes on from such a call has a function of another kind by that name.
-    let has_matchers = tree.root().descendants().any(|it| {
-        let object = it.member().map(|it| it.0).or_else(|| it.call()?.receiver);
-        object.and_then(Syntax::call).is_some_and(starts_chain)
-    });
+    let has_matchers = tree
+        .root()
+        .descendants()
+        .any(|it| it.chain().nth(1).and_then(Syntax::call).is_some_and(starts_chain));
     let fault = |statement: Syntax<'_>| {
         if statement.language() == Language::Ruby {
             let is_inert = !is_own("expect") && is_lone_expectation(statement);

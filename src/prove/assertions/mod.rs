@@ -5,6 +5,7 @@
 //! passed. `subject` makes the code under test fail instead. `vacuous`, `unreached` and
 //! `indifferent` look for what is amiss in and beside the tests that can fail.
 
+mod claim;
 mod each_test;
 mod finding;
 mod functions;

@@ -4,8 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::claim::claims;
 use super::suite::{Suite, has_word, split_call};
-use crate::inventory::{Assertion, Body, Cause, Language, TestFile, TestId};
+use crate::inventory::{Assertion, Body, Cause, Helper, Language, TestFile, TestId};
+use crate::syntax::name::is_in;
+use crate::syntax::source::branches::is_block;
+use crate::syntax::source::{Syntax, Tree};
 
 pub enum Survivor<'s> {
     /// Nothing explains why it passes. This is its first assertion.
@@ -27,7 +31,10 @@ pub fn explain<'s>(suite: &'s Suite<'_>, id: TestId) -> Survivor<'s> {
     let own = assertions.len();
     // A helper that gives something back sets the test up, and its checks are not the test's claim.
     let helpers = suite.certain_helpers(id).into_iter();
-    for (home, helper) in helpers.filter(|(home, it)| !gives_value(suite.text(home), &it.body)) {
+    let is_claim = |(home, it): &(&TestFile, &Helper)| {
+        !suite.tree(home).is_some_and(|tree| gives_value(tree, &it.body))
+    };
+    for (home, helper) in helpers.filter(is_claim) {
         assertions.extend(helper.body.assertions.iter().map(|it| (home, it)));
     }
     let conditions = || assertions.iter().flat_map(|(_, it)| &it.conditions);
@@ -50,12 +57,12 @@ pub fn explain<'s>(suite: &'s Suite<'_>, id: TestId) -> Survivor<'s> {
     let mut possible = possible.iter().flat_map(|(_, helper)| &helper.body.assertions);
     let calls_a_failure = possible.clone().any(is_unguarded_failure);
     let is_alarm = |(home, it): &(&TestFile, &Assertion)| {
-        let text = suite.text(home);
-        is_only_reached_to_fail(text, it)
+        let Some(tree) = suite.tree(home) else { return false };
+        is_only_reached_to_fail(tree, it)
             && !assertions.iter().any(|(other, next)| {
                 other.path == home.path
-                    && follows(text, it, next)
-                    && !is_only_reached_to_fail(text, next)
+                    && follows(tree, it, next)
+                    && !is_only_reached_to_fail(tree, next)
             })
     };
     let fails_unseen = calls_a_failure || expects_error(suite, id) || delegates(suite, id);
@@ -76,16 +83,13 @@ pub fn explain<'s>(suite: &'s Suite<'_>, id: TestId) -> Survivor<'s> {
 }
 
 /// Whether it returns anything but the outcome of an assertion.
-fn gives_value(text: &str, body: &Body) -> bool {
-    let source = text.get(body.span.clone()).unwrap_or_default();
-    body.tokens.iter().any(|it| &**it == "return")
-        && source.match_indices("return").any(|(at, word)| {
-            let rest = source[at + word.len()..].trim_start_matches([' ', '\t']);
-            let is_bare = rest.is_empty()
-                || rest.starts_with(['\n', '\r', ';', '}'])
-                || ["if ", "unless "].iter().any(|it| rest.starts_with(it));
-            !is_bare && body.assertions.iter().all(|it| it.site.start != body.span.start + at)
-        })
+fn gives_value(tree: &Tree<'_>, body: &Body) -> bool {
+    let is_return = |it: &Syntax<'_>| is_in("return return_statement return_expression", it.kind());
+    let mut returns = tree.within(&body.span).filter(is_return);
+    returns.any(|node| {
+        node.children().next().is_some()
+            && body.assertions.iter().all(|it| it.site.start != node.span().start)
+    })
 }
 
 /// Whether JUnit or TestNG is told that it must throw, so that its last lines need not be reached.
@@ -124,19 +128,13 @@ fn delegates(suite: &Suite<'_>, id: TestId) -> bool {
     }
 }
 
-/// Whether `next` comes later in the same block, going by the indentation. After
-/// `assert.ifError(err)`, it shows that the block is meant to run.
-fn follows(text: &str, first: &Assertion, next: &Assertion) -> bool {
-    let line_start =
-        text.get(..first.site.start).and_then(|it| it.rfind('\n')).map_or(0, |at| at + 1);
-    let Some(between) = text.get(line_start..=next.site.start) else { return false };
-    let lines = between.lines().filter(|line| !line.trim().is_empty());
-    let depths: Vec<_> = lines.map(|line| line.len() - line.trim_start().len()).collect();
-    let starts_line = text[line_start..first.site.start].trim().is_empty();
+/// Whether `next` comes later in the same block. After `assert.ifError(err)`, it shows that the
+/// block is meant to run.
+fn follows(tree: &Tree<'_>, first: &Assertion, next: &Assertion) -> bool {
+    let block = tree.at(&first.site).and_then(|it| it.ancestors().find(|it| is_block(*it)));
     !first.is_bare_failure
-        && starts_line
-        && first.site.end <= next.site.start
-        && depths.iter().all(|depth| *depth >= depths[0])
+        && !first.needs_block
+        && block.is_some_and(|it| (first.site.end..it.span().end).contains(&next.site.start))
 }
 
 fn is_of_machine(question: &str) -> bool {
@@ -153,23 +151,9 @@ fn is_unguarded_failure(assertion: &Assertion) -> bool {
 }
 
 /// Whether it is a failure in disguise, so that its guard is the real assertion.
-pub fn is_only_reached_to_fail(text: &str, assertion: &Assertion) -> bool {
-    static FORMS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let constant = r#"(?:(?i:true|false|null|nil|none|undefined)|\d+|"[^"]*"|'[^']*')"#;
-        // `assert.ok(false)` and `expect(true).toBe(false)`.
-        let constants = format!(
-            r"^[\w.:]+!?[ (]\s*(?:t,\s*)?{constant}\s*(?:,\s*{constant}\s*)*(?:\)[\w. ]*(?:\(?{constant}?\)?)?)?$"
-        );
-        // That an error which was caught is none.
-        let error = r"\b(?:e|ex|exc|err|error|exception)\b";
-        let none = r"(?i:none|null|nil|undefined|falsy|not\.exist)";
-        let no_error = format!(
-            r"{error}\)?[\w. ]*{none}|(?:{none}|ifError|NoError)\((?:t, )?{error}[,)]|assert[ (](?:not |!){error}\)?$"
-        );
-        Regex::new(&format!("{constants}|{no_error}")).ok()
-    });
-    let (source, site) = (text.get(assertion.span.clone()), text.get(assertion.site.clone()));
-    let (source, site) = (source.unwrap_or_default(), site.unwrap_or_default());
+pub fn is_only_reached_to_fail(tree: &Tree<'_>, assertion: &Assertion) -> bool {
+    let [source, site] =
+        [&assertion.span, &assertion.site].map(|it| tree.text.get(it.clone()).unwrap_or_default());
     if assertion.is_bare_failure {
         // `if problems: for each: fail`. The plant lies at the loop, inside its guard.
         let is_loop =
@@ -186,48 +170,5 @@ pub fn is_only_reached_to_fail(text: &str, assertion: &Assertion) -> bool {
             .split_once("!=")
             .is_some_and(|(a, b)| is_compared(a.trim()) && is_compared(b.trim()))
     });
-    repeats_question || FORMS.as_ref().is_some_and(|forms| forms.is_match(source))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn is_alarm(source: &str) -> bool {
-        let assertion = Assertion {
-            span: 0..source.len(),
-            line: 1,
-            callee: String::new(),
-            reporter: None,
-            is_bare_failure: false,
-            site: 0..source.len(),
-            needs_block: false,
-            conditions: Vec::new(),
-        };
-        is_only_reached_to_fail(source, &assertion)
-    }
-
-    #[test]
-    fn a_failure_in_disguise_is_told_from_an_assertion() {
-        for alarm in [
-            "assert.ok(false, 'it rang')",
-            "expect(true).toBe(false)",
-            "self.assertTrue(False)",
-            "expect(true).to eq false",
-            "expect(err).toBeUndefined()",
-            "assert.ifError(err)",
-            "assert error is None",
-            "require.NoError(t, err)",
-        ] {
-            assert!(is_alarm(alarm), "{alarm}");
-        }
-        for assertion in [
-            "assertEquals(1, count)",
-            "expect(total()).toBe(false)",
-            "assert \"overdraft\" in str(error)",
-            "expect(error.message).toBe(\"no such floor\")",
-        ] {
-            assert!(!is_alarm(assertion), "{assertion}");
-        }
-    }
+    repeats_question || claims(tree, assertion, |it| it.is_of_constants() || it.denies_an_error())
 }

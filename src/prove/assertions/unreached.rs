@@ -39,7 +39,7 @@ pub fn try_nested(rounds: &mut Rounds<'_, '_>, passing: &[TestId]) -> Result<Vec
             let (mut inside, plain): (Vec<_>, Vec<_>) = body.assertions.iter().partition(is_inside);
             inside.retain(|it| {
                 (!it.is_bare_failure || file.language == Language::Go)
-                    && !is_only_reached_to_fail(tree.text, it)
+                    && !is_only_reached_to_fail(tree, it)
                     && it.conditions.iter().all(|it| it.cause == Cause::Unknown)
             });
             if let Some(first) = inside.first().filter(|_| !plain.is_empty()) {
@@ -112,13 +112,13 @@ fn lost_tests<'s>(
     is_unnamed: impl Fn(&str) -> bool,
 ) -> Vec<(&'s str, &'s Body)> {
     let helpers = file.helpers.iter().filter(|it| {
-        let head = suite.text(file).get(it.span.start..it.body.span.start).unwrap_or_default();
+        let function = suite.tree(file).and_then(|tree| tree.at(&it.span));
         !it.is_hook
             && is_unnamed(&it.name)
             && !it.name.starts_with(['_', 'x'])
             && (has_word(&it.name, "test") || !has_word(&it.name, NO_TEST))
             && !has_word(&it.name, "skip skipped disabled manual")
-            && (has_word(&it.name, "test") || takes_nothing(head, &it.name))
+            && (has_word(&it.name, "test") || function.is_some_and(takes_nothing))
     });
     let uncollected = file.tests.iter().filter(|test| {
         test.standing == Standing::Shared
@@ -130,9 +130,8 @@ fn lost_tests<'s>(
     lost.filter(|(_, body)| !body.assertions.is_empty()).collect()
 }
 
-/// Whether a function with this head has no parameter but its receiver or Go's `t`.
-fn takes_nothing(head: &str, name: &str) -> bool {
-    let after = head.split_once(name).map_or("", |(_, after)| after);
-    let parameters = after.split_once('(').and_then(|(_, rest)| rest.split_once(')'));
-    parameters.is_none_or(|(all, _)| matches!(all.trim(), "" | "self" | "t *testing.T"))
+/// Whether a function has no parameter but its receiver or Go's `t`.
+fn takes_nothing(function: Syntax<'_>) -> bool {
+    let mut parameters = function.listed("parameters").chain(function.field("parameter"));
+    parameters.all(|it| matches!(it.text(), "self" | "t *testing.T"))
 }

@@ -4,13 +4,11 @@
 //! it is only `suspect`.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
+use super::claim::{Claim, claims};
 use super::finding::{item, quoted};
 use super::suite::{Suite, split_call};
-use crate::inventory::{Assertion, Language, Test, TestFile, TestId};
+use crate::inventory::{Language, Test, TestFile, TestId};
 
 use crate::report::{Item, Status};
 use crate::syntax::Span;
@@ -62,14 +60,14 @@ struct Source<'s> {
 
 impl<'s> Source<'s> {
     fn constant_assertion(&self, test: &Test) -> Option<String> {
-        let text_of = |it: &Assertion| self.tree.text.get(it.span.clone()).unwrap_or_default();
         let is_about_equality = has_word(&test.name.text, "eq equal equals equality same itself");
-        let mut assertions = test.body.assertions.iter().map(text_of);
-        let constant = assertions.find(|it| {
-            let flat = it.split_whitespace().collect::<Vec<_>>().join(" ");
-            is_always_true(&flat) || (!is_about_equality && compares_with_itself(&flat))
-        });
-        Some(format!("`{}` holds whatever the code does", quoted(constant?)))
+        let holds =
+            |it: &Claim<'_>| it.always_holds() || (!is_about_equality && it.compares_with_itself());
+        let constant = test.body.assertions.iter().find(|it| claims(self.tree, it, holds))?;
+        Some(format!(
+            "`{}` holds whatever the code does",
+            quoted(self.tree.at(&constant.span)?.text())
+        ))
     }
 
     /// A comparison that is a statement or the test's value, or a mock's assertion that is none.
@@ -177,34 +175,4 @@ fn is_declared(name: Syntax<'_>) -> bool {
         "pattern" | "parameter" => true,
         _ => parent.kind().ends_with("parameters"),
     }
-}
-
-fn is_always_true(assertion: &str) -> bool {
-    static FORMS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let forms = [
-            r"(?: or True| \|\| true)(?:[,;)]|$)",
-            r#"^assert [^,]* or (?:"[^"]+"|'[^']+')$"#,
-            r"(?:\blen\([^()]*\)|\.length|\.len\(\)|\.size\(\)) >= 0(?:[,;)]|$)",
-            r"\.length\)\.toBeGreaterThanOrEqual\(0\)|assertGreaterEqual\(len\([^()]*\), 0\)",
-            // The second argument is only a message.
-            r"assertTrue\([\w.]+(?:\([^()]*\))?, (?:-?\d+|\[.*\]|True|False)\)$",
-            // A mock has every attribute, and a generator is true.
-            r"^assert [\w.]+\.(?:called_once|called_with|called_once_with|not_called)\b",
-            r"^assert \([^()]*(?:\([^()]*\)[^()]*)* for \w+ in .*\)$",
-        ];
-        Regex::new(&forms.join("|")).ok()
-    });
-    FORMS.as_ref().is_some_and(|forms| forms.is_match(assertion))
-}
-
-fn compares_with_itself(assertion: &str) -> bool {
-    static SIDES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let side = r#"([\w.\[\]"']+)"#;
-        let start =
-            r"(?:assert |assert(?:Equals?|_eq!|\.(?i:strict|deep)*[eE]qual)\((?:t, )?|expect\()";
-        let between = r"(?: == |, |\)\.to(?:Be|Equal|StrictEqual|\.equal)\()";
-        Regex::new(&format!(r"{start}{side}{between}{side}(?:[,)]|$)")).ok()
-    });
-    let sides = SIDES.as_ref().and_then(|it| it.captures(assertion));
-    sides.is_some_and(|it| it[1] == it[2])
 }

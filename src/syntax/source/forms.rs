@@ -119,6 +119,14 @@ impl<'p> Syntax<'p> {
         }
     }
 
+    /// Itself, and what it goes on from: `a.b().c`, `a.b()` and `a`.
+    pub fn chain(self) -> impl Iterator<Item = Self> {
+        let earlier = |it: &Self| {
+            Some(it.member().map(|it| it.0).or_else(|| it.call()?.receiver)?.unwrapped())
+        };
+        std::iter::successors(Some(self), earlier).take(32)
+    }
+
     /// The target and the value.
     pub fn assignment(self) -> Option<(Self, Self)> {
         let (target, value) = match self.kind() {
