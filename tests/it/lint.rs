@@ -252,6 +252,22 @@ fn nesting_is_read_up_to_its_limit() {
 }
 
 #[test]
+fn type_arguments_that_never_close_are_refused_within_little_memory() {
+    let lint = |text: String| {
+        Project::new()
+            .file("a.test.ts", text)
+            .try_sh("ulimit -d 200000; truegreen --format json lint")
+            .answer()
+    };
+    for (open, times) in [("a<", 200_000), ("a<a,", 4000), ("a<() =>", 4000)] {
+        lint(open.repeat(times)).untrusted("over-limit");
+    }
+    for closed in ["let a: A<B<C>>\n", "a<b;", "f(a<b)\n", "a<=b\n", "a<b && ", "'a < b',"] {
+        lint(closed.repeat(1200) + "a\n").green();
+    }
+}
+
+#[test]
 fn a_rule_that_is_off_can_be_enabled_and_explained() {
     let project = Project::new().file("a.sh", "gh pr checks 7\n");
     project.judge("lint").green();

@@ -29,7 +29,9 @@ const FLOW_ERRORS: usize = 8;
 pub fn parse(name: &str, text: &str, language: Language) -> Result<(Tree, Language), Reason> {
     // Brackets in strings count here too, so only a depth far past the limit is certain.
     let brackets = deepest_brackets(text);
+    let has_type_arguments = language.is_script() || language == Language::Java;
     if brackets > 100 * NESTING_LIMIT
+        || (has_type_arguments && deepest_type_arguments(text) > 2 * NESTING_LIMIT)
         || (language == Language::Python && deepest_indentation(text) > NESTING_LIMIT)
     {
         return Err(too_deep(name));
@@ -186,6 +188,29 @@ fn deepest_brackets(text: &str) -> usize {
         Some(*depth)
     });
     depths.max().unwrap_or(0)
+}
+
+/// Each `<` after a name counts until its `>`, the end of its bracket, or a sign that shows it to be
+/// a comparison. At an error, the parser takes memory by the square of those that are open, in one
+/// step that cannot be interrupted.
+fn deepest_type_arguments(text: &str) -> usize {
+    let is_name =
+        |byte: u8| byte.is_ascii_alphanumeric() || !byte.is_ascii() || b"_$".contains(&byte);
+    let (mut open, mut at_brackets, mut deepest, mut previous) = (0_usize, Vec::new(), 0, b' ');
+    for byte in text.bytes().filter(|byte| !byte.is_ascii_whitespace()) {
+        let outside = at_brackets.last().copied().unwrap_or(0);
+        match (previous, byte) {
+            (_, b'(' | b'[' | b'{') => at_brackets.push(open),
+            (_, b')' | b']' | b'}') => open = at_brackets.pop().unwrap_or(0),
+            (_, b'<') if is_name(previous) => open += 1,
+            (b'<', b'<' | b'=') | (b'&', b'&') | (b'|', b'|') => open = outside,
+            (_, b'>') if previous != b'=' => open = open.saturating_sub(1).max(outside),
+            _ if is_name(byte) || b",.<>=?:&|".contains(&byte) => {}
+            _ => open = outside,
+        }
+        (deepest, previous) = (deepest.max(open), byte);
+    }
+    deepest
 }
 
 fn deepest_indentation(text: &str) -> usize {
