@@ -47,7 +47,7 @@ pub fn try_coverage(planter: &mut Planter<'_>) -> Result<Option<Item>, Untrusted
     Ok(match (run.outcome.is_green(), complaint) {
         (true, Some(line)) => Some(
             item(Status::Blind)
-                .detail(format!("green {FAULT}\nit printed: {line}"))
+                .detail(format!("green {FAULT}\nit printed: {}", planter.masked(line)))
                 .help("the floor is breached and the check exits 0; let that failure out"),
         ),
         (true, None) => Some(

@@ -16,6 +16,7 @@ mod inquiry;
 mod judgement;
 mod lab;
 mod linters;
+mod masks;
 mod output;
 mod planting;
 mod proof;

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use super::lab::{EditedRun, Lab, RunResult, Setup};
+use super::masks::Masks;
 use super::proof::Proof;
 use crate::input::{MIB, read_text};
 use crate::process::{Context, Progress};
@@ -82,6 +83,12 @@ impl Planter<'_> {
     pub fn text(&self, path: &str) -> Option<String> {
         self.lab.tracker.own(&self.in_copy(path)).filter(|found| found.is_file())?;
         read_text(self.context, Path::new(path), SIZE_LIMIT).ok()
+    }
+
+    /// What a run printed, as it may be quoted.
+    pub fn masked(&self, printed: &str) -> String {
+        Masks::of_check(self.context, &self.proof.found.variables, self.lab.scratch())
+            .apply(printed)
     }
 
     /// A plain run, with all the time that the user allows: an edit may need a build.

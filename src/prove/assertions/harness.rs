@@ -163,7 +163,8 @@ impl Harness<'_, '_> {
         let usual: Vec<_> = self.unplanted()?.lines().filter(|it| reports_failure(it)).collect();
         let known: HashSet<_> = usual.iter().collect();
         let new = failures.iter().find(|line| !known.contains(line));
-        Ok(new.filter(|_| failures.len() > usual.len()).map(|line| line.trim().to_owned()))
+        let new = new.filter(|_| failures.len() > usual.len());
+        Ok(new.map(|line| self.planter.masked(line.trim())))
     }
 
     fn unplanted(&mut self) -> Result<&str, Untrusted> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::process::{Context, Ending};
 use crate::prove::corruption::{Corruption, HUGE};
+use crate::prove::masks::Masks;
 use crate::tree::relative;
 
 use crate::prove::lab::{Lab, RunResult};
@@ -15,9 +16,6 @@ use crate::prove::world::{Change, Damage};
 use crate::report::secrets;
 use crate::report::words::listed;
 
-/// A shorter value is no secret, and masking it would shred the text around it.
-const SHORTEST_MASKED: usize = 5;
-
 /// Stands for the link to the project, until the words have been quoted.
 pub const LINK: &str = "/LINK-TO-THE-PROJECT";
 
@@ -25,8 +23,7 @@ const CALL_WIDTH: usize = 60;
 
 #[derive(Default)]
 pub struct Wording {
-    /// Each value with what is shown for it, the longest first.
-    masks: Vec<(String, String)>,
+    masks: Masks,
     pub(super) below_top: PathBuf,
     pub(super) command: Vec<OsString>,
     pub(super) linked_command: Vec<OsString>,
@@ -38,19 +35,14 @@ pub struct Wording {
 impl Wording {
     /// Before anything is known about the check: masks what sounds like a secret.
     pub fn plain(context: &Context) -> Self {
-        Self { masks: masks(context, &[]), ..Self::default() }
+        Self { masks: Masks::of_secrets(context), ..Self::default() }
     }
 
     pub fn new(context: &Context, proof: &Proof, lab: &Lab) -> Self {
         let (start, scratch) = (&proof.conditions.start, lab.scratch());
-        let mut masks = masks(context, &proof.found.variables);
-        masks.insert(
-            0,
-            (scratch.top().display().to_string(), scratch.project().display().to_string()),
-        );
         let scripts = proof.found.text.scripts.iter().chain(&proof.found.word_lists);
         Self {
-            masks,
+            masks: Masks::of_check(context, &proof.found.variables, scratch),
             below_top: scratch.below_top().to_owned(),
             command: start.words.clone(),
             linked_command: start.through(LINK.as_ref()),
@@ -61,7 +53,7 @@ impl Wording {
     }
 
     pub fn mask(&self, text: &str) -> String {
-        self.masks.iter().fold(text.to_owned(), |text, (value, mask)| text.replace(value, mask))
+        self.masks.apply(text)
     }
 
     pub fn path(&self, path: &Path) -> String {
@@ -125,18 +117,6 @@ impl Wording {
         let end = line.floor_char_boundary(CALL_WIDTH);
         format!("`{}{}`", &line[..end], if end < line.len() { "…" } else { "" })
     }
-}
-
-fn masks(context: &Context, named: &[(String, String)]) -> Vec<(String, String)> {
-    let hidden = context.variables().filter(|(name, value)| {
-        let is_named =
-            value.len() >= SHORTEST_MASKED && named.iter().any(|(known, _)| known == name);
-        is_named || (secrets::is_secret_name(name) && secrets::mask(value) == secrets::MASK)
-    });
-    let mut masks: Vec<_> =
-        hidden.map(|(name, value)| (value.to_owned(), format!("${name}"))).collect();
-    masks.sort_by_key(|(value, _)| std::cmp::Reverse(value.len()));
-    masks
 }
 
 pub fn ending(outcome: &RunResult) -> String {

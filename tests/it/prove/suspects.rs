@@ -113,6 +113,19 @@ fn a_suite_of_shell_scripts_must_mind_what_they_do() {
 }
 
 #[test]
+fn the_line_that_a_harness_printed_has_no_value_of_its_variables() {
+    let project =
+        project().var("LICENCE", "plum-4471").file("bin/half.sh", "#!/bin/sh\necho $(($1 / 2))\n");
+    for (printed, quoted) in [("$LICENCE", "FAIL half for $LICENCE"), ("4", "FAIL half for 4")] {
+        let test = format!("[ \"$(sh bin/half.sh 4)\" = 2 ] || echo \"FAIL half for {printed}\"\n");
+        project.write("half_test.sh", test);
+        let printed =
+            project.truegreen("prove --only subject -- sh half_test.sh").exits(1).says(quoted);
+        assert!(!format!("{}{}", printed.stdout, printed.stderr).contains("plum-4471"));
+    }
+}
+
+#[test]
 #[ignore = "needs node"]
 fn a_test_must_mind_what_the_code_gives_back() {
     let tests = r#"
