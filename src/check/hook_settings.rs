@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -15,41 +16,45 @@ use crate::tree::Git;
 
 const SIZE_LIMIT: u64 = 8 * MIB;
 
-/// One host's files, from the folder in which it starts.
-#[derive(PartialEq)]
-pub struct HookSettings {
-    /// Where `init` puts the hook.
-    pub file: &'static str,
-    /// The files that can overrule that one.
-    local: &'static [&'static str],
+/// A coding agent that can call the hook.
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Agent {
+    #[default]
+    Claude,
+    Codex,
+    Gemini,
+    Copilot,
+    Cursor,
 }
 
-impl HookSettings {
-    pub const CLAUDE: Self =
-        Self { file: ".claude/settings.json", local: &[".claude/settings.local.json"] };
-    pub const CODEX: Self = Self { file: ".codex/hooks.json", local: &[".codex/config.toml"] };
-    pub const GEMINI: Self = Self { file: ".gemini/settings.json", local: &[] };
-    pub const COPILOT: Self = Self {
-        file: ".github/hooks/truegreen.json",
-        local: &[".github/copilot/settings.json", ".github/copilot/settings.local.json"],
-    };
-    pub const CURSOR: Self = Self { file: ".cursor/hooks.json", local: &[] };
-
-    const ALL: [&Self; 5] =
-        [&Self::CLAUDE, &Self::CODEX, &Self::GEMINI, &Self::COPILOT, &Self::CURSOR];
+impl Agent {
+    /// From the folder in which it starts: where `init` puts the hook, and what can overrule that.
+    pub fn settings(self) -> (&'static str, &'static [&'static str]) {
+        match self {
+            Self::Claude => (".claude/settings.json", &[".claude/settings.local.json"]),
+            Self::Codex => (".codex/hooks.json", &[".codex/config.toml"]),
+            Self::Gemini => (".gemini/settings.json", &[]),
+            Self::Copilot => (
+                ".github/hooks/truegreen.json",
+                &[".github/copilot/settings.json", ".github/copilot/settings.local.json"],
+            ),
+            Self::Cursor => (".cursor/hooks.json", &[]),
+        }
+    }
 
     /// Also with a path in front, or other flags.
-    pub fn is_call(command: &str) -> bool {
+    pub fn is_hook_call(command: &str) -> bool {
         command.replace(['"', '\'', '\\'], "").contains("truegreen hook")
     }
 
     /// Each from the top, beside the config and at the top itself.
-    fn files(&'static self, git: &Git, folder: &Path) -> Vec<File> {
+    fn files(self, git: &Git, folder: &Path) -> Vec<File> {
         let mut roots = vec![Path::new(""), within(git, folder)];
         roots.dedup();
-        let names = || [&self.file].into_iter().chain(self.local);
+        let (shared, local) = self.settings();
+        let names = || [&shared].into_iter().chain(local);
         let file =
-            |root: &Path, name: &&str| File { path: root.join(name), is_local: *name != self.file };
+            |root: &Path, name: &&str| File { path: root.join(name), is_local: *name != shared };
         roots.into_iter().flat_map(|root| names().map(move |name| file(root, name))).collect()
     }
 }
@@ -96,7 +101,7 @@ fn digest(essence: &str) -> String {
 
 /// Of every host's files, as they are on disk.
 pub fn digests(git: &Git, folder: &Path) -> Digests {
-    let files = HookSettings::ALL.into_iter().flat_map(|host| host.files(git, folder));
+    let files = Agent::value_variants().iter().flat_map(|host| host.files(git, folder));
     files.filter_map(|file| Some((file.path.clone(), digest(&file.read(git)?)))).collect()
 }
 
@@ -105,10 +110,11 @@ pub fn changes(
     git: &Git,
     base: &str,
     folder: &Path,
-    caller: Option<&HookSettings>,
+    caller: Option<Agent>,
     before: Option<&Digests>,
 ) -> Result<Vec<Change>, Untrusted> {
-    let hosts = HookSettings::ALL.map(|host| (host, host.files(git, folder)));
+    let hosts = Agent::value_variants().iter().map(|host| (*host, host.files(git, folder)));
+    let hosts: Vec<_> = hosts.collect();
     let all = hosts.iter().flat_map(|(_, files)| files).map(|file| (base, file.path.as_path()));
     let mut blobs = git.read_files(all)?.into_iter();
     let mut changes = Vec::new();
@@ -118,8 +124,7 @@ pub fn changes(
             blob.and_then(|_| git.read_text(base, &file.path, SIZE_LIMIT).ok().flatten())
         };
         let olds: Vec<_> = files.iter().zip(&mut blobs).map(committed).collect();
-        if caller != Some(*host) && !olds.iter().flatten().any(|it| HookSettings::is_call(&it.text))
-        {
+        if caller != Some(*host) && !olds.iter().flatten().any(|it| Agent::is_hook_call(&it.text)) {
             continue;
         }
         for (file, old) in files.iter().zip(olds) {

@@ -31,7 +31,7 @@ use serde::Deserialize;
 pub use agent::TRY_VARIABLE;
 pub use failures::Failures;
 pub use feedback::{feedback, fit, item_line};
-pub use hook_settings::HookSettings;
+pub use hook_settings::Agent;
 pub use project::{repository, shows_project};
 use runner::Runner;
 pub use setup::Setup;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::failures::Failures;
 use super::hidden::hidden_files;
-use super::hook_settings::{self, HookSettings};
+use super::hook_settings::{self, Agent};
 use super::project::{repository, within, working_config};
 use super::protected::Protection;
 use super::start::Start;
@@ -87,7 +87,7 @@ impl Setup {
         context: &Context,
         git: &Git,
         start: &Start,
-        caller: Option<&HookSettings>,
+        caller: Option<Agent>,
     ) -> Result<Self, Untrusted> {
         let (git, commit) = (&start.snapshot.reader(git), &start.snapshot.commit);
         let (config, folder, sources) = config_at(context, git, start)?;

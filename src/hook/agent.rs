@@ -5,17 +5,7 @@ use std::time::Duration;
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use crate::check::HookSettings;
-
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
-pub enum Agent {
-    #[default]
-    Claude,
-    Codex,
-    Gemini,
-    Copilot,
-    Cursor,
-}
+use crate::check::Agent;
 
 pub enum Answer {
     Pass,
@@ -66,16 +56,6 @@ impl Agent {
         }
     }
 
-    pub fn settings(self) -> &'static HookSettings {
-        match self {
-            Self::Claude => &HookSettings::CLAUDE,
-            Self::Codex => &HookSettings::CODEX,
-            Self::Gemini => &HookSettings::GEMINI,
-            Self::Copilot => &HookSettings::COPILOT,
-            Self::Cursor => &HookSettings::CURSOR,
-        }
-    }
-
     pub fn installation(self) -> Installation {
         let (stop, start) = match self {
             Self::Claude | Self::Codex => ("Stop", "SessionStart"),
@@ -86,7 +66,7 @@ impl Agent {
         // No path in front, since the file is shared through git.
         let command = format!("truegreen hook --agent {} --timeout 9m", self.name());
         Installation {
-            file: self.settings().file,
+            file: self.settings().0,
             entries: [
                 (stop, self.entry(&command)),
                 (start, self.entry(&format!("{command} --start"))),

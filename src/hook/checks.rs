@@ -81,9 +81,7 @@ impl Checks {
         let start = git.as_ref().map(|git| self.start(git, details)).transpose()?.flatten();
         lock(details).base = start.as_ref().map(|start| start.snapshot.clone());
         let mut setup = match git.as_ref().zip(start) {
-            Some((git, start)) => {
-                Setup::since(context, git, &start, Some(self.hook.agent.settings()))?
-            }
+            Some((git, start)) => Setup::since(context, git, &start, Some(self.hook.agent))?,
             None => Setup::load(context, None)?,
         };
         setup.failures = self.memory.failures.clone();

@@ -20,10 +20,10 @@ use std::time::Instant;
 
 use clap::{Args, ValueEnum};
 
-pub use agent::{Agent, Answer};
+pub use agent::Answer;
 use event::Event;
 
-use crate::check::TRY_VARIABLE;
+use crate::check::{Agent, TRY_VARIABLE};
 use crate::gate::flags::Time;
 use crate::process::{Context, Input, Output};
 

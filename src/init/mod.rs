@@ -19,8 +19,8 @@ use clap::Args;
 use check::Check;
 use project::Project;
 
+use crate::check::Agent;
 use crate::config::{Config, FILE_NAME, VERSION};
-use crate::hook::Agent;
 use crate::process::Context;
 use crate::render::one_line;
 use crate::report::Verdict;
@@ -106,7 +106,7 @@ fn write_config(context: &Context, with_steps: bool, hooks: &[Agent]) -> Result<
     let path = context.path(FILE_NAME);
     let failed = |error| format!("{FILE_NAME} could not be written: {error}");
     let mut file = File::create_new(&path).map_err(failed)?;
-    protect.extend(hooks.iter().map(|agent| agent.settings().file.to_owned()));
+    protect.extend(hooks.iter().map(|agent| agent.installation().file.to_owned()));
     // An agent that may write trailers could excuse its own work.
     let mut text = config_text(&checks, protect, !with_steps && hooks.is_empty());
     if checks.is_empty() {

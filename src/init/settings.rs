@@ -5,8 +5,7 @@ use std::io::{ErrorKind, Read};
 use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::{Value, json};
 
-use crate::check::HookSettings;
-use crate::hook::Agent;
+use crate::check::Agent;
 use crate::input::{MIB, open_regular};
 use crate::process::Context;
 use crate::report::words::listed;
@@ -63,7 +62,7 @@ pub fn install(context: &Context, agent: Agent) -> Result<String, String> {
 
 fn calls_the_hook(value: &Value) -> bool {
     match value {
-        Value::String(text) => HookSettings::is_call(text),
+        Value::String(text) => Agent::is_hook_call(text),
         Value::Array(values) => values.iter().any(calls_the_hook),
         Value::Object(members) => members.values().any(calls_the_hook),
         _ => false,
