@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::place::Span;
-use super::task::lines;
+use super::place::{Span, lines};
 
 /// The lines of each value, by its key in lower case. A value goes on over the indented lines
 /// below its key.

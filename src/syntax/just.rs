@@ -3,8 +3,8 @@
 
 use std::collections::HashMap;
 
-use super::place::Span;
-use super::task::{Command, Task, Tasks, UNKNOWN, lines};
+use super::place::{Span, lines};
+use super::task::{Command, Task, Tasks, UNKNOWN};
 
 pub fn read(text: &str) -> Tasks {
     let (mut variables, mut aliases) = (HashMap::new(), HashMap::<_, Vec<_>>::new());

@@ -44,6 +44,16 @@ impl<'a> Lines<'a> {
     }
 }
 
+/// Each line without its indentation and its line break, and whether it is indented.
+pub(super) fn lines(text: &str) -> impl Iterator<Item = (Span, bool)> {
+    let mut end = 0;
+    text.split_inclusive('\n').filter_map(move |line| {
+        end += line.len();
+        let start = end - line.trim_start().len();
+        (start < end).then(|| (start..start + line.trim().len(), line.starts_with([' ', '\t'])))
+    })
+}
+
 /// A script as its shell gets it, and where each piece of it is in the host file.
 #[derive(Default)]
 pub struct Excerpt {

@@ -75,13 +75,3 @@ fn closing(text: &str, [open, close]: [&str; 2]) -> Option<usize> {
     let mut ends = text.match_indices(close).map(|(at, _)| at).take(8).enumerate();
     ends.find(|(earlier, at)| text[..*at].matches(open).count() == *earlier).map(|(_, at)| at)
 }
-
-/// Each line without its indentation and its line break, and whether it is indented.
-pub(super) fn lines(text: &str) -> impl Iterator<Item = (Span, bool)> {
-    let mut end = 0;
-    text.split_inclusive('\n').filter_map(move |line| {
-        end += line.len();
-        let start = end - line.trim_start().len();
-        (start < end).then(|| (start..start + line.trim().len(), line.starts_with([' ', '\t'])))
-    })
-}

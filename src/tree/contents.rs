@@ -36,7 +36,38 @@ pub struct Object {
     pub is_submodule: bool,
 }
 
+/// A file, link, folder or submodule of a commit.
+pub(super) struct Entry {
+    pub mode: String,
+    pub id: String,
+    /// 0 unless `--long` was given, and the clone has the file.
+    pub size: u64,
+    pub path: PathBuf,
+}
+
 impl Git {
+    /// What `ls-tree` lists with these flags: of one path, or else of the whole commit.
+    pub(super) fn entries(
+        &self,
+        flags: &[&str],
+        commit: &str,
+        path: Option<&Path>,
+    ) -> Result<Vec<Entry>, Untrusted> {
+        let words =
+            [&["--literal-pathspecs", "ls-tree", "-z", "--full-tree"], flags, &[commit, "--"]]
+                .concat();
+        let listing = self.bytes(words.into_iter().map(Path::new).chain(path))?;
+        // `MODE TYPE ID`, any size, a tab and the path.
+        let entry = |line: &[u8]| {
+            let (head, path) = line.split_at(memchr::memchr(b'\t', line)?);
+            let mut fields = str::from_utf8(head).ok()?.split_whitespace();
+            let (mode, id) = (fields.next()?.to_owned(), fields.nth(1)?.to_owned());
+            let size = fields.next().and_then(|size| size.parse().ok()).unwrap_or(0);
+            Some(Entry { mode, id, size, path: OsStr::from_bytes(&path[1..]).into() })
+        };
+        Ok(nul_separated(&listing).filter_map(entry).collect())
+    }
+
     /// A text file as a commit has it, read like one on disk. `None` if it has no such path.
     pub fn read_text(
         &self,
@@ -48,19 +79,19 @@ impl Git {
         let unreadable = |why| Err(UNREADABLE.because(format!("{name} {why}")).into());
         let mut path = path.to_owned();
         for links in 0..MOST_LINKS {
-            let words = ["--literal-pathspecs", "ls-tree", "--long", commit, "--"].map(OsStr::new);
-            let entry = self.text(words.into_iter().chain([path.as_os_str()]))?;
-            let fields: Vec<_> = entry.split_whitespace().take(4).collect();
-            let (mode, id, size) = match fields[..] {
-                [] if links == 0 => return Ok(None),
-                [] => break,
-                [mode, "blob", id, size] => (mode, id, size),
-                _ => return unreadable("is not a file"),
-            };
-            if size.parse::<u64>().is_ok_and(|size| size > limit) {
+            let Entry { mode, id, size, .. } =
+                match self.entries(&["--long"], commit, Some(&path))?.pop() {
+                    None if links == 0 => return Ok(None),
+                    None => break,
+                    Some(entry) if matches!(&*entry.mode, "040000" | "160000") => {
+                        return unreadable("is not a file");
+                    }
+                    Some(entry) => entry,
+                };
+            if size > limit {
                 return Err(over_size(&name, limit).into());
             }
-            let bytes = self.bytes(["cat-file", "blob", id])?;
+            let bytes = self.bytes(["cat-file", "blob", &id])?;
             if mode != "120000" {
                 let text = Source::of_bytes(&name, bytes)?.into_text(limit)?;
                 return Ok(Some(CommittedText { name, path, text }));
@@ -105,19 +136,15 @@ impl Git {
         commit: &str,
         is_chosen: impl Fn(&Path) -> bool,
     ) -> Result<Vec<PathBuf>, Untrusted> {
-        let listing = self.bytes(["ls-tree", "-r", "-z", "--full-tree", commit])?;
-        let links = nul_separated(&listing).filter_map(|entry| {
-            let entry = entry.strip_prefix(b"120000 blob ")?;
-            let (id, path) = entry.split_at(memchr::memchr(b'\t', entry)?);
-            Some((OsStr::from_bytes(id), Path::new(OsStr::from_bytes(&path[1..]))))
-        });
-        let (mut links, mut targets): (Vec<_>, Vec<PathBuf>) = (links.collect(), Vec::new());
-        while let Some(next) = links.iter().position(|(_, link)| {
-            is_chosen(link) || targets.iter().any(|target| link.starts_with(target))
+        let (mut links, mut targets) =
+            (self.entries(&["-r"], commit, None)?, Vec::<PathBuf>::new());
+        links.retain(|entry| entry.mode == "120000");
+        while let Some(next) = links.iter().position(|link| {
+            is_chosen(&link.path) || targets.iter().any(|target| link.path.starts_with(target))
         }) {
-            let (id, link) = links.swap_remove(next);
-            let target = self.bytes(["cat-file".as_ref(), "blob".as_ref(), id])?;
-            let folder = link.parent().unwrap_or(link);
+            let Entry { id, path: link, .. } = links.swap_remove(next);
+            let target = self.bytes(["cat-file", "blob", &id])?;
+            let folder = link.parent().unwrap_or(&link);
             // A link back to a folder above itself would choose the whole project.
             let target = joined_within(folder, OsStr::from_bytes(&target).as_ref());
             targets.extend(target.filter(|target| !link.starts_with(target)));
@@ -154,9 +181,8 @@ impl Git {
         folder: &Path,
         inner: &Git,
     ) -> Result<Option<String>, Untrusted> {
-        let words = ["--literal-pathspecs", "ls-tree", commit, "--"].map(Path::new);
-        let entry = self.text(words.into_iter().chain([folder]))?;
-        let id = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split('\t').next());
+        let entry = self.entries(&[], commit, Some(folder))?.pop();
+        let id = entry.filter(|it| it.mode == "160000").map(|it| it.id);
         let tree = |id| inner.ask(["rev-parse", "--quiet", "--verify", &format!("{id}^{{tree}}")]);
         id.map_or(Ok(None), tree)
     }

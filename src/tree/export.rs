@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::git::{Git, nul_separated, private_folder};
+use super::contents::Entry;
+use super::git::{Git, private_folder};
 use super::history::abbreviated;
 use crate::input::{MIB, unreadable};
 use crate::report::Untrusted;
@@ -20,13 +21,7 @@ pub struct Export {
     git: Git,
     folder: TempDir,
     /// The id of each file that is there.
-    written: HashMap<String, String>,
-}
-
-struct Blob {
-    path: String,
-    id: String,
-    size: u64,
+    written: HashMap<PathBuf, String>,
 }
 
 impl Export {
@@ -51,9 +46,8 @@ impl Export {
         let failed = |error: std::io::Error| unreadable("a temporary folder", &error);
         let lacking =
             || GIT_FAILED.because(format!("this clone lacks files of {}", abbreviated(commit)));
-        let listing = self.git.bytes(["ls-tree", "-r", "-z", "--long", "--full-tree", commit])?;
-        let mut blobs: Vec<_> = nul_separated(&listing).filter_map(Blob::parse).collect();
-        blobs.retain(|blob| is_wanted(&blob.path, blob.size));
+        let mut blobs = self.git.entries(&["-r", "--long"], commit, None)?;
+        blobs.retain(|blob| is_safe(blob) && is_wanted(&blob.path.to_string_lossy(), blob.size));
         let ids = blobs.iter().map(|blob| (blob.path.clone(), blob.id.clone())).collect();
         let before = std::mem::replace(&mut self.written, ids);
         for path in before.keys().filter(|path| !self.written.contains_key(*path)) {
@@ -64,13 +58,12 @@ impl Export {
         }
         blobs.retain(|blob| before.get(&blob.path) != Some(&blob.id));
         let mut bytes = 0;
-        let fits = |_: &Blob, next: &Blob| {
+        let fits = |_: &Entry, next: &Entry| {
             bytes = if bytes > BATCH { 0 } else { bytes + next.size.max(1) };
             bytes > 0
         };
         for batch in blobs.chunk_by(fits) {
-            let contents =
-                self.git.read_files(batch.iter().map(|it| (commit, Path::new(&it.path))))?;
+            let contents = self.git.read_files(batch.iter().map(|it| (commit, &*it.path)))?;
             for (blob, content) in batch.iter().zip(contents) {
                 let (file, content) = (self.top().join(&blob.path), content.ok_or_else(lacking)?);
                 file.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
@@ -81,19 +74,11 @@ impl Export {
     }
 }
 
-impl Blob {
-    /// `100644 blob ID SIZE`, a tab and the path. A partial clone gives no size for what it lacks.
-    fn parse(entry: &[u8]) -> Option<Self> {
-        let (fields, path) = str::from_utf8(entry).ok()?.split_once('\t')?;
-        let ["100644" | "100755", "blob", id, size] =
-            fields.split_whitespace().collect::<Vec<_>>()[..]
-        else {
-            return None;
-        };
-        let is_plain =
-            |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
-        let is_safe = Path::new(path).components().all(is_plain) && !path.contains(['\n', '\r']);
-        let size = size.parse().unwrap_or(0);
-        is_safe.then(|| Self { path: path.to_owned(), id: id.to_owned(), size })
-    }
+/// Whether it is a regular file, and its path stays inside the folder and out of any `.git`.
+fn is_safe(entry: &Entry) -> bool {
+    let is_plain =
+        |part| matches!(part, Component::Normal(name) if !name.eq_ignore_ascii_case(".git"));
+    entry.mode.starts_with("100")
+        && entry.path.components().all(is_plain)
+        && entry.path.to_str().is_some_and(|path| !path.contains(['\n', '\r']))
 }

@@ -229,9 +229,7 @@ impl Git {
         if top.is_symlink() || !(repository.is_file() || repository.join("HEAD").exists()) {
             return None;
         }
-        for name in ["GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"] {
-            context.env.remove(OsStr::new(name));
-        }
+        forget_location(&mut context);
         // Named outright, as git names a submodule, so `safe.directory` need not list it.
         let git = Self::at(&context).with_var("GIT_DIR", repository).with_work_tree(&top);
         Some(git.with_config("core.fsmonitor", "false"))
@@ -240,6 +238,13 @@ impl Git {
     /// For a repository that `GIT_DIR` names.
     pub(super) fn with_work_tree(&self, top: &Path) -> Self {
         Self { context: self.context.in_dir(top), ..self.clone() }.with_var("GIT_WORK_TREE", top)
+    }
+}
+
+/// Inside a git hook, these name the user's own repository.
+pub fn forget_location(context: &mut Context) {
+    for name in ["DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY"] {
+        context.env.remove(OsStr::new(&format!("GIT_{name}")));
     }
 }
 

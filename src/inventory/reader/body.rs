@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use super::scope::Scope;
+use super::sites::{guard, statement};
 use super::source::{FindSkip, Source};
+use super::tokens::tokens;
 use crate::inventory::condition::Cause;
 use crate::inventory::written::{Assertion, Body, Detail, Helper, Name, Test, TestFile};
 use crate::syntax::Span;
-use crate::syntax::source::branches::{
-    is_block, is_handler, is_loop, leaves_early, question_of, questions_between,
-};
+use crate::syntax::source::branches::{is_block, leaves_early, questions_between};
 use crate::syntax::source::{Language, Syntax, Tree};
 
 const MOST_SKIPS: usize = 64;
@@ -124,7 +124,7 @@ impl<'t> Reader<'t> {
             if !is_test && !is_shipped {
                 helpers.push(Helper {
                     name: name.to_owned(),
-                    owner: owner(function).map(String::from),
+                    owner: function.owner().map(|it| it.text().to_owned()),
                     body: self.body(function),
                     is_hook: is_hook(function),
                     span,
@@ -181,77 +181,6 @@ impl<'t> Reader<'t> {
     }
 }
 
-/// The statement that a node is part of, or the lone expression that is a branch or a function.
-fn statement<'t>(node: Syntax<'t>, body: Syntax<'t>) -> Syntax<'t> {
-    let stands_alone = |it: &Syntax<'t>| {
-        let Some(parent) = it.parent().filter(|_| *it != body) else { return true };
-        // Python has no way to put a statement into a lambda.
-        let is_branch = matches!(it.role(), "body" | "consequence" | "alternative")
-            || matches!(parent.kind(), "else_clause" | "switch_rule")
-            || (parent.kind() == "match_arm" && it.role() == "value");
-        let is_expression = it.language() == Language::Python
-            || matches!(parent.kind(), "ternary_expression" | "conditional");
-        is_block(parent) || (is_branch && !is_expression)
-    };
-    let outwards = std::iter::successors(Some(node), |it| it.parent());
-    outwards.take(1000).find(stands_alone).unwrap_or(node)
-}
-
-/// The statement that decides whether a bare failure is reached.
-fn guard<'t>(failure: Syntax<'t>, body: Syntax<'t>) -> Syntax<'t> {
-    let first_in = |block: Syntax<'t>| {
-        let list = block.child("statement_list").unwrap_or(block);
-        list.children().next().filter(|_| is_block(list)).unwrap_or(block)
-    };
-    let (mut choice, mut inner) = (None, failure);
-    for outer in failure.ancestors().take_while(|it| body.contains(*it)) {
-        let is_choice = question_of(outer).is_some()
-            || matches!(outer.kind(), "select_statement" | "expression_switch_statement" | "case")
-            || (outer.kind() == "let_declaration" && inner.role() == "alternative");
-        let is_try = outer.kind() == "try_statement" || outer.children().take(64).any(is_handler);
-        if is_choice && choice.is_some_and(|it| checks_its_own_work(outer, it)) {
-            break;
-        } else if is_choice {
-            choice = Some(outer);
-        } else if choice.is_some() && (is_loop(outer) || is_try || outer.is_function()) {
-            break;
-        } else if is_try {
-            let is_tried = !is_handler(inner) && !inner.kind().starts_with("else");
-            return match outer.field("body") {
-                Some(tried) if is_tried => first_in(tried),
-                None if is_tried || outer == body => first_in(outer),
-                _ => statement(outer, body),
-            };
-        } else if is_loop(outer) || outer.is_function() {
-            let whole = outer.parent().filter(|_| outer.role() == "block").unwrap_or(outer);
-            return statement(whole, body);
-        }
-        inner = outer;
-    }
-    choice.map_or_else(|| first_in(body), |choice| statement(choice, body))
-}
-
-/// Whether the branch of `outer` that holds the choice `inner` calls something and asks about the
-/// result, with no word of what `outer` asked. Then `outer` is not the first half of a comparison.
-fn checks_its_own_work<'t>(outer: Syntax<'t>, inner: Syntax<'t>) -> bool {
-    let names = |node: Syntax<'t>| node.descendants().filter(|it| it.kind() == "identifier");
-    let (Some(question), Some(branch)) = (question_of(inner), inner.parent()) else { return false };
-    if !is_block(branch) {
-        return false;
-    }
-    let asked = names(outer).take_while(|it| it.span().start < branch.span().start);
-    let asked: HashSet<_> = asked.map(Syntax::text).collect();
-    let work = || branch.descendants().take_while(|it| it.span().start < question.span().end);
-    let targets = work().filter_map(|it| match it.kind() {
-        "var_spec" => it.field("name"),
-        _ => Some(it.assignment()?.0),
-    });
-    let made: HashSet<_> = targets.flat_map(names).map(Syntax::text).collect();
-    names(question).any(|it| made.contains(it.text()))
-        && work().any(|it| it.call().is_some())
-        && !work().any(|it| it.kind() == "identifier" && asked.contains(it.text()))
-}
-
 /// What a node calls, or the function of this file that it names.
 fn callee<'t>(node: Syntax<'t>, source: &Source<'t>) -> Option<&'t str> {
     if let Some(call) = node.call() {
@@ -266,17 +195,6 @@ fn callee<'t>(node: Syntax<'t>, source: &Source<'t>) -> Option<&'t str> {
     (is_called || source.binding(name, node).is_some_and(Syntax::is_function)).then_some(name)
 }
 
-fn owner(function: Syntax<'_>) -> Option<&str> {
-    if let Some(receiver) = function.field("receiver") {
-        return receiver.descendants().find(|it| it.kind() == "type_identifier").map(Syntax::text);
-    }
-    let is_owner = |it: &Syntax<'_>| {
-        it.kind().starts_with("class") || matches!(it.kind(), "module" | "mod_item" | "impl_item")
-    };
-    let mut owners = function.ancestors().filter(is_owner);
-    owners.find_map(|it| it.field("name").or_else(|| it.field("type"))).map(Syntax::text)
-}
-
 fn is_hook(function: Syntax<'_>) -> bool {
     let name = function.function_name().replace('_', "").to_lowercase();
     let decorated = function.parent().filter(|it| it.kind() == "decorated_definition");
@@ -289,48 +207,4 @@ fn is_hook(function: Syntax<'_>) -> bool {
     ["setup", "teardown", "asyncsetup", "asyncteardown"].iter().any(|it| name.starts_with(it))
         || matches!(name.as_str(), "testmain" | "init" | "drop")
         || marks.any(is_hook_mark)
-}
-
-/// The tree holds names and literals. Keywords and operators lie between them, with the comments.
-fn tokens(body: Syntax<'_>, text: &str) -> Vec<Box<str>> {
-    let is_docstring = |it: &Syntax<'_>| {
-        it.language() == Language::Python && it.children().all(|it| it.kind() == "string")
-    };
-    let docstring = body.children().next().filter(|it| it.kind() == "expression_statement");
-    let mut at = docstring.filter(is_docstring).map_or(body.span().start, |it| it.span().end);
-    let mut tokens = Vec::new();
-    for node in body.descendants() {
-        let is_leaf = node.children().next().is_none() && !node.text().starts_with(['(', '[', '{']);
-        if node.span().start < at || !(is_leaf || node.kind().ends_with("_content")) {
-            continue;
-        }
-        tokens_between(&text[at..node.span().start], body.language(), &mut tokens);
-        if !matches!(node.kind(), "string_start" | "string_end") {
-            tokens.push(node.text().into());
-        }
-        at = node.span().end;
-    }
-    tokens_between(text.get(at..body.span().end).unwrap_or_default(), body.language(), &mut tokens);
-    tokens
-}
-
-fn tokens_between(mut gap: &str, language: Language, tokens: &mut Vec<Box<str>>) {
-    let comment = if matches!(language, Language::Python | Language::Ruby) { "#" } else { "//" };
-    let is_operator = |c: char| "+-*/%<>=!&|^~?".contains(c);
-    while let Some(first) = gap.chars().next() {
-        let until = |end: &str| gap.find(end).map_or(gap.len(), |at| at + end.len());
-        let length = match first {
-            _ if gap.starts_with(comment) => until("\n"),
-            _ if gap.starts_with("/*") => until("*/"),
-            _ if first.is_alphabetic() || is_operator(first) => {
-                let ends =
-                    |c: char| if is_operator(first) { !is_operator(c) } else { !c.is_alphabetic() };
-                let length = gap.find(ends).unwrap_or(gap.len());
-                tokens.push(gap[..length].into());
-                length
-            }
-            _ => first.len_utf8(),
-        };
-        gap = &gap[length..];
-    }
 }

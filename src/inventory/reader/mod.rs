@@ -2,7 +2,9 @@
 
 mod body;
 mod scope;
+mod sites;
 mod source;
+mod tokens;
 
 pub use body::{Asserts, Dialect, Reader};
 pub use scope::Scope;

@@ -149,22 +149,12 @@ fn calls(
 ) -> bool {
     let (text, module, language) =
         (suite.text(caller.file), module_name(path), caller.file.language);
-    let is_class = |it: &Syntax<'_>| {
-        let is_ruby_module = it.kind() == "module" && language == Language::Ruby;
-        it.kind().starts_with("class") || it.kind() == "impl_item" || is_ruby_module
-    };
-    let class = function
-        .ancestors()
-        .filter(is_class)
-        .find_map(|it| it.field("name").or_else(|| it.field("type")))
-        .map(|it| it.field("type").filter(|_| it.kind() == "generic_type").unwrap_or(it));
-    let receiver = function
-        .field("receiver")
-        .and_then(|it| it.descendants().find(|it| it.kind() == "type_identifier"));
+    // A function of a Rust module is called like any other.
+    let owner = function.owner().filter(|it| it.parent().is_some_and(|it| it.kind() != "mod_item"));
     if Language::of(path) != Some(language) {
         false
-    } else if let Some(owner) = class.or(receiver) {
-        has_word(text, owner.text())
+    } else if let Some(owner) = owner {
+        has_word(text, owner.text().split('<').next().unwrap_or_default())
     } else {
         // A package passes on the functions of its modules, and Node finds a folder's entry.
         let package = folder(path).rsplit('/').find(|it| !it.is_empty()).unwrap_or_default();

@@ -79,6 +79,18 @@ impl<'p> Syntax<'p> {
         self.field("name").or_else(holder).map_or("", Self::text)
     }
 
+    /// The name of the class, type or module that a function belongs to.
+    pub fn owner(self) -> Option<Self> {
+        if let Some(receiver) = self.field("receiver") {
+            return receiver.descendants().find(|it| it.kind() == "type_identifier");
+        }
+        let is_owner = |it: &Self| {
+            it.kind().starts_with("class")
+                || matches!(it.kind(), "module" | "mod_item" | "impl_item")
+        };
+        self.ancestors().filter(is_owner).find_map(|it| it.field("name").or(it.field("type")))
+    }
+
     /// `object.property`
     pub fn member(self) -> Option<(Self, &'p str)> {
         let (object, property) = match self.kind() {

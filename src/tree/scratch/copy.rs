@@ -13,12 +13,12 @@ use super::copier::{Copier, Entry, failed};
 use super::home::Home;
 use super::imports::PythonImports;
 use super::relocation::{Relocation, replace_path};
-use super::repository::{self, Repository, forget_location};
+use super::repository::{self, Repository};
 use crate::process::confinement::{Bounds, Confinement, Refusals};
 use crate::process::{Context, Input, Janitor, LineReader, Lines, Output, lock};
 use crate::report::codes::scratch::{NO_COPY, WRITE_REFUSED};
 use crate::report::{Explanation, Ledger, Report, Status, Untrusted, Verdict, bail};
-use crate::tree::Git;
+use crate::tree::git::{Git, forget_location};
 
 /// What a copy is needed for.
 #[derive(Clone, Copy, Default)]

@@ -16,11 +16,11 @@ mod removal;
 mod repository;
 mod tracker;
 
+pub use super::git::forget_location;
 pub use copier::mark_unread;
 pub use copy::{Needs, Scratch, copy_into};
 pub use imports::PythonImports;
 pub use removal::remove;
-pub use repository::forget_location;
 pub use tracker::{Traces, Tracker};
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ use super::removal::remove;
 use crate::process::Context;
 use crate::process::confinement::Confinement;
 use crate::report::Untrusted;
-use crate::tree::Git;
+use crate::tree::git::{Git, forget_location};
 
 /// Added to the copy's config. A copied file has a new inode and change time, and git would read
 /// every one again to see that it is the same.
@@ -124,13 +124,6 @@ impl Repository {
 
 pub fn tracked_files(git: &Git) -> Result<BTreeSet<PathBuf>, Untrusted> {
     Ok(git.path_list(["ls-files", "-z"])?.into_iter().collect())
-}
-
-/// Inside a git hook, these name the user's own repository.
-pub fn forget_location(context: &mut Context) {
-    for name in ["DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY"] {
-        context.env.remove(OsStr::new(&format!("GIT_{name}")));
-    }
 }
 
 /// Removes the settings that lead out of the copy: its working tree, and addresses to push to,
