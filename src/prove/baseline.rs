@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::discovery::Discovery;
 use super::judgement::Loss;
 use super::lab::{Conditions, Lab, Run, RunResult, copy_failed};
-use super::output::Wording;
+use super::masks::Masks;
 use super::proof::{Memory, Parts, Proof};
 use super::proxy::{Address, Proxy};
 use super::shim::Permits;
@@ -130,7 +130,11 @@ impl Baseline<'_> {
     fn paired_with(&mut self, first: Run) -> Result<[Run; 2], Untrusted> {
         let second = self.run(false)?;
         if !second.outcome.is_green() {
-            return Err(flaky(&Wording::plain(self.context), "on its second run", &second.outcome));
+            return Err(flaky(
+                &Masks::of_secrets(self.context),
+                "on its second run",
+                &second.outcome,
+            ));
         }
         Ok([first, second])
     }
@@ -162,7 +166,7 @@ fn not_green(context: &Context, command: &[OsString], outcome: &RunResult) -> Un
     match outcome.ending.exit_code(&name) {
         Err(doubt) => doubt,
         Ok(code) => {
-            let printed = Wording::plain(context).printed(outcome);
+            let printed = Masks::of_secrets(context).printed(outcome);
             let (reason, cause) = if outcome.was_refused_a_write {
                 (&WRITE_REFUSED, "after it was refused a file outside the copy")
             } else {
@@ -173,8 +177,8 @@ fn not_green(context: &Context, command: &[OsString], outcome: &RunResult) -> Un
     }
 }
 
-pub fn flaky(wording: &Wording, when: &str, outcome: &RunResult) -> Untrusted {
-    let (ending, printed) = (super::output::ending(outcome), wording.printed(outcome));
+pub fn flaky(masks: &Masks, when: &str, outcome: &RunResult) -> Untrusted {
+    let (ending, printed) = (super::output::ending(outcome), masks.printed(outcome));
     FLAKY_CHECK
         .because(format!("the check was green, but {ending} {when}, with nothing broken{printed}"))
         .into()

@@ -1,5 +1,6 @@
 //! Keeps the values of a check's variables out of what is quoted from its output.
 
+use super::lab::RunResult;
 use crate::process::Context;
 use crate::report::secrets;
 use crate::tree::scratch::Scratch;
@@ -24,6 +25,18 @@ impl Masks {
 
     pub fn apply(&self, text: &str) -> String {
         self.0.iter().fold(text.to_owned(), |text, (value, mask)| text.replace(value, mask))
+    }
+
+    /// The end of a run's output, as further lines of a message.
+    pub fn printed(&self, outcome: &RunResult) -> String {
+        let printed = self.apply(&outcome.printed);
+        let mut lines: Vec<_> = printed.lines().collect();
+        lines.dedup();
+        match &lines[lines.len().saturating_sub(8)..] {
+            [] => "\nit printed nothing".to_owned(),
+            [line] => format!("\nit printed: {line}"),
+            lines => format!("\nit printed:\n  {}", lines.join("\n  ")),
+        }
     }
 }
 

@@ -90,7 +90,7 @@ impl Request<'_> {
         let mut findings = Findings { planted: planted.transpose()?, ..Findings::default() };
         drop(spinner);
 
-        let wording = Wording::new(context, &proof, &lab);
+        let wording = Wording::new(context, &proof, lab.scratch());
         let mut labs = vec![lab];
         let looked =
             self.open_labs(context, &proof, &lab_settings, &mut labs, ledger).and_then(|()| {
@@ -114,11 +114,11 @@ impl Request<'_> {
                 findings.settle(&proof, lab)?;
                 let last = proof.run(lab, &[])?.outcome;
                 if !last.is_green() {
-                    return Err(baseline::flaky(&wording, "on its last run", &last));
+                    return Err(baseline::flaky(&wording.masks, "on its last run", &last));
                 }
                 Ok(())
             });
-        output::record(&findings, &proof, &wording, ledger);
+        output::record(&findings, &wording, ledger);
         looked
     }
 

@@ -22,11 +22,11 @@ use crate::report::words::{counted, listed, shorten};
 use crate::report::{Item, Ledger, Reason, Status};
 use shown::{NAME_WIDTH, Row};
 
-pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mut Ledger) {
-    let mut items = findings.shown.items.clone();
+pub fn record(findings: &Findings, wording: &Wording<'_>, ledger: &mut Ledger) {
+    let (proof, mut items) = (wording.proof, findings.shown.items.clone());
     match &findings.planted {
         Some(Planted::NotTaken(doubt)) => {
-            let message = wording.mask(&doubt.reason().message);
+            let message = wording.masks.apply(&doubt.reason().message);
             items.push(Item::new("plant", Status::Unknown).detail(message.clone()));
             ledger.raise(Reason { message, ..doubt.reason().clone() });
         }
@@ -34,9 +34,7 @@ pub fn record(findings: &Findings, proof: &Proof, wording: &Wording, ledger: &mu
         None => {}
     }
     let inputs = findings.inputs.iter();
-    items.extend(
-        inputs.map(|finding| item(finding, &proof.found.inputs[finding.index], proof, wording)),
-    );
+    items.extend(inputs.map(|finding| item(finding, &proof.found.inputs[finding.index], wording)));
     if let Some(file) = findings.lone_witness.as_ref().and_then(Change::file) {
         let item = Item::new(format!("file:{}", wording.path(file)), Status::Passed);
         items.push(item.detail("noticed: spoiled").path(wording.path(file)));
@@ -148,7 +146,7 @@ fn table(rows: &[Row]) -> Table {
     Table { rows: rows.collect(), ..Table::default() }
 }
 
-fn plant_item(outcome: &RunResult, wording: &Wording) -> Item {
+fn plant_item(outcome: &RunResult, wording: &Wording<'_>) -> Item {
     if outcome.is_objection() {
         return Item::new("plant", Status::Passed).detail("noticed: the planted defect");
     }
@@ -159,11 +157,11 @@ fn plant_item(outcome: &RunResult, wording: &Wording) -> Item {
         ),
         None => (Status::Blind, "green with the planted defect".to_owned()),
     };
-    let item = Item::new("plant", status).detail(summary + &wording.printed(outcome));
+    let item = Item::new("plant", status).detail(summary + &wording.masks.printed(outcome));
     item.help(reproduction::help(wording, &[&Change::Plant], outcome))
 }
 
-fn item(finding: &Finding, input: &Input, proof: &Proof, wording: &Wording) -> Item {
+fn item(finding: &Finding, input: &Input, wording: &Wording<'_>) -> Item {
     let trial = &finding.trials[0];
     let mut item = Item::new(&input.name, finding.status);
     if let Some(path) = trial.fault.file() {
@@ -173,7 +171,7 @@ fn item(finding: &Finding, input: &Input, proof: &Proof, wording: &Wording) -> I
         item = item.line(u32::try_from(leaf.line).ok());
     }
     let fault = wording.clause(&trial.fault);
-    let why = explanation(trial, proof, wording);
+    let why = explanation(trial, wording);
     match (finding.status, trial.rule) {
         (_, Rule::SameThroughLink) => item.detail(why),
         (Status::Passed, _) => item.detail(format!(
@@ -186,10 +184,10 @@ fn item(finding: &Finding, input: &Input, proof: &Proof, wording: &Wording) -> I
                 if trial.outcome.is_green() { "green".to_owned() } else { ending(&trial.outcome) };
             let shown = trial.witness.as_ref().filter(|_| trial.rule == Rule::WitnessHidden);
             let world: Vec<_> = shown.into_iter().chain([&trial.fault]).collect();
-            let is_as_usual = trial.outcome.printed == proof.greens[0].outcome.printed;
+            let is_as_usual = trial.outcome.printed == wording.proof.greens[0].outcome.printed;
             let printed = match finding.status {
                 Status::Suspect if is_as_usual => String::new(),
-                _ => wording.printed(&trial.outcome),
+                _ => wording.masks.printed(&trial.outcome),
             };
             let detail = format!("{reaction} when {fault}\n{why}{printed}");
             item.detail(detail).help(reproduction::help(wording, &world, &trial.outcome))
@@ -198,7 +196,7 @@ fn item(finding: &Finding, input: &Input, proof: &Proof, wording: &Wording) -> I
 }
 
 /// Why the rule fits, in a sentence.
-fn explanation(trial: &Trial, proof: &Proof, wording: &Wording) -> String {
+fn explanation(trial: &Trial, wording: &Wording<'_>) -> String {
     let witness = trial.witness.as_ref().map(|witness| wording.clause(witness)).unwrap_or_default();
     let (before, now) = trial.tests_passed.unwrap_or_default();
     let lost = [
@@ -213,7 +211,7 @@ fn explanation(trial: &Trial, proof: &Proof, wording: &Wording) -> String {
         Rule::Noticed | Rule::Unused | Rule::NothingToSay => String::new(),
         Rule::WrongCode => format!(
             "it could not look, which it should report as exit {}",
-            proof.untrusted_exit.unwrap_or_default()
+            wording.proof.untrusted_exit.unwrap_or_default()
         ),
         Rule::NoAnswer if trial.outcome.was_refused_a_write => {
             "it failed after it was refused a file outside the copy".into()

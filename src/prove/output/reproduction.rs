@@ -2,18 +2,22 @@
 
 use std::path::Path;
 
-use super::wording::{LINK, Wording, ending};
+use super::wording::{Wording, ending};
 use crate::process::{shell_line, shell_quote};
 use crate::prove::corruption::{Corruption, HUGE, OPPOSITES};
 use crate::prove::document::Leaf;
 use crate::prove::lab::RunResult;
+use crate::prove::proof::Proof;
 use crate::prove::proxy::Mode;
 use crate::prove::shim::{BROKEN, How, Tampering};
 use crate::prove::world::{Change, Damage, GROWN_SIZE, LONG_LINE, renamed};
 
+/// Stands for the link to the project, until the words have been quoted.
+const LINK: &str = "/LINK-TO-THE-PROJECT";
+
 const OWN_PATH: &str = r#"real=$PATH; bin=$(mktemp -d); PATH="$bin:$PATH"; export real"#;
 
-pub fn help(wording: &Wording, world: &[&Change], outcome: &RunResult) -> String {
+pub fn help(wording: &Wording<'_>, world: &[&Change], outcome: &RunResult) -> String {
     let mut lines = vec![format!(
         "to see that it {}, run this in a throwaway copy of the project:",
         ending(outcome)
@@ -24,17 +28,18 @@ pub fn help(wording: &Wording, world: &[&Change], outcome: &RunResult) -> String
     }
     lines.extend(world.iter().map(|change| command(wording, change, &tamperings)));
     lines.dedup();
+    let start = &wording.proof.conditions.start;
     lines.push(match world.contains(&&Change::Symlink) {
-        true => shell_line(&wording.linked_command).replace(LINK, r#""$link""#),
-        false => shell_line(&wording.command),
+        true => shell_line(&start.through(LINK.as_ref())).replace(LINK, r#""$link""#),
+        false => shell_line(&start.words),
     });
     lines.join("\n")
 }
 
-fn command(wording: &Wording, change: &Change, tamperings: &[&Tampering]) -> String {
+fn command(wording: &Wording<'_>, change: &Change, tamperings: &[&Tampering]) -> String {
     let quoted = |path: &Path| shell_quote(&wording.path(path));
     match change {
-        Change::Plant => format!("({})", wording.plant),
+        Change::Plant => format!("({})", wording.proof.conditions.plant.command),
         Change::File(path, damage) => damaged(wording, &quoted(path), *damage),
         Change::Vanish(paths) => {
             format!("rm {}", paths.iter().map(|path| quoted(path)).collect::<Vec<_>>().join(" "))
@@ -64,7 +69,7 @@ fn command(wording: &Wording, change: &Change, tamperings: &[&Tampering]) -> Str
             let program = &own.target.usage.program;
             let of_program =
                 tamperings.iter().filter(|other| other.target.usage.program == *program);
-            let lines = of_program.map(|tampering| wording.mask(&stand_in_line(tampering)));
+            let lines = of_program.map(|tampering| wording.masks.apply(&stand_in_line(tampering)));
             let (program, lines) = (shell_quote(program), lines.collect::<Vec<_>>().join("\n"));
             format!(
                 "cat >\"$bin\"/{program} <<'END' && chmod +x \"$bin\"/{program}\n#!/bin/sh\nPATH=$real\n{lines}\nEND"
@@ -81,7 +86,7 @@ fn command(wording: &Wording, change: &Change, tamperings: &[&Tampering]) -> Str
     }
 }
 
-fn damaged(wording: &Wording, file: &str, damage: Damage) -> String {
+fn damaged(wording: &Wording<'_>, file: &str, damage: Damage) -> String {
     let replaced_by =
         |command: &str| format!("{command} >{file}.new; cat {file}.new >{file}; rm {file}.new");
     let junk = format!(r#"printf '<<<<<<< ours\n\t"open quote é \r\n%0{LONG_LINE}d\n' 0"#);
@@ -92,10 +97,12 @@ fn damaged(wording: &Wording, file: &str, damage: Damage) -> String {
         Damage::Grown => format!("head -c {GROWN_SIZE} /dev/zero >>{file}"),
         Damage::Junk => replaced_by(&format!("{{ {junk}; cat {file}; }}")),
         Damage::Spoiled => {
-            let scripts = wording.scripts.iter().take(8).map(|script| shell_quote(script));
+            let Proof { found, conditions, .. } = wording.proof;
+            let scripts = found.text.scripts.iter().chain(&found.word_lists).take(8);
+            let scripts = scripts.map(|script| shell_quote(&wording.path(script)));
             let text = match scripts.collect::<Vec<_>>().join(" ") {
                 scripts if scripts.is_empty() => {
-                    format!("; echo {}", shell_line(&wording.command))
+                    format!("; echo {}", shell_line(&conditions.start.words))
                 }
                 scripts => format!(" {scripts}"),
             };

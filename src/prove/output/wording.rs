@@ -1,14 +1,14 @@
 //! Faults and witnesses in words. No variable's value gets into them.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::process::{Context, Ending};
 use crate::prove::corruption::{Corruption, HUGE};
 use crate::prove::masks::Masks;
 use crate::tree::relative;
+use crate::tree::scratch::Scratch;
 
-use crate::prove::lab::{Lab, RunResult};
+use crate::prove::lab::RunResult;
 use crate::prove::proof::Proof;
 use crate::prove::proxy::Mode;
 use crate::prove::shim::{BROKEN, How, Tampering, Target};
@@ -16,60 +16,25 @@ use crate::prove::world::{Change, Damage};
 use crate::report::secrets;
 use crate::report::words::listed;
 
-/// Stands for the link to the project, until the words have been quoted.
-pub const LINK: &str = "/LINK-TO-THE-PROJECT";
-
 const CALL_WIDTH: usize = 60;
 
-#[derive(Default)]
-pub struct Wording {
-    masks: Masks,
+/// What it takes to speak of one proof.
+pub struct Wording<'p> {
+    pub masks: Masks,
+    pub(super) proof: &'p Proof,
     pub(super) below_top: PathBuf,
-    pub(super) command: Vec<OsString>,
-    pub(super) linked_command: Vec<OsString>,
-    pub(super) plant: String,
-    pub(super) scripts: Vec<String>,
     pub(super) has_git: bool,
 }
 
-impl Wording {
-    /// Before anything is known about the check: masks what sounds like a secret.
-    pub fn plain(context: &Context) -> Self {
-        Self { masks: Masks::of_secrets(context), ..Self::default() }
-    }
-
-    pub fn new(context: &Context, proof: &Proof, lab: &Lab) -> Self {
-        let (start, scratch) = (&proof.conditions.start, lab.scratch());
-        let scripts = proof.found.text.scripts.iter().chain(&proof.found.word_lists);
-        Self {
-            masks: Masks::of_check(context, &proof.found.variables, scratch),
-            below_top: scratch.below_top().to_owned(),
-            command: start.words.clone(),
-            linked_command: start.through(LINK.as_ref()),
-            plant: proof.conditions.plant.command.clone(),
-            scripts: scripts.map(|path| relative(scratch.below_top(), path)).collect(),
-            has_git: scratch.git().is_some(),
-        }
-    }
-
-    pub fn mask(&self, text: &str) -> String {
-        self.masks.apply(text)
+impl<'p> Wording<'p> {
+    pub fn new(context: &Context, proof: &'p Proof, scratch: &Scratch) -> Self {
+        let masks = Masks::of_check(context, &proof.found.variables, scratch);
+        let (below_top, has_git) = (scratch.below_top().to_owned(), scratch.git().is_some());
+        Self { masks, proof, below_top, has_git }
     }
 
     pub fn path(&self, path: &Path) -> String {
         relative(&self.below_top, path)
-    }
-
-    /// The end of a run's output, as further lines of a message.
-    pub fn printed(&self, outcome: &RunResult) -> String {
-        let printed = self.mask(&outcome.printed);
-        let mut lines: Vec<_> = printed.lines().collect();
-        lines.dedup();
-        match &lines[lines.len().saturating_sub(8)..] {
-            [] => "\nit printed nothing".to_owned(),
-            [line] => format!("\nit printed: {line}"),
-            lines => format!("\nit printed:\n  {}", lines.join("\n  ")),
-        }
     }
 
     /// What completes "the check is green when".
@@ -112,7 +77,7 @@ impl Wording {
 
     fn call(&self, target: &Target) -> String {
         let words = target.arguments.as_deref().unwrap_or(target.usage.word.as_slice());
-        let line = self.mask(&format!("{} {}", target.usage.program, words.join(" ")));
+        let line = self.masks.apply(&format!("{} {}", target.usage.program, words.join(" ")));
         let line = secrets::mask(&line).split_whitespace().collect::<Vec<_>>().join(" ");
         let end = line.floor_char_boundary(CALL_WIDTH);
         format!("`{}{}`", &line[..end], if end < line.len() { "…" } else { "" })
