@@ -4,6 +4,9 @@
 //! `trial` in a `lab`. `judgement` says what it means, with the answers that `inquiry` gets from
 //! further runs, and `output` tells the user. Before the faults, `assertions` and `linters` plant
 //! defects for the test runners and the linters that the check starts.
+//!
+//! Every run takes place in a scratch copy. A *world* is the list of changes that a run gets, a
+//! *fault* is a change that breaks an input, and a *witness* is one that turns the check red.
 
 mod assertions;
 mod baseline;

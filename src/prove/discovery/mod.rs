@@ -1,4 +1,7 @@
 //! Works out what a check depends on, from what its green runs did and what its text names.
+//!
+//! It starts nothing. A file that is read and named is an input, and one that is only read is a
+//! *member*: a part of what the check looks at.
 
 mod calls;
 mod files;

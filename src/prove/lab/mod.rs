@@ -1,4 +1,5 @@
-//! One copy of the project, in which the check is run in one world after another.
+//! One copy of the project, in which the check is run in one world after another. After each run
+//! the copy is put back as it was.
 
 mod changes;
 mod edited;
