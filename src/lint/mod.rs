@@ -32,6 +32,7 @@ mod scope;
 mod selection;
 mod snippet;
 mod starts;
+mod suites;
 mod survey;
 mod triggers;
 

@@ -35,7 +35,9 @@ pub fn is_advisory(name: &str) -> bool {
         informational quarantine quarantined nonblocking allowed";
     let name_in_one = name.to_lowercase().replace(['-', '_'], " ");
     has_word(name, WORDS)
-        || ["non blocking", "allow fail", "may fail"].iter().any(|it| name_in_one.contains(it))
+        || ["non blocking", "not blocking", "allow fail", "may fail"]
+            .iter()
+            .any(|it| name_in_one.contains(it))
 }
 
 /// Whether a step, target or script is named for what it makes of a run, as "Coverage" and

@@ -12,6 +12,7 @@ use super::project::Project;
 use super::reach::{self, Files, Reach};
 use super::rule::{NEVER_RUN, Premise, Rule};
 use super::selection::{Selection, Unlisted, Unrun};
+use super::suites::Suites;
 use super::{doubt, host, triggers};
 use crate::command::file_name;
 use crate::input::{MIB, read_text};
@@ -77,16 +78,25 @@ impl Surveyor<'_> {
             matches!(it, FileResult::Unreadable(_)) && Host::is_entry(name)
         };
         let has_broken_ci = asks_ci && reach.is_none() && survey.files.iter().any(is_broken);
-        for outcome in survey.files.values_mut() {
+        let suites = Suites::among(&listing.files);
+        let is_unmet = |name: &str, premise| match premise {
+            Premise::HasNoTests => suites.has_javascript,
+            // With no CI to ask, a suite of several files is taken to be run by its runner.
+            Premise::IsStarted if asks_ci && reach.is_none() => {
+                suites.python_files > 1 && project.runs.is_run_as_check(name).is_none()
+            }
+            _ => premise == Premise::Unmet,
+        };
+        for (name, outcome) in &mut survey.files {
             if let FileResult::Read { findings, .. } = outcome {
                 findings.retain(|it| it.premise != Premise::CiDropsRewrites || !it.way.is_empty());
                 let unmet =
-                    findings.iter_mut().filter(|it| has_broken_ci || it.premise == Premise::Unmet);
+                    findings.iter_mut().filter(|it| has_broken_ci || is_unmet(name, it.premise));
                 let unmet = unmet.filter(|it| it.item.status == Status::Failed);
                 unmet.for_each(|it| set_aside(&mut it.item, Status::Suspect));
             }
         }
-        weigh_doubts(&mut survey, &parsed, &project, reach.as_ref());
+        weigh_doubts(&mut survey, &parsed, &project, &suites, reach.as_ref());
         context.proceed()?;
         Ok(survey)
     }
@@ -223,7 +233,7 @@ fn followable<'a>(listing: &'a Listing, loaded: &'a [Loaded<'a>]) -> Files<'a> {
 fn weigh(found: &mut Found, file: &str, reach: &Reach<'_>, selection: &Selection<'_>) {
     let origin = reach.origin(file, found.at);
     let origin = match found.premise {
-        Premise::None | Premise::Unmet => origin,
+        Premise::None | Premise::Unmet | Premise::IsStarted | Premise::HasNoTests => origin,
         Premise::RewritesAreDropped | Premise::CiDropsRewrites => {
             origin.filter(|it| !reach.compares_files(*it))
         }
@@ -244,6 +254,7 @@ fn weigh_doubts(
     survey: &mut Survey,
     files: &[&Parsed<'_>],
     project: &Project<'_>,
+    suites: &Suites<'_>,
     reach: Option<&Reach<'_>>,
 ) {
     let (mut lapses, mut items) = (Vec::new(), Vec::new());
@@ -256,7 +267,8 @@ fn weigh_doubts(
             }
         }
     }
-    for (item, doubt) in items.into_iter().zip(doubt::about(&lapses, files, project, reach)) {
+    let doubts = doubt::about(&lapses, files, project, suites, reach);
+    for (item, doubt) in items.into_iter().zip(doubts) {
         if let Some(doubt) = doubt {
             item.detail = item.detail.take().map(|it| format!("{it}; {doubt}").into());
             set_aside(item, Status::Suspect);

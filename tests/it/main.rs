@@ -35,6 +35,7 @@ mod lint_doubts;
 mod lint_gaps;
 mod lint_lists;
 mod lint_reach;
+mod lint_signs;
 mod lookalikes;
 mod lost_tests;
 mod lost_work;

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::signs::Signs;
 use super::subject::{Subject, is_of_tests, package_script};
 use crate::command::{Tool, ToolKind};
 use crate::lint::check::Basis;
@@ -25,7 +26,10 @@ const MOST_OTHERS: usize = 8;
 
 pub struct Run<'a> {
     pub file: &'a str,
+    /// Which job, recipe or script of that file has it.
+    pub routine: usize,
     pub call: Call,
+    pub signs: Signs,
     /// From the top of the project, as far as its own file tells.
     pub folder: String,
     /// Whether its failure fails its job, recipe or script.
@@ -35,7 +39,7 @@ pub struct Run<'a> {
     /// Nothing, outside a CI file.
     pub job: Option<InJob>,
     /// Whether it is a scanner's action with the exit code 0, which then lists what it finds.
-    pub only_lists: bool,
+    pub is_listing_action: bool,
     is_in_script: bool,
     /// How many commands around it are no checks.
     others: usize,
@@ -165,7 +169,7 @@ impl<'a> Checks<'a> {
 
 fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
     let (file, is_script) = (parsed.file.name, matches!(parsed.content, Content::Shell(..)));
-    let lost: HashSet<_> = facts.losses.iter().map(|it| it.span.start).collect();
+    let lost: HashMap<_, _> = facts.losses.iter().map(|it| (it.span.start, it)).collect();
     let jobs = &facts.workflow.jobs;
     let judged: HashSet<_> =
         jobs.iter().filter(|it| judges_artifacts(it)).flat_map(|it| &it.job.needs).collect();
@@ -191,7 +195,8 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
         let title = traced.map(|it| it.job.title().replace('/', " ")).unwrap_or_default();
         let measures = measures_coverage(file) || measures_coverage(&title);
         for call in calls.into_iter().filter(|it| it.words.first().is_some_and(|it| it != "exit")) {
-            let step = traced.and_then(|it| it.step_at(call.span.start));
+            let step = traced.and_then(|it| it.steps_from(call.span.start).first());
+            let loss = lost.get(&call.span.start).copied();
             let home = match step {
                 Some(step) => &step.step.directory,
                 // A script starts where its caller is, and that is mostly the top.
@@ -199,7 +204,7 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
                 None => folder_of(file),
             };
             let is_heeded = matches!(call.status, StatusUse::Decides | StatusUse::Polls)
-                && !lost.contains(&call.span.start)
+                && loss.is_none()
                 && call.invocation().lenient_flag().is_none()
                 && !is_no_gate(call.label.trim());
             let is_strict = call.check.is_some()
@@ -210,16 +215,21 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
                 });
             let is_for_a_report = measures || is_for_a_report(call.label.trim());
             let is_action = step.is_some_and(|it| it.step.action().is_some());
-            let only_lists = is_action && call.invocation().value("--exit-code") == Some("0");
+            let is_listing_action =
+                is_action && call.invocation().value("--exit-code") == Some("0");
             let folder = joined_path(home, &call.folder);
+            let signs =
+                call.check.as_ref().map(|_| Signs::of(parsed.file.text, &call, loss, traced));
             runs.push(Run {
                 file,
+                routine: index,
                 call,
+                signs: signs.unwrap_or_default(),
                 folder,
                 is_strict,
                 is_for_a_report,
                 job,
-                only_lists,
+                is_listing_action,
                 others,
                 is_in_script: is_script,
             });
@@ -293,8 +303,8 @@ impl Run<'_> {
                 let is_named = command.is_script && !Tool::is_known(&command.program);
                 is_named && !leads_with_check(&check.name)
             }
-            Basis::ScriptName => lapse == Lapse::Meant || check.may_be_question,
-            Basis::ProgramName => lapse == Lapse::Meant || !runs_tests(&check.name),
+            Basis::ScriptName => lapse != Lapse::Accidental || check.may_be_question,
+            Basis::ProgramName => lapse != Lapse::Accidental || !runs_tests(&check.name),
         }
     }
 

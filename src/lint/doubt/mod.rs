@@ -1,9 +1,10 @@
 //! The lost statuses that may lose no failure, and so are only suspect: those of a check that CI
-//! also enforces, of a run for a report, and of what is a check by its name alone.
+//! also enforces, of a run for a report or for advice, and of what is a check by its name alone.
 //!
 //! This takes the checks of the whole project, so they are gathered only if there is a finding.
 
 mod checks;
+mod signs;
 mod subject;
 
 use std::collections::{HashMap, HashSet};
@@ -13,8 +14,10 @@ use super::parsed::Parsed;
 use super::project::Project;
 use super::reach::{Origin, Reach};
 use super::rule::Lapse;
+use super::suites::Suites;
+use crate::syntax::name::has_word;
 use checks::{Checks, Run, Target};
-use subject::Subject;
+use subject::{Subject, only_lists};
 
 /// The most strict runs of one tool that a lenient one is held against.
 const MOST_GATES: usize = 64;
@@ -25,15 +28,17 @@ pub fn about(
     lapses: &[(&str, (Lapse, usize))],
     files: &[&Parsed<'_>],
     project: &Project<'_>,
+    suites: &Suites<'_>,
     reach: Option<&Reach<'_>>,
 ) -> Vec<Option<String>> {
     if lapses.is_empty() {
         return Vec::new();
     }
     let checks = Checks::of(files, project, reach);
-    let gates = Gates::among(&checks, reach);
+    let gates = Gates::among(&checks, project, reach);
     let doubts = lapses.iter().map(|&(file, (lapse, at))| match checks.at(file, at) {
-        Some(run) => gates.doubt(run, lapse),
+        _ if lapse == Lapse::OfOtherWork => Some("but it is not seen to be a check".into()),
+        Some(run) => gates.doubt(run, lapse, suites),
         // It is a function of the script.
         None => (lapse == Lapse::Meant).then(|| "but it may have noted its own result".into()),
     });
@@ -46,12 +51,17 @@ struct Gates<'c> {
     /// By their tool, each with the run that leads to it.
     by_tool: HashMap<String, Vec<(Subject, &'c Run<'c>)>>,
     of_tests: Vec<&'c Run<'c>>,
+    /// The tools that each job, recipe or script enforces, and those whose output it saves.
+    enforced: HashSet<(&'c str, usize, String)>,
+    saved: HashSet<(&'c str, usize, String)>,
+    /// The settings of pre-commit, if CI enforces its hooks.
+    hooks: Option<String>,
     /// Whether any tests are run for no report, however strictly.
     has_plain_tests: bool,
 }
 
 impl<'c> Gates<'c> {
-    fn among(checks: &'c Checks<'c>, reach: Option<&Reach<'_>>) -> Self {
+    fn among(checks: &'c Checks<'c>, project: &Project<'_>, reach: Option<&Reach<'_>>) -> Self {
         let origin = |run: &Run<'_>| reach?.origin(run.file, run.call.span.start);
         let lenient = checks.all().filter(|it| !it.is_strict).filter_map(origin);
         let lenient: HashSet<_> = lenient.map(Origin::place).collect();
@@ -62,8 +72,16 @@ impl<'c> Gates<'c> {
         };
         let has_plain_tests =
             checks.all().any(|it| it.job.is_some() && !it.is_for_a_report && it.runs_tests());
-        let mut gates =
-            Self { checks, by_tool: HashMap::new(), of_tests: Vec::new(), has_plain_tests };
+        let (by_tool, of_tests, enforced, saved, hooks) = Default::default();
+        let mut gates = Self { checks, by_tool, of_tests, enforced, saved, hooks, has_plain_tests };
+        for run in checks.all().filter(|it| !it.runs_tests()) {
+            let subject = Subject::of(&run.call, &run.folder);
+            if run.is_strict {
+                gates.enforced.insert((run.file, run.routine, subject.tool));
+            } else if subject.writes_file || run.keeps_output() {
+                gates.saved.insert((run.file, run.routine, subject.tool));
+            }
+        }
         for run in checks.all().filter(|it| it.is_strict).filter(counts) {
             let inner = checks.within(run).into_iter().filter(|it| it.1.is_strict).map(|it| it.0);
             for subject in inner.chain([Subject::of(&run.call, &run.folder)]) {
@@ -71,15 +89,20 @@ impl<'c> Gates<'c> {
             }
             gates.of_tests.extend(run.runs_tests().then_some(run));
         }
+        if gates.by_tool.keys().any(|it| it.starts_with("pre-commit")) {
+            gates.hooks = project.read(".pre-commit-config.yaml");
+        }
         gates
     }
 
-    fn doubt(&self, run: &Run<'_>, lapse: Lapse) -> Option<String> {
+    fn doubt(&self, run: &Run<'c>, lapse: Lapse, suites: &Suites<'_>) -> Option<String> {
         let inner: Vec<_> = self.checks.within(run).into_iter().map(|it| it.0).collect();
         let own = Subject::of(&run.call, &run.folder);
         let reports = own.reports || inner.iter().any(|it| it.reports);
         // In `check | tee log || true`, pipefail would change nothing.
-        let is_meant = lapse == Lapse::Meant || run.call.status == StatusUse::Dropped;
+        let is_meant = lapse != Lapse::Accidental
+            || run.call.status == StatusUse::Dropped
+            || run.signs.is_let_fail;
         let measures = own.measures || inner.iter().any(|it| it.measures);
         let gate_of = |subject: &Subject| {
             let gates = self.by_tool.get(&subject.tool)?.iter().take(MOST_GATES);
@@ -106,22 +129,49 @@ impl<'c> Gates<'c> {
             return Some(format!("but {} may enforce the same check", gate.file));
         }
         let writes_file = own.writes_file || inner.iter().any(|it| it.writes_file);
+        let (command, signs) = (run.call.invocation(), run.signs);
+        let beside = (run.file, run.routine, own.tool.clone());
+        let is_a_hook = self.hooks.as_ref().is_some_and(|it| {
+            !run.runs_tests() && command.kind().is_some() && has_word(it, &command.program)
+        });
+        let names_no_tests = command.program == "pytest"
+            && !own.paths.is_empty()
+            && own.paths.iter().all(|it| suites.lacks(it));
         // To save the output of tests is usual, and no sign that their failure is not wanted.
         let is_for_output = match run.runs_tests() {
             true => run.is_for_a_report && self.has_plain_tests,
-            false => run.is_for_a_report || writes_file || run.call.output != Output::Shown,
+            false => {
+                run.is_for_a_report
+                    || writes_file
+                    || run.call.output != Output::Shown
+                    || signs.precedes_commit
+                    || self.saved.contains(&beside)
+            }
         };
         let doubt = match self.checks.target(run) {
             Target::Empty => "but that script is missing, or runs nothing",
             _ if inner.is_empty() && run.is_a_guess(lapse) => {
                 "but only its name says that it is a check"
             }
-            _ if run.call.invocation().has("-bench --bench") => "but it is run for its benchmarks",
-            _ if is_meant && (is_for_output || run.only_lists) => {
+            _ if command.has("-bench --bench") => "but it is run for its benchmarks",
+            _ if lapse != Lapse::ByFlag && only_lists(&command) => "but it exits 0 in any case",
+            _ if names_no_tests => "but the tests that it names are not there",
+            _ if !is_meant => return None,
+            _ if signs.is_advisory => "but it is openly advisory",
+            _ if signs.is_probe => "but it may only be tried",
+            _ if !run.is_strict && self.enforced.contains(&beside) => {
+                "but the same tool is enforced beside it"
+            }
+            _ if is_a_hook => "but pre-commit may enforce the same check",
+            _ if is_for_output || signs.is_passed_on || run.is_listing_action => {
                 "but it may be run for its output"
             }
-            _ if is_meant && run.is_aside() => "but its script is there for something else",
-            _ if is_meant && reports && run.job.is_some_and(|it| it.is_judged_later) => {
+            _ if run.is_aside() => "but its script is there for something else",
+            // A report of coverage does not say whether a test has failed.
+            _ if reports && !measures && signs.precedes_refusal => {
+                "but a later step may judge its report"
+            }
+            _ if reports && run.job.is_some_and(|it| it.is_judged_later) => {
                 "but a later job may judge its report"
             }
             _ => return None,

@@ -11,6 +11,16 @@ const REPORTS: &str = "cov cover coverage coverprofile covermode tarpaulin repor
 const FILTERS: &str = "k m t p c run runslow tags features project projects config test tests \
     testpathpattern package ignore ignored exclude filter grep only scheme suite testsuite group \
     integration slow e2e race target lib doc workspace prefix";
+/// Those of the filters that only pick among the tests which run without them.
+const NARROWING: &str = "k m t run grep filter testpathpattern test lib doc";
+/// The tools that exit 0 on what they find, unless they have one of these arguments.
+const LISTERS: [(&str, &str); 5] = [
+    ("cppcheck", "--error-exitcode"),
+    ("golint", "-set_exit_status"),
+    ("revive", "-set_exit_status --set_exit_status"),
+    ("semgrep", "--error ci"),
+    ("trivy", "--exit-code"),
+];
 
 pub struct Subject {
     /// Those that run the same tests have one name.
@@ -23,7 +33,7 @@ pub struct Subject {
     pub measures: bool,
     /// Whether it is told where to write its findings.
     pub writes_file: bool,
-    paths: Vec<String>,
+    pub paths: Vec<String>,
     /// The flags that say which tests run, with their values.
     filters: Vec<String>,
 }
@@ -50,9 +60,8 @@ impl Subject {
         let measures = has_flag("cov cover coverage coverprofile")
             || before.any(|it| has_word(it, "cov coverage tarpaulin"));
         let names_a_file = |(flag, value): (&str, &str)| {
-            flag.starts_with('-')
-                && has_word(flag, "o out output outputfile report xml")
-                && value.contains('.')
+            let is_path = value.contains('.') || flag.ends_with("-report");
+            flag.starts_with('-') && has_word(flag, "o out output outputfile report xml") && is_path
         };
         let pairs = command.arguments.windows(2).map(|it| (it[0], it[1]));
         let pairs = pairs.filter(|it| !it.0.contains('='));
@@ -99,9 +108,23 @@ impl Subject {
                     && has_filters
                     && (has_paths || other.paths.iter().all(|it| is_in("test tests", it)))
             }
-            (true, false) => is_there && self.paths == other.paths && self.filters == other.filters,
+            (true, false) => {
+                let narrows = |it: &String| has_word(it.split(' ').next().unwrap_or(it), NARROWING);
+                is_there
+                    && has_paths
+                    && self.filters.iter().all(|it| other.filters.contains(it))
+                    && other.filters.iter().all(|it| self.filters.contains(it) || narrows(it))
+            }
         }
     }
+}
+
+/// Whether it exits 0 on what it finds, so that no line after it has a failure to drop.
+pub fn only_lists(command: &Invocation<'_>) -> bool {
+    let has =
+        |list| command.arguments.iter().any(|it| is_in(list, it.split('=').next().unwrap_or(it)));
+    command.lenient_flag().is_some()
+        || LISTERS.iter().any(|(tool, strict)| *tool == command.program && !has(strict))
 }
 
 pub fn is_of_tests(call: &Call) -> bool {

@@ -76,6 +76,8 @@ pub struct Trace {
     pub always_fails: bool,
     /// Whether it does more than print and compare.
     pub does_work: bool,
+    /// Whether it prints text of its own into a file.
+    pub writes_document: bool,
 }
 
 #[derive(Clone)]
@@ -93,6 +95,8 @@ pub struct Loss {
     /// Where the cause is written.
     pub by: Span,
     pub basis: Basis,
+    /// A slip of the shell may also lose the status or count of other work.
+    pub is_of_check: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -130,7 +134,7 @@ pub enum Cause {
 
 impl Loss {
     pub fn new(what: &str, span: Span, cause: Cause, by: Span) -> Self {
-        Self { what: what.to_owned(), span, cause, by, basis: Basis::Plain }
+        Self { what: what.to_owned(), span, cause, by, basis: Basis::Plain, is_of_check: true }
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::command::programs::{is_passive, is_printer};
 use crate::command::{Invocation, file_name};
 use crate::syntax::name::has_word;
-use crate::syntax::shell::{Node, NodeKind, Simple};
+use crate::syntax::shell::{Node, NodeKind, Redirect, Simple};
 
 pub fn has_code(command: &Simple<'_>, code: &str) -> bool {
     command.arguments().first().is_some_and(|word| word.text == code)
@@ -68,6 +68,18 @@ pub fn is_bare(command: &Simple<'_>) -> bool {
 /// Whether it only prints a message, so that nobody can want its status.
 pub fn prints(node: &Node<'_>) -> bool {
     node.redirects.is_empty() && node.simple().is_some_and(|command| is_printer(command.name()))
+}
+
+/// Whether it prints into a file for people, and not into one that sets up later steps.
+pub fn writes_document(node: &Node<'_>) -> bool {
+    let is_document = |path: &str| {
+        path.contains("STEP_SUMMARY") || (path.contains('.') && !file_name(path).starts_with('.'))
+    };
+    node.simple().is_none_or(|it| is_printer(it.name()))
+        && node
+            .redirects
+            .iter()
+            .any(|it| matches!(it, Redirect::Write(to) if is_document(&to.text)))
 }
 
 pub fn runs_fixer(node: &Node<'_>) -> bool {

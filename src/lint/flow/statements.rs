@@ -266,6 +266,9 @@ impl<'t> Tracer<'t> {
             let invocation = Invocation::of(&command.words);
             invocation.check().map_or_else(|| invocation.path.to_owned(), |check| check.name)
         });
-        self.lose(Loss::new(&what, node.span.clone(), cause, by.span.clone()), place);
+        let asserts = cause == Cause::Negation && command.is_some_and(|it| is_test(it.name()));
+        let is_of_check = asserts || self.judgement.contents(node).checks || self.is_in_a_check();
+        let loss = Loss::new(&what, node.span.clone(), cause, by.span.clone());
+        self.lose(Loss { is_of_check, ..loss }, place);
     }
 }

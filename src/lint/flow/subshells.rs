@@ -10,10 +10,7 @@ use crate::syntax::shell::Node;
 impl<'t> Tracer<'t> {
     /// The loop of `... | while`, which counts whatever it finds.
     pub(super) fn count_left_behind(&mut self, stage: &'t Node<'t>, place: Place<'t>) {
-        let refuses_next = place.next.is_some_and(|next| {
-            next.simple().is_some()
-                || next.commands().any(|it| matches!(it.name(), "exit" | "return" | "false"))
-        });
+        let refuses_next = place.next.is_some_and(|next| next.simple().is_some() || refuses(next));
         let Contents { checks, breaks, .. } = self.judgement.contents(stage);
         // A loop that breaks is a search.
         let is_about_failures = (refuses_next && !breaks) || checks;
@@ -63,7 +60,15 @@ impl<'t> Tracer<'t> {
         if let Some((node, name, at)) = lost {
             let line = self.script.excerpt.text[at..].split(['\n', ';']).next().unwrap_or_default();
             let by = at..at + line.trim_end().len();
-            self.lose(Loss::new(name, node.span.clone(), Cause::SubshellVariable, by), place);
+            let is_verdict = counts_failures(name) || place.next.is_some_and(refuses);
+            let is_of_check =
+                self.judgement.contents(subshell).checks || (is_verdict && self.is_in_a_check());
+            let loss = Loss::new(name, node.span.clone(), Cause::SubshellVariable, by);
+            self.lose(Loss { is_of_check, ..loss }, place);
         }
     }
+}
+
+fn refuses(node: &Node<'_>) -> bool {
+    node.commands().any(|it| matches!(it.name(), "exit" | "return" | "false"))
 }

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::judgement::Judgement;
-use super::shapes::{always_fails, has_code};
+use super::shapes::{always_fails, has_code, writes_document};
 use super::{Cause, Failure, Judged, Loss, Options, Script, StatusUse, Trace};
+use crate::lint::check::names::mentions_check;
 use crate::syntax::Span;
 use crate::syntax::shell::{Node, NodeKind, Redirect, Tree};
 
@@ -145,6 +146,7 @@ pub fn run<'t>(script: &'t Script<'t>, tree: &'t Tree<'t>, later: &'t Judged) ->
         can_refuse: judgement.reacts(&tree.root),
         always_fails: tree.root.statements().last().is_some_and(always_fails),
         does_work: judgement.contents(&tree.root).work,
+        writes_document: tree.root.walk().any(writes_document),
         judged: judgement.graph.into_deciding_names(),
         ..trace
     }
@@ -187,6 +189,12 @@ impl<'t> Tracer<'t> {
     /// Whether a failing command ends the shell here.
     pub fn stops(&self, place: Place<'_>) -> bool {
         self.options.notices_failures() && place.condition.is_none()
+    }
+
+    /// Whether the step, target or script is itself a check, by its name or its folder's.
+    pub fn is_in_a_check(&self) -> bool {
+        let folder = self.script.file.rsplit_once('/').map_or("", |it| it.0);
+        mentions_check(self.script.label) || mentions_check(folder)
     }
 
     pub fn lose(&mut self, loss: Loss, place: Place<'_>) {

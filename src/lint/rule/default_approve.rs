@@ -1,4 +1,4 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
 use crate::lint::host::Facts;
 use crate::lint::program::effects::{handler_body, is_true, only_logs, returned};
 use crate::lint::program::{Program, Role, Syntax};
@@ -28,6 +28,7 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     program
         .nodes()
         .filter_map(|node| of_fallback(node).or_else(|| of_start(program, node)))
+        .map(|it| it.in_gate(program))
         .collect()
 }
 
@@ -89,7 +90,11 @@ fn of_fallback(node: Syntax<'_>) -> Option<Finding> {
             _ => return None,
         },
     };
-    approves(value, name).then(|| Finding::new(MESSAGE, value.span(), "this is the fallback"))
+    // A flag that is true where its key is missing mostly stands in a table of the script's own.
+    let is_flag = is_true(value) && handler_body(node).is_none();
+    let premise = if is_flag { Premise::Unmet } else { Premise::None };
+    approves(value, name)
+        .then(|| Finding::new(MESSAGE, value.span(), "this is the fallback").given(premise))
 }
 
 /// A first value that only a read replaces, where that read may not happen.

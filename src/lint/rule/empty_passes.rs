@@ -1,4 +1,4 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
 use crate::lint::flow::Call;
 use crate::lint::host::Facts;
 use crate::syntax::name::has_word;
@@ -7,7 +7,8 @@ pub static RULE: Rule = Rule {
     id: "empty-passes",
     is_default: true,
     summary: "`--passWithNoTests` on a project's whole suite",
-    explanation: "With this flag, a renamed folder or a broken pattern runs no test and passes.",
+    explanation: "With this flag, a renamed folder or a broken pattern runs no test and passes. \
+        While the project has tests, it is only suspect.",
     leaves_alone: "runs of changed or related files, shards, and the members of a workspace, any \
         of which may rightly have no test",
     help: "drop the flag",
@@ -23,7 +24,9 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let message = "the suite passes when no test is found, because of `--passWithNoTests`";
     let calls =
         facts.routines.iter().flatten().filter(|call| !facts.is_member && runs_everything(call));
-    calls.map(|call| Finding::new(message, call.span.clone(), "this can run nothing")).collect()
+    let findings =
+        calls.map(|call| Finding::new(message, call.span.clone(), "this can run nothing"));
+    findings.map(|it| it.given(Premise::HasNoTests)).collect()
 }
 
 fn runs_everything(call: &Call) -> bool {

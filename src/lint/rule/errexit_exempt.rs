@@ -1,4 +1,4 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
 use crate::lint::flow::{Cause, Loss};
 use crate::lint::host::Facts;
 
@@ -43,6 +43,7 @@ fn finding(loss: &Loss) -> Option<Finding> {
             );
             Finding::new(message, loss.span.clone(), "whatever this finds")
                 .cause(loss.by.clone(), "the script goes on")
+                .given(if loss.is_of_check { Premise::None } else { Premise::Unmet })
                 .help("write `if command; then exit 1; fi`, or add `|| exit 1`")
         }
         Cause::Condition => Finding::lost(

@@ -1,4 +1,4 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
 use crate::lint::host::Facts;
 use crate::lint::program::effects::{
     check_started_by, command_words, exits_with_zero, is_logging, only_logs, returns_success,
@@ -49,7 +49,8 @@ fn finding(program: &Program<'_>, call: CallSite<'_>, statement: Syntax<'_>) -> 
         };
         let message =
             "failing tests are lost: this call returns their result, and the script exits 0";
-        return (!is_inside_test).then(|| finding(message.to_owned()).help(help));
+        let premise = if program.role == Role::Test { Premise::IsStarted } else { Premise::None };
+        return (!is_inside_test).then(|| finding(message.to_owned()).help(help).given(premise));
     }
     let words = command_words(program, call);
     let finding = match check_started_by(program, call) {

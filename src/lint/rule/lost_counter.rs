@@ -1,4 +1,4 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Lapse, Rule};
 use crate::lint::flow::{Cause, Loss};
 use crate::lint::host::Facts;
 
@@ -33,8 +33,9 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
 
 fn finding(loss: &Loss) -> Finding {
     let message = format!("`{}` is set in a subshell, and is read after that has ended", loss.what);
-    Finding::new(message, loss.span.clone(), "this sets a copy")
-        .cause(loss.by.clone(), "this sees the old value")
+    let finding = Finding::new(message, loss.span.clone(), "this sets a copy")
+        .cause(loss.by.clone(), "this sees the old value");
+    if loss.is_of_check { finding } else { finding.of_check(&loss.span, Lapse::OfOtherWork) }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-use super::{Example, Finding, Rule};
+use super::{Example, Finding, Premise, Rule};
 use crate::lint::host::Facts;
 use crate::lint::program::effects::signals_failure;
 use crate::lint::program::{Program, Role, Syntax};
@@ -69,7 +69,15 @@ fn finding(
     .then(|| {
         Finding::new(message, comparison.span(), "this holds no value back")
             .cause(value.span(), "if this key is missing")
+            .given(if has_finite_default(program, limit) { Premise::Unmet } else { Premise::None })
+            .in_gate(program)
     })
+}
+
+/// Whether something else stands in where the limit, or the entry that holds it, is missing.
+fn has_finite_default(program: &Program<'_>, limit: Syntax<'_>) -> bool {
+    let is_default = |it: &Syntax<'_>| matches!(it.binary(), Some((_, "??" | "||", _)));
+    !has_infinite_default(program.resolve(limit)) && program.sources(limit).iter().any(is_default)
 }
 
 fn has_infinite_default(value: Syntax<'_>) -> bool {

@@ -8,6 +8,7 @@ mod trial;
 
 use super::flow::{Cause, Loss};
 use super::host::Facts;
+use super::program::{Program, Role};
 use crate::syntax::Span;
 
 macro_rules! rules {
@@ -94,7 +95,11 @@ pub struct Finding {
 pub enum Lapse {
     /// Someone wrote that the check may fail, as by `|| true`.
     Meant,
+    /// The check itself is told to exit 0.
+    ByFlag,
     Accidental,
+    /// What is lost is not seen to come from a check.
+    OfOtherWork,
 }
 
 /// What must be true of CI, besides that it runs the line.
@@ -109,6 +114,10 @@ pub enum Premise {
     IsLinked,
     /// A runner loads the file for its tests.
     IsLoaded,
+    /// The file of tests is started as a script, and not loaded by a runner.
+    IsStarted,
+    /// The project has no test for the line to find.
+    HasNoTests,
     /// Nothing shows that a failure is lost by it, so it is only ever suspect.
     Unmet,
 }
@@ -130,6 +139,7 @@ impl Finding {
     fn lost(loss: &Loss, how: &str, label: &'static str) -> Self {
         let message = format!("a failure of `{}` is lost: {how}", loss.what);
         let lapse = match loss.cause {
+            _ if !loss.is_of_check => Lapse::OfOtherWork,
             Cause::Fallback
             | Cause::FallbackSavesInVain
             | Cause::PrintingBranch
@@ -156,6 +166,11 @@ impl Finding {
 
     fn given(self, premise: Premise) -> Self {
         Self { premise, ..self }
+    }
+
+    /// In any other program, the value need not be a verdict.
+    fn in_gate(self, program: &Program<'_>) -> Self {
+        if program.role == Role::Gate { self } else { self.given(Premise::Unmet) }
     }
 
     fn help(self, help: &'static str) -> Self {

@@ -99,7 +99,7 @@ fn in_routine(calls: &[Call], in_file: &HashSet<(&str, Option<&str>)>) -> Vec<Fi
                     check.name.clone(),
                     None,
                     Finding::new(message, call.span.clone(), "this always passes")
-                        .of_check(&call.span, Lapse::Meant),
+                        .of_check(&call.span, Lapse::ByFlag),
                 ));
             }
             (None, _) => {

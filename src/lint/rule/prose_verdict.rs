@@ -35,6 +35,7 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     searches
         .into_iter()
         .map(|search| Finding::new(message, search.span(), "this also matches \"not approved\""))
+        .map(|it| it.in_gate(program))
         .collect()
 }
 

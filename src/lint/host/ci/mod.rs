@@ -32,9 +32,10 @@ pub struct TracedJob<'a> {
 }
 
 impl<'a> TracedJob<'a> {
-    /// The step that has this byte of the file.
-    pub fn step_at(&self, at: usize) -> Option<&TracedStep<'a>> {
-        self.steps[..self.steps.partition_point(|it| it.start <= at)].last()
+    /// The step that has this byte of the file, and those after it.
+    pub fn steps_from(&self, at: usize) -> &[TracedStep<'a>] {
+        let index = self.steps.partition_point(|it| it.start <= at).checked_sub(1);
+        index.map_or(&[], |it| &self.steps[it..])
     }
 
     /// Whether it only prints, and so has no failure to lose.

@@ -24,6 +24,7 @@ pub struct TracedStep<'a> {
     pub does_work: bool,
     pub can_refuse: bool,
     pub always_fails: bool,
+    pub writes_document: bool,
 }
 
 struct Tracer<'n> {
@@ -135,6 +136,7 @@ impl Tracer<'_> {
             does_work: trace.does_work,
             can_refuse: trace.can_refuse,
             always_fails: trace.always_fails,
+            writes_document: trace.writes_document,
         }
     }
 
