@@ -39,6 +39,15 @@ fn a_step_that_is_openly_advisory() {
 }
 
 #[test]
+fn a_setting_that_allows_failure_is_no_remark() {
+    for (comment, wanted) in [("", "failed"), (" # advisory", "suspect")] {
+        let job = format!("unit:\n  script: [tox]\n  allow_failure: true{comment}\n");
+        let project = Project::new().file(".gitlab-ci.yml", job);
+        project.judge("lint").item(".gitlab-ci.yml:3:continue-on-error", wanted);
+    }
+}
+
+#[test]
 fn a_slip_in_a_step_that_may_fail_anyway() {
     let judged = "{id: a, run: mypy . | tee log, continue-on-error: true}\n\
         {if: steps.a.outcome == 'failure', run: exit 1}";

@@ -28,9 +28,8 @@ pub struct Signs {
 impl Signs {
     pub fn of(text: &str, call: &Call, loss: Option<&Loss>, job: Option<&TracedJob<'_>>) -> Self {
         let signs = Self {
-            is_advisory: loss.is_some_and(|it| {
-                is_remarked(text, &it.by) || is_remarked(text, &(it.span.start..it.span.start))
-            }),
+            is_advisory: loss
+                .is_some_and(|it| is_remarked(text, &it.by) || has_remark(text, &it.span)),
             is_passed_on: call.output == Output::Kept && is_log_used(text, &call.span),
             is_probe: call.output == Output::Discarded
                 && loss.is_some_and(|it| it.cause == Cause::PrintingBranch),
@@ -67,7 +66,7 @@ impl Signs {
             is_advisory: self.is_advisory
                 || is_advisory(&step.step.name)
                 || is_advisory(&job.job.title())
-                || settings.any(|it| is_remarked(text, &it.span)),
+                || settings.any(|it| has_remark(text, &it.span)),
             is_passed_on: self.is_passed_on
                 || step.writes_document
                 || later.iter().any(tells_outcome),
@@ -91,6 +90,11 @@ fn is_remarked(text: &str, span: &Span) -> bool {
     let comment = after.lines().next().and_then(|it| it.split_once(" #")).map(|it| it.1);
     let piece = text.get(span.clone()).filter(|it| it.len() < NEARBY_TEXT);
     above.chain(comment).chain(piece).any(|it| is_advisory(it) || it.contains("::warning"))
+}
+
+/// The same for the comments alone: `allow_failure` and `cargo +nightly` are no remarks.
+fn has_remark(text: &str, span: &Span) -> bool {
+    is_remarked(text, &(span.start..span.start))
 }
 
 /// Whether the file that takes its output is named again. A variable is always there to be used.

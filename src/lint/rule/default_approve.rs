@@ -28,7 +28,6 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     program
         .nodes()
         .filter_map(|node| of_fallback(node).or_else(|| of_start(program, node)))
-        .map(|it| it.in_gate(program))
         .collect()
 }
 
