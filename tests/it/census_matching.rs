@@ -269,3 +269,42 @@ fn a_line_of_compiled_code_does_not_outrank_a_title() {
     ran(case("reads +") + &case("reads -")).green();
     ran(case("reads +")).item("a.test.ts › reads -", "missing");
 }
+
+#[test]
+fn an_inherited_test_does_not_speak_for_its_namesake_in_another_class() {
+    let project = Project::new()
+        .file("test_base.py", "class TestBase:\n  def test_pours(self): pass\n")
+        .file("test_kettle.py", "class TestKettle(TestBase): pass\n")
+        .file("test_jug.py", "class TestJug:\n  def test_pours(self): pass\n");
+    let ran = ["test_kettle.TestKettle", "test_jug.TestJug"].map(|it| (it, "test_pours", ""));
+    census(&project, &ran[..1]).red("never-ran").item("test_jug.py", "missing");
+    census(&project, &ran).green();
+}
+
+#[test]
+fn a_plugins_result_for_a_file_does_not_speak_for_a_test_that_was_removed() {
+    let source = "def test_boils(): pass\nif os.environ.get('DB'):\n  def test_saves(): pass\n";
+    let project = Project::new().file("test_kettle.py", source);
+    let ran = |last| {
+        let case = |name| format!("<testcase name='{name}' file='test_kettle.py'/>");
+        let cases = ["test_boils", last].map(case).concat();
+        project.write("junit.xml", format!("<testsuite>{cases}</testsuite>"));
+        project.judge("reports --max-skipped 0 junit.xml")
+    };
+    ran("flake8").red("too-many-skips").item("test_kettle.py::test_saves", "skipped");
+    ran("test_saves").green();
+}
+
+#[test]
+fn the_source_tells_why_a_test_did_not_run_where_no_result_does() {
+    let source = "def test_boils(): pass\n@pytest.mark.skip\ndef test_old(): pass\n\
+        @pytest.mark.skipif(not os.environ.get('DB'))\ndef test_saves(): pass\n";
+    let project = Project::new().file("test_kettle.py", source);
+    let boils = ("test_kettle", "test_boils", "");
+    census(&project, &[boils, ("test_kettle", "test_saves", " ")])
+        .red("never-ran")
+        .mentions("wherever it was selected: it depends on");
+    census(&project, &[boils, ("test_kettle", "test_saves", "")])
+        .green()
+        .item("test_kettle.py::test_old", "skipped");
+}
