@@ -257,9 +257,9 @@ impl Ledger {
 
     fn refuse_weak_items(&mut self) {
         let settle = match self.profile.judges_tests {
-            true => "if the new behaviour is meant, name the test: --allow 'NAME=REASON'",
+            true => "if the new behaviour is meant, excuse it: --allow 'NAME=REASON'",
             false => {
-                "mend it, or name it: --allow 'NAME=REASON'. Under `prove`, --plant can settle it"
+                "mend it, or excuse it: --allow 'NAME=REASON'. Under `prove`, --plant can settle it"
             }
         };
         let weak = [
@@ -268,7 +268,7 @@ impl Ledger {
             (
                 Status::Skipped,
                 "skipped with no --allow",
-                "run it, or name it: --allow 'NAME=REASON'",
+                "run it, or excuse it: --allow 'NAME=REASON'",
             ),
             (Status::Suspect, "suspect", settle),
         ];
