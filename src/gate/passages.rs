@@ -27,8 +27,9 @@ pub fn of_problems(context: &Context, ledger: &Ledger) -> BTreeMap<String, Passa
         let is_there = first_line + lines.len() > line;
         Some((item.place()?, Passage { first_line, lines })).filter(|_| is_there)
     };
+    let not_passed = ledger.counts().sum(|it| !matches!(it, Status::Passed | Status::Skipped));
     let problems = ledger.items().iter().filter(|item| is_in_the_files(item));
-    problems.take(MOST_IN_FULL).filter_map(passage).collect()
+    problems.take(MOST_IN_FULL.min(not_passed as usize)).filter_map(passage).collect()
 }
 
 /// The line of a lost test is one of the base.

@@ -22,9 +22,8 @@ const BACKLOG: usize = 4 << 20;
 
 const SMALL_BUFFER: usize = 8 << 10;
 const LARGE_BUFFER: usize = 128 << 10;
-/// The most that Linux gives any user by default.
-#[cfg(target_os = "linux")]
-const LARGE_PIPE: usize = 1 << 20;
+/// After this much, a stream gets the largest pipe that Linux gives. A user may have only a few.
+const FLOOD: usize = 4 << 20;
 
 /// Pipes that the supervisor closes, to wake a pump that waits for output.
 pub struct Cues {
@@ -41,6 +40,7 @@ pub struct Pump<'a> {
     watcher: &'a mut dyn Watcher,
     supervisor: Sender<Event>,
     buffer: Vec<u8>,
+    copied: usize,
 }
 
 enum Wake {
@@ -64,7 +64,15 @@ impl<'a> Pump<'a> {
         pty.iter().for_each(|(pty, _)| watcher.at_terminal(pty.columns()));
         let pty = pty.map(|(pty, command)| (pty, command, Instant::now()));
         let buffer = vec![0; SMALL_BUFFER];
-        Self { source: source.into(), pty, sink: Some(sink), watcher, supervisor, buffer }
+        Self {
+            source: source.into(),
+            pty,
+            sink: Some(sink),
+            watcher,
+            supervisor,
+            buffer,
+            copied: 0,
+        }
     }
 
     pub fn run(mut self, cues: &Cues) {
@@ -167,17 +175,20 @@ impl<'a> Pump<'a> {
                 self.tell(Event::Stop(Ending::Overrun));
             }
         }
-        if length == SMALL_BUFFER && self.buffer.len() == SMALL_BUFFER {
-            self.widen();
-        }
+        self.make_room(length);
         Ok(length)
     }
 
     /// A busy command gets room to write on while its last piece is being read.
-    fn widen(&mut self) {
-        self.buffer.resize(LARGE_BUFFER, 0);
-        #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(&self.source, LARGE_PIPE);
+    fn make_room(&mut self, length: usize) {
+        if length == SMALL_BUFFER {
+            self.buffer.resize(LARGE_BUFFER, 0);
+        }
+        if (self.copied..self.copied + length).contains(&FLOOD) {
+            #[cfg(target_os = "linux")]
+            let _ = rustix::pipe::fcntl_setpipe_size(&self.source, 1 << 20);
+        }
+        self.copied += length;
     }
 
     fn lose(&self, error: &dyn std::error::Error) -> Closed {

@@ -84,14 +84,16 @@ fn supervise(
     let outcome = thread::scope(|scope| {
         let mut supervisor = Supervisor::new(command, group, exit_cue, give_up_cue);
         command.context.signals.enrol(group, sender.clone());
-        for (source, pty, sink, watcher) in streams {
-            let pump = Pump::new(source, pty.zip(Some(group)), sink, watcher, sender.clone());
+        let [out, err] = streams.map(|(source, pty, sink, watcher)| {
             supervisor.open_streams += 1;
-            scope.spawn(move || pump.run(cues));
-        }
-        let reaper = sender.clone();
+            Pump::new(source, pty.zip(Some(group)), sink, watcher, sender.clone())
+        });
+        let (reaper, supervisor) = (sender.clone(), scope.spawn(move || supervisor.run(&events)));
         scope.spawn(move || reap(group.0, &reaper));
-        supervisor.run(&events)
+        scope.spawn(move || err.run(cues));
+        // Most results come this way, and memory is cheapest on the main thread.
+        out.run(cues);
+        supervisor.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     });
     if let Some(janitor) = command.janitor {
         group.send(Signal::KILL);

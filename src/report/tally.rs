@@ -5,6 +5,8 @@ use super::{Counts, Item, Status, secrets};
 /// The most items of one status that are kept by name.
 pub const KEPT_PER_STATUS: u64 = 100_000;
 
+const MANY: usize = 4000;
+
 /// Exact counts, and as many of the counted items as are known by name and fit.
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
@@ -85,6 +87,10 @@ impl Tally {
         if self.has_room_for_all(&other) {
             self.counts.add_all(&other.counts);
             self.kept.add_all(&other.kept);
+            // Growing in steps would copy them all each time. Room that stays unused costs nothing.
+            if self.items.len() > MANY && self.items.capacity() < 2 * KEPT_PER_STATUS as usize {
+                self.items.reserve(2 * KEPT_PER_STATUS as usize);
+            }
             self.items.append(&mut other.items);
         } else {
             self.counts.add_all(&other.unnamed());

@@ -84,6 +84,9 @@ impl Evidence {
 
     /// Says under `--debug` which source each result is from.
     pub fn log(&self) {
+        if !crate::debug::is_on() {
+            return;
+        }
         self.sessions().for_each(Session::log);
         for (runner, item) in self.unprobed_results() {
             crate::debug!("{runner} gives, with no probe, {}: {}", item.status, item.name);
