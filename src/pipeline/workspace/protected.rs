@@ -72,11 +72,10 @@ fn commands(config: &Config) -> impl Iterator<Item = &str> {
 fn scripts(command: &str, folder: &Path) -> Vec<PathBuf> {
     let line = CommandLine::parse(command);
     let moves = line.commands.iter().map(|it| it.invocation()).filter(|it| it.program == "cd");
-    let mut starts = vec![folder.to_owned()];
-    for entered in moves.filter_map(|it| it.arguments.last().copied()) {
-        let latest = starts.last().and_then(|latest| joined_within(latest, entered.as_ref()));
-        starts.extend(joined_within(folder, entered.as_ref()).into_iter().chain(latest));
-    }
+    let in_shell = moves.filter_map(|it| it.arguments.last().copied());
+    let parts: Vec<_> = parts(command).collect();
+    let in_text = parts.windows(2).filter(|pair| pair[0] == "cd").map(|pair| pair[1]);
+    let starts = [entered(folder, in_shell), entered(folder, in_text)].concat();
     let words = local_paths(command, &line);
     let paths = words.iter().flat_map(|word| starts.iter().map(move |start| (start, word)));
     // `./.` and `./x/..` are the folder that it works in, which is the subject and not a script.
@@ -86,12 +85,27 @@ fn scripts(command: &str, folder: &Path) -> Vec<PathBuf> {
     paths.filter_map(script).collect()
 }
 
-/// All that starts with `./` or `../`: the line's own words, and any part of its text, since a
-/// path may as well stand in a flag's value or in the code of another language.
+/// `folder`, and where each step leads from there or from the step before.
+fn entered<'a>(folder: &Path, steps: impl Iterator<Item = &'a str>) -> Vec<PathBuf> {
+    let mut folders = vec![folder.to_owned()];
+    for step in steps {
+        let latest = folders.last().and_then(|latest| joined_within(latest, step.as_ref()));
+        folders.extend(joined_within(folder, step.as_ref()).into_iter().chain(latest));
+    }
+    folders
+}
+
+/// A path or a `cd` may stand where the shell sees none: in a flag's value, or in the code of
+/// another language.
+fn parts(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || ";&|<>()`'\"=,".contains(c))
+        .filter(|it| !it.is_empty())
+}
+
+/// All that starts with `./` or `../`.
 fn local_paths<'a>(text: &'a str, line: &'a CommandLine) -> BTreeSet<&'a str> {
     let words = line.commands.iter().flat_map(|it| &it.words).map(String::as_str);
-    let parts = text.split(|c: char| c.is_whitespace() || ";&|<>()`'\"=,".contains(c));
-    let all = words.chain(parts).chain(text.split(['\'', '"']).skip(1));
+    let all = words.chain(parts(text)).chain(text.split(['\'', '"']).skip(1));
     all.filter(|it| it.starts_with("./") || it.starts_with("../")).collect()
 }
 
@@ -105,6 +119,7 @@ mod tests {
             |command, path: &str| scripts(command, "top".as_ref()).contains(&path.into());
         assert!(is_found("cd api && ./gradlew test", "top/api/gradlew"));
         assert!(is_found("(cd 'web app'; cd ci; ./run)", "top/web app/ci/run"));
+        assert!(is_found("python3 -c \"run('cd ci && ./check.sh')\"", "top/ci/check.sh"));
         assert!(!is_found("abcd api && ./gradlew", "top/api/gradlew"));
         assert!(!is_found("cd api && eslint ./", "top/api"));
     }
