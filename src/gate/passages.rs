@@ -23,7 +23,8 @@ pub fn of_problems(context: &Context, ledger: &Ledger) -> BTreeMap<String, Passa
         let text = texts.entry(path).or_insert_with_key(|path| read(context, ledger, path));
         let first_line = line.saturating_sub(LINES_BEFORE).max(1);
         let lines = text.as_ref()?.lines().take(line + LINES_AFTER).skip(first_line - 1);
-        let lines: Vec<_> = lines.map(|it| shorten(&secrets::mask(it), LINE_BYTES)).collect();
+        let lines: Vec<_> =
+            lines.map(|it| shorten(&secrets::mask_source(it), LINE_BYTES)).collect();
         let is_there = first_line + lines.len() > line;
         Some((item.place()?, Passage { first_line, lines })).filter(|_| is_there)
     };

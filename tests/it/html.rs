@@ -72,6 +72,21 @@ fn a_check_holds_the_reports_of_its_parts_with_their_source() {
 }
 
 #[test]
+fn a_credential_that_is_written_in_a_test_stays_off_the_page() {
+    let source = "password = 'elm-7Qx-9zR'\nlogin(api_token=\"oak4Hq2Lm\", user='ash-5Kd')\n\
+        secret: str = \"fir8Tb55\"\nhead = {'X-Api-Key': 'yew3Wc71', 'token': 'abc'}\n";
+    let case = "<testcase name='pays' file='test_pay.py' line='2'><failure/></testcase>";
+    let project = Project::new()
+        .file("test_pay.py", source)
+        .file("junit.xml", format!("<testsuite>{case}</testsuite>"));
+    let page = page(&project, "reports junit.xml");
+    for hidden in ["elm-7Qx", "oak4Hq2Lm", "fir8Tb55", "yew3Wc71"] {
+        assert!(!page.contains(hidden), "{hidden}");
+    }
+    assert_in_order(&page, &["password = ", "ash-5Kd", "abc"]);
+}
+
+#[test]
 fn a_failed_test_shows_its_source_if_that_is_the_projects_own() {
     let source = "def test_pays():\n    key = 'Tr0ub4dor-and-3'\n    assert pay(key) < 2\n";
     let project = Project::new().var("SHOP_TOKEN", "Tr0ub4dor-and-3");

@@ -3,7 +3,7 @@
 use super::suite::{ALL, Suite};
 use super::survivor::{Survivor, explain};
 use crate::inventory::TestId;
-use crate::report::secrets::mask;
+use crate::report::secrets::mask_source;
 use crate::report::view::{Excerpt, Mark};
 use crate::report::words::shorten;
 use crate::report::{Item, Status};
@@ -18,7 +18,7 @@ pub fn item(suite: &Suite<'_>, id: TestId, status: Status) -> Item {
 }
 
 pub fn quoted(source: &str) -> String {
-    shorten(&mask(source.lines().next().unwrap_or_default()), LINE_WIDTH / 2)
+    shorten(&mask_source(source.lines().next().unwrap_or_default()), LINE_WIDTH / 2)
 }
 
 pub fn none_reached() -> Item {
@@ -47,7 +47,7 @@ pub fn blind(suite: &Suite<'_>, id: TestId, cause: Option<&str>) -> Option<Item>
     let lines: Vec<_> = suite.text(file).lines().collect();
     let excerpt = |first: usize, last: usize, marked: &[(usize, &'static str)]| {
         let shown = lines.iter().take(last).skip(first.saturating_sub(1));
-        let shown: Vec<_> = shown.map(|line| shorten(&mask(line), LINE_WIDTH)).collect();
+        let shown: Vec<_> = shown.map(|line| shorten(&mask_source(line), LINE_WIDTH)).collect();
         let marks = marked.iter().filter_map(|&(number, label)| {
             let line = number.checked_sub(first)?;
             let text = shown.get(line)?;

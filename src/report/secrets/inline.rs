@@ -1,10 +1,12 @@
 //! Secrets that no variable holds, and that a text shows by its form.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use memchr::{memchr_iter, memmem};
+use regex::Regex;
 
-use super::names::{is_secret_name, is_words, looks_random};
+use super::names::{is_ordinary, is_secret_name, is_words, looks_random};
 
 /// One quick look, since most texts are the names of tests: each form has a `=`, a `:/`, or the end
 /// of `Authorization:`.
@@ -92,6 +94,17 @@ pub fn after_names(text: &[u8], spans: &mut Vec<Range<usize>>) {
             spans.extend(looks_random(value).then_some(start..done));
         }
     }
+}
+
+/// The text of `password = "..."`, `token: '...'` and the like, in any language.
+pub fn named_literals(line: &str) -> Vec<Range<usize>> {
+    static NAMED: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let sign = r"(?::\s*&?\w+\s*=|[:=]=?|=>)";
+        Regex::new(&format!(r#"(?-u:([\w-]+)["'\]]*\s*{sign}\s*[bru]?)(?:"([^"]*)|'([^']*))"#)).ok()
+    });
+    let found = NAMED.iter().flat_map(|named| named.captures_iter(line));
+    let texts = found.filter(|it| is_secret_name(&it[1])).filter_map(|it| it.get(2).or(it.get(3)));
+    texts.filter(|text| !is_ordinary(text.as_str())).map(|text| text.range()).collect()
 }
 
 /// The text up to the first space, control character, invalid byte or one of `ends`.

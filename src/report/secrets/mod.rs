@@ -76,6 +76,13 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// As [`mask`], for a line of source, where a text that is given a secret's name is one.
+pub fn mask_source(line: &str) -> String {
+    let masked = mask(line);
+    let literals = inline::named_literals(&masked);
+    String::from_utf8_lossy(&replace(masked.as_bytes(), &literals)).into_owned()
+}
+
 /// False only if [`mask`] would change no part of this text.
 pub fn may_be_in(text: &str) -> bool {
     let known = KNOWN.read().unwrap_or_else(PoisonError::into_inner);
