@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 use super::finding::{self, item};
 use super::rounds::{Rounds, Sorted};
-use super::suite::{Place, has_word};
+use super::suite::{Place, has_identifier};
 use super::survivor::{Survivor, explain};
 use crate::inventory::{Language, Role, Standing, TestId};
 use crate::report::{Item, Status, Untrusted};
@@ -111,7 +111,7 @@ fn unheard_item(rounds: &Rounds<'_, '_>, id: TestId) -> Option<Item> {
         // An import or an assignment may have given its name to another function.
         Language::Python => {
             let text = suite.text(file);
-            !has_word(text.get(test.span.end..)?, &test.name.text)
+            !has_identifier(text.get(test.span.end..)?, &test.name.text)
         }
         language => language == Language::JavaScript,
     };

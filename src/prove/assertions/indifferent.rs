@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashSet};
 use super::finding::item;
 use super::functions::{Answer, function_starts, is_dynamic, return_at_once};
 use super::rounds::{Cases, Rounds, cases};
-use super::suite::{has_word as names, is_test_support, module_name, split_call};
+use super::suite::{has_identifier, is_test_support, module_name, split_call};
 use crate::inventory::{Language, TestId};
 use crate::report::{Item, Status, Untrusted};
 use crate::syntax::name::has_word;
@@ -43,8 +43,9 @@ pub fn try_answers(
         let sites = function_starts(&path, &text, |name| {
             let name = split_call(name).1;
             let ids = callers.get(name).into_iter().flatten();
-            let ids: Vec<_> =
-                ids.filter(|id| names(suite.text(suite.get(**id).0), module_name(&path))).collect();
+            let ids: Vec<_> = ids
+                .filter(|id| has_identifier(suite.text(suite.get(**id).0), module_name(&path)))
+                .collect();
             left.extend(ids.iter().map(|id| (**id, name.to_owned())));
             !ids.is_empty()
         });

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::functions::{first_statement, outermost};
 use super::rounds::Rounds;
-use super::suite::{Suite, has_word, is_test_side, is_test_support, module_name, split_call};
+use super::suite::{Suite, has_identifier, is_test_side, is_test_support, module_name, split_call};
 use crate::inventory::{Assertion, Language, TestFile, folder, make_fail};
 use crate::process::{cores, in_parallel};
 use crate::prove::planting::Texts;
@@ -154,7 +154,7 @@ fn calls(
     if Language::of(path) != Some(language) {
         false
     } else if let Some(owner) = owner {
-        has_word(text, owner.text().split('<').next().unwrap_or_default())
+        has_identifier(text, owner.text().split('<').next().unwrap_or_default())
     } else {
         // A package passes on the functions of its modules, and Node finds a folder's entry.
         let package = folder(path).rsplit('/').find(|it| !it.is_empty()).unwrap_or_default();
@@ -165,7 +165,7 @@ fn calls(
                 .any(|it| matches!(it, ".." | "../") || it.contains("./index")),
             _ => false,
         };
-        let is_in_sight = has_word(text, module)
+        let is_in_sight = has_identifier(text, module)
             || is_passed_on
             || language == Language::Rust
             || (language == Language::Go && folder(path) == folder(&caller.file.path));

@@ -172,7 +172,7 @@ impl<'t> Suite<'t> {
                 && matches!(file.language, Language::Python | Language::JavaScript | Language::Go);
             let is_in_sight = home.path == file.path
                 || (file.language == Language::Go && folder(&home.path) == folder(&file.path))
-                || has_word(self.text(file), module_name(&home.path));
+                || has_identifier(self.text(file), module_name(&home.path));
             is_in_sight
                 && match qualifier {
                     "" => !needs_receiver,
@@ -272,7 +272,7 @@ pub fn module_name(path: &str) -> &str {
     names.find(|name| !is_entry(name)).unwrap_or_default()
 }
 
-pub fn has_word(text: &str, word: &str) -> bool {
+pub fn has_identifier(text: &str, word: &str) -> bool {
     let is_inner = |c: char| c.is_alphanumeric() || c == '_';
     !word.is_empty()
         && text.match_indices(word).any(|(at, _)| {

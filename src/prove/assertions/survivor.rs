@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::claim::claims;
-use super::suite::{Suite, has_word, split_call};
+use super::suite::{Suite, has_identifier, split_call};
 use crate::inventory::{Assertion, Body, Cause, Helper, Language, TestFile, TestId};
 use crate::syntax::name::is_in;
 use crate::syntax::source::branches::is_block;
@@ -99,7 +99,7 @@ fn expects_error(suite: &Suite<'_>, id: TestId) -> bool {
     let sets_rule =
         |calls: &[Box<str>]| calls.iter().any(|it| split_call(it).1.starts_with("expect"));
     file.language == Language::Java
-        && (["expected", "expectedExceptions"].iter().any(|it| has_word(head, it))
+        && (["expected", "expectedExceptions"].iter().any(|it| has_identifier(head, it))
             || sets_rule(&test.body.calls)
             || suite.possible_helpers(id).iter().any(|(_, it)| sets_rule(&it.body.calls)))
 }
@@ -117,7 +117,7 @@ fn delegates(suite: &Suite<'_>, id: TestId) -> bool {
         let definition = format!("macro_rules! {name}");
         body.contains(&format!("{name}!"))
             && test.body.assertions.iter().all(|it| it.callee != name)
-            && suite.written.files.iter().any(|it| has_word(suite.text(it), &definition))
+            && suite.written.files.iter().any(|it| has_identifier(suite.text(it), &definition))
     };
     let mut called = test.body.calls.iter().map(|it| split_call(it).1);
     match file.language {
@@ -164,7 +164,8 @@ pub fn is_only_reached_to_fail(tree: &Tree<'_>, assertion: &Assertion) -> bool {
     let repeats_question = assertion.conditions.first().is_some_and(|asked| {
         let question = asked.question.trim_matches(['(', ')']).replace("!==", "!=");
         let is_compared = |side: &str| {
-            !matches!(side, "None" | "null" | "nil" | "undefined" | "0") && has_word(source, side)
+            !matches!(side, "None" | "null" | "nil" | "undefined" | "0")
+                && has_identifier(source, side)
         };
         question
             .split_once("!=")

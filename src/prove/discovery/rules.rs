@@ -55,9 +55,9 @@ impl Candidate {
         let has_source = |paths: &[PathBuf]| paths.iter().any(|path| is_source(path));
         let sign = if paths.is_empty() {
             return None;
-        } else if has_word(&glob, SURE_WORDS) {
+        } else if glob_has_word(&glob, SURE_WORDS) {
             Sign::Name
-        } else if has_word(&glob, LIKELY_WORDS) || paths.iter().all(is_in_rules) {
+        } else if glob_has_word(&glob, LIKELY_WORDS) || paths.iter().all(is_in_rules) {
             Sign::Hint
         } else if has_source(&paths) {
             return None;
@@ -76,7 +76,7 @@ pub fn matcher(glob: &str) -> Option<GlobMatcher> {
     Some(glob.ok()?.compile_matcher())
 }
 
-fn has_word(glob: &str, wanted: &str) -> bool {
+fn glob_has_word(glob: &str, wanted: &str) -> bool {
     // `*.md5` and `*.sha256` are sums, and `*.md` is not.
     let sums = ["md5", "sha1", "sha256", "sha512"];
     let glob = sums.iter().fold(glob.to_lowercase(), |glob, sum| glob.replace(sum, "sum"));
@@ -87,7 +87,7 @@ fn has_word(glob: &str, wanted: &str) -> bool {
 }
 
 fn sounds_like_rules(glob: &str) -> bool {
-    has_word(glob, SURE_WORDS) || has_word(glob, LIKELY_WORDS)
+    glob_has_word(glob, SURE_WORDS) || glob_has_word(glob, LIKELY_WORDS)
 }
 
 pub fn is_source(path: &Path) -> bool {
