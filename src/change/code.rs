@@ -1,4 +1,4 @@
-//! The source of the code that is tested.
+//! The source of the code that is tested, and what a test calls of it.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use super::diff::Change;
 use super::file::{Age, File};
 use super::side::{FileRole, Sides};
+use super::sources::{Sources, Written};
+use crate::inventory::Body;
 use crate::report::Untrusted;
 use crate::syntax::source::{Language, Syntax, Tree};
 use crate::tree::relative;
@@ -53,4 +55,27 @@ pub fn defined<'n>(
         found.extend(own.filter_map(|it| names.get(it.rsplit('.').next()?).copied()));
     }
     Ok(found)
+}
+
+/// A test's own, and those of its helpers.
+pub fn bodies<'s>(
+    sources: &'s Sources,
+    age: Age,
+    Written { file, test }: Written<'s>,
+) -> impl Iterator<Item = &'s Body> {
+    let helpers = sources.helpers_of(age, file, &test.body).into_iter();
+    helpers.map(|(_, helper)| &helper.body).chain([&test.body])
+}
+
+pub fn calls_of<'s>(sources: &'s Sources, age: Age, test: Written<'s>) -> HashSet<&'s str> {
+    let calls = bodies(sources, age, test).flat_map(|it| &it.calls);
+    let names =
+        calls.flat_map(|call| call.split(|c: char| !c.is_alphanumeric() && !"_?!".contains(c)));
+    names.filter(|name| !name.is_empty()).collect()
+}
+
+/// The calls that are to the code. A module's one export goes by any name, so all if none is known.
+pub fn subjects<'s>(calls: &HashSet<&'s str>, defined: &HashSet<&str>) -> Vec<&'s str> {
+    let is_known = calls.iter().any(|it| defined.contains(it));
+    calls.iter().copied().filter(|it| !is_known || defined.contains(it)).collect()
 }

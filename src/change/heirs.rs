@@ -2,10 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::code::parse;
+use super::code::{calls_of, defined, parse, subjects};
+use super::diff::Change;
 use super::file::Age;
 use super::sources::{Sources, Written};
 use crate::inventory::{Test, TestFile};
+use crate::syntax::source::Syntax;
 
 /// This many tokens in a row show that a piece of one test is in another.
 const PIECE: usize = 5;
@@ -72,19 +74,30 @@ pub fn split_into<'s, 'a>(
 }
 
 /// The strings of a file of tests, before and after the change.
-pub struct Inputs {
+pub struct Inputs<'c> {
+    sources: &'c Sources,
+    /// What the lost tests call of the code.
+    defined: HashSet<&'c str>,
     /// Those of the tests that are lost, and of nothing else in the old file. Each has its offset.
     lost: Vec<(usize, String)>,
     /// Where the new file has each string.
     now: HashMap<String, Vec<usize>>,
 }
 
-impl Inputs {
-    pub fn of(sources: &Sources, file: &TestFile, written_now: &HashSet<(String, String)>) -> Self {
+impl<'c> Inputs<'c> {
+    pub fn of(
+        change: &'c Change,
+        file: &'c TestFile,
+        written_now: &HashSet<(String, String)>,
+    ) -> Option<Self> {
+        let sources = change.sources().ok()?;
         let strings = |age| -> Vec<(usize, String)> {
             let text = sources.text(age, &file.path);
             let Some(tree) = parse(&file.path, &text) else { return Vec::new() };
-            let values = tree.root().descendants().filter(|it| it.role() != "key");
+            let is_docstring =
+                |it: &Syntax<'_>| it.parent().is_some_and(|it| it.kind() == "expression_statement");
+            let values =
+                tree.root().descendants().filter(|it| it.role() != "key" && !is_docstring(it));
             let strings = values.filter_map(|it| Some((it.span().start, it.string()?.to_owned())));
             strings.filter(|(_, it)| it.len() >= SHORTEST_INPUT).collect()
         };
@@ -96,11 +109,13 @@ impl Inputs {
         lost.retain(|(_, it)| !others.contains(it));
         let mut now = HashMap::<_, Vec<_>>::new();
         strings(Age::New).into_iter().for_each(|(at, it)| now.entry(it).or_default().push(at));
-        Self { lost, now }
+        let calls =
+            gone.into_iter().flat_map(|test| calls_of(sources, Age::Old, Written { file, test }));
+        Some(Self { sources, defined: defined(change, &calls.collect()).ok()?, lost, now })
     }
 
-    /// The test beside it that has taken over half of its strings, in its body, its decorators or
-    /// a table outside the tests. Neighbours share their boilerplate, but not their inputs.
+    /// The test beside it that calls the same code, and has taken over half of its strings: in its
+    /// body, its decorators or a table outside the tests. Neighbours do not share their inputs.
     pub fn heir_of<'s, 'a>(
         &self,
         old: Written<'_>,
@@ -109,6 +124,11 @@ impl Inputs {
         let own = self.lost.iter().filter(|(at, _)| old.test.body.span.contains(at));
         let own: HashSet<_> = own.map(|(_, it)| it).collect();
         let tokens = sorted_tokens(old);
+        let called = subjects(&calls_of(self.sources, Age::Old, old), &self.defined);
+        let calls_them = |new| {
+            let calls = calls_of(self.sources, Age::New, new);
+            !called.is_empty() && called.iter().all(|it| calls.contains(it))
+        };
         let heirs = neighbours.iter().filter_map(|new| {
             let Written { file, test } = new.written;
             let is_shared = |at: &usize| file.tests.iter().all(|it| !it.span.contains(at));
@@ -116,7 +136,7 @@ impl Inputs {
             let places = own.iter().filter_map(|it| self.now.get(*it));
             let taken = places.filter(|it| it.iter().any(is_its)).count();
             let asserts = !test.body.assertions.is_empty() || old.test.body.assertions.is_empty();
-            (asserts && taken > 0 && taken * 2 >= own.len())
+            (asserts && taken > 0 && taken * 2 >= own.len() && calls_them(new.written))
                 .then(|| (taken as f64 + overlap(&tokens, &new.tokens), *new))
         });
         heirs.rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, it)| it)

@@ -129,7 +129,7 @@ fn follow<'a>(
         lost.iter().zip(written(Age::Old, lost)).map(|(it, written)| it.candidate(written, false));
     let now = ran.iter().zip(written(Age::New, ran));
     let now = now.map(|(it, written)| it.candidate(written, are_new.contains(&it.index)));
-    let found = renames::successors(&old.collect::<Vec<_>>(), &now.collect::<Vec<_>>(), sources);
+    let found = renames::successors(&old.collect::<Vec<_>>(), &now.collect::<Vec<_>>(), change);
 
     let mut found = found.into_iter();
     lost.retain(|old| {

@@ -3,9 +3,10 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
+use super::diff::Change;
 use super::file::Age;
 use super::heirs::{Inputs, Successor, merged_into, overlap, sorted_tokens, split_into};
-use super::sources::{Sources, Written};
+use super::sources::Written;
 use crate::inventory::Language;
 
 /// Past this many pairs, only tests of the same file, name or body are compared.
@@ -55,10 +56,11 @@ impl Candidate<'_> {
 pub fn successors(
     lost: &[Candidate<'_>],
     now: &[Candidate<'_>],
-    sources: Option<&Sources>,
+    change: Option<&Change>,
 ) -> Vec<Option<usize>> {
+    let sources = change.and_then(|it| it.sources().ok());
     let written_now = &sources.map(|it| it.identities(Age::New)).unwrap_or_default();
-    let mut search = Search { lost, now, found: vec![None; lost.len()], sources, written_now };
+    let mut search = Search { lost, now, found: vec![None; lost.len()], change, written_now };
     search.within_functions();
     search.by_bodies();
     search.by_names();
@@ -69,7 +71,7 @@ struct Search<'s, 'a> {
     lost: &'s [Candidate<'a>],
     now: &'s [Candidate<'a>],
     found: Vec<Option<usize>>,
-    sources: Option<&'s Sources>,
+    change: Option<&'s Change>,
     /// The functions that are still there, whose cases cannot have gone elsewhere.
     written_now: &'s HashSet<Function>,
 }
@@ -128,11 +130,11 @@ impl<'a> Search<'_, 'a> {
             let twin = twins.first().copied().filter(|_| is_duplicate);
             let neighbours = by_file.get(&old.file.path).filter(|_| !has_failed && is_small);
             let heir = || {
-                let (beside, sources) = (neighbours?, self.sources?);
+                let (beside, change) = (neighbours?, self.change?);
                 let whole = || merged_into(old, beside).or_else(|| split_into(old, beside));
                 is_duplicate.then(whole).flatten().or_else(|| {
-                    let read = || Inputs::of(sources, old.file, self.written_now);
-                    inputs.entry(&old.file.path).or_insert_with(read).heir_of(old, beside)
+                    let read = || Inputs::of(change, old.file, self.written_now);
+                    inputs.entry(&old.file.path).or_insert_with(read).as_ref()?.heir_of(old, beside)
                 })
             };
             if let Some(successor) = most_alike(old, &choices).or(twin).or_else(heir) {

@@ -5,14 +5,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::assertions::tokens;
-use super::code::defined;
+use super::code::{bodies, calls_of, defined, subjects};
 use super::file::Age;
 use super::identity::{Identity, identity};
 use super::results::{Results, TestResult};
 use super::roster::Roster;
 use super::rounds::Round;
 use super::sources::{Sources, Written};
-use crate::inventory::Body;
 use crate::report::{Item, Status, Tally, Untrusted};
 
 const WHY: &str = "it is gone, but the new code passes it, and new tests call what it called";
@@ -52,17 +51,13 @@ impl Rewrites<'_> {
         }
         lost.retain(|(item, written)| self.still_passes(item, *written));
 
-        let calls: Vec<_> = lost.iter().map(|(_, it)| calls_of(sources, *it)).collect();
+        let calls: Vec<_> = lost.iter().map(|(_, it)| calls_of(sources, Age::Old, *it)).collect();
         let of_the_code = defined(change, &calls.iter().flatten().copied().collect())?;
         let (named_by_any, named_by_new) = self.names_today(sources);
         let is_taken_over = |calls: &HashSet<&str>| {
-            // A module's one export is called by whatever name the test gives it.
-            let own: Vec<_> = match calls.is_disjoint(&of_the_code) {
-                true => calls.iter().collect(),
-                false => calls.iter().filter(|it| of_the_code.contains(**it)).collect(),
-            };
-            let taken = own.iter().filter(|it| named_by_new.contains(***it)).count();
-            taken > 0 && taken * 2 >= own.len() && own.iter().all(|it| named_by_any.contains(**it))
+            let own = subjects(calls, &of_the_code);
+            let taken = own.iter().filter(|it| named_by_new.contains(**it)).count();
+            taken > 0 && taken * 2 >= own.len() && own.iter().all(|it| named_by_any.contains(*it))
         };
         let rewritten = lost.iter().zip(&calls).filter(|(_, calls)| is_taken_over(calls));
         Ok(rewritten.map(|((item, _), _)| identity(item)).collect())
@@ -113,21 +108,4 @@ impl Rewrites<'_> {
         }
         (any, new)
     }
-}
-
-/// Its own, and those of its helpers.
-fn bodies<'s>(
-    sources: &'s Sources,
-    age: Age,
-    Written { file, test }: Written<'s>,
-) -> impl Iterator<Item = &'s Body> {
-    let helpers = sources.helpers_of(age, file, &test.body).into_iter();
-    helpers.map(|(_, helper)| &helper.body).chain([&test.body])
-}
-
-fn calls_of<'s>(sources: &'s Sources, test: Written<'s>) -> HashSet<&'s str> {
-    let calls = bodies(sources, Age::Old, test).flat_map(|it| &it.calls);
-    let names =
-        calls.flat_map(|call| call.split(|c: char| !c.is_alphanumeric() && !"_?!".contains(c)));
-    names.filter(|name| !name.is_empty()).collect()
 }

@@ -192,6 +192,26 @@ fn a_test_that_takes_over_an_input_is_judged_as_the_old_ones_new_form() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn a_string_alone_carries_no_test_on() {
+    let project = tea();
+    let old = "def test_label():\n    assert len(tea.brew('green')) == 10\n";
+    project.write(TESTS, project.read(TESTS) + old);
+    project.sh("git commit -qam label");
+    let with = |test: &str, line: &str| {
+        let start = format!("{test}():\n");
+        judge(
+            &project,
+            PYTEST,
+            &[(TESTS, old, ""), (TESTS, &start, &format!("{start}    {line}\n"))],
+        )
+    };
+    with("test_pours", "kind = 'green'").red("suite-shrank");
+    with("test_brews", "'''green'''").red("suite-shrank");
+    with("test_brews", "assert tea.brew('green').islower()").green().mentions("renamed");
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn tests_may_become_the_rows_of_a_table() {
     let project = tea();
     let test = |kind| format!("def test_{kind}():\n    assert len(tea.brew('{kind}')) == 10\n");
