@@ -23,6 +23,7 @@ use crate::report::{Reason, Untrusted};
 use crate::syntax::Text;
 use crate::syntax::name::{has_word, is_in};
 use crate::tree::Git;
+use crate::workflow::Host;
 
 const SIZE_LIMIT: u64 = 8 * MIB;
 
@@ -220,7 +221,12 @@ fn ignored(context: &Context) -> Result<HashSet<PathBuf>, Untrusted> {
     let kept: HashSet<_> = walk.build().flatten().map(DirEntry::into_path).collect();
     let listed = kept.iter().filter(|path| !path.is_symlink()).flat_map(|path| path.read_dir());
     let paths = listed.flatten().flatten().map(|entry| entry.path());
-    Ok(paths.filter(|path| !kept.contains(path)).collect())
+    // Nothing generates a CI file, and without it every script would count as run.
+    let is_of_ci = |path: &Path| {
+        let name = context.display(path);
+        is_in(".github .github/workflows .circleci", &name) || Host::is_entry(&name)
+    };
+    Ok(paths.filter(|path| !kept.contains(path) && !is_of_ci(path)).collect())
 }
 
 fn ignored_by(git: &Git, context: &Context) -> Result<HashSet<PathBuf>, Untrusted> {

@@ -63,6 +63,11 @@ impl<'a> Project<'a> {
         read_text(context, path.as_ref(), MIB).ok()
     }
 
+    /// Whether a file or folder may be there. What lies outside the project is not known.
+    pub fn has(&self, path: &str) -> bool {
+        path.starts_with("..") || self.context.is_none_or(|it| it.path(path).exists())
+    }
+
     /// Takes in what the steps, recipes and package scripts run.
     pub fn learn(&mut self, runs: Vec<Run>) {
         self.starts = Starts::of(&self.libraries, &runs, &self.runs_of_scripts);

@@ -152,7 +152,7 @@ fn a_script_that_generates_is_a_gate_script_only_when_it_checks() {
 #[test]
 fn a_final_job_may_be_skipped_where_an_action_judges_every_job() {
     let gate = "on: pull_request\njobs:\n  unit: {steps: [run: tox]}\n  \
-        done: {needs: unit, steps: [run: echo ok]}\n";
+        ci-ok: {needs: unit, steps: [run: echo ok]}\n";
     let project = Project::new().file(".github/workflows/ci.yml", gate);
     let all = ".github/workflows/all.yml";
     let project = project.file(all, workflow("      - run: echo upsidr/merge-gatekeeper\n"));

@@ -3,11 +3,11 @@
 use crate::lint_reach::{CI, statuses, workflow};
 use crate::support::Project;
 
-const OTHER: &str = ".github/workflows/other.yml";
+pub const OTHER: &str = ".github/workflows/other.yml";
 
 /// For each strict command in another workflow and each lenient one, the status of the finding.
 #[track_caller]
-fn pairs(project: &Project, item: &str, cases: &[(&str, &str, &str)]) {
+pub fn pairs(project: &Project, item: &str, cases: &[(&str, &str, &str)]) {
     for (strict, lenient, wanted) in cases {
         project.write(OTHER, workflow(&[strict]));
         statuses(project, &format!("{CI}:{item}"), &[(lenient, wanted)]);
@@ -17,7 +17,7 @@ fn pairs(project: &Project, item: &str, cases: &[(&str, &str, &str)]) {
 #[test]
 fn a_second_run_of_tests_that_ci_enforces() {
     pairs(
-        &Project::new(),
+        &Project::new().file("web/a.js", ""),
         "6:forced-success",
         &[
             ("pytest", "pytest --cov src --cov-report xml || true", "suspect"),
@@ -25,7 +25,7 @@ fn a_second_run_of_tests_that_ci_enforces() {
             ("pytest || true", "pytest --cov || true", "failed"),
             ("pytest tests", "pytest tests/api --junitxml=a.xml || true", "suspect"),
             ("pytest tests/unit", "pytest tests/api --junitxml=a.xml || true", "failed"),
-            ("pytest", "pytest -m slow --junitxml=a.xml || true", "failed"),
+            ("pytest", "pytest -m slow --junitxml=a.xml || true", "suspect"),
             ("pytest tests/unit", "pytest tests/api --cov || true", "suspect"),
             ("pytest -q", "pytest || true", "suspect"),
             ("pytest", "pytest tests/api -k pay || true", "suspect"),
@@ -79,11 +79,6 @@ fn a_scanner_that_is_run_for_its_report() {
     );
     let lenient = "flake8 --exit-zero --statistics";
     pairs(&project, "6:never-fails", &[("flake8", lenient, "suspect"), ("ls", lenient, "failed")]);
-}
-
-#[test]
-fn a_slip_is_not_excused_by_a_run_in_another_workflow() {
-    pairs(&Project::new(), "6:pipe-status", &[("pytest", "pytest | tee log", "failed")]);
 }
 
 #[test]
@@ -203,9 +198,9 @@ fn a_lenient_line_of_a_script_with_another_job() {
 }
 
 #[test]
-fn tests_on_one_system_do_not_stand_for_a_matrix() {
+fn tests_on_one_system_do_not_stand_for_those_on_another() {
     let project = Project::new().file(OTHER, workflow(&["tox"]));
-    for (machine, wanted) in [("${{ matrix.os }}", "failed"), ("ubuntu-22.04", "suspect")] {
+    for (machine, wanted) in [("macos-14", "failed"), ("${{ matrix.os }}", "suspect")] {
         project.write(CI, workflow(&["tox || true"]).replace("ubuntu-latest", machine));
         project.judge("lint").item(&format!("{CI}:6:forced-success"), wanted);
     }

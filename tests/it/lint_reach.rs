@@ -197,7 +197,7 @@ fn second_job(first: &str, id: &str, machine: &str, step: &str) -> String {
 
 #[test]
 fn a_run_that_records_what_another_enforces_loses_nothing() {
-    let project = Project::new();
+    let project = Project::new().file("web/a.txt", "");
     for (machine, step, is_lost) in [
         ("ubuntu-latest", "run: pytest tests/speed > times.txt || true", false),
         (

@@ -33,6 +33,7 @@ fn a_step_that_is_openly_advisory() {
         &[
             ("{run: mypy ., continue-on-error: true} # informational", "suspect"),
             ("{run: mypy ., continue-on-error: true} # for now", "failed"),
+            ("{run: mypy ., continue-on-error: true} # needs the optional stubs", "failed"),
         ],
     );
     first_step(&project, "pipe-status", &[("{name: Nightly, run: tox | tee log}", "failed")]);
@@ -71,11 +72,13 @@ fn a_run_whose_result_goes_into_a_report() {
             ("run: npm audit || true\nrun: bandit . > a.json || true", "failed"),
             ("run: mypy . --html-report out || true", "suspect"),
             ("run: ruff check . || true\nrun: git commit -am tidy", "suspect"),
-            ("run: pytest > out.txt || true\nrun: cat out.txt >> $GITHUB_STEP_SUMMARY", "suspect"),
-            ("run: pytest > out.txt || true\nrun: cat other.txt", "failed"),
+            ("run: pytest > out.txt || true\nrun: cat out.txt >> $GITHUB_STEP_SUMMARY", "failed"),
+            ("run: pytest > out.txt || true\nrun: cat out.txt\nrun: jest", "suspect"),
+            ("run: pytest || true; echo Done >> $GITHUB_STEP_SUMMARY", "failed"),
+            ("run: pytest > out.txt || true\nrun: cat other.txt\nrun: jest", "failed"),
         ],
     );
-    let lenient = "{id: a, run: tox, continue-on-error: true}";
+    let lenient = "{id: a, run: mypy ., continue-on-error: true}";
     first_step(
         &project,
         "continue-on-error",
@@ -94,7 +97,7 @@ fn a_check_that_a_later_step_or_a_hook_enforces() {
         &[
             ("run: npm audit || true\nrun: cd api && npm audit api", "suspect"),
             ("run: npm audit || true\nrun: cd api && npm test", "failed"),
-            ("run: pytest --junitxml=a.xml || true\nrun: test $(./count) = 0", "suspect"),
+            ("run: pytest --junitxml=a.xml || true\nrun: test -f a.whl || exit 1", "failed"),
             ("run: pytest --junitxml=a.xml || true\nrun: ./count", "failed"),
             ("run: pytest --cov || true\nrun: test $(./count) = 0", "failed"),
             ("run: mypy . || true\nrun: pre-commit run -a", "suspect"),

@@ -32,6 +32,7 @@ mod lint;
 mod lint_against_sh;
 mod lint_disguises;
 mod lint_doubts;
+mod lint_elsewhere;
 mod lint_gaps;
 mod lint_lists;
 mod lint_reach;

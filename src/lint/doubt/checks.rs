@@ -2,12 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::dead::is_in_dead_branch;
 use super::signs::Signs;
-use super::subject::{Subject, is_of_tests, package_script};
-use crate::command::{Tool, ToolKind};
+use super::subject::{Package, PackageScript, Subject, is_of_tests};
+use crate::command::{Tool, ToolKind, file_name};
 use crate::lint::check::Basis;
 use crate::lint::check::names::{leads_with_check, mentions_check, runs_tests};
-use crate::lint::flow::{Call, Output, StatusUse};
+use crate::lint::flow::{Call, Cause, Output, StatusUse};
 use crate::lint::host::ci::{TracedJob, TracedStep};
 use crate::lint::host::{self, Facts};
 use crate::lint::parsed::{Content, Parsed};
@@ -15,12 +16,16 @@ use crate::lint::project::Project;
 use crate::lint::purpose::{is_for_a_report, is_no_gate, measures_coverage};
 use crate::lint::reach::{Reach, folder_of};
 use crate::lint::rule::Lapse;
+use crate::lint::scope::is_known;
 use crate::process::{cores, in_parallel};
 use crate::syntax::expression::Function;
-use crate::syntax::name::{has_word, joined_path};
+use crate::syntax::name::{has_word, is_in, joined_path};
+use crate::workflow::Work;
 
 /// The most runs that are looked at below one script or target.
 const MOST_WITHIN: usize = 32;
+/// In bytes. A step is parsed again for each check that it lets fail.
+const LONGEST_STEP: usize = 16 * 1024;
 /// The most other commands that a script needs to set up its checks.
 const MOST_OTHERS: usize = 8;
 
@@ -40,6 +45,12 @@ pub struct Run<'a> {
     pub job: Option<InJob>,
     /// Whether it is a scanner's action with the exit code 0, which then lists what it finds.
     pub is_listing_action: bool,
+    /// Whether only the Windows legs of its matrix lose its status.
+    pub is_kept_on_other_legs: bool,
+    /// Whether its folder is missing, or its branch is not taken.
+    pub is_dead: bool,
+    /// Whether `folder` is certain.
+    is_placed: bool,
     is_in_script: bool,
     /// How many commands around it are no checks.
     others: usize,
@@ -48,12 +59,13 @@ pub struct Run<'a> {
 #[derive(Clone, Copy)]
 pub struct InJob {
     system: Option<&'static str>,
-    has_many_systems: bool,
     is_for_pull_requests: bool,
     /// Whether its triggers are known, and a pull request is not among them.
     is_late: bool,
     /// Whether a job that needs it fetches artifacts, and may fail on them.
     pub is_judged_later: bool,
+    /// Whether its workflow also calls the checks of another repository, which are not read.
+    pub has_unread_checks: bool,
 }
 
 /// What a command starts.
@@ -69,22 +81,30 @@ pub struct Checks<'a> {
     runs: Vec<Run<'a>>,
     by_place: HashMap<(&'a str, usize), usize>,
     /// By their file and their target or package script, if that does any work. A script has no name.
+    /// With no file, it is that script in every package.
     by_owner: HashMap<(String, String), Vec<usize>>,
     packages: HashSet<&'a str>,
+    /// The file of each package, by its name.
+    by_name: HashMap<&'a str, &'a str>,
 }
 
 impl<'a> Checks<'a> {
     pub fn of(files: &[&'a Parsed<'_>], project: &Project<'_>, reach: Option<&Reach<'_>>) -> Self {
         let mut files = files.to_vec();
-        files.retain(|it| reach.is_none_or(|reach| reach.opens(it.file.name)));
+        // A filter may pick a package that CI is not seen to open.
+        let is_package = |it: &Parsed<'_>| matches!(it.content, Content::Package(_));
+        files.retain(|it| is_package(it) || reach.is_none_or(|reach| reach.opens(it.file.name)));
         let read = in_parallel(&files, cores(), |&parsed| {
             let facts = host::read(parsed, project).ok().flatten();
-            facts.map(|it| runs_in(parsed, it))
+            facts.map(|it| runs_in(parsed, it, reach.map(|_| project)))
         });
         let mut checks = Self::default();
         for (parsed, runs) in files.iter().zip(read) {
             let (file, Some(runs)) = (parsed.file.name, runs) else { continue };
-            checks.packages.extend(matches!(parsed.content, Content::Package(_)).then_some(file));
+            if let Content::Package(manifest) = &parsed.content {
+                checks.packages.insert(file);
+                checks.by_name.insert(&manifest.name, file);
+            }
             for run in runs {
                 let is_check = run.call.check.is_some() || run.is_mending();
                 let index = is_check.then_some(checks.runs.len());
@@ -96,6 +116,10 @@ impl<'a> Checks<'a> {
                 for owner in owners {
                     let key = (file.to_owned(), owner.to_owned());
                     checks.by_owner.entry(key).or_default().extend(index);
+                    if checks.packages.contains(file) {
+                        let key = (String::new(), owner.to_owned());
+                        checks.by_owner.entry(key).or_default().extend(index);
+                    }
                 }
                 if let Some(index) = index {
                     checks.by_place.insert((file, run.call.span.start), index);
@@ -124,12 +148,31 @@ impl<'a> Checks<'a> {
             let runs = self.by_owner.get(&(joined_path(folder, file), owner.to_owned()));
             runs.map(|it| Target::Runs(it))
         };
-        let found = match package_script(&command) {
-            Some(script) => find("package.json", script).or_else(|| {
-                let is_there = self.packages.contains(&*joined_path(folder, "package.json"));
+        let in_every_package = |script: &str| {
+            self.by_owner.get(&(String::new(), script.to_owned())).map(|it| Target::Runs(it))
+        };
+        let found = match PackageScript::of(&command) {
+            Some(PackageScript { name, package: Package::All }) => in_every_package(name),
+            Some(PackageScript { name, package }) => {
+                let file = match package {
+                    Package::Named(it) if let Some(file) = self.by_name.get(it) => {
+                        (*file).to_owned()
+                    }
+                    Package::Named(path) => joined_path(folder, &format!("{path}/package.json")),
+                    _ => joined_path(folder, "package.json"),
+                };
                 // Some package managers fall back on a binary of that name.
-                (is_there && !Tool::is_known(script)).then_some(Target::Empty)
-            }),
+                let is_empty = !Tool::is_known(name)
+                    && (self.packages.contains(&*file)
+                        || (run.is_placed
+                            && matches!(package, Package::Own)
+                            && self.lacks_package(folder)));
+                let runs = self.by_owner.get(&(file, name.to_owned()));
+                runs.map(|it| Target::Runs(it)).or(is_empty.then_some(Target::Empty))
+            }
+            None if is_in("turbo lerna nx", &command.program) => {
+                command.bare_words().find_map(in_every_package)
+            }
             None if command.kind() == Some(ToolKind::TaskRunner) => {
                 let name = run.call.check.as_ref().and_then(|it| it.name.rsplit(' ').next());
                 let below = command.value("-C").unwrap_or_default();
@@ -141,12 +184,19 @@ impl<'a> Checks<'a> {
         found.unwrap_or(Target::Unknown)
     }
 
+    /// Whether the project has packages, and none at this folder or above it.
+    fn lacks_package(&self, folder: &str) -> bool {
+        let folders = folder.match_indices('/').map(|(at, _)| &folder[..at]).chain(["", folder]);
+        let mut files = folders.map(|it| joined_path(it, "package.json"));
+        !self.packages.is_empty() && !files.any(|it| self.packages.contains(&*it))
+    }
+
     /// The checks that a script or target comes down to.
     pub fn within(&self, run: &Run<'a>) -> Vec<(Subject, &Run<'a>)> {
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         let mut pending = vec![(self.target(run), Subject::of(&run.call, &run.folder))];
         while let Some((Target::Runs(indices), caller)) = pending.pop() {
-            for &index in indices {
+            for &index in indices.iter().take(MOST_WITHIN) {
                 if seen.len() == MOST_WITHIN || !seen.insert(index) {
                     continue;
                 }
@@ -167,7 +217,12 @@ impl<'a> Checks<'a> {
     }
 }
 
-fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
+/// `project` is given if paths in CI files are known to start at its top.
+fn runs_in<'a>(
+    parsed: &'a Parsed<'_>,
+    facts: Facts<'_>,
+    project: Option<&Project<'_>>,
+) -> Vec<Run<'a>> {
     let (file, is_script) = (parsed.file.name, matches!(parsed.content, Content::Shell(..)));
     let lost: HashMap<_, _> = facts.losses.iter().map(|it| (it.span.start, it)).collect();
     let jobs = &facts.workflow.jobs;
@@ -177,12 +232,17 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
     let is_late = !events.is_empty()
         && !facts.workflow.is_for_pull_requests
         && !events.iter().any(|it| it == "workflow_call");
+    let mut called = jobs.iter().filter_map(|it| it.job.calls.as_ref());
+    let has_unread_checks = called.any(|it| {
+        let name = file_name(&it.name);
+        it.path.is_none() && (mentions_check(name) || has_word(name, "ci integration"))
+    });
     let mut runs = Vec::new();
     for (index, calls) in facts.routines.into_iter().enumerate() {
         let traced = jobs.get(index);
         let job = traced.map(|it| InJob {
             system: system(&it.job.machine),
-            has_many_systems: it.job.machine.contains("matrix"),
+            has_unread_checks,
             is_for_pull_requests: facts.workflow.is_for_pull_requests,
             is_late,
             is_judged_later: judged.contains(&it.job.key()),
@@ -194,7 +254,9 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
         let others = calls.iter().filter(|it| it.check.is_none()).count();
         let title = traced.map(|it| it.job.title().replace('/', " ")).unwrap_or_default();
         let measures = measures_coverage(file) || measures_coverage(&title);
+        let project = project.filter(|_| traced.is_some_and(|it| !checks_out_elsewhere(it)));
         for call in calls.into_iter().filter(|it| it.words.first().is_some_and(|it| it != "exit")) {
+            let call = call.run_by_find().unwrap_or(call);
             let step = traced.and_then(|it| it.steps_from(call.span.start).first());
             let loss = lost.get(&call.span.start).copied();
             let home = match step {
@@ -203,8 +265,14 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
                 None if is_script || traced.is_some() => "",
                 None => folder_of(file),
             };
+            let script = step.and_then(|it| match &it.step.work {
+                Work::Script(script) => Some(script),
+                _ => None,
+            });
+            let is_kept_on_other_legs = loss.is_some_and(|it| it.cause == Cause::WindowsShell)
+                && script.is_some_and(|it| it.shell.is_some());
             let is_heeded = matches!(call.status, StatusUse::Decides | StatusUse::Polls)
-                && loss.is_none()
+                && (loss.is_none() || is_kept_on_other_legs)
                 && call.invocation().lenient_flag().is_none()
                 && !is_no_gate(call.label.trim());
             let is_strict = call.check.is_some()
@@ -218,6 +286,22 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
             let is_listing_action =
                 is_action && call.invocation().value("--exit-code") == Some("0");
             let folder = joined_path(home, &call.folder);
+            let is_placed = project.is_some() && is_known(&folder);
+            let is_dead = project.zip(script).is_some_and(|(project, script)| {
+                if is_strict || call.check.is_none() || !is_placed {
+                    return false;
+                }
+                let has = |path: &str| {
+                    [home, &*folder].iter().any(|it| project.has(&joined_path(it, path)))
+                };
+                // These run in a folder that the build makes.
+                let is_built = is_in("ctest make ninja meson cmake", &call.invocation().program)
+                    || call.invocation().path.contains('/');
+                !(is_built || project.has(&folder))
+                    || (script.lines.iter().map(|it| it.range().len()).sum::<usize>()
+                        <= LONGEST_STEP
+                        && is_in_dead_branch(&script.excerpt(parsed.file.text), &call.span, &has))
+            });
             let signs =
                 call.check.as_ref().map(|_| Signs::of(parsed.file.text, &call, loss, traced));
             runs.push(Run {
@@ -230,12 +314,20 @@ fn runs_in<'a>(parsed: &'a Parsed<'_>, facts: Facts<'_>) -> Vec<Run<'a>> {
                 is_for_a_report,
                 job,
                 is_listing_action,
+                is_kept_on_other_legs,
+                is_dead,
+                is_placed,
                 others,
                 is_in_script: is_script,
             });
         }
     }
     runs
+}
+
+fn checks_out_elsewhere(job: &TracedJob<'_>) -> bool {
+    let mut actions = job.steps.iter().filter_map(|it| it.step.action());
+    actions.any(|it| it.name == "actions/checkout" && it.input("path").is_some())
 }
 
 fn can_fail_its_job(step: &TracedStep<'_>) -> bool {
@@ -268,21 +360,23 @@ impl Run<'_> {
     }
 
     pub fn may_share_system(&self, other: &Run<'_>) -> bool {
+        // What is lost only on Windows is made good only there.
+        if other.is_kept_on_other_legs {
+            return self.job.is_some_and(|it| it.system == Some("windows"));
+        }
         let systems = self.job.and_then(|it| it.system).zip(other.job.and_then(|it| it.system));
         systems.is_none_or(|(own, other)| own == other)
     }
 
-    /// A check that only a release or a schedule enforces keeps no pull request out, and tests on
-    /// one system do not stand for those on a matrix. A script of tests misleads whoever else
-    /// runs it.
-    pub fn may_run_wherever(&self, other: &Run<'_>) -> bool {
+    /// A check that only a release or a schedule enforces keeps no pull request out. A script of
+    /// tests misleads whoever else runs it.
+    pub fn may_run_whenever(&self, other: &Run<'_>) -> bool {
         let is_shared = other.is_in_script && other.runs_tests() && self.file != other.file;
         !is_shared
-            && self.job.zip(other.job).is_none_or(|(own, theirs)| {
-                let is_narrower =
-                    own.system.is_some() && theirs.has_many_systems && other.runs_tests();
-                !(is_narrower || (own.is_late && theirs.is_for_pull_requests))
-            })
+            && self
+                .job
+                .zip(other.job)
+                .is_none_or(|(own, theirs)| !(own.is_late && theirs.is_for_pull_requests))
     }
 
     /// Whether it stands among much other work in a script such as `migrate.sh`.

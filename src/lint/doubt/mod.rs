@@ -4,6 +4,7 @@
 //! This takes the checks of the whole project, so they are gathered only if there is a finding.
 
 mod checks;
+mod dead;
 mod signs;
 mod subject;
 
@@ -15,7 +16,8 @@ use super::project::Project;
 use super::reach::{Origin, Reach};
 use super::rule::Lapse;
 use super::suites::Suites;
-use crate::syntax::name::has_word;
+use crate::command::Tool;
+use crate::syntax::name::joined_path;
 use checks::{Checks, Run, Target};
 use subject::{Subject, only_lists};
 
@@ -48,6 +50,7 @@ pub fn about(
 /// The runs whose failure fails a job.
 struct Gates<'c> {
     checks: &'c Checks<'c>,
+    project: &'c Project<'c>,
     /// By their tool, each with the run that leads to it.
     by_tool: HashMap<String, Vec<(Subject, &'c Run<'c>)>>,
     of_tests: Vec<&'c Run<'c>>,
@@ -61,7 +64,7 @@ struct Gates<'c> {
 }
 
 impl<'c> Gates<'c> {
-    fn among(checks: &'c Checks<'c>, project: &Project<'_>, reach: Option<&Reach<'_>>) -> Self {
+    fn among(checks: &'c Checks<'c>, project: &'c Project<'c>, reach: Option<&Reach<'_>>) -> Self {
         let origin = |run: &Run<'_>| reach?.origin(run.file, run.call.span.start);
         let lenient = checks.all().filter(|it| !it.is_strict).filter_map(origin);
         let lenient: HashSet<_> = lenient.map(Origin::place).collect();
@@ -73,7 +76,8 @@ impl<'c> Gates<'c> {
         let has_plain_tests =
             checks.all().any(|it| it.job.is_some() && !it.is_for_a_report && it.runs_tests());
         let (by_tool, of_tests, enforced, saved, hooks) = Default::default();
-        let mut gates = Self { checks, by_tool, of_tests, enforced, saved, hooks, has_plain_tests };
+        let mut gates =
+            Self { checks, project, by_tool, of_tests, enforced, saved, hooks, has_plain_tests };
         for run in checks.all().filter(|it| !it.runs_tests()) {
             let subject = Subject::of(&run.call, &run.folder);
             if run.is_strict {
@@ -104,20 +108,17 @@ impl<'c> Gates<'c> {
             || run.call.status == StatusUse::Dropped
             || run.signs.is_let_fail;
         let measures = own.measures || inner.iter().any(|it| it.measures);
+        let is_second = reports || run.is_for_a_report || (is_meant && run.keeps_output());
         let gate_of = |subject: &Subject| {
-            let gates = self.by_tool.get(&subject.tool)?.iter().take(MOST_GATES);
-            let mut gates = gates.filter(|(_, gate)| {
-                let is_beside = gate.file == run.file && (reports || run.keeps_output());
-                (is_meant || is_beside || run.is_for_a_report) && !std::ptr::eq(*gate, run)
-            });
-            let is_second = reports || run.is_for_a_report || (is_meant && run.keeps_output());
             let covers = |(strict, gate): &&(Subject, &Run<'_>)| {
-                (strict.covers(subject, is_second)
-                    || (is_meant && measures && strict.folder == subject.folder))
-                    && (is_second || gate.may_run_wherever(run))
+                let is_report = (is_second && !subject.is_of_tests)
+                    || (is_meant && measures && strict.folder == subject.folder);
+                !std::ptr::eq(*gate, run)
+                    && (strict.may_cover(subject) || (is_meant && is_report))
+                    && ((is_meant && is_second) || gate.may_run_whenever(run))
                     && (!subject.is_of_tests || gate.may_share_system(run))
             };
-            gates.find(covers).map(|it| it.1)
+            self.by_tool.get(&subject.tool)?.iter().take(MOST_GATES).find(covers).map(|it| it.1)
         };
         let gate = gate_of(&own)
             .or_else(|| inner.iter().map(gate_of).collect::<Option<Vec<_>>>()?.pop())
@@ -131,18 +132,34 @@ impl<'c> Gates<'c> {
         let writes_file = own.writes_file || inner.iter().any(|it| it.writes_file);
         let (command, signs) = (run.call.invocation(), run.signs);
         let beside = (run.file, run.routine, own.tool.clone());
-        let is_a_hook = self.hooks.as_ref().is_some_and(|it| {
-            !run.runs_tests() && command.kind().is_some() && has_word(it, &command.program)
+        let is_a_hook = self.hooks.as_ref().is_some_and(|hooks| {
+            let has = |it: &Subject| {
+                let program = it.tool.split(' ').next().unwrap_or_default();
+                !it.is_of_tests && Tool::is_known(program) && hooks.contains(program)
+            };
+            has(&own) || (!inner.is_empty() && inner.iter().all(has))
         });
+        let is_missing = |path: &String| {
+            let path = joined_path(&run.folder, path.split("::").next().unwrap_or_default());
+            suites.python_files > 0
+                && run.job.is_some()
+                && path.contains('/')
+                && !path.contains(['$', '*', '{'])
+                && !self.project.has(&path)
+        };
         let names_no_tests = command.program == "pytest"
             && !own.paths.is_empty()
-            && own.paths.iter().all(|it| suites.lacks(it));
+            && own.paths.iter().all(|it| suites.lacks(it) || is_missing(it));
         // To save the output of tests is usual, and no sign that their failure is not wanted.
         let is_for_output = match run.runs_tests() {
-            true => run.is_for_a_report && self.has_plain_tests,
+            true => {
+                (run.is_for_a_report && self.has_plain_tests)
+                    || (signs.is_passed_on && !self.of_tests.is_empty())
+            }
             false => {
                 run.is_for_a_report
                     || writes_file
+                    || signs.is_passed_on
                     || run.call.output != Output::Shown
                     || signs.precedes_commit
                     || self.saved.contains(&beside)
@@ -156,21 +173,23 @@ impl<'c> Gates<'c> {
             _ if command.has("-bench --bench") => "but it is run for its benchmarks",
             _ if lapse != Lapse::ByFlag && only_lists(&command) => "but it exits 0 in any case",
             _ if names_no_tests => "but the tests that it names are not there",
+            _ if run.is_dead => "but its folder is missing, or its branch is not taken",
+            _ if is_a_hook => "but pre-commit may enforce the same check",
+            // Tests may fail on one system alone.
+            _ if run.is_kept_on_other_legs && !run.runs_tests() => {
+                "but the other legs of its matrix enforce it"
+            }
+            _ if run.job.is_some_and(|it| it.has_unread_checks) => {
+                "but a workflow of another repository may enforce the same check"
+            }
             _ if !is_meant => return None,
             _ if signs.is_advisory => "but it is openly advisory",
             _ if signs.is_probe => "but it may only be tried",
             _ if !run.is_strict && self.enforced.contains(&beside) => {
                 "but the same tool is enforced beside it"
             }
-            _ if is_a_hook => "but pre-commit may enforce the same check",
-            _ if is_for_output || signs.is_passed_on || run.is_listing_action => {
-                "but it may be run for its output"
-            }
+            _ if is_for_output || run.is_listing_action => "but it may be run for its output",
             _ if run.is_aside() => "but its script is there for something else",
-            // A report of coverage does not say whether a test has failed.
-            _ if reports && !measures && signs.precedes_refusal => {
-                "but a later step may judge its report"
-            }
             _ if reports && run.job.is_some_and(|it| it.is_judged_later) => {
                 "but a later job may judge its report"
             }

@@ -2,7 +2,7 @@
 
 use crate::lint::flow::{Call, Cause, Loss, Output, file_names};
 use crate::lint::host::ci::{TracedJob, TracedStep};
-use crate::lint::purpose::is_advisory;
+use crate::lint::purpose::{is_advisory, says_advisory};
 use crate::syntax::Span;
 
 /// How far before and after a run its file is read, in bytes and in steps.
@@ -19,8 +19,6 @@ pub struct Signs {
     pub is_passed_on: bool,
     /// Whether its job goes on to commit what the tools have done.
     pub precedes_commit: bool,
-    /// Whether a later script of its job can refuse.
-    pub precedes_refusal: bool,
     /// Whether an `if` runs it in silence, to see if it can be run.
     pub is_probe: bool,
 }
@@ -57,9 +55,6 @@ impl Signs {
             let values = inputs.chain(&it.step.variables).map(|it| &*it.value);
             values.chain(it.step.lines()).any(|it| it.contains(&outcome))
         };
-        let refuses = |it: &TracedStep<'_>| {
-            it.step.action().is_none() && it.can_refuse && it.step.may_fail.is_none()
-        };
         Self {
             is_let_fail: job.job.may_fail.is_some()
                 || (step.step.may_fail.is_some() && !step.is_outcome_judged),
@@ -71,7 +66,6 @@ impl Signs {
                 || step.writes_document
                 || later.iter().any(tells_outcome),
             precedes_commit: later.iter().any(commits),
-            precedes_refusal: later.iter().any(refuses),
             ..self
         }
     }
@@ -89,7 +83,7 @@ fn is_remarked(text: &str, span: &Span) -> bool {
     let above = before.rsplit('\n').skip(1).take_while(|it| it.trim_start().starts_with('#'));
     let comment = after.lines().next().and_then(|it| it.split_once(" #")).map(|it| it.1);
     let piece = text.get(span.clone()).filter(|it| it.len() < NEARBY_TEXT);
-    above.chain(comment).chain(piece).any(|it| is_advisory(it) || it.contains("::warning"))
+    above.chain(comment).chain(piece).any(|it| says_advisory(it) || it.contains("::warning"))
 }
 
 /// The same for the comments alone: `allow_failure` and `cargo +nightly` are no remarks.

@@ -1,20 +1,25 @@
 //! What one run of a check looks at, apart from how it tells its results.
 
-use crate::command::{Invocation, ToolKind};
+use std::path::Path;
+
+use crate::command::{Invocation, ToolKind, file_name};
 use crate::lint::check::names::runs_tests;
 use crate::lint::flow::Call;
 use crate::lint::reach::mentions_tests;
-use crate::syntax::name::{has_word, is_in};
+use crate::lint::scope::is_known;
+use crate::syntax::name::{has_word, is_in, joined_path};
 
 const REPORTS: &str = "cov cover coverage coverprofile covermode tarpaulin report reporter \
     reporters format output json sarif junit junitxml xml html durations profile statistics";
 const FILTERS: &str = "k m t p c run runslow tags features project projects config test tests \
     testpathpattern package ignore ignored exclude filter grep only scheme suite testsuite group \
-    integration slow e2e race target lib doc workspace prefix";
-/// Those of the filters that only pick among the tests which run without them.
-const NARROWING: &str = "k m t run grep filter testpathpattern test lib doc";
+    integration slow e2e target lib doc";
+/// Those of the filters that may bring in tests which do not run without them.
+const ENABLING: &str = "c config runslow tags features ignored integration slow e2e target";
+const PICKS_PACKAGE: &str = "--prefix --filter -F --workspace workspace -w --dir -C --cwd";
 /// The tools that exit 0 on what they find, unless they have one of these arguments.
-const LISTERS: [(&str, &str); 5] = [
+const LISTERS: [(&str, &str); 6] = [
+    ("clang-tidy", "--warnings-as-errors -warnings-as-errors"),
     ("cppcheck", "--error-exitcode"),
     ("golint", "-set_exit_status"),
     ("revive", "-set_exit_status --set_exit_status"),
@@ -26,6 +31,8 @@ pub struct Subject {
     /// Those that run the same tests have one name.
     pub tool: String,
     pub folder: String,
+    /// Whether it looks only at the package of its folder, and not at those below.
+    is_for_one_package: bool,
     pub is_of_tests: bool,
     /// Whether it is told to measure coverage or to write a report.
     pub reports: bool,
@@ -43,14 +50,20 @@ impl Subject {
         let command = call.invocation();
         let is_runner = command.kind() == Some(ToolKind::TestRunner);
         let is_audit = command.kind() == Some(ToolKind::Auditor);
-        let tool = match (package_script(&command), &*command.program, &call.check) {
-            (Some(script), ..) if command.kind().is_none() || script == "test" => script.to_owned(),
-            (_, "cargo" | "cross", _) if is_runner => "cargo test".to_owned(),
-            (_, "gotestsum", _) => "go test".to_owned(),
-            (_, "npm" | "yarn" | "pnpm" | "audit-ci", _) if is_audit => "npm audit".to_owned(),
-            (_, "safety" | "gh-action-pip-audit", _) => "pip-audit".to_owned(),
-            (.., Some(check)) => check.name.clone(),
-            (.., None) => command.name(),
+        let script =
+            PackageScript::of(&command).filter(|it| command.kind().is_none() || it.name == "test");
+        let name = call.check.as_ref().map_or_else(|| command.name(), |it| it.name.clone());
+        let tool = match (&script, &*command.program) {
+            (Some(script), _) => script.name,
+            (_, "cargo" | "cross") if is_runner => "cargo test",
+            (_, "gotestsum") => "go test",
+            (_, "npm" | "yarn" | "pnpm" | "audit-ci") if is_audit => "npm audit",
+            _ => common_name(&name),
+        };
+        let folder = match script.as_ref().map(|it| it.package) {
+            Some(Package::Named(path)) => joined_path(folder, path),
+            Some(Package::All) => "$all".to_owned(),
+            _ => folder.to_owned(),
         };
         let flags = || command.arguments.iter().filter(|it| it.starts_with('-'));
         let has_flag =
@@ -67,19 +80,23 @@ impl Subject {
         let pairs = pairs.filter(|it| !it.0.contains('='));
         let mut pairs = pairs.chain(flags().filter_map(|it| it.split_once('=')));
         let filters = command.flags_and_operands().0.into_iter().filter(|(flag, _)| {
-            has_word(flag, FILTERS) && !has_word(flag, REPORTS) && !is_in("--run --runInBand", flag)
+            has_word(flag, FILTERS)
+                && !has_word(flag, REPORTS)
+                && !is_in("--run --runInBand", flag)
+                && !(script.is_some() && is_in(PICKS_PACKAGE, flag))
         });
         Self {
-            folder: folder.to_owned(),
+            folder,
+            is_for_one_package: script.is_some() || is_audit,
             is_of_tests: is_of_tests(call),
             reports: measures || has_flag(REPORTS) || has_word(command.path, "report"),
             measures,
             writes_file: pairs.any(names_a_file),
-            paths: paths(&command, &tool),
+            paths: paths(&command, &format!("{name} {tool}")),
             filters: filters
                 .map(|(flag, value)| format!("{flag} {}", value.unwrap_or_default()))
                 .collect(),
-            tool,
+            tool: tool.to_owned(),
         }
     }
 
@@ -90,32 +107,68 @@ impl Subject {
         self
     }
 
-    /// Whether it may find all that another run of its tool does. Less is asked where that one is
-    /// run for its output.
-    pub fn covers(&self, other: &Self, is_for_output: bool) -> bool {
-        let is_unknown = |it: &Self| it.folder.contains('$');
-        let is_there = self.folder == other.folder || is_unknown(self) || is_unknown(other);
-        let holds =
-            |path: &String| self.paths.iter().any(|it| std::path::Path::new(path).starts_with(it));
-        let has_paths =
-            self.paths.is_empty() || (!other.paths.is_empty() && other.paths.iter().all(holds));
-        let has_filters = other.filters.iter().all(|it| self.filters.contains(it));
-        match (other.is_of_tests, is_for_output) {
-            (false, true) => true,
-            (false, false) => is_there && has_paths,
-            (true, true) => {
-                is_there
-                    && has_filters
-                    && (has_paths || other.paths.iter().all(|it| is_in("test tests", it)))
-            }
-            (true, false) => {
-                let narrows = |it: &String| has_word(it.split(' ').next().unwrap_or(it), NARROWING);
-                is_there
-                    && has_paths
-                    && self.filters.iter().all(|it| other.filters.contains(it))
-                    && other.filters.iter().all(|it| self.filters.contains(it) || narrows(it))
-            }
+    /// Whether it may find what another run of its tool does: only a plain difference in their
+    /// folders, paths or filters rules that out.
+    pub fn may_cover(&self, other: &Self) -> bool {
+        let is_apart = self.is_for_one_package && self.folder != other.folder;
+        if is_apart && is_known(&self.folder) && is_known(&other.folder) {
+            return false;
         }
+        let (own, theirs) = (self.roots(), other.roots());
+        let holds = |outer: &String, inner: &String| Path::new(inner).starts_with(outer);
+        // Some of the tests do not stand for all of them.
+        let is_whole = |root: &String| {
+            !other.is_of_tests
+                || is_in("test tests spec src", file_name(root))
+                || *root == self.folder
+        };
+        let meets = |root: &String| {
+            theirs.iter().any(|it| holds(root, it) || (holds(it, root) && is_whole(root)))
+        };
+        let has = |subject: &Self, filter: &String| {
+            let flag = |it: &String| it.split(' ').next().map(String::from);
+            let may_be_it =
+                |it: &String| it == filter || (!is_known(it) && flag(it) == flag(filter));
+            !is_known(filter) || subject.filters.iter().any(may_be_it)
+        };
+        let enables = |it: &String| has_word(it.split(' ').next().unwrap_or(it), ENABLING);
+        let has_filters = self.filters.iter().all(|it| has(other, it) || enables(it))
+            && other.filters.iter().all(|it| has(self, it) || !enables(it));
+        own.iter().any(meets) && (has_filters || !other.is_of_tests)
+    }
+
+    /// The folders and files that hold all it looks at, from the top of the project.
+    fn roots(&self) -> Vec<String> {
+        let root = |path: &str| {
+            let path = joined_path(&self.folder, path);
+            let parts = path.split('/').take_while(|it| !it.contains(['$', '*', '{']));
+            parts.collect::<Vec<_>>().join("/")
+        };
+        match &self.paths[..] {
+            [] => vec![root("")],
+            paths => paths.iter().map(|it| root(it.split("::").next().unwrap_or(it))).collect(),
+        }
+    }
+}
+
+/// One name for a tool, its action, and those that wrap it or read the same advisories.
+fn common_name(name: &str) -> &str {
+    let name = name.strip_suffix("/action").unwrap_or(name);
+    let name = match name.split_once('/') {
+        Some((_, action)) if action.contains("action") || name == "psf/black" => {
+            let action = action.trim_end_matches("-action");
+            action.split_once("action-").or(action.split_once("actions-")).map_or(action, |it| it.1)
+        }
+        _ => name,
+    };
+    match name {
+        "next lint" | "ng lint" | "vue-cli-service lint" => "eslint",
+        "cargo deny" | "cargo-deny" | "rustsec/audit-check" => "cargo audit",
+        "safety" | "safety check" | "safety scan" => "pip-audit",
+        "ruff" => "ruff check",
+        "golangci-lint run" => "golangci-lint",
+        _ if name.starts_with("gitleaks ") => "gitleaks",
+        _ => name.trim_start_matches("./"),
     }
 }
 
@@ -135,23 +188,44 @@ pub fn is_of_tests(call: &Call) -> bool {
     })
 }
 
-/// The script that it runs in the package of its folder.
-pub fn package_script<'w>(command: &Invocation<'w>) -> Option<&'w str> {
-    let leads_away = |word: &&str| {
-        has_word(word, "prefix filter workspace workspaces recursive dir cwd r w c f")
-            && (word.starts_with('-') || word.starts_with("workspace"))
-    };
-    let is_manager = |it: &str| is_in("npm yarn pnpm", it);
-    let own = command.arguments.iter().take_while(|it| **it != "--");
-    if command.prefix.iter().chain(own).any(leads_away) {
-        return None;
-    }
-    match command.is_script {
-        true if command.prefix.iter().any(|it| is_manager(it) || *it == "bun") => {
-            Some(command.path).filter(|it| !it.contains(['/', '$']))
-        }
-        _ => (is_manager(&command.program) && is_in("test t", command.subcommand()))
-            .then_some("test"),
+/// A script that a package manager runs.
+pub struct PackageScript<'w> {
+    pub name: &'w str,
+    pub package: Package<'w>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Package<'w> {
+    /// That of the folder.
+    Own,
+    /// By its name or its path.
+    Named(&'w str),
+    All,
+}
+
+impl<'w> PackageScript<'w> {
+    pub fn of(command: &Invocation<'w>) -> Option<Self> {
+        let is_manager = |it: &str| is_in("npm yarn pnpm", it);
+        let own = command.arguments.iter().take_while(|it| **it != "--");
+        let words: Vec<_> = command.prefix.iter().chain(own).copied().collect();
+        let named = words.iter().enumerate().find_map(|(at, word)| match word.split_once('=') {
+            Some((flag, value)) => is_in(PICKS_PACKAGE, flag).then_some(value),
+            None => words.get(at + 1).copied().filter(|_| is_in(PICKS_PACKAGE, word)),
+        });
+        let is_for_all = words.iter().any(|it| is_in("-r --recursive --workspaces workspaces", it));
+        let package = match named {
+            Some(it) if is_known(it) && !it.contains('*') => Package::Named(it),
+            None if !is_for_all => Package::Own,
+            _ => Package::All,
+        };
+        let name = match command.is_script {
+            true if command.prefix.iter().any(|it| is_manager(it) || *it == "bun") => {
+                Some(command.path).filter(|it| !it.contains(['/', '$']))
+            }
+            _ => (is_manager(&command.program) && is_in("test t", command.subcommand()))
+                .then_some("test"),
+        };
+        Some(Self { name: name?, package })
     }
 }
 
@@ -160,6 +234,9 @@ fn paths(command: &Invocation<'_>, tool: &str) -> Vec<String> {
     let is_value = |operand: &str| {
         let flag = command.arguments.windows(2).find(|it| std::ptr::eq(it[1], operand));
         flag.map(|it| it[0]).is_some_and(|it| {
+            if is_in(PICKS_PACKAGE, it) {
+                return true;
+            }
             let takes_one = has_word(it, REPORTS) || is_in("-f -o", it) || !mentions_tests(operand);
             it.starts_with('-')
                 && it != "--"
@@ -172,7 +249,7 @@ fn paths(command: &Invocation<'_>, tool: &str) -> Vec<String> {
     let paths = operands
         .map(|it| it.trim_end_matches("...").trim_start_matches("./").trim_end_matches('/'));
     paths
-        .filter(|it| !matches!(*it, "" | "." | "run") && !is_in(tool, it))
+        .filter(|it| !matches!(*it, "" | "." | "run") && !it.contains('=') && !is_in(tool, it))
         .map(String::from)
         .collect()
 }

@@ -189,6 +189,28 @@ impl Call {
         Invocation::new(&self.word_list())
     }
 
+    /// The command in its `-exec`, if it is a `find`. With `;`, that decides nothing.
+    pub fn run_by_find(&self) -> Option<Self> {
+        let start = self.words.iter().position(|word| word == "-exec" || word == "-execdir")?;
+        let end = start + self.words[start..].iter().position(|word| word == ";" || word == "+")?;
+        let words: Vec<_> = self.words[start + 1..end].iter().map(String::as_str).collect();
+        let words = match words[..] {
+            ["sh" | "bash", "-c", script, ..] if !script.contains("||") => {
+                script.split_whitespace().collect()
+            }
+            _ => words,
+        };
+        (self.invocation().program == "find").then(|| Self {
+            check: Invocation::new(&words).check(),
+            words: words.into_iter().map(String::from).collect(),
+            status: if self.words[end] == ";" { StatusUse::Dropped } else { self.status },
+            span: self.span.clone(),
+            label: self.label.clone(),
+            folder: self.folder.clone(),
+            ..*self
+        })
+    }
+
     /// The last thing that it is given.
     pub fn subject(&self) -> Option<&str> {
         self.invocation().bare_words().last()

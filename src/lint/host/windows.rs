@@ -17,7 +17,12 @@ pub fn trace(script: &Excerpt, label: &str) -> Trace {
         Trace { label: label.to_owned(), does_work: true, can_refuse: true, ..Trace::default() };
     let mut stops = false;
     let mut pending: Option<Failure> = None;
-    for span in statements(&script.text) {
+    let statements = statements(&script.text);
+    // It is written for bash. pwsh refuses the whole step, and so loses nothing.
+    if statements.iter().any(|it| is_in("then fi done esac", &script.text[it.clone()])) {
+        return trace;
+    }
+    for span in statements {
         let statement = &script.text[span.clone()];
         let lower = statement.to_lowercase();
         if lower.contains("psnativecommanduseerroractionpreference") {

@@ -28,9 +28,10 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
         "this check passes on an HTTP error: without `--fail`, curl exits 0 on any answer";
     let calls = facts.routines.iter().flat_map(|calls| blind_probes(calls));
     let findings = calls.map(|call| {
-        // Whoever waits for a server, or throws its answer away, may want no more than a connection.
+        // Whoever waits for a server, times it or throws its answer away may want only a connection.
         let is_probe = call.status == StatusUse::Polls
             || call.output == Output::Discarded
+            || call.words.iter().any(|it| it.contains("%{time_"))
             || has_word(&call.label, "wait waiting start");
         let premise = if is_probe { Premise::Unmet } else { Premise::None };
         Finding::new(message, call.span.clone(), "an HTTP 500 passes").given(premise)

@@ -1,5 +1,4 @@
-use super::{Example, Finding, Rule};
-use crate::command::Invocation;
+use super::{Example, Finding, Lapse, Premise, Rule};
 use crate::lint::flow::Call;
 use crate::lint::host::Facts;
 
@@ -28,32 +27,25 @@ fn finding(call: &Call) -> Option<Finding> {
     let end = start + call.words[start..].iter().position(|word| word == ";" || word == "+")?;
     let is_used_as_test = matches!(&*call.words[start.checked_sub(1)?], "!" | "-not")
         || call.words[end..].iter().any(|word| matches!(&**word, "-o" | "-or" | "-quit"));
-    if call.invocation().program != "find"
-        || call.words[end] == "+"
-        || call.is_output_judged
-        || is_used_as_test
-    {
+    if call.words[end] == "+" || call.is_output_judged || is_used_as_test {
         return None;
     }
-    let words: Vec<_> = call.words[start + 1..end].iter().map(String::as_str).collect();
-    let words = match words[..] {
-        ["sh" | "bash", "-c", script, ..] if !script.contains("||") => {
-            script.split_whitespace().collect()
-        }
-        _ => words,
-    };
-    let command = Invocation::new(&words);
+    let inner = call.run_by_find()?;
+    let words = inner.word_list();
     let is_syntax_check = matches!(
         words[..],
         ["sh" | "bash", "-n", ..] | ["php", "-l", ..] | ["node", "--check", ..]
     );
-    let name = command
-        .check()
-        .map(|check| check.name)
-        .or_else(|| is_syntax_check.then(|| words[..2].join(" ")))?;
+    let name = inner.check.as_ref().map(|check| check.name.clone());
+    let name = name.or_else(|| is_syntax_check.then(|| words[..2].join(" ")))?;
     let message =
         format!("a failure of `{name}` is lost: with `;`, find ignores the status of what it runs");
-    Some(Finding::new(message, call.span.clone(), "this exits 0"))
+    let finding = Finding::new(message, call.span.clone(), "this exits 0");
+    Some(match is_syntax_check {
+        // Whatever else reads the file fails on a syntax error too.
+        true => finding.given(Premise::Unmet),
+        false => finding.of_check(&call.span, Lapse::Accidental),
+    })
 }
 
 #[cfg(test)]

@@ -70,8 +70,12 @@ fn of_trial(workflow: &TracedWorkflow<'_>, gate: &TracedJob<'_>) -> Option<Findi
     Some(
         Finding::new(message, gate.job.span.clone(), "no step here fails then")
             .cause(condition.span.clone(), "it runs all the same")
-            .given(premise(gate)),
+            .given(if is_summary(gate) { Premise::Unmet } else { premise(gate) }),
     )
+}
+
+fn is_summary(gate: &TracedJob<'_>) -> bool {
+    has_word(&gate.job.title(), "summary summarize report")
 }
 
 fn finding(workflow: &TracedWorkflow<'_>, gate: &TracedJob<'_>) -> Option<Finding> {
@@ -87,11 +91,10 @@ fn finding(workflow: &TracedWorkflow<'_>, gate: &TracedJob<'_>) -> Option<Findin
     let judged = gate.job.needs.iter().filter(|need| requires_success && judges(gate, need));
     let mut implied = upstream(workflow, judged.cloned());
     // A summary also waits for the jobs that only make something for it to show.
-    let is_summary = has_word(&gate.job.title(), "summary summarize report");
     let has_nothing_to_lose = |it: &&TracedJob<'_>| {
         it.is_stand_in()
             || it.job.may_fail.is_some()
-            || (is_summary && it.job.calls.is_none() && !it.runs_check())
+            || (is_summary(gate) && it.job.calls.is_none() && !it.runs_check())
     };
     implied.extend(workflow.jobs.iter().filter(has_nothing_to_lose).map(|it| it.job.key()));
     let ignored: Vec<_> = gate

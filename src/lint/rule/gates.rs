@@ -47,8 +47,7 @@ pub fn gates<'a>(workflow: &'a TracedWorkflow<'_>) -> Vec<&'a TracedJob<'a>> {
 /// Only the settings of a repository say which job is required. One that refuses some result, or
 /// is named as a verdict, is taken to be, unless it is named for something else or only tells.
 pub fn premise(gate: &TracedJob<'_>) -> Premise {
-    const VERDICTS: &str = "ok pass passed passing success successful succeeded green all done \
-        complete completed finish finished conclusion final ci";
+    const VERDICTS: &str = "ok pass passed passing green";
     let title = gate.job.title();
     let mut lines = gate.steps.iter().flat_map(|it| it.step.lines());
     let tells = lines.any(|it| it.contains("GITHUB_STEP_SUMMARY") || it.contains(".result"));
@@ -60,7 +59,10 @@ pub fn premise(gate: &TracedJob<'_>) -> Premise {
         false => !has_other_name && (refuses || (has_word(&title, VERDICTS) && !tells)),
     };
     let is_off = gate.job.condition.as_ref().is_some_and(|it| it.is(false));
-    if is_required && !is_off { Premise::None } else { Premise::Unmet }
+    // A variable of the shell means nothing in an expression, so the job does not run as written.
+    let is_invalid =
+        gate.steps.iter().flat_map(|it| it.step.lines()).any(|it| it.contains("needs.$"));
+    if is_required && !is_off && !is_invalid { Premise::None } else { Premise::Unmet }
 }
 
 /// Whether a condition asks about the event or the ref, and not for a pull request.

@@ -152,7 +152,8 @@ impl<'g, 'i> Gaps<'g, 'i> {
         });
         let is_gap = can_run
             && (file.language != Language::JavaScript
-                || file.runner.is_none()
+                // Playwright has no globals, so each of its files imports it.
+                || (file.runner.is_none() && *runner != Some("playwright"))
                 || file.runner == *runner)
             && !(file.language == Language::CMake
                 && command.words.iter().any(|it| is_in("-E --exclude-regex", it)))

@@ -79,7 +79,8 @@ fn as_command(action: &Action) -> Option<Vec<&str>> {
         "actions-rs/cargo" => Some(vec!["cargo", action.input("command")?]),
         // With an `output`, it writes a report for something else to judge.
         "aquasecurity/trivy-action" if action.input("output").is_none() => {
-            Some(vec!["trivy", "image", "--exit-code", action.input("exit-code")?])
+            let target = action.input("scan-type").unwrap_or("image");
+            Some(vec!["trivy", target, "--exit-code", action.input("exit-code")?])
         }
         _ => None,
     }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use super::Facts;
 use crate::command::CommandLine;
+use crate::lint::check::Basis;
 use crate::lint::flow::{Cause, Judged, Loss};
 use crate::lint::project::Project;
 use crate::lint::purpose::is_advisory;
@@ -76,7 +77,8 @@ fn detached_check(job: &Job, project: &Project<'_>) -> Option<Loss> {
     let mut lines = jobs.flat_map(|job| &job.steps).flat_map(Step::lines);
     let check =
         lines.find_map(|line| CommandLine::parse(line).invocations().find_map(|it| it.check()))?;
-    Some(Loss::new(&check.name, span.clone(), Cause::ChildPipeline, span.clone()))
+    let loss = Loss::new(&check.name, span.clone(), Cause::ChildPipeline, span.clone());
+    Some(Loss { is_of_check: check.basis == Basis::Plain, ..loss })
 }
 
 /// For each job, the readers of reports in the jobs that need it.

@@ -1,0 +1,164 @@
+//! A finding fails only if CI gets to its line, and nothing else there catches the failure.
+
+use crate::lint_doubts::{OTHER, pairs};
+use crate::lint_reach::{CI, statuses, workflow};
+use crate::support::Project;
+
+#[test]
+fn a_slip_in_a_check_that_another_workflow_enforces() {
+    let project = Project::new().file(".pre-commit-config.yaml", "repos: [{hooks: [id: mypy]}]\n");
+    pairs(
+        &project,
+        "6:pipe-status",
+        &[
+            ("go test ./...", "go test -race ./pkg/... | tee log", "suspect"),
+            ("go test ./cmd/...", "go test ./pkg/... | tee log", "failed"),
+            ("go test ./...", "go test -tags slow ./... | tee log", "failed"),
+            ("go vet ./...", "go test ./... | tee log", "failed"),
+            ("cargo test --workspace", "cargo test -p api | tee log", "suspect"),
+            ("cargo test -p web", "cargo test -p api | tee log", "failed"),
+            ("cargo deny check", "cargo audit | tee log", "suspect"),
+            ("pre-commit run -a", "mypy . | tee log", "suspect"),
+            ("pre-commit run -a", "pylint src | tee log", "failed"),
+        ],
+    );
+    let each = "find . -name '*.sh' -exec shellcheck {} \\;";
+    let cases =
+        [("shellcheck *.sh", each, "suspect"), ("ls", "find . -exec php -l {} \\;", "suspect")];
+    pairs(&project, "6:find-exec", &cases);
+    pairs(&project, "6:find-exec", &[("ls", each, "failed")]);
+}
+
+#[test]
+fn a_check_is_seen_through_a_workspace() {
+    let member = |name| {
+        let scripts =
+            r#""unit": "ls", "test:a": "vitest run", "test:b": "vitest", "lint": "next lint""#;
+        format!(r#"{{"name": "@x/{name}", "scripts": {{{scripts}}}}}"#)
+    };
+    let project = Project::new()
+        .file("package.json", r#"{"workspaces": ["web", "api"]}"#)
+        .file("web/package.json", member("web"))
+        .file("api/package.json", member("api"));
+    pairs(
+        &project,
+        "6:forced-success",
+        &[
+            ("npm run test:b --workspace=@x/web", "npm run test:a -w web || true", "suspect"),
+            ("npm run test:b --workspace=@x/api", "npm run test:a -w web || true", "failed"),
+            ("npm run lint --workspaces", "npx eslint web/a.js || true", "suspect"),
+            ("npm run lint -w api", "npx eslint web/a.js || true", "failed"),
+            ("ls", "pnpm --filter ./web test || true", "suspect"),
+        ],
+    );
+}
+
+#[test]
+fn a_check_that_an_action_or_a_shared_workflow_may_enforce() {
+    let project = Project::new().file(CI, workflow(&["shellcheck a.sh || true"]));
+    let item = format!("{CI}:6:forced-success");
+    for (action, wanted) in [("ludeeus/action-shellcheck", "suspect"), ("psf/black", "failed")] {
+        project.write(OTHER, workflow(&[action]).replace("- run:", "- uses:"));
+        project.judge("lint").item(&item, wanted);
+    }
+    for (name, wanted) in [("lint", "suspect"), ("stale", "failed")] {
+        let shared = format!("  shared:\n    uses: a/b/.github/workflows/{name}.yml@v1\n");
+        project.write(CI, workflow(&["shellcheck a.sh || true"]) + &shared);
+        project.judge("lint").item(&item, wanted);
+    }
+}
+
+#[test]
+fn a_step_that_loses_a_status_only_on_windows() {
+    let lint = |systems: &str, code: &str| {
+        let machine =
+            format!("${{{{ matrix.os }}}}\n    strategy: {{matrix: {{os: [{systems}]}}}}");
+        let step = format!("|\n          {}", code.replace('\n', "\n          "));
+        Project::new().file(CI, workflow(&[&step]).replace("ubuntu-latest", &machine)).judge("lint")
+    };
+    let (item, both) = (format!("{CI}:8:windows-last-command"), "ubuntu-latest, windows-latest");
+    lint(both, "mypy .\npip list").item(&item, "suspect");
+    lint("windows-latest", "mypy .\npip list").item(&item, "failed");
+    lint(both, "pytest\npip list").item(&item, "failed");
+    lint(both, "pytest\npytest\npip list").item(&item, "failed");
+    lint(both, "pytest\nif [ -f a ]; then\npip list\nfi").item(CI, "passed");
+}
+
+#[test]
+fn a_line_that_a_missing_file_keeps_from_running() {
+    statuses(
+        &Project::new().file("api/package.json", r#"{"scripts": {"test": "jest"}}"#),
+        &format!("{CI}:6:forced-success"),
+        &[
+            ("cd web && mypy . || true", "suspect"),
+            ("cd api && mypy . || true", "failed"),
+            ("npm test || true", "suspect"),
+            ("cd api && npm test || true", "failed"),
+            ("cd build && ctest || true", "failed"),
+            ("if [ -d web ]; then mypy . || true; fi", "suspect"),
+            ("if [ -d api ]; then mypy . || true; fi", "failed"),
+            ("if [ -d api ]; then ls; else mypy . || true; fi", "suspect"),
+            ("if ls a | head -1; then ls; else mypy . || true; fi", "suspect"),
+            ("if ls a; then ls; else mypy . || true; fi", "failed"),
+        ],
+    );
+}
+
+#[test]
+fn an_archive_that_ignores_its_own_workflows() {
+    let project = Project::new()
+        .file(".gitignore", ".github/workflows/\n")
+        .file("types.sh", "mypy . || true");
+    statuses(&project, "types.sh:1:forced-success", &[("ls", "suspect"), ("./types.sh", "failed")]);
+}
+
+#[test]
+fn a_final_job_that_is_not_shown_to_be_a_gate() {
+    let by_variable = "for j in a; do test ${{ needs.$j.result }} = success; done";
+    for (id, condition, step, rule, wanted) in [
+        ("complete", "success()", "echo a", "gate-skipped", "suspect"),
+        ("ci-ok", "success()", "echo a", "gate-skipped", "failed"),
+        ("required", "always()", by_variable, "gate-ignores-result", "suspect"),
+    ] {
+        let last = format!("{id}: {{needs: [a], if: '{condition}', steps: [run: '{step}']}}");
+        let text = format!("on: pull_request\njobs:\n  {last}\n  a: {{steps: [run: tox]}}\n");
+        Project::new().file(CI, text).judge("lint").item(&format!("{CI}:3:{rule}"), wanted);
+    }
+}
+
+#[test]
+fn a_curl_that_only_times_an_answer() {
+    let cases =
+        [("curl -w '%{time_total}' host/health", "suspect"), ("curl host/health", "failed")];
+    statuses(&Project::new(), &format!("{CI}:6:curl-no-fail"), &cases);
+}
+
+#[test]
+fn a_child_pipeline_that_is_a_check_by_one_word() {
+    for (command, wanted) in [("./e2e_sizes.py", "suspect"), ("pytest", "failed")] {
+        let project = Project::new()
+            .file(".gitlab-ci.yml", "child:\n  trigger: {include: [local: .gitlab/ci/a.yml]}\n")
+            .file(".gitlab/ci/a.yml", format!("a: {{script: [{command}]}}\n"));
+        project.judge("lint").item(".gitlab-ci.yml:2:lost-job", wanted);
+    }
+}
+
+#[test]
+fn a_unit_test_is_no_gap_among_those_of_playwright() {
+    let (import, test) = ("import { test } from '@playwright/test'\n", "test('a', () => f())\n");
+    let project =
+        Project::new().file("package.json", "{}").file("e2e/a.spec.js", format!("{import}{test}"));
+    for (first, wanted) in [("\n", "suspect"), (import, "failed")] {
+        project.write("src/b.test.js", format!("{first}{test}"));
+        statuses(&project, "src/b.test.js:2:never-run", &[("npx playwright test e2e", wanted)]);
+    }
+}
+
+#[test]
+fn an_action_is_named_for_what_it_scans() {
+    let step = "{uses: aquasecurity/trivy-action@v1, with: {scan-type: fs, exit-code: '1'}, \
+        continue-on-error: true}";
+    let project = Project::new().file(CI, workflow(&[step]).replace("- run:", "-"));
+    let report = project.judge("lint").report.to_string();
+    assert!(report.contains("a failure of `trivy fs` is lost"), "{report}");
+}
