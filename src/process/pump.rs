@@ -20,6 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// reader takes does not use up the patience.
 const BACKLOG: usize = 4 << 20;
 
+const PAGE: usize = 4 << 10;
 const SMALL_BUFFER: usize = 8 << 10;
 const LARGE_BUFFER: usize = 128 << 10;
 /// After this much, a stream gets the largest pipe that Linux gives. A user may have only a few.
@@ -63,7 +64,7 @@ impl<'a> Pump<'a> {
     ) -> Self {
         pty.iter().for_each(|(pty, _)| watcher.at_terminal(pty.columns()));
         let pty = pty.map(|(pty, command)| (pty, command, Instant::now()));
-        let buffer = vec![0; SMALL_BUFFER];
+        let buffer = vec![0; SMALL_BUFFER + PAGE];
         Self {
             source: source.into(),
             pty,
@@ -154,7 +155,11 @@ impl<'a> Pump<'a> {
     }
 
     fn copy(&mut self) -> Result<usize, Closed> {
-        let length = match self.source.read(&mut self.buffer) {
+        // Some processors copy at a quarter of their speed to a place just past a page's start,
+        // which is where a large allocation begins.
+        let start = self.buffer.as_ptr().align_offset(PAGE).min(PAGE);
+        let end = start + self.buffer.len() - PAGE;
+        let length = match self.source.read(&mut self.buffer[start..end]) {
             Ok(0) => return Err(Closed),
             Ok(length) => length,
             // This is how a pseudo-terminal ends on Linux.
@@ -164,7 +169,7 @@ impl<'a> Pump<'a> {
             Err(error) if error.kind() == std::io::ErrorKind::Interrupted => return Ok(0),
             Err(error) => return Err(self.lose(&error)),
         };
-        let bytes = &self.buffer[..length];
+        let bytes = &self.buffer[start..start + length];
         if let Some(Err(error)) = self.sink.map(|sink| sink.send(bytes)) {
             self.sink = None;
             self.lose(&error);
@@ -182,7 +187,7 @@ impl<'a> Pump<'a> {
     /// A busy command gets room to write on while its last piece is being read.
     fn make_room(&mut self, length: usize) {
         if length == SMALL_BUFFER {
-            self.buffer.resize(LARGE_BUFFER, 0);
+            self.buffer.resize(LARGE_BUFFER + PAGE, 0);
         }
         if (self.copied..self.copied + length).contains(&FLOOD) {
             #[cfg(target_os = "linux")]
