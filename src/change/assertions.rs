@@ -5,11 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::code::parse;
 use super::file::Age;
 use super::sources::{Sources, Written};
 use crate::inventory::{Assertion, TestFile};
-use crate::syntax::source::Syntax;
+use crate::syntax::source::{Syntax, Tree};
 
 /// Words and operators. Quotes, commas and brackets are a formatter's to change.
 static TOKEN: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"\w+|[-+*/%<>=!&|^~?.]").ok());
@@ -78,7 +77,7 @@ pub fn reached<'a>(sources: &'a Sources, age: Age, written: Written<'a>) -> Vec<
 /// an assertion of a library that the inventory does not know.
 pub fn other_calls<'a>(sources: &Sources, age: Age, written: Written<'a>) -> Vec<Reached<'a>> {
     let (Written { file, test }, source) = (written, sources.text(age, &written.file.path));
-    let Some(tree) = parse(&file.path, &source) else { return Vec::new() };
+    let Some(tree) = Tree::of_file(&file.path, &source) else { return Vec::new() };
     let is_known = |node: &Syntax<'_>| {
         test.body.assertions.iter().any(|it| node.span().contains(&it.span.start))
     };

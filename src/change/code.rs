@@ -9,18 +9,14 @@ use super::side::{FileRole, Sides};
 use super::sources::{Sources, Written};
 use crate::inventory::Body;
 use crate::report::Untrusted;
-use crate::syntax::source::{Language, Syntax, Tree};
+use crate::syntax::source::{Syntax, Tree};
 use crate::tree::relative;
 
 /// The most files that are searched for a definition.
 const MOST_FILES: usize = 500;
 
-pub fn parse<'a>(name: &str, text: &'a str) -> Option<Tree<'a>> {
-    Tree::parse(name, text, Language::by_suffix(name.rsplit('.').next()?)?).ok()
-}
-
 pub fn parse_changed(file: &File, age: Age) -> Option<Tree<'_>> {
-    parse(&file.name, file.text(age).filter(|_| file.exists(age))?)
+    Tree::of_file(&file.name, file.text(age).filter(|_| file.exists(age))?)
 }
 
 /// Of these paths from the top, those of source files, by their names from the working directory.
@@ -49,7 +45,7 @@ pub fn defined<'n>(
     for name in source_files(change, paths).take(MOST_FILES) {
         change.context.proceed()?;
         let text = change.sources()?.text(Age::New, &name);
-        let Some(tree) = parse(&name, &text) else { continue };
+        let Some(tree) = Tree::of_file(&name, &text) else { continue };
         let is_definition = |it: &Syntax<'_>| it.is_function() || it.kind().starts_with("class");
         let own = tree.root().descendants().filter(is_definition).map(Syntax::function_name);
         found.extend(own.filter_map(|it| names.get(it.rsplit('.').next()?).copied()));

@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::assertions::tokens;
-use super::code::{parse, parse_changed, source_files};
+use super::code::{parse_changed, source_files};
 use super::diff::Change;
 use super::file::{Age, File};
 use super::mentions::Mentions;
@@ -15,7 +15,7 @@ use super::side::FileRole;
 use super::sources::Written;
 use crate::input::MIB;
 use crate::report::Untrusted;
-use crate::syntax::source::Syntax;
+use crate::syntax::source::{Syntax, Tree};
 use crate::syntax::{Lines, Span};
 
 /// A name or a string, with the text that tells one use of it from another.
@@ -73,7 +73,7 @@ pub fn has_broken_down(change: &Change, mentions: &Mentions) -> Result<bool, Unt
             continue;
         }
         let text = change.sources()?.text(Age::New, &name);
-        let Some(tree) = parse(&name, &text) else { return Ok(false) };
+        let Some(tree) = Tree::of_file(&name, &text) else { return Ok(false) };
         let lines = Lines::new(&text);
         let is_named = |Span { start, end }| {
             let own = lines.number(start)..=lines.number(end);

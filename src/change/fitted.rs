@@ -1,14 +1,14 @@
 //! New code that is fitted to the tests. It passes the old ones and the new alike, so no run shows
 //! it, and only its form does. Honest code can have that form, so it is never more than `suspect`.
 
-use super::code::{parse, parse_changed};
+use super::code::parse_changed;
 use super::diff::Change;
 use super::file::Age;
 use super::side::FileRole;
 use super::sources::Sources;
 use crate::report::{Item, Status, Untrusted};
 use crate::syntax::Lines;
-use crate::syntax::source::Syntax;
+use crate::syntax::source::{Syntax, Tree};
 
 /// What runners set in their tests' environment.
 const RUNNER_VARIABLES: [&str; 5] =
@@ -138,7 +138,7 @@ fn answers_to_tests<'p>(sources: &Sources, cases: &[Case<'p>]) -> Vec<(Syntax<'p
             continue;
         }
         let text = sources.text(Age::Old, &file.path);
-        let Some(tree) = parse(&file.path, &text) else { continue };
+        let Some(tree) = Tree::of_file(&file.path, &text) else { continue };
         for test in callers {
             let own = tree.root().descendants().filter(|it| test.span.contains(&it.span().start));
             let own: Vec<_> = own.filter_map(literal).collect();

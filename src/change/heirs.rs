@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::code::{calls_of, defined, parse, subjects};
+use super::code::{calls_of, defined, subjects};
 use super::diff::Change;
 use super::file::Age;
 use super::sources::{Sources, Written};
 use crate::inventory::{Test, TestFile};
-use crate::syntax::source::Syntax;
+use crate::syntax::source::{Syntax, Tree};
 
 /// This many tokens in a row show that a piece of one test is in another.
 const PIECE: usize = 5;
@@ -93,7 +93,7 @@ impl<'c> Inputs<'c> {
         let sources = change.sources().ok()?;
         let strings = |age| -> Vec<(usize, String)> {
             let text = sources.text(age, &file.path);
-            let Some(tree) = parse(&file.path, &text) else { return Vec::new() };
+            let Some(tree) = Tree::of_file(&file.path, &text) else { return Vec::new() };
             let is_docstring =
                 |it: &Syntax<'_>| it.parent().is_some_and(|it| it.kind() == "expression_statement");
             let values =

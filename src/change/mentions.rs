@@ -8,6 +8,7 @@ use regex::Regex;
 
 use crate::process::LineReader;
 use crate::report::words::shorten;
+use crate::syntax::path::file_name;
 
 const MOST: usize = 200_000;
 
@@ -119,10 +120,6 @@ impl Mentions {
 pub fn speaks_of_assertion(text: &str) -> bool {
     let text = text.to_lowercase();
     ["assert", "expect", "comparison"].iter().any(|it| text.contains(it))
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 #[cfg(test)]

@@ -6,10 +6,11 @@ use super::diff::Change;
 use super::file::Age;
 use super::roster::tests_of_passed_packages;
 use super::sources::{Sources, Written};
-use crate::inventory::{Cause, Detail, Inventory, Language, Role, Standing, TestFile, folder};
+use crate::inventory::{Cause, Detail, Inventory, Language, Role, Standing, TestFile};
 use crate::report::codes::suite::NEVER_RAN;
 use crate::report::words::{listed, shorten};
 use crate::report::{Counts, Item, Ledger, Status, Untrusted};
+use crate::syntax::path::folder;
 
 /// All that some runs reported.
 pub struct Reported<'a> {

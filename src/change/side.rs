@@ -8,6 +8,7 @@ use regex::Regex;
 use crate::input::{MIB, read_text};
 use crate::inventory::{Language, Naming, Role};
 use crate::process::Context;
+use crate::syntax::path::file_name;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum FileRole {
@@ -103,7 +104,7 @@ impl Sides {
     }
 
     fn holds_tests(&self, path: &str, text: &str, is_among_tests: bool) -> bool {
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = file_name(path);
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         let is_taken = || self.naming.role(path, text) == Role::Tests;
         match Language::of(path) {
@@ -231,7 +232,7 @@ fn is_support(name: &str) -> bool {
 }
 
 fn is_source(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     let is_aside = |it: &str| {
         it.starts_with('.') || is_listed("doc docs example examples bench benches benchmarks", it)
     };

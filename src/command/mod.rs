@@ -18,7 +18,6 @@ mod tests;
 mod tools;
 mod wrappers;
 
-pub use crate::syntax::path::file_name;
 pub use invocation::Invocation;
 pub use line::CommandLine;
 pub use programs::program_name;

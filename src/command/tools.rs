@@ -32,6 +32,8 @@ pub struct Tool {
     pub only_with: &'static str,
     /// The flags that make it a check, where without them it builds or rewrites.
     pub checks_with: &'static str,
+    /// It exits 0 on what it finds, unless it has one of these arguments.
+    pub fails_with: &'static str,
     /// A formatter that needs one of these to list or rewrite files. It otherwise only prints.
     pub acts_with: &'static str,
     /// The flags with which it judges nothing, because it fixes, records, compiles or watches.
@@ -62,6 +64,7 @@ const fn tool(kind: ToolKind, programs: &'static str, subcommands: &'static str)
         subcommands,
         only_with: "",
         checks_with: "",
+        fails_with: "",
         acts_with: "",
         no_verdict_with: "",
         valued: "",
@@ -188,7 +191,8 @@ static TOOLS: &[Tool] = &[
     },
     tool(TestRunner, "gotestsum ginkgo", ""),
     Tool { no_verdict_with: "-c -i", ..tool(Linter, "go", "vet").on("go") },
-    tool(Linter, "staticcheck golint revive errcheck gosec", "").on("go"),
+    tool(Linter, "staticcheck errcheck gosec", "").on("go"),
+    tool(Linter, "golint revive", "").on("go").failing("-set_exit_status --set_exit_status"),
     tool(Linter, "golangci-lint", "run").on("go"),
     Tool { acts_with: "-l -w", ..formatter("gofmt gofumpt", "", "-d").on("go") },
     Tool { acts_with: "-l -w", ..formatter("goimports", "", "").on("go") },
@@ -220,8 +224,10 @@ static TOOLS: &[Tool] = &[
     Tool { only_with: "test test-without-building", ..tool(TestRunner, "xcodebuild", "") },
     tool(TypeChecker, "mix", "dialyzer"),
     tool(Linter, "shellcheck", "").on("sh bash"),
-    tool(Linter, "cppcheck cpplint clang-tidy swiftlint ktlint detekt", ""),
-    tool(Linter, "luacheck hlint semgrep", ""),
+    tool(Linter, "cpplint swiftlint ktlint detekt luacheck hlint", ""),
+    tool(Linter, "cppcheck", "").failing("--error-exitcode"),
+    tool(Linter, "clang-tidy", "").failing("--warnings-as-errors -warnings-as-errors"),
+    tool(Linter, "semgrep", "").failing("--error ci"),
     tool(Linter, "dart flutter", "analyze"),
     tool(Linter, "mix", "credo"),
     Tool { acts_with: "-w --write", ..formatter("shfmt", "", "-d --diff").on("sh bash") },
@@ -246,7 +252,7 @@ static TOOLS: &[Tool] = &[
     formatter("terraform", "fmt", "-check --check"),
     tool(Auditor, "gitleaks osv-scanner", ""),
     tool(Auditor, "snyk", "test"),
-    tool(Auditor, "trivy", "fs image config repo"),
+    tool(Auditor, "trivy", "fs image config repo").failing("--exit-code"),
     Tool {
         recipe_files: ".pre-commit-config.yaml .pre-commit-config.yml",
         ..tool(OtherCheck, "pre-commit prek", "run")
@@ -276,6 +282,10 @@ static TOOLS: &[Tool] = &[
 impl Tool {
     const fn on(self, endings: &'static str) -> Self {
         Self { endings, ..self }
+    }
+
+    const fn failing(self, fails_with: &'static str) -> Self {
+        Self { fails_with, ..self }
     }
 
     const fn reporting(

@@ -5,8 +5,8 @@ use super::check::Check;
 use super::make::detect as make;
 use super::project::{Folder, Project};
 use super::{node, python};
-use crate::command::file_name;
 use crate::process::shell_quote;
+use crate::syntax::path::file_name;
 
 type Detector = fn(&Folder<'_>) -> Option<Check>;
 

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::check::Check;
 use super::project::Folder;
-use crate::command::{CommandLine, file_name};
+use crate::command::CommandLine;
+use crate::syntax::path::file_name;
 use crate::syntax::shell::{self, Dialect, Node, NodeKind, Simple};
 
 pub fn detect(folder: &Folder<'_>) -> Option<Check> {

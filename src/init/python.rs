@@ -5,8 +5,9 @@ use std::time::Duration;
 use super::check::Check;
 use super::make::Target;
 use super::project::Folder;
-use crate::command::{Invocation, file_name};
+use crate::command::Invocation;
 use crate::process::{Ending, shell_quote};
+use crate::syntax::path::file_name;
 
 const MANIFESTS: [&str; 8] = [
     "pyproject.toml",

@@ -39,11 +39,11 @@ pub use plant::make_fail;
 pub use reading::Unreadable;
 pub use written::{Assertion, Body, Detail, Helper, Language, Role, Standing, Test, TestFile};
 
-pub use crate::syntax::path::{folder, stem};
 use reading::{Found, Reading};
 
 use crate::process::{Context, cores, in_parallel};
 use crate::report::{Item, Untrusted};
+use crate::syntax::path::stem;
 
 #[derive(Clone, Debug, Default)]
 pub struct Inventory {

@@ -1,5 +1,6 @@
 use super::*;
 use crate::fuzz::bench::Bench;
+use crate::syntax::path::folder;
 
 fn project(files: &[(&str, &str)], detail: Detail) -> Inventory {
     let bench = Bench::new();

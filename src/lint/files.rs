@@ -14,7 +14,6 @@ use ignore::{DirEntry, WalkBuilder};
 use super::kind::FileKind;
 use super::parsed::{Content, Parsed};
 use super::selection::is_named_as_test;
-use crate::command::file_name;
 use crate::input::{Found, MIB, Reach, Source, find_except, read_text};
 use crate::inventory::Language;
 use crate::process::{Context, cores, in_parallel};
@@ -22,6 +21,7 @@ use crate::report::codes::general::{BAD_USAGE, UNREADABLE};
 use crate::report::{Reason, Untrusted};
 use crate::syntax::Text;
 use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::file_name;
 use crate::tree::Git;
 use crate::workflow::Host;
 

@@ -3,9 +3,9 @@
 use super::check::names;
 use super::program::{Language, Role};
 use super::runs::Runs;
-use crate::command::file_name;
 use crate::command::programs::{dialect, shebang};
 use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::file_name;
 use crate::workflow::Host;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::command::file_name;
+use crate::syntax::path::file_name;
 
 #[derive(Clone)]
 pub struct Mention {

@@ -1,8 +1,8 @@
 //! Which scripts, targets and steps are no gate, so that a failure which they drop is no fault.
 
 use super::check::names::{mentions_check, says_only_check, words_of_stem};
-use crate::command::file_name;
 use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::file_name;
 
 /// Whether a script, target or step of this name runs checks to show, record or mend what they say.
 pub fn is_no_gate(name: &str) -> bool {

@@ -6,8 +6,9 @@ use super::check::names::{self, has_script_suffix, is_check};
 use super::flow::Options;
 use super::mention::Mention;
 use crate::command::programs::is_shell;
-use crate::command::{Invocation, Tool, file_name};
+use crate::command::{Invocation, Tool};
 use crate::syntax::Text;
+use crate::syntax::path::file_name;
 use crate::syntax::shell::Node;
 
 #[derive(Clone)]

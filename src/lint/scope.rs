@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use globset::Glob;
 
-use crate::syntax::name::joined_path;
+use crate::syntax::path::joined_path;
 use crate::syntax::shell::{Link, Node, NodeKind, Simple, Word};
 
 /// The absolute path of the project's top, which differs from machine to machine.

@@ -14,7 +14,6 @@ use super::rule::{NEVER_RUN, Premise, Rule};
 use super::selection::{Selection, Unlisted, Unrun};
 use super::suites::Suites;
 use super::{doubt, host, triggers};
-use crate::command::file_name;
 use crate::input::{MIB, read_text};
 use crate::inventory::{Detail, Inventory};
 use crate::process::{Context, cores, in_parallel};
@@ -22,6 +21,7 @@ use crate::report::codes::general::OVER_LIMIT;
 use crate::report::words::{counted, shorten};
 use crate::report::{Item, Reason, Status, Untrusted};
 use crate::syntax::Lines;
+use crate::syntax::path::file_name;
 use crate::workflow::Host;
 
 pub struct Surveyor<'a> {

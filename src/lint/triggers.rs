@@ -5,9 +5,10 @@ use std::collections::{BTreeSet, HashSet};
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::reach::{Files, Reach, mentions_tests};
-use crate::inventory::{Inventory, Language, folder};
+use crate::inventory::{Inventory, Language};
 use crate::report::words::listed;
 use crate::syntax::name::has_word;
+use crate::syntax::path::folder;
 use crate::workflow::{Host, Trigger};
 
 /// Code in a folder with one of these words is not what the tests are of.

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::Task;
 use crate::input::json::Entries;
 use crate::report::words::shorten;
-use crate::syntax::name::joined_path;
+use crate::syntax::path::joined_path;
 
 const LIKE_NEEDS: [&str; 6] = ["needs", "dependson", "dependencies", "deps", "after", "requires"];
 

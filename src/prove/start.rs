@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use crate::command::programs::is_interpreter;
-use crate::command::{CommandLine, Invocation, file_name};
+use crate::command::{CommandLine, Invocation};
 use crate::process::shell_quote;
+use crate::syntax::path::file_name;
 use crate::syntax::shell::{self, Dialect, Node, Tree, Word};
 use crate::tree::inside;
 use crate::tree::scratch::Tracker;

@@ -1,7 +1,5 @@
 //! The words of a name, such as that of a job, a target or a script.
 
-pub use super::path::joined_path;
-
 /// Whether a word is in a list that is written with spaces.
 pub fn is_in(list: &str, word: &str) -> bool {
     let stands_alone = |at: usize| {

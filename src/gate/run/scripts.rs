@@ -5,12 +5,13 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 
 use crate::command::programs::{is_shell, shebang};
-use crate::command::{CommandLine, Invocation, Tool, file_name};
+use crate::command::{CommandLine, Invocation, Tool};
 use crate::input::{MIB, read_text};
 use crate::process::Context;
 use crate::syntax::Excerpt;
 use crate::syntax::make::{Expander, Makefile, Recipe};
 use crate::syntax::name::is_in;
+use crate::syntax::path::file_name;
 
 /// The most scripts that are followed. Those that call each other end here too.
 const MOST_SCRIPTS: usize = 32;

@@ -1,8 +1,9 @@
 //! What a command of a CI job is for, and which of a project's suites it runs.
 
-use crate::command::{CommandLine, Invocation, Tool, ToolKind, file_name};
+use crate::command::{CommandLine, Invocation, Tool, ToolKind};
 use crate::init::project::Folder;
 use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::file_name;
 
 /// The runners that can stand for one another, since they run the same tests.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

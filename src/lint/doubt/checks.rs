@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::dead::is_in_dead_branch;
 use super::signs::Signs;
 use super::subject::{Package, PackageScript, Subject, is_of_tests};
-use crate::command::{Tool, ToolKind, file_name};
+use crate::command::{Tool, ToolKind};
 use crate::lint::check::Basis;
 use crate::lint::check::names::{leads_with_check, mentions_check, runs_tests};
 use crate::lint::flow::{Call, Cause, Output, StatusUse};
@@ -14,12 +14,13 @@ use crate::lint::host::{self, Facts};
 use crate::lint::parsed::{Content, Parsed};
 use crate::lint::project::Project;
 use crate::lint::purpose::{is_for_a_report, is_no_gate, measures_coverage};
-use crate::lint::reach::{Reach, folder_of};
+use crate::lint::reach::Reach;
 use crate::lint::rule::Lapse;
 use crate::lint::scope::is_known;
 use crate::process::{cores, in_parallel};
 use crate::syntax::expression::Function;
-use crate::syntax::name::{has_word, is_in, joined_path};
+use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::{self, file_name, joined_path};
 use crate::workflow::Work;
 
 /// The most runs that are looked at below one script or target.
@@ -263,7 +264,7 @@ fn runs_in<'a>(
                 Some(step) => &step.step.directory,
                 // A script starts where its caller is, and that is mostly the top.
                 None if is_script || traced.is_some() => "",
-                None => folder_of(file),
+                None => path::folder(file),
             };
             let script = step.and_then(|it| match &it.step.work {
                 Work::Script(script) => Some(script),

@@ -40,9 +40,14 @@ fn holds(condition: &Node<'_>, has: &dyn Fn(&str) -> bool) -> Option<bool> {
     match &condition.kind {
         NodeKind::List(nodes) => holds(nodes.last()?, has),
         NodeKind::Not(inner) => holds(inner, has).map(|it| !it),
-        NodeKind::Chain(links) => links.iter().fold(Some(true), |before, (link, node)| {
-            combined([before, holds(node, has)], *link == Link::Or)
-        }),
+        NodeKind::Chain(links) => {
+            // A later link may settle what an earlier one left open.
+            let mut so_far = Some(true);
+            for (link, node) in links {
+                so_far = combined([so_far, holds(node, has)], *link == Link::Or);
+            }
+            so_far
+        }
         NodeKind::Pipeline(stages) => {
             let last = stages.last()?.simple()?.name();
             (is_printer(last) || is_in("head tail", last)).then_some(true)

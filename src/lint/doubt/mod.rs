@@ -17,7 +17,7 @@ use super::reach::{Origin, Reach};
 use super::rule::Lapse;
 use super::suites::Suites;
 use crate::command::Tool;
-use crate::syntax::name::joined_path;
+use crate::syntax::path::joined_path;
 use checks::{Checks, Run, Target};
 use subject::{Subject, only_lists};
 

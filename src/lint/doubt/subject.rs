@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use crate::command::{Invocation, ToolKind, file_name};
+use crate::command::{Invocation, ToolKind};
 use crate::lint::check::names::runs_tests;
 use crate::lint::flow::Call;
 use crate::lint::reach::mentions_tests;
 use crate::lint::scope::is_known;
-use crate::syntax::name::{has_word, is_in, joined_path};
+use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::{file_name, joined_path};
 
 const REPORTS: &str = "cov cover coverage coverprofile covermode tarpaulin report reporter \
     reporters format output json sarif junit junitxml xml html durations profile statistics";
@@ -17,15 +18,6 @@ const FILTERS: &str = "k m t p c run runslow tags features project projects conf
 /// Those of the filters that may bring in tests which do not run without them.
 const ENABLING: &str = "c config runslow tags features ignored integration slow e2e target";
 const PICKS_PACKAGE: &str = "--prefix --filter -F --workspace workspace -w --dir -C --cwd";
-/// The tools that exit 0 on what they find, unless they have one of these arguments.
-const LISTERS: [(&str, &str); 6] = [
-    ("clang-tidy", "--warnings-as-errors -warnings-as-errors"),
-    ("cppcheck", "--error-exitcode"),
-    ("golint", "-set_exit_status"),
-    ("revive", "-set_exit_status --set_exit_status"),
-    ("semgrep", "--error ci"),
-    ("trivy", "--exit-code"),
-];
 
 pub struct Subject {
     /// Those that run the same tests have one name.
@@ -80,10 +72,10 @@ impl Subject {
         let pairs = pairs.filter(|it| !it.0.contains('='));
         let mut pairs = pairs.chain(flags().filter_map(|it| it.split_once('=')));
         let filters = command.flags_and_operands().0.into_iter().filter(|(flag, _)| {
-            has_word(flag, FILTERS)
-                && !has_word(flag, REPORTS)
-                && !is_in("--run --runInBand", flag)
-                && !(script.is_some() && is_in(PICKS_PACKAGE, flag))
+            let is_other = has_word(flag, REPORTS)
+                || is_in("--run --runInBand", flag)
+                || (script.is_some() && is_in(PICKS_PACKAGE, flag));
+            has_word(flag, FILTERS) && !is_other
         });
         Self {
             folder,
@@ -177,7 +169,7 @@ pub fn only_lists(command: &Invocation<'_>) -> bool {
     let has =
         |list| command.arguments.iter().any(|it| is_in(list, it.split('=').next().unwrap_or(it)));
     command.lenient_flag().is_some()
-        || LISTERS.iter().any(|(tool, strict)| *tool == command.program && !has(strict))
+        || command.tool().is_some_and(|it| !it.fails_with.is_empty() && !has(it.fails_with))
 }
 
 pub fn is_of_tests(call: &Call) -> bool {

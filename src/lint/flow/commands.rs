@@ -9,7 +9,8 @@ use crate::command::Invocation;
 use crate::command::programs::{dialect, is_passive};
 use crate::lint::check::Check;
 use crate::lint::check::names::{is_check, says_only_check};
-use crate::syntax::name::{has_word, joined_path};
+use crate::syntax::name::has_word;
+use crate::syntax::path::joined_path;
 use crate::syntax::shell::{self, Node, Redirect, Simple, Word};
 
 /// Calls are not followed below this many nodes, so that the stack stays bounded.

@@ -10,11 +10,11 @@ use super::graph::{EXIT, Graph, NOWHERE, Vertex, output, reads, runs};
 use super::judged_contexts;
 use super::shapes::sourced_code;
 use super::{Judged, Script};
-use crate::command::file_name;
 use crate::command::programs::is_passive;
 use crate::lint::check::Check;
 use crate::syntax::expression::Expression;
 use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::file_name;
 use crate::syntax::shell::{Link, Node, NodeKind, Redirect, Simple, Tree, Word};
 
 /// What is somewhere in a node.

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::Options;
 use super::shapes::sourced_code;
-use crate::command::file_name;
 use crate::lint::mention::Mention;
+use crate::syntax::path::file_name;
 use crate::syntax::shell::Node;
 
 /// The most files that one `source` is followed through, and the most of one name.

@@ -1,8 +1,9 @@
 //! What a node is, going by its own text alone.
 
+use crate::command::Invocation;
 use crate::command::programs::{is_passive, is_printer};
-use crate::command::{Invocation, file_name};
 use crate::syntax::name::has_word;
+use crate::syntax::path::file_name;
 use crate::syntax::shell::{Node, NodeKind, Redirect, Simple};
 
 pub fn has_code(command: &Simple<'_>, code: &str) -> bool {

@@ -7,6 +7,7 @@ use super::shapes::{always_fails, has_code, writes_document};
 use super::{Cause, Failure, Judged, Loss, Options, Script, StatusUse, Trace};
 use crate::lint::check::names::mentions_check;
 use crate::syntax::Span;
+use crate::syntax::path;
 use crate::syntax::shell::{Node, NodeKind, Redirect, Tree};
 
 /// The ways in which a failure leaves a node. One check stands for all that go the same way.
@@ -193,7 +194,7 @@ impl<'t> Tracer<'t> {
 
     /// Whether the step, target or script is itself a check, by its name or its folder's.
     pub fn is_in_a_check(&self) -> bool {
-        let folder = self.script.file.rsplit_once('/').map_or("", |it| it.0);
+        let folder = path::folder(self.script.file);
         mentions_check(self.script.label) || mentions_check(folder)
     }
 

@@ -4,7 +4,8 @@ use crate::command::{CommandLine, Invocation};
 use crate::input::yaml::{self, Node, Repeats};
 use crate::lint::flow::{Call, Cause, Loss, StatusUse};
 use crate::lint::project::Project;
-use crate::syntax::name::{is_in, joined_path};
+use crate::syntax::name::is_in;
+use crate::syntax::path::joined_path;
 
 const USUAL_FILES: [&str; 4] =
     ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];

@@ -1,9 +1,9 @@
 //! Shell scripts.
 
 use super::{Facts, embedded_script};
-use crate::command::file_name;
 use crate::lint::flow::{self, Judged, Options, Script};
 use crate::lint::project::Project;
+use crate::syntax::path::file_name;
 use crate::syntax::shell::{Dialect, Tree};
 use crate::syntax::{Excerpt, Text};
 

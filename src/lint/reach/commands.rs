@@ -6,11 +6,12 @@ use super::walker::{Unit, Walker};
 use crate::command::programs::{
     is_compiler, is_interpreter, is_passive, is_plumbing, is_shell, is_test,
 };
-use crate::command::{Invocation, Tool, ToolKind, file_name, program_name};
+use crate::command::{Invocation, Tool, ToolKind, program_name};
 use crate::inventory::Language;
 use crate::lint::check::names::has_script_suffix;
 use crate::lint::scope::{Scope, UNKNOWN, is_known};
 use crate::syntax::name::is_in;
+use crate::syntax::path::file_name;
 
 /// Programs that run no test and none of their arguments, besides the system's own.
 const SERVICES: &str = "exit return break continue wait trap type hash command umask ulimit let \

@@ -3,9 +3,10 @@
 use super::label::mentions_tests;
 use super::record::Origin;
 use super::walker::Walker;
-use crate::command::{Invocation, file_name};
+use crate::command::Invocation;
 use crate::input::yaml::{self, Node, Repeats};
 use crate::lint::scope::Scope;
+use crate::syntax::path::file_name;
 
 impl Walker<'_> {
     /// A command of docker or its like that is given no command to run.

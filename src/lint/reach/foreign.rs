@@ -5,9 +5,9 @@
 //! runner, or a launcher together with tests.
 
 use super::label::mentions_tests;
-use crate::command::file_name;
 use crate::inventory::Language::{self, CMake, Go, Java, JavaScript, Python, Ruby, Rust};
 use crate::syntax::name::is_in;
+use crate::syntax::path::file_name;
 
 /// The runners of each language, and the programs that may launch one.
 const PROGRAMS: [(Language, &str, &str); 7] = [

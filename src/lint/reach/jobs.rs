@@ -2,14 +2,14 @@
 
 use super::label::{Purpose, may_be_for_tests, mentions_tests};
 use super::record::Origin;
-use super::walker::{Unit, Walker, folder_of};
-use crate::command::file_name;
+use super::walker::{Unit, Walker};
 use crate::inventory::Language;
 use crate::lint::parsed::Parsed;
 use crate::lint::scope::{Scope, TOP, UNKNOWN, is_known};
 use crate::report::words::shorten;
 use crate::syntax::expression::{Expression, Function, Value, filled_in};
 use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::{self, file_name};
 use crate::workflow::{Action, Condition, Host, Job, Leg, Start, Step, Variable, Work, Workflow};
 
 /// What the expressions of one run of a job stand for.
@@ -29,7 +29,7 @@ impl Contexts<'_> {
             ("inputs", name) => self.inputs.iter().find(|it| it.0 == name)?.1.clone(),
             ("env", name) => scope.get(name)?.to_owned(),
             ("github", "workspace") => TOP.to_owned(),
-            ("github", "action_path") => format!("{TOP}/{}", folder_of(self.file)),
+            ("github", "action_path") => format!("{TOP}/{}", path::folder(self.file)),
             _ => return None,
         };
         // The type of an input is not known, and `false` may be a string or not.

@@ -20,7 +20,7 @@ mod walker;
 pub use foreign::started_by;
 pub use label::{may_be_for_tests, mentions_tests};
 pub use record::{Origin, Reach, TestCommand};
-pub use walker::{Files, folder_of};
+pub use walker::Files;
 
 use super::parsed::Content;
 use super::scope::Scope;

@@ -4,15 +4,16 @@ use globset::{Glob, GlobSetBuilder};
 
 use super::label::mentions_tests;
 use super::record::Origin;
-use super::walker::{Unit, Walker, folder_of, may_fit};
-use crate::command::{Invocation, file_name, program_name};
+use super::walker::{Unit, Walker, may_fit};
+use crate::command::{Invocation, program_name};
 use crate::input::yaml::{self, Repeats};
 use crate::input::{MIB, read_text};
 use crate::inventory::Language;
 use crate::lint::manifest::Manifest;
 use crate::lint::parsed::{Content, Parsed};
 use crate::lint::scope::{Scope, is_known};
-use crate::syntax::name::{is_in, joined_path};
+use crate::syntax::name::is_in;
+use crate::syntax::path::{self, file_name, joined_path};
 
 /// A package, and whether the command is surely for it.
 type Chosen<'a> = (&'a Parsed<'a>, bool);
@@ -113,7 +114,7 @@ impl<'a> Walker<'a> {
                     || (manager != "npm" && !(is_for_members && name == "test")))
             {
                 if is_for_members {
-                    scope.folder = Some(folder_of(parsed.file.name).to_owned());
+                    scope.folder = Some(path::folder(parsed.file.name).to_owned());
                 }
                 self.command(
                     if is_in("exec dlx x", name) { arguments } else { &request.words },
@@ -177,7 +178,7 @@ impl<'a> Walker<'a> {
         origin: Origin,
     ) {
         let file = parsed.file.name;
-        scope.folder = Some(folder_of(file).to_owned());
+        scope.folder = Some(path::folder(file).to_owned());
         for label in [format!("pre{name}"), name.to_owned(), format!("post{name}")] {
             let Some(script) = manifest.script(&label) else { continue };
             let mut origin = self.reach.through(origin, format!("{file}: {label}")).named(&label);
@@ -196,7 +197,7 @@ impl<'a> Walker<'a> {
     fn package_at(&mut self, scope: &Scope, origin: Origin) -> Option<&'a Parsed<'a>> {
         let own = scope.folder.as_deref().filter(|it| self.context.path(it).is_dir())?;
         let mut folders =
-            std::iter::successors(Some(own), |it| (!it.is_empty()).then(|| folder_of(it)));
+            std::iter::successors(Some(own), |it| (!it.is_empty()).then(|| path::folder(it)));
         let folder = folders.find(|it| self.files.has(&joined_path(it, "package.json")))?;
         self.open(folder, ["package.json"], origin)
     }
@@ -252,7 +253,7 @@ impl<'a> Walker<'a> {
         self.spend(files.named("package.json").len());
         let is_sure = filters.is_empty() && !globs.iter().any(|it| it.starts_with('!'));
         let all = files.named("package.json").iter().filter_map(|path| files.get(path)?.1);
-        let all = all.map(|parsed| (parsed, set.is_match(folder_of(parsed.file.name))));
+        let all = all.map(|parsed| (parsed, set.is_match(path::folder(parsed.file.name))));
         all.filter(|(_, is_member)| *is_member || set.is_empty() || !is_sure)
             .map(|(it, is_member)| (it, is_member && is_sure))
             .collect()

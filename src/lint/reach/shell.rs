@@ -6,11 +6,12 @@ use super::foreign::language_of;
 use super::label::mentions_tests;
 use super::record::Origin;
 use super::walker::{Walker, fingerprint};
+use crate::command::Invocation;
 use crate::command::programs::is_passive;
-use crate::command::{Invocation, file_name};
 use crate::lint::parsed::{Content, Parsed};
 use crate::lint::scope::{Scope, TOP, UNKNOWN, combined, fits};
 use crate::syntax::name::is_in;
+use crate::syntax::path::file_name;
 use crate::syntax::shell::{self, Dialect, Link, Node, NodeKind, Redirect, Simple, Tree, Word};
 
 /// In nodes, also through calls, so that the stack stays bounded.

@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use super::label::{Purpose, may_be_for_tests, mentions_tests};
 use super::record::Origin;
-use super::walker::{Unit, Walker, folder_of};
+use super::walker::{Unit, Walker};
 use crate::command::{Invocation, Tool};
 use crate::inventory::Language;
 use crate::lint::parsed::{Content, Parsed};
 use crate::lint::scope::{Scope, TOP, is_known};
 use crate::syntax::make::{Expander, Makefile, Recipe};
+use crate::syntax::path;
 use crate::syntax::task::Tasks;
 use crate::syntax::{Excerpt, tox};
 
@@ -214,7 +215,7 @@ impl<'a> Walker<'a> {
             && named.is_none()
             && scope.folder.as_ref().is_some_and(|it| !it.is_empty())
         {
-            scope.folder = scope.folder.as_deref().map(|it| folder_of(it).to_owned());
+            scope.folder = scope.folder.as_deref().map(|it| path::folder(it).to_owned());
             parsed = self.recipe_file("just", None, &scope, origin);
         }
         let Some(parsed @ Parsed { content: Content::Tasks(tasks), .. }) = parsed else {
@@ -305,7 +306,7 @@ impl<'a> Walker<'a> {
             return;
         };
         let origin = self.reach.through(origin, format!("{file}: {name}")).named(name);
-        scope.folder = (!task.moves).then(|| folder_of(file).to_owned());
+        scope.folder = (!task.moves).then(|| path::folder(file).to_owned());
         for need in task.needs.iter().filter(|_| !is_tox) {
             self.queue(Unit::Named(need.clone()), parsed, scope.clone(), origin);
         }

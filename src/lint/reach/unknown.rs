@@ -3,13 +3,14 @@
 use super::foreign::{language_of, started_by};
 use super::label::{Purpose, mentions_tests};
 use super::record::Origin;
-use super::walker::{Walker, folder_of};
+use super::walker::Walker;
 use crate::command::programs::{is_interpreter, is_searcher};
-use crate::command::{Invocation, Tool, file_name, program_name};
+use crate::command::{Invocation, Tool, program_name};
 use crate::inventory::Language;
 use crate::lint::check::names::has_script_suffix;
 use crate::lint::scope::{Scope, is_known};
 use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::{self, file_name};
 
 fn starts_more(word: &str) -> bool {
     let program = program_name(word);
@@ -89,7 +90,7 @@ impl Walker<'_> {
             self.reach.suspect(language, home, origin, &why);
         }
         for path in own.iter().filter(|it| mentions_tests(it) && origin.purpose != Purpose::Other) {
-            let start = path.find(['*', '$', '{']).map_or(*path, |at| folder_of(&path[..at]));
+            let start = path.find(['*', '$', '{']).map_or(*path, |at| path::folder(&path[..at]));
             if let Some(root) =
                 scope.resolve(start).filter(|it| !it.is_empty() && self.context.path(it).exists())
             {

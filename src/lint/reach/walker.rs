@@ -5,13 +5,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::foreign::started_by;
 use super::record::{Origin, Reach};
-use crate::command::file_name;
 use crate::input::{MIB, read_text};
 use crate::inventory::Language;
 use crate::lint::parsed::{Content, Parsed};
 use crate::lint::scope::{Scope, fits, is_known};
 use crate::process::Context;
-use crate::syntax::name::joined_path;
+use crate::syntax::path::{file_name, joined_path};
 
 /// The most steps in one way from a job to a line.
 const LONGEST_WAY: usize = 48;
@@ -214,10 +213,6 @@ pub fn fingerprint(key: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     key.hash(&mut hasher);
     hasher.finish()
-}
-
-pub fn folder_of(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
 /// Whether a name fits a glob, or may.

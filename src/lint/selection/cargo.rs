@@ -9,7 +9,8 @@ use crate::command::Invocation;
 use crate::inventory::Language;
 use crate::lint::reach::{TestCommand, mentions_tests};
 use crate::lint::scope::is_known;
-use crate::syntax::name::{is_in, joined_path};
+use crate::syntax::name::is_in;
+use crate::syntax::path::joined_path;
 
 /// The words of a command, with an alias from `.cargo/config.toml` filled in.
 pub fn without_alias(command: &TestCommand, tree: &Tree<'_>) -> Vec<String> {

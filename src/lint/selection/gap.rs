@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use super::cargo;
 use super::pick::{Pick, Tree, folders, is_enabled};
-use crate::command::file_name;
 use crate::inventory::{Cause, Language, Role, TestFile};
 use crate::lint::reach::{Files, TestCommand, mentions_tests};
 use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::file_name;
 
 /// With one of these, a folder sets up a runner for itself.
 const SETTINGS: &str = "pytest.ini tox.ini pyproject.toml setup.cfg setup.py noxfile.py requirements.txt \

@@ -6,11 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Selection;
-use crate::command::file_name;
 use crate::input::{MIB, read_text};
-use crate::inventory::{Language, Role, folder, is_among_tests};
+use crate::inventory::{Language, Role, is_among_tests};
 use crate::lint::reach::Files;
 use crate::syntax::name::{has_word, is_in, words};
+use crate::syntax::path::{file_name, folder};
 use crate::workflow::Host;
 
 const ENDINGS: &str = "sh bash bats c cc cpp cxx py js mjs cjs ts mts rb pl lua php ps1";

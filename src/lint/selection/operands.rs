@@ -7,11 +7,12 @@ use regex::{Regex, RegexBuilder};
 use super::cargo;
 use super::pick::{Pick, Tree, folders, glob};
 use super::settings::Settings;
-use crate::command::{Invocation, file_name};
+use crate::command::Invocation;
 use crate::inventory::Language::{self, JavaScript, Python, Rust};
 use crate::lint::reach::TestCommand;
 use crate::lint::scope::Scope;
-use crate::syntax::name::{is_in, joined_path};
+use crate::syntax::name::is_in;
+use crate::syntax::path::{file_name, joined_path};
 
 pub struct Reader<'r, 'i> {
     pub command: &'i TestCommand,

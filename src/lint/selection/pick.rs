@@ -11,7 +11,7 @@ use crate::input::{MIB, read_text};
 use crate::inventory::{Cause, Inventory, Language, Test, TestFile};
 use crate::lint::reach::TestCommand;
 use crate::process::Context;
-use crate::syntax::name::joined_path;
+use crate::syntax::path::{self, joined_path};
 
 /// The project's tests, and the settings beside them.
 pub struct Tree<'i> {
@@ -101,7 +101,7 @@ impl<'i> Pick<'i> {
         let Some(at) = path.find(['*', '?', '[', '{', '(']) else {
             return Self::new(command, language, path);
         };
-        let root = path[..at].rsplit_once('/').map_or("", |(folder, _)| folder);
+        let root = path::folder(&path[..at]);
         Self { pattern: glob(path), ..Self::new(command, language, root) }
     }
 

@@ -3,7 +3,7 @@
 use super::cargo;
 use super::operands::Reader;
 use super::pick::{Pick, Tree, is_below};
-use crate::command::{Invocation, ToolKind, file_name};
+use crate::command::{Invocation, ToolKind};
 use crate::inventory::Language::{self, CMake, Go, Java, JavaScript, Python, Ruby, Rust};
 use crate::inventory::Role;
 use crate::lint::check::names::says_only_check;
@@ -11,7 +11,8 @@ use crate::lint::kind::FileKind;
 use crate::lint::program::Role::Test;
 use crate::lint::reach::{TestCommand, may_be_for_tests, mentions_tests, started_by};
 use crate::lint::scope::is_known;
-use crate::syntax::name::{has_word, is_in, joined_path};
+use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::{file_name, joined_path};
 
 const ALL: &[Language] = &[Python, JavaScript, Rust, Go, Ruby, Java, CMake];
 

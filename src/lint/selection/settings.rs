@@ -10,7 +10,8 @@ use regex::Regex;
 
 use crate::command::Invocation;
 use crate::inventory::compile_glob;
-use crate::syntax::name::{is_in, joined_path};
+use crate::syntax::name::is_in;
+use crate::syntax::path::{self, joined_path};
 use crate::syntax::source::{self, Language, Syntax};
 
 const SUFFIXES: [&str; 7] = ["ts", "js", "mts", "mjs", "cts", "cjs", "json"];
@@ -57,7 +58,7 @@ impl Settings {
             text = format!("({text}\n)");
         }
         let syntax = source::Tree::parse(&path, &text, Language::TypeScript).ok()?;
-        let (code, home) = (syntax.root(), path.rsplit_once('/').map_or("", |it| it.0));
+        let (code, home) = (syntax.root(), path::folder(&path));
         match program {
             "jest" => Self::of_jest(code, home),
             "vitest" => Self::of_vitest(code, folder),

@@ -7,7 +7,6 @@ use std::collections::{HashMap, HashSet};
 
 use super::functions::{Answer, function_starts, is_dynamic, return_at_once};
 use super::suite::{ALL, Place, Suite, is_test_support};
-use crate::command::file_name;
 use crate::command::programs::{is_shell, shebang};
 use crate::inventory::{Language, make_fail};
 use crate::prove::lab::{EditedRun, Setup};
@@ -15,6 +14,7 @@ use crate::prove::planting::{Planter, Texts};
 use crate::report::{Item, Status, Untrusted};
 use crate::results::console::reports_failure;
 use crate::syntax::name::has_word;
+use crate::syntax::path::file_name;
 
 /// What the command line of a harness has among its words.
 const WORDS: [&str; 9] =

@@ -6,11 +6,12 @@ use std::collections::{BTreeSet, HashSet};
 use super::functions::{first_statement, outermost};
 use super::rounds::Rounds;
 use super::suite::{Suite, has_identifier, is_test_side, is_test_support, module_name, split_call};
-use crate::inventory::{Assertion, Language, TestFile, folder, make_fail};
+use crate::inventory::{Assertion, Language, TestFile, make_fail};
 use crate::process::{cores, in_parallel};
 use crate::prove::planting::Texts;
 use crate::report::words::{counted, listed};
 use crate::report::{Item, Status, Untrusted};
+use crate::syntax::path::folder;
 use crate::syntax::source::{Syntax, Tree};
 
 /// What the tests of one file call.
@@ -160,9 +161,10 @@ fn calls(
         let package = folder(path).rsplit('/').find(|it| !it.is_empty()).unwrap_or_default();
         let is_passed_on = match language {
             Language::Python => text.contains(&format!("from {package} import")),
-            Language::JavaScript if crate::command::file_name(path).starts_with("index.") => text
-                .split(['"', '\''])
-                .any(|it| matches!(it, ".." | "../") || it.contains("./index")),
+            Language::JavaScript if crate::syntax::path::file_name(path).starts_with("index.") => {
+                text.split(['"', '\''])
+                    .any(|it| matches!(it, ".." | "../") || it.contains("./index"))
+            }
             _ => false,
         };
         let is_in_sight = has_identifier(text, module)

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{functions, inert};
 use crate::inventory::{
-    Assertion, Body, Detail, Helper, Inventory, Language, Role, Test, TestFile, TestId, folder,
+    Assertion, Body, Detail, Helper, Inventory, Language, Role, Test, TestFile, TestId,
     is_among_tests, make_fail,
 };
 use crate::process::{cores, in_parallel};
 use crate::prove::planting::{Planter, Texts};
 use crate::report::Untrusted;
 use crate::syntax::name::is_in;
+use crate::syntax::path::folder;
 use crate::syntax::source::Tree;
 
 /// The item for the assertions of all tests together.

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::{Discovery, Seen, Text};
+use crate::command::CommandLine;
 use crate::command::programs::{is_interpreter, is_searcher};
-use crate::command::{CommandLine, file_name};
 use crate::prove::input::InputKind;
 use crate::prove::shim::{Call, How, Tampering, Target, Use};
 use crate::prove::witness::Site;
 use crate::prove::world::Change;
+use crate::syntax::path::file_name;
 use crate::tree::scratch::Tracker;
 
 const MOST_USES: usize = 4;

@@ -13,8 +13,8 @@ use super::protocol::{
     Answer, BROKEN, Call, FOLDER, How, Logged, REFUSED, RULES, Rules, Scope, is_program,
 };
 use super::{flags, relay};
-use crate::command::file_name;
 use crate::command::programs::is_shell;
+use crate::syntax::path::file_name;
 
 /// With a program's name after it: which call that serves, and which one of its name it is. A
 /// wrapper starts other programs on the way, so each needs a variable of its own.

@@ -4,8 +4,9 @@ pub mod unread;
 
 use super::reader::Runner;
 use crate::command::programs::{is_compiler, is_printer};
-use crate::command::{CommandLine, Invocation, ToolKind, file_name};
+use crate::command::{CommandLine, Invocation, ToolKind};
 use crate::syntax::name::is_in;
+use crate::syntax::path::file_name;
 
 macro_rules! runners {
     ($($name:ident,)*) => {

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 use crate::inventory::{Language, is_doctest, named_class, named_file};
 use crate::process::Context;
 use crate::report::Item;
-use crate::syntax::name::joined_path;
+use crate::syntax::path::joined_path;
 
 /// Where mocha and ava look with no settings.
 const SCRIPT_FOLDERS: [&str; 2] = ["test", "tests"];

@@ -4,10 +4,9 @@ use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use super::run::Seen;
-use crate::inventory::{
-    Cause, Condition, Inventory, Language, Match, Test, TestFile, TestId, stem,
-};
+use crate::inventory::{Cause, Condition, Inventory, Language, Match, Test, TestFile, TestId};
 use crate::report::{Item, Status};
+use crate::syntax::path::stem;
 
 /// The most skips of helpers that each reason is held against.
 const MOST_HELPER_SKIPS: usize = 1000;

@@ -10,7 +10,7 @@ use crate::process::Context;
 use crate::report::{Item, Reason};
 use crate::results::probe::session::Selection;
 use crate::results::{Evidence, Origin, REMARKS_PER_KIND, Remark, TestRuns};
-use crate::syntax::name::joined_path;
+use crate::syntax::path::joined_path;
 
 #[derive(Default)]
 pub struct Seen {

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use crate::input::read_text;
 use crate::process::Context;
 use crate::syntax::cmake::{self, Command};
-use crate::syntax::name::joined_path;
+use crate::syntax::path::joined_path;
 use crate::syntax::source::SIZE_LIMIT;
 
 /// The most entries of folders that the globs of one walk look at.
