@@ -85,6 +85,17 @@ fn a_step_that_loses_a_status_only_on_windows() {
 }
 
 #[test]
+fn a_target_of_tests_is_enforced_only_on_its_own_system() {
+    let project = Project::new()
+        .file("Makefile", "test:\n\tninja check\n")
+        .file(OTHER, workflow(&["make test"]));
+    for (machine, wanted) in [("macos-14", "failed"), ("ubuntu-22.04", "suspect")] {
+        project.write(CI, workflow(&["make test || true"]).replace("ubuntu-latest", machine));
+        project.judge("lint").item(&format!("{CI}:6:forced-success"), wanted);
+    }
+}
+
+#[test]
 fn a_line_that_a_missing_file_keeps_from_running() {
     statuses(
         &Project::new().file("api/package.json", r#"{"scripts": {"test": "jest"}}"#),

@@ -116,7 +116,7 @@ impl<'c> Gates<'c> {
                 !std::ptr::eq(*gate, run)
                     && (strict.may_cover(subject) || (is_meant && is_report))
                     && ((is_meant && is_second) || gate.may_run_whenever(run))
-                    && (!subject.is_of_tests || gate.may_share_system(run))
+                    && (!(subject.is_of_tests || run.runs_tests()) || gate.may_share_system(run))
             };
             self.by_tool.get(&subject.tool)?.iter().take(MOST_GATES).find(covers).map(|it| it.1)
         };
