@@ -28,7 +28,7 @@ impl Finding {
             test.new.clone().with_status(status).detail(detail).rule(Item::OLD_FORM_FAILS);
         if let Some((_, new)) = test.written {
             item.path.get_or_insert_with(|| new.file.path.as_str().into());
-            item.line = item.line.or(Some(new.test.line));
+            item.line = item.line.or(new.test.line.try_into().ok());
         }
         Self { index: test.index, item }
     }

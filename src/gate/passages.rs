@@ -19,7 +19,7 @@ const LINE_BYTES: usize = 200;
 pub fn of_problems(context: &Context, ledger: &Ledger) -> BTreeMap<String, Passage> {
     let mut texts = HashMap::new();
     let passage = |item: &Item| {
-        let (path, line) = (item.path.clone()?, item.line? as usize);
+        let (path, line) = (item.path.clone()?, item.line?.get() as usize);
         let text = texts.entry(path).or_insert_with_key(|path| read(context, ledger, path));
         let first_line = line.saturating_sub(LINES_BEFORE).max(1);
         let lines = text.as_ref()?.lines().take(line + LINES_AFTER).skip(first_line - 1);

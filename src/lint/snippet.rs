@@ -1,5 +1,7 @@
 //! The source of a finding, with its spans marked.
 
+use thin_vec::ThinVec;
+
 use super::rule::Finding;
 use crate::report::secrets::mask;
 use crate::report::view::{Excerpt, Mark};
@@ -9,7 +11,7 @@ use crate::syntax::{Lines, Span};
 const NEARBY: usize = 200;
 const LONGEST_LINE: usize = 2000;
 
-pub fn excerpts(lines: &Lines<'_>, finding: &Finding) -> Box<[Excerpt]> {
+pub fn excerpts(lines: &Lines<'_>, finding: &Finding) -> ThinVec<Excerpt> {
     let cause = finding.cause.iter().filter(|(span, _)| *span != finding.span);
     let spans = [(&finding.span, finding.label)].into_iter().chain(cause.map(|it| (&it.0, it.1)));
     let spans: Vec<_> =

@@ -278,7 +278,7 @@ fn weigh_doubts(
 
 /// Makes it an item that is listed in one line.
 pub fn set_aside(item: &mut Item, status: Status) {
-    (item.status, item.help, item.excerpts) = (status, None, Box::default());
+    (item.status, item.help, item.excerpts) = (status, None, Default::default());
 }
 
 fn unnamed(context: &Context, Unlisted { path, why, is_gap }: &Unlisted<'_>) -> Found {

@@ -24,7 +24,7 @@ pub fn log(whole: &Report) -> Value {
             let id = item.rule.as_deref().unwrap_or(item.status.name());
             rules.entry(id).or_insert_with(|| item_rule(id, item, report));
             let path = item.path.as_deref().and_then(|path| origin.below_top(path));
-            let place = path.map(|path| (path, item.line.unwrap_or(1)));
+            let place = path.map(|path| (path, item.line.map_or(1, u32::from)));
             results.push(result(id, text(&listing::sentence(item)), place, origin));
         }
         if listing::problems(report).next().is_none() {

@@ -1,11 +1,13 @@
 //! One thing that was looked at.
 
 use std::cell::RefCell;
+use std::num::NonZeroU32;
 use std::thread::LocalKey;
 
 use arcstr::ArcStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use thin_vec::ThinVec;
 
 use super::secrets::mask_in_place;
 use super::view::Excerpt;
@@ -13,7 +15,7 @@ use super::words::{TEXT_LIMIT, clip, shorten};
 use super::{Cause, Status, Weight};
 
 /// One thing that was looked at: a test, a file, a job, a finding.
-// A few hundred thousand may be kept. An `ArcStr` is one pointer, and neighbours share it.
+// A few hundred thousand may be kept. So the optional parts are one pointer each.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Item {
     pub name: String,
@@ -28,7 +30,8 @@ pub struct Item {
     pub path: Option<ArcStr>,
     /// Its line in that file, from 1.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub line: Option<u32>,
+    #[schemars(with = "Option<u32>")]
+    pub line: Option<NonZeroU32>,
     /// The package or class that it belongs to, where its name and path do not say.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
@@ -43,7 +46,7 @@ pub struct Item {
     pub help: Option<ArcStr>,
     /// The source around a finding, with its place marked. Only the human form shows it.
     #[serde(skip)]
-    pub excerpts: Box<[Excerpt]>,
+    pub excerpts: ThinVec<Excerpt>,
     /// The human form groups skips by it.
     #[serde(skip)]
     pub cause: Option<Cause>,
@@ -65,7 +68,7 @@ impl Item {
             suite: None,
             rule: None,
             help: None,
-            excerpts: Box::default(),
+            excerpts: ThinVec::new(),
             cause: None,
             excusable: false,
         }
@@ -89,7 +92,7 @@ impl Item {
     }
 
     pub fn line(self, line: impl Into<Option<u32>>) -> Self {
-        Self { line: line.into().filter(|line| *line > 0), ..self }
+        Self { line: line.into().and_then(NonZeroU32::new), ..self }
     }
 
     pub fn help(self, help: impl AsRef<str>) -> Self {

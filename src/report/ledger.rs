@@ -198,7 +198,7 @@ impl Ledger {
                 if item.status != Status::Allowed {
                     let detail = format!("{} (was {})", allowance.reason, item.status);
                     (item.status, item.help, item.excerpts) =
-                        (Status::Allowed, None, Box::default());
+                        (Status::Allowed, None, Default::default());
                     item.detail = Some(clip(detail).into());
                 }
             }

@@ -63,7 +63,7 @@ impl Matcher<'_> {
         if name.is_empty() || is_doctest(result) {
             return Vec::new();
         }
-        let line = result.line.filter(|_| result.path.is_some());
+        let line = result.line.map(u32::from).filter(|_| result.path.is_some());
         let stems: Vec<_> = match language {
             Some(Language::Python | Language::Go) => vec![before_cases(name)],
             None if is_go_name(name) => vec![before_cases(name)],

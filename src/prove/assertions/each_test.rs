@@ -59,7 +59,7 @@ pub fn try_tests(
         let rest = passing.iter().filter(|id| !noticed.contains(id));
         let rest = rest.map(|id| item(suite, *id, Status::Skipped));
         for test in rest.filter(|test| items.iter().all(|it| it.name != test.name)) {
-            let place = (test.path.unwrap_or_default(), test.line.unwrap_or_default());
+            let place = (test.path.unwrap_or_default(), test.line.map_or(0, u32::from));
             crate::debug!("{} at {}:{} is not judged", test.name, place.0, place.1);
         }
     }

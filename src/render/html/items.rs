@@ -72,7 +72,7 @@ fn entry(item: &Item, report: &Report, out: &mut dyn Write) -> io::Result<()> {
     if !item.excerpts.is_empty() {
         source(&layout::excerpts(item.path.as_deref().unwrap_or_default(), &item.excerpts), out)?;
     } else if let Some(lines) = item.place().and_then(|it| report.view().passages.get(&it)) {
-        source(&numbered(lines, item.line), out)?;
+        source(&numbered(lines, item.line.map(u32::from)), out)?;
     }
     labelled("help", item.help.as_deref(), out)?;
     writeln!(out, "</article>")

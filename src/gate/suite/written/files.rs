@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 use crate::inventory::{Language, is_doctest, named_class, named_file};
 use crate::process::Context;
 use crate::report::Item;
-use crate::syntax::path::joined_path;
+use crate::syntax::path::{folder, joined_path};
 
 /// Where mocha and ava look with no settings.
 const SCRIPT_FOLDERS: [&str; 2] = ["test", "tests"];
@@ -60,9 +60,12 @@ pub fn worth_reading<'p>(context: &Context, paths: impl Iterator<Item = &'p str>
         Language::of(path).is_some_and(|it| !matches!(it, Language::Rust | Language::Go))
             && !path.starts_with('/')
             && !path.starts_with("..")
-            && context.path(path).is_file()
     };
-    paths.collect::<BTreeSet<_>>().into_iter().filter(is_wanted).map(String::from).collect()
+    let paths = Vec::from_iter(paths.filter(is_wanted).collect::<BTreeSet<_>>());
+    // Results that were made elsewhere may name thousands of files of a folder that is not here.
+    let by_folder = paths.chunk_by(|a, b| folder(a) == folder(b));
+    let here = by_folder.filter(|paths| context.path(folder(paths[0])).is_dir()).flatten();
+    here.filter(|path| context.path(path).is_file()).map(ToString::to_string).collect()
 }
 
 fn listed(context: &Context, folder: &str, depth: usize) -> Vec<String> {

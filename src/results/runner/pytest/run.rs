@@ -143,11 +143,8 @@ impl Run {
         let body = progress.map_or(line, |(body, _)| body);
         if let Some((_, is_last)) = progress {
             self.is_at_end = Some(is_last);
-            if let Some(marks) = body
-                .rsplit(' ')
-                .next()
-                .filter(|marks| lines::is_marks(marks) && !body.contains("::"))
-            {
+            let marks = &body[memchr::memrchr(b' ', body.as_bytes()).map_or(0, |at| at + 1)..];
+            if lines::is_marks(marks) && !body.contains("::") {
                 marks.bytes().for_each(|mark| self.count_mark(mark));
                 self.note_file(body);
                 return true;
