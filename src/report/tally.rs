@@ -5,6 +5,7 @@ use super::{Counts, Item, Status, secrets};
 /// The most items of one status that are kept by name.
 pub const KEPT_PER_STATUS: u64 = 100_000;
 
+/// From this many items on, the way in which they are handled shows in the time of a run.
 const MANY: usize = 4000;
 
 /// Exact counts, and as many of the counted items as are known by name and fit.
@@ -125,16 +126,16 @@ impl Tally {
         }
     }
 
-    /// One search over many texts is far cheaper than one for each, and nearly always finds nothing.
     pub(super) fn mask(&mut self) {
-        let mut texts = String::new();
-        for batch in self.items.chunks_mut(128) {
-            texts.clear();
-            batch.iter().flat_map(Item::texts).for_each(|text| texts.push_str(text));
-            if secrets::may_be_in(&texts) {
-                batch.iter_mut().for_each(Item::mask);
-            }
+        let half = self.items.len() / 2;
+        if half < MANY {
+            return mask_all(&mut self.items);
         }
+        let (first, second) = self.items.split_at_mut(half);
+        std::thread::scope(|scope| {
+            scope.spawn(|| mask_all(first));
+            mask_all(second);
+        });
     }
 
     pub fn counts(&self) -> &Counts {
@@ -163,6 +164,18 @@ impl Tally {
     }
 }
 
+/// One search over many texts is far cheaper than one for each, and nearly always finds nothing.
+fn mask_all(items: &mut [Item]) {
+    let mut texts = String::new();
+    for batch in items.chunks_mut(128) {
+        texts.clear();
+        batch.iter().flat_map(Item::texts).for_each(|text| texts.push_str(text));
+        if secrets::may_be_in(&texts) {
+            batch.iter_mut().for_each(Item::mask);
+        }
+    }
+}
+
 impl FromIterator<Item> for Tally {
     fn from_iter<I: IntoIterator<Item = Item>>(items: I) -> Self {
         let mut tally = Self::default();
@@ -183,6 +196,17 @@ mod tests {
         assert_eq!(tally.counts()[Status::Passed], 2 * KEPT_PER_STATUS);
         assert_eq!(tally.unnamed(), Counts::from([(Status::Passed, KEPT_PER_STATUS)]));
         assert_eq!(tally.items().last().unwrap().name, "last");
+    }
+
+    #[test]
+    fn a_secret_is_masked_wherever_it_stands_among_many_items() {
+        secrets::add("larch-6Rv31Ky");
+        let item = |n: usize| {
+            Item::new(if n.is_multiple_of(1000) { "larch-6Rv31Ky" } else { "t" }, Status::Passed)
+        };
+        let mut tally: Tally = (0..=3 * MANY).map(item).collect();
+        tally.mask();
+        assert_eq!(tally.items().iter().filter(|item| item.name == secrets::MASK).count(), 13);
     }
 
     #[test]

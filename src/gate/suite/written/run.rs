@@ -145,6 +145,8 @@ impl Seen {
 
     fn files_and(&self, more: &[String], context: &Context, results: &[Item]) -> Vec<String> {
         let listed = self.loaded.iter().chain(&self.counted).chain(more).map(String::as_str);
+        // cargo's results name no file that is worth reading.
+        let results = if self.languages() == [Language::Rust] { &[] } else { results };
         files::worth_reading(context, listed.chain(files::named(results)))
     }
 }
