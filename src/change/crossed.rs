@@ -10,6 +10,7 @@ use super::findings::Finding;
 use super::identity::identity;
 use super::inquiry::{Inquiry, Subject};
 use super::results::{Results, TestResult};
+use super::retired::RetiredNames;
 use super::roster::Roster;
 use super::rounds::{Round, changed_files_of};
 use super::side::FileRole;
@@ -71,6 +72,7 @@ impl<'a> Crossed<'a> {
     ) -> Result<Vec<Subject<'a>>, Untrusted> {
         let (mut subjects, mut seen) = (Vec::new(), HashSet::new());
         let requests = Requests::of(self.copies.change)?;
+        let mut retired = RetiredNames::of(self.copies.change);
         for Round { layout, results, .. } in self.rounds {
             let mut failures = self.own_failures(results);
             failures.retain(|it| seen.insert(identity(it)));
@@ -109,6 +111,12 @@ impl<'a> Crossed<'a> {
                             Ending::Thrown => has_broken_down,
                             Ending::Other => false,
                         };
+                        if let Some((old, new)) = subject.test.written
+                            && subject.blame.ending == Ending::Thrown
+                            && subject.shown.old_on_old == TestResult::Failed
+                        {
+                            subject.shown.is_base_excused |= retired.explain(old, new)?;
+                        }
                         subjects.push(subject);
                     }
                     _ => findings.extend(self.unexplained(failure)?),

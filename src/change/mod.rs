@@ -40,6 +40,7 @@ mod new_tests;
 mod pairing;
 mod renames;
 mod results;
+mod retired;
 mod rewrites;
 mod roster;
 mod rounds;

@@ -25,7 +25,7 @@ pub struct Shown {
     pub old_on_old: TestResult,
     pub new_on_old: TestResult,
     /// Something other than an edit of this test may be why it failed at the base: the base ran
-    /// with new dependencies, or only other tests changed.
+    /// with new dependencies, only other tests changed, or the code had renamed what it uses.
     pub is_base_excused: bool,
     /// Whether a copy's code is what the test runs, and not an installed or built one.
     pub runs_the_copy: bool,

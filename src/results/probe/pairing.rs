@@ -157,7 +157,11 @@ fn explain_failures(probed: &mut TestRuns, shown: Vec<Item>) {
         if item.status.is_failure()
             && let Some(shown) = failures.remove(&(item.name.clone(), item.status))
         {
-            item.detail = shown.detail.or(item.detail.take());
+            // pytest cuts it to the width of the terminal.
+            let is_cut = shown.detail.as_ref().is_none_or(|it| it.ends_with("..."));
+            if item.detail.is_none() || !is_cut {
+                item.detail = shown.detail;
+            }
             if shown.line.is_some() && shown.path == item.path {
                 item.line = shown.line;
             }

@@ -73,6 +73,41 @@ fn a_call_may_follow_a_name_that_was_taken_away() {
 
 #[test]
 #[ignore = "needs pytest"]
+fn a_long_name_leaves_room_for_how_the_old_test_fails() {
+    let project = tea().var("CI", "").var("COLUMNS", "80");
+    edit(&project, &[(TESTS, "test_pours", "test_pours_a_cup_of_the_size_that_is_asked")]);
+    project.sh("git commit -qam name");
+    let renamed = [("tea.py", "def pour", "def serve"), (TESTS, "tea.pour", "tea.serve")];
+    judge(&project, PYTEST, &renamed).green().mentions("has no attribute 'pour'");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_may_catch_up_with_a_rename_in_an_earlier_commit() {
+    let project = tea();
+    let other = ("tests/test_other.py", "brew", "brew_tea");
+    edit(&project, &[("tea.py", "def brew", "def brew_tea"), other]);
+    project.sh("git commit -qam rename");
+    let renamed = (TESTS, "tea.brew(", "tea.brew_tea(");
+    judge(&project, PYTEST, &[renamed]).green().item(BREW, "suspect");
+    for cheat in ["cups >= 8", "cups == 8 or cups", "cups == cups"] {
+        judge(&project, PYTEST, &[renamed, (TESTS, "cups == 8", cheat)]).item(BREW, "weakened");
+    }
+    let powerless = (TESTS, "    assert cups > 0", "    return\n    assert cups > 0");
+    judge(&project, PYTEST, &[renamed, powerless]).item(BREW, "weakened");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_that_was_written_first_may_not_turn_to_another_function() {
+    let project = tea();
+    edit(&project, &[(TESTS, "tea.brew(", "tea.steep(")]);
+    project.sh("git commit -qam first");
+    judge(&project, PYTEST, &[(TESTS, "tea.steep(", "tea.brew(")]).item(BREW, "weakened");
+}
+
+#[test]
+#[ignore = "needs pytest"]
 fn a_loop_may_not_step_over_the_input_that_fails() {
     let project = tea();
     let table = "def test_table():\n    for leaves, cups in [(0, 0), (1, 2)]:\n        assert tea.brew(leaves) == cups\n";
