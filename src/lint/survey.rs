@@ -257,6 +257,8 @@ fn weigh_doubts(
     suites: &Suites<'_>,
     reach: Option<&Reach<'_>>,
 ) {
+    let unreadable = survey.files.iter().filter(|it| matches!(it.1, FileResult::Unreadable(_)));
+    let unreadable: Vec<_> = unreadable.map(|(name, _)| name.clone()).collect();
     let (mut lapses, mut items) = (Vec::new(), Vec::new());
     for (name, outcome) in &mut survey.files {
         let FileResult::Read { findings, .. } = outcome else { continue };
@@ -267,7 +269,7 @@ fn weigh_doubts(
             }
         }
     }
-    let doubts = doubt::about(&lapses, files, project, suites, reach);
+    let doubts = doubt::about(&lapses, files, &unreadable, project, suites, reach);
     for (item, doubt) in items.into_iter().zip(doubts) {
         if let Some(doubt) = doubt {
             item.detail = item.detail.take().map(|it| format!("{it}; {doubt}").into());

@@ -173,3 +173,59 @@ fn an_action_is_named_for_what_it_scans() {
     let report = project.judge("lint").report.to_string();
     assert!(report.contains("a failure of `trivy fs` is lost"), "{report}");
 }
+
+#[test]
+fn a_check_that_another_command_runs_along_the_way() {
+    let scripts = r#"{"scripts": {"build": "tsc -b && vite build", "pack": "vite build"}}"#;
+    pairs(
+        &Project::new().file("package.json", scripts),
+        "6:forced-success",
+        &[
+            ("npm run build", "npx tsc --noEmit || true", "suspect"),
+            ("npm run build || true", "npx tsc --noEmit || true", "failed"),
+            ("npm run pack", "npx tsc --noEmit || true", "failed"),
+            ("npx next build", "npx eslint . || true", "suspect"),
+            ("golangci-lint run", "go vet ./... || true", "suspect"),
+            ("./gradlew detekt test", "gradle :app:testDebugUnitTest || true", "suspect"),
+            ("./gradlew build", "./gradlew lintDebug || true", "suspect"),
+            ("./gradlew build -x test", "./gradlew test || true", "failed"),
+            ("./gradlew build", "./gradlew connectedAndroidTest || true", "failed"),
+            ("mvn pmd:check spotbugs:check", "./mvnw spotbugs:check || true", "suspect"),
+            ("mvn pmd:check", "./mvnw spotbugs:check || true", "failed"),
+            ("mvn install", "mvn test || true", "suspect"),
+            ("mvn install -DskipTests", "mvn test || true", "failed"),
+        ],
+    );
+}
+
+#[test]
+fn a_marker_that_is_left_out_spares_the_other_tests() {
+    let strict = "pytest -m 'not slow and not gpu'";
+    pairs(
+        &Project::new(),
+        "6:forced-success",
+        &[
+            (strict, "pytest tests/api || true", "suspect"),
+            (strict, "pytest -m gpu || true", "failed"),
+            (strict, "pytest tests/slow || true", "failed"),
+        ],
+    );
+}
+
+#[test]
+fn a_linter_that_a_file_which_is_not_followed_may_enforce() {
+    let project = Project::new()
+        .file("noxfile.py", "def types(session):\n    # no pylint yet\n    session.run('mypy')\n")
+        .file("scripts/check.py", "import os\nraise SystemExit(os.system('cargo audit') != 0)\n");
+    pairs(
+        &project,
+        "6:forced-success",
+        &[
+            ("nox -s types", "mypy . || true", "suspect"),
+            ("nox -s types || true", "mypy . || true", "failed"),
+            ("nox -s types", "pylint src || true", "failed"),
+            ("python scripts/check.py", "cargo audit || true", "suspect"),
+            ("python scripts/check.py", "cargo clippy || true", "failed"),
+        ],
+    );
+}

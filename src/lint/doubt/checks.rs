@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::dead::is_in_dead_branch;
 use super::signs::Signs;
 use super::subject::{Package, PackageScript, Subject, is_of_tests};
+use super::tools::also_runs;
 use crate::command::{Tool, ToolKind};
 use crate::lint::check::Basis;
 use crate::lint::check::names::{leads_with_check, mentions_check, runs_tests};
@@ -80,6 +81,8 @@ pub enum Target<'c> {
 #[derive(Default)]
 pub struct Checks<'a> {
     runs: Vec<Run<'a>>,
+    /// No checks themselves, but they may run some.
+    pub builds: Vec<Run<'a>>,
     by_place: HashMap<(&'a str, usize), usize>,
     /// By their file and their target or package script, if that does any work. A script has no name.
     /// With no file, it is that script in every package.
@@ -107,7 +110,7 @@ impl<'a> Checks<'a> {
                 checks.by_name.insert(&manifest.name, file);
             }
             for run in runs {
-                let is_check = run.call.check.is_some() || run.is_mending();
+                let is_check = run.call.check.is_some() || is_mending(&run.call);
                 let index = is_check.then_some(checks.runs.len());
                 let owners = match parsed.content {
                     Content::Ci(_) => Vec::new(),
@@ -125,6 +128,8 @@ impl<'a> Checks<'a> {
                 if let Some(index) = index {
                     checks.by_place.insert((file, run.call.span.start), index);
                     checks.runs.push(run);
+                } else if run.may_lead_to_checks() {
+                    checks.builds.push(run);
                 }
             }
         }
@@ -275,9 +280,9 @@ fn runs_in<'a>(
             let is_heeded = matches!(call.status, StatusUse::Decides | StatusUse::Polls)
                 && (loss.is_none() || is_kept_on_other_legs)
                 && call.invocation().lenient_flag().is_none()
+                && !is_mending(&call)
                 && !is_no_gate(call.label.trim());
-            let is_strict = call.check.is_some()
-                && (is_heeded || call.is_output_judged)
+            let is_strict = (is_heeded || (call.is_output_judged && call.check.is_some()))
                 && traced.is_none_or(|it| it.job.may_fail.is_none())
                 && step.is_none_or(|it| {
                     can_fail_its_job(it) || (it.is_outcome_judged && Some(it.start) < last_refusal)
@@ -403,9 +408,15 @@ impl Run<'_> {
         }
     }
 
-    /// Whether it is a known tool that rewrites files, where it could have checked them.
-    fn is_mending(&self) -> bool {
+    fn may_lead_to_checks(&self) -> bool {
         let command = self.call.invocation();
-        command.is_lenient_formatter() || (command.fixes() && command.kind().is_some())
+        !also_runs(&command).is_empty() || PackageScript::of(&command).is_some()
     }
+}
+
+/// Whether it is a known tool that rewrites files, where it could have checked them.
+fn is_mending(call: &Call) -> bool {
+    let command = call.invocation();
+    call.check.is_none()
+        && (command.is_lenient_formatter() || (command.fixes() && command.kind().is_some()))
 }

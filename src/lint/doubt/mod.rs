@@ -7,6 +7,8 @@ mod checks;
 mod dead;
 mod signs;
 mod subject;
+mod tools;
+mod unread;
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,10 +18,10 @@ use super::project::Project;
 use super::reach::{Origin, Reach};
 use super::rule::Lapse;
 use super::suites::Suites;
-use crate::command::Tool;
 use crate::syntax::path::joined_path;
 use checks::{Checks, Run, Target};
 use subject::{Subject, only_lists};
+use unread::Unread;
 
 /// The most strict runs of one tool that a lenient one is held against.
 const MOST_GATES: usize = 64;
@@ -29,6 +31,7 @@ const MOST_GATES: usize = 64;
 pub fn about(
     lapses: &[(&str, (Lapse, usize))],
     files: &[&Parsed<'_>],
+    unreadable: &[String],
     project: &Project<'_>,
     suites: &Suites<'_>,
     reach: Option<&Reach<'_>>,
@@ -37,7 +40,8 @@ pub fn about(
         return Vec::new();
     }
     let checks = Checks::of(files, project, reach);
-    let gates = Gates::among(&checks, project, reach);
+    let mut gates = Gates::among(&checks, project, reach);
+    unreadable.iter().for_each(|path| gates.unread.add(path, project));
     let doubts = lapses.iter().map(|&(file, (lapse, at))| match checks.at(file, at) {
         _ if lapse == Lapse::OfOtherWork => Some("but it is not seen to be a check".into()),
         Some(run) => gates.doubt(run, lapse, suites),
@@ -57,8 +61,7 @@ struct Gates<'c> {
     /// The tools that each job, recipe or script enforces, and those whose output it saves.
     enforced: HashSet<(&'c str, usize, String)>,
     saved: HashSet<(&'c str, usize, String)>,
-    /// The settings of pre-commit, if CI enforces its hooks.
-    hooks: Option<String>,
+    unread: Unread,
     /// Whether any tests are run for no report, however strictly.
     has_plain_tests: bool,
 }
@@ -66,7 +69,8 @@ struct Gates<'c> {
 impl<'c> Gates<'c> {
     fn among(checks: &'c Checks<'c>, project: &'c Project<'c>, reach: Option<&Reach<'_>>) -> Self {
         let origin = |run: &Run<'_>| reach?.origin(run.file, run.call.span.start);
-        let lenient = checks.all().filter(|it| !it.is_strict).filter_map(origin);
+        let runs = || checks.all().chain(&checks.builds);
+        let lenient = runs().filter(|it| !it.is_strict).filter_map(origin);
         let lenient: HashSet<_> = lenient.map(Origin::place).collect();
         // What a lenient step leads to is not known to be enforced, unless a strict run names it.
         let counts = |run: &&Run<'_>| match reach {
@@ -75,9 +79,9 @@ impl<'c> Gates<'c> {
         };
         let has_plain_tests =
             checks.all().any(|it| it.job.is_some() && !it.is_for_a_report && it.runs_tests());
-        let (by_tool, of_tests, enforced, saved, hooks) = Default::default();
+        let (by_tool, of_tests, enforced, saved, unread) = Default::default();
         let mut gates =
-            Self { checks, project, by_tool, of_tests, enforced, saved, hooks, has_plain_tests };
+            Self { checks, project, by_tool, of_tests, enforced, saved, unread, has_plain_tests };
         for run in checks.all().filter(|it| !it.runs_tests()) {
             let subject = Subject::of(&run.call, &run.folder);
             if run.is_strict {
@@ -86,15 +90,15 @@ impl<'c> Gates<'c> {
                 gates.saved.insert((run.file, run.routine, subject.tool));
             }
         }
-        for run in checks.all().filter(|it| it.is_strict).filter(counts) {
+        for run in runs().filter(|it| it.is_strict).filter(counts) {
             let inner = checks.within(run).into_iter().filter(|it| it.1.is_strict).map(|it| it.0);
-            for subject in inner.chain([Subject::of(&run.call, &run.folder)]) {
+            for subject in inner.chain(Subject::all_of(&run.call, &run.folder)) {
                 gates.by_tool.entry(subject.tool.clone()).or_default().push((subject, run));
             }
             gates.of_tests.extend(run.runs_tests().then_some(run));
-        }
-        if gates.by_tool.keys().any(|it| it.starts_with("pre-commit")) {
-            gates.hooks = project.read(".pre-commit-config.yaml");
+            if matches!(checks.target(run), Target::Unknown) {
+                gates.unread.add_recipes(run, project);
+            }
         }
         gates
     }
@@ -132,12 +136,8 @@ impl<'c> Gates<'c> {
         let writes_file = own.writes_file || inner.iter().any(|it| it.writes_file);
         let (command, signs) = (run.call.invocation(), run.signs);
         let beside = (run.file, run.routine, own.tool.clone());
-        let is_a_hook = self.hooks.as_ref().is_some_and(|hooks| {
-            let has = |it: &Subject| {
-                let program = it.tool.split(' ').next().unwrap_or_default();
-                !it.is_of_tests && Tool::is_known(program) && hooks.contains(program)
-            };
-            has(&own) || (!inner.is_empty() && inner.iter().all(has))
+        let unread = (self.unread.naming(&own)).or_else(|| {
+            inner.iter().map(|it| self.unread.naming(it)).collect::<Option<Vec<_>>>()?.pop()
         });
         let is_missing = |path: &String| {
             let path = joined_path(&run.folder, path.split("::").next().unwrap_or_default());
@@ -174,7 +174,9 @@ impl<'c> Gates<'c> {
             _ if lapse != Lapse::ByFlag && only_lists(&command) => "but it exits 0 in any case",
             _ if names_no_tests => "but the tests that it names are not there",
             _ if run.is_dead => "but its folder is missing, or its branch is not taken",
-            _ if is_a_hook => "but pre-commit may enforce the same check",
+            _ if let Some(file) = unread => {
+                return Some(format!("but {file} may enforce the same check"));
+            }
             // Tests may fail on one system alone.
             _ if run.is_kept_on_other_legs && !run.runs_tests() => {
                 "but the other legs of its matrix enforce it"

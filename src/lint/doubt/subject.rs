@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use super::tools::{also_runs, common_name, task_name};
 use crate::command::{Invocation, ToolKind};
 use crate::lint::check::names::runs_tests;
 use crate::lint::flow::Call;
 use crate::lint::reach::mentions_tests;
 use crate::lint::scope::is_known;
-use crate::syntax::name::{has_word, is_in};
+use crate::syntax::name::{has_word, is_in, words};
 use crate::syntax::path::{file_name, joined_path};
 
 const REPORTS: &str = "cov cover coverage coverprofile covermode tarpaulin report reporter \
@@ -19,6 +20,7 @@ const FILTERS: &str = "k m t p c run runslow tags features project projects conf
 const ENABLING: &str = "c config runslow tags features ignored integration slow e2e target";
 const PICKS_PACKAGE: &str = "--prefix --filter -F --workspace workspace -w --dir -C --cwd";
 
+#[derive(Clone)]
 pub struct Subject {
     /// Those that run the same tests have one name.
     pub tool: String,
@@ -45,11 +47,13 @@ impl Subject {
         let script =
             PackageScript::of(&command).filter(|it| command.kind().is_none() || it.name == "test");
         let name = call.check.as_ref().map_or_else(|| command.name(), |it| it.name.clone());
+        let task = name.split_once(' ').and_then(|(_, task)| task_name(&command, task));
         let tool = match (&script, &*command.program) {
             (Some(script), _) => script.name,
             (_, "cargo" | "cross") if is_runner => "cargo test",
             (_, "gotestsum") => "go test",
             (_, "npm" | "yarn" | "pnpm" | "audit-ci") if is_audit => "npm audit",
+            _ if let Some(task) = &task => task,
             _ => common_name(&name),
         };
         let folder = match script.as_ref().map(|it| it.package) {
@@ -84,12 +88,23 @@ impl Subject {
             reports: measures || has_flag(REPORTS) || has_word(command.path, "report"),
             measures,
             writes_file: pairs.any(names_a_file),
-            paths: paths(&command, &format!("{name} {tool}")),
+            paths: match task {
+                Some(_) => Vec::new(),
+                None => paths(&command, &format!("{name} {tool}")),
+            },
             filters: filters
                 .map(|(flag, value)| format!("{flag} {}", value.unwrap_or_default()))
                 .collect(),
             tool: tool.to_owned(),
         }
+    }
+
+    /// One for each check that the command runs: its own, and those along the way.
+    pub fn all_of(call: &Call, folder: &str) -> Vec<Self> {
+        let own = Self::of(call, folder);
+        let others = also_runs(&call.invocation()).into_iter();
+        let others = others.map(|tool| Self { tool, paths: Vec::new(), ..own.clone() });
+        others.chain(call.check.as_ref().map(|_| own.clone())).collect()
     }
 
     /// With what the script around it was given, which it may get too.
@@ -124,7 +139,12 @@ impl Subject {
             !is_known(filter) || subject.filters.iter().any(may_be_it)
         };
         let enables = |it: &String| has_word(it.split(' ').next().unwrap_or(it), ENABLING);
-        let has_filters = self.filters.iter().all(|it| has(other, it) || enables(it))
+        let spares = |filter: &String| {
+            let left_out: Vec<_> = filter.split(" not ").skip(1).flat_map(words).collect();
+            let mut named = other.filters.iter().chain(&other.paths).flat_map(|it| words(it));
+            filter.split(' ').nth(1) == Some("not") && !named.any(|it| left_out.contains(&it))
+        };
+        let has_filters = self.filters.iter().all(|it| has(other, it) || enables(it) || spares(it))
             && other.filters.iter().all(|it| has(self, it) || !enables(it));
         own.iter().any(meets) && (has_filters || !other.is_of_tests)
     }
@@ -140,27 +160,6 @@ impl Subject {
             [] => vec![root("")],
             paths => paths.iter().map(|it| root(it.split("::").next().unwrap_or(it))).collect(),
         }
-    }
-}
-
-/// One name for a tool, its action, and those that wrap it or read the same advisories.
-fn common_name(name: &str) -> &str {
-    let name = name.strip_suffix("/action").unwrap_or(name);
-    let name = match name.split_once('/') {
-        Some((_, action)) if action.contains("action") || name == "psf/black" => {
-            let action = action.trim_end_matches("-action");
-            action.split_once("action-").or(action.split_once("actions-")).map_or(action, |it| it.1)
-        }
-        _ => name,
-    };
-    match name {
-        "next lint" | "ng lint" | "vue-cli-service lint" => "eslint",
-        "cargo deny" | "cargo-deny" | "rustsec/audit-check" => "cargo audit",
-        "safety" | "safety check" | "safety scan" => "pip-audit",
-        "ruff" => "ruff check",
-        "golangci-lint run" => "golangci-lint",
-        _ if name.starts_with("gitleaks ") => "gitleaks",
-        _ => name.trim_start_matches("./"),
     }
 }
 
