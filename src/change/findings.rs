@@ -6,7 +6,7 @@ use super::blame::Blame;
 use super::identity::identity;
 use super::successors::Survivor;
 use crate::report::codes::suite::TESTS_WEAKENED;
-use crate::report::words::{counted, listed, shorten};
+use crate::report::words::{counted, listed_names, shorten};
 use crate::report::{Item, Ledger, Status, Tally};
 
 pub struct Finding {
@@ -79,11 +79,11 @@ pub fn apply(mut findings: Vec<Finding>, tests: &mut Tally) {
 /// Gives the reason for those that no `--allow` has excused.
 pub fn conclude_weakened(ledger: &mut Ledger) {
     let weakened = ledger.items().iter().filter(|item| item.status == Status::Weakened);
-    let names: Vec<_> = weakened.map(|item| shorten(&item.name, 120)).collect();
+    let names: Vec<_> = weakened.map(|item| &item.name).collect();
     if !names.is_empty() {
         let places = counted(names.len() as u64, "place");
         let message =
-            format!("the tests demand less than they did, in {places}: {}", listed(names));
+            format!("the tests demand less than they did, in {places}: {}", listed_names(names));
         ledger.raise(TESTS_WEAKENED.because(message));
     }
 }

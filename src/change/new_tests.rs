@@ -8,7 +8,7 @@ use super::roster::tests_of_passed_packages;
 use super::sources::{Sources, Written};
 use crate::inventory::{Cause, Detail, Inventory, Language, Role, Standing, TestFile};
 use crate::report::codes::suite::NEVER_RAN;
-use crate::report::words::{listed, shorten};
+use crate::report::words::listed_names;
 use crate::report::{Counts, Item, Ledger, Status, Untrusted};
 use crate::syntax::path::folder;
 
@@ -262,7 +262,7 @@ pub fn record_unrun(tests: Vec<Item>, ledger: &mut Ledger) {
     let tests: Vec<_> = excused.collect();
     let names = ledger.record_each(tests);
     if !names.is_empty() {
-        let names = listed(names.iter().map(|name| shorten(name, 120)));
+        let names = listed_names(&names);
         ledger.raise(NEVER_RAN.because(format!("added by the change, and never run: {names}")));
     }
 }

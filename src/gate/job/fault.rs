@@ -9,7 +9,7 @@ use crate::report::codes::general::{NOTHING_PASSED, NOTHING_SEEN};
 use crate::report::codes::suite::{
     DRY_RUN, NO_RESULTS, RUNNER_IDLE, TESTS_FAILED, UNREAD_FAILURES,
 };
-use crate::report::words::{listed, shorten};
+use crate::report::words::listed_names;
 use crate::report::{Reason, Report, Status, Tally, Verdict};
 use crate::results::log::{Exit, Quote, Step};
 
@@ -150,7 +150,7 @@ impl Fault {
 
     fn of_failed_tests(step: &Step, tests: &Tally, mut reason: Reason) -> Self {
         let failed = || tests.items().iter().filter(|item| item.status.is_failure());
-        let names = listed(failed().map(|item| shorten(&item.name, 120)));
+        let names = listed_names(failed().map(|item| &item.name));
         if !names.is_empty() {
             reason.message = format!("{}: {names}", reason.message);
         }
