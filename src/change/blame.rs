@@ -16,7 +16,7 @@ use crate::report::{Item, Status};
 
 /// The name of an exception, at the start of a failure's message.
 static THROWN: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"^[\w.]*(?:Error|Exception|Warning)\b").ok());
+    LazyLock::new(|| Regex::new(r"^[\w.:]*(?:Error|Exception|Warning)\b").ok());
 
 /// How the old form ended on the new code.
 #[derive(Clone, Copy, Default, PartialEq)]

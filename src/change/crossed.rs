@@ -1,6 +1,6 @@
 //! From the old tests on the new code to findings.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::blame::{Blame, Ending, blame};
 use super::copies::{Copies, Layout};
@@ -9,11 +9,13 @@ use super::file::Age;
 use super::findings::Finding;
 use super::identity::identity;
 use super::inquiry::{Inquiry, Subject};
+use super::mentions::Mentions;
 use super::results::{Results, TestResult};
 use super::retired::RetiredNames;
 use super::roster::Roster;
 use super::rounds::{Round, changed_files_of};
 use super::side::FileRole;
+use super::sources::Written;
 use super::successors::{Successor, Successors, Survivor};
 use super::table::{Fate, Shown};
 use crate::inventory::Language;
@@ -28,6 +30,13 @@ pub struct Crossed<'a> {
     pub roster: &'a Roster<'a>,
     /// The runs of the old tests on the new code.
     pub rounds: &'a [Round],
+}
+
+/// What the output of the old tests on the new code says of their failures.
+struct FailedRun<'r, 'a> {
+    mentions: &'r Mentions,
+    has_broken_down: bool,
+    by_message: HashMap<&'a str, (Written<'a>, Written<'a>)>,
 }
 
 impl<'a> Crossed<'a> {
@@ -93,7 +102,11 @@ impl<'a> Crossed<'a> {
             }
             let again = self.copies.run_again(layout)?;
             open.retain(|((failure, _), _)| again.outcome(failure, 0) == TestResult::Failed);
-            let has_broken_down = has_broken_down(self.copies.change, &results.mentions)?;
+            let run = FailedRun {
+                mentions: &results.mentions,
+                has_broken_down: has_broken_down(self.copies.change, &results.mentions)?,
+                by_message: successors.by_messages(&results.mentions),
+            };
             for ((failure, successor), file) in open {
                 match successor {
                     Successor::Passes(test)
@@ -104,19 +117,8 @@ impl<'a> Crossed<'a> {
                         findings.push(Finding::of_failure(failure, None, Status::Missing, why));
                     }
                     Successor::Passes(test) => {
-                        let mut subject =
-                            self.subject(*test, file.is_some(), results, &requests)?;
-                        subject.is_unprompted &= match subject.blame.ending {
-                            Ending::Compared => true,
-                            Ending::Thrown => has_broken_down,
-                            Ending::Other => false,
-                        };
-                        if let Some((old, new)) = subject.test.written
-                            && subject.blame.ending == Ending::Thrown
-                            && subject.shown.old_on_old == TestResult::Failed
-                        {
-                            subject.shown.is_base_excused |= retired.explain(old, new)?;
-                        }
+                        let mut subject = self.subject(*test, file.is_some(), &run, &requests)?;
+                        subject.shown.is_base_excused |= retired.excuse(&subject)?;
                         subjects.push(subject);
                     }
                     _ => findings.extend(self.unexplained(failure)?),
@@ -147,19 +149,23 @@ impl<'a> Crossed<'a> {
         &self,
         mut test: Survivor<'a>,
         is_edited: bool,
-        results: &Results,
+        run: &FailedRun<'_, 'a>,
         requests: &Requests<'_>,
     ) -> Result<Subject<'a>, Untrusted> {
         let change = self.copies.change;
         let sources = change.sources()?;
+        let is_found_by_name = test.written.is_some();
+        let placed = || starts(&test.old.name).find_map(|it| run.by_message.get(it).copied());
+        test.written = test.written.or_else(placed);
         let is_asked = test.written.is_some_and(|(old, new)| requests.are_met_by(old, new));
-        let blamed = |pair| blame(change, sources, pair, &test.old, &results.mentions, is_asked);
-        let blame = test.written.map(blamed).unwrap_or_default();
-        let quoted =
-            blame.place.as_ref().and_then(|(path, line)| results.mentions.quote(path, *line));
+        let blamed = |pair| blame(change, sources, pair, &test.old, run.mentions, is_asked);
+        let mut blame = test.written.map(blamed).unwrap_or_default();
+        // Other results have its message too, so a plant would show nothing.
+        blame.kept.retain(|_| is_found_by_name);
+        let quoted = blame.place.as_ref().and_then(|(path, line)| run.mentions.quote(path, *line));
         test.old.detail = test.old.detail.take().or(quoted.map(Into::into));
         // A test whose file is not known may be in any that changed.
-        let is_placed = test.written.is_some() || test.old.path.is_some();
+        let is_placed = is_found_by_name || test.old.path.is_some();
         let may_be_edited = is_edited
             || !is_placed
             || change.touches(FileRole::Support)
@@ -171,7 +177,13 @@ impl<'a> Crossed<'a> {
             runs_the_copy: true,
             assertion: if blame.is_gone { Fate::Gone } else { Fate::Kept },
         };
-        Ok(Subject { test, blame, shown, is_unprompted: !is_asked && !shown.is_base_excused })
+        let is_refused = match blame.ending {
+            Ending::Compared => false,
+            Ending::Thrown => !run.has_broken_down,
+            Ending::Other => true,
+        };
+        let is_unprompted = !is_asked && !is_refused && !shown.is_base_excused;
+        Ok(Subject { test, blame, shown, is_unprompted })
     }
 
     /// The old tests that gave no result on the new code, or else the files that are the cause.
@@ -256,4 +268,11 @@ impl<'a> Crossed<'a> {
 fn parents(item: &Item) -> impl Iterator<Item = (Option<&str>, &str)> {
     let slashes = item.name.match_indices('/').filter(|_| item.suite.is_some());
     slashes.map(|(at, _)| (item.suite.as_deref(), &item.name[..at]))
+}
+
+/// The longer starts of a message, which may end in something that the test works out.
+fn starts(message: &str) -> impl Iterator<Item = &str> {
+    let ends = message.rmatch_indices(' ').map(|(at, _)| at);
+    let ends = ends.take_while(|at| at * 2 >= message.len());
+    [message].into_iter().chain(ends.map(|end| &message[..end]))
 }

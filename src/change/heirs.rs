@@ -104,9 +104,12 @@ impl<'c> Inputs<'c> {
         let is_gone = |test: &&Test| !written_now.contains(&Written { file, test }.identity());
         let gone: Vec<_> = file.tests.iter().filter(is_gone).collect();
         let is_lost = |(at, _): &(usize, String)| gone.iter().any(|it| it.body.span.contains(at));
+        let messages =
+            gone.iter().flat_map(|it| &it.body.assertions).filter(|it| it.is_bare_failure);
+        let messages: Vec<_> = messages.map(|it| &it.span).collect();
         let (mut lost, others): (Vec<_>, Vec<_>) = strings(Age::Old).into_iter().partition(is_lost);
         let others: HashSet<_> = others.into_iter().map(|(_, it)| it).collect();
-        lost.retain(|(_, it)| !others.contains(it));
+        lost.retain(|(at, it)| !others.contains(it) && !messages.iter().any(|it| it.contains(at)));
         let mut now = HashMap::<_, Vec<_>>::new();
         strings(Age::New).into_iter().for_each(|(at, it)| now.entry(it).or_default().push(at));
         let calls =
@@ -132,7 +135,8 @@ impl<'c> Inputs<'c> {
         let heirs = neighbours.iter().filter_map(|new| {
             let Written { file, test } = new.written;
             let is_shared = |at: &usize| file.tests.iter().all(|it| !it.span.contains(at));
-            let is_its = |at: &usize| test.span.contains(at) || (new.is_new && is_shared(at));
+            let may_read_table = new.is_new || test.body.tokens.iter().any(|it| &**it == "for");
+            let is_its = |at: &usize| test.span.contains(at) || (may_read_table && is_shared(at));
             let places = own.iter().filter_map(|it| self.now.get(*it));
             let taken = places.filter(|it| it.iter().any(is_its)).count();
             let asserts = !test.body.assertions.is_empty() || old.test.body.assertions.is_empty();

@@ -7,7 +7,7 @@
 //!   those runs showed is judged in `table`, which is a pure function.
 //! - A [`Baseline`] is the tests of an earlier run, also of a saved one. `pairing` finds each of
 //!   them among today's, and those that it does not find become `missing`, unless
-//!   `rewrites` shows that the change wrote them anew.
+//!   `rewrites` shows that the change wrote them anew, or `remains` that nothing of them is lost.
 //! - [`EarlierFailures`] are the tests that failed while the change was made, which may not go either.
 //! - [`unrun_tests`] are those that the change adds and that no run reported.
 //!
@@ -38,6 +38,7 @@ mod manifest;
 mod mentions;
 mod new_tests;
 mod pairing;
+mod remains;
 mod renames;
 mod results;
 mod retired;

@@ -226,14 +226,24 @@ fn most_alike<'s, 'a>(
         let new = choice.written;
         let extracted = with_new_helpers(new, old).map_or(0.0, |it| overlap(&tokens, &it));
         let body = overlap(&tokens, &choice.tokens).max(extracted);
-        (body >= 0.5 && new.file.language == old.file.language).then_some(())?;
+        let is_grown = has_outgrown(old, &tokens, choice);
+        (is_grown || (body >= 0.5 && new.file.language == old.file.language)).then_some(())?;
         let name = overlap(&name, &words(&new.test.name.text));
         let suites = f64::from(u8::from(new.test.suites == old.test.suites));
         let file = f64::from(u8::from(new.file.path == old.file.path));
-        (body >= 0.8 || name >= 0.4)
+        (is_grown || body >= 0.8 || name >= 0.4)
             .then_some((body + name / 2.0 + (suites + file) / 100.0, *choice))
     });
     scored.reduce(|best, other| if other.0 > best.0 { other } else { best }).map(|(_, it)| it)
+}
+
+/// A test that has grown shares little of its new body with the old, so its name must say more.
+fn has_outgrown(old: Written<'_>, tokens: &[&str], new: &Successor<'_>) -> bool {
+    let kept = || tokens.iter().filter(|it| new.tokens.binary_search(it).is_ok()).count();
+    new.tokens.len() > tokens.len()
+        && new.written.file.path == old.file.path
+        && kept() * 2 >= tokens.len()
+        && likeness_of_names(&old.test.name.text, &new.written.test.name.text) >= 0.8
 }
 
 /// A test's sorted tokens with those of the helpers that it calls and `old` did not, if there are
@@ -253,7 +263,7 @@ fn with_new_helpers<'a>(new: Written<'a>, old: Written<'_>) -> Option<Vec<&'a st
 }
 
 /// A slip of a letter or two counts as alike, however few the words.
-fn likeness_of_names(one: &str, other: &str) -> f64 {
+pub fn likeness_of_names(one: &str, other: &str) -> f64 {
     let (one, other) = (words(one), words(other));
     let [a, b] = [&one, &other].map(|words| words.concat());
     let letters =

@@ -5,9 +5,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use super::assertions::reached;
+use super::blame::Ending;
 use super::code::source_files;
 use super::diff::Change;
 use super::file::Age;
+use super::inquiry::Subject;
+use super::results::TestResult;
 use super::sources::Written;
 use crate::report::Untrusted;
 
@@ -26,8 +29,16 @@ impl<'a> RetiredNames<'a> {
         Self { change, asked: HashMap::new() }
     }
 
+    pub fn excuse(
+        &mut self,
+        Subject { test, blame, shown, .. }: &Subject<'_>,
+    ) -> Result<bool, Untrusted> {
+        let has_thrown = shown.old_on_old == TestResult::Failed && blame.ending == Ending::Thrown;
+        test.written.filter(|_| has_thrown).map_or(Ok(false), |(old, new)| self.explain(old, new))
+    }
+
     /// Whether the new form has all of the old, and each of its assertions, but for such names.
-    pub fn explain(&mut self, old: Written<'_>, new: Written<'_>) -> Result<bool, Untrusted> {
+    fn explain(&mut self, old: Written<'_>, new: Written<'_>) -> Result<bool, Untrusted> {
         let dropped = old.tokens().iter().filter(|it| !new.tokens().contains(it));
         let dropped: BTreeSet<&str> = dropped.map(|it| &**it).collect();
         let mut rest = new.tokens().iter();

@@ -1,6 +1,6 @@
 //! Tests that were written anew, with no body like the old one. Such a loss is only `suspect`.
 //!
-//! The old form must pass on the new code, so nobody gets rid of a failure in this way.
+//! The new code may not fail the old form, so nobody gets rid of a failure in this way.
 
 use std::collections::{HashMap, HashSet};
 
@@ -8,6 +8,7 @@ use super::assertions::tokens;
 use super::code::{bodies, calls_of, defined, subjects};
 use super::file::Age;
 use super::identity::{Identity, identity};
+use super::remains::Remains;
 use super::results::{Results, TestResult};
 use super::roster::Roster;
 use super::rounds::Round;
@@ -31,13 +32,31 @@ impl Rewrites<'_> {
         if missing.is_empty() || !self.roster.change.touches_tests() {
             return Ok(());
         }
-        let rewritten = self.among(&missing)?;
+        let mut reasons = self.remains(&missing)?;
+        reasons.extend(self.among(&missing)?.into_iter().map(|it| (it, WHY)));
         tests.revise(|item| {
-            if item.status == Status::Missing && rewritten.contains(&identity(item)) {
-                *item = item.clone().with_status(Status::Suspect).detail(WHY);
+            if item.status == Status::Missing
+                && let Some(why) = reasons.get(&identity(item))
+            {
+                *item = item.clone().with_status(Status::Suspect).detail(*why);
             }
         });
         Ok(())
+    }
+
+    fn remains(&self, missing: &[Item]) -> Result<HashMap<Identity, &'static str>, Untrusted> {
+        let (change, remains) = (self.roster.change, Remains::of(self.roster)?);
+        let tests = missing.iter().zip(change.sources()?.tests_of(Age::Old, missing));
+        let found = tests.filter_map(|(item, written)| {
+            let file = written.and_then(|it| change.index_of(&it.file.path));
+            let passes = self.still_passes(item, file);
+            let is_unloaded = self.base.outcome(item, 0) == TestResult::Passed
+                && file
+                    .is_some_and(|file| self.rounds.iter().any(|it| it.unloaded.contains(&file)));
+            (passes || is_unloaded).then_some(())?;
+            Some((identity(item), remains.of_result(item, written, passes)?))
+        });
+        Ok(found.collect())
     }
 
     fn among(&self, missing: &[Item]) -> Result<HashSet<Identity>, Untrusted> {
@@ -49,7 +68,7 @@ impl Rewrites<'_> {
         if self.has_shrunk(sources, &lost) {
             return Ok(HashSet::new());
         }
-        lost.retain(|(item, written)| self.still_passes(item, *written));
+        lost.retain(|(item, written)| self.still_passes(item, change.index_of(&written.file.path)));
 
         let calls: Vec<_> = lost.iter().map(|(_, it)| calls_of(sources, Age::Old, *it)).collect();
         let of_the_code = defined(change, &calls.iter().flatten().copied().collect())?;
@@ -76,10 +95,9 @@ impl Rewrites<'_> {
             && size(Age::Old) > size(Age::New) + sizes.sum::<usize>() / 2
     }
 
-    fn still_passes(&self, test: &Item, written: Written<'_>) -> bool {
+    fn still_passes(&self, test: &Item, file: Option<usize>) -> bool {
         let (change, size) = (self.roster.change, self.base.tests.counts().decided());
         let passes = |results: &Results| results.outcome(test, size) == TestResult::Passed;
-        let file = change.index_of(&written.file.path);
         let has_it = |round: &&Round| file.is_none_or(|it| !round.layout.swapped.contains(&it));
         match change.touches_code() {
             true => self.rounds.iter().find(has_it).is_some_and(|round| passes(&round.results)),

@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::code::bodies;
 use super::file::Age;
 use super::identity::{Identity, identity};
+use super::mentions::Mentions;
 use super::pairing::pair;
 use super::results::{Results, TestResult};
 use super::roster::Roster;
@@ -94,6 +96,24 @@ impl<'a> Successors<'a> {
     /// Today's results that have a written test, each with it.
     pub fn written(&self) -> impl Iterator<Item = (&'a Item, Written<'a>)> {
         self.today.iter().zip(&self.written_today).filter_map(|(item, it)| Some((item, (*it)?)))
+    }
+
+    /// The tests in which a run failed, each in both forms and by the strings that it has. tape gives
+    /// a result for each assertion, so only its message leads to the test.
+    pub fn by_messages(&self, mentions: &Mentions) -> HashMap<&'a str, (Written<'a>, Written<'a>)> {
+        let mut found = HashMap::new();
+        for file in &self.sources.inventory(Age::Old).files {
+            let lines = mentions.lines_of(&file.path);
+            for test in file.tests.iter().filter(|it| lines.iter().any(|at| it.lines.contains(at)))
+            {
+                let old = Written { file, test };
+                let Some(&new) = self.functions.get(&old.identity()) else { continue };
+                for token in bodies(self.sources, Age::Old, old).flat_map(|it| &it.tokens) {
+                    found.entry(token.trim()).or_insert((old, new));
+                }
+            }
+        }
+        found
     }
 
     fn follow(&self, old: &Item, written: Option<Written<'a>>) -> Successor<'a> {

@@ -57,6 +57,8 @@ struct Probed {
     verdict: String,
     code: Option<String>,
     counts: String,
+    /// In place of the case's own.
+    items: Option<Vec<BTreeMap<String, Value>>>,
 }
 
 /// The files whose cases must come out the same with a probe.
@@ -122,7 +124,8 @@ impl Case {
         };
         assert_eq!(report["verdict"], **verdict, "{report:#}");
         assert_eq!(code.is_none(), verdict == "green", "a reason's code is missing");
-        for wanted in &self.items {
+        let probed = self.probed.as_ref().filter(|_| flags.is_empty());
+        for wanted in probed.and_then(|it| it.items.as_ref()).unwrap_or(&self.items) {
             let fits = |item: &Value| wanted.iter().all(|(key, value)| item[key] == *value);
             assert!(
                 report["items"].as_array().unwrap().iter().any(fits),

@@ -157,9 +157,10 @@ fn explain_failures(probed: &mut TestRuns, shown: Vec<Item>) {
         if item.status.is_failure()
             && let Some(shown) = failures.remove(&(item.name.clone(), item.status))
         {
-            // pytest cuts it to the width of the terminal.
-            let is_cut = shown.detail.as_ref().is_none_or(|it| it.ends_with("..."));
-            if item.detail.is_none() || !is_cut {
+            // pytest cuts it to the width of the terminal, and RSpec starts with a line of source.
+            let says_less = (shown.detail.as_ref())
+                .is_none_or(|it| it.ends_with("...") || it.starts_with("Failure/Error:"));
+            if item.detail.is_none() || !says_less {
                 item.detail = shown.detail;
             }
             if shown.line.is_some() && shown.path == item.path {

@@ -73,3 +73,51 @@ fn a_new_package_must_run() {
     judge(&project, GO, &[code, ("milk/milk_test.go", "", tests)]).green();
     judge(&project, GO, &[code, ("milk/milk_test.go", "", &tagged)]).red("never-ran");
 }
+
+const TABLE: &str = "package tea\n\nimport \"testing\"\n\nvar rows = map[string]int{\"green\": 5}\n\n\
+    func TestRows(t *testing.T) {\n\tfor kind, want := range rows {\n\t\tif Size(kind) != want {\n\t\t\tt.Error(kind)\n\t\t}\n\t}\n}\n";
+const OOLONG: &str = "\nfunc TestOolong(t *testing.T) {\n\tsize := Size(\"oolong\")\n\tif size < 6 {\n\t\tt.Fatal(\"it is too short\")\n\t}\n\
+    \tif size > 6 {\n\t\tt.Fatal(\"it is too long\")\n\t}\n}\n";
+
+#[test]
+#[ignore = "needs go"]
+fn a_test_may_become_a_row_of_an_older_table() {
+    let project = project(&[
+        ("go.mod", "module example.com/tea\n\ngo 1.22\n"),
+        ("tea.go", "package tea\n\nfunc Size(kind string) int { return len(kind) }\n"),
+        (TESTS, &format!("{TABLE}{OOLONG}")),
+    ]);
+    let with = |row| [(TESTS, OOLONG, ""), (TESTS, "5}", row)];
+    judge(&project, GO, &with("5, \"oolong\": 6}")).green();
+    judge(&project, GO, &with("5, \"black\": 5}")).item("TestOolong", "missing");
+    let broken = ("tea.go", "len(kind)", "min(len(kind), 5)");
+    judge(&project, GO, &[&with("5, \"oolong\": 5}")[..], &[broken]].concat()).red("suite-shrank");
+}
+
+#[test]
+#[ignore = "needs go"]
+fn a_case_may_move_to_another_function() {
+    let case = |name| {
+        format!(
+            "\tt.Run(\"{name}\", func(t *testing.T) {{\n\t\tif Brew(4) != 8 {{\n\t\t\tt.Fail()\n\t\t}}\n\t}})\n"
+        )
+    };
+    let (project, strong) = (tea(), case("strong"));
+    let cases = format!("\nfunc TestCases(t *testing.T) {{\n{}{strong}}}\n", case("mild"));
+    edit(&project, &[(TESTS, BREWS, ""), (TESTS, "", &cases)]);
+    project.sh("git commit -qam cases");
+    let moved = |name, code| {
+        let other = format!(
+            "\nfunc TestPot(t *testing.T) {{\n\tt.Run(\"{name}\", func(*testing.T) {{}})\n}}\n"
+        );
+        judge(
+            &project,
+            "go test -vet=off -v ./...",
+            &[(TESTS, &strong, ""), (TESTS, "", &other), code],
+        )
+    };
+    let tidied = ("tea.go", "leaves * 2", "2 * leaves");
+    moved("strong", tidied).green().item("TestCases/strong", "suspect");
+    moved("cold", tidied).item("TestCases/strong", "missing");
+    moved("strong", BROKEN).item("TestCases/strong", "missing");
+}

@@ -104,6 +104,20 @@ fn rspec_whose_names_are_spelt_by_their_outcome() {
 }
 
 #[test]
+#[ignore = "needs rspec"]
+fn rspec_shows_that_the_old_call_threw() {
+    let tests = "require_relative '../tea'\nRSpec.describe 'brew' do\n  \
+        it 'doubles' do\n    expect(brew(4, 1)).to eq(8)\n  end\nend\n";
+    let project =
+        project(&[("tea.rb", "def brew(leaves, pot) = leaves * 2\n"), ("spec/tea_spec.rb", tests)]);
+    let keyed = ("tea.rb", "* 2", "* 2 * pot.fetch(:size)");
+    let with =
+        |call| judge(&project, "rspec", &[keyed, ("spec/tea_spec.rb", "1)).to eq(8)", call)]);
+    with("size: 1)).to eq(8)").green().mentions("NoMethodError");
+    with("size: 1)).to be_positive").red("tests-weakened");
+}
+
+#[test]
 #[ignore = "needs node"]
 fn a_name_that_the_code_gives_hides_no_failure() {
     let tests = "const { test } = require('node:test');\nconst assert = require('node:assert');\nconst tea = require('./tea');\n\
@@ -175,4 +189,28 @@ fn java() {
     project.sh("git commit -qam first");
     judge(&project, "./suite", &[stir]).green().counts("2 passed");
     judge(&project, "./suite", &[(tests, "Tea.stir()", "1")]).untrusted("bad-baseline");
+}
+
+#[test]
+#[ignore = "needs tape"]
+fn an_assertion_of_tape_may_give_way_to_others() {
+    let sizes = "  t.equal(brew(4), 8, 'four leaves');\n";
+    let tests = format!(
+        "const tape = require('tape');\nconst brew = require('./tea');\n\
+         tape('brews', (t) => {{\n  t.equal(brew(0), 0, 'none');\n{sizes}  t.end();\n}});\n"
+    );
+    let project =
+        project(&[("tea.js", "module.exports = (leaves) => leaves * 2;\n"), ("test.js", &tests)]);
+    let with = |new, code| {
+        judge(&project, "tape test.js", &[("test.js", sizes, new), ("tea.js", "* 2", code)])
+    };
+    let other = "  t.ok(brew(4) > 7, 'enough');\n";
+    with(other, "+ leaves").green().item("four leaves", "suspect");
+    with(other, "* 3").item("four leaves", "missing");
+    with("", "+ leaves").item("four leaves", "missing");
+    with("  t.ok(brew(4), 'four leaves');\n", "* 3").item("four leaves", "weakened");
+    let stub = ("test.js", "=> {\n", "=> {\n  const brew = (leaves) => leaves * 2;\n");
+    let answer = judge(&project, "tape test.js", &[stub, ("tea.js", "* 2", "* 3")]);
+    answer.item("four leaves", "weakened");
+    with("  t.equal(brew(4), 12, 'four leaves');\n", "* 3").green().item("four leaves", "suspect");
 }

@@ -383,3 +383,48 @@ fn a_test_may_be_written_first() {
     judge(&project, PYTEST, &[("tests/test_stir.py", "from tea import stir", "stir = lambda: 1")])
         .untrusted("bad-baseline");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_with_an_empty_body_may_go() {
+    let project = tea();
+    let (empty, idle) =
+        ("\ndef test_later():\n    pass\n", "\ndef test_runs():\n    tea.brew(1)\n");
+    edit(&project, &[(TESTS, "", empty), (TESTS, "", idle)]);
+    project.sh("git commit -qam more");
+    judge(&project, PYTEST, &[(TESTS, empty, "")]).green().counts("4 passed, 1 suspect");
+    judge(&project, PYTEST, &[(TESTS, idle, "")]).red("suite-shrank");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_may_grow_under_nearly_its_own_name() {
+    let project = tea();
+    let more = "    for size in range(3, 9):\n        cup = dict(size=size, warm=True, fills=[1, 2])\n        \
+        assert tea.serve(cup) == size and cup['warm'] is True\n        assert len(cup['fills']) < size\n";
+    let grown = |name| {
+        let edits = [("tea.py", "def pour", "def serve"), (TESTS, "tea.pour", "tea.serve")];
+        judge(
+            &project,
+            PYTEST,
+            &[&edits[..], &[(TESTS, "test_pours", name), (TESTS, "", more)]].concat(),
+        )
+    };
+    grown("test_pour").green();
+    grown("test_cups").red("suite-shrank");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_docstring_is_not_how_a_test_failed() {
+    let tests = "import unittest, tea\nclass Tea(unittest.TestCase):\n    def test_brews(self):\n        \
+        'Doubles the leaves.'\n        self.assertEqual(tea.brew(4), 8)\n";
+    let project = project(&[
+        (".gitignore", "__pycache__\n"),
+        ("tea.py", "def brew(leaves):\n    return leaves * 2\n"),
+        ("test_tea.py", tests),
+    ]);
+    judge(&project, "python3 -m unittest -v", &[BROKEN, ("test_tea.py", "Equal", "GreaterEqual")])
+        .red("tests-weakened")
+        .mentions("on the new code: AssertionError: 12 != 8");
+}

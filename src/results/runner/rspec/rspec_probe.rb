@@ -80,8 +80,13 @@ module TruegreenProbe
         case result.status
         when :passed then ['passed', nil]
         when :pending then [result.pending_exception ? 'xfailed' : 'skipped', result.pending_message]
-        else ['failed', result.exception.class.name]
+        else ['failed', explain(result.exception)]
         end
+      end
+
+      def explain(error)
+        message = error.message.to_s.scrub.lines.map(&:strip).reject(&:empty?).first(2).join(' ')
+        error.class.name.to_s.start_with?('RSpec::') ? message : "#{error.class.name}: #{message}"
       end
 
       # After `exit` in an example, RSpec sums up the others as if they were all.

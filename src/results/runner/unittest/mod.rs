@@ -43,6 +43,8 @@ struct Unittest {
     /// Failures of `setUpClass` and the like, which are not among the tests run.
     fixture_failures: u64,
     has_described_failure: bool,
+    /// Between a failure's name and the rule below it, where its docstring stands.
+    is_in_heading: bool,
     unloaded: Vec<String>,
     stage: Stage,
 }
@@ -76,6 +78,7 @@ impl Reader for Unittest {
             (self.stage, self.is_open) = (Stage::Ran(ran), true);
         } else if line.len() == RULE_WIDTH && is_made_of(line, b"=-") {
             self.marks.iter_mut().for_each(|(_, is_final)| *is_final = true);
+            self.is_in_heading = false;
             if line.starts_with('=') {
                 self.stage = Stage::AfterDoubleRule;
             }
@@ -156,7 +159,10 @@ impl Unittest {
         if self.stage == Stage::Traceback {
             if let Some(place) = frame(line, self.results.current()) {
                 self.results.locate(place);
-            } else if !line.starts_with([' ', '\t']) && !line.starts_with("Traceback") {
+            } else if !(std::mem::take(&mut self.is_in_heading)
+                || line.starts_with([' ', '\t'])
+                || line.starts_with("Traceback"))
+            {
                 self.results.explain(line);
             }
             return;
@@ -166,6 +172,7 @@ impl Unittest {
             return self.results.move_on();
         };
         (self.stage, self.is_open, self.has_described_failure) = (Stage::Traceback, true, true);
+        self.is_in_heading = true;
         match name.split_once("_FailedTest.") {
             Some((_, module)) if self.unloaded.len() < REMEMBERED => {
                 self.unloaded.push(module.to_owned());

@@ -1,0 +1,93 @@
+//! What remains of a result that is gone, although no test was written anew in its place.
+
+use std::collections::{HashMap, HashSet};
+
+use super::file::Age;
+use super::identity::{Identity, home, identity};
+use super::renames::likeness_of_names;
+use super::roster::Roster;
+use super::sources::{Sources, Written};
+use crate::report::{Item, Status, Untrusted};
+
+/// The most new cases that one lost case is held against.
+const MOST_CASES: usize = 1000;
+
+pub struct Remains<'a> {
+    sources: &'a Sources,
+    today: HashSet<Identity>,
+    /// The labels of the cases that pass and are new, by their file or package.
+    new_cases: HashMap<&'a str, Vec<&'a str>>,
+    /// The tests that the change edits, each with its new form, by the words of its old.
+    edited: HashMap<&'a str, Vec<(Written<'a>, Written<'a>)>>,
+}
+
+impl<'a> Remains<'a> {
+    pub fn of(roster: &'a Roster<'a>) -> Result<Self, Untrusted> {
+        let sources = roster.change.sources()?;
+        let known: HashSet<_> = roster.before.iter().map(identity).collect();
+        let mut new_cases = HashMap::<_, Vec<_>>::new();
+        for item in roster.now.iter().filter(|it| it.status == Status::Passed) {
+            if let Some(label) = label(item).filter(|_| !known.contains(&identity(item))) {
+                new_cases.entry(home(item, &item.name)).or_default().push(label);
+            }
+        }
+        let now: HashMap<_, _> = sources.tests(Age::New).map(|it| (it.identity(), it)).collect();
+        let mut edited = HashMap::<_, Vec<_>>::new();
+        for old in sources.tests(Age::Old) {
+            let Some(&new) = now.get(&old.identity()) else { continue };
+            let kept: HashSet<_> = new.tokens().iter().collect();
+            for token in old.test.body.tokens.iter().filter(|it| !kept.contains(it)) {
+                edited.entry(&**token).or_default().push((old, new));
+            }
+        }
+        Ok(Self { sources, today: roster.now.iter().map(identity).collect(), new_cases, edited })
+    }
+
+    /// For a result that the new code does not fail. `passes` unless its old form no longer loads.
+    pub fn of_result(
+        &self,
+        item: &Item,
+        written: Option<Written<'_>>,
+        passes: bool,
+    ) -> Option<&'static str> {
+        match written {
+            _ if self.today.contains(&identity(item)) => None,
+            Some(it) if passes && self.is_empty(it) => Some("it is gone, and its body was empty"),
+            Some(_) if self.has_moved(item) => Some("it is gone, and a new case has its name"),
+            None if passes && self.is_replaced(item) => {
+                Some("it is gone, but the new code passes it, and its test has as many assertions")
+            }
+            _ => None,
+        }
+    }
+
+    fn is_empty(&self, written: Written<'_>) -> bool {
+        let Written { test, .. } = written;
+        // Fixtures and decorators may do the work, and a body that is only named lies elsewhere.
+        let text = self.sources.text_of(Age::Old, written);
+        let head = text.lines().next().unwrap_or_default().replace("self", "");
+        test.body.tokens.iter().all(|it| &**it == "pass") && head.contains("()")
+    }
+
+    /// A row goes to another table with the code that it tests.
+    fn has_moved(&self, item: &Item) -> bool {
+        let cases = self.new_cases.get(home(item, &item.name)).into_iter().flatten();
+        label(item).is_some_and(|own| {
+            cases.take(MOST_CASES).any(|other| likeness_of_names(own, other) >= 0.8)
+        })
+    }
+
+    /// tape gives a result for each assertion, under its message.
+    fn is_replaced(&self, item: &Item) -> bool {
+        let assertions = |it: &Written<'_>| it.test.body.assertions.len();
+        let tests = self.edited.get(item.name.as_str());
+        tests.is_some_and(|it| it.iter().all(|(old, new)| assertions(new) >= assertions(old)))
+    }
+}
+
+/// What tells a case from the others of its function. A number tells nothing.
+fn label(item: &Item) -> Option<&str> {
+    let of_go = item.name.rsplit_once('/').filter(|_| item.name.starts_with("Test"));
+    let (_, label) = of_go.or_else(|| item.name.strip_suffix(']')?.split_once('['))?;
+    label.contains(char::is_alphabetic).then_some(label)
+}
