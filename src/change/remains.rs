@@ -14,7 +14,8 @@ const MOST_CASES: usize = 1000;
 
 pub struct Remains<'a> {
     sources: &'a Sources,
-    today: HashSet<Identity>,
+    /// Each with whether it passes.
+    today: HashMap<Identity, bool>,
     /// The labels of the cases that pass and are new, by their file or package.
     new_cases: HashMap<&'a str, Vec<&'a str>>,
     /// The tests that the change edits, each with its new form, by the words of its old.
@@ -40,7 +41,8 @@ impl<'a> Remains<'a> {
                 edited.entry(&**token).or_default().push((old, new));
             }
         }
-        Ok(Self { sources, today: roster.now.iter().map(identity).collect(), new_cases, edited })
+        let today = roster.now.iter().map(|it| (identity(it), it.status == Status::Passed));
+        Ok(Self { sources, today: today.collect(), new_cases, edited })
     }
 
     /// For a result that the new code does not fail. `passes` unless its old form no longer loads.
@@ -51,7 +53,10 @@ impl<'a> Remains<'a> {
         passes: bool,
     ) -> Option<&'static str> {
         match written {
-            _ if self.today.contains(&identity(item)) => None,
+            _ if let Some(&passes_now) = self.today.get(&identity(item)) => {
+                let is_repeat = passes_now && written.is_some_and(|it| self.may_repeat_itself(it));
+                is_repeat.then_some("it ran more than once, and now runs less often")
+            }
             Some(it) if passes && self.is_empty(it) => Some("it is gone, and its body was empty"),
             Some(_) if self.has_moved(item) => Some("it is gone, and a new case has its name"),
             None if passes && self.is_replaced(item) => {
@@ -59,6 +64,12 @@ impl<'a> Remains<'a> {
             }
             _ => None,
         }
+    }
+
+    /// A file that starts a runner of unittest as it loads has its tests run twice.
+    fn may_repeat_itself(&self, Written { file, .. }: Written<'_>) -> bool {
+        let runners = |age| self.sources.text(age, &file.path).matches("TestRunner").count();
+        runners(Age::Old) > runners(Age::New)
     }
 
     fn is_empty(&self, written: Written<'_>) -> bool {

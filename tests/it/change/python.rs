@@ -428,3 +428,18 @@ fn a_docstring_is_not_how_a_test_failed() {
         .red("tests-weakened")
         .mentions("on the new code: AssertionError: 12 != 8");
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_test_that_ran_twice_may_run_once() {
+    let test = "    def test_brews(self):\n        self.assertEqual(2 * 4, 8)\n";
+    let again =
+        "unittest.TextTestRunner().run(unittest.defaultTestLoader.loadTestsFromTestCase(Tea))\n";
+    let tests = format!(
+        "import unittest\nclass Tea(unittest.TestCase):\n    def test_pours(self):\n        assert 1\n{test}{again}"
+    );
+    let project = project(&[(".gitignore", "__pycache__\n"), ("test_tea.py", &tests)]);
+    let (command, once) = ("python3 -m unittest -v", ("test_tea.py", again, ""));
+    judge(&project, command, &[once]).green();
+    judge(&project, command, &[once, ("test_tea.py", test, "")]).red("suite-shrank");
+}
