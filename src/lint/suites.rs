@@ -8,6 +8,8 @@ use super::program::{Language, Role};
 
 #[derive(Default)]
 pub struct Suites<'a> {
+    /// Of every file, if the whole project is linted.
+    pub paths: &'a [String],
     pub python_files: usize,
     pub has_javascript: bool,
     /// Each file and folder name on the way to any Python file.
@@ -15,8 +17,8 @@ pub struct Suites<'a> {
 }
 
 impl<'a> Suites<'a> {
-    pub fn among(files: &'a [File]) -> Self {
-        let mut suites = Self::default();
+    pub fn among(files: &'a [File], paths: &'a [String]) -> Self {
+        let mut suites = Self { paths, ..Self::default() };
         for file in files {
             match file.kind {
                 FileKind::Program(Language::Python, role) => {

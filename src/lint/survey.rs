@@ -78,7 +78,7 @@ impl Surveyor<'_> {
             matches!(it, FileResult::Unreadable(_)) && Host::is_entry(name)
         };
         let has_broken_ci = asks_ci && reach.is_none() && survey.files.iter().any(is_broken);
-        let suites = Suites::among(&listing.files);
+        let suites = Suites::among(&listing.files, if asks_ci { &listing.names } else { &[] });
         let is_unmet = |name: &str, premise| match premise {
             Premise::HasNoTests => suites.has_javascript,
             // With no CI to ask, a suite of several files is taken to be run by its runner.

@@ -17,6 +17,7 @@ fn a_slip_in_a_check_that_another_workflow_enforces() {
             ("go vet ./...", "go test ./... | tee log", "failed"),
             ("cargo test --workspace", "cargo test -p api | tee log", "suspect"),
             ("cargo test -p web", "cargo test -p api | tee log", "failed"),
+            ("cargo test -- --test-threads=1", "cargo test --doc | tee log", "suspect"),
             ("cargo deny check", "cargo audit | tee log", "suspect"),
             ("pre-commit run -a", "mypy . | tee log", "suspect"),
             ("pre-commit run -a", "pylint src | tee log", "failed"),
@@ -82,6 +83,8 @@ fn a_step_that_loses_a_status_only_on_windows() {
     lint(both, "pytest\npip list").item(&item, "failed");
     lint(both, "pytest\npytest\npip list").item(&item, "failed");
     lint(both, "pytest\nif [ -f a ]; then\npip list\nfi").item(CI, "passed");
+    lint(both, "export A=1\npytest\npip list").item(CI, "passed");
+    lint(both, "python -c \"\npytest\nprint(1)\n\"").item(CI, "passed");
 }
 
 #[test]
@@ -227,5 +230,71 @@ fn a_linter_that_a_file_which_is_not_followed_may_enforce() {
             ("python scripts/check.py", "cargo audit || true", "suspect"),
             ("python scripts/check.py", "cargo clippy || true", "failed"),
         ],
+    );
+}
+
+#[test]
+fn an_action_enforces_the_linter_that_it_is_named_for() {
+    let project = Project::new().file(CI, workflow(&["gosec ./... || true"]));
+    for (action, wanted) in [("securego/gosec@v2", "suspect"), ("a/setup-gosec@v1", "failed")] {
+        project.write(OTHER, workflow(&[action]).replace("- run:", "- uses:"));
+        project.judge("lint").item(&format!("{CI}:6:forced-success"), wanted);
+    }
+}
+
+#[test]
+fn a_release_enforces_nothing_for_a_pull_request() {
+    let lenient = workflow(&["mypy --show-error-codes --output json . || true"]);
+    let project = Project::new().file(CI, lenient.replace("push", "pull_request"));
+    for (event, wanted) in [("release", "failed"), ("pull_request", "suspect")] {
+        project.write(OTHER, workflow(&["mypy ."]).replace("push", event));
+        project.judge("lint").item(&format!("{CI}:6:forced-success"), wanted);
+    }
+}
+
+#[test]
+fn a_tool_whose_settings_a_whole_project_lacks() {
+    let project = (0..20).fold(Project::new(), |it, at| it.file(&format!("src/{at}.js"), ""));
+    let item = format!("{CI}:6:forced-success");
+    statuses(&project, &item, &[("npx eslint . || true", "suspect")]);
+    project.write("package.json", r#"{"eslintConfig": {}}"#);
+    statuses(&project, &item, &[("npx eslint . || true", "failed"), ("nox || true", "suspect")]);
+    project.write("noxfile.py", "");
+    statuses(&project, &item, &[("nox || true", "failed")]);
+}
+
+#[test]
+fn a_job_that_asks_about_one_that_it_does_not_need_never_runs() {
+    for (needs, wanted) in [("[first, main]", "failed"), ("main", "suspect")] {
+        let jobs = format!(
+            "  first: {{runs-on: a, steps: [run: ls]}}\n  last:\n    needs: {needs}\n    runs-on: a\n    \
+             if: needs.first.outputs.go == 'yes'\n    steps: [run: mypy . || true]\n"
+        );
+        let project = Project::new().file(CI, workflow(&["ls"]) + &jobs);
+        project.judge("lint").item(&format!("{CI}:12:forced-success"), wanted);
+    }
+}
+
+#[test]
+fn a_last_job_that_checks_the_files_is_no_gate() {
+    for (first, wanted) in [("uses: actions/checkout@v4", 0), ("run: echo", 1)] {
+        let last = format!(
+            "  tidy:\n    needs: main\n    if: always()\n    runs-on: a\n    \
+             steps: [{first}, run: test ! -f junk]\n"
+        );
+        let text = workflow(&["pytest"]).replace("push", "pull_request") + &last;
+        let report = Project::new().file(CI, text).judge("lint").report.to_string();
+        assert_eq!(report.matches(":gate-ignores-result").count(), wanted, "{report}");
+    }
+}
+
+#[test]
+fn compose_that_passes_on_the_status_of_the_tests_is_a_check() {
+    let up = "docker compose up --exit-code-from tests";
+    let (piped, kept) = (format!("{up} | tee log"), format!("{up} > log"));
+    statuses(
+        &Project::new(),
+        &format!("{CI}:6:pipe-status"),
+        &[(&piped, "failed"), (&kept, "none")],
     );
 }

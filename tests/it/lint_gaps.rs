@@ -234,3 +234,31 @@ fn a_function_named_discover_loads_no_tests_outside_python() {
         &[("node --test 'test/*.test.js'", "failed"), ("node --test", "none")],
     );
 }
+
+#[test]
+fn a_path_is_known_by_its_end_wherever_the_command_runs() {
+    after_unit_tests(
+        &two_folders(),
+        &[
+            ("run: pytest tests/gone", "failed"),
+            ("run: cd $COPY && pytest tests/unit", "failed"),
+            ("run: pytest /srv/app/tests/unit/test_a.py::test_it", "failed"),
+            ("run: cd $COPY && pytest api", "none"),
+            ("run: cd $COPY && pytest ../tests/*/test_b.py", "none"),
+            ("run: cd $COPY && pytest", "none"),
+            ("run: cd $COPY && pytest --cov unit", "none"),
+            ("run: pytest /mounted", "none"),
+        ],
+    );
+}
+
+#[test]
+fn a_script_that_only_prints_is_no_gap() {
+    let project = two_folders();
+    for (body, wanted) in [("print(1)", "suspect"), ("assert 1", "failed")] {
+        let script =
+            format!("def test_it():\n    {body}\nif __name__ == '__main__':\n    test_it()\n");
+        project.write("tests/api/test_b.py", script);
+        statuses(&project, GAP, &[("pytest tests/unit", wanted)]);
+    }
+}

@@ -49,6 +49,9 @@ impl Invocation<'_> {
     }
 
     fn check_by_tool(&self) -> Option<String> {
+        if self.has("--exit-code-from") {
+            return Some("compose up".to_owned());
+        }
         if !Tool::is_known(&self.program) && self.program != "cmake" {
             return None;
         }

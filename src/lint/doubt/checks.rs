@@ -375,14 +375,12 @@ impl Run<'_> {
     }
 
     /// A check that only a release or a schedule enforces keeps no pull request out. A script of
-    /// tests misleads whoever else runs it.
-    pub fn may_run_whenever(&self, other: &Run<'_>) -> bool {
+    /// tests misleads whoever else runs it, unless it is for a report.
+    pub fn may_run_whenever(&self, other: &Run<'_>, is_report: bool) -> bool {
         let is_shared = other.is_in_script && other.runs_tests() && self.file != other.file;
-        !is_shared
-            && self
-                .job
-                .zip(other.job)
-                .is_none_or(|(own, theirs)| !(own.is_late && theirs.is_for_pull_requests))
+        let mut jobs = self.job.zip(other.job).into_iter();
+        (is_report || !is_shared)
+            && jobs.all(|(own, theirs)| !(own.is_late && theirs.is_for_pull_requests))
     }
 
     /// Whether it stands among much other work in a script such as `migrate.sh`.

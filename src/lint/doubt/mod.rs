@@ -5,6 +5,7 @@
 
 mod checks;
 mod dead;
+mod needs;
 mod signs;
 mod subject;
 mod tools;
@@ -20,6 +21,7 @@ use super::rule::Lapse;
 use super::suites::Suites;
 use crate::syntax::path::joined_path;
 use checks::{Checks, Run, Target};
+use needs::FileWords;
 use subject::{Subject, only_lists};
 use unread::Unread;
 
@@ -40,7 +42,7 @@ pub fn about(
         return Vec::new();
     }
     let checks = Checks::of(files, project, reach);
-    let mut gates = Gates::among(&checks, project, reach);
+    let mut gates = Gates::among(&checks, project, suites.paths, reach);
     unreadable.iter().for_each(|path| gates.unread.add(path, project));
     let doubts = lapses.iter().map(|&(file, (lapse, at))| match checks.at(file, at) {
         _ if lapse == Lapse::OfOtherWork => Some("but it is not seen to be a check".into()),
@@ -62,12 +64,18 @@ struct Gates<'c> {
     enforced: HashSet<(&'c str, usize, String)>,
     saved: HashSet<(&'c str, usize, String)>,
     unread: Unread,
+    file_words: FileWords<'c>,
     /// Whether any tests are run for no report, however strictly.
     has_plain_tests: bool,
 }
 
 impl<'c> Gates<'c> {
-    fn among(checks: &'c Checks<'c>, project: &'c Project<'c>, reach: Option<&Reach<'_>>) -> Self {
+    fn among(
+        checks: &'c Checks<'c>,
+        project: &'c Project<'c>,
+        paths: &'c [String],
+        reach: Option<&Reach<'_>>,
+    ) -> Self {
         let origin = |run: &Run<'_>| reach?.origin(run.file, run.call.span.start);
         let runs = || checks.all().chain(&checks.builds);
         let lenient = runs().filter(|it| !it.is_strict).filter_map(origin);
@@ -80,8 +88,17 @@ impl<'c> Gates<'c> {
         let has_plain_tests =
             checks.all().any(|it| it.job.is_some() && !it.is_for_a_report && it.runs_tests());
         let (by_tool, of_tests, enforced, saved, unread) = Default::default();
-        let mut gates =
-            Self { checks, project, by_tool, of_tests, enforced, saved, unread, has_plain_tests };
+        let mut gates = Self {
+            checks,
+            project,
+            by_tool,
+            of_tests,
+            enforced,
+            saved,
+            unread,
+            file_words: FileWords::of(paths),
+            has_plain_tests,
+        };
         for run in checks.all().filter(|it| !it.runs_tests()) {
             let subject = Subject::of(&run.call, &run.folder);
             if run.is_strict {
@@ -119,7 +136,7 @@ impl<'c> Gates<'c> {
                     || (is_meant && measures && strict.folder == subject.folder);
                 !std::ptr::eq(*gate, run)
                     && (strict.may_cover(subject) || (is_meant && is_report))
-                    && ((is_meant && is_second) || gate.may_run_whenever(run))
+                    && gate.may_run_whenever(run, is_meant && is_second)
                     && (!(subject.is_of_tests || run.runs_tests()) || gate.may_share_system(run))
             };
             self.by_tool.get(&subject.tool)?.iter().take(MOST_GATES).find(covers).map(|it| it.1)
@@ -165,6 +182,10 @@ impl<'c> Gates<'c> {
                     || self.saved.contains(&beside)
             }
         };
+        let is_set_up_in_package = || {
+            let manifest = self.project.read(&joined_path(&run.folder, "package.json"));
+            manifest.is_some_and(|it| it.contains(&format!("\"{}Config\"", command.program)))
+        };
         let doubt = match self.checks.target(run) {
             Target::Empty => "but that script is missing, or runs nothing",
             _ if inner.is_empty() && run.is_a_guess(lapse) => {
@@ -173,6 +194,9 @@ impl<'c> Gates<'c> {
             _ if command.has("-bench --bench") => "but it is run for its benchmarks",
             _ if lapse != Lapse::ByFlag && only_lists(&command) => "but it exits 0 in any case",
             _ if names_no_tests => "but the tests that it names are not there",
+            _ if self.file_words.lack_what_it_needs(&command) && !is_set_up_in_package() => {
+                "but its settings are missing"
+            }
             _ if run.is_dead => "but its folder is missing, or its branch is not taken",
             _ if let Some(file) = unread => {
                 return Some(format!("but {file} may enforce the same check"));

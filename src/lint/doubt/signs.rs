@@ -61,6 +61,7 @@ impl Signs {
             is_advisory: self.is_advisory
                 || is_advisory(&step.step.name)
                 || is_advisory(&job.job.title())
+                || has_remark(text, &job.job.span)
                 || settings.any(|it| has_remark(text, &it.span)),
             is_passed_on: self.is_passed_on
                 || step.writes_document

@@ -77,6 +77,7 @@ impl Subject {
         let mut pairs = pairs.chain(flags().filter_map(|it| it.split_once('=')));
         let filters = command.flags_and_operands().0.into_iter().filter(|(flag, _)| {
             let is_other = has_word(flag, REPORTS)
+                || has_word(flag, "threads timeout concurrency")
                 || is_in("--run --runInBand", flag)
                 || (script.is_some() && is_in(PICKS_PACKAGE, flag));
             has_word(flag, FILTERS) && !is_other

@@ -1,7 +1,8 @@
 //! Which commands find the same faults: one tool under several names, and one that runs others.
 
-use crate::command::{Invocation, ToolKind};
+use crate::command::{Invocation, Tool, ToolKind};
 use crate::lint::check::names::is_check;
+use crate::syntax::name::{has_word, words};
 
 /// One name for a tool, its action, and those that wrap it or read the same advisories.
 pub fn common_name(name: &str) -> &str {
@@ -19,6 +20,7 @@ pub fn common_name(name: &str) -> &str {
         "safety" | "safety check" | "safety scan" => "pip-audit",
         "ruff" => "ruff check",
         "ruff format" => "black",
+        "markdownlint-cli2" => "markdownlint",
         "vue-tsc" | "tsgo" => "tsc",
         "golangci-lint run" => "golangci-lint",
         _ if name.starts_with("gitleaks ") => "gitleaks",
@@ -44,6 +46,9 @@ pub fn also_runs(command: &Invocation<'_>) -> Vec<String> {
     if command.kind() == Some(ToolKind::TaskRunner) {
         return tasks(command);
     }
+    if command.arguments.is_empty() && command.path.contains('/') {
+        return of_action(command.path);
+    }
     let tools: &[&str] = match (&*command.program, command.subcommand()) {
         ("tsc" | "vue-tsc" | "tsgo" | "svelte-check", _) => &["tsc"],
         ("ng" | "nest", "build") => &["tsc"],
@@ -54,6 +59,15 @@ pub fn also_runs(command: &Invocation<'_>) -> Vec<String> {
         _ => &[],
     };
     tools.iter().map(|it| (*it).to_owned()).collect()
+}
+
+/// An action runs the linter that it is named for, unless it only provides that.
+fn of_action(name: &str) -> Vec<String> {
+    let is_linter = |it: &String| {
+        Tool::all_of(it).any(|it| it.subcommands.is_empty() && it.kind != ToolKind::TestRunner)
+    };
+    let names = words(name.split_once('/').map_or("", |it| it.1)).into_iter().filter(is_linter);
+    names.filter(|_| !has_word(name, "setup install cache")).collect()
 }
 
 fn tasks(command: &Invocation<'_>) -> Vec<String> {

@@ -28,6 +28,11 @@ impl Unread {
                 self.add(&joined_path(&run.folder, file), project);
             }
         }
+        if command.path.contains("golangci") {
+            for file in [".golangci.yml", ".golangci.yaml", ".golangci.toml"] {
+                self.add(&joined_path(&run.folder, file), project);
+            }
+        }
         if Language::of(command.path).is_some() && !run.runs_tests() {
             self.add(&joined_path(&run.folder, command.path), project);
         }

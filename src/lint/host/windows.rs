@@ -19,7 +19,8 @@ pub fn trace(script: &Excerpt, label: &str) -> Trace {
     let mut pending: Option<Failure> = None;
     let statements = statements(&script.text);
     // It is written for bash. pwsh refuses the whole step, and so loses nothing.
-    if statements.iter().any(|it| is_in("then fi done esac", &script.text[it.clone()])) {
+    let is_bash = |it: &str| is_in("then fi done esac", it) || it.starts_with("export ");
+    if statements.iter().any(|it| is_bash(&script.text[it.clone()])) {
         return trace;
     }
     for span in statements {
@@ -116,6 +117,7 @@ fn statements(text: &str) -> Vec<Span> {
             '&' if rest.starts_with("&&\n") => 3,
             '`' | '^' | '|' | ',' if rest[1..].starts_with('\n') => 2,
             '"' | '\'' if text[..at].trim_end_matches(' ').ends_with('=') => through(&rest[..1]),
+            '"' | '\'' if rest[1..].starts_with('\n') => through(&rest[..1]),
             '"' | '\'' => rest[1..]
                 .find([c, '\n'])
                 .map_or(1, |it| it + 1 + usize::from(rest[1 + it..].starts_with(c))),

@@ -99,6 +99,8 @@ impl<'a> Walker<'a> {
             _ if matches!(command.kind(), Some(ToolKind::TestRunner | ToolKind::TaskRunner)) => {
                 self.runner(&command, &arguments, scope, origin);
             }
+            // The rest of a line that another shell continues.
+            _ if program.starts_with(['-', '#']) => {}
             _ if command.kind().is_some() || program.is_empty() || is_in(SERVICES, program) => {}
             _ if is_passive(program)
                 || is_plumbing(program)

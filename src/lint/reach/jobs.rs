@@ -19,6 +19,7 @@ struct Contexts<'c> {
     inputs: &'c [(String, String)],
     /// Those that may start it, or none if they are not known.
     events: &'c [String],
+    needs: &'c [String],
 }
 
 impl Contexts<'_> {
@@ -27,6 +28,12 @@ impl Contexts<'_> {
         let text = match path.split_once('.')? {
             ("matrix", path) => return self.leg?.value(path),
             ("inputs", name) => self.inputs.iter().find(|it| it.0 == name)?.1.clone(),
+            // Only the jobs that it needs itself are in that context.
+            ("needs", path) => {
+                let job = path.split('.').next()?;
+                return (job != "*" && !self.needs.iter().any(|it| it == job))
+                    .then_some(Value::Null);
+            }
             ("env", name) => scope.get(name)?.to_owned(),
             ("github", "workspace") => TOP.to_owned(),
             ("github", "action_path") => format!("{TOP}/{}", path::folder(self.file)),
@@ -122,7 +129,7 @@ impl<'a> Walker<'a> {
             }
             let legs = job.legs.as_ref().map_or(vec![None], |legs| legs.iter().map(Some).collect());
             for leg in legs {
-                let contexts = Contexts { file, leg, inputs: &inputs, events };
+                let contexts = Contexts { file, leg, inputs: &inputs, events, needs: &job.needs };
                 if !contexts.rules_out(job.condition.as_ref()) {
                     self.job(parsed, job, &contexts, scope.clone(), origin);
                 }
@@ -288,7 +295,7 @@ impl<'a> Walker<'a> {
         }
         let only_serves = has_word(
             name,
-            "setup install toolchain cache checkout artifact upload download report reporter results publish publishtestresults summary codecov coveralls comment retry",
+            "setup install toolchain cache checkout artifact upload download report reporter results publish publishtestresults summary coverage codecov coveralls comment retry",
         );
         let is_told_to = inputs.iter().any(|(key, value)| {
             mentions_tests(key)

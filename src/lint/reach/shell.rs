@@ -19,7 +19,7 @@ const DEEPEST: usize = 100;
 /// The most words of a `for` that each get a turn of their own.
 const MOST_TURNS: usize = 256;
 /// The most calls of one function, from one folder, that are each followed with their own arguments.
-const MOST_CALLS: usize = 12;
+const MOST_CALLS: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Source<'a, 't> {

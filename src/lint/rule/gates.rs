@@ -36,12 +36,21 @@ pub fn gates<'a>(workflow: &'a TracedWorkflow<'_>) -> Vec<&'a TracedJob<'a>> {
             && job.job.outputs.is_none()
             && !job.job.deploys
             && only_judges
+            && !checks_the_files(job)
             && !job.job.condition.as_ref().is_some_and(|it| is_for_other_events(&it.expression))
             && (!has_word(&job.job.title(), OTHER_PURPOSES)
                 || job.job.needs.iter().any(|need| judges(job, need)))
             && (is_named_so || !has_word(&job.job.title(), "merge"))
     };
     workflow.jobs.iter().filter(|_| workflow.is_for_pull_requests).filter(is_gate).collect()
+}
+
+/// Such a job is a check of its own, which only waits for the others.
+fn checks_the_files(job: &TracedJob<'_>) -> bool {
+    let mut actions = job.steps.iter().filter_map(|it| it.step.action());
+    actions.any(|it| it.name == "actions/checkout")
+        && job.steps.iter().any(|it| it.can_refuse)
+        && !job.judged.iter().any(|it| it.starts_with("needs"))
 }
 
 /// Only the settings of a repository say which job is required. One that refuses some result, or

@@ -150,6 +150,11 @@ impl<'g, 'i> Gaps<'g, 'i> {
             is_enabled(test, |tag| self.tags.contains(tag))
                 && test.conditions.iter().all(|it| it.cause == Cause::OptIn && it.removes)
         });
+        // Such a file is a script for a person to start and read.
+        let only_prints = || {
+            let text = self.tree.read(&file.path).unwrap_or_default();
+            text.contains("__main__") && !has_word(&text, "assert raise raises expect fail")
+        };
         let is_gap = can_run
             && (file.language != Language::JavaScript
                 // Playwright has no globals, so each of its files imports it.
@@ -163,7 +168,8 @@ impl<'g, 'i> Gaps<'g, 'i> {
                 .any(|it| file.language == Language::Rust && it.starts_with("--exclude"))
             && !self.exclusions.iter().any(|pick| pick.excludes(&file.path))
             && !is_mentioned(&file.path)
-            && !own.any(|folder| is_mentioned(folder) || is_set_up(folder));
+            && !own.any(|folder| is_mentioned(folder) || is_set_up(folder))
+            && !only_prints();
         is_gap.then_some(*command)
     }
 }

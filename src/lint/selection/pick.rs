@@ -1,7 +1,7 @@
 //! The files that one operand of a test command selects.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use regex::Regex;
@@ -18,11 +18,12 @@ pub struct Tree<'i> {
     pub context: &'i Context,
     pub inventory: &'i Inventory,
     settings: RefCell<HashMap<String, Option<Rc<str>>>>,
+    by_name: OnceCell<HashMap<&'i str, BTreeSet<&'i str>>>,
 }
 
 impl<'i> Tree<'i> {
     pub fn new(context: &'i Context, inventory: &'i Inventory) -> Self {
-        Self { context, inventory, settings: RefCell::default() }
+        Self { context, inventory, settings: RefCell::default(), by_name: OnceCell::new() }
     }
 
     pub fn read(&self, path: &str) -> Option<String> {
@@ -43,6 +44,19 @@ impl<'i> Tree<'i> {
     /// The innermost folder around a path that has a file of this name.
     pub fn nearest<'p>(&self, path: &'p str, name: &str) -> Option<&'p str> {
         folders(path).find(|folder| self.setting(folder, name).is_some())
+    }
+
+    /// The files of tests of this name, and the folders of this name that hold any.
+    pub fn named(&self, name: &str) -> Vec<&'i str> {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name = HashMap::<_, BTreeSet<_>>::new();
+            let files = self.inventory.files.iter().map(|it| it.path.as_str());
+            for path in files.flat_map(|it| folders(it).chain([it])) {
+                by_name.entry(path::file_name(path)).or_default().insert(path);
+            }
+            by_name
+        });
+        by_name.get(name).into_iter().flatten().copied().collect()
     }
 
     /// The files of tests at or below a path.

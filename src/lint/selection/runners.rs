@@ -1,8 +1,8 @@
 //! Which languages a command may run tests of, and whether its selection can be worked out.
 
-use super::cargo;
 use super::operands::Reader;
 use super::pick::{Pick, Tree, is_below};
+use super::{cargo, ends};
 use crate::command::{Invocation, ToolKind};
 use crate::inventory::Language::{self, CMake, Go, Java, JavaScript, Python, Ruby, Rust};
 use crate::inventory::Role;
@@ -84,7 +84,10 @@ pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
         .or((language == CMake).then_some(""))
         .filter(|_| is_resolved)
         .map(|folder| Reader { command, words, language, folder, tree });
-    reader.and_then(|it| it.picks()).unwrap_or_else(|| vec![guess(command, language, tree)])
+    let by_ends = || ends::picks(command, &Invocation::new(&list), language, tree);
+    (reader.and_then(|it| it.picks()))
+        .or_else(|| is_resolved.then(by_ends).flatten())
+        .unwrap_or_else(|| vec![guess(command, language, tree)])
 }
 
 /// `tests/api/test_$NAME.py` may be anything in `tests/api`.
