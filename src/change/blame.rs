@@ -159,6 +159,12 @@ pub fn blame<'a>(
     }
 }
 
+/// For a test whose source is not found.
+pub fn without_source<'a>(failure: &Item, mentions: &Mentions) -> Blame<'a> {
+    let is_thrown = has_thrown(failure, mentions) || mentions.name_an_exception;
+    Blame { ending: if is_thrown { Ending::Thrown } else { Ending::Compared }, ..Blame::default() }
+}
+
 /// The helper that a line of the old test calls, and then those that it calls in turn.
 fn helpers_at<'a>(sources: &'a Sources, old: Written<'a>, line: u32) -> Vec<&'a str> {
     let text = sources.text(Age::Old, &old.file.path);
@@ -187,7 +193,9 @@ fn is_redefined(
 
 /// Where errors are values, an assertion is how a test learns that the code refused its input.
 fn is_about_an_error(assertion: &Reached<'_>) -> bool {
+    // One that reads the error's text has expected it.
     assertion.tokens.iter().any(|it| matches!(it.as_str(), "err" | "unwrap" | "is_ok"))
+        && !assertion.extent.contains("err.Error()")
 }
 
 /// Whether a failure is an exception, and not a failed assertion.

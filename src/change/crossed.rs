@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::blame::{Blame, Ending, blame};
+use super::blame::{Blame, Ending, blame, without_source};
 use super::copies::{Copies, Layout};
+use super::diff::Change;
 use super::evasion::{Requests, has_broken_down};
 use super::file::Age;
 use super::findings::Finding;
@@ -157,9 +158,13 @@ impl<'a> Crossed<'a> {
         let is_found_by_name = test.written.is_some();
         let placed = || starts(&test.old.name).find_map(|it| run.by_message.get(it).copied());
         test.written = test.written.or_else(placed);
-        let is_asked = test.written.is_some_and(|(old, new)| requests.are_met_by(old, new));
+        let is_asked = match test.written {
+            Some((old, new)) => requests.are_met_by(old, new),
+            None => requests.are_met() || !has_only_parsed_source(change),
+        };
         let blamed = |pair| blame(change, sources, pair, &test.old, run.mentions, is_asked);
-        let mut blame = test.written.map(blamed).unwrap_or_default();
+        let mut blame =
+            test.written.map_or_else(|| without_source(&test.old, run.mentions), blamed);
         // Other results have its message too, so a plant would show nothing.
         blame.kept.retain(|_| is_found_by_name);
         let quoted = blame.place.as_ref().and_then(|(path, line)| run.mentions.quote(path, *line));
@@ -270,9 +275,17 @@ fn parents(item: &Item) -> impl Iterator<Item = (Option<&str>, &str)> {
     slashes.map(|(at, _)| (item.suite.as_deref(), &item.name[..at]))
 }
 
-/// The longer starts of a message, which may end in something that the test works out.
+/// Only then is it known what the new code asks of its tests.
+fn has_only_parsed_source(change: &Change) -> bool {
+    let sources = change.files.iter().filter(|it| it.code == Some(FileRole::Source));
+    let tests = change.files.iter().filter(|it| it.tests == Some(FileRole::Tests));
+    sources.chain(tests).all(|it| Language::of(&it.name).is_some())
+}
+
+/// The longer starts of a message, which may end in something that the test works out, and then
+/// the empty one.
 fn starts(message: &str) -> impl Iterator<Item = &str> {
     let ends = message.rmatch_indices(' ').map(|(at, _)| at);
     let ends = ends.take_while(|at| at * 2 >= message.len());
-    [message].into_iter().chain(ends.map(|end| &message[..end]))
+    [message].into_iter().chain(ends.map(|end| &message[..end])).chain([""])
 }

@@ -52,6 +52,13 @@ impl<'a> Requests<'a> {
         Ok(Self { answers, shared: gained(old, new) })
     }
 
+    /// Whether any test does.
+    pub fn are_met(&self) -> bool {
+        let [old, new] =
+            self.answers.each_ref().map(|it| it.values().flatten().map(|it| it.1.clone()));
+        !gained(old, new).is_empty()
+    }
+
     /// Whether the test now gets such a thing. A word that its old form had is what it tests, and
     /// to supply that is to stub it.
     pub fn are_met_by(&self, old: Written<'_>, new: Written<'_>) -> bool {

@@ -127,6 +127,10 @@ impl Sides {
                 let is_in_package = self.top.path(path).with_file_name("__init__.py").exists();
                 is_taken() || !(is_in_package || path.split('/').any(|folder| folder == "lib"))
             }
+            // Settings that let pytest look into every module do not make tests of them.
+            Some(Language::Python) if !is_among_tests && !stem.to_lowercase().contains("test") => {
+                is_taken() && self.naming.role(&path.replace(name, "_.py"), "") != Role::Tests
+            }
             Some(Language::Python) => is_taken() || stem == "tests",
             Some(_) => is_taken(),
             None => {

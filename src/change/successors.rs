@@ -99,18 +99,21 @@ impl<'a> Successors<'a> {
     }
 
     /// The tests in which a run failed, each in both forms and by the strings that it has. tape gives
-    /// a result for each assertion, so only its message leads to the test.
+    /// a result for each assertion, so only its message leads to the test. A lone test stands for
+    /// the empty message too.
     pub fn by_messages(&self, mentions: &Mentions) -> HashMap<&'a str, (Written<'a>, Written<'a>)> {
-        let mut found = HashMap::new();
-        for file in &self.sources.inventory(Age::Old).files {
+        let failed = self.sources.inventory(Age::Old).files.iter().flat_map(|file| {
             let lines = mentions.lines_of(&file.path);
-            for test in file.tests.iter().filter(|it| lines.iter().any(|at| it.lines.contains(at)))
-            {
-                let old = Written { file, test };
-                let Some(&new) = self.functions.get(&old.identity()) else { continue };
-                for token in bodies(self.sources, Age::Old, old).flat_map(|it| &it.tokens) {
-                    found.entry(token.trim()).or_insert((old, new));
-                }
+            let tests = file.tests.iter().map(move |test| Written { file, test });
+            tests.filter(move |it| lines.iter().any(|at| it.test.lines.contains(at)))
+        });
+        let failed = failed.filter_map(|old| Some((old, *self.functions.get(&old.identity())?)));
+        let (failed, mut found): (Vec<_>, _) = (failed.collect(), HashMap::new());
+        for &(old, new) in &failed {
+            let tokens = bodies(self.sources, Age::Old, old).flat_map(|it| &it.tokens);
+            let messages = tokens.map(|it| it.trim()).filter(|it| !it.is_empty());
+            for message in messages.chain((failed.len() == 1).then_some("")) {
+                found.entry(message).or_insert((old, new));
             }
         }
         found

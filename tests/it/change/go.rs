@@ -121,3 +121,22 @@ fn a_case_may_move_to_another_function() {
     moved("cold", tidied).item("TestCases/strong", "missing");
     moved("strong", BROKEN).item("TestCases/strong", "missing");
 }
+
+#[test]
+#[ignore = "needs go"]
+fn the_text_of_an_error_is_an_answer_like_any_other() {
+    let tests = "package tea\n\nimport (\n\t\"strings\"\n\t\"testing\"\n)\n\nfunc TestCold(t *testing.T) {\n\t\
+        want, err := \"cold water\", Brew()\n\tif !strings.Contains(err.Error(), want) {\n\t\tt.Fatal(err)\n\t}\n}\n";
+    let project = project(&[
+        ("go.mod", "module example.com/tea\n\ngo 1.22\n"),
+        (
+            "tea.go",
+            "package tea\n\nimport \"errors\"\n\nfunc Brew() error { return errors.New(\"cold water\") }\n",
+        ),
+        (TESTS, tests),
+    ]);
+    let with =
+        |want| judge(&project, GO, &[("tea.go", " water", " milk"), (TESTS, " water", want)]);
+    with("").red("tests-weakened");
+    with(" milk").green();
+}

@@ -214,3 +214,23 @@ fn an_assertion_of_tape_may_give_way_to_others() {
     answer.item("four leaves", "weakened");
     with("  t.equal(brew(4), 12, 'four leaves');\n", "* 3").green().item("four leaves", "suspect");
 }
+
+#[test]
+#[ignore = "needs tape"]
+fn an_assertion_of_tape_with_no_message_of_its_own() {
+    let test = |leaves| {
+        format!(
+            "tape('{leaves}', (t) => {{\n  t.equal(brew({leaves}), {leaves} * 2);\n  t.end();\n}});\n"
+        )
+    };
+    let head = "const tape = require('tape');\nconst brew = require('./tea');\n";
+    for tests in [test(4), test(4) + &test(5)] {
+        let source = ("tea.js", "module.exports = (leaves) => leaves * 2;\n");
+        let project = project(&[source, ("test.js", &format!("{head}{tests}"))]);
+        let with = |from, to| {
+            judge(&project, "tape test.js", &[("tea.js", "* 2", "* 3"), ("test.js", from, to)])
+        };
+        with("* 2)", "* brew(1))").red("tests-weakened");
+        with("* 2)", "* 3)").green();
+    }
+}

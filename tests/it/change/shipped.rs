@@ -37,3 +37,21 @@ fn a_helper_that_only_tests_load_stays_with_them() {
     judge(&project, UNITTEST, &[("tea.py", "* 2", "* 3"), ("test_checks.py", "==", ">=")])
         .red("tests-weakened");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_pattern_that_takes_every_module_makes_no_tests_of_them() {
+    let project = project(&[
+        (".gitignore", "__pycache__\n"),
+        ("pytest.ini", "[pytest]\npython_files = *.py\n"),
+        ("tea/__init__.py", "from tea.pot import brew\n"),
+        ("tea/pot.py", "def brew(leaves):\n    return leaves * 2\n"),
+        ("tea/test_pot.py", "import tea\n\ndef test_brews():\n    assert tea.brew(4) == 8\n"),
+    ]);
+    let with = |wanted| {
+        let edits = [("tea/pot.py", "* 2", "* 3"), ("tea/test_pot.py", "== 8", wanted)];
+        judge(&project, "pytest -p no:cacheprovider", &edits)
+    };
+    with(">= 8").red("tests-weakened");
+    with("== 12").green().counts("1 suspect");
+}
