@@ -7,6 +7,7 @@ use super::diff::Change;
 use super::file::Age;
 use super::sources::{Sources, Written};
 use crate::inventory::{Test, TestFile};
+use crate::syntax::Span;
 use crate::syntax::source::{Syntax, Tree};
 
 /// This many tokens in a row show that a piece of one test is in another.
@@ -82,6 +83,8 @@ pub struct Inputs<'c> {
     lost: Vec<(usize, String)>,
     /// Where the new file has each string.
     now: HashMap<String, Vec<usize>>,
+    /// The variables of the new file, each with the place of its value.
+    tables: Vec<(String, Span)>,
 }
 
 impl<'c> Inputs<'c> {
@@ -112,9 +115,19 @@ impl<'c> Inputs<'c> {
         lost.retain(|(at, it)| !others.contains(it) && !messages.iter().any(|it| it.contains(at)));
         let mut now = HashMap::<_, Vec<_>>::new();
         strings(Age::New).into_iter().for_each(|(at, it)| now.entry(it).or_default().push(at));
+        let text = sources.text(Age::New, &file.path);
+        let tree = Tree::of_file(&file.path, &text);
+        let tables = tree.iter().flat_map(|it| it.root().descendants()).filter_map(|node| {
+            let name = node.field("name").or_else(|| node.field("left"))?;
+            Some((
+                name.text().to_owned(),
+                node.field("value").or_else(|| node.field("right"))?.span(),
+            ))
+        });
+        let tables = tables.collect();
         let calls =
             gone.into_iter().flat_map(|test| calls_of(sources, Age::Old, Written { file, test }));
-        Some(Self { sources, defined: defined(change, &calls.collect()).ok()?, lost, now })
+        Some(Self { sources, defined: defined(change, &calls.collect()).ok()?, lost, now, tables })
     }
 
     /// The test beside it that calls the same code, and has taken over half of its strings: in its
@@ -135,8 +148,11 @@ impl<'c> Inputs<'c> {
         let heirs = neighbours.iter().filter_map(|new| {
             let Written { file, test } = new.written;
             let is_shared = |at: &usize| file.tests.iter().all(|it| !it.span.contains(at));
-            let may_read_table = new.is_new || test.body.tokens.iter().any(|it| &**it == "for");
-            let is_its = |at: &usize| test.span.contains(at) || (may_read_table && is_shared(at));
+            let is_read = |at: &usize| {
+                let mut tables = self.tables.iter().filter(|(_, span)| span.contains(at));
+                new.is_new || tables.any(|(name, _)| new.tokens.binary_search(&&**name).is_ok())
+            };
+            let is_its = |at: &usize| test.span.contains(at) || (is_shared(at) && is_read(at));
             let places = own.iter().filter_map(|it| self.now.get(*it));
             let taken = places.filter(|it| it.iter().any(is_its)).count();
             let asserts = !test.body.assertions.is_empty() || old.test.body.assertions.is_empty();

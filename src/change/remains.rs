@@ -8,6 +8,7 @@ use super::renames::likeness_of_names;
 use super::roster::Roster;
 use super::sources::{Sources, Written};
 use crate::report::{Item, Status, Untrusted};
+use crate::syntax::name::words;
 
 /// The most new cases that one lost case is held against.
 const MOST_CASES: usize = 1000;
@@ -58,7 +59,9 @@ impl<'a> Remains<'a> {
                 is_repeat.then_some("it ran more than once, and now runs less often")
             }
             Some(it) if passes && self.is_empty(it) => Some("it is gone, and its body was empty"),
-            Some(_) if self.has_moved(item) => Some("it is gone, and a new case has its name"),
+            Some(_) if self.has_moved(item, passes) => {
+                Some("it is gone, and a new case has its name")
+            }
             None if passes && self.is_replaced(item) => {
                 Some("it is gone, but the new code passes it, and its test has as many assertions")
             }
@@ -80,10 +83,11 @@ impl<'a> Remains<'a> {
         test.body.tokens.iter().all(|it| &**it == "pass") && head.contains("()")
     }
 
-    /// A row goes to another table with the code that it tests.
-    fn has_moved(&self, item: &Item) -> bool {
+    /// A row goes to another table with the code that it tests. Many tables have a label of one word,
+    /// so that alone is too little for a row that could not be tried.
+    fn has_moved(&self, item: &Item, passes: bool) -> bool {
         let cases = self.new_cases.get(home(item, &item.name)).into_iter().flatten();
-        label(item).is_some_and(|own| {
+        label(item).filter(|it| passes || words(it).len() > 1).is_some_and(|own| {
             cases.take(MOST_CASES).any(|other| likeness_of_names(own, other) >= 0.8)
         })
     }

@@ -243,7 +243,13 @@ fn has_outgrown(old: Written<'_>, tokens: &[&str], new: &Successor<'_>) -> bool 
     new.tokens.len() > tokens.len()
         && new.written.file.path == old.file.path
         && kept() * 2 >= tokens.len()
-        && likeness_of_names(&old.test.name.text, &new.written.test.name.text) >= 0.8
+        && differ_only_in_endings(&old.test.name.text, &new.written.test.name.text)
+}
+
+fn differ_only_in_endings(one: &str, other: &str) -> bool {
+    let (one, other) = (words(one), words(other));
+    let mut pairs = one.iter().zip(&other);
+    one.len() == other.len() && pairs.all(|(a, b)| a.starts_with(b) || b.starts_with(a))
 }
 
 /// A test's sorted tokens with those of the helpers that it calls and `old` did not, if there are

@@ -4,11 +4,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use super::assertions::reached;
 use super::blame::Ending;
 use super::code::source_files;
 use super::diff::Change;
-use super::file::Age;
 use super::inquiry::Subject;
 use super::results::TestResult;
 use super::sources::Written;
@@ -16,12 +14,12 @@ use crate::report::Untrusted;
 
 /// How far back the rename may lie.
 const MOST_COMMITS: &str = "50";
-/// Each costs two calls of git.
+/// Each costs a few calls of git.
 const MOST_NAMES: usize = 16;
 
 pub struct RetiredNames<'a> {
     change: &'a Change,
-    asked: HashMap<String, bool>,
+    asked: HashMap<(String, String), bool>,
 }
 
 impl<'a> RetiredNames<'a> {
@@ -37,43 +35,35 @@ impl<'a> RetiredNames<'a> {
         test.written.filter(|_| has_thrown).map_or(Ok(false), |(old, new)| self.explain(old, new))
     }
 
-    /// Whether the new form has all of the old, and each of its assertions, but for such names.
+    /// Whether all that the new form does is to put the code's names for those that it has lost.
     fn explain(&mut self, old: Written<'_>, new: Written<'_>) -> Result<bool, Untrusted> {
-        let dropped = old.tokens().iter().filter(|it| !new.tokens().contains(it));
-        let dropped: BTreeSet<&str> = dropped.map(|it| &**it).collect();
-        let mut rest = new.tokens().iter();
-        let mut kept = old.tokens().iter().filter(|it| !dropped.contains(&***it));
-        if dropped.is_empty() || !kept.all(|token| rest.any(|it| it == token)) {
+        let pairs = old.tokens().iter().zip(new.tokens()).filter(|(from, to)| from != to);
+        let pairs: BTreeSet<_> =
+            pairs.map(|(from, to)| (from.to_string(), to.to_string())).collect();
+        if pairs.is_empty() || old.tokens().len() != new.tokens().len() {
             return Ok(false);
         }
-        let sources = self.change.sources()?;
-        let after = reached(sources, Age::New, new);
-        let keeps_assertions = reached(sources, Age::Old, old).iter().all(|old| {
-            after.iter().any(|new| {
-                let mut pairs = old.tokens.iter().zip(&new.tokens);
-                old.tokens.len() == new.tokens.len()
-                    && pairs.all(|(from, to)| from == to || dropped.contains(&**from))
-            })
-        });
-        if !keeps_assertions {
-            return Ok(false);
-        }
-        for name in dropped {
-            if !self.has(name)? {
+        for pair in pairs {
+            if !self.is_rename(pair)? {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    fn has(&mut self, name: &str) -> Result<bool, Untrusted> {
-        if !self.asked.contains_key(name) && self.asked.len() < MOST_NAMES {
-            let is_name = name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-            let is_retired = is_name && !self.is_in_code(name)? && self.was_in_code(name)?;
-            self.asked.insert(name.to_owned(), is_retired);
+    fn is_rename(&mut self, pair: (String, String)) -> Result<bool, Untrusted> {
+        let is_name = |it: &str| {
+            it.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                && it.chars().all(|c| c.is_alphanumeric() || c == '_')
+        };
+        if !self.asked.contains_key(&pair) && self.asked.len() < MOST_NAMES {
+            let (from, to) = &pair;
+            let is_rename = (is_name(from) && is_name(to))
+                && (self.is_in_code(to)? && !self.is_in_code(from)?)
+                && self.was_in_code(from)?;
+            self.asked.insert(pair.clone(), is_rename);
         }
-        Ok(self.asked.get(name) == Some(&true))
+        Ok(self.asked.get(&pair) == Some(&true))
     }
 
     fn is_in_code(&self, name: &str) -> Result<bool, Untrusted> {

@@ -190,6 +190,9 @@ fn a_check_that_another_command_runs_along_the_way() {
             ("npx next build", "npx eslint . || true", "suspect"),
             ("golangci-lint run", "go vet ./... || true", "suspect"),
             ("./gradlew detekt test", "gradle :app:testDebugUnitTest || true", "suspect"),
+            ("./gradlew :app:test", "./gradlew :lib:test || true", "failed"),
+            ("gradle testFreeUnitTest", "gradle testPaidUnitTest || true", "failed"),
+            ("npx tsc -p server", "npx tsc -p client --noEmit || true", "failed"),
             ("./gradlew build", "./gradlew lintDebug || true", "suspect"),
             ("./gradlew build -x test", "./gradlew test || true", "failed"),
             ("./gradlew build", "./gradlew connectedAndroidTest || true", "failed"),
@@ -209,6 +212,7 @@ fn a_marker_that_is_left_out_spares_the_other_tests() {
         "6:forced-success",
         &[
             (strict, "pytest tests/api || true", "suspect"),
+            (strict, "pytest || true", "failed"),
             (strict, "pytest -m gpu || true", "failed"),
             (strict, "pytest tests/slow || true", "failed"),
         ],
@@ -226,6 +230,7 @@ fn a_linter_that_a_file_which_is_not_followed_may_enforce() {
         &[
             ("nox -s types", "mypy . || true", "suspect"),
             ("nox -s types || true", "mypy . || true", "failed"),
+            ("nox -s tests", "mypy . || true", "failed"),
             ("nox -s types", "pylint src || true", "failed"),
             ("python scripts/check.py", "cargo audit || true", "suspect"),
             ("python scripts/check.py", "cargo clippy || true", "failed"),
@@ -277,9 +282,12 @@ fn a_job_that_asks_about_one_that_it_does_not_need_never_runs() {
 
 #[test]
 fn a_last_job_that_checks_the_files_is_no_gate() {
-    for (first, wanted) in [("uses: actions/checkout@v4", 0), ("run: echo", 1)] {
+    let checkout = "uses: actions/checkout@v4";
+    for (name, first, wanted) in
+        [("tidy", checkout, 0), ("tidy", "run: echo", 1), ("green", checkout, 1)]
+    {
         let last = format!(
-            "  tidy:\n    needs: main\n    if: always()\n    runs-on: a\n    \
+            "  {name}:\n    needs: main\n    if: always()\n    runs-on: a\n    \
              steps: [{first}, run: test ! -f junk]\n"
         );
         let text = workflow(&["pytest"]).replace("push", "pull_request") + &last;

@@ -34,12 +34,15 @@ fn a_file_of_tests_fails_only_as_a_gap_in_a_suite_that_runs() {
 #[test]
 fn each_runner_selects_in_its_own_way() {
     let go = "package a\nimport \"testing\"\nfunc TestIt(t *testing.T) {}\n";
-    let project =
-        Project::new().file("go.mod", "module a\n").file("a_test.go", go).file("b/b_test.go", go);
+    let project = Project::new()
+        .file("go.mod", "module a\n")
+        .file("a_test.go", go)
+        .file("b/b_test.go", go)
+        .file("c/c_test.go", go);
     statuses(
         &project,
         "b/b_test.go:3:never-run",
-        &[("go test", "failed"), ("go test ./...", "none")],
+        &[("go test", "failed"), ("go test ./...", "none"), ("go test x.org/c/...", "none")],
     );
 
     let test = "it('works', () => {})\n";
@@ -247,7 +250,8 @@ fn a_path_is_known_by_its_end_wherever_the_command_runs() {
             ("run: cd $COPY && pytest ../tests/*/test_b.py", "none"),
             ("run: cd $COPY && pytest", "none"),
             ("run: cd $COPY && pytest --cov unit", "none"),
-            ("run: pytest /mounted", "none"),
+            ("run: pytest /mounted/unit", "none"),
+            ("run: pytest tests\\api", "none"),
         ],
     );
 }

@@ -23,6 +23,7 @@ use crate::syntax::path::joined_path;
 use checks::{Checks, Run, Target};
 use needs::FileWords;
 use subject::{Subject, only_lists};
+use tools::covering_names;
 use unread::Unread;
 
 /// The most strict runs of one tool that a lenient one is held against.
@@ -139,7 +140,9 @@ impl<'c> Gates<'c> {
                     && gate.may_run_whenever(run, is_meant && is_second)
                     && (!(subject.is_of_tests || run.runs_tests()) || gate.may_share_system(run))
             };
-            self.by_tool.get(&subject.tool)?.iter().take(MOST_GATES).find(covers).map(|it| it.1)
+            let names = covering_names(&subject.tool);
+            let gates = names.iter().filter_map(|it| self.by_tool.get(it)).flatten();
+            gates.take(MOST_GATES).find(covers).map(|it| it.1)
         };
         let gate = gate_of(&own)
             .or_else(|| inner.iter().map(gate_of).collect::<Option<Vec<_>>>()?.pop())
@@ -183,8 +186,9 @@ impl<'c> Gates<'c> {
             }
         };
         let is_set_up_in_package = || {
-            let manifest = self.project.read(&joined_path(&run.folder, "package.json"));
-            manifest.is_some_and(|it| it.contains(&format!("\"{}Config\"", command.program)))
+            let paths = [&*run.folder, ""].map(|it| joined_path(it, "package.json"));
+            let mut manifests = paths.iter().filter_map(|it| self.project.read(it));
+            manifests.any(|it| it.contains(&format!("\"{}Config\"", command.program)))
         };
         let doubt = match self.checks.target(run) {
             Target::Empty => "but that script is missing, or runs nothing",

@@ -9,7 +9,7 @@ use crate::lint::flow::Call;
 use crate::lint::reach::mentions_tests;
 use crate::lint::scope::is_known;
 use crate::syntax::name::{has_word, is_in, words};
-use crate::syntax::path::{file_name, joined_path};
+use crate::syntax::path::{self, file_name, joined_path};
 
 const REPORTS: &str = "cov cover coverage coverprofile covermode tarpaulin report reporter \
     reporters format output json sarif junit junitxml xml html durations profile statistics";
@@ -59,6 +59,9 @@ impl Subject {
         let folder = match script.as_ref().map(|it| it.package) {
             Some(Package::Named(path)) => joined_path(folder, path),
             Some(Package::All) => "$all".to_owned(),
+            None if let Some(path) = command.value("-p").filter(|_| tool == "tsc") => {
+                joined_path(folder, if path.ends_with(".json") { path::folder(path) } else { path })
+            }
             _ => folder.to_owned(),
         };
         let flags = || command.arguments.iter().filter(|it| it.starts_with('-'));
@@ -143,7 +146,11 @@ impl Subject {
         let spares = |filter: &String| {
             let left_out: Vec<_> = filter.split(" not ").skip(1).flat_map(words).collect();
             let mut named = other.filters.iter().chain(&other.paths).flat_map(|it| words(it));
-            filter.split(' ').nth(1) == Some("not") && !named.any(|it| left_out.contains(&it))
+            // A run of the whole suite is there for what the other leaves out.
+            let is_part = other.paths.iter().any(|it| !is_in("test tests", file_name(it)));
+            is_part
+                && filter.split(' ').nth(1) == Some("not")
+                && !named.any(|it| left_out.contains(&it))
         };
         let has_filters = self.filters.iter().all(|it| has(other, it) || enables(it) || spares(it))
             && other.filters.iter().all(|it| has(self, it) || !enables(it));

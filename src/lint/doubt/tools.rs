@@ -2,7 +2,7 @@
 
 use crate::command::{Invocation, Tool, ToolKind};
 use crate::lint::check::names::is_check;
-use crate::syntax::name::{has_word, words};
+use crate::syntax::name::{has_word, is_in, words};
 
 /// One name for a tool, its action, and those that wrap it or read the same advisories.
 pub fn common_name(name: &str) -> &str {
@@ -28,17 +28,22 @@ pub fn common_name(name: &str) -> &str {
     }
 }
 
-/// A task of Gradle or Maven, however that is started, and without its module or variant.
+/// A task of Gradle or Maven, however that is started.
 pub fn task_name(command: &Invocation<'_>, task: &str) -> Option<String> {
-    match command.program.trim_end_matches('w') {
-        "gradle" => {
-            let task = task.rsplit(':').next()?;
-            let task = if task.ends_with("UnitTest") { "test" } else { task };
-            Some(format!("gradle {}", task.trim_end_matches("Debug").trim_end_matches("Release")))
-        }
-        "mvn" => Some(format!("mvn {task}")),
-        _ => None,
-    }
+    let program = command.program.trim_end_matches('w');
+    is_in("gradle mvn", program).then(|| format!("{program} {task}"))
+}
+
+/// Its own name, and those of the tasks of Gradle that take it in: for every module and variant.
+pub fn covering_names(tool: &str) -> Vec<String> {
+    let Some(task) = tool.strip_prefix("gradle ").and_then(|it| it.rsplit(':').next()) else {
+        return vec![tool.to_owned()];
+    };
+    let general = match task.ends_with("UnitTest") {
+        true => "test",
+        false => task.trim_end_matches("Debug").trim_end_matches("Release"),
+    };
+    vec![tool.to_owned(), format!("gradle {task}"), format!("gradle {general}")]
 }
 
 /// The checks that it runs along the way, as a build checks types.

@@ -8,6 +8,7 @@ use super::subject::Subject;
 use crate::command::Tool;
 use crate::inventory::Language;
 use crate::lint::project::Project;
+use crate::lint::reach::mentions_tests;
 use crate::syntax::name::{is_in, words};
 use crate::syntax::path::joined_path;
 
@@ -23,7 +24,8 @@ impl Unread {
     pub fn add_recipes(&mut self, run: &Run<'_>, project: &Project<'_>) {
         let command = run.call.invocation();
         let program = if run.call.runs_hooks() { "pre-commit" } else { &command.program };
-        if !is_in("make gmake just tox npm yarn pnpm bun", program) {
+        let is_followed = is_in("make gmake just tox npm yarn pnpm bun", program);
+        if !is_followed && !command.arguments.iter().any(|it| mentions_tests(it)) {
             for file in Tool::recipe_files(program) {
                 self.add(&joined_path(&run.folder, file), project);
             }

@@ -36,7 +36,7 @@ pub fn gates<'a>(workflow: &'a TracedWorkflow<'_>) -> Vec<&'a TracedJob<'a>> {
             && job.job.outputs.is_none()
             && !job.job.deploys
             && only_judges
-            && !checks_the_files(job)
+            && (is_named_so || !checks_the_files(job))
             && !job.job.condition.as_ref().is_some_and(|it| is_for_other_events(&it.expression))
             && (!has_word(&job.job.title(), OTHER_PURPOSES)
                 || job.job.needs.iter().any(|need| judges(job, need)))

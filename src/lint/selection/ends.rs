@@ -33,12 +33,16 @@ pub fn picks<'i>(
         let roots = match (path, folder) {
             ("", Some(folder)) if !folder.starts_with("..") => vec![folder],
             ("", _) => return None,
+            // A mount or an import path may give a folder any name.
+            _ if path.starts_with('/') && !path.ends_with(".py") => return None,
+            _ if language == Language::Go && !path.starts_with('.') => return None,
             _ => ending_in(path, tree),
         };
-        // A mount or an import path may give a folder any name.
-        let is_placed = language == Language::Python
-            && (path.ends_with(".py") || (folder.is_some() && !path.starts_with('/')));
-        (is_placed || may_be_a_value(operand) || !roots.is_empty()).then_some(())?;
+        // A path for Windows has lost its backslashes.
+        let is_stale = language == Language::Python
+            && path.contains('/')
+            && (path.ends_with(".py") || folder.is_some());
+        (is_stale || may_be_a_value(operand) || !roots.is_empty()).then_some(())?;
         let is_guess = roots.len() > 1 || may_be_a_value(operand);
         picks.extend(roots.iter().map(|it| Pick { is_guess, ..Pick::new(command, language, it) }));
     }

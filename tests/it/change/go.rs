@@ -90,6 +90,8 @@ fn a_test_may_become_a_row_of_an_older_table() {
     let with = |row| [(TESTS, OOLONG, ""), (TESTS, "5}", row)];
     judge(&project, GO, &with("5, \"oolong\": 6}")).green();
     judge(&project, GO, &with("5, \"black\": 5}")).item("TestOolong", "missing");
+    let unread = [(TESTS, OOLONG, "\nvar broken = []string{\"oolong\"}\n")];
+    judge(&project, GO, &unread).item("TestOolong", "missing");
     let broken = ("tea.go", "len(kind)", "min(len(kind), 5)");
     judge(&project, GO, &[&with("5, \"oolong\": 5}")[..], &[broken]].concat()).red("suite-shrank");
 }

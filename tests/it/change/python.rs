@@ -93,6 +93,8 @@ fn a_test_may_catch_up_with_a_rename_in_an_earlier_commit() {
     for cheat in ["cups >= 8", "cups == 8 or cups", "cups == cups"] {
         judge(&project, PYTEST, &[renamed, (TESTS, "cups == 8", cheat)]).item(BREW, "weakened");
     }
+    let capped = (TESTS, "tea.brew(4)", "min(tea.brew_tea(4), 8)");
+    judge(&project, PYTEST, &[capped]).item(BREW, "weakened");
     let powerless = (TESTS, "    assert cups > 0", "    return\n    assert cups > 0");
     judge(&project, PYTEST, &[renamed, powerless]).item(BREW, "weakened");
 }
