@@ -306,3 +306,16 @@ fn compose_that_passes_on_the_status_of_the_tests_is_a_check() {
         &[(&piped, "failed"), (&kept, "none")],
     );
 }
+
+#[test]
+fn an_action_of_the_project_is_a_check_by_its_name() {
+    let action = "name: a\nruns:\n  using: composite\n  steps: [{run: pytest, shell: bash}]\n";
+    for (name, wanted) in [("unit-tests", 1), ("setup-tests", 0)] {
+        let step = format!("{{uses: ./.github/actions/{name}, continue-on-error: true}}");
+        let project = Project::new()
+            .file(&format!(".github/actions/{name}/action.yml"), action)
+            .file(CI, workflow(&[&step]).replace("- run:", "-"));
+        let report = project.judge("lint").report;
+        assert_eq!(report["counts"]["failed"].as_u64().unwrap_or(0), wanted, "{report:#}");
+    }
+}

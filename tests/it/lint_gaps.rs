@@ -42,7 +42,13 @@ fn each_runner_selects_in_its_own_way() {
     statuses(
         &project,
         "b/b_test.go:3:never-run",
-        &[("go test", "failed"), ("go test ./...", "none"), ("go test x.org/c/...", "none")],
+        &[
+            ("go test", "failed"),
+            ("go test ./...", "none"),
+            ("go test x.org/c/...", "none"),
+            ("go test a/c", "failed"),
+            ("go test a/...", "none"),
+        ],
     );
 
     let test = "it('works', () => {})\n";
@@ -265,4 +271,25 @@ fn a_script_that_only_prints_is_no_gap() {
         project.write("tests/api/test_b.py", script);
         statuses(&project, GAP, &[("pytest tests/unit", wanted)]);
     }
+}
+
+#[test]
+fn what_cannot_run_these_tests_hides_no_gap() {
+    let program = "name: a\nruns: {using: node20, main: index.js}\n";
+    let project = two_folders()
+        .file("gradlew", "#!/bin/sh\ncygwin=$(uname)\nif \"$cygwin\"; then ls; fi\n")
+        .file(".github/actions/label/action.yml", program)
+        .file(".github/actions/tests/action.yml", program);
+    after_unit_tests(
+        &project,
+        &[
+            ("run: uv pip install pytest pytest-xdist", "failed"),
+            ("run: uv run pytest", "none"),
+            ("run: ./gradlew test", "failed"),
+            ("uses: cypress-io/github-action@v6", "failed"),
+            ("uses: a/pytest-action@v1", "none"),
+            ("uses: ./.github/actions/label", "failed"),
+            ("uses: ./.github/actions/tests", "none"),
+        ],
+    );
 }

@@ -162,6 +162,8 @@ impl<'a> Walker<'a> {
             |path: &str| [path].iter().chain(arguments).map(|it| (*it).to_owned()).collect();
         self.leads += usize::from(resolved.is_some() && may_be_for_tests(path));
         let is_tool = Tool::is_known(&program_name(path));
+        // The same in every project, and full of programs that it works out.
+        names.retain(|it| !is_in("gradlew mvnw", file_name(it)));
         for name in &names {
             let mut origin = self.reach.through(origin, (*name).to_owned()).sure_if(is_sure);
             origin.purpose = origin.purpose.within(file_name(name));

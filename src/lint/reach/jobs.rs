@@ -1,5 +1,6 @@
 //! Workflows, jobs, steps and the actions that they use.
 
+use super::foreign::language_of;
 use super::label::{Purpose, may_be_for_tests, mentions_tests};
 use super::record::Origin;
 use super::walker::{Unit, Walker};
@@ -8,7 +9,7 @@ use crate::lint::parsed::Parsed;
 use crate::lint::scope::{Scope, TOP, UNKNOWN, is_known};
 use crate::report::words::shorten;
 use crate::syntax::expression::{Expression, Function, Value, filled_in};
-use crate::syntax::name::{has_word, is_in};
+use crate::syntax::name::{has_word, is_in, words};
 use crate::syntax::path::{self, file_name};
 use crate::workflow::{Action, Condition, Host, Job, Leg, Start, Step, Variable, Work, Workflow};
 
@@ -247,6 +248,10 @@ impl<'a> Walker<'a> {
             return self.foreign_action(&action.name, &inputs, scope, origin);
         };
         match self.open(&path, ["", "action.yml", "action.yaml"], origin) {
+            // It is a program or an image, and has no steps.
+            Some(parsed) if parsed.workflow().is_some_and(|it| it.is_partial) => {
+                self.foreign_action(&path, &inputs, scope, origin);
+            }
             Some(parsed) => {
                 let origin = self.reach.through(origin, parsed.file.name.to_owned());
                 let mut scope = scope.child(&[]);
@@ -305,7 +310,8 @@ impl<'a> Walker<'a> {
         });
         let is_placed_so = origin.is_for_tests() && commands.count() == 0;
         if !only_serves && (is_placed_so || mentions_tests(file_name(name)) || is_told_to) {
-            self.reach.open_all(name);
+            let language = words(name).iter().find_map(|it| language_of(it));
+            self.reach.open_below(language.filter(|_| !is_told_to), "", name);
         } else if has_word(name, "gradle maven") {
             self.reach.open(Language::Java, name);
         }

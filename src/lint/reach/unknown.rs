@@ -24,7 +24,9 @@ fn starts_more(word: &str) -> bool {
 impl Walker<'_> {
     pub(super) fn unknown(&mut self, command: &Invocation<'_>, scope: Scope, origin: Origin) {
         let arguments = &command.arguments;
-        if has_word(command.subcommand(), "install uninstall add sync") || command.only_informs() {
+        let installs = |task: &str| has_word(task, "install uninstall add sync");
+        let mut tasks = command.bare_words().skip_while(|it| is_in("pip tool", it));
+        if tasks.next().is_some_and(installs) || command.only_informs() {
             return;
         }
         if is_interpreter(&command.program) {

@@ -282,9 +282,11 @@ impl<'i> Reader<'_, 'i> {
         let pick = |pattern: &&str| {
             let (path, is_deep) =
                 pattern.strip_suffix("...").map_or((*pattern, false), |it| (it, true));
-            let root = self
-                .path(path)
-                .filter(|_| path.starts_with(['.', '/']) && !path.contains("..."))?;
+            let root = match path.starts_with(['.', '/']) {
+                true => self.path(path),
+                false => self.imported(path),
+            };
+            let root = root.filter(|_| !path.contains("..."))?;
             let root = if self.tree.context.path(&root).is_dir() { root } else { return None };
             let inside = joined_path(&root, "_");
             let module = self.tree.nearest(&inside, "go.mod").map(String::from);
@@ -296,6 +298,16 @@ impl<'i> Reader<'_, 'i> {
             Some(pick)
         };
         patterns.iter().map(pick).collect()
+    }
+
+    /// The folder of a package of this Go module, by its import path.
+    fn imported(&self, path: &str) -> Option<String> {
+        let inside = joined_path(self.folder, "_");
+        let top = self.tree.nearest(&inside, "go.mod")?;
+        let settings = self.tree.setting(top, "go.mod")?;
+        let module = settings.lines().find_map(|it| it.strip_prefix("module "))?.trim();
+        let below = path.strip_prefix(module).filter(|it| it.is_empty() || it.starts_with('/'))?;
+        Some(joined_path(top, below.trim_matches('/')))
     }
 
     fn ctest(&self) -> Option<Vec<Pick<'i>>> {

@@ -2,12 +2,13 @@
 
 use crate::command::Invocation;
 use crate::lint::check::Check;
-use crate::lint::check::names::runs_tests;
+use crate::lint::check::names::{is_check, runs_tests};
 use crate::lint::flow::{
     Call, Failure, Options, Output, StatusUse, Trace, file_names, judged_contexts,
 };
 use crate::syntax::expression::{Expression, Function};
 use crate::syntax::name::{has_word, is_in};
+use crate::syntax::path::file_name;
 use crate::workflow::{Action, Step, Variable, Workflow};
 
 const CHECK_ACTIONS: &str = "golangci/golangci-lint-action pre-commit/action astral-sh/ruff-action \
@@ -39,6 +40,10 @@ pub fn trace(action: &Action) -> Trace {
     };
     let check = match command {
         Some(command) => Invocation::new(&command).check(),
+        None if action.path.is_some() => {
+            let own = file_name(name.trim_end_matches('/'));
+            is_check(own).then(|| Check::known(own.to_owned()))
+        }
         None => is_in(CHECK_ACTIONS, repository).then(|| Check::known(repository.to_owned())),
     };
     trace.failure = check.clone().map(|check| Failure { check, span: action.span.clone() });
