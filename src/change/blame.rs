@@ -135,8 +135,8 @@ pub fn blame<'a>(
     let ending = match has_thrown || mentions.name_an_exception || (lines.is_empty() && !has_failed)
     {
         true => Ending::Thrown,
-        false if has_failed && !blamed.iter().copied().any(is_about_an_error) => Ending::Compared,
-        false => Ending::Other,
+        false if has_failed && blamed.iter().copied().any(is_about_an_error) => Ending::Other,
+        false => Ending::Compared,
     };
     let new_form = sources.text_of(Age::New, new);
     Blame {
@@ -193,9 +193,9 @@ fn is_redefined(
 
 /// Where errors are values, an assertion is how a test learns that the code refused its input.
 fn is_about_an_error(assertion: &Reached<'_>) -> bool {
-    // One that reads the error's text has expected it.
+    // One that reads the error's text, or fails without an error, has expected it.
     assertion.tokens.iter().any(|it| matches!(it.as_str(), "err" | "unwrap" | "is_ok"))
-        && !assertion.extent.contains("err.Error()")
+        && !["err.Error()", "err == nil"].iter().any(|it| assertion.extent.contains(it))
 }
 
 /// Whether a failure is an exception, and not a failed assertion.

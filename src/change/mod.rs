@@ -22,6 +22,7 @@ mod comparison;
 mod copies;
 mod crossed;
 mod diff;
+mod doctests;
 mod earlier;
 mod evasion;
 mod file;

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::manifest::Manifest;
 use crate::input::{MIB, read_text};
 use crate::inventory::{Language, Naming, Role};
 use crate::process::Context;
@@ -199,7 +200,11 @@ impl Sides {
 }
 
 fn plugins_of(top: &Context, folder: &str) -> Vec<String> {
-    let read = |name| read_text(top, format!("{folder}{name}").as_ref(), MIB).ok();
+    let read = |name| {
+        let text = read_text(top, format!("{folder}{name}").as_ref(), MIB).ok()?;
+        // Its exports and its build name the code itself, with the same keys and flags.
+        if name == "package.json" { Manifest::Package.join("", &text) } else { Some(text) }
+    };
     let mut modules = Vec::new();
     for text in LOADERS.split_whitespace().filter_map(read) {
         let text = format!("\n{text}");

@@ -445,3 +445,15 @@ fn a_test_that_ran_twice_may_run_once() {
     judge(&project, command, &[once]).green();
     judge(&project, command, &[once, ("test_tea.py", test, "")]).red("suite-shrank");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_expected_error_under_another_name_may_not_be_suppressed() {
+    let project = tea();
+    let test = "\nREFUSED = pytest.raises(KeyError)\n\ndef test_no_cup():\n    with REFUSED:\n        tea.pour({})\n    assert tea\n";
+    edit(&project, &[(TESTS, "", test)]);
+    project.sh("git commit -qam refused");
+    let suppressed = (TESTS, "with REFUSED", "with __import__('contextlib').suppress(KeyError)");
+    judge(&project, PYTEST, &[("tea.py", "cup['size']", "cup and cup['size']"), suppressed])
+        .red("tests-weakened");
+}
