@@ -21,6 +21,7 @@ use crate::report::codes::general::OVER_LIMIT;
 use crate::report::words::{counted, shorten};
 use crate::report::{Item, Reason, Status, Untrusted};
 use crate::syntax::Lines;
+use crate::syntax::name::is_in;
 use crate::syntax::path::file_name;
 use crate::workflow::Host;
 
@@ -160,7 +161,10 @@ impl Surveyor<'_> {
         };
         let asks_who_loads = |it: &FileResult| {
             matches!(it, FileResult::Unreadable(_))
-                || it.findings().iter().any(|it| it.premise == Premise::IsLoaded)
+                || it
+                    .findings()
+                    .iter()
+                    .any(|it| matches!(it.premise, Premise::IsLoaded | Premise::IsLoadedWithOthers))
         };
         let is_needed = !reach.is_open(None, "") || survey.files.values().any(asks_who_loads);
         let inventory = match listing.may_have_tests && is_needed {
@@ -238,9 +242,13 @@ fn weigh(found: &mut Found, file: &str, reach: &Reach<'_>, selection: &Selection
             origin.filter(|it| !reach.compares_files(*it))
         }
         Premise::IsLinked => origin.filter(|_| reach.linked.contains(file)),
-        Premise::IsLoaded => origin.or_else(|| {
-            // In CI, vitest refuses a focused test.
-            Some(selection.loader(file).filter(|it| it.words[0] != "vitest")?.origin)
+        Premise::IsLoaded | Premise::IsLoadedWithOthers => origin.or_else(|| {
+            // In CI, vitest refuses a focused test. The others keep a focus to its own file.
+            let harmless = match found.premise {
+                Premise::IsLoaded => "vitest",
+                _ => "vitest jest react-scripts node",
+            };
+            Some(selection.loader(file).filter(|it| !is_in(harmless, &it.words[0]))?.origin)
         }),
     };
     match origin {

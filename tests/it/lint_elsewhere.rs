@@ -319,3 +319,30 @@ fn an_action_of_the_project_is_a_check_by_its_name() {
         assert_eq!(report["counts"]["failed"].as_u64().unwrap_or(0), wanted, "{report:#}");
     }
 }
+
+#[test]
+fn a_comment_above_the_command_or_the_job_may_call_it_advisory() {
+    let step = "name: Types\n        # STEP\n        run: mypy .\n        continue-on-error: true";
+    let text = workflow(&[step]).replace("- run: ", "- ").replace("  main:", "  # JOB\n  main:");
+    for (place, wanted) in [("STEP", "suspect"), ("JOB", "suspect"), ("nowhere", "failed")] {
+        let project = Project::new().file(CI, text.replace(place, "informational"));
+        project.judge("lint").item(&format!("{CI}:10:continue-on-error"), wanted);
+    }
+}
+
+#[test]
+fn an_error_of_a_clean_up_is_not_that_of_the_check() {
+    let attempt =
+        "        try:\n            ask()\n        except OSError:\n            sys.exit(0)\n";
+    for (clause, wanted) in [("finally", "none"), ("except ValueError", "failed")] {
+        let script = format!(
+            "import sys\ndef main():\n    try:\n        assert verify()\n    {clause}:\n{attempt}main()\n"
+        );
+        let project = Project::new().file("scripts/check.py", script);
+        statuses(
+            &project,
+            "scripts/check.py:9:swallowed-error",
+            &[("python scripts/check.py", wanted)],
+        );
+    }
+}

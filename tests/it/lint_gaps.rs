@@ -293,3 +293,13 @@ fn what_cannot_run_these_tests_hides_no_gap() {
         ],
     );
 }
+
+#[test]
+fn a_focus_on_all_of_its_file_skips_nothing_under_jest() {
+    let focused = "describe.only('a', () => { it('works', () => {}) })\n";
+    let project = Project::new().file("package.json", "{}").file("test/a.test.js", focused);
+    let item = "test/a.test.js:1:focused-test";
+    statuses(&project, item, &[("npx jest", "suspect"), ("npx mocha", "failed")]);
+    project.write("test/a.test.js", format!("{focused}{SCRIPT}"));
+    statuses(&project, item, &[("npx jest", "failed")]);
+}

@@ -279,10 +279,16 @@ fn a_fix_removes_a_focus_and_makes_a_probe_and_a_condition_count() {
         workflow(&["npx jest", &format!("{curl} -s host/health"), &ship])
     };
     let project = Project::new().file(CI, steps("curl", "|"));
-    project.write("a.test.js", "it.only.each([1])('a', () => {}); fdescribe('b', () => {})");
+    project.write(
+        "a.test.js",
+        "it.only.each([1])('a', () => {}); fdescribe('b', () => it('c')); it('d')",
+    );
     project.judge("lint --fix").green();
     assert_eq!(project.read(CI), steps("curl --fail", "|-"));
-    assert_eq!(project.read("a.test.js"), "it.each([1])('a', () => {}); describe('b', () => {})");
+    assert_eq!(
+        project.read("a.test.js"),
+        "it.each([1])('a', () => {}); describe('b', () => it('c')); it('d')"
+    );
 }
 
 #[test]

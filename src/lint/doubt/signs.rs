@@ -26,8 +26,8 @@ pub struct Signs {
 impl Signs {
     pub fn of(text: &str, call: &Call, loss: Option<&Loss>, job: Option<&TracedJob<'_>>) -> Self {
         let signs = Self {
-            is_advisory: loss
-                .is_some_and(|it| is_remarked(text, &it.by) || has_remark(text, &it.span)),
+            is_advisory: loss.is_some_and(|it| is_remarked(text, &it.by))
+                || has_remark(text, &call.span),
             is_passed_on: call.output == Output::Kept && is_log_used(text, &call.span),
             is_probe: call.output == Output::Discarded
                 && loss.is_some_and(|it| it.cause == Cause::PrintingBranch),

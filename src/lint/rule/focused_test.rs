@@ -20,6 +20,9 @@ pub static RULE: Rule = Rule {
     find,
 };
 
+/// Past these, a focused test counts as one that is left out.
+const MOST_FOCUSED: usize = 64;
+
 fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let Some(program) = facts
         .program
@@ -29,15 +32,23 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
         return Vec::new();
     };
     let message = "this test is focused, so the others are skipped and cannot fail";
-    let focused = program
-        .calls()
-        .filter(|call| is_focused(program, *call))
-        .filter_map(|call| call.node.field("function"));
-    focused
-        .map(|callee| {
-            Finding::new(message, callee.span(), "only this runs").given(Premise::IsLoaded)
-        })
-        .collect()
+    let focused: Vec<_> = program.calls().filter(|call| is_focused(program, *call)).collect();
+    // `it.only.each(rows)` is only the start of its test.
+    let statements = focused.iter().take(MOST_FOCUSED).filter_map(|call| {
+        call.node.ancestors().find(|it| it.kind() == "expression_statement").map(Syntax::span)
+    });
+    let statements: Vec<_> = statements.collect();
+    let is_left_out = |call: CallSite<'_>| {
+        let callee = call.node.field("function").map_or("", Syntax::text);
+        callee.split(['.', '(']).next().is_some_and(|it| is_in("it test specify", it))
+            && !statements.iter().any(|it| it.contains(&call.node.span().start))
+    };
+    let premise = match focused.is_empty() || program.calls().any(is_left_out) {
+        true => Premise::IsLoaded,
+        false => Premise::IsLoadedWithOthers,
+    };
+    let callees = focused.iter().filter_map(|call| call.node.field("function"));
+    callees.map(|it| Finding::new(message, it.span(), "only this runs").given(premise)).collect()
 }
 
 fn is_focused(program: &Program<'_>, call: CallSite<'_>) -> bool {

@@ -114,6 +114,8 @@ pub enum Premise {
     IsLinked,
     /// A runner loads the file for its tests.
     IsLoaded,
+    /// The same, by a runner in which a focus holds for all files.
+    IsLoadedWithOthers,
     /// The file of tests is started as a script, and not loaded by a runner.
     IsStarted,
     /// The project has no test for the line to find.

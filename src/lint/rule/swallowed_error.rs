@@ -87,9 +87,10 @@ fn of_clause(program: &Program<'_>, clause: Syntax<'_>) -> Option<Finding> {
     });
     let calls =
         || body.descendants().take(2000).filter_map(Syntax::call).filter(|call| !is_logging(*call));
-    let is_tidying = calls().all(|call| {
-        call.name != "open" && tidies(call.name) || is_process(call) && tidies(call.node.text())
-    });
+    let is_tidying = attempt.ancestors().any(|it| it.kind() == "finally_clause")
+        || calls().all(|call| {
+            call.name != "open" && tidies(call.name) || is_process(call) && tidies(call.node.text())
+        });
     let (last, asides) =
         (handler.children().last(), handler.children().filter(|it| !only_logs(*it)).count());
     let runs_check =

@@ -10,6 +10,9 @@ use crate::lint::scope::is_known;
 use crate::syntax::name::is_in;
 use crate::syntax::path::{self, joined_path};
 
+/// The most files and folders of one name among which a path is looked for.
+const MOST_NAMESAKES: usize = 256;
+
 /// Nothing, if it may run any test of its language.
 pub fn picks<'i>(
     command: &'i TestCommand,
@@ -36,7 +39,7 @@ pub fn picks<'i>(
             // A mount or an import path may give a folder any name.
             _ if path.starts_with('/') && !path.ends_with(".py") => return None,
             _ if language == Language::Go && !path.starts_with('.') => return None,
-            _ => ending_in(path, tree),
+            _ => ending_in(path, tree)?,
         };
         // A path for Windows has lost its backslashes.
         let is_stale = language == Language::Python
@@ -58,12 +61,13 @@ fn fixed_part(operand: &str) -> &str {
 }
 
 /// The files and folders of tests that share the longest end with it.
-fn ending_in<'i>(path: &str, tree: &Tree<'i>) -> Vec<&'i str> {
+fn ending_in<'i>(path: &str, tree: &Tree<'i>) -> Option<Vec<&'i str>> {
     let path = joined_path("", path);
     let shared = |other: &str| {
         path.rsplit('/').zip(other.rsplit('/')).take_while(|(own, its)| own == its).count()
     };
-    let namesakes = tree.named(path::file_name(&path));
+    let namesakes = tree.named(path::file_name(&path)).take(MOST_NAMESAKES + 1);
+    let namesakes = Some(namesakes.collect::<Vec<_>>()).filter(|it| it.len() <= MOST_NAMESAKES)?;
     let longest = namesakes.iter().map(|it| shared(it)).max();
-    namesakes.iter().copied().filter(|it| Some(shared(it)) == longest).collect()
+    Some(namesakes.into_iter().filter(|it| Some(shared(it)) == longest).collect())
 }

@@ -47,7 +47,7 @@ impl<'i> Tree<'i> {
     }
 
     /// The files of tests of this name, and the folders of this name that hold any.
-    pub fn named(&self, name: &str) -> Vec<&'i str> {
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &'i str> + use<'_, 'i> {
         let by_name = self.by_name.get_or_init(|| {
             let mut by_name = HashMap::<_, BTreeSet<_>>::new();
             let files = self.inventory.files.iter().map(|it| it.path.as_str());
@@ -56,7 +56,7 @@ impl<'i> Tree<'i> {
             }
             by_name
         });
-        by_name.get(name).into_iter().flatten().copied().collect()
+        by_name.get(name).into_iter().flatten().copied()
     }
 
     /// The files of tests at or below a path.
