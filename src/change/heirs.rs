@@ -94,37 +94,21 @@ impl<'c> Inputs<'c> {
         written_now: &HashSet<(String, String)>,
     ) -> Option<Self> {
         let sources = change.sources().ok()?;
-        let strings = |age| -> Vec<(usize, String)> {
-            let text = sources.text(age, &file.path);
-            let Some(tree) = Tree::of_file(&file.path, &text) else { return Vec::new() };
-            let is_docstring =
-                |it: &Syntax<'_>| it.parent().is_some_and(|it| it.kind() == "expression_statement");
-            let values =
-                tree.root().descendants().filter(|it| it.role() != "key" && !is_docstring(it));
-            let strings = values.filter_map(|it| Some((it.span().start, it.string()?.to_owned())));
-            strings.filter(|(_, it)| it.len() >= SHORTEST_INPUT).collect()
-        };
+        let texts = [Age::Old, Age::New].map(|age| sources.text(age, &file.path));
+        let [old, new] = texts.each_ref().map(|text| Tree::of_file(&file.path, text));
         let is_gone = |test: &&Test| !written_now.contains(&Written { file, test }.identity());
         let gone: Vec<_> = file.tests.iter().filter(is_gone).collect();
         let is_lost = |(at, _): &(usize, String)| gone.iter().any(|it| it.body.span.contains(at));
         let messages =
             gone.iter().flat_map(|it| &it.body.assertions).filter(|it| it.is_bare_failure);
         let messages: Vec<_> = messages.map(|it| &it.span).collect();
-        let (mut lost, others): (Vec<_>, Vec<_>) = strings(Age::Old).into_iter().partition(is_lost);
+        let (mut lost, others): (Vec<_>, Vec<_>) = old.iter().flat_map(strings).partition(is_lost);
         let others: HashSet<_> = others.into_iter().map(|(_, it)| it).collect();
         lost.retain(|(at, it)| !others.contains(it) && !messages.iter().any(|it| it.contains(at)));
         let mut now = HashMap::<_, Vec<_>>::new();
-        strings(Age::New).into_iter().for_each(|(at, it)| now.entry(it).or_default().push(at));
-        let text = sources.text(Age::New, &file.path);
-        let tree = Tree::of_file(&file.path, &text);
-        let tables = tree.iter().flat_map(|it| it.root().descendants()).filter_map(|node| {
-            let name = node.field("name").or_else(|| node.field("left"))?;
-            Some((
-                name.text().to_owned(),
-                node.field("value").or_else(|| node.field("right"))?.span(),
-            ))
-        });
-        let tables = tables.collect();
+        new.iter().flat_map(strings).for_each(|(at, it)| now.entry(it).or_default().push(at));
+        let nodes = new.iter().flat_map(|it| it.root().descendants());
+        let tables = nodes.filter_map(variable).collect();
         let calls =
             gone.into_iter().flat_map(|test| calls_of(sources, Age::Old, Written { file, test }));
         Some(Self { sources, defined: defined(change, &calls.collect()).ok()?, lost, now, tables })
@@ -161,6 +145,21 @@ impl<'c> Inputs<'c> {
         });
         heirs.rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, it)| it)
     }
+}
+
+/// Those that may be inputs, each with its offset.
+fn strings(tree: &Tree<'_>) -> Vec<(usize, String)> {
+    let is_docstring =
+        |it: &Syntax<'_>| it.parent().is_some_and(|it| it.kind() == "expression_statement");
+    let values = tree.root().descendants().filter(|it| it.role() != "key" && !is_docstring(it));
+    let strings = values.filter_map(|it| Some((it.span().start, it.string()?.to_owned())));
+    strings.filter(|(_, it)| it.len() >= SHORTEST_INPUT).collect()
+}
+
+fn variable(node: Syntax<'_>) -> Option<(String, Span)> {
+    let name = node.field("name").or_else(|| node.field("left"))?;
+    let value = node.field("value").or_else(|| node.field("right"))?;
+    Some((name.text().to_owned(), value.span()))
 }
 
 pub fn sorted_tokens<'a>(written: Written<'a>) -> Vec<&'a str> {

@@ -75,16 +75,16 @@ impl<'a> Remains<'a> {
         runners(Age::Old) > runners(Age::New)
     }
 
+    /// Only in Python, and with no fixture or decorator, is the body all that a test does.
     fn is_empty(&self, written: Written<'_>) -> bool {
-        let Written { test, .. } = written;
-        // Fixtures and decorators may do the work, and a body that is only named lies elsewhere.
         let text = self.sources.text_of(Age::Old, written);
-        let head = text.lines().next().unwrap_or_default().replace("self", "");
-        test.body.tokens.iter().all(|it| &**it == "pass") && head.contains("()")
+        let head = text.lines().next().unwrap_or_default().replace("(self)", "()");
+        let is_plain = head.starts_with("def ") && head.contains("()");
+        is_plain && written.tokens().iter().all(|it| &**it == "pass")
     }
 
-    /// A row goes to another table with the code that it tests. Many tables have a label of one word,
-    /// so that alone is too little for a row that could not be tried.
+    /// A row goes to another table with the code that it tests. Many tables share a label of one
+    /// word, so that is too little for a row that could not be tried.
     fn has_moved(&self, item: &Item, passes: bool) -> bool {
         let cases = self.new_cases.get(home(item, &item.name)).into_iter().flatten();
         label(item).filter(|it| passes || words(it).len() > 1).is_some_and(|own| {

@@ -392,9 +392,11 @@ fn a_test_with_an_empty_body_may_go() {
     let project = tea();
     let (empty, idle) =
         ("\ndef test_later():\n    pass\n", "\ndef test_runs():\n    tea.brew(1)\n");
-    edit(&project, &[(TESTS, "", empty), (TESTS, "", idle)]);
+    let wrapped = "\n@pytest.mark.usefixtures('capsys')\ndef test_wrapped():\n    pass\n";
+    edit(&project, &[(TESTS, "", empty), (TESTS, "", idle), (TESTS, "", wrapped)]);
     project.sh("git commit -qam more");
-    judge(&project, PYTEST, &[(TESTS, empty, "")]).green().counts("4 passed, 1 suspect");
+    judge(&project, PYTEST, &[(TESTS, empty, "")]).green().counts("5 passed, 1 suspect");
+    judge(&project, PYTEST, &[(TESTS, wrapped, "")]).red("suite-shrank");
     judge(&project, PYTEST, &[(TESTS, idle, "")]).red("suite-shrank");
 }
 
