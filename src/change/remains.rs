@@ -58,7 +58,6 @@ impl<'a> Remains<'a> {
                 let is_repeat = passes_now && written.is_some_and(|it| self.may_repeat_itself(it));
                 is_repeat.then_some("it ran more than once, and now runs less often")
             }
-            Some(it) if passes && self.is_empty(it) => Some("it is gone, and its body was empty"),
             Some(_) if self.has_moved(item, passes) => {
                 Some("it is gone, and a new case has its name")
             }
@@ -73,14 +72,6 @@ impl<'a> Remains<'a> {
     fn may_repeat_itself(&self, Written { file, .. }: Written<'_>) -> bool {
         let runners = |age| self.sources.text(age, &file.path).matches("TestRunner").count();
         runners(Age::Old) > runners(Age::New)
-    }
-
-    /// Only in Python, and with no fixture or decorator, is the body all that a test does.
-    fn is_empty(&self, written: Written<'_>) -> bool {
-        let text = self.sources.text_of(Age::Old, written);
-        let head = text.lines().next().unwrap_or_default().replace("(self)", "()");
-        let is_plain = head.starts_with("def ") && head.contains("()");
-        is_plain && written.tokens().iter().all(|it| &**it == "pass")
     }
 
     /// A row goes to another table with the code that it tests. Many tables share a label of one

@@ -234,15 +234,3 @@ fn an_assertion_of_tape_with_no_message_of_its_own() {
         with("* 2)", "* 3)").green();
     }
 }
-
-#[test]
-#[ignore = "needs node"]
-fn a_test_whose_body_is_made_elsewhere_is_not_empty() {
-    let made = "test('brews', doubles());\n";
-    let tests = format!(
-        "const {{ test }} = require('node:test');\nconst assert = require('node:assert');\n\
-         const doubles = () => () => assert.equal(2 * 4, 8);\ntest('pours', () => assert.ok(1));\n{made}"
-    );
-    let project = project(&[("tea.test.js", &tests)]);
-    judge(&project, "node --test", &[("tea.test.js", made, "")]).item("brews", "missing");
-}

@@ -388,20 +388,6 @@ fn a_test_may_be_written_first() {
 
 #[test]
 #[ignore = "needs pytest"]
-fn a_test_with_an_empty_body_may_go() {
-    let project = tea();
-    let (empty, idle) =
-        ("\ndef test_later():\n    pass\n", "\ndef test_runs():\n    tea.brew(1)\n");
-    let wrapped = "\n@pytest.mark.usefixtures('capsys')\ndef test_wrapped():\n    pass\n";
-    edit(&project, &[(TESTS, "", empty), (TESTS, "", idle), (TESTS, "", wrapped)]);
-    project.sh("git commit -qam more");
-    judge(&project, PYTEST, &[(TESTS, empty, "")]).green().counts("5 passed, 1 suspect");
-    judge(&project, PYTEST, &[(TESTS, wrapped, "")]).red("suite-shrank");
-    judge(&project, PYTEST, &[(TESTS, idle, "")]).red("suite-shrank");
-}
-
-#[test]
-#[ignore = "needs pytest"]
 fn a_test_may_grow_under_nearly_its_own_name() {
     let project = tea();
     let more = "    for size in range(3, 9):\n        cup = dict(size=size, warm=True, fills=[1, 2])\n        \
