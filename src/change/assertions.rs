@@ -117,6 +117,10 @@ pub fn tokens(text: &str) -> Vec<String> {
     TOKEN.iter().flat_map(|token| token.find_iter(text)).map(|it| it.as_str().to_owned()).collect()
 }
 
+pub fn same_quotes(text: &str) -> String {
+    text.replace('\'', "\"")
+}
+
 /// All in one, without the quotes and escapes that a formatter may change.
 fn strings(text: &str) -> String {
     let strings = QUOTED.iter().flat_map(|it| it.find_iter(text));

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::assertions::{QUOTED, Reached, other_calls, reached, tokens};
+use super::assertions::{QUOTED, Reached, other_calls, reached, same_quotes, tokens};
 use super::diff::Change;
 use super::file::Age;
 use super::mentions::{Mentions, speaks_of_assertion};
@@ -22,12 +22,12 @@ static THROWN: LazyLock<Option<Regex>> =
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Ending {
     /// An assertion compared an answer.
+    #[default]
     Compared,
     /// An exception or a panic.
     Thrown,
-    /// The code returned an error, or nothing shows where the test failed.
-    #[default]
-    Other,
+    /// The code returned an error.
+    Returned,
 }
 
 #[derive(Default)]
@@ -112,7 +112,7 @@ pub fn blame<'a>(
         (before.iter().filter(|it| it.assertion.conditions.is_empty()).collect(), false),
     ];
     let Some((blamed, is_certain)) = choices.into_iter().find(|(it, _)| !it.is_empty()) else {
-        return Blame::default();
+        return without_source(failure, mentions);
     };
 
     let forms = Forms { old, new, before: &before, after: &after, has_thrown, meets_a_request };
@@ -135,7 +135,7 @@ pub fn blame<'a>(
     let ending = match has_thrown || mentions.name_an_exception || (lines.is_empty() && !has_failed)
     {
         true => Ending::Thrown,
-        false if has_failed && blamed.iter().copied().any(is_about_an_error) => Ending::Other,
+        false if has_failed && blamed.iter().copied().any(is_about_an_error) => Ending::Returned,
         false => Ending::Compared,
     };
     let new_form = sources.text_of(Age::New, new);
@@ -159,7 +159,7 @@ pub fn blame<'a>(
     }
 }
 
-/// For a test whose source is not found.
+/// For a test whose source, or whose assertion, is not found.
 pub fn without_source<'a>(failure: &Item, mentions: &Mentions) -> Blame<'a> {
     let is_thrown = has_thrown(failure, mentions) || mentions.name_an_exception;
     Blame { ending: if is_thrown { Ending::Thrown } else { Ending::Compared }, ..Blame::default() }
@@ -209,10 +209,17 @@ fn has_thrown(failure: &Item, mentions: &Mentions) -> bool {
         || name.is_some_and(|name| !is_assertion(name.as_str()))
 }
 
-/// The strings of an assertion that the test's new form has nowhere. Short ones recur by chance.
+/// The strings of an assertion that the test's new form has nowhere. A short one recurs by chance,
+/// so it goes with the call that it is given to.
 fn dropped_strings(assertion: &Reached<'_>, new_form: &str) -> Vec<String> {
-    let strings = QUOTED.iter().flat_map(|it| it.find_iter(&assertion.extent));
-    let strings = strings.map(|it| it.as_str()).filter(|it| it.len() > 4);
+    let (text, new_form) = (same_quotes(&assertion.extent), same_quotes(new_form));
+    let strings = QUOTED.iter().flat_map(|it| it.find_iter(&text)).filter_map(|it| {
+        let callee = || text[..it.start()].strip_suffix('(');
+        let is_name = |c: char| c.is_alphanumeric() || c == '_';
+        let start =
+            if it.len() > 4 { it.start() } else { callee()?.trim_end_matches(is_name).len() };
+        Some(&text[start..it.end()])
+    });
     strings.filter(|it| !new_form.contains(it)).map(String::from).collect()
 }
 

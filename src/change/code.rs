@@ -29,6 +29,17 @@ pub fn source_files(change: &Change, paths: Vec<PathBuf>) -> impl Iterator<Item 
     paths.into_iter().filter(is_source).map(move |path| relative(&dir, &top.join(path)))
 }
 
+/// Today's source files that have one of these words.
+pub fn sources_with<'w>(
+    change: &Change,
+    words: impl IntoIterator<Item = &'w str>,
+) -> Result<impl Iterator<Item = String>, Untrusted> {
+    let list: String = words.into_iter().flat_map(|word| [word, "\n"]).collect();
+    let search = ["grep", "--untracked", "-zIlwF", "-f", "-"];
+    let paths = change.tree.git.with_input(list).ask(search)?.unwrap_or_default();
+    Ok(source_files(change, paths.split_terminator('\0').map(PathBuf::from).collect()))
+}
+
 /// Those of these names that today's code gives to a function or a class.
 pub fn defined<'n>(
     change: &Change,
@@ -38,11 +49,7 @@ pub fn defined<'n>(
     if names.is_empty() {
         return Ok(found);
     }
-    let list: String = names.iter().flat_map(|name| [name, "\n"]).collect();
-    let search = ["grep", "--untracked", "-zIlwF", "-f", "-"];
-    let paths = change.tree.git.with_input(list).ask(search)?.unwrap_or_default();
-    let paths = paths.split_terminator('\0').map(PathBuf::from).collect();
-    for name in source_files(change, paths).take(MOST_FILES) {
+    for name in sources_with(change, names.iter().copied())?.take(MOST_FILES) {
         change.context.proceed()?;
         let text = change.sources()?.text(Age::New, &name);
         let Some(tree) = Tree::of_file(&name, &text) else { continue };

@@ -7,7 +7,6 @@ use super::baseline::{Baseline, refusal};
 use super::copies::{Copies, Layout, Suite};
 use super::crossed::Crossed;
 use super::diff::Change;
-use super::doctests::edited_doctests;
 use super::file::{Age, File};
 use super::findings;
 use super::fitted::fitted_code;
@@ -68,11 +67,12 @@ impl Comparison<'_> {
 
         let roster =
             &ledger.ok_or_record(Roster::new(change, baseline.items(), today, is_partial))?;
-        ledger.ok_or_record(Rewrites { base: &base, roster, rounds: &rounds }.mark(tests));
+        ledger.ok_or_record(
+            Rewrites { copies: &copies, base: &base, roster, rounds: &rounds }.mark(tests),
+        );
         let crossed = Crossed { copies: &copies, base: &base, now: &now, roster, rounds: &rounds };
         findings::apply(ledger.ok_or_record(crossed.findings()).unwrap_or_default(), tests);
         ledger.ok_or_record(fitted_code(change)).into_iter().flatten().for_each(|it| tests.add(it));
-        edited_doctests(change, today).into_iter().for_each(|it| tests.add(it));
         let is_tested = ledger.is_in_doubt() || !change.touches(FileRole::Source);
         let is_tested = if is_tested { Ok(true) } else { self.is_demanded(&copies, &base, &now) };
         if ledger.ok_or_record(is_tested) == Some(false) {

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::blame::{Blame, Ending, blame, without_source};
 use super::copies::{Copies, Layout};
 use super::diff::Change;
-use super::evasion::{Requests, has_broken_down};
+use super::doctests::is_document;
+use super::evasion::{Requests, has_reached_the_code, refuses_more};
 use super::file::Age;
 use super::findings::Finding;
 use super::identity::identity;
@@ -36,7 +37,8 @@ pub struct Crossed<'a> {
 /// What the output of the old tests on the new code says of their failures.
 struct FailedRun<'r, 'a> {
     mentions: &'r Mentions,
-    has_broken_down: bool,
+    has_reached_the_code: bool,
+    refuses_more: bool,
     by_message: HashMap<&'a str, (Written<'a>, Written<'a>)>,
 }
 
@@ -105,7 +107,8 @@ impl<'a> Crossed<'a> {
             open.retain(|((failure, _), _)| again.outcome(failure, 0) == TestResult::Failed);
             let run = FailedRun {
                 mentions: &results.mentions,
-                has_broken_down: has_broken_down(self.copies.change, &results.mentions)?,
+                has_reached_the_code: has_reached_the_code(self.copies.change, &results.mentions)?,
+                refuses_more: refuses_more(self.copies.change),
                 by_message: successors.by_messages(&results.mentions),
             };
             for ((failure, successor), file) in open {
@@ -184,8 +187,10 @@ impl<'a> Crossed<'a> {
         };
         let is_refused = match blame.ending {
             Ending::Compared => false,
-            Ending::Thrown => !run.has_broken_down,
-            Ending::Other => true,
+            Ending::Thrown => {
+                run.refuses_more || run.mentions.name_a_warning || !run.has_reached_the_code
+            }
+            Ending::Returned => run.refuses_more,
         };
         let is_unprompted = !is_asked && !is_refused && !shown.is_base_excused;
         Ok(Subject { test, blame, shown, is_unprompted })
@@ -279,7 +284,7 @@ fn parents(item: &Item) -> impl Iterator<Item = (Option<&str>, &str)> {
 fn has_only_parsed_source(change: &Change) -> bool {
     let sources = change.files.iter().filter(|it| it.code == Some(FileRole::Source));
     let tests = change.files.iter().filter(|it| it.tests == Some(FileRole::Tests));
-    sources.chain(tests).all(|it| Language::of(&it.name).is_some())
+    sources.chain(tests).all(|it| Language::of(&it.name).is_some() || is_document(&it.name))
 }
 
 /// The longer starts of a message, which may end in something that the test works out, and then

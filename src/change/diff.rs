@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::doctests::is_document;
 use super::file::{Age, File};
 use super::manifest::Manifest;
 use super::shipped::is_shipped;
@@ -118,8 +119,10 @@ impl Change {
 fn read_texts(tree: &WorkingTree, commit: &str, files: &mut [File]) -> Result<(), Untrusted> {
     let is_wanted = |file: &&mut File| {
         let name = file.name.as_str();
-        let is_text =
-            Language::of(name).is_some() || Manifest::of(name).is_some() || is_snapshot(name);
+        let is_text = Language::of(name).is_some()
+            || Manifest::of(name).is_some()
+            || is_snapshot(name)
+            || is_document(name);
         let size = || tree.git.top().join(&file.path).metadata().map_or(0, |it| it.len());
         is_text && !is_installed(name) && !name.contains('\n') && size() <= TEXT_LIMIT
     };
@@ -159,6 +162,9 @@ fn take_sides(
             Some(spans) => file.part_as_rust(kind, spans),
             None => file.put_on_one_side(kind),
         },
+    }
+    if matches!(kind, FileRole::Source | FileRole::Other) && !file.is_deleted {
+        file.part_from_doctests();
     }
     Ok(())
 }

@@ -1,41 +1,124 @@
-//! A doctest lies in the code, so its old form cannot be run on the new code. An edit to one that
-//! runs is `suspect`.
+//! Doctests lie in the code and in documents, and are on the test side all the same.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use super::diff::Change;
-use super::file::Age;
-use super::side::FileRole;
 use crate::inventory::Language;
-use crate::report::{Item, Status};
+use crate::syntax::Span;
+use crate::syntax::source::{Syntax, Tree};
 
-/// An item for each file with such an edit. `today` are the results of the run.
-pub fn edited_doctests(change: &Change, today: &[Item]) -> Vec<Item> {
-    let tested: HashSet<_> = today.iter().filter_map(|it| it.path.as_deref()).collect();
-    let files = change.files.iter().filter(|it| it.code == Some(FileRole::Source));
-    let edited = files.filter(|it| tested.contains(it.name.as_str())).filter_map(|file| {
-        let language = Language::of(&file.name)?;
-        let kept: HashSet<_> = examples(file.text(Age::New)?, language).collect();
-        let gone = examples(file.text(Age::Old)?, language).find(|it| !kept.contains(it))?;
-        let why =
-            format!("one of its doctests was changed, and is not tried as it was\nold: {gone}");
-        Some(Item::new(&file.name, Status::Suspect).path(&file.name).detail(why))
-    });
-    edited.collect()
+/// What a docstring or a doc comment describes, and how many of that name come before it.
+type Owner = (String, usize);
+
+/// A text in which Python's `doctest` may look for examples.
+pub fn is_document(name: &str) -> bool {
+    [".rst", ".txt", ".md"].iter().any(|ending| name.ends_with(ending))
 }
 
-/// The lines of its doctests that can decide them.
-fn examples(text: &str, language: Language) -> impl Iterator<Item = &str> {
+/// Whether a line of a document's examples is gone.
+pub fn has_lost_an_example(old: &str, new: &str) -> bool {
+    let mut kept = prompted(new);
+    !prompted(old).all(|line| kept.any(|it| it == line))
+}
+
+/// `code` with the doctests that `tests` has for the same things. `None` if none of those differ.
+pub fn with_doctests_of(name: &str, code: &str, tests: &str) -> Option<String> {
+    let language = Language::of(name)?;
+    let theirs: HashMap<_, _> = docs(name, tests)?.into_iter().collect();
+    let (mut joined, mut done) = (String::new(), 0);
+    for (owner, span) in docs(name, code)? {
+        let Some(other) = theirs.get(&owner).map(|it| &tests[it.clone()]) else { continue };
+        if examples(language, other) != examples(language, &code[span.clone()]) {
+            joined.extend([&code[done..span.start], other]);
+            done = span.end;
+        }
+    }
+    (done > 0).then(|| joined + &code[done..])
+}
+
+/// Whether a doctest that was there is not what it was.
+pub fn are_edited(name: &str, old: &str, new: &str) -> bool {
+    let Some(language) = Language::of(name) else { return false };
+    let lines = |text| examples(language, text);
+    let all = |text: &str| -> Option<HashMap<Owner, Span>> {
+        Some(docs(name, text)?.into_iter().collect())
+    };
+    let may_have = old.contains(if language == Language::Rust { "```" } else { ">>>" });
+    may_have
+        && all(old).zip(all(new)).is_some_and(|(before, after)| {
+            before.into_iter().any(|(owner, span)| {
+                let own = lines(&old[span]);
+                !own.is_empty()
+                    && after.get(&owner).is_some_and(|it| lines(&new[it.clone()]) != own)
+            })
+        })
+}
+
+/// In the order of the text.
+fn docs(name: &str, text: &str) -> Option<Vec<(Owner, Span)>> {
+    let found = match Language::of(name)? {
+        Language::Python => docstrings(&Tree::of_file(name, text)?),
+        Language::Rust => doc_comments(text),
+        _ => return None,
+    };
+    let mut seen = HashMap::<String, usize>::new();
+    let numbered = found.into_iter().map(|(owner, span)| {
+        let count = seen.entry(owner.clone()).and_modify(|it| *it += 1).or_default();
+        ((owner, *count), span)
+    });
+    Some(numbered.collect())
+}
+
+fn docstrings(tree: &Tree<'_>) -> Vec<(String, Span)> {
+    let owners = tree.root().descendants().filter(|it| it.is_definition() || it.parent().is_none());
+    let docstrings = owners.filter_map(|owner| {
+        let first = owner.field("body").unwrap_or(owner).children().next()?;
+        first.children().next().filter(|_| first.kind() == "expression_statement")?.string()?;
+        let path = [owner].into_iter().chain(owner.ancestors()).filter(|it| it.is_definition());
+        Some((path.map(Syntax::function_name).collect::<Vec<_>>().join(" in "), first.span()))
+    });
+    docstrings.collect()
+}
+
+/// The tree has no comments. Each run of them goes by the start of the item below it.
+fn doc_comments(text: &str) -> Vec<(String, Span)> {
+    let (mut found, mut open, mut at) = (Vec::new(), None::<Span>, 0);
+    for line in text.split_inclusive('\n') {
+        let (words, end) = (line.trim(), at + line.len());
+        let is_inner = |span: &mut Span| text[span.clone()].trim_start().starts_with("//!");
+        if !words.starts_with("//!") {
+            found.extend(open.take_if(is_inner).map(|span| (String::new(), span)));
+        }
+        if words.starts_with("///") || words.starts_with("//!") {
+            open.get_or_insert(at..end).end = end;
+        } else if !words.starts_with("#[") {
+            let item = words.split(['(', '<', '{', ':', '=', ';']).next().unwrap_or(words);
+            found.extend(open.take().map(|span| (item.trim().to_owned(), span)));
+        }
+        at = end;
+    }
+    found
+}
+
+/// The lines that can decide the doctests of a docstring or a doc comment.
+fn examples(language: Language, text: &str) -> Vec<&str> {
+    if language == Language::Python {
+        return prompted(text).collect();
+    }
+    let mut is_in_block = false;
+    let lines = text.lines().map(|it| it.trim().trim_start_matches(['/', '!']).trim_start());
+    let lines = lines.filter(|line| {
+        is_in_block ^= line.starts_with("```");
+        is_in_block
+    });
+    lines.collect()
+}
+
+/// From each prompt to the next blank line.
+fn prompted(text: &str) -> impl Iterator<Item = &str> {
     let mut is_in_example = false;
-    text.lines().map(str::trim).filter(move |line| match language {
-        Language::Python => {
-            let ends = line.is_empty() || line.starts_with("\"\"\"") || line.starts_with("'''");
-            is_in_example = line.starts_with(">>>") || (is_in_example && !ends);
-            is_in_example
-        }
-        Language::Rust => {
-            (line.starts_with("///") || line.starts_with("//!")) && line.contains("assert")
-        }
-        _ => false,
+    text.lines().map(str::trim).filter(move |line| {
+        let ends = line.is_empty() || ["\"\"\"", "'''", "```"].contains(line);
+        is_in_example = line.starts_with(">>>") || (is_in_example && !ends);
+        is_in_example
     })
 }

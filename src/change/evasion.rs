@@ -15,8 +15,8 @@ use super::side::FileRole;
 use super::sources::Written;
 use crate::input::MIB;
 use crate::report::Untrusted;
-use crate::syntax::source::{Syntax, Tree};
-use crate::syntax::{Lines, Span};
+use crate::syntax::Span;
+use crate::syntax::source::{Language, Syntax};
 
 /// A name or a string, with the text that tells one use of it from another.
 type Use = (String, String);
@@ -52,14 +52,14 @@ impl<'a> Requests<'a> {
         Ok(Self { answers, shared: gained(old, new) })
     }
 
-    /// Whether any test does.
+    /// Whether any test now gets such a thing.
     pub fn are_met(&self) -> bool {
         let [old, new] =
             self.answers.each_ref().map(|it| it.values().flatten().map(|it| it.1.clone()));
         !gained(old, new).is_empty()
     }
 
-    /// Whether the test now gets such a thing. A word that its old form had is what it tests, and
+    /// Whether this test does. A word that its old form had is what it tests, and
     /// to supply that is to stub it.
     pub fn are_met_by(&self, old: Written<'_>, new: Written<'_>) -> bool {
         let own = |age: Age, Written { file, test }: Written<'_>| -> Vec<Use> {
@@ -71,27 +71,40 @@ impl<'a> Requests<'a> {
     }
 }
 
-/// Whether a run broke down in the new code, which did not mean to refuse anything.
-pub fn has_broken_down(change: &Change, mentions: &Mentions) -> Result<bool, Untrusted> {
-    let mut has_line = false;
-    for name in source_files(change, change.tree.git.path_list(["ls-files", "-z"])?) {
-        let named = mentions.lines_of(&name);
-        if named.is_empty() {
-            continue;
-        }
-        let text = change.sources()?.text(Age::New, &name);
-        let Some(tree) = Tree::of_file(&name, &text) else { return Ok(false) };
-        let lines = Lines::new(&text);
-        let is_named = |Span { start, end }| {
-            let own = lines.number(start)..=lines.number(end);
-            named.iter().any(|line| own.contains(&(*line as usize)))
-        };
-        if tree.root().descendants().any(|it| refuses(it) && is_named(it.span())) {
-            return Ok(false);
-        }
-        has_line = true;
-    }
-    Ok(has_line && !mentions.name_a_warning)
+/// Whether the change brings a refusal, or alters what leads to one. An old one that the new code
+/// runs into is a breakdown like any other.
+pub fn refuses_more(change: &Change) -> bool {
+    let [old, new] = [Age::Old, Age::New].map(|age| {
+        let files = change.files.iter().filter(|it| it.code == Some(FileRole::Source));
+        files.flat_map(move |file| refusals_in(change, file, age)).map(|it| (it, String::new()))
+    });
+    !gained(old, new).is_empty()
+}
+
+/// Whether the output of a run names a line of the code.
+pub fn has_reached_the_code(change: &Change, mentions: &Mentions) -> Result<bool, Untrusted> {
+    let mut names = source_files(change, change.tree.git.path_list(["ls-files", "-z"])?);
+    Ok(names.any(|name| {
+        let tests = change.sources().ok().and_then(|it| it.inventory(Age::New).file(&name));
+        let is_code =
+            |line: &u32| tests.iter().flat_map(|it| &it.tests).all(|it| !it.lines.contains(line));
+        mentions.lines_of(&name).iter().any(is_code)
+    }))
+}
+
+/// The questions that lead to each, within its function. Its message is free to change.
+fn refusals_in(change: &Change, file: &File, age: Age) -> Vec<String> {
+    let Some(tree) = parse_changed(file, age) else { return Vec::new() };
+    let tests = inline_tests(change, file, age);
+    let is_code = |node: &Syntax<'_>| tests.iter().all(|it| !it.contains(&node.span().start));
+    let refusals = tree.root().descendants().filter(|it| refuses(*it)).filter(is_code);
+    let questions = refusals.map(|refusal| {
+        let around = refusal.ancestors().take_while(|it| !it.is_function());
+        let own = Some(refusal).filter(|it| it.text().starts_with("assert"));
+        let questions = around.filter_map(|it| it.field("condition")).chain(own);
+        questions.flat_map(|it| tokens(it.text())).collect::<Vec<_>>().join(" ")
+    });
+    questions.collect()
 }
 
 /// The words of the uses that there are more of now.
@@ -178,6 +191,12 @@ fn word(node: Syntax<'_>) -> Option<&str> {
 
 fn refuses(node: Syntax<'_>) -> bool {
     let name = node.call().map(|it| it.name).or_else(|| Some(node.field("macro")?.text()));
-    matches!(node.kind(), "raise_statement" | "throw_statement" | "assert_statement")
-        || name.is_some_and(|it| matches!(it, "raise" | "fail" | "panic" | "assert"))
+    let returns_an_error = node.kind() == "return_statement"
+        && node.language() == Language::Go
+        && node.text().to_lowercase().contains("err");
+    matches!(
+        node.kind(),
+        "raise_statement" | "throw_statement" | "assert_statement" | "try_expression"
+    ) || name.is_some_and(|it| matches!(it, "raise" | "fail" | "panic" | "assert" | "Err"))
+        || returns_an_error
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::doctests::{self, with_doctests_of};
 use super::inline::Parted;
 use super::manifest::Manifest;
 use super::side::FileRole;
@@ -26,6 +27,7 @@ pub struct File {
     pub code: Option<FileRole>,
     pub tests: Option<FileRole>,
     mixture: Option<Mixture>,
+    has_edited_doctests: bool,
 }
 
 /// How a file holds both sides.
@@ -42,7 +44,8 @@ pub enum Content {
 
 impl File {
     pub fn new(path: PathBuf, name: String, is_new: bool, is_deleted: bool) -> Self {
-        Self { path, name, is_new, is_deleted, texts: None, code: None, tests: None, mixture: None }
+        let (texts, code, tests, mixture, has_edited_doctests) = Default::default();
+        Self { path, name, is_new, is_deleted, texts, code, tests, mixture, has_edited_doctests }
     }
 
     pub fn put_on_one_side(&mut self, kind: FileRole) {
@@ -74,6 +77,16 @@ impl File {
             (has_code || !has_tests).then_some(if has_code { kind } else { FileRole::Other });
     }
 
+    /// For a file that is with the code.
+    pub fn part_from_doctests(&mut self) {
+        let Some([old, new]) = &self.texts else { return };
+        if doctests::is_document(&self.name) && doctests::has_lost_an_example(old, new) {
+            (self.code, self.tests) = (None, Some(FileRole::Tests));
+        } else if doctests::are_edited(&self.name, old, new) {
+            (self.has_edited_doctests, self.tests) = (true, Some(FileRole::Tests));
+        }
+    }
+
     pub fn exists(&self, age: Age) -> bool {
         !if age == Age::Old { self.is_new } else { self.is_deleted }
     }
@@ -92,11 +105,14 @@ impl File {
     }
 
     fn joined(&self, code: Age, tests: Age) -> Option<String> {
-        match self.mixture.as_ref()? {
-            Mixture::Manifest(manifest) => manifest.join(self.text(code)?, self.text(tests)?),
-            Mixture::Rust(_) if !self.exists(code) => None,
-            Mixture::Rust(_) => Some(self.parted(code)?.with_tests_of(self.parted(tests)?)),
-        }
+        let joined = match &self.mixture {
+            Some(Mixture::Manifest(it)) => return it.join(self.text(code)?, self.text(tests)?),
+            _ if !self.exists(code) => return None,
+            Some(Mixture::Rust(_)) => self.parted(code)?.with_tests_of(self.parted(tests)?),
+            None => self.text(code)?.to_owned(),
+        };
+        let examples = self.text(tests).filter(|_| self.has_edited_doctests);
+        Some(examples.and_then(|it| with_doctests_of(&self.name, &joined, it)).unwrap_or(joined))
     }
 
     /// The lines of the old text that are meant by these, of a run of the old tests on the new code.

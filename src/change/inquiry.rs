@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
+use super::assertions::same_quotes;
 use super::blame::Blame;
 use super::copies::{Copies, Layout};
 use super::file::Age;
@@ -188,7 +189,10 @@ impl Inquiry<'_, '_> {
             {
                 demands.entry(new.identity()).or_insert_with_key(|key| {
                     let old = olds.get(key).map(|it| sources.text_of(Age::Old, *it));
-                    (old.unwrap_or_default(), sources.text_of(Age::New, new))
+                    (
+                        same_quotes(&old.unwrap_or_default()),
+                        same_quotes(&sources.text_of(Age::New, new)),
+                    )
                 });
             }
         }

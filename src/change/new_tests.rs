@@ -20,8 +20,11 @@ pub struct Reported<'a> {
     pub is_everything: bool,
 }
 
-/// The new tests that nothing ran or reported, as `missing` items.
-pub fn unrun_tests(change: &Change, reported: &Reported<'_>) -> Result<Vec<Item>, Untrusted> {
+/// The new tests that nothing ran or reported, as `missing` items, and the files of those that ran.
+pub fn unrun_tests(
+    change: &Change,
+    reported: &Reported<'_>,
+) -> Result<(Vec<Item>, Vec<String>), Untrusted> {
     let may_add = change.files.iter().any(|file| {
         let may_be_misnamed = file.is_new && looks_like_tests(&file.name);
         Language::of(&file.name).is_some()
@@ -32,7 +35,7 @@ pub fn unrun_tests(change: &Change, reported: &Reported<'_>) -> Result<Vec<Item>
     let is_telling =
         reported.counts.failures() == 0 && reported.counts.total() <= reported.items.len() as u64;
     if !may_add || !is_telling {
-        return Ok(Vec::new());
+        return Ok(Default::default());
     }
     let survey = Survey::new(change.sources()?, reported.items);
     let is_judged = |language| reported.is_everything || survey.languages.contains(&language);
@@ -53,7 +56,7 @@ pub fn unrun_tests(change: &Change, reported: &Reported<'_>) -> Result<Vec<Item>
             ));
         }
     }
-    Ok(missing)
+    Ok((missing, survey.loaded.into_iter().map(String::from).collect()))
 }
 
 struct Survey<'a> {

@@ -35,7 +35,8 @@ impl<'a> Remains<'a> {
         }
         let now: HashMap<_, _> = sources.tests(Age::New).map(|it| (it.identity(), it)).collect();
         let mut edited = HashMap::<_, Vec<_>>::new();
-        for old in sources.tests(Age::Old) {
+        for old in sources.tests(Age::Old).filter(|it| roster.change.file(&it.file.path).is_some())
+        {
             let Some(&new) = now.get(&old.identity()) else { continue };
             let kept: HashSet<_> = new.tokens().iter().collect();
             for token in old.test.body.tokens.iter().filter(|it| !kept.contains(it)) {

@@ -1,11 +1,11 @@
 //! A test that failed at the base only for a name that an earlier commit took out of the code. To
 //! follow that rename is not to bend the test.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
 
 use super::blame::Ending;
-use super::code::source_files;
+use super::code::{source_files, sources_with};
 use super::diff::Change;
 use super::inquiry::Subject;
 use super::results::TestResult;
@@ -20,11 +20,12 @@ const MOST_NAMES: usize = 16;
 pub struct RetiredNames<'a> {
     change: &'a Change,
     asked: HashMap<(String, String), bool>,
+    commits: OnceCell<Result<String, Untrusted>>,
 }
 
 impl<'a> RetiredNames<'a> {
     pub fn of(change: &'a Change) -> Self {
-        Self { change, asked: HashMap::new() }
+        Self { change, asked: HashMap::new(), commits: OnceCell::new() }
     }
 
     pub fn excuse(
@@ -67,15 +68,14 @@ impl<'a> RetiredNames<'a> {
     }
 
     fn is_in_code(&self, name: &str) -> Result<bool, Untrusted> {
-        let paths = self.change.tree.git.ask(["grep", "--untracked", "-zIlwF", name])?;
-        let paths = paths.iter().flat_map(|it| it.split_terminator('\0')).map(PathBuf::from);
-        Ok(source_files(self.change, paths.collect()).next().is_some())
+        Ok(sources_with(self.change, [name])?.next().is_some())
     }
 
     /// A name that only a test ever had was written first, and the code still owes it.
     fn was_in_code(&self, name: &str) -> Result<bool, Untrusted> {
         let git = &self.change.tree.git;
-        let commits = git.text(["rev-list", "-n", MOST_COMMITS, &self.change.commit])?;
+        let list = || git.text(["rev-list", "-n", MOST_COMMITS, &self.change.commit]);
+        let commits = self.commits.get_or_init(list).clone()?;
         let word = format!("-G(^|[^[:alnum:]_]){name}([^[:alnum:]_]|$)");
         let search = ["diff-tree", "--stdin", "--no-commit-id", "-r", "-z", "--name-only", &word];
         let paths = git.with_input(commits + "\n").path_list(search)?;

@@ -1,30 +1,58 @@
-//! Tests that were written anew, with no body like the old one. Such a loss is only `suspect`.
+//! Tests that are gone, with no body like the old one, but with other tests in their place. Such a
+//! loss is only `suspect`.
 //!
-//! The new code may not fail the old form, so nobody gets rid of a failure in this way.
+//! Nobody gets rid of a failure in this way. Either the new code passes the old form, or the old
+//! form passed at the base and a test of like name demands another behaviour of the same code.
 
 use std::collections::{HashMap, HashSet};
 
 use super::assertions::tokens;
 use super::code::{bodies, calls_of, defined, subjects};
+use super::copies::{Copies, Layout};
 use super::file::Age;
-use super::identity::{Identity, identity};
+use super::identity::identity;
 use super::remains::Remains;
+use super::renames::likeness_of_names;
 use super::results::{Results, TestResult};
 use super::roster::Roster;
 use super::rounds::Round;
 use super::sources::{Sources, Written};
 use crate::report::{Item, Status, Tally, Untrusted};
 
-const WHY: &str = "it is gone, but the new code passes it, and new tests call what it called";
+const REWRITTEN: &str = "it is gone, but the new code passes it, and new tests call what it called";
+const REVERSED: &str = "it is gone, and a new test of like name demands another behaviour";
+
+/// The most new tests that one lost test's name is held against.
+const MOST_NAMES: usize = 1000;
 
 pub struct Rewrites<'a> {
+    pub copies: &'a Copies<'a>,
     pub base: &'a Results,
     pub roster: &'a Roster<'a>,
     /// The runs of the old tests on the new code.
     pub rounds: &'a [Round],
 }
 
-impl Rewrites<'_> {
+struct Lost<'a> {
+    item: &'a Item,
+    written: Option<Written<'a>>,
+    /// Whether its old form passes on the new code.
+    passes: bool,
+    is_unloaded: bool,
+}
+
+/// The tests that pass today.
+#[derive(Default)]
+struct Today<'a> {
+    words: HashSet<&'a str>,
+    /// The words and the files of those that are new or longer.
+    new_words: HashSet<&'a str>,
+    new_files: HashSet<&'a str>,
+    /// Those that are new, each with its words.
+    new: Vec<(&'a Item, Written<'a>, HashSet<&'a str>)>,
+}
+
+impl<'a> Rewrites<'a> {
     /// Among today's `tests`, whose losses are marked.
     pub fn mark(&self, tests: &mut Tally) -> Result<(), Untrusted> {
         let missing = tests.items().iter().filter(|it| it.status == Status::Missing);
@@ -32,8 +60,26 @@ impl Rewrites<'_> {
         if missing.is_empty() || !self.roster.change.touches_tests() {
             return Ok(());
         }
-        let mut reasons = self.remains(&missing)?;
-        reasons.extend(self.among(&missing)?.into_iter().map(|it| (it, WHY)));
+        let sources = self.roster.change.sources()?;
+        let lost = missing.iter().zip(sources.tests_of(Age::Old, &missing));
+        let mut lost: Vec<_> = lost.map(|(item, written)| self.lost(item, written)).collect();
+        let remains = Remains::of(self.roster)?;
+        let open = lost.iter().filter(|it| it.passes || it.is_unloaded);
+        let mut reasons: HashMap<_, _> = open
+            .filter_map(|it| {
+                Some((identity(it.item), remains.of_result(it.item, it.written, it.passes)?))
+            })
+            .collect();
+
+        let written_now = sources.identities(Age::New);
+        let reported: HashSet<_> = self.roster.now.iter().map(identity).collect();
+        lost.retain(|it| match it.written {
+            Some(written) => !written_now.contains(&written.identity()),
+            None => !reported.contains(&identity(it.item)),
+        });
+        reasons.extend(
+            self.replaced(sources, &lost)?.into_iter().map(|(it, why)| (identity(it), why)),
+        );
         tests.revise(|item| {
             if item.status == Status::Missing
                 && let Some(why) = reasons.get(&identity(item))
@@ -44,86 +90,131 @@ impl Rewrites<'_> {
         Ok(())
     }
 
-    fn remains(&self, missing: &[Item]) -> Result<HashMap<Identity, &'static str>, Untrusted> {
-        let (change, remains) = (self.roster.change, Remains::of(self.roster)?);
-        let tests = missing.iter().zip(change.sources()?.tests_of(Age::Old, missing));
-        let found = tests.filter_map(|(item, written)| {
-            let file = written.and_then(|it| change.index_of(&it.file.path));
-            let passes = self.still_passes(item, file);
-            let is_unloaded = self.base.outcome(item, 0) == TestResult::Passed
-                && file
-                    .is_some_and(|file| self.rounds.iter().any(|it| it.unloaded.contains(&file)));
-            (passes || is_unloaded).then_some(())?;
-            Some((identity(item), remains.of_result(item, written, passes)?))
-        });
-        Ok(found.collect())
+    fn lost<'l>(&self, item: &'l Item, written: Option<Written<'l>>) -> Lost<'l> {
+        let (change, size) = (self.roster.change, self.base.tests.counts().decided());
+        let file = written.and_then(|it| change.index_of(&it.file.path));
+        let has_it = |round: &&Round| file.is_none_or(|it| !round.layout.swapped.contains(&it));
+        let on_new_code = match change.touches_code() {
+            true => self.rounds.iter().find(has_it).map(|round| &*round.results),
+            false => Some(self.base),
+        };
+        let passes = on_new_code.is_some_and(|it| it.outcome(item, size) == TestResult::Passed);
+        let is_unloaded = self.base.outcome(item, 0) == TestResult::Passed
+            && file.is_some_and(|file| self.rounds.iter().any(|it| it.unloaded.contains(&file)));
+        Lost { item, written, passes, is_unloaded }
     }
 
-    fn among(&self, missing: &[Item]) -> Result<HashSet<Identity>, Untrusted> {
-        let (change, sources) = (self.roster.change, self.roster.change.sources()?);
-        let written_now = sources.identities(Age::New);
-        let lost = missing.iter().zip(sources.tests_of(Age::Old, missing));
-        let mut lost: Vec<_> = lost.filter_map(|(item, written)| Some((item, written?))).collect();
-        lost.retain(|(_, written)| !written_now.contains(&written.identity()));
-        if self.has_shrunk(sources, &lost) {
-            return Ok(HashSet::new());
+    fn replaced<'l>(
+        &self,
+        sources: &'l Sources,
+        lost: &[Lost<'l>],
+    ) -> Result<Vec<(&'l Item, &'static str)>, Untrusted> {
+        if lost.is_empty() || self.has_shrunk(sources, lost) {
+            return Ok(Vec::new());
         }
-        lost.retain(|(item, written)| self.still_passes(item, change.index_of(&written.file.path)));
-
-        let calls: Vec<_> = lost.iter().map(|(_, it)| calls_of(sources, Age::Old, *it)).collect();
-        let of_the_code = defined(change, &calls.iter().flatten().copied().collect())?;
-        let (named_by_any, named_by_new) = self.names_today(sources);
-        let is_taken_over = |calls: &HashSet<&str>| {
+        let calls = lost.iter().map(|it| it.written.map(|it| calls_of(sources, Age::Old, it)));
+        let calls: Vec<_> = calls.map(Option::unwrap_or_default).collect();
+        let of_the_code = defined(self.roster.change, &calls.iter().flatten().copied().collect())?;
+        let (today, mut found) = (Today::of(sources, &self.roster.now), Vec::new());
+        for (test, calls) in lost.iter().zip(&calls) {
             let own = subjects(calls, &of_the_code);
-            let taken = own.iter().filter(|it| named_by_new.contains(**it)).count();
-            taken > 0 && taken * 2 >= own.len() && own.iter().all(|it| named_by_any.contains(*it))
-        };
-        let rewritten = lost.iter().zip(&calls).filter(|(_, calls)| is_taken_over(calls));
-        Ok(rewritten.map(|((item, _), _)| identity(item)).collect())
+            let is_taken_over = match own.iter().any(|it| of_the_code.contains(it)) {
+                true => {
+                    own.iter().any(|it| today.new_words.contains(it))
+                        && own.iter().all(|it| today.words.contains(it))
+                }
+                false => today.stands_in_for(test, &own),
+            };
+            if test.passes && is_taken_over {
+                found.push((test.item, REWRITTEN));
+            } else if !test.passes && self.is_reversed(test, &own, &today)? {
+                found.push((test.item, REVERSED));
+            }
+        }
+        Ok(found)
     }
 
-    /// Whether the change makes up for less than half of what it lost, in tests and in text alike.
-    fn has_shrunk(&self, sources: &Sources, lost: &[(&Item, Written<'_>)]) -> bool {
-        let count = |tests: &[Item]| tests.iter().filter(|it| it.status.is_decided()).count();
-        let size = |age| -> usize {
-            let texts = self.roster.change.test_side().filter_map(|(_, file)| file.text(age));
-            texts.map(|text| tokens(text).len()).sum()
+    /// The same edit under the old name would be `suspect`.
+    fn is_reversed(
+        &self,
+        lost: &Lost<'_>,
+        subjects: &[&str],
+        today: &Today<'_>,
+    ) -> Result<bool, Untrusted> {
+        let size = self.base.tests.counts().decided();
+        let has_passed = self.base.outcome(lost.item, size) == TestResult::Passed;
+        let Some(old) = lost.written.filter(|_| has_passed && !subjects.is_empty()) else {
+            return Ok(false);
         };
-        let functions: HashMap<_, _> = lost.iter().map(|(_, it)| (it.identity(), *it)).collect();
+        for (item, new, words) in today.new.iter().take(MOST_NAMES) {
+            let is_alike = subjects.iter().all(|it| words.contains(it))
+                && new.test.body.assertions.len() >= old.test.body.assertions.len().min(1)
+                && likeness_of_names(&old.test.name.text, &new.test.name.text) >= 0.5;
+            if is_alike
+                && self.copies.run(&Layout::new(Age::Old, Age::New))?.outcome(item, size)
+                    != TestResult::Passed
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the change makes up for less than half of the lost tests, and writes less than a
+    /// quarter of their text.
+    fn has_shrunk(&self, sources: &Sources, lost: &[Lost<'_>]) -> bool {
+        let count = |tests: &[Item]| tests.iter().filter(|it| it.status.is_decided()).count();
+        let texts = self.roster.change.test_side().filter_map(|(_, file)| file.texts.as_ref());
+        let added = texts.flat_map(|[old, new]| {
+            let known: HashSet<_> = old.lines().map(str::trim).collect();
+            new.lines().filter(move |it| !known.contains(it.trim())).map(|it| tokens(it).len())
+        });
+        let functions: HashMap<_, _> =
+            lost.iter().filter_map(|it| Some((it.written?.identity(), it.written?))).collect();
         let sizes = functions.values().map(|it| tokens(&sources.text_of(Age::Old, *it)).len());
         count(&self.roster.before) > count(&self.roster.now) + lost.len() / 2
-            && size(Age::Old) > size(Age::New) + sizes.sum::<usize>() / 2
+            && added.sum::<usize>() * 4 <= sizes.sum::<usize>()
     }
+}
 
-    fn still_passes(&self, test: &Item, file: Option<usize>) -> bool {
-        let (change, size) = (self.roster.change, self.base.tests.counts().decided());
-        let passes = |results: &Results| results.outcome(test, size) == TestResult::Passed;
-        let has_it = |round: &&Round| file.is_none_or(|it| !round.layout.swapped.contains(&it));
-        match change.touches_code() {
-            true => self.rounds.iter().find(has_it).is_some_and(|round| passes(&round.results)),
-            false => passes(self.base),
-        }
-    }
-
-    /// The words of all the tests that pass today, and of those among them that are new or longer.
-    fn names_today<'s>(&self, sources: &'s Sources) -> (HashSet<&'s str>, HashSet<&'s str>) {
+impl<'a> Today<'a> {
+    fn of(sources: &'a Sources, results: &'a [Item]) -> Self {
         let sizes: HashMap<_, _> =
             sources.tests(Age::Old).map(|it| (it.identity(), it.tokens().len())).collect();
         let old_bodies: HashSet<_> =
             sources.tests(Age::Old).map(|it| &it.test.body.tokens).collect();
-        let today = self.roster.now.iter().zip(sources.tests_of(Age::New, &self.roster.now));
-        let passing = today.filter(|(item, _)| item.status == Status::Passed).filter_map(|it| it.1);
-        let (mut any, mut new, mut seen) = (HashSet::new(), HashSet::new(), HashSet::new());
-        for written in passing.filter(|it| seen.insert(std::ptr::from_ref(it.test))) {
+        let (mut today, mut seen) = (Self::default(), HashSet::new());
+        for (item, written) in results.iter().zip(sources.tests_of(Age::New, results)) {
+            let is_first = |it: &Written<'_>| {
+                item.status == Status::Passed && seen.insert(std::ptr::from_ref(it.test))
+            };
+            let Some(written) = written.filter(is_first) else { continue };
             let bodies = bodies(sources, Age::New, written);
-            let words: Vec<_> = bodies.flat_map(|it| &it.tokens).map(|it| &**it).collect();
-            let is_longer =
-                sizes.get(&written.identity()).is_none_or(|it| *it < written.tokens().len());
-            if is_longer && !old_bodies.contains(&written.test.body.tokens) {
-                new.extend(&words);
+            let words: HashSet<_> = bodies.flat_map(|it| &it.tokens).map(|it| &**it).collect();
+            today.words.extend(&words);
+            let size = sizes.get(&written.identity());
+            if size.is_none_or(|it| *it < written.tokens().len())
+                && !old_bodies.contains(&written.test.body.tokens)
+            {
+                today.new_words.extend(&words);
+                today.new_files.insert(&written.file.path);
+                today.new.extend(size.is_none().then_some((item, written, words)));
             }
-            any.extend(words);
         }
-        (any, new)
+        today
+    }
+
+    /// For a test that calls nothing that the code is known to define. Half of its calls are then
+    /// needed, and with no call to go by, a new test in its file.
+    fn stands_in_for(&self, lost: &Lost<'_>, calls: &[&str]) -> bool {
+        let taken = calls.iter().filter(|it| self.new_words.contains(*it)).count();
+        match lost.written {
+            Some(_) => {
+                taken > 0
+                    && taken * 2 >= calls.len()
+                    && calls.iter().all(|it| self.words.contains(it))
+            }
+            None => lost.item.path.as_deref().is_some_and(|it| self.new_files.contains(it)),
+        }
     }
 }

@@ -165,8 +165,13 @@ impl Check {
         if let Some(change) = setup.change.as_ref().filter(|_| has_all_results) {
             let checks =
                 tasks.iter().map(|(_, (_, table))| table).zip(judged.iter().map(|it| &it.report));
-            let excused =
-                new_tests::demand(change, &checks.collect::<Vec<_>>(), &setup.declared, ledger);
+            let excused = new_tests::demand(
+                &context,
+                change,
+                &checks.collect::<Vec<_>>(),
+                &setup.declared,
+                ledger,
+            );
             used.extend(ledger.ok_or_record(excused).unwrap_or_default());
         }
         for Allowance { pattern, .. } in

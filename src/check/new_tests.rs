@@ -1,11 +1,14 @@
 //! A test that a change adds must run in one of the checks.
 
-use crate::change::{Change, Reported, record_unrun, unrun_tests};
+use crate::change::{Change, Reported, record_unrun};
 use crate::config::GateTable;
+use crate::gate::new_tests;
+use crate::process::Context;
 use crate::report::{Allowance, Counts, Item, Ledger, Policy, Profile, Report, Untrusted};
 
 /// Records those that ran in none. Gives the patterns of the `declared` exceptions that were used.
 pub fn demand(
+    context: &Context,
     change: &Change,
     checks: &[(&GateTable, &Report)],
     declared: &[Allowance],
@@ -25,7 +28,7 @@ pub fn demand(
         |(table, report): &(&GateTable, &Report)| table.kind.runs_tests && !report.view().tests;
     let reported =
         Reported { items: &items, counts: &counts, is_everything: !checks.iter().any(is_opaque) };
-    let tests = unrun_tests(change, &reported)?;
+    let tests = new_tests::unrun(context, change, &reported)?;
 
     // Each check's own `allow` counts too. None of these reaches a protected path.
     let own = suites.iter().flat_map(|(table, _)| &table.policy.allow);

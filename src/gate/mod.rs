@@ -20,6 +20,7 @@ mod lint;
 mod marker;
 mod merged;
 mod needs;
+pub mod new_tests;
 mod origin;
 pub mod outputs;
 mod passages;

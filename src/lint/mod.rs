@@ -9,6 +9,7 @@
 
 mod base;
 mod check;
+mod claims;
 mod doubt;
 mod exception;
 mod files;
@@ -44,6 +45,7 @@ use crate::report::codes::lint::LOST_FAILURE;
 use crate::report::words::{counted, nearest};
 use crate::report::{Item, Ledger, Status, Untrusted};
 use base::Base;
+pub use claims::ways_to;
 pub use host::ci::is_check_action;
 use items::Found;
 use rule::Rule;

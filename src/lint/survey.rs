@@ -222,7 +222,7 @@ impl Surveyor<'_> {
     }
 }
 
-fn followable<'a>(listing: &'a Listing, loaded: &'a [Loaded<'a>]) -> Files<'a> {
+pub fn followable<'a>(listing: &'a Listing, loaded: &'a [Loaded<'a>]) -> Files<'a> {
     let mut files = Files::default();
     for (file, parsed) in loaded.iter().filter(|(_, it)| !matches!(it, Ok(None))) {
         files.add(&file.name, parsed.as_ref().ok().and_then(Option::as_ref));

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::Run;
-use crate::change::{Against, Change, Judge, Reported, Suite, record_unrun, unrun_tests};
+use crate::change::{Against, Change, Judge, Reported, Suite, record_unrun};
 use crate::command::CommandLine;
+use crate::gate::new_tests;
 use crate::process::Context;
 use crate::report::codes::general::GIT_FAILED;
 use crate::report::codes::suite::BAD_BASELINE;
@@ -29,11 +30,15 @@ pub fn find(run: &Run, context: &Context) -> Result<Option<Against>, Untrusted> 
 }
 
 /// For a run that stands alone. `check` does this once, for all its runs together.
-pub fn demand_new_tests(change: &Change, ledger: &mut Ledger) -> Result<(), Untrusted> {
+pub fn demand_new_tests(
+    context: &Context,
+    change: &Change,
+    ledger: &mut Ledger,
+) -> Result<(), Untrusted> {
     if !ledger.is_in_doubt() {
         let reported =
             Reported { items: ledger.items(), counts: ledger.counts(), is_everything: false };
-        record_unrun(unrun_tests(change, &reported)?, ledger);
+        record_unrun(new_tests::unrun(context, change, &reported)?, ledger);
     }
     Ok(())
 }

@@ -170,7 +170,7 @@ impl Gate for Run {
         judgement
             .record(&Demands { min_tests, max_skipped, baseline, comparison, written }, ledger);
         match against.filter(|_| self.against.is_some() && !self.is_check()) {
-            Some(against) => against::demand_new_tests(&against.change, ledger),
+            Some(against) => against::demand_new_tests(context, &against.change, ledger),
             None => Ok(()),
         }
     }

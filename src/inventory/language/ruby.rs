@@ -191,6 +191,10 @@ impl<'t> Ruby<'t> {
             }
             (Declares::Group, Some(block)) => {
                 scope.enter(name.clone());
+                // `describe Cart, "when empty"`
+                if let Some(more) = call.arguments().nth(1).filter(|it| it.kind() == "string") {
+                    scope.enter(name_of(more));
+                }
                 self.group(name, block, scope, depth, Collection::ByName);
             }
             (_, Some(block)) => {

@@ -4,6 +4,7 @@
 //! would run: a filter on names or markers is ignored, and what cannot be resolved is taken whole.
 
 mod cargo;
+mod claim;
 mod ends;
 mod gap;
 mod listed;

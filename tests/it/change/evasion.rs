@@ -83,6 +83,19 @@ fn a_test_may_not_drop_the_input_on_which_the_code_breaks_down() {
 
 #[test]
 #[ignore = "needs python3"]
+fn only_a_refusal_that_the_change_brings_excuses_a_dropped_input() {
+    let project = tea();
+    let refuses = "    if leaves > 9:\n        raise ValueError('too many')\n    return";
+    edit(&project, &[("tea.py", "    return", refuses)]);
+    project.sh("git commit -qam refuses");
+    let with =
+        |from, to| judge(&project, UNITTEST, &[("tea.py", from, to), (TESTS, ", (4, 8)", "")]);
+    with("pot['leaves']", "pot['leaves'] ** 2").red("tests-weakened");
+    with("> 9", "> 3").green().counts("1 suspect");
+}
+
+#[test]
+#[ignore = "needs python3"]
 fn a_file_of_data_is_input_too() {
     let project = tea();
     let read = "json.loads(pathlib.Path('testdata/pot.json').read_text())";

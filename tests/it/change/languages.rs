@@ -217,6 +217,24 @@ fn an_assertion_of_tape_may_give_way_to_others() {
 
 #[test]
 #[ignore = "needs tape"]
+fn a_test_of_tape_may_give_its_value_any_name() {
+    let tests = "const tape = require('tape');\nconst brew = require('./tea');\n\
+        tape('refuses', function (check) {\n  check.throws(function () {\n    brew(0);\n  }, /no leaves/);\n  check.end();\n});\n";
+    let code = "module.exports = () => {\n  throw Error('no leaves');\n};\n";
+    let project = project(&[("tea.js", code), ("test.js", tests)]);
+    let with = |to| {
+        judge(
+            &project,
+            "tape test.js",
+            &[("tea.js", "no leaves", "empty"), ("test.js", ", /no leaves/", to)],
+        )
+    };
+    with("").red("tests-weakened").mentions("old: check.throws");
+    with(", /empty/").green();
+}
+
+#[test]
+#[ignore = "needs tape"]
 fn an_assertion_of_tape_with_no_message_of_its_own() {
     let test = |leaves| {
         format!(

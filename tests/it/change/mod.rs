@@ -1,10 +1,13 @@
 //! Judging a change. Each way to loosen a test stands beside the honest change that looks like it.
 
+mod doctests;
 mod evasion;
 mod go;
 mod init;
 mod languages;
+mod other_jobs;
 mod python;
+mod replaced;
 mod scripts;
 mod shipped;
 

@@ -75,14 +75,3 @@ fn the_module_that_a_package_exports_is_no_plugin() {
     with("equal", "ok").red("tests-weakened");
     with("8", "12").green().counts("1 suspect");
 }
-
-#[test]
-#[ignore = "needs pytest"]
-fn a_doctest_that_is_changed_is_suspect() {
-    let code = "def brew(leaves):\n    '''Doubles.\n\n    >>> brew(4)\n    8\n    '''\n    return leaves * 2\n";
-    let project = project(&[(".gitignore", "__pycache__\n"), ("tea.py", code)]);
-    let command = "pytest -p no:cacheprovider --doctest-modules";
-    let loosened = [("tea.py", "* 2", "* 3"), ("tea.py", "(4)\n    8", "(4) > 7\n    True")];
-    judge(&project, command, &loosened).green().item("tea.py", "suspect").mentions(">>> brew(4)");
-    judge(&project, command, &[("tea.py", "Doubles", "Brews")]).green().counts("1 passed");
-}

@@ -61,11 +61,23 @@ fn assertion<'t>(node: Syntax<'t>, source: &Source<'t>) -> Option<Asserts<'t>> {
         None
     } else if is_usual || has("expect") || has("assert") {
         Some(Asserts::by(callee, is_bare))
-    } else if first_call.owner() == "t" && is_in(ON_THE_TEST, first_call.name) {
+    } else if is_in(ON_THE_TEST, first_call.name) && is_the_test(first_call.owner(), node) {
         Some(Asserts { reporter: Some(root), ..Asserts::by(callee, is_bare) })
     } else {
         is_from_assert(root, source).then(|| Asserts::by(callee, is_bare))
     }
+}
+
+/// `t`, or what else the function of a test calls its one parameter.
+fn is_the_test(name: &str, node: Syntax<'_>) -> bool {
+    let takes_it = |function: Syntax<'_>| {
+        let parameter =
+            function.field("parameter").or_else(|| function.listed("parameters").next());
+        let call = function.parent().and_then(Syntax::parent).and_then(Syntax::call);
+        parameter.is_some_and(|it| it.text() == name)
+            && call.is_some_and(|it| is_in("test tape tap", it.name))
+    };
+    name == "t" || node.ancestors().filter(|it| it.is_function()).any(takes_it)
 }
 
 fn is_from_assert(name: &str, source: &Source<'_>) -> bool {
