@@ -42,6 +42,10 @@ pub struct Tool {
     pub valued: &'static str,
     /// The files that can tell it what to run.
     recipe_files: &'static str,
+    /// The files that say which other linters it runs.
+    pub hosts_in: &'static str,
+    /// Words between dots, of which the name of some file must have one for it to check anything.
+    pub needs: &'static str,
     /// The endings of the files that a linter, formatter or type checker looks at.
     pub endings: &'static str,
     /// The flag with which a linter prints the rules that it has on for a file.
@@ -69,6 +73,8 @@ const fn tool(kind: ToolKind, programs: &'static str, subcommands: &'static str)
         no_verdict_with: "",
         valued: "",
         recipe_files: "",
+        hosts_in: "",
+        needs: "",
         endings: "",
         shows_rules_with: "",
         full_report_with: "",
@@ -91,7 +97,7 @@ const JEST: Tool = Tool {
 const CARGO_TEST: Tool = Tool {
     valued: "-p -F -j -E --package --exclude --features --test --bin --example --target \
         --profile --manifest-path --skip --test-threads --partition --color",
-    ..tool(TestRunner, "cargo cross", "test")
+    ..tool(TestRunner, "cargo cross", "test").needing("Cargo")
 };
 
 /// The first row that fits a command is its tool.
@@ -116,7 +122,7 @@ static TOOLS: &[Tool] = &[
         valued: "-e -c -f -m -x --conf --root --workdir --installpkg --override --result-json",
         ..tool(TestRunner, "tox", "")
     },
-    Tool { recipe_files: "noxfile.py", ..tool(TestRunner, "nox", "") },
+    Tool { recipe_files: "noxfile.py", ..tool(TestRunner, "nox", "").needing("noxfile") },
     tool(TestRunner, "nose2 nosetests doctest behave", ""),
     tool(TestRunner, "manage.py django-admin setup.py hatch", "test"),
     tool(TypeChecker, "mypy pyright basedpyright pytype", "").on("py"),
@@ -145,21 +151,24 @@ static TOOLS: &[Tool] = &[
     Tool { only_with: "--test", ..tool(TestRunner, "node tsx", "") },
     Tool { only_with: "--single-run", ..tool(TestRunner, "karma", "") },
     Tool { recipe_files: "package.json", ..tool(TestRunner, "npm yarn pnpm bun", "test t") },
-    tool(TestRunner, "deno playwright react-scripts", "test"),
+    tool(TestRunner, "deno playwright react-scripts detox", "test"),
     tool(TestRunner, "ng next vue-cli-service", "test e2e"),
     tool(TestRunner, "cypress", "run"),
     Tool {
         checks_with: "--noEmit",
         no_verdict_with: "-w",
-        ..tool(TypeChecker, "tsc vue-tsc tsgo", "").on(SCRIPTS)
+        ..tool(TypeChecker, "tsc vue-tsc tsgo", "").on(SCRIPTS).needing("tsconfig jsconfig")
     },
     tool(TypeChecker, "svelte-check", ""),
     tool(TypeChecker, "deno", "check").on(TYPED_SCRIPTS),
     tool(TypeChecker, "astro", "check"),
-    Tool { shows_rules_with: "--print-config", ..tool(Linter, "eslint", "").on(SCRIPTS) },
+    Tool {
+        shows_rules_with: "--print-config",
+        ..tool(Linter, "eslint", "").on(SCRIPTS).needing("eslint eslintrc")
+    },
     tool(Linter, "tslint oxlint jshint xo standard", "").on(SCRIPTS),
     tool(Linter, "stylelint", "").on("css scss less"),
-    tool(Linter, "knip publint", ""),
+    tool(Linter, "knip publint depcheck bundlesize size-limit markdown-link-check", ""),
     tool(Linter, "deno ng next vue-cli-service", "lint").on(SCRIPTS),
     tool(Linter, "biome", "check lint ci").on(SCRIPTS),
     Tool {
@@ -168,7 +177,8 @@ static TOOLS: &[Tool] = &[
             .on("ts tsx mts cts js mjs cjs jsx css scss less md yml yaml json")
     },
     formatter("deno", "fmt", "--check").on(SCRIPTS),
-    tool(Auditor, "npm yarn pnpm bun composer", "audit"),
+    tool(Auditor, "npm yarn pnpm bun", "audit").needing("package"),
+    tool(Auditor, "composer", "audit"),
     tool(Auditor, "audit-ci", ""),
     // Rust
     CARGO_TEST.reporting("--no-fail-fast", "-q --quiet"),
@@ -193,7 +203,10 @@ static TOOLS: &[Tool] = &[
     Tool { no_verdict_with: "-c -i", ..tool(Linter, "go", "vet").on("go") },
     tool(Linter, "staticcheck errcheck gosec", "").on("go"),
     tool(Linter, "golint revive", "").on("go").failing("-set_exit_status --set_exit_status"),
-    tool(Linter, "golangci-lint", "run").on("go"),
+    Tool {
+        hosts_in: ".golangci.yml .golangci.yaml .golangci.toml",
+        ..tool(Linter, "golangci-lint", "run").on("go")
+    },
     Tool { acts_with: "-l -w", ..formatter("gofmt gofumpt", "", "-d").on("go") },
     Tool { acts_with: "-l -w", ..formatter("goimports", "", "").on("go") },
     formatter("go", "fmt", "").on("go"),
@@ -220,6 +233,7 @@ static TOOLS: &[Tool] = &[
     tool(TestRunner, "bats shellspec prove busted", ""),
     tool(TestRunner, "swift bazel bazelisk meson stack cabal zig forge lein", "test"),
     tool(TestRunner, "dart flutter mix", "test"),
+    tool(TestRunner, "crystal", "spec"),
     tool(TestRunner, "dotnet", "test vstest"),
     Tool { only_with: "test test-without-building", ..tool(TestRunner, "xcodebuild", "") },
     tool(TypeChecker, "mix", "dialyzer"),
@@ -255,7 +269,7 @@ static TOOLS: &[Tool] = &[
     tool(Auditor, "trivy", "fs image config repo").failing("--exit-code"),
     Tool {
         recipe_files: ".pre-commit-config.yaml .pre-commit-config.yml",
-        ..tool(OtherCheck, "pre-commit prek", "run")
+        ..tool(OtherCheck, "pre-commit prek", "run").needing("pre-commit-config")
     },
     Tool {
         recipe_files: "lefthook.yml lefthook.yaml .lefthook.yml",
@@ -275,13 +289,19 @@ static TOOLS: &[Tool] = &[
     },
     Tool { recipe_files: "Taskfile.yml Taskfile.yaml", ..tool(TaskRunner, "task", "") },
     Tool { recipe_files: "Rakefile", ..tool(TaskRunner, "rake", "") },
-    tool(TaskRunner, "ninja mage invoke inv gradle gradlew mvn mvnw sbt ant", ""),
+    tool(TaskRunner, "gradle gradlew", "").needing("gradle"),
+    tool(TaskRunner, "mvn mvnw", "").needing("pom"),
+    tool(TaskRunner, "ninja mage invoke inv sbt ant", ""),
     tool(TaskRunner, "turbo nx lerna gulp grunt run-s run-p npm-run-all", ""),
 ];
 
 impl Tool {
     const fn on(self, endings: &'static str) -> Self {
         Self { endings, ..self }
+    }
+
+    const fn needing(self, needs: &'static str) -> Self {
+        Self { needs, ..self }
     }
 
     const fn failing(self, fails_with: &'static str) -> Self {

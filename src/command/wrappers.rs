@@ -25,7 +25,7 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper {
         programs: "exec time nice ionice nohup stdbuf unbuffer xvfb-run npx pnpx bunx uvx \
             cross-env dotenv env-cmd nyc c8 xargs valgrind setsid catchsegv corepack call chronic \
-            dbus-run-session eatmydata",
+            dbus-run-session eatmydata nbqa",
         valued: "-n -P -I -L -p -s -e",
         ..PLAIN
     },
@@ -121,7 +121,7 @@ fn wrapped<'l, 'w>(program: &str, rest: Words<'l, 'w>) -> Option<Words<'l, 'w>> 
         }
         "python" | "pypy" | "py" | "node" | "tsx" | "ts-node" | "ruby" | "perl" | "php"
         | "pwsh" => {
-            let script = skip_options(rest, "-W -X -r -I");
+            let script = skip_options(rest, "-W -X -r -I --tsconfig");
             let runs_no_file = |option: &&str| is_in("-c -e -p --test --check --eval -l", option);
             (!rest[..rest.len() - script.len()].iter().any(runs_no_file)).then_some(script)
         }

@@ -30,19 +30,8 @@ pub fn is_no_gate(name: &str) -> bool {
 }
 
 /// Whether a name says that its check is expected to fail at times.
-pub fn is_advisory(name: &str) -> bool {
-    const WORDS: &str = "experimental nightly canary beta unstable flaky optional quarantine \
-        quarantined allowed";
-    has_word(name, WORDS) || says_advisory(name)
-}
-
-/// The same for a sentence, in which a word such as "optional" may be about anything.
-pub fn says_advisory(text: &str) -> bool {
-    let in_one = text.to_lowercase().replace(['-', '_'], " ");
-    has_word(text, "advisory informational nonblocking")
-        || ["non blocking", "not blocking", "allow fail", "allowed to fail", "may fail"]
-            .iter()
-            .any(|it| in_one.contains(it))
+pub fn is_experimental(name: &str) -> bool {
+    has_word(name, "experimental nightly canary beta unstable flaky quarantine quarantined")
 }
 
 /// Whether a step, target or script is named for what it makes of a run, as "Coverage" and

@@ -1,7 +1,5 @@
 //! Which tests a project has, going by the names of its files.
 
-use std::collections::HashSet;
-
 use super::files::File;
 use super::kind::FileKind;
 use super::program::{Language, Role};
@@ -12,8 +10,6 @@ pub struct Suites<'a> {
     pub paths: &'a [String],
     pub python_files: usize,
     pub has_javascript: bool,
-    /// Each file and folder name on the way to any Python file.
-    python_names: HashSet<&'a str>,
 }
 
 impl<'a> Suites<'a> {
@@ -22,22 +18,12 @@ impl<'a> Suites<'a> {
         for file in files {
             match file.kind {
                 FileKind::Program(Language::Python, role) => {
-                    suites.python_files += usize::from(role == Role::Test);
-                    suites.python_names.extend(file.name.split('/'));
+                    suites.python_files += usize::from(role == Role::Test)
                 }
                 FileKind::Program(_, Role::Test | Role::MaybeTest) => suites.has_javascript = true,
                 _ => {}
             }
         }
         suites
-    }
-
-    /// Whether the project has Python tests, and none can lie at this operand of pytest.
-    pub fn lacks(&self, operand: &str) -> bool {
-        let path = operand.split("::").next().unwrap_or_default();
-        let is_missing = |name: &str| {
-            !name.contains(['$', '*', '{']) && name != ".." && !self.python_names.contains(name)
-        };
-        self.python_files > 0 && path.contains('/') && path.split('/').any(is_missing)
     }
 }

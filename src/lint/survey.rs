@@ -81,7 +81,8 @@ impl Surveyor<'_> {
         let has_broken_ci = asks_ci && reach.is_none() && survey.files.iter().any(is_broken);
         let suites = Suites::among(&listing.files, if asks_ci { &listing.names } else { &[] });
         let is_unmet = |name: &str, premise| match premise {
-            Premise::HasNoTests => suites.has_javascript,
+            // Where CI runs it, there are tests and they run, or there are none to lose.
+            Premise::HasNoTests => suites.has_javascript || reach.is_some(),
             // With no CI to ask, a suite of several files is taken to be run by its runner.
             Premise::IsStarted if asks_ci && reach.is_none() => {
                 suites.python_files > 1 && project.runs.is_run_as_check(name).is_none()
@@ -268,22 +269,34 @@ fn weigh_doubts(
     let unreadable = survey.files.iter().filter(|it| matches!(it.1, FileResult::Unreadable(_)));
     let unreadable: Vec<_> = unreadable.map(|(name, _)| name.clone()).collect();
     let (mut lapses, mut items) = (Vec::new(), Vec::new());
+    let mut refused = BTreeMap::new();
     for (name, outcome) in &mut survey.files {
         let FileResult::Read { findings, .. } = outcome else { continue };
         for found in findings.iter_mut().filter(|it| it.item.status == Status::Failed) {
-            if let Some(lapse) = found.lapse {
+            let start =
+                found.way.split(" › ").next().and_then(|it| project.workflows.get_key_value(it));
+            let start = start.filter(|_| found.item.rule.as_deref() != Some(NEVER_RUN.id));
+            if let Some((path, workflow)) = start
+                && *refused.entry(path).or_insert_with(|| workflow.is_refused())
+            {
+                put_in_doubt(&mut found.item, &format!("but GitHub refuses {path} as invalid"));
+            } else if let Some(lapse) = found.lapse {
                 lapses.push((name.as_str(), lapse));
                 items.push(&mut found.item);
             }
         }
     }
-    let doubts = doubt::about(&lapses, files, &unreadable, project, suites, reach);
+    let doubts = doubt::about(&lapses, files, &unreadable, project, suites.paths, reach);
     for (item, doubt) in items.into_iter().zip(doubts) {
         if let Some(doubt) = doubt {
-            item.detail = item.detail.take().map(|it| format!("{it}; {doubt}").into());
-            set_aside(item, Status::Suspect);
+            put_in_doubt(item, &doubt);
         }
     }
+}
+
+fn put_in_doubt(item: &mut Item, doubt: &str) {
+    item.detail = item.detail.take().map(|it| format!("{it}; {doubt}").into());
+    set_aside(item, Status::Suspect);
 }
 
 /// Makes it an item that is listed in one line.

@@ -1,6 +1,6 @@
 //! GitHub workflows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::host::Host;
@@ -13,7 +13,8 @@ use super::yaml::{self, entries, is_yaml, items, one_or_many, span_of, strings, 
 use crate::input::yaml::{Node, Repeats};
 use crate::report::Untrusted;
 use crate::syntax::Text;
-use crate::syntax::expression::Expression;
+use crate::syntax::expression::{Expression, embedded};
+use crate::syntax::name::is_in;
 
 pub static HOST: Host = Host {
     name: "GitHub workflow",
@@ -41,6 +42,27 @@ fn read(file: Text<'_, '_>) -> Result<Option<Workflow>, Untrusted> {
 }
 
 impl Workflow {
+    /// Whether GitHub refuses the whole file, so that none of its jobs starts.
+    pub fn is_refused(&self) -> bool {
+        let keys: HashSet<_> = self.jobs.iter().map(Job::key).collect();
+        let reads = |condition: &Option<Condition>, contexts| {
+            let mut paths = condition.iter().flat_map(|it| it.expression.contexts());
+            paths.any(|it| it.split('.').next().is_some_and(|it| is_in(contexts, it)))
+        };
+        // An expression has only single quotes.
+        let has_quote = |code: &str| code.split('\'').step_by(2).any(|it| it.contains('"'));
+        let is_refused = |step: &Step| {
+            reads(&step.condition, "secrets") || step.lines().flat_map(embedded).any(has_quote)
+        };
+        !self.events.is_empty()
+            && self.jobs.iter().any(|job| {
+                job.is_malformed
+                    || reads(&job.condition, "secrets env matrix")
+                    || job.needs.iter().any(|it| !keys.contains(it))
+                    || job.steps.iter().any(is_refused)
+            })
+    }
+
     /// A file from GitHub itself, which is the judge of whether it is a valid workflow.
     pub fn of_github(name: &str, text: &str) -> Result<Self, Untrusted> {
         let documents = yaml::parse(Text { name, text }, Repeats::Keep)?;
@@ -55,6 +77,7 @@ fn workflow(root: &Node) -> Workflow {
         id: id.text().unwrap_or_default().to_owned(),
         span: id.range(),
         legs: matrix::legs(node),
+        is_malformed: is_malformed(node),
         calls: node.get("uses").map(|uses| Action::named(uses, node.get("with"))),
         ..job(node, root)
     });
@@ -64,6 +87,19 @@ fn workflow(root: &Node) -> Workflow {
     let inputs = call.map(defaults).unwrap_or_default();
     let is_scheduled = root.get("on").is_some_and(|on| !items(on, "schedule").is_empty());
     Workflow { events, triggers, is_scheduled, jobs, inputs, ..Workflow::default() }
+}
+
+fn is_malformed(job: &Node) -> bool {
+    let containers = entries(job, "services").iter().map(|it| &it.1).chain(job.get("container"));
+    // These are filled in before there is an environment.
+    let images = containers.map(|it| text(it, "image"));
+    let early = images.chain([text(job, "name"), text(job, "runs-on")]);
+    let is_mixed = |step: &Node| {
+        step.get("uses").is_some()
+            && ["run", "shell", "working-directory"].iter().any(|it| step.get(it).is_some())
+    };
+    early.flat_map(embedded).any(|it| it.trim_start().starts_with("env."))
+        || items(job, "steps").iter().any(is_mixed)
 }
 
 fn trigger(root: &Node, event: &str) -> Option<Trigger> {

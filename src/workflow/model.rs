@@ -73,6 +73,8 @@ pub struct Job {
     pub deploys: bool,
     /// The labels of the machine that it asks for.
     pub machine: String,
+    /// Whether it has a key or a context where the host allows none.
+    pub is_malformed: bool,
     pub start: Start,
     /// The legs of its matrix, if they are all known. With no matrix, it has one that is empty.
     pub legs: Option<Vec<Leg>>,

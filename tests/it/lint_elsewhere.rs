@@ -82,6 +82,7 @@ fn a_step_that_loses_a_status_only_on_windows() {
     lint("windows-latest", "mypy .\npip list").item(&item, "failed");
     lint(both, "pytest\npip list").item(&item, "failed");
     lint(both, "pytest\npytest\npip list").item(&item, "failed");
+    lint(both, "pytest\npip list\npytest").item(&item, "suspect");
     lint(both, "pytest\nif [ -f a ]; then\npip list\nfi").item(CI, "passed");
     lint(both, "export A=1\npytest\npip list").item(CI, "passed");
     lint(both, "python -c \"\npytest\nprint(1)\n\"").item(CI, "passed");
@@ -187,6 +188,11 @@ fn a_check_that_another_command_runs_along_the_way() {
             ("npm run build", "npx tsc --noEmit || true", "suspect"),
             ("npm run build || true", "npx tsc --noEmit || true", "failed"),
             ("npm run pack", "npx tsc --noEmit || true", "failed"),
+            (
+                "dotnet format App.sln --check",
+                "dotnet format api/a.csproj --check || true",
+                "suspect",
+            ),
             ("npx next build", "npx eslint . || true", "suspect"),
             ("golangci-lint run", "go vet ./... || true", "suspect"),
             ("./gradlew detekt test", "gradle :app:testDebugUnitTest || true", "suspect"),
@@ -321,12 +327,22 @@ fn an_action_of_the_project_is_a_check_by_its_name() {
 }
 
 #[test]
-fn a_comment_above_the_command_or_the_job_may_call_it_advisory() {
-    let step = "name: Types\n        # STEP\n        run: mypy .\n        continue-on-error: true";
-    let text = workflow(&[step]).replace("- run: ", "- ").replace("  main:", "  # JOB\n  main:");
-    for (place, wanted) in [("STEP", "suspect"), ("JOB", "suspect"), ("nowhere", "failed")] {
-        let project = Project::new().file(CI, text.replace(place, "informational"));
-        project.judge("lint").item(&format!("{CI}:10:continue-on-error"), wanted);
+fn an_action_of_the_project_enforces_only_the_suite_that_it_is_given() {
+    for (suite, wanted) in [("smoke", "failed"), ("pixels", "suspect")] {
+        let step = |suite, more| format!("{{uses: ./ui-tests, with: {{suite: {suite}}}{more}}}");
+        let steps = [step("pixels", ", continue-on-error: true"), step(suite, "")];
+        let project =
+            Project::new().file(CI, workflow(&[&steps[0], &steps[1]]).replace("- run:", "-"));
+        project.judge("lint").item(&format!("{CI}:6:continue-on-error"), wanted);
+    }
+}
+
+#[test]
+fn a_check_that_is_only_dispatched_enforces_nothing_for_a_push() {
+    let project = Project::new().file(CI, workflow(&["mypy . || true"]));
+    for (event, wanted) in [("workflow_dispatch", "failed"), ("pull_request", "suspect")] {
+        project.write(OTHER, workflow(&["mypy ."]).replace("push", event));
+        project.judge("lint").item(&format!("{CI}:6:forced-success"), wanted);
     }
 }
 

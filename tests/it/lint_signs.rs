@@ -13,39 +13,27 @@ fn first_step(project: &Project, rule: &str, cases: &[(&str, &str)]) {
     }
 }
 
+/// With enough files of source that what it lacks counts.
+fn whole() -> Project {
+    (0..20).fold(Project::new(), |it, at| it.file(&format!("src/{at}.js"), ""))
+}
+
 #[test]
-fn a_step_that_is_openly_advisory() {
+fn to_call_a_check_advisory_excuses_nothing() {
     let project = Project::new();
     first_step(
         &project,
         "forced-success",
         &[
-            ("{name: Types (advisory), run: mypy . || true}", "suspect"),
-            ("{name: Types, run: mypy . || true}", "failed"),
-            ("run: tox || echo '::warning::it failed'", "suspect"),
-            ("run: tox || echo 'it failed, non-blocking'", "suspect"),
-            ("run: tox || echo 'it failed'", "failed"),
+            ("{name: Types (advisory), run: mypy . || true}", "failed"),
+            ("run: tox || echo '::warning::it failed, non-blocking'", "failed"),
+            ("run: tox || true # truegreen: allow forced-success -- advisory", "allowed"),
         ],
     );
-    first_step(
-        &project,
-        "continue-on-error",
-        &[
-            ("{run: mypy ., continue-on-error: true} # informational", "suspect"),
-            ("{run: mypy ., continue-on-error: true} # for now", "failed"),
-            ("{run: mypy ., continue-on-error: true} # needs the optional stubs", "failed"),
-        ],
-    );
-    first_step(&project, "pipe-status", &[("{name: Nightly, run: tox | tee log}", "failed")]);
-}
-
-#[test]
-fn a_setting_that_allows_failure_is_no_remark() {
-    for (comment, wanted) in [("", "failed"), (" # advisory", "suspect")] {
-        let job = format!("unit:\n  script: [tox]\n  allow_failure: true{comment}\n");
-        let project = Project::new().file(".gitlab-ci.yml", job);
-        project.judge("lint").item(".gitlab-ci.yml:3:continue-on-error", wanted);
-    }
+    let step = "{name: Optional types, run: mypy ., continue-on-error: true} # informational";
+    first_step(&project, "continue-on-error", &[(step, "failed")]);
+    project.write(CI, workflow(&[step]).replace("- run:", "-").replace("Optional", "Nightly"));
+    project.judge("lint").item(CI, "passed");
 }
 
 #[test]
@@ -66,25 +54,17 @@ fn a_run_whose_result_goes_into_a_report() {
         &project,
         "forced-success",
         &[
-            ("run: echo Audit >> notes.md; npm audit || true", "suspect"),
-            ("run: echo a=1 >> $GITHUB_ENV; npm audit || true", "failed"),
-            ("run: npm audit || true\nrun: npm audit --json > a.json || true", "suspect"),
-            ("run: npm audit || true\nrun: bandit . > a.json || true", "failed"),
+            ("run: echo Audit >> notes.md; npm audit || true", "failed"),
+            ("run: npm audit || true\nrun: npm audit --json > a.json || true", "failed"),
+            ("run: npm audit --json > a.json || true", "suspect"),
             ("run: mypy . --html-report out || true", "suspect"),
             ("run: ruff check . || true\nrun: git commit -am tidy", "suspect"),
             ("run: pytest > out.txt || true\nrun: cat out.txt >> $GITHUB_STEP_SUMMARY", "failed"),
-            ("run: pytest > out.txt || true\nrun: cat out.txt\nrun: jest", "suspect"),
-            ("run: pytest || true; echo Done >> $GITHUB_STEP_SUMMARY", "failed"),
-            ("run: pytest > out.txt || true\nrun: cat other.txt\nrun: jest", "failed"),
-        ],
-    );
-    let lenient = "{id: a, run: mypy ., continue-on-error: true}";
-    first_step(
-        &project,
-        "continue-on-error",
-        &[
-            (&format!("{lenient}\nrun: echo ${{{{ steps.a.outcome }}}}"), "suspect"),
-            (&format!("{lenient}\nrun: echo done"), "failed"),
+            ("run: pytest > out.txt || true; echo log=out.txt >> $GITHUB_OUTPUT", "suspect"),
+            ("run: pytest --junitxml=a.xml || true\nrun: python -c 'judge()'", "suspect"),
+            ("run: pytest || true\nrun: python -c 'import app'", "failed"),
+            ("run: pytest || true\n{if: steps.count.outputs.bad, run: exit 1}", "suspect"),
+            ("run: pytest || true\n{if: steps.count.outputs.bad, run: echo}", "failed"),
         ],
     );
 }
@@ -95,7 +75,7 @@ fn a_check_that_a_later_step_or_a_hook_enforces() {
         &Project::new().file(".pre-commit-config.yaml", "repos: [{hooks: [id: mypy]}]\n"),
         "forced-success",
         &[
-            ("run: npm audit || true\nrun: cd api && npm audit api", "suspect"),
+            ("run: npm audit || true\nrun: npm audit --omit dev", "suspect"),
             ("run: npm audit || true\nrun: cd api && npm test", "failed"),
             ("run: pytest --junitxml=a.xml || true\nrun: test -f a.whl || exit 1", "failed"),
             ("run: pytest --junitxml=a.xml || true\nrun: ./count", "failed"),
@@ -108,7 +88,7 @@ fn a_check_that_a_later_step_or_a_hook_enforces() {
 
 #[test]
 fn a_command_that_has_no_failure_to_lose() {
-    let project = Project::new().file("tests/unit/test_a.py", "def test_a():\n    assert f()\n");
+    let project = whole().file("tests/unit/test_a.py", "def test_a():\n    assert f()\n");
     first_step(
         &project,
         "forced-success",
@@ -159,27 +139,202 @@ fn a_file_of_tests_that_nothing_starts_as_a_script() {
 #[test]
 fn a_suite_that_may_be_empty_and_is_not() {
     let (project, step) = (Project::new(), "run: jest --passWithNoTests");
-    first_step(&project, "empty-passes", &[(step, "failed")]);
-    project.write("a.test.js", "test('a', () => expect(f()).toBe(1))\n");
     first_step(&project, "empty-passes", &[(step, "suspect")]);
+    let project = Project::new().file("test.sh", "jest --passWithNoTests\n");
+    project.judge("lint").item("test.sh:1:empty-passes", "failed");
+    project.write("a.test.js", "test('a', () => expect(f()).toBe(1))\n");
+    project.judge("lint").item("test.sh:1:empty-passes", "suspect");
 }
 
 #[test]
 fn a_value_in_a_program_that_need_be_no_verdict() {
-    let prose = "function kind(text) { if (text.includes('PASS')) return 'pass' }\n";
-    let default = |value| format!("sys.exit(row.get('verdict', {value}) in BAD)\n");
+    let prose = |end| format!("function ok(text) {{ return text.includes('PASS') }}; {end}\n");
+    let caught = |end| {
+        format!("function ok() {{ try {{ return read() }} catch {{ return true }} }}; {end}\n")
+    };
+    let (shows, judges) = ("console.log(ok(a)); process.exit(code)", "if (!ok(a)) process.exit(1)");
+    let default = |end| format!("verdict = row.get('verdict', 'approve'); {end}(verdict in BAD)\n");
     let limit = |entry| {
         format!("const all = JSON.parse(a), max = {entry}; if (size > max.js) process.exit(1)\n")
     };
     for (file, code, rule, wanted) in [
-        ("paint.js", prose.into(), "prose-verdict", "suspect"),
-        ("verify.js", prose.into(), "prose-verdict", "failed"),
-        ("verify.py", default("True"), "default-approve", "suspect"),
-        ("verify.py", default("'approve'"), "default-approve", "failed"),
+        ("verify.js", prose(shows), "prose-verdict", "suspect"),
+        ("verify.js", prose(judges), "prose-verdict", "failed"),
+        ("verify.js", caught(shows), "swallowed-error", "suspect"),
+        ("verify.js", caught(judges), "swallowed-error", "failed"),
+        ("verify.py", default("print"), "default-approve", "suspect"),
+        ("verify.py", default("sys.exit"), "default-approve", "failed"),
+        (
+            "verify.js",
+            limit("all.web").replace("process.exit(1)", "kept.push(a)"),
+            "missing-ceiling",
+            "suspect",
+        ),
         ("verify.js", limit("all.web ?? { js: 9 }"), "missing-ceiling", "suspect"),
         ("verify.js", limit("all.web"), "missing-ceiling", "failed"),
     ] {
         let project = Project::new().file(file, code);
         statuses(&project, &format!("{file}:1:{rule}"), &[(&format!("./{file}"), wanted)]);
+    }
+}
+
+#[test]
+fn a_check_that_lacks_its_subject_or_its_task() {
+    let project = whole().file("pom.xml", "<plugin>enforcer</plugin>").file("api/a.test.js", "");
+    let project = project.file("package.json", r#"{"scripts": {"lint": "eslint ."}}"#);
+    first_step(
+        &project,
+        "forced-success",
+        &[
+            ("run: mvn spotless:check || true", "suspect"),
+            ("run: mvn enforcer:check || true", "failed"),
+            ("run: cd src && npx jest || true", "suspect"),
+            ("run: cd api && npx jest || true", "failed"),
+            ("run: pytest || true", "suspect"),
+            ("run: npx prettier --check lib/ || true", "suspect"),
+            ("run: npx prettier --check src/ || true", "failed"),
+            ("run: npm run lint || true", "suspect"),
+        ],
+    );
+}
+
+#[test]
+fn a_check_after_an_install_that_must_fail() {
+    let project = whole().file("package.json", "{}");
+    let item = format!("{CI}:7:forced-success");
+    for (install, file) in [("npm ci", "package-lock.json"), ("pip install -r a.txt", "a.txt")] {
+        project.write(CI, workflow(&[install, "npm audit || true"]));
+        project.judge("lint").item(&item, "suspect");
+        project.write(file, "{}");
+        project.judge("lint").item(&item, "failed");
+    }
+}
+
+#[test]
+fn a_script_is_a_check_if_it_can_refuse() {
+    let project = Project::new()
+        .file(
+            "package.json",
+            r#"{"scripts": {"test:a": "node test-a.js", "test:b": "node test-b.js"}}"#,
+        )
+        .file("test-a.js", "console.log(size())\n")
+        .file("test-b.js", "if (size() > 9) process.exit(1)\n");
+    first_step(
+        &project,
+        "forced-success",
+        &[
+            ("run: npm run test:a || true", "suspect"),
+            ("run: npm run test:b || true", "failed"),
+            ("{name: Size test, run: node test-a.js || true}", "suspect"),
+            ("{name: Size test, run: node test-b.js || true}", "failed"),
+            ("{name: Warm the cache, run: node test-b.js || true}", "suspect"),
+            ("run: nbqa flake8 . || true\nrun: flake8 src", "failed"),
+            ("run: mypy . --junit-xml=a.xml || true", "failed"),
+        ],
+    );
+    first_step(
+        &project,
+        "pipe-status",
+        &[
+            ("{name: Seed & reset, run: node test-b.js | tee log}", "suspect"),
+            ("{name: Sizes, run: node test-b.js | tee log}", "failed"),
+        ],
+    );
+}
+
+#[test]
+fn a_check_that_is_written_out_in_its_step() {
+    for (name, code, failed) in [
+        ("Check the headers", "grep -q SPDX a.c || exit 1", 1),
+        ("Check the client", "make client; git diff --exit-code", 1),
+        ("Check the headers", "grep -c SPDX a.c", 0),
+        ("Wake the server", "./wake || exit 1", 0),
+    ] {
+        let step = format!("{{name: {name}, run: {code}, continue-on-error: true}}");
+        let project = Project::new().file(CI, workflow(&[&step]).replace("- run:", "-"));
+        project.truegreen("lint").exits(failed);
+    }
+}
+
+#[test]
+fn a_whole_job_that_may_fail() {
+    for (other, failed) in [
+        ("{steps: [run: make docs]}", 1),
+        ("{needs: a, steps: [run: mypy .]}", 1),
+        ("{steps: [run: mypy .]}", 0),
+        ("{needs: a, steps: [run: tox]}", 0),
+    ] {
+        let job = "{continue-on-error: true, steps: [run: tox]}";
+        let text = format!("on: push\njobs:\n  a: {job}\n  b: {other}\n");
+        Project::new().file(CI, text).truegreen("lint").exits(failed);
+    }
+}
+
+#[test]
+fn a_workflow_that_github_refuses_runs_nothing() {
+    for (job, wanted) in [
+        ("needs: gone, steps: [run: ls]", "suspect"),
+        ("needs: main, steps: [run: ls]", "failed"),
+        ("steps: [{if: secrets.A, run: ls}]", "suspect"),
+        ("steps: [{if: env.A, run: ls}]", "failed"),
+        ("if: env.A, steps: [run: ls]", "suspect"),
+        ("services: {db: {image: '${{ env.A }}'}}, steps: [run: ls]", "suspect"),
+        ("services: {db: {image: '${{ vars.A }}'}}, steps: [run: ls]", "failed"),
+        ("steps: [{uses: a/b@v1, working-directory: c}]", "suspect"),
+        (r#"steps: [run: 'echo ${{ vars.A || "b" }}']"#, "suspect"),
+        (r#"steps: [run: 'echo "${{ vars.A }}"']"#, "failed"),
+    ] {
+        let text = workflow(&["tox || true"]) + &format!("  b: {{{job}}}\n");
+        Project::new().file(CI, text).judge("lint").item(&format!("{CI}:6:forced-success"), wanted);
+    }
+}
+
+#[test]
+fn a_slip_that_a_later_line_makes_good() {
+    for (code, failed) in [
+        ("cd a && pytest && cd ..\ncd b && pytest", 0),
+        ("cd a && pytest && cd ..\nls", 1),
+        ("! grep app/db/ src\n! grep app/ src", 0),
+        ("! grep app/db/ src\n! grep lib/ src", 1),
+    ] {
+        Project::new().file("a.sh", format!("set -e\n{code}\n")).truegreen("lint").exits(failed);
+    }
+    for (more, wanted) in [("&& [ -n \"$out\" ]", "suspect"), ("", "failed")] {
+        let code =
+            format!("f() {{ local out=$(curl -f host); [ $? = 0 ] {more} || exit 1; }}\nf\n");
+        Project::new().file("test.sh", code).judge("lint").item("test.sh:1:stale-status", wanted);
+    }
+}
+
+#[test]
+fn hooks_that_are_started_from_a_folder() {
+    let project = Project::new().file(".pre-commit-config.yaml", "repos: [{hooks: [id: mypy]}]\n");
+    first_step(
+        &project.file("api/a.py", ""),
+        "forced-success",
+        &[
+            ("run: mypy . || true\nrun: cd api && pre-commit run -a", "suspect"),
+            ("run: pylint api || true\nrun: cd api && pre-commit run -a", "failed"),
+        ],
+    );
+}
+
+#[test]
+fn a_final_job_need_not_judge_one_that_cannot_fail_or_only_starts_it() {
+    let (strict, lenient) = ("run: mypy .", "{run: mypy ., continue-on-error: true}");
+    for (step, condition, failed) in [
+        (strict, "always()", 1),
+        (lenient, "always()", 0),
+        (strict, "always() && needs.b.outputs.go", 0),
+    ] {
+        let judge = "test ${{ needs.a.result }} = success";
+        let last = format!("ok: {{needs: [a, b], if: '{condition}', steps: [run: '{judge}']}}");
+        let jobs = format!("  {last}\n  a: {{steps: [run: tox]}}\n  b: {{steps: [{step}]}}\n");
+        let project = Project::new().file(CI, format!("on: pull_request\njobs:\n{jobs}"));
+        let report = project.judge("lint").report;
+        let items = report["items"].as_array().unwrap().iter();
+        let found =
+            items.filter(|it| it["rule"] == "gate-ignores-result" && it["status"] == "failed");
+        assert_eq!(found.count(), failed, "{report:#}");
     }
 }

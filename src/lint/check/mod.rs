@@ -83,7 +83,8 @@ impl Invocation<'_> {
                 .find(|it| names::is_check(it) || (is_make && names::is_kind_of_test(it)))?;
             Some(Check::known(format!("{} {target}", self.program)))
         } else if self.is_script && !self.path.contains('/') {
-            let is_check = names::is_check(self.path) && !Tool::is_known(&self.program);
+            let is_check = (names::is_check(self.path) || self.has("--check"))
+                && !Tool::is_known(&self.program);
             is_check.then(|| Check::known(self.path.to_owned()))
         } else {
             self.check_by_file_name().filter(|_| !Tool::is_known(&self.program))
@@ -253,6 +254,7 @@ mod tests {
             "command -v pytest",
             "playwright install",
             "mvn install -DskipTests",
+            "mvn install -D skipTests",
             "./gradlew build -x test",
             "jest --watch",
             "rails test:prepare",

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::dead::is_in_dead_branch;
-use super::signs::Signs;
+use super::needs::Tree;
 use super::subject::{Package, PackageScript, Subject, is_of_tests};
 use super::tools::also_runs;
+use crate::command::programs::is_interpreter;
 use crate::command::{Tool, ToolKind};
 use crate::lint::check::Basis;
-use crate::lint::check::names::{leads_with_check, mentions_check, runs_tests};
+use crate::lint::check::names::{is_check, is_chore, leads_with_check, mentions_check, runs_tests};
 use crate::lint::flow::{Call, Cause, Output, StatusUse};
 use crate::lint::host::ci::{TracedJob, TracedStep};
 use crate::lint::host::{self, Facts};
@@ -22,7 +23,7 @@ use crate::process::{cores, in_parallel};
 use crate::syntax::expression::Function;
 use crate::syntax::name::{has_word, is_in};
 use crate::syntax::path::{self, file_name, joined_path};
-use crate::workflow::Work;
+use crate::workflow::{Condition, Work};
 
 /// The most runs that are looked at below one script or target.
 const MOST_WITHIN: usize = 32;
@@ -33,14 +34,21 @@ const MOST_OTHERS: usize = 8;
 
 pub struct Run<'a> {
     pub file: &'a str,
-    /// Which job, recipe or script of that file has it.
-    pub routine: usize,
     pub call: Call,
-    pub signs: Signs,
     /// From the top of the project, as far as its own file tells.
     pub folder: String,
     /// Whether its failure fails its job, recipe or script.
     pub is_strict: bool,
+    /// Whether its step or job may fail, so that nobody waits for its status.
+    pub is_let_fail: bool,
+    /// Whether an `if` runs it in silence, to see if it can be run.
+    pub is_probe: bool,
+    /// Whether its step hands something to the later ones.
+    pub gives_outputs: bool,
+    /// Whether a later step fails on the output of another, or a later job on what it fetches.
+    pub is_judged_later: bool,
+    /// Whether inline code that may fail the job comes after it.
+    pub precedes_code: bool,
     /// Whether the name of its step, job, target or file says so.
     pub is_for_a_report: bool,
     /// Nothing, outside a CI file.
@@ -49,10 +57,10 @@ pub struct Run<'a> {
     pub is_listing_action: bool,
     /// Whether only the Windows legs of its matrix lose its status.
     pub is_kept_on_other_legs: bool,
-    /// Whether its folder is missing, or its branch is not taken.
+    /// Whether its folder is missing, its branch is not taken, or its job has failed before it.
     pub is_dead: bool,
     /// Whether `folder` is certain.
-    is_placed: bool,
+    pub is_placed: bool,
     is_in_script: bool,
     /// How many commands around it are no checks.
     others: usize,
@@ -61,13 +69,19 @@ pub struct Run<'a> {
 #[derive(Clone, Copy)]
 pub struct InJob {
     system: Option<&'static str>,
-    is_for_pull_requests: bool,
-    /// Whether its triggers are known, and a pull request is not among them.
-    is_late: bool,
-    /// Whether a job that needs it fetches artifacts, and may fail on them.
-    pub is_judged_later: bool,
+    /// The first of these that starts it, where that is known.
+    start: Option<Start>,
+    /// Whether it commits what the tools have done.
+    pub commits: bool,
     /// Whether its workflow also calls the checks of another repository, which are not read.
     pub has_unread_checks: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Start {
+    PullRequest,
+    Push,
+    Other,
 }
 
 /// What a command starts.
@@ -93,14 +107,19 @@ pub struct Checks<'a> {
 }
 
 impl<'a> Checks<'a> {
-    pub fn of(files: &[&'a Parsed<'_>], project: &Project<'_>, reach: Option<&Reach<'_>>) -> Self {
+    pub fn of(
+        files: &[&'a Parsed<'_>],
+        project: &Project<'_>,
+        tree: &Tree<'_>,
+        reach: Option<&Reach<'_>>,
+    ) -> Self {
         let mut files = files.to_vec();
         // A filter may pick a package that CI is not seen to open.
         let is_package = |it: &Parsed<'_>| matches!(it.content, Content::Package(_));
         files.retain(|it| is_package(it) || reach.is_none_or(|reach| reach.opens(it.file.name)));
         let read = in_parallel(&files, cores(), |&parsed| {
             let facts = host::read(parsed, project).ok().flatten();
-            facts.map(|it| runs_in(parsed, it, reach.map(|_| project)))
+            facts.map(|it| runs_in(parsed, it, reach.map(|_| tree)))
         });
         let mut checks = Self::default();
         for (parsed, runs) in files.iter().zip(read) {
@@ -109,8 +128,7 @@ impl<'a> Checks<'a> {
                 checks.packages.insert(file);
                 checks.by_name.insert(&manifest.name, file);
             }
-            for run in runs {
-                let is_check = run.call.check.is_some() || is_mending(&run.call);
+            for (run, is_check) in runs {
                 let index = is_check.then_some(checks.runs.len());
                 let owners = match parsed.content {
                     Content::Ci(_) => Vec::new(),
@@ -214,7 +232,6 @@ impl<'a> Checks<'a> {
                 let subject = Subject::of(&inner.call, &folder).given(&caller);
                 match self.target_in(inner, &folder) {
                     target @ Target::Runs([_, ..]) => pending.push((target, subject)),
-                    _ if inner.is_a_guess(Lapse::Meant) => {}
                     _ => found.push((subject, inner)),
                 }
             }
@@ -223,21 +240,25 @@ impl<'a> Checks<'a> {
     }
 }
 
-/// `project` is given if paths in CI files are known to start at its top.
+/// Each with whether it is a check, or mends in place of one. `tree` is given if paths in CI
+/// files are known to start at its top.
 fn runs_in<'a>(
     parsed: &'a Parsed<'_>,
     facts: Facts<'_>,
-    project: Option<&Project<'_>>,
-) -> Vec<Run<'a>> {
+    tree: Option<&Tree<'_>>,
+) -> Vec<(Run<'a>, bool)> {
     let (file, is_script) = (parsed.file.name, matches!(parsed.content, Content::Shell(..)));
     let lost: HashMap<_, _> = facts.losses.iter().map(|it| (it.span.start, it)).collect();
     let jobs = &facts.workflow.jobs;
     let judged: HashSet<_> =
         jobs.iter().filter(|it| judges_artifacts(it)).flat_map(|it| &it.job.needs).collect();
     let events = facts.workflow.events;
-    let is_late = !events.is_empty()
-        && !facts.workflow.is_for_pull_requests
-        && !events.iter().any(|it| it == "workflow_call");
+    let has_event = |list| events.iter().any(|it| is_in(list, it));
+    let start = match facts.workflow.is_for_pull_requests {
+        true => Some(Start::PullRequest),
+        false if events.is_empty() || has_event("workflow_call") => None,
+        false => Some(if has_event("push workflow_run") { Start::Push } else { Start::Other }),
+    };
     let mut called = jobs.iter().filter_map(|it| it.job.calls.as_ref());
     let has_unread_checks = called.any(|it| {
         let name = file_name(&it.name);
@@ -249,9 +270,8 @@ fn runs_in<'a>(
         let job = traced.map(|it| InJob {
             system: system(&it.job.machine),
             has_unread_checks,
-            is_for_pull_requests: facts.workflow.is_for_pull_requests,
-            is_late,
-            is_judged_later: judged.contains(&it.job.key()),
+            start,
+            commits: it.steps.iter().any(commits),
         });
         // An outcome that only starts another lenient attempt fails nothing.
         let refuses =
@@ -259,8 +279,21 @@ fn runs_in<'a>(
         let last_refusal = traced.and_then(|it| it.steps.iter().rfind(refuses)).map(|it| it.start);
         let others = calls.iter().filter(|it| it.check.is_none()).count();
         let title = traced.map(|it| it.job.title().replace('/', " ")).unwrap_or_default();
-        let measures = measures_coverage(file) || measures_coverage(&title);
-        let project = project.filter(|_| traced.is_some_and(|it| !checks_out_elsewhere(it)));
+        let measures =
+            measures_coverage(file) || measures_coverage(&title) || is_for_a_report(&title);
+        let tree = tree.filter(|_| traced.is_some_and(|it| !checks_out_elsewhere(it)));
+        let mut has_failed = false;
+        let on_outputs = |it: &&TracedStep<'_>| {
+            it.always_fails && it.step.condition.as_ref().is_some_and(Condition::reads_outputs)
+        };
+        let last_verdict =
+            traced.and_then(|it| it.steps.iter().rfind(on_outputs)).map(|it| it.start);
+        let is_fetched = traced.is_some_and(|it| judged.contains(&it.job.key()));
+        let is_code = |it: &&Call| {
+            it.status == StatusUse::Decides
+                && matches!(&it.words[..], [program, flag, ..] if is_interpreter(program) && is_in("-c -e -", flag))
+        };
+        let last_code = calls.iter().rfind(is_code).map(|it| it.span.start);
         for call in calls.into_iter().filter(|it| it.words.first().is_some_and(|it| it != "exit")) {
             let call = call.run_by_find().unwrap_or(call);
             let step = traced.and_then(|it| it.steps_from(call.span.start).first());
@@ -277,10 +310,14 @@ fn runs_in<'a>(
             });
             let is_kept_on_other_legs = loss.is_some_and(|it| it.cause == Cause::WindowsShell)
                 && script.is_some_and(|it| it.shell.is_some());
+            let command = call.invocation();
+            let is_mending = call.check.is_none()
+                && (command.is_lenient_formatter()
+                    || (command.fixes() && command.kind().is_some()));
             let is_heeded = matches!(call.status, StatusUse::Decides | StatusUse::Polls)
                 && (loss.is_none() || is_kept_on_other_legs)
-                && call.invocation().lenient_flag().is_none()
-                && !is_mending(&call)
+                && command.lenient_flag().is_none()
+                && !is_mending
                 && !is_no_gate(call.label.trim());
             let is_strict = (is_heeded || (call.is_output_judged && call.check.is_some()))
                 && traced.is_none_or(|it| it.job.may_fail.is_none())
@@ -289,32 +326,46 @@ fn runs_in<'a>(
                 });
             let is_for_a_report = measures || is_for_a_report(call.label.trim());
             let is_action = step.is_some_and(|it| it.step.action().is_some());
-            let is_listing_action =
-                is_action && call.invocation().value("--exit-code") == Some("0");
+            let is_listing_action = is_action && command.value("--exit-code") == Some("0");
             let folder = joined_path(home, &call.folder);
-            let is_placed = project.is_some() && is_known(&folder);
-            let is_dead = project.zip(script).is_some_and(|(project, script)| {
+            let is_placed = tree.is_some() && is_known(&folder);
+            let is_dead = tree.zip(script).is_some_and(|(tree, script)| {
                 if is_strict || call.check.is_none() || !is_placed {
                     return false;
                 }
-                let has = |path: &str| {
-                    [home, &*folder].iter().any(|it| project.has(&joined_path(it, path)))
-                };
+                let has =
+                    |path: &str| [home, &*folder].iter().any(|it| tree.has(&joined_path(it, path)));
                 // These run in a folder that the build makes.
-                let is_built = is_in("ctest make ninja meson cmake", &call.invocation().program)
-                    || call.invocation().path.contains('/');
-                !(is_built || project.has(&folder))
+                let is_built = is_in("ctest make ninja meson cmake", &command.program)
+                    || command.path.contains('/');
+                has_failed
+                    || !(is_built || tree.has(&folder))
                     || (script.lines.iter().map(|it| it.range().len()).sum::<usize>()
                         <= LONGEST_STEP
                         && is_in_dead_branch(&script.excerpt(parsed.file.text), &call.span, &has))
             });
-            let signs =
-                call.check.as_ref().map(|_| Signs::of(parsed.file.text, &call, loss, traced));
-            runs.push(Run {
+            // A branch or a condition may be there to spare it.
+            has_failed |= is_strict
+                && is_placed
+                && tree.is_some_and(|it| it.cannot_install(&command, &folder))
+                && step.is_some_and(|it| {
+                    it.step.condition.is_none()
+                        && !it.step.lines().any(|it| has_word(it, "if") || it.contains("||"))
+                });
+            let is_let_fail = traced.is_some_and(|it| it.job.may_fail.is_some())
+                || step.is_some_and(|it| it.step.may_fail.is_some() && !it.is_outcome_judged);
+            let is_probe = call.output == Output::Discarded
+                && loss.is_some_and(|it| it.cause == Cause::PrintingBranch);
+            let is_check = call.check.is_some() || is_mending;
+            let run = Run {
                 file,
-                routine: index,
+                gives_outputs: step
+                    .is_some_and(|it| it.step.lines().any(|it| it.contains("GITHUB_OUTPUT"))),
+                is_judged_later: is_fetched || last_verdict > Some(call.span.start),
+                precedes_code: last_code > Some(call.span.start),
                 call,
-                signs: signs.unwrap_or_default(),
+                is_let_fail,
+                is_probe,
                 folder,
                 is_strict,
                 is_for_a_report,
@@ -325,7 +376,8 @@ fn runs_in<'a>(
                 is_placed,
                 others,
                 is_in_script: is_script,
-            });
+            };
+            runs.push((run, is_check));
         }
     }
     runs
@@ -334,6 +386,12 @@ fn runs_in<'a>(
 fn checks_out_elsewhere(job: &TracedJob<'_>) -> bool {
     let mut actions = job.steps.iter().filter_map(|it| it.step.action());
     actions.any(|it| it.name == "actions/checkout" && it.input("path").is_some())
+}
+
+fn commits(step: &TracedStep<'_>) -> bool {
+    let is_for_it = |name: &str| name.contains("-commit") || name.contains("create-pull-request");
+    step.step.action().is_some_and(|it| is_for_it(&it.name) && !it.name.contains("pre-commit"))
+        || step.step.lines().any(|it| it.contains("git commit"))
 }
 
 fn can_fail_its_job(step: &TracedStep<'_>) -> bool {
@@ -368,19 +426,20 @@ impl Run<'_> {
     pub fn may_share_system(&self, other: &Run<'_>) -> bool {
         // What is lost only on Windows is made good only there.
         if other.is_kept_on_other_legs {
-            return self.job.is_some_and(|it| it.system == Some("windows"));
+            let is_there =
+                |it: InJob| it.system.map_or(self.file == other.file, |it| it == "windows");
+            return !self.is_kept_on_other_legs && self.job.is_some_and(is_there);
         }
         let systems = self.job.and_then(|it| it.system).zip(other.job.and_then(|it| it.system));
         systems.is_none_or(|(own, other)| own == other)
     }
 
-    /// A check that only a release or a schedule enforces keeps no pull request out. A script of
+    /// A check that only a release or a schedule enforces keeps no change out. A script of
     /// tests misleads whoever else runs it, unless it is for a report.
     pub fn may_run_whenever(&self, other: &Run<'_>, is_report: bool) -> bool {
         let is_shared = other.is_in_script && other.runs_tests() && self.file != other.file;
-        let mut jobs = self.job.zip(other.job).into_iter();
-        (is_report || !is_shared)
-            && jobs.all(|(own, theirs)| !(own.is_late && theirs.is_for_pull_requests))
+        let starts = self.job.and_then(|it| it.start).zip(other.job.and_then(|it| it.start));
+        (is_report || !is_shared) && starts.is_none_or(|(own, theirs)| own <= theirs)
     }
 
     /// Whether it stands among much other work in a script such as `migrate.sh`.
@@ -391,12 +450,15 @@ impl Run<'_> {
     }
 
     /// Whether one word of its name is all that makes it a check. To drop its status on purpose
-    /// says as much against that.
-    pub fn is_a_guess(&self, lapse: Lapse) -> bool {
+    /// says as much against that, unless it can refuse and its step is named as a check too.
+    pub fn is_a_guess(&self, lapse: Lapse, can_refuse: bool) -> bool {
         let (Some(check), command) = (&self.call.check, self.call.invocation()) else {
             return false;
         };
+        let label = self.call.label.trim();
         match check.basis {
+            _ if can_refuse && self.job.is_some() && is_check(label) => false,
+            Basis::ScriptName if self.job.is_some() && is_chore(label) => true,
             Basis::Plain => {
                 let is_named = command.is_script && !Tool::is_known(&command.program);
                 is_named && !leads_with_check(&check.name)
@@ -410,11 +472,4 @@ impl Run<'_> {
         let command = self.call.invocation();
         !also_runs(&command).is_empty() || PackageScript::of(&command).is_some()
     }
-}
-
-/// Whether it is a known tool that rewrites files, where it could have checked them.
-fn is_mending(call: &Call) -> bool {
-    let command = call.invocation();
-    call.check.is_none()
-        && (command.is_lenient_formatter() || (command.fixes() && command.kind().is_some()))
 }

@@ -1,12 +1,11 @@
 //! The lost statuses that may lose no failure, and so are only suspect: those of a check that CI
-//! also enforces, of a run for a report or for advice, and of what is a check by its name alone.
+//! also enforces, of a run for a report, and of what is a check by its name alone.
 //!
 //! This takes the checks of the whole project, so they are gathered only if there is a finding.
 
 mod checks;
 mod dead;
 mod needs;
-mod signs;
 mod subject;
 mod tools;
 mod unread;
@@ -18,10 +17,8 @@ use super::parsed::Parsed;
 use super::project::Project;
 use super::reach::{Origin, Reach};
 use super::rule::Lapse;
-use super::suites::Suites;
-use crate::syntax::path::joined_path;
 use checks::{Checks, Run, Target};
-use needs::FileWords;
+use needs::Tree;
 use subject::{Subject, only_lists};
 use tools::covering_names;
 use unread::Unread;
@@ -36,18 +33,19 @@ pub fn about(
     files: &[&Parsed<'_>],
     unreadable: &[String],
     project: &Project<'_>,
-    suites: &Suites<'_>,
+    paths: &[String],
     reach: Option<&Reach<'_>>,
 ) -> Vec<Option<String>> {
     if lapses.is_empty() {
         return Vec::new();
     }
-    let checks = Checks::of(files, project, reach);
-    let mut gates = Gates::among(&checks, project, suites.paths, reach);
+    let tree = Tree::of(project, paths);
+    let checks = Checks::of(files, project, &tree, reach);
+    let mut gates = Gates::among(&checks, project, &tree, reach);
     unreadable.iter().for_each(|path| gates.unread.add(path, project));
     let doubts = lapses.iter().map(|&(file, (lapse, at))| match checks.at(file, at) {
         _ if lapse == Lapse::OfOtherWork => Some("but it is not seen to be a check".into()),
-        Some(run) => gates.doubt(run, lapse, suites),
+        Some(run) => gates.doubt(run, lapse),
         // It is a function of the script.
         None => (lapse == Lapse::Meant).then(|| "but it may have noted its own result".into()),
     });
@@ -57,15 +55,11 @@ pub fn about(
 /// The runs whose failure fails a job.
 struct Gates<'c> {
     checks: &'c Checks<'c>,
-    project: &'c Project<'c>,
+    tree: &'c Tree<'c>,
     /// By their tool, each with the run that leads to it.
     by_tool: HashMap<String, Vec<(Subject, &'c Run<'c>)>>,
     of_tests: Vec<&'c Run<'c>>,
-    /// The tools that each job, recipe or script enforces, and those whose output it saves.
-    enforced: HashSet<(&'c str, usize, String)>,
-    saved: HashSet<(&'c str, usize, String)>,
     unread: Unread,
-    file_words: FileWords<'c>,
     /// Whether any tests are run for no report, however strictly.
     has_plain_tests: bool,
 }
@@ -74,7 +68,7 @@ impl<'c> Gates<'c> {
     fn among(
         checks: &'c Checks<'c>,
         project: &'c Project<'c>,
-        paths: &'c [String],
+        tree: &'c Tree<'c>,
         reach: Option<&Reach<'_>>,
     ) -> Self {
         let origin = |run: &Run<'_>| reach?.origin(run.file, run.call.span.start);
@@ -88,26 +82,8 @@ impl<'c> Gates<'c> {
         };
         let has_plain_tests =
             checks.all().any(|it| it.job.is_some() && !it.is_for_a_report && it.runs_tests());
-        let (by_tool, of_tests, enforced, saved, unread) = Default::default();
-        let mut gates = Self {
-            checks,
-            project,
-            by_tool,
-            of_tests,
-            enforced,
-            saved,
-            unread,
-            file_words: FileWords::of(paths),
-            has_plain_tests,
-        };
-        for run in checks.all().filter(|it| !it.runs_tests()) {
-            let subject = Subject::of(&run.call, &run.folder);
-            if run.is_strict {
-                gates.enforced.insert((run.file, run.routine, subject.tool));
-            } else if subject.writes_file || run.keeps_output() {
-                gates.saved.insert((run.file, run.routine, subject.tool));
-            }
-        }
+        let (by_tool, of_tests, unread) = Default::default();
+        let mut gates = Self { checks, tree, by_tool, of_tests, unread, has_plain_tests };
         for run in runs().filter(|it| it.is_strict).filter(counts) {
             let inner = checks.within(run).into_iter().filter(|it| it.1.is_strict).map(|it| it.0);
             for subject in inner.chain(Subject::all_of(&run.call, &run.folder)) {
@@ -121,14 +97,17 @@ impl<'c> Gates<'c> {
         gates
     }
 
-    fn doubt(&self, run: &Run<'c>, lapse: Lapse, suites: &Suites<'_>) -> Option<String> {
-        let inner: Vec<_> = self.checks.within(run).into_iter().map(|it| it.0).collect();
+    fn doubt(&self, run: &Run<'c>, lapse: Lapse) -> Option<String> {
         let own = Subject::of(&run.call, &run.folder);
+        let within = self.checks.within(run);
+        let lacks = within.iter().map(|(subject, it)| self.tree.lack(it, subject));
+        let lack = self.tree.lack(run, &own).or_else(|| lacks.collect::<Option<Vec<_>>>()?.pop());
+        let within = within.into_iter().filter(|it| !it.1.is_a_guess(Lapse::Meant, false));
+        let inner: Vec<_> = within.map(|it| it.0).collect();
         let reports = own.reports || inner.iter().any(|it| it.reports);
         // In `check | tee log || true`, pipefail would change nothing.
-        let is_meant = lapse != Lapse::Accidental
-            || run.call.status == StatusUse::Dropped
-            || run.signs.is_let_fail;
+        let is_meant =
+            lapse != Lapse::Accidental || run.call.status == StatusUse::Dropped || run.is_let_fail;
         let measures = own.measures || inner.iter().any(|it| it.measures);
         let is_second = reports || run.is_for_a_report || (is_meant && run.keeps_output());
         let gate_of = |subject: &Subject| {
@@ -154,54 +133,33 @@ impl<'c> Gates<'c> {
             return Some(format!("but {} may enforce the same check", gate.file));
         }
         let writes_file = own.writes_file || inner.iter().any(|it| it.writes_file);
-        let (command, signs) = (run.call.invocation(), run.signs);
-        let beside = (run.file, run.routine, own.tool.clone());
+        let command = run.call.invocation();
         let unread = (self.unread.naming(&own)).or_else(|| {
             inner.iter().map(|it| self.unread.naming(it)).collect::<Option<Vec<_>>>()?.pop()
         });
-        let is_missing = |path: &String| {
-            let path = joined_path(&run.folder, path.split("::").next().unwrap_or_default());
-            suites.python_files > 0
-                && run.job.is_some()
-                && path.contains('/')
-                && !path.contains(['$', '*', '{'])
-                && !self.project.has(&path)
-        };
-        let names_no_tests = command.program == "pytest"
-            && !own.paths.is_empty()
-            && own.paths.iter().all(|it| suites.lacks(it) || is_missing(it));
         // To save the output of tests is usual, and no sign that their failure is not wanted.
         let is_for_output = match run.runs_tests() {
             true => {
                 (run.is_for_a_report && self.has_plain_tests)
-                    || (signs.is_passed_on && !self.of_tests.is_empty())
+                    || (run.keeps_output() && run.gives_outputs)
             }
             false => {
                 run.is_for_a_report
                     || writes_file
-                    || signs.is_passed_on
                     || run.call.output != Output::Shown
-                    || signs.precedes_commit
-                    || self.saved.contains(&beside)
+                    || run.job.is_some_and(|it| it.commits)
             }
         };
-        let is_set_up_in_package = || {
-            let paths = [&*run.folder, ""].map(|it| joined_path(it, "package.json"));
-            let mut manifests = paths.iter().filter_map(|it| self.project.read(it));
-            manifests.any(|it| it.contains(&format!("\"{}Config\"", command.program)))
-        };
+        let can_refuse = self.tree.can_refuse(run, &own) == Some(true);
         let doubt = match self.checks.target(run) {
             Target::Empty => "but that script is missing, or runs nothing",
-            _ if inner.is_empty() && run.is_a_guess(lapse) => {
+            _ if inner.is_empty() && run.is_a_guess(lapse, can_refuse) => {
                 "but only its name says that it is a check"
             }
             _ if command.has("-bench --bench") => "but it is run for its benchmarks",
             _ if lapse != Lapse::ByFlag && only_lists(&command) => "but it exits 0 in any case",
-            _ if names_no_tests => "but the tests that it names are not there",
-            _ if self.file_words.lack_what_it_needs(&command) && !is_set_up_in_package() => {
-                "but its settings are missing"
-            }
-            _ if run.is_dead => "but its folder is missing, or its branch is not taken",
+            _ if let Some(lack) = lack => lack,
+            _ if run.is_dead => "but a file or folder is missing on the way to it",
             _ if let Some(file) = unread => {
                 return Some(format!("but {file} may enforce the same check"));
             }
@@ -213,15 +171,13 @@ impl<'c> Gates<'c> {
                 "but a workflow of another repository may enforce the same check"
             }
             _ if !is_meant => return None,
-            _ if signs.is_advisory => "but it is openly advisory",
-            _ if signs.is_probe => "but it may only be tried",
-            _ if !run.is_strict && self.enforced.contains(&beside) => {
-                "but the same tool is enforced beside it"
-            }
+            _ if run.is_probe => "but it may only be tried",
             _ if is_for_output || run.is_listing_action => "but it may be run for its output",
             _ if run.is_aside() => "but its script is there for something else",
-            _ if reports && run.job.is_some_and(|it| it.is_judged_later) => {
-                "but a later job may judge its report"
+            _ if (reports || run.runs_tests()) && run.is_judged_later
+                || reports && run.precedes_code =>
+            {
+                "but a later step or job may judge its report"
             }
             _ => return None,
         };

@@ -1,42 +1,173 @@
-//! A tool that lacks the file which tells it what to check has no failure to lose.
+//! A check that lacks its settings, its subject or any way to fail has no failure to lose.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
-use crate::command::Invocation;
+use super::checks::Run;
+use super::subject::Subject;
+use crate::command::{Invocation, Tool, ToolKind};
 use crate::inventory::Language;
-use crate::syntax::name::is_in;
-use crate::syntax::path::file_name;
+use crate::lint::check::names::has_script_suffix;
+use crate::lint::project::Project;
+use crate::lint::reach::language_of;
+use crate::lint::scope::is_known;
+use crate::syntax::name::{has_word, is_in, words};
+use crate::syntax::path::{file_name, joined_path};
 
 /// With fewer files of source, a project may be only an excerpt, and what it lacks says nothing.
 const FEWEST_SOURCES: usize = 20;
+/// The most build files that are searched for a task.
+const MOST_BUILD_FILES: usize = 200;
 
-/// Some programs, and a word of which the name of one of their files has one.
-const NEEDS: [(&str, &str); 8] = [
-    ("npm yarn pnpm", "package"),
-    ("eslint", "eslint eslintrc"),
-    ("tsc vue-tsc", "tsconfig jsconfig"),
-    ("nox", "noxfile"),
-    ("cargo", "Cargo"),
-    ("mvn mvnw", "pom"),
-    ("gradle gradlew", "gradle"),
-    ("pre-commit", "pre-commit-config"),
-];
+pub struct Tree<'a> {
+    project: &'a Project<'a>,
+    paths: &'a [String],
+    is_whole: bool,
+    /// The words between the dots of every file's name.
+    file_words: OnceLock<HashSet<&'a str>>,
+    /// The folders that have tests of a language at any depth.
+    tested: OnceLock<HashSet<(Language, &'a str)>>,
+    /// The words in the files of Gradle and Maven.
+    build_words: OnceLock<HashSet<String>>,
+}
 
-/// The words between the dots of every file's name.
-pub struct FileWords<'a>(Option<HashSet<&'a str>>);
+fn folders(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(at, _)| &path[..at]).chain(["", path])
+}
 
-impl<'a> FileWords<'a> {
-    pub fn of(paths: &'a [String]) -> Self {
-        let sources = paths.iter().filter(|it| Language::of(it).is_some());
-        let is_whole = sources.count() >= FEWEST_SOURCES;
-        Self(is_whole.then(|| paths.iter().flat_map(|it| file_name(it).split('.')).collect()))
+impl<'a> Tree<'a> {
+    pub fn of(project: &'a Project<'a>, paths: &'a [String]) -> Self {
+        let is_whole =
+            paths.iter().filter_map(|it| Language::of(it)).nth(FEWEST_SOURCES - 1).is_some();
+        let (file_words, tested, build_words) = Default::default();
+        Self { project, paths, is_whole, file_words, tested, build_words }
     }
 
-    pub fn lack_what_it_needs(&self, command: &Invocation<'_>) -> bool {
-        let needs = NEEDS.iter().find(|it| is_in(it.0, &command.program));
-        let is_told = command.has("-c --config -p --project");
-        self.0.as_ref().zip(needs).is_some_and(|(words, (_, names))| {
-            !is_told && !names.split(' ').any(|it| words.contains(it))
-        })
+    pub fn has(&self, path: &str) -> bool {
+        self.project.has(path)
+    }
+
+    /// Whether it installs from a file that is not there, and so ends its job.
+    pub fn cannot_install(&self, command: &Invocation<'_>, folder: &str) -> bool {
+        let has = |folder, file| self.has(&joined_path(folder, file));
+        self.is_whole
+            && match (command.program.trim_end_matches('3'), &command.arguments[..]) {
+                ("npm", ["ci", ..]) if !command.has("--prefix") => !folders(folder)
+                    .any(|it| has(it, "package-lock.json") || has(it, "npm-shrinkwrap.json")),
+                ("pip", ["install", "-r", file, ..]) => is_known(file) && !has(folder, file),
+                _ => false,
+            }
+    }
+
+    /// What keeps a run from finding anything.
+    pub fn lack(&self, run: &Run<'_>, subject: &Subject) -> Option<&'static str> {
+        let command = run.call.invocation();
+        if self.can_refuse(run, subject) == Some(false) {
+            Some("but its script has no way to fail")
+        } else if !self.is_whole {
+            None
+        } else if self.lacks_settings(&command, &subject.folder)
+            || self.lacks_task(&command, subject)
+        {
+            Some("but its settings are missing")
+        } else {
+            self.lacks_files(run, subject).then_some("but what it would check is not there")
+        }
+    }
+
+    /// For a script of the project that can be read.
+    pub fn can_refuse(&self, run: &Run<'_>, subject: &Subject) -> Option<bool> {
+        let path = Some(run.call.invocation().path).filter(|it| has_script_suffix(it))?;
+        let text = self.project.read(&joined_path(&subject.folder, path))?;
+        let ends = ["exit(", "exitCode", "setFailed", "exit "]
+            .iter()
+            .any(|start| text.split(start).skip(1).any(|code| !code.starts_with(['0', ')'])));
+        // In a shell, any command may fail the script. So may a runner in any language.
+        match Language::of(path) {
+            _ if ends => Some(true),
+            Some(_)
+                if !has_word(
+                    &text,
+                    "assert expect raise throw unittest pytest describe exec subprocess",
+                ) =>
+            {
+                Some(false)
+            }
+            Some(_) => Some(true).filter(|_| !text.contains(".catch(")),
+            None => text.contains("set -e").then_some(true),
+        }
+    }
+
+    fn lacks_settings(&self, command: &Invocation<'_>, folder: &str) -> bool {
+        let program =
+            if is_in("next vue-cli-service", &command.program) && command.subcommand() == "lint" {
+                "eslint"
+            } else {
+                &command.program
+            };
+        let Some(needs) = Tool::all_of(program).map(|it| it.needs).find(|it| !it.is_empty()) else {
+            return false;
+        };
+        let names = || self.paths.iter().flat_map(|it| file_name(it).split('.')).collect();
+        let manifest = |folder| self.project.read(&joined_path(folder, "package.json"));
+        !command.has("-c --config -p --project")
+            && !needs.split(' ').any(|it| self.file_words.get_or_init(names).contains(it))
+            && !folders(folder)
+                .filter_map(manifest)
+                .any(|it| it.contains(&format!("\"{program}Config\"")))
+    }
+
+    /// Whether it is a task of Gradle or Maven that only a plug-in or a build file could bring.
+    fn lacks_task(&self, command: &Invocation<'_>, subject: &Subject) -> bool {
+        const BUILT_IN: &str =
+            "test check lint verify validate connected org checkstyle pmd spotbugs";
+        let task = match subject.tool.split_once(' ') {
+            Some(("gradle", task)) => task.rsplit(':').next(),
+            Some(("mvn", goal)) => Some(goal),
+            _ => None,
+        };
+        let read = || {
+            let files =
+                self.paths.iter().filter(|it| has_word(file_name(it), "gradle pom versions"));
+            let texts = files.take(MOST_BUILD_FILES).filter_map(|it| self.project.read(it));
+            texts.flat_map(|it| words(&it)).collect()
+        };
+        let first = task.and_then(|it| words(it).into_iter().next());
+        command.kind() == Some(ToolKind::TaskRunner)
+            && first.is_some_and(|it| {
+                !is_in(BUILT_IN, &it) && !self.build_words.get_or_init(read).contains(&it)
+            })
+    }
+
+    fn lacks_files(&self, run: &Run<'_>, subject: &Subject) -> bool {
+        let (command, folder) = (run.call.invocation(), &*subject.folder);
+        let is_missing = |path: &str| {
+            let path = joined_path(folder, path.split("::").next().unwrap_or(path));
+            is_known(&path) && !path.contains(['*', '{']) && !self.has(&path)
+        };
+        let tests = || {
+            let tests = self.paths.iter().filter(|it| has_word(it, "test tests spec specs cy e2e"));
+            let tests = tests.filter_map(|it| Some((Language::of(it)?, it)));
+            tests.flat_map(|(language, it)| folders(it).map(move |it| (language, it))).collect()
+        };
+        let Some(tool) = command.tool() else {
+            return run.is_placed && has_script_suffix(command.path) && is_missing(command.path);
+        };
+        let takes_paths =
+            (command.program == "pytest" || !tool.endings.is_empty()) && !command.has(". ./");
+        // The others keep their tests among the code, or under any name.
+        let language = language_of(&command.program)
+            .filter(|it| matches!(it, Language::Python | Language::JavaScript | Language::Go));
+        let is_runner =
+            tool.kind == ToolKind::TestRunner && !is_in("npm yarn pnpm tox nox", &command.program);
+        (run.is_placed
+            && takes_paths
+            && !subject.paths.is_empty()
+            && subject.paths.iter().all(|it| is_missing(it)))
+            || language.is_some_and(|it| {
+                is_runner
+                    && is_known(folder)
+                    && !self.tested.get_or_init(tests).contains(&(it, folder))
+            })
     }
 }

@@ -53,6 +53,8 @@ impl Subject {
             (_, "cargo" | "cross") if is_runner => "cargo test",
             (_, "gotestsum") => "go test",
             (_, "npm" | "yarn" | "pnpm" | "audit-ci") if is_audit => "npm audit",
+            // It looks at the notebooks, which the same tool alone passes over.
+            _ if command.prefix.contains(&"nbqa") => &format!("nbqa {name}"),
             _ if let Some(task) = &task => task,
             _ => common_name(&name),
         };
@@ -73,7 +75,7 @@ impl Subject {
             || before.any(|it| has_word(it, "cov coverage tarpaulin"));
         let names_a_file = |(flag, value): (&str, &str)| {
             let is_path = value.contains('.') || flag.ends_with("-report");
-            flag.starts_with('-') && has_word(flag, "o out output outputfile report xml") && is_path
+            flag.starts_with('-') && has_word(flag, "o out output outputfile report") && is_path
         };
         let pairs = command.arguments.windows(2).map(|it| (it[0], it[1]));
         let pairs = pairs.filter(|it| !it.0.contains('='));
@@ -248,7 +250,12 @@ fn paths(command: &Invocation<'_>, tool: &str) -> Vec<String> {
     let paths = operands
         .map(|it| it.trim_end_matches("...").trim_start_matches("./").trim_end_matches('/'));
     paths
-        .filter(|it| !matches!(*it, "" | "." | "run") && !it.contains('=') && !is_in(tool, it))
+        .filter(|it| {
+            !matches!(*it, "" | "." | "run")
+                && !it.contains('=')
+                && !is_in(tool, it)
+                && !it.ends_with(".sln")
+        })
         .map(String::from)
         .collect()
 }

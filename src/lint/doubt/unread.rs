@@ -23,16 +23,18 @@ impl Unread {
     /// For a run whose failure fails a job: its program, or the files that tell that what to do.
     pub fn add_recipes(&mut self, run: &Run<'_>, project: &Project<'_>) {
         let command = run.call.invocation();
-        let program = if run.call.runs_hooks() { "pre-commit" } else { &command.program };
+        let program = match command.path {
+            _ if run.call.runs_hooks() => "pre-commit",
+            "golangci/golangci-lint-action" => "golangci-lint",
+            _ => &command.program,
+        };
         let is_followed = is_in("make gmake just tox npm yarn pnpm bun", program);
         if !is_followed && !command.arguments.iter().any(|it| mentions_tests(it)) {
-            for file in Tool::recipe_files(program) {
+            let settings = Tool::all_of(program).flat_map(|it| it.hosts_in.split_whitespace());
+            for file in Tool::recipe_files(program).chain(settings) {
                 self.add(&joined_path(&run.folder, file), project);
-            }
-        }
-        if command.path.contains("golangci") {
-            for file in [".golangci.yml", ".golangci.yaml", ".golangci.toml"] {
-                self.add(&joined_path(&run.folder, file), project);
+                // Most tools look upwards for it.
+                self.add(file, project);
             }
         }
         if Language::of(command.path).is_some() && !run.runs_tests() {

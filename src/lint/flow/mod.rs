@@ -76,8 +76,6 @@ pub struct Trace {
     pub always_fails: bool,
     /// Whether it does more than print and compare.
     pub does_work: bool,
-    /// Whether it prints text of its own into a file.
-    pub writes_document: bool,
 }
 
 #[derive(Clone)]

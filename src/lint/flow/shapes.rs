@@ -4,7 +4,7 @@ use crate::command::Invocation;
 use crate::command::programs::{is_passive, is_printer};
 use crate::syntax::name::has_word;
 use crate::syntax::path::file_name;
-use crate::syntax::shell::{Node, NodeKind, Redirect, Simple};
+use crate::syntax::shell::{Node, NodeKind, Simple};
 
 pub fn has_code(command: &Simple<'_>, code: &str) -> bool {
     command.arguments().first().is_some_and(|word| word.text == code)
@@ -71,18 +71,6 @@ pub fn prints(node: &Node<'_>) -> bool {
     node.redirects.is_empty() && node.simple().is_some_and(|command| is_printer(command.name()))
 }
 
-/// Whether it prints into a file for people, and not into one that sets up later steps.
-pub fn writes_document(node: &Node<'_>) -> bool {
-    let is_document = |path: &str| {
-        path.contains("STEP_SUMMARY") || (path.contains('.') && !file_name(path).starts_with('.'))
-    };
-    node.simple().is_none_or(|it| is_printer(it.name()))
-        && node
-            .redirects
-            .iter()
-            .any(|it| matches!(it, Redirect::Write(to) if is_document(&to.text)))
-}
-
 pub fn runs_fixer(node: &Node<'_>) -> bool {
     node.commands().any(|command| Invocation::of(&command.words).is_fixer())
 }
@@ -102,4 +90,16 @@ pub fn sourced_code<'c>(command: &'c Simple<'_>) -> Option<&'c str> {
     const ENVIRONMENTS: &str = "activate env envrc nvm profile bashrc release conda setvars";
     let file = command.arguments().first().filter(|_| matches!(command.name(), "source" | "."))?;
     Some(&*file.text).filter(|path| !has_word(file_name(path), ENVIRONMENTS))
+}
+
+/// Whether both are `! grep PATTERN`, and the first has a part of the other's pattern.
+pub fn finds_no_less(wide: &Node<'_>, narrow: &Node<'_>) -> bool {
+    let pattern = |node: &Node<'_>| {
+        let NodeKind::Not(inner) = &node.kind else { return None };
+        let search = inner.simple().filter(|it| matches!(it.name(), "grep" | "rg"))?;
+        search.arguments().iter().find(|it| !it.text.starts_with('-')).map(|it| it.text.to_string())
+    };
+    pattern(narrow)
+        .zip(pattern(wide))
+        .is_some_and(|(narrow, wide)| narrow != wide && narrow.contains(&wide))
 }

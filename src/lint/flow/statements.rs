@@ -1,13 +1,15 @@
 //! Statements one after another.
 
 use super::shapes::{
-    always_fails, first_step, is_bare, last_stage, prints, reader_of, runs_fixer, saved_in,
+    always_fails, finds_no_less, first_step, is_bare, last_stage, prints, reader_of, runs_fixer,
+    saved_in,
 };
 use super::tracer::{Pending, Place, Propagation, Retry, Tracer};
 use super::{Cause, Failure, Loss};
 use crate::command::Invocation;
 use crate::command::programs::is_test;
 use crate::lint::check::names::counts_failures;
+use crate::syntax::Span;
 use crate::syntax::name::{has_word, is_in};
 use crate::syntax::shell::{Assignment, Node, NodeKind, Simple, Word};
 
@@ -34,7 +36,9 @@ impl<'t> Tracer<'t> {
             let place = Place { next: rest.first().or(place.next), is_moot, ..place };
             let mut part = self.node(statement, place);
             let is_stale = self.stale_read(statement, rest, place);
-            if let Some(next) = place.next {
+            if let Some(next) =
+                place.next.filter(|_| !rest.last().is_some_and(|it| finds_no_less(it, statement)))
+            {
                 self.negation(statement, next, place);
             }
             if let Some(next) = rest.first()
@@ -121,6 +125,11 @@ impl<'t> Tracer<'t> {
         by: &Node<'_>,
         place: Place<'t>,
     ) {
+        // A `cd` that is skipped leaves the next one in the wrong folder, where that fails.
+        let is_move = |span: &Span| self.script.excerpt.text[span.clone()].starts_with("cd ");
+        if pending.skips.as_ref().is_some_and(is_move) && is_move(&by.span) {
+            return;
+        }
         let (cause, by) = match (self.options.notices_failures(), pending.skips, place.condition) {
             (true, Some(skipped), None) => (Cause::AndList, skipped),
             (true, _, Some(condition)) => (Cause::Condition, condition.span.clone()),
@@ -267,7 +276,17 @@ impl<'t> Tracer<'t> {
             invocation.check().map_or_else(|| invocation.path.to_owned(), |check| check.name)
         });
         let asserts = cause == Cause::Negation && command.is_some_and(|it| is_test(it.name()));
-        let is_of_check = asserts || self.judgement.contents(node).checks || self.is_in_a_check();
+        // A command that fails mostly prints nothing, so a test for that may stand in.
+        let is_tested = |it: &Assignment<'_>| {
+            let after = &self.script.excerpt.text[node.span.end..];
+            let mut lines = after.lines().take(BETWEEN_SAVES * 2);
+            lines.any(|line| {
+                ["-n", "-z"].iter().any(|flag| line.contains(&format!("{flag} \"${}\"", it.name)))
+            })
+        };
+        let is_meant_so =
+            self.is_in_a_check() && !command.is_some_and(|it| it.assignments.iter().any(is_tested));
+        let is_of_check = asserts || self.judgement.contents(node).checks || is_meant_so;
         let loss = Loss::new(&what, node.span.clone(), cause, by.span.clone());
         self.lose(Loss { is_of_check, ..loss }, place);
     }

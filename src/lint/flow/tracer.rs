@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::judgement::Judgement;
-use super::shapes::{always_fails, has_code, writes_document};
+use super::shapes::{always_fails, has_code};
 use super::{Cause, Failure, Judged, Loss, Options, Script, StatusUse, Trace};
 use crate::lint::check::names::mentions_check;
 use crate::syntax::Span;
@@ -147,7 +147,6 @@ pub fn run<'t>(script: &'t Script<'t>, tree: &'t Tree<'t>, later: &'t Judged) ->
         can_refuse: judgement.reacts(&tree.root),
         always_fails: tree.root.statements().last().is_some_and(always_fails),
         does_work: judgement.contents(&tree.root).work,
-        writes_document: tree.root.walk().any(writes_document),
         judged: judgement.graph.into_deciding_names(),
         ..trace
     }

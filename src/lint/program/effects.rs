@@ -102,6 +102,39 @@ pub fn signals_failure(program: &Program<'_>, code: Syntax<'_>) -> bool {
     nodes.any(is_signal)
 }
 
+/// Whether a value ends the script, by itself, in a variable or as the result of its function.
+pub fn decides_exit(program: &Program<'_>, value: Syntax<'_>) -> bool {
+    let function = value.enclosing_function();
+    let mut outwards =
+        std::iter::once(value).chain(value.ancestors()).take_while(|it| !it.is_function());
+    let variable = outwards.find_map(Syntax::assignment).map(|(to, _)| to.text());
+    let scope = function.or(value.ancestors().last()).into_iter().flat_map(Syntax::descendants);
+    let uses = scope.take(MOST_NODES).filter(|it| Some(it.text()) == variable);
+    let calls = function.into_iter().flat_map(|it| program.calls_of(it.function_name()));
+    uses.chain(calls.map(|it| it.node)).chain([value]).any(|it| is_at_exit(program, it))
+}
+
+/// Whether it is given to `exit`, or is the condition of a branch that exits or throws.
+pub fn is_at_exit(program: &Program<'_>, value: Syntax<'_>) -> bool {
+    let ends = |node: Syntax<'_>| {
+        matches!(node.kind(), "throw_statement" | "raise_statement")
+            || node.call().is_some_and(|it| is_exit(it) || it.name == "setFailed")
+            || node.assignment().is_some_and(|(to, _)| to.text() == "process.exitCode")
+            || returned(node).is_some_and(|it| it.text() == "1")
+    };
+    let ends_in = |code: Syntax<'_>| {
+        let called = statement_call(code).and_then(|it| program.function(it.name));
+        called.unwrap_or(code).descendants().take(MOST_NODES).any(ends)
+    };
+    let mut outwards = value.ancestors().take_while(|it| !it.is_function());
+    outwards.any(|outer| match outer.field("condition").zip(outer.field("consequence")) {
+        Some((condition, branch)) if condition.contains(value) => {
+            ends_in(branch) || branch.children().any(ends_in)
+        }
+        _ => ends(outer),
+    })
+}
+
 /// The block of a `catch` or `except`.
 pub fn handler_body(clause: Syntax<'_>) -> Option<Syntax<'_>> {
     match clause.kind() {

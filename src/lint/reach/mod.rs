@@ -17,7 +17,7 @@ mod targets;
 mod unknown;
 mod walker;
 
-pub use foreign::started_by;
+pub use foreign::{language_of, started_by};
 pub use label::{may_be_for_tests, mentions_tests};
 pub use record::{Origin, Reach, TestCommand};
 pub use walker::Files;

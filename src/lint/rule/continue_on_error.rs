@@ -1,10 +1,12 @@
 use std::collections::HashSet;
 
 use super::{Example, Finding, Lapse, Rule};
+use crate::lint::check::names::is_check;
 use crate::lint::host::Facts;
 use crate::lint::host::ci::{TracedJob, TracedStep};
-use crate::lint::purpose::{is_advisory, is_no_gate};
+use crate::lint::purpose::{is_experimental, is_no_gate};
 use crate::syntax::Span;
+use crate::syntax::expression::Function;
 use crate::syntax::name::has_word;
 use crate::workflow::Setting;
 
@@ -15,7 +17,8 @@ pub static RULE: Rule = Rule {
     explanation: "`continue-on-error: true` keeps the job green when the step fails, and sets \
         the step's `conclusion` to `success`. Only its `outcome` keeps the truth. GitLab's \
         `allow_failure` does the same for a job, also as `exit_codes: 1`, and so does Azure's \
-        `continueOnError`.",
+        `continueOnError`. On a whole GitHub job it counts where another job needs that one, or where no \
+        other job can turn the workflow red with a check.",
     leaves_alone: "steps that run no check, an expression in place of `true`, an attempt that a strict one follows, an \
         `outcome` or report that is judged or raises an alarm, other `exit_codes`, manual jobs, and names such as experimental or \
         nightly",
@@ -48,7 +51,7 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     let jobs = workflow
         .jobs
         .iter()
-        .filter(|job| !is_advisory(&job.job.title()) && !has_word(&job.job.title(), "autofix"));
+        .filter(|job| !is_experimental(&job.job.title()) && !has_word(&job.job.title(), "autofix"));
     let steps = jobs.flat_map(|job| {
         let has_lenient = job.steps.iter().any(|it| it.step.may_fail.is_some());
         let strict = job
@@ -65,7 +68,20 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
             .filter(move |step| !is_repeated(step) && !may_rerun(step))
             .filter_map(of_step)
     });
-    steps.chain(workflow.jobs.iter().filter_map(of_job)).collect()
+    let needed: HashSet<_> = workflow.jobs.iter().flat_map(|it| &it.job.needs).collect();
+    let is_strict = |it: &TracedJob<'_>| {
+        it.job.may_fail.is_none() && (it.runs_check() || it.job.calls.is_some())
+    };
+    let has_strict_job = workflow.jobs.iter().any(is_strict);
+    // On GitHub, a job that may fail still shows red beside the others.
+    let is_hidden = |it: &&TracedJob<'_>| {
+        it.job.may_fail.as_ref().is_some_and(|setting| {
+            setting.setting == Setting::AllowFailure
+                || !has_strict_job
+                || needed.contains(&it.job.key())
+        })
+    };
+    steps.chain(workflow.jobs.iter().filter(is_hidden).filter_map(of_job)).collect()
 }
 
 /// Whether it runs only after a step whose failure has made the job red already.
@@ -87,26 +103,55 @@ fn reruns_a_strict_step(step: &TracedStep<'_>, job: &TracedJob<'_>) -> bool {
 }
 
 fn of_job(TracedJob { job, steps, .. }: &TracedJob<'_>) -> Option<Finding> {
-    let allowed = job.may_fail.as_ref().filter(|it| it.setting == Setting::AllowFailure)?;
-    let failure = steps.iter().find_map(|step| step.failure.as_ref())?;
+    let allowed = job.may_fail.as_ref()?;
+    let strict = steps.iter().filter(|it| it.step.may_fail.is_none() && !it.is_outcome_judged);
+    let failure =
+        strict.filter(|it| !is_no_gate(&it.step.name)).find_map(|it| it.failure.as_ref())?;
     let is_meant = job.is_manual
-        || is_advisory(&job.id)
+        || is_experimental(&job.title())
         || is_no_gate(&job.id)
-        || (!job.rules.is_empty() && job.rules.iter().all(|rule| is_advisory(rule)));
-    let how = "the pipeline passes without this job";
-    let help = "remove it, or narrow it with `allow_failure: exit_codes`";
+        || (!job.rules.is_empty() && job.rules.iter().all(|rule| is_experimental(rule)));
+    let (how, help) = match allowed.setting {
+        Setting::AllowFailure => (
+            "the pipeline passes without this job",
+            "remove it, or narrow it with `allow_failure: exit_codes`",
+        ),
+        _ => (
+            "the workflow passes when this job fails",
+            "remove it, or limit it to one leg of a matrix with an expression",
+        ),
+    };
     (!is_meant).then(|| finding(&failure.check.name, how, &allowed.span, &failure.span).help(help))
 }
 
 fn of_step(step: &TracedStep<'_>) -> Option<Finding> {
-    let (setting, failure) = (&step.step.may_fail.as_ref()?.span, step.failure.as_ref()?);
+    let setting = &step.step.may_fail.as_ref()?.span;
     let condition = step.step.condition.as_ref().map_or("", |condition| &condition.text);
     let is_meant = step.is_outcome_judged
-        || is_advisory(&step.step.name)
-        || is_advisory(condition)
+        || is_experimental(&step.step.name)
+        || is_experimental(condition)
         || is_no_gate(&step.step.name);
     let how = "the step may fail, and nothing judges its `outcome`";
-    (!is_meant).then(|| finding(&failure.check.name, how, setting, &failure.span))
+    match &step.failure {
+        _ if is_meant => None,
+        Some(failure) => Some(finding(&failure.check.name, how, setting, &failure.span)),
+        None => is_written_out(step).then(|| {
+            let message = format!("a failure of the step `{}` is lost: {how}", step.step.name);
+            Finding::new(message, setting.clone(), "this hides the failure")
+        }),
+    }
+}
+
+/// Whether a step is a check of its own making: it is named as one, it refuses something, and it
+/// hands no answer to a later step.
+fn is_written_out(TracedStep { step, has_check, .. }: &TracedStep<'_>) -> bool {
+    let has = |texts: &[&str]| step.lines().any(|code| texts.iter().any(|it| code.contains(it)));
+    is_check(&step.name)
+        && !has_check
+        && step.id.is_empty()
+        && !step.requires(Function::Failure)
+        && has(&["exit 1", "diff --exit-code"])
+        && !has(&["GITHUB_ENV"])
 }
 
 fn finding(check: &str, how: &str, setting: &Span, run: &Span) -> Finding {

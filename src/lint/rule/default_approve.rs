@@ -1,4 +1,4 @@
-use super::{Example, Finding, Premise, Rule};
+use super::{Example, Finding, Rule};
 use crate::lint::host::Facts;
 use crate::lint::program::effects::{handler_body, is_true, only_logs, returned};
 use crate::lint::program::{Program, Role, Syntax};
@@ -27,7 +27,10 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     };
     program
         .nodes()
-        .filter_map(|node| of_fallback(node).or_else(|| of_start(program, node)))
+        .filter_map(|node| {
+            let finding = of_fallback(node).or_else(|| of_start(program, node))?;
+            Some(finding.if_decisive(program, node))
+        })
         .collect()
 }
 
@@ -89,11 +92,7 @@ fn of_fallback(node: Syntax<'_>) -> Option<Finding> {
             _ => return None,
         },
     };
-    // A flag that is true where its key is missing mostly stands in a table of the script's own.
-    let is_flag = is_true(value) && handler_body(node).is_none();
-    let premise = if is_flag { Premise::Unmet } else { Premise::None };
-    approves(value, name)
-        .then(|| Finding::new(MESSAGE, value.span(), "this is the fallback").given(premise))
+    approves(value, name).then(|| Finding::new(MESSAGE, value.span(), "this is the fallback"))
 }
 
 /// A first value that only a read replaces, where that read may not happen.

@@ -4,7 +4,7 @@ use super::gates::{
 use super::trial;
 use super::{Example, Finding, Premise, Rule};
 use crate::lint::host::Facts;
-use crate::lint::host::ci::{TracedJob, TracedWorkflow};
+use crate::lint::host::ci::{TracedJob, TracedStep, TracedWorkflow};
 use crate::report::words::listed;
 use crate::syntax::expression::Function;
 use crate::syntax::name::has_word;
@@ -97,6 +97,12 @@ fn finding(workflow: &TracedWorkflow<'_>, gate: &TracedJob<'_>) -> Option<Findin
             || (is_summary(gate) && it.job.calls.is_none() && !it.runs_check())
     };
     implied.extend(workflow.jobs.iter().filter(has_nothing_to_lose).map(|it| it.job.key()));
+    // With no outputs from a job that its own `if` asks, it has nothing to stand for.
+    let asked = condition
+        .expression
+        .contexts()
+        .filter_map(|it| it.strip_prefix("needs.")?.split_once(".outputs"));
+    implied.extend(asked.map(|it| it.0.to_owned()));
     let ignored: Vec<_> = gate
         .job
         .needs
@@ -107,7 +113,9 @@ fn finding(workflow: &TracedWorkflow<'_>, gate: &TracedJob<'_>) -> Option<Findin
         return None;
     }
     // It may rightly wait for a job that uploads or announces, and not mind how that ends.
-    let checking = workflow.jobs.iter().filter(|it| it.runs_check() || it.job.calls.is_some());
+    let is_strict = |it: &TracedStep<'_>| it.failure.is_some() && it.step.may_fail.is_none();
+    let checking =
+        workflow.jobs.iter().filter(|it| it.steps.iter().any(is_strict) || it.job.calls.is_some());
     let checking = upstream(workflow, checking.map(|it| it.job.key()));
     let loses_check =
         ignored.len() == gate.job.needs.len() || ignored.iter().any(|it| checking.contains(*it));

@@ -14,6 +14,10 @@ pub static RULE: Rule = Rule {
         file: ".github/workflows/ci.yml",
         faulty: "\
 jobs:
+  style:
+    runs-on: ubuntu-latest
+    steps:
+      - run: make lint
   test:
     runs-on: ubuntu-latest
     continue-on-error: true
@@ -21,6 +25,10 @@ jobs:
       - run: make test",
         fixed: "\
 jobs:
+  style:
+    runs-on: ubuntu-latest
+    steps:
+      - run: make lint
   test:
     runs-on: ubuntu-latest
     steps:

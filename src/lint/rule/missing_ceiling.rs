@@ -1,6 +1,6 @@
 use super::{Example, Finding, Premise, Rule};
 use crate::lint::host::Facts;
-use crate::lint::program::effects::signals_failure;
+use crate::lint::program::effects::{is_at_exit, signals_failure};
 use crate::lint::program::{Program, Role, Syntax};
 use crate::syntax::name::has_word;
 use std::collections::HashSet;
@@ -61,6 +61,7 @@ fn finding(
     let value = program.resolve(limit);
     let is_open = has_infinite_default(value)
         || (!program.is_python && may_be_undefined(program, limit, value, checked));
+    let is_decisive = is_at_exit(program, comparison) && !has_finite_default(program, limit);
     let message = "nothing is enforced when this limit is missing: every value passes";
     (is_open
         && (program.is_python
@@ -69,7 +70,7 @@ fn finding(
     .then(|| {
         Finding::new(message, comparison.span(), "this holds no value back")
             .cause(value.span(), "if this key is missing")
-            .given(if has_finite_default(program, limit) { Premise::Unmet } else { Premise::None })
+            .given(if is_decisive { Premise::None } else { Premise::Unmet })
             .in_gate(program)
     })
 }

@@ -8,7 +8,8 @@ mod trial;
 
 use super::flow::{Cause, Loss};
 use super::host::Facts;
-use super::program::{Program, Role};
+use super::program::effects::decides_exit;
+use super::program::{Program, Role, Syntax};
 use crate::syntax::Span;
 
 macro_rules! rules {
@@ -173,6 +174,11 @@ impl Finding {
     /// In any other program, the value need not be a verdict.
     fn in_gate(self, program: &Program<'_>) -> Self {
         if program.role == Role::Gate { self } else { self.given(Premise::Unmet) }
+    }
+
+    /// A value that is not seen to decide the exit code may be only for show.
+    fn if_decisive(self, program: &Program<'_>, value: Syntax<'_>) -> Self {
+        if decides_exit(program, value) { self } else { self.given(Premise::Unmet) }
     }
 
     fn help(self, help: &'static str) -> Self {

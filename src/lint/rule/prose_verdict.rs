@@ -34,8 +34,10 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
     searches.dedup_by_key(|search| search.ancestors().find(|it| it.kind().ends_with("statement")));
     searches
         .into_iter()
-        .map(|search| Finding::new(message, search.span(), "this also matches \"not approved\""))
-        .map(|it| it.in_gate(program))
+        .map(|search| {
+            Finding::new(message, search.span(), "this also matches \"not approved\"")
+                .if_decisive(program, search)
+        })
         .collect()
 }
 

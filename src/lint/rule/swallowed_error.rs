@@ -1,8 +1,9 @@
 use super::{Example, Finding, Premise, Rule};
 use crate::lint::host::Facts;
 use crate::lint::program::effects::{
-    check_in, command_words, exits_with_zero, handler_body, is_exit, is_logging, is_true,
-    is_verdict_name, only_logs, returned, returns_success, signals_failure, statement_call, tidies,
+    check_in, command_words, decides_exit, exits_with_zero, handler_body, is_exit, is_logging,
+    is_true, is_verdict_name, only_logs, returned, returns_success, signals_failure,
+    statement_call, tidies,
 };
 use crate::lint::program::{CallSite, Program, Role, Syntax};
 use crate::syntax::name::has_word;
@@ -43,7 +44,7 @@ fn find(facts: &Facts<'_>) -> Vec<Finding> {
             || calls.any(|call| {
                 is_process(call) || is_exit(call) && call.arguments().any(|it| it.text() != "0")
             });
-        finding.given(if refuses { Premise::None } else { Premise::Unmet })
+        if refuses { finding } else { finding.given(Premise::Unmet) }
     });
     findings.collect()
 }
@@ -119,11 +120,10 @@ fn of_clause(program: &Program<'_>, clause: Syntax<'_>) -> Option<Finding> {
         Some(last)
             if returns_success(last) && (runs_check || name == "main" || is_verdict_name(name)) =>
         {
-            Some(Finding::new(
-                "an error in the check is returned as a pass",
-                last.span(),
-                "this passes",
-            ))
+            let decides = name == "main" || decides_exit(program, last);
+            let message = "an error in the check is returned as a pass";
+            let premise = if decides { Premise::None } else { Premise::Unmet };
+            Some(Finding::new(message, last.span(), "this passes").given(premise))
         }
         _ => {
             let is_retried = attempt.ancestors().take(3).any(|it| {

@@ -18,7 +18,9 @@ const CHECK_ACTIONS: &str = "golangci/golangci-lint-action pre-commit/action ast
     actions-rs/clippy-check actions-rs/audit-check golang/govulncheck-action \
     dominikh/staticcheck-action codespell-project/actions-codespell gitleaks/gitleaks-action \
     davidanson/markdownlint-cli2-action jakebailey/pyright-action pypa/gh-action-pip-audit \
-    actions/dependency-review-action ansible/ansible-lint wagoid/commitlint-github-action";
+    actions/dependency-review-action ansible/ansible-lint wagoid/commitlint-github-action \
+    gaurav-nelson/github-action-markdown-link-check vladopajic/go-test-coverage \
+    streetsidesoftware/cspell-action raven-actions/actionlint ibiqlik/action-yamllint";
 
 pub fn trace(action: &Action) -> Trace {
     let name = &*action.name;
@@ -36,7 +38,12 @@ pub fn trace(action: &Action) -> Trace {
     let repository = action.repository();
     let (words, command) = match as_command(action) {
         Some(command) => (command.iter().map(|word| (*word).to_owned()).collect(), Some(command)),
-        None => (vec![name.to_owned()], None),
+        None => {
+            // The inputs of the project's own action may say which tests it runs.
+            let inputs = action.inputs.iter().filter(|_| action.path.is_some());
+            let flags = inputs.map(|it| format!("--{}={}", it.name, it.value));
+            (std::iter::once(name.to_owned()).chain(flags).collect(), None)
+        }
     };
     let check = match command {
         Some(command) => Invocation::new(&command).check(),

@@ -10,7 +10,7 @@ use crate::command::CommandLine;
 use crate::lint::check::Basis;
 use crate::lint::flow::{Cause, Judged, Loss};
 use crate::lint::project::Project;
-use crate::lint::purpose::is_advisory;
+use crate::lint::purpose::is_experimental;
 use crate::report::Untrusted;
 use crate::syntax::Text;
 use crate::workflow::{Job, Step, Workflow};
@@ -71,7 +71,7 @@ pub fn read<'a>(
 /// A check in a child pipeline that the job does not wait for.
 fn detached_check(job: &Job, project: &Project<'_>) -> Option<Loss> {
     let (span, paths) =
-        job.detached.as_ref().filter(|_| !job.is_manual && !is_advisory(&job.id))?;
+        job.detached.as_ref().filter(|_| !job.is_manual && !is_experimental(&job.id))?;
     let jobs =
         paths.iter().filter_map(|path| project.workflows.get(&**path)).flat_map(|it| &it.jobs);
     let mut lines = jobs.flat_map(|job| &job.steps).flat_map(Step::lines);

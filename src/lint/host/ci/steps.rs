@@ -20,11 +20,12 @@ pub struct TracedStep<'a> {
     pub start: usize,
     /// A check whose failure fails the step.
     pub failure: Option<Failure>,
+    /// Whether it runs one at all, whatever becomes of that.
+    pub has_check: bool,
     pub is_outcome_judged: bool,
     pub does_work: bool,
     pub can_refuse: bool,
     pub always_fails: bool,
-    pub writes_document: bool,
 }
 
 struct Tracer<'n> {
@@ -132,11 +133,11 @@ impl Tracer<'_> {
             step,
             start,
             failure: trace.failure.take(),
+            has_check: trace.calls.iter().any(|it| it.check.is_some()),
             is_outcome_judged,
             does_work: trace.does_work,
             can_refuse: trace.can_refuse,
             always_fails: trace.always_fails,
-            writes_document: trace.writes_document,
         }
     }
 
