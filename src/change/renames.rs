@@ -226,12 +226,12 @@ fn most_alike<'s, 'a>(
         let new = choice.written;
         let extracted = with_new_helpers(new, old).map_or(0.0, |it| overlap(&tokens, &it));
         let body = overlap(&tokens, &choice.tokens).max(extracted);
-        let is_grown = has_outgrown(old, &tokens, choice);
-        (is_grown || (body >= 0.5 && new.file.language == old.file.language)).then_some(())?;
+        let is_named = has_outgrown(old, &tokens, choice) || is_respelt(old, new);
+        (is_named || (body >= 0.5 && new.file.language == old.file.language)).then_some(())?;
         let name = overlap(&name, &words(&new.test.name.text));
         let suites = f64::from(u8::from(new.test.suites == old.test.suites));
         let file = f64::from(u8::from(new.file.path == old.file.path));
-        (is_grown || body >= 0.8 || name >= 0.4)
+        (is_named || body >= 0.8 || name >= 0.4)
             .then_some((body + name / 2.0 + (suites + file) / 100.0, *choice))
     });
     scored.reduce(|best, other| if other.0 > best.0 { other } else { best }).map(|(_, it)| it)
@@ -244,6 +244,12 @@ fn has_outgrown(old: Written<'_>, tokens: &[&str], new: &Successor<'_>) -> bool 
         && new.written.file.path == old.file.path
         && kept() * 2 >= tokens.len()
         && differ_only_in_endings(&old.test.name.text, &new.written.test.name.text)
+}
+
+/// `test_to_cups` is `testToCups`.
+fn is_respelt(old: Written<'_>, new: Written<'_>) -> bool {
+    let letters = |it: Written<'_>| it.file.title(it.test).to_lowercase().replace(['_', ' '], "");
+    new.file.path == old.file.path && !old.test.name.is_computed && letters(old) == letters(new)
 }
 
 fn differ_only_in_endings(one: &str, other: &str) -> bool {

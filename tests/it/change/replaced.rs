@@ -85,3 +85,19 @@ fn groups_that_differ_in_their_second_argument_have_no_test_in_common() {
     with(&strong.replace("'brews'", "'makes many cups'")).green().counts("2 passed");
     with("").red("suite-shrank");
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_name_in_another_case_is_the_same_name() {
+    let project = tea();
+    let with = |name: &str| {
+        let test = format!(
+            "    def {name}(self):\n        self.assertRaises(ValueError, lambda: tea.make(None))\n"
+        );
+        let renamed =
+            [("tea.py", "brew", "make"), (TESTS, REFUSED, &test), (TESTS, "brew", "make")];
+        judge(&project, UNITTEST, &renamed)
+    };
+    with("testNoLeavesRefused").green().mentions("taken as renamed");
+    with("testNothing").red("suite-shrank");
+}
