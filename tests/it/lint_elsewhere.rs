@@ -18,6 +18,8 @@ fn a_slip_in_a_check_that_another_workflow_enforces() {
             ("cargo test --workspace", "cargo test -p api | tee log", "suspect"),
             ("cargo test -p web", "cargo test -p api | tee log", "failed"),
             ("cargo test -- --test-threads=1", "cargo test --doc | tee log", "suspect"),
+            ("cargo test", "cargo test --all-features | tee log", "suspect"),
+            ("safety scan", "pip-audit | tee log", "suspect"),
             ("cargo deny check", "cargo audit | tee log", "suspect"),
             ("pre-commit run -a", "mypy . | tee log", "suspect"),
             ("pre-commit run -a", "pylint src | tee log", "failed"),

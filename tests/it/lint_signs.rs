@@ -338,3 +338,51 @@ fn a_final_job_need_not_judge_one_that_cannot_fail_or_only_starts_it() {
         assert_eq!(found.count(), failed, "{report:#}");
     }
 }
+
+#[test]
+fn an_unknown_program_in_a_step_that_is_named_for_tests() {
+    for (step, failed) in [
+        ("{name: Run the API tests, run: ./bin/drive | tee log}", 1),
+        ("{name: Run the API tests, run: ./bin/drive | tee log, shell: bash}", 0),
+        ("{name: Run the server, run: ./bin/drive | tee log}", 0),
+        ("{name: Run the API tests, run: drive, continue-on-error: true}", 1),
+        ("{name: Run the load tests, run: drive, continue-on-error: true}", 0),
+    ] {
+        let project = Project::new().file(CI, workflow(&[step]).replace("- run:", "-"));
+        project.truegreen("lint").exits(failed);
+    }
+}
+
+#[test]
+fn a_marker_or_a_package_script_that_nothing_has() {
+    let project = whole().file("test_a.py", "@pytest.mark.slow\ndef test_a():\n    assert f()\n");
+    first_step(
+        &project
+            .file("api/package.json", r#"{"scripts": {"test:a": "mocha"}}"#)
+            .file("a.test.js", ""),
+        "forced-success",
+        &[
+            ("run: pytest -m stress || true", "suspect"),
+            ("run: pytest -m slow || true", "failed"),
+            ("run: cd $PART && npm run test:b || true", "suspect"),
+        ],
+    );
+}
+
+#[test]
+fn an_audit_of_a_workspace_covers_the_members_that_share_its_lock_file() {
+    let project = Project::new().file("pnpm-lock.yaml", "").file("web/package.json", "{}");
+    let steps = "run: cd web && npm audit || true\nrun: pnpm audit";
+    first_step(&project, "forced-success", &[(steps, "suspect")]);
+    project.write("web/package-lock.json", "{}");
+    first_step(&project, "forced-success", &[(steps, "failed")]);
+}
+
+#[test]
+fn a_dropped_exit_code_in_a_program_that_is_no_gate() {
+    let code = "import subprocess\nsubprocess.run(['pytest'])\n";
+    for (file, wanted) in [("charts.py", "suspect"), ("verify.py", "failed")] {
+        let item = format!("{file}:2:ignored-exit-code");
+        statuses(&Project::new().file(file, code), &item, &[(&format!("python {file}"), wanted)]);
+    }
+}

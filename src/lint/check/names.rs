@@ -132,6 +132,13 @@ pub fn runs_tests(name: &str) -> bool {
     has_word(name, WORDS)
 }
 
+/// Whether a step is named "Run the ... tests", so that whatever it runs is a check.
+pub fn announces_tests(name: &str) -> bool {
+    matches!(&words(name)[..], [first, .., last] if first == "run" && is_in("test tests", last))
+        && is_check(name)
+        && !has_word(name, "performance load benchmark")
+}
+
 /// Whether a variable of this name holds a status or a number of failures.
 pub fn counts_failures(name: &str) -> bool {
     const WORDS: &str = "fail fails failed failure failures err errs error errors bad broken \

@@ -176,7 +176,12 @@ impl<'a> Checks<'a> {
             self.by_owner.get(&(String::new(), script.to_owned())).map(|it| Target::Runs(it))
         };
         let found = match PackageScript::of(&command) {
-            Some(PackageScript { name, package: Package::All }) => in_every_package(name),
+            Some(PackageScript { name, package })
+                if matches!(package, Package::All) || !is_known(folder) =>
+            {
+                let is_empty = !Tool::is_known(name) && !self.packages.is_empty();
+                in_every_package(name).or(is_empty.then_some(Target::Empty))
+            }
             Some(PackageScript { name, package }) => {
                 let file = match package {
                     Package::Named(it) if let Some(file) = self.by_name.get(it) => {

@@ -87,6 +87,7 @@ impl<'c> Gates<'c> {
         for run in runs().filter(|it| it.is_strict).filter(counts) {
             let inner = checks.within(run).into_iter().filter(|it| it.1.is_strict).map(|it| it.0);
             for subject in inner.chain(Subject::all_of(&run.call, &run.folder)) {
+                let subject = tree.placed(subject);
                 gates.by_tool.entry(subject.tool.clone()).or_default().push((subject, run));
             }
             gates.of_tests.extend(run.runs_tests().then_some(run));
@@ -98,7 +99,7 @@ impl<'c> Gates<'c> {
     }
 
     fn doubt(&self, run: &Run<'c>, lapse: Lapse) -> Option<String> {
-        let own = Subject::of(&run.call, &run.folder);
+        let own = self.tree.placed(Subject::of(&run.call, &run.folder));
         let within = self.checks.within(run);
         let lacks = within.iter().map(|(subject, it)| self.tree.lack(it, subject));
         let lack = self.tree.lack(run, &own).or_else(|| lacks.collect::<Option<Vec<_>>>()?.pop());

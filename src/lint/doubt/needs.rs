@@ -29,6 +29,11 @@ pub struct Tree<'a> {
     tested: OnceLock<HashSet<(Language, &'a str)>>,
     /// The words in the files of Gradle and Maven.
     build_words: OnceLock<HashSet<String>>,
+    markers: OnceLock<HashSet<String>>,
+}
+
+fn is_in_name(letter: &char) -> bool {
+    letter.is_alphanumeric() || *letter == '_'
 }
 
 fn folders(path: &str) -> impl Iterator<Item = &str> {
@@ -39,8 +44,8 @@ impl<'a> Tree<'a> {
     pub fn of(project: &'a Project<'a>, paths: &'a [String]) -> Self {
         let is_whole =
             paths.iter().filter_map(|it| Language::of(it)).nth(FEWEST_SOURCES - 1).is_some();
-        let (file_words, tested, build_words) = Default::default();
-        Self { project, paths, is_whole, file_words, tested, build_words }
+        let (file_words, tested, build_words, markers) = Default::default();
+        Self { project, paths, is_whole, file_words, tested, build_words, markers }
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -59,6 +64,38 @@ impl<'a> Tree<'a> {
             }
     }
 
+    /// An audit reads the nearest lock file, which may be that of its workspace.
+    pub fn placed(&self, mut subject: Subject) -> Subject {
+        let locks = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"];
+        let is_locked = |it: &&str| {
+            subject.tool == "npm audit" && locks.iter().any(|lock| self.has(&joined_path(it, lock)))
+        };
+        if let Some(folder) = folders(&subject.folder).filter(is_locked).max_by_key(|it| it.len()) {
+            subject.folder = folder.to_owned();
+        }
+        subject
+    }
+
+    /// Whether it asks pytest for one marker, which no test has.
+    fn lacks_marker(&self, command: &Invocation<'_>) -> bool {
+        let read = || {
+            let files = self.paths.iter().filter(|it| it.ends_with(".py") && it.contains("test"));
+            let mut markers = HashSet::new();
+            for text in files.filter_map(|it| self.project.read(it)) {
+                markers.extend(
+                    text.split("mark.")
+                        .skip(1)
+                        .map(|it| it.chars().take_while(is_in_name).collect::<String>()),
+                );
+            }
+            markers
+        };
+        let marker = command
+            .value("-m")
+            .filter(|it| command.program == "pytest" && it.chars().all(|it| is_in_name(&it)));
+        marker.is_some_and(|it| !self.markers.get_or_init(read).contains(it))
+    }
+
     /// What keeps a run from finding anything.
     pub fn lack(&self, run: &Run<'_>, subject: &Subject) -> Option<&'static str> {
         let command = run.call.invocation();
@@ -71,7 +108,8 @@ impl<'a> Tree<'a> {
         {
             Some("but its settings are missing")
         } else {
-            self.lacks_files(run, subject).then_some("but what it would check is not there")
+            (self.lacks_files(run, subject) || self.lacks_marker(&command))
+                .then_some("but what it would check is not there")
         }
     }
 

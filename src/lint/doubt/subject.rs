@@ -83,7 +83,7 @@ impl Subject {
         let filters = command.flags_and_operands().0.into_iter().filter(|(flag, _)| {
             let is_other = has_word(flag, REPORTS)
                 || has_word(flag, "threads timeout concurrency")
-                || is_in("--run --runInBand", flag)
+                || is_in("--run --runInBand --all-features", flag)
                 || (script.is_some() && is_in(PICKS_PACKAGE, flag));
             has_word(flag, FILTERS) && !is_other
         });

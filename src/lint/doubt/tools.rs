@@ -60,6 +60,7 @@ pub fn also_runs(command: &Invocation<'_>) -> Vec<String> {
         ("next" | "react-scripts", "build") => &["tsc", "eslint"],
         ("cargo", "build" | "clippy" | "test") => &["cargo check"],
         ("golangci-lint", "run") => &["go vet", "staticcheck", "errcheck"],
+        ("safety", "scan") => &["pip-audit"],
         ("ruff", "check") => &["flake8", "pyflakes"],
         _ => &[],
     };

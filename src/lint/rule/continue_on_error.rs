@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use super::{Example, Finding, Lapse, Rule};
-use crate::lint::check::names::is_check;
+use crate::lint::check::names::{announces_tests, is_check};
 use crate::lint::host::Facts;
 use crate::lint::host::ci::{TracedJob, TracedStep};
 use crate::lint::purpose::{is_experimental, is_no_gate};
@@ -142,15 +142,19 @@ fn of_step(step: &TracedStep<'_>) -> Option<Finding> {
     }
 }
 
-/// Whether a step is a check of its own making: it is named as one, it refuses something, and it
+/// Whether a step is a check of its own making: it is named as one, it can refuse, and it
 /// hands no answer to a later step.
-fn is_written_out(TracedStep { step, has_check, .. }: &TracedStep<'_>) -> bool {
+fn is_written_out(TracedStep { step, has_check, does_work, .. }: &TracedStep<'_>) -> bool {
     let has = |texts: &[&str]| step.lines().any(|code| texts.iter().any(|it| code.contains(it)));
     is_check(&step.name)
         && !has_check
         && step.id.is_empty()
         && !step.requires(Function::Failure)
-        && has(&["exit 1", "diff --exit-code"])
+        && (has(&["exit 1", "diff --exit-code"])
+            || (*does_work
+                && step.action().is_none()
+                && announces_tests(&step.name)
+                && !has(&["||"])))
         && !has(&["GITHUB_ENV"])
 }
 

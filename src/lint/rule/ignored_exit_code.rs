@@ -57,6 +57,7 @@ fn finding(program: &Program<'_>, call: CallSite<'_>, statement: Syntax<'_>) -> 
         _ if program.role == Role::Test => return None,
         Some(check) => {
             finding(format!("a failure of `{}` is lost: nothing reads its exit code", check.name))
+                .in_gate(program)
         }
         None => {
             let is_aside = |it: &Syntax<'_>| {
