@@ -76,6 +76,8 @@ fn each_runner_selects_in_its_own_way() {
             ("cargo test", "failed"),
             ("cargo test --workspace", "none"),
             ("cargo test -p b", "none"),
+            ("cargo tarpaulin --out xml", "failed"),
+            ("cargo tarpaulin --workspace", "none"),
         ],
     );
 }
@@ -96,6 +98,7 @@ fn after_unit_tests(project: &Project, cases: &[(&str, &str)]) {
 fn to_speak_of_tests_is_not_to_run_them() {
     let project = two_folders()
         .file("tools/badge.py", "print('pytest says that the tests pass')\n")
+        .file("tools/sum.py", "import subprocess\nif 'pytest' in log:\n    print('pytest ran')\n")
         .file("tools/suite.py", "import subprocess\nsubprocess.run(['pytest', folder])\n");
     after_unit_tests(
         &project,
@@ -112,6 +115,13 @@ fn to_speak_of_tests_is_not_to_run_them() {
             ("{name: Run the tests, run: waitfor db && pytest tests/unit}", "failed"),
             ("run: mise run test", "none"),
             ("run: mise run docs", "failed"),
+            ("{name: Run the tests, run: mise run fast}", "none"),
+            ("{name: Run the tests, run: migrator upgrade head}", "failed"),
+            ("run: python tools/test_gone.py", "failed"),
+            ("run: python /copy/test_b.py", "none"),
+            ("run: notify 'ci/test.sh has failed'", "failed"),
+            ("run: remote 'set -e; ci/test.sh'", "none"),
+            ("run: python tools/sum.py", "failed"),
             ("run: trial tests", "none"),
             ("{uses: acme/review@v1, with: {prompt: Look at the tests}}", "failed"),
             ("{uses: acme/python@v1, with: {run-tests: true}}", "none"),
@@ -227,11 +237,12 @@ fn a_workspace_is_one_suite() {
 }
 
 #[test]
-fn a_workflow_that_cannot_be_read_may_run_any_test() {
+fn a_workflow_that_cannot_be_read_may_run_the_runners_that_it_names() {
     let project = two_folders().file(CI, workflow(&["pytest tests/unit"]));
-    project.judge("lint").item(GAP, "failed");
-    let answer = project.file(".github/workflows/old.yml", "on: [push\n").judge("lint");
-    assert!(!answer.report.to_string().contains(GAP));
+    for (command, is_found) in [("pytest", false), ("cargo test", true)] {
+        project.write(".github/workflows/old.yml", format!("on: [push\nrun: {command}\n"));
+        assert_eq!(project.judge("lint").report.to_string().contains(GAP), is_found);
+    }
 }
 
 #[test]
@@ -302,4 +313,118 @@ fn a_focus_on_all_of_its_file_skips_nothing_under_jest() {
     statuses(&project, item, &[("npx jest", "suspect"), ("npx mocha", "failed")]);
     project.write("test/a.test.js", format!("{focused}{SCRIPT}"));
     statuses(&project, item, &[("npx jest", "failed")]);
+}
+
+#[test]
+fn a_package_is_a_gap_beside_another_that_the_same_runner_tests() {
+    let item = "billing/tests/test_b.py:1:never-run";
+    let project = Project::new().file("tests/test_a.py", PYTHON).file("e2e/test_c.py", PYTHON);
+    let project = project.file("billing/tests/test_b.py", PYTHON);
+    statuses(&project, item, &[("pytest tests", "failed"), ("pytest", "none")]);
+    statuses(&project, "e2e/test_c.py:1:never-run", &[("pytest tests", "suspect")]);
+    project.write("billing/pytest.ini", "");
+    statuses(&project, item, &[("pytest tests", "suspect")]);
+    project.write("shop/tests/test_d.py", PYTHON);
+    statuses(&project, item, &[("cd shop && pytest $MORE", "failed"), ("pytest $MORE", "none")]);
+    project.write("Makefile", "all:\n\tpytest shop/tests billing/tests\n");
+    statuses(&project, item, &[("pytest shop/tests", "failed")]);
+    project.write("Makefile", "slow:\n\tpytest billing/tests\n");
+    statuses(&project, item, &[("pytest shop/tests", "suspect"), ("$GMAKE slow", "none")]);
+
+    let test = "package a\nimport \"testing\"\nfunc TestIt(t *testing.T) {}\n";
+    let project = Project::new().file("go.mod", "module a\n").file("a_test.go", test);
+    statuses(
+        &project.file("b/go.mod", "module b\n").file("b/b_test.go", test),
+        "b/b_test.go:3:never-run",
+        &[("go test $(go list ./...)", "failed"), ("cd $MODULE && go test", "none")],
+    );
+}
+
+#[test]
+fn a_filter_picks_members_of_a_workspace() {
+    let project = Project::new().file("package.json", r#"{"workspaces": ["*/*"]}"#);
+    for (folder, name) in [("libs/cart", "cart"), ("apps/web", "web")] {
+        let test = "node node_modules/jest/bin/jest.js";
+        let manifest = format!(r#"{{"name": "{name}", "scripts": {{"test": "{test}"}}}}"#);
+        project.write(&format!("{folder}/package.json"), manifest);
+        project.write(&format!("{folder}/a.test.js"), SCRIPT);
+    }
+    statuses(
+        &project,
+        "apps/web/a.test.js:1:never-run",
+        &[
+            ("pnpm --filter './libs/*' test", "failed"),
+            ("pnpm --filter './apps/*' test", "none"),
+            ("turbo run test --filter=cart", "failed"),
+            ("turbo run test --filter=cart...", "none"),
+            ("npm test -w cart; npx playwright test $MORE; npx cypress run", "failed"),
+            ("npm test -w cart; npx jest tests/gone", "failed"),
+            ("npm test -w cart; npx jest dist/web", "none"),
+        ],
+    );
+}
+
+#[test]
+fn a_filter_on_markers_or_names_leaves_out_the_files_that_lack_them() {
+    let marked = |name| format!("@pytest.mark.{name}\n{PYTHON}");
+    let project = two_folders().file("tests/unit/test_a.py", marked("unit"));
+    statuses(
+        &project,
+        GAP,
+        &[
+            ("pytest -m unit", "failed"),
+            ("pytest -m 'unit or not slow'", "none"),
+            ("pytest -k test_a", "failed"),
+            ("pytest -k 'test_a or api'", "none"),
+        ],
+    );
+    project.write("conftest.py", "item.add_marker('unit')\n");
+    statuses(&project, GAP, &[("pytest -m unit", "none")]);
+
+    let test =
+        |name| format!("package a\nimport \"testing\"\nfunc Test{name}(t *testing.T) {{}}\n");
+    let project = Project::new().file("go.mod", "module a\n").file("a_test.go", test("Cart"));
+    statuses(
+        &project.file("b_test.go", test("Tax")),
+        "b_test.go:3:never-run",
+        &[("go test -run TestCart", "failed"), ("go test -run 'Cart|Tax'", "none")],
+    );
+}
+
+#[test]
+fn django_runs_the_apps_that_it_is_given() {
+    let project = Project::new().file("manage.py", "execute_from_command_line(sys.argv)\n");
+    statuses(
+        &project.file("shop/tests/test_a.py", PYTHON).file("tax/tests/test_b.py", PYTHON),
+        "tax/tests/test_b.py:1:never-run",
+        &[
+            ("python manage.py test shop.tests -v 2", "failed"),
+            ("python manage.py test --keepdb tax shop", "none"),
+            ("python manage.py test --parallel 2", "none"),
+        ],
+    );
+}
+
+#[test]
+fn a_hook_of_pre_commit_runs_its_entry_at_its_stage() {
+    for (hook, wanted) in [
+        ("entry: pytest", "none"),
+        ("entry: pytest, stages: [pre-push]", "failed"),
+        ("entry: pytest tests/unit, pass_filenames: false", "failed"),
+    ] {
+        let settings = format!("repos: [{{repo: local, hooks: [{{{hook}}}]}}]");
+        let project = two_folders().file(".pre-commit-config.yaml", settings);
+        after_unit_tests(&project, &[("run: pre-commit run --all-files", wanted)]);
+    }
+}
+
+#[test]
+fn settings_may_lead_a_runner_out_of_its_package() {
+    let project = Project::new().file("web/package.json", "{}").file("web/a.test.js", SCRIPT);
+    let project = project.file("shared/b.test.js", SCRIPT);
+    for (roots, wanted) in [("'.'", "failed"), ("'.', '../shared'", "none")] {
+        project.write("web/jest.config.js", format!("module.exports = {{roots: [{roots}]}}"));
+        let commands = ["cd web && npx jest", "cd web && npx jest $MORE"];
+        statuses(&project, "shared/b.test.js:1:never-run", &commands.map(|it| (it, wanted)));
+    }
 }

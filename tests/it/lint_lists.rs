@@ -23,6 +23,14 @@ fn a_script_of_tests_must_be_in_the_list() {
             (&format!("{two} && sh tests/api/test_$PART.sh"), "none"),
         ],
     );
+    let many = ["a", "b", "c"]
+        .iter()
+        .fold(scripts(), |it, name| it.file(&format!("tests/test_{name}.sh"), "true\n"));
+    statuses(
+        &many,
+        "tests/test_a.sh:1:never-run",
+        &[(two, "failed"), ("sh tests/test_tax.sh", "none")],
+    );
     statuses(&scripts(), "tests/test_helpers.sh:1:never-run", &[(two, "none")]);
 }
 
@@ -48,7 +56,8 @@ fn a_file_of_tests_must_fit_its_runners_pattern() {
     let test = "def test_it():\n    assert 1\n";
     let project = Project::new().file("tests/test_cart.py", test).file("tests/tax_tests.py", test);
     let item = "tests/tax_tests.py:1:never-run";
-    statuses(&project, item, &[("pytest", "suspect"), ("pytest tests/*_tests.py", "none")]);
+    statuses(&project, item, &[("pytest", "failed"), ("pytest tests/*_tests.py", "none")]);
+    statuses(&project, item, &[("pytest $FILES", "suspect")]);
     project.write("tests/test_cart.py", "from tax_tests import test_it\n");
     statuses(&project, item, &[("pytest", "none")]);
 }

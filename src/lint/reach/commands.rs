@@ -9,6 +9,8 @@ use crate::command::programs::{
 use crate::command::{Invocation, Tool, ToolKind, program_name};
 use crate::inventory::Language;
 use crate::lint::check::names::has_script_suffix;
+use crate::lint::kind::FileKind;
+use crate::lint::program::Role;
 use crate::lint::scope::{Scope, UNKNOWN, is_known};
 use crate::syntax::name::is_in;
 use crate::syntax::path::file_name;
@@ -57,6 +59,11 @@ impl<'a> Walker<'a> {
             self.code(script, scope.child(parameters.get(1..).unwrap_or_default()), origin);
             return;
         }
+        // `node node_modules/jest/bin/jest.js` is `jest`.
+        let package = command.path.rsplit_once("node_modules/").and_then(|it| it.1.split_once('/'));
+        if let Some((tool, _)) = package.filter(|it| Tool::is_known(it.0)) {
+            return self.command(&[&[tool], &arguments[..]].concat(), scope, origin);
+        }
         let is_file = command.path.contains('/')
             || has_script_suffix(command.path)
             || command.prefix.iter().any(|it| is_shell(it));
@@ -89,7 +96,7 @@ impl<'a> Walker<'a> {
             "turbo" | "lerna" | "nx" | "run-s" | "run-p" | "npm-run-all" => {
                 self.script_runner(&command, scope, origin)
             }
-            "pre-commit" | "prek" => self.foreign_file(".pre-commit-config.yaml"),
+            "pre-commit" | "prek" => self.hooks(command.has("--hook-stage"), origin),
             "truegreen" if command.subcommand() == "check" => self.reach.open_all(program),
             "truegreen" => self.unknown(&command, scope, origin),
             "cargo" | "cross" | "go" | "gotestsum" | "deno" | "cmake" => {
@@ -162,6 +169,7 @@ impl<'a> Walker<'a> {
             |path: &str| [path].iter().chain(arguments).map(|it| (*it).to_owned()).collect();
         self.leads += usize::from(resolved.is_some() && may_be_for_tests(path));
         let is_tool = Tool::is_known(&program_name(path));
+        let is_django = file_name(path) == "manage.py";
         // The same in every project, and full of programs that it works out.
         names.retain(|it| !is_in("gradlew mvnw", file_name(it)));
         for name in &names {
@@ -180,14 +188,23 @@ impl<'a> Walker<'a> {
                 }
             }
         }
-        if let Some(path) = resolved.as_ref().filter(|_| names.is_empty() && !is_tool) {
+        let is_test = matches!(
+            FileKind::by_name(file_name(path), false),
+            Some(FileKind::Program(_, Role::Test))
+        );
+        let resolved = resolved.or_else(|| {
+            (is_test && is_known(file_name(path)) && !path.contains('*')).then(|| path.to_owned())
+        });
+        if let Some(path) =
+            resolved.as_ref().filter(|_| names.is_empty() && (!is_tool || is_django))
+        {
             self.reach.programs.push(TestCommand {
                 words: words(path),
                 folder: scope.folder.clone(),
                 origin,
             });
         }
-        !is_tool && (resolved.is_some() || !names.is_empty())
+        (!is_tool || is_django) && (resolved.is_some() || !names.is_empty())
     }
 
     fn behind_link(&self, path: &str) -> Option<&'a str> {

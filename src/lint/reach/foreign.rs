@@ -6,7 +6,7 @@
 
 use super::label::mentions_tests;
 use crate::inventory::Language::{self, CMake, Go, Java, JavaScript, Python, Ruby, Rust};
-use crate::syntax::name::is_in;
+use crate::syntax::name::{has_word, is_in};
 use crate::syntax::path::file_name;
 
 /// The runners of each language, and the programs that may launch one.
@@ -18,8 +18,8 @@ const PROGRAMS: [(Language, &str, &str); 7] = [
     ),
     (
         JavaScript,
-        "jest vitest mocha ava jasmine playwright cypress node:test",
-        "npm npx yarn pnpm bun deno turbo lerna nx node tsx process.execPath",
+        "jest vitest mocha ava jasmine cypress node:test",
+        "playwright npm npx yarn pnpm bun deno turbo lerna nx node tsx process.execPath",
     ),
     (Rust, "nextest tarpaulin llvm-cov", "cargo cross"),
     (Go, "gotestsum ginkgo", "go"),
@@ -35,6 +35,39 @@ const LAUNCHER_WORDS: usize = 4;
 pub fn language_of(program: &str) -> Option<Language> {
     let is_its = |it: &&(Language, &str, &str)| is_in(it.1, program) || is_in(it.2, program);
     PROGRAMS.iter().find(is_its).map(|it| it.0)
+}
+
+/// The strings of a line that may be commands, or words of one. A message is none, and neither is a
+/// key or a word that is looked for.
+fn commands_in<'l>(line: &'l str, quotes: &[char]) -> Vec<&'l str> {
+    let parts: Vec<_> = line.split(quotes).collect();
+    let callee = parts[0].split('(').next().unwrap_or_default();
+    if parts[0].contains('(') && has_word(callee, "print console log logger raise throw") {
+        return Vec::new();
+    }
+    let is_sought = |after: &str| {
+        after.starts_with(':') || after.starts_with(" in ") || after.starts_with(" not in ")
+    };
+    let strings = parts.windows(3).step_by(2);
+    strings
+        .filter(|it| !is_sought(it[2]) && !it[0].trim_end().ends_with("=="))
+        .map(|it| it[1])
+        .collect()
+}
+
+/// The words of a line, but for a runner that is only spoken of, as in "Parse pytest results".
+fn without_prose(line: &str) -> impl Iterator<Item = &str> {
+    let mut before = "";
+    line.split_whitespace().filter(move |word| {
+        let before = std::mem::replace(&mut before, word);
+        let plain = before.trim_start_matches(['"', '\'', '`']);
+        let is_prose = plain.len() > 1
+            && plain.bytes().all(|it| it.is_ascii_alphabetic())
+            && language_of(plain).is_none()
+            && !is_in("run exec dlx do then sudo time", plain);
+        !(is_prose
+            && PROGRAMS.iter().any(|it| is_in(it.1, word.trim_end_matches(['"', '.', ',', ')']))))
+    })
 }
 
 /// `None` among them stands for every language. `own` is that of the code, and `is_runner` says
@@ -70,6 +103,12 @@ pub fn started_by(code: &str, own: Option<Language>, is_runner: bool) -> Vec<Opt
         !(line.starts_with(['#', '*']) || line.starts_with("//") || line.contains(" install "))
     };
     let words: Vec<_> = (code.lines().filter(|_| starts).filter(is_code))
+        .flat_map(|line| match own {
+            Some(Python) => commands_in(line, &['"', '\'']),
+            Some(JavaScript) => commands_in(line, &['"', '\'', '`']),
+            _ => vec![line],
+        })
+        .flat_map(without_prose)
         .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-./:".contains(c)))
         .filter(|word| !word.is_empty())
         .collect();

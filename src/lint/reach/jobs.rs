@@ -279,7 +279,10 @@ impl<'a> Walker<'a> {
                 return self.images(input("file"), scope, origin);
             }
             "pypa/cibuildwheel" => return self.reach.open(Language::Python, name),
-            "pre-commit/action" => return self.foreign_file(".pre-commit-config.yaml"),
+            "pre-commit/action" => {
+                return self
+                    .hooks(input("extra_args").is_some_and(|it| it.contains("stage")), origin);
+            }
             "actions/github-script" => {
                 let code = input("script").unwrap_or_default();
                 return self.foreign_code(code, Some(Language::JavaScript));
@@ -309,7 +312,9 @@ impl<'a> Walker<'a> {
                     && mentions_tests(value))
         });
         let is_placed_so = origin.is_for_tests() && commands.count() == 0;
-        if !only_serves && (is_placed_so || mentions_tests(file_name(name)) || is_told_to) {
+        if name == "cypress-io/github-action" {
+            self.code("cypress run", scope.elsewhere(), origin.unsure());
+        } else if !only_serves && (is_placed_so || mentions_tests(file_name(name)) || is_told_to) {
             let language = words(name).iter().find_map(|it| language_of(it));
             self.reach.open_below(language.filter(|_| !is_told_to), "", name);
         } else if has_word(name, "gradle maven") {

@@ -39,6 +39,11 @@ pub fn mentions_tests(text: &str) -> bool {
     has_word(text, WORDS)
 }
 
+/// Whether it runs them, and does not only serve them as `generate_test_report` does.
+pub fn is_for_tests(name: &str) -> bool {
+    Purpose::Unknown.within(name) == Purpose::Tests
+}
+
 /// Whether a task of this name, whose commands are not known, may run tests.
 pub fn may_be_for_tests(task: &str) -> bool {
     mentions_tests(task)

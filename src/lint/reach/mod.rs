@@ -7,6 +7,7 @@
 mod commands;
 mod containers;
 mod foreign;
+mod hooks;
 mod hosts;
 mod jobs;
 mod label;
@@ -18,7 +19,7 @@ mod unknown;
 mod walker;
 
 pub use foreign::{language_of, started_by};
-pub use label::{may_be_for_tests, mentions_tests};
+pub use label::{is_for_tests, may_be_for_tests, mentions_tests};
 pub use record::{Origin, Reach, TestCommand};
 pub use walker::Files;
 
@@ -34,7 +35,11 @@ pub fn follow<'a>(context: &'a Context, files: &'a Files<'a>) -> Option<Reach<'a
     let mut has_ci = false;
     for (name, parsed) in files.all().filter(|(name, _)| Host::is_entry(name)) {
         let Some((parsed, workflow)) = parsed.and_then(|it| Some((it, it.workflow()?))) else {
-            walker.reach.open_all(name);
+            // GitHub starts no job of an invalid workflow, but it may take one that we do not.
+            match name.starts_with(".github/") {
+                true => walker.foreign_file(name),
+                false => walker.reach.open_all(name),
+            }
             continue;
         };
         // Only another project may call it.

@@ -2,7 +2,7 @@
 
 use globset::{Glob, GlobSetBuilder};
 
-use super::label::mentions_tests;
+use super::label::{Purpose, mentions_tests};
 use super::record::Origin;
 use super::walker::{Unit, Walker, may_fit};
 use crate::command::{Invocation, program_name};
@@ -98,7 +98,10 @@ impl<'a> Walker<'a> {
             origin.depth += 1;
             return self.command(arguments, scope, origin);
         }
-        if !is_known(name) || (chosen.is_empty() && mentions_tests(name)) {
+        let is_here = || scope.folder.as_ref().is_some_and(|it| self.context.path(it).is_dir());
+        if !is_known(name)
+            || (chosen.is_empty() && mentions_tests(name) && (is_for_members || !is_here()))
+        {
             return self
                 .reach
                 .open(Language::JavaScript, &format!("`{manager} {name}` is not known"));
@@ -128,8 +131,22 @@ impl<'a> Walker<'a> {
     /// turbo and lerna run scripts in every member, and `run-s` and its like in this package.
     pub(super) fn script_runner(&mut self, command: &Invocation<'_>, scope: Scope, origin: Origin) {
         let is_wide = is_in("turbo lerna nx", &command.program);
+        let mut filters: Vec<_> = (command.arguments.iter().enumerate())
+            .filter_map(|(at, word)| match *word {
+                "--filter" | "-F" | "--scope" => command.arguments.get(at + 1).copied(),
+                _ => word.strip_prefix("--filter=").or(word.strip_prefix("--scope=")),
+            })
+            .collect();
+        // A task may wait for the tests of other packages.
+        let settings = || read_text(self.context, "turbo.json".as_ref(), MIB);
+        if !filters.is_empty()
+            && (settings().is_ok_and(|it| it.contains("^test") || it.contains("#test"))
+                || command.has("--include-dependencies --include-dependents"))
+        {
+            filters.clear();
+        }
         let chosen = match self.package_at(&scope, origin) {
-            _ if is_wide => self.members(&[], &scope, origin),
+            _ if is_wide => self.members(&filters, &scope, origin),
             own => own.map(|it| (it, true)).into_iter().collect(),
         };
         // nx has targets of its own, and turbo runs a task's dependencies.
@@ -181,7 +198,9 @@ impl<'a> Walker<'a> {
         scope.folder = Some(path::folder(file).to_owned());
         for label in [format!("pre{name}"), name.to_owned(), format!("post{name}")] {
             let Some(script) = manifest.script(&label) else { continue };
-            let mut origin = self.reach.through(origin, format!("{file}: {label}")).named(&label);
+            let outer = if origin.is_in_package { origin.purpose } else { Purpose::Unknown };
+            let mut origin = self.reach.through(origin, format!("{file}: {label}"));
+            origin.purpose = outer.within(&label);
             origin.is_in_package = true;
             self.reach.mark(file, script.span.clone(), origin);
             let has_more =
@@ -254,7 +273,21 @@ impl<'a> Walker<'a> {
         let is_sure = filters.is_empty() && !globs.iter().any(|it| it.starts_with('!'));
         let all = files.named("package.json").iter().filter_map(|path| files.get(path)?.1);
         let all = all.map(|parsed| (parsed, set.is_match(path::folder(parsed.file.name))));
-        all.filter(|(_, is_member)| *is_member || set.is_empty() || !is_sure)
+        // `./packages/*` and `@shop/*`
+        let is_plain =
+            |it: &&str| is_known(it) && !it.contains(['!', '[', '{', '^']) && !it.contains("..");
+        let are_globs = filters.iter().all(is_plain) && filters.iter().any(|it| it.contains('*'));
+        let fits_filter = |parsed: &Parsed<'_>| {
+            let name = manifest(parsed).map_or("", |it| &it.name);
+            let fits = |filter: &&str| {
+                let folders = joined_path(&top, filter) + "*";
+                may_fit(filter, name)
+                    || may_fit(filter, file_name(name))
+                    || may_fit(&folders, parsed.file.name)
+            };
+            !are_globs || filters.iter().any(fits)
+        };
+        all.filter(|(it, is_member)| (*is_member || set.is_empty() || !is_sure) && fits_filter(it))
             .map(|(it, is_member)| (it, is_member && is_sure))
             .collect()
     }

@@ -1,7 +1,7 @@
 //! What a program that is not known may run.
 
 use super::foreign::{language_of, started_by};
-use super::label::{Purpose, mentions_tests};
+use super::label::{Purpose, may_be_for_tests, mentions_tests};
 use super::record::Origin;
 use super::walker::Walker;
 use crate::command::programs::{is_interpreter, is_searcher};
@@ -9,6 +9,7 @@ use crate::command::{Invocation, Tool, program_name};
 use crate::inventory::Language;
 use crate::lint::check::names::has_script_suffix;
 use crate::lint::scope::{Scope, is_known};
+use crate::report::words::shorten;
 use crate::syntax::name::{has_word, is_in};
 use crate::syntax::path::{self, file_name};
 
@@ -32,6 +33,7 @@ impl Walker<'_> {
         if is_interpreter(&command.program) {
             return self.foreign_code(&arguments.join(" "), language_of(&command.program));
         }
+        self.perhaps_make(&[&[command.path], &arguments[..]].concat(), &scope, origin);
         // What `find` looks for is no command.
         let skipped = match is_searcher(&command.program) {
             true => arguments.iter().take_while(|it| !it.starts_with("-exec")).count(),
@@ -54,13 +56,31 @@ impl Walker<'_> {
             self.command(&words, scope.clone(), origin);
         }
         for text in arguments.iter().filter(|it| it.contains(' ') || it.starts_with("npm:")) {
-            match text.split(' ').next().is_some_and(starts_more) {
-                true => drop(self.code(text, scope.elsewhere(), origin.unsure())),
-                false => self.foreign_code(text, None),
+            let words: Vec<_> = text.split(' ').collect();
+            self.perhaps_make(&words, &scope, origin);
+            if starts_more(words[0]) {
+                self.code(text, scope.elsewhere(), origin.unsure());
+            } else if text.contains(['&', ';', '=', '\n'])
+                || text.starts_with("npm:")
+                || Invocation::new(&words).kind().is_some()
+            {
+                // Any other is a message.
+                self.foreign_code(text, None);
             }
         }
         if !is_searcher(&command.program) {
             self.own_work(command, &arguments[..inner.unwrap_or(arguments.len())], &scope, origin);
+        }
+    }
+
+    /// A program that is worked out, and is given a target of the Makefile, may be make.
+    fn perhaps_make(&mut self, words: &[&str], scope: &Scope, origin: Origin) {
+        let Some((_, goals)) = words.split_first().filter(|it| !is_known(it.0)) else { return };
+        let makefile = scope.resolve("Makefile").and_then(|it| self.files.get(&it)?.1);
+        let is_target =
+            |goal: &&&str| makefile.is_some_and(|it| it.file.text.contains(&format!("\n{goal}:")));
+        for goal in goals.iter().take(16).filter(is_target) {
+            self.make(&Invocation::new(&["make", goal]), scope.clone(), origin.unsure());
         }
     }
 
@@ -69,6 +89,17 @@ impl Walker<'_> {
         let language = (command.prefix.iter().find_map(|it| language_of(&program_name(it))))
             .or(origin.is_in_package.then_some(Language::JavaScript));
         let home = scope.folder.as_deref().filter(|_| origin.is_in_package).unwrap_or_default();
+        // A script that is missing from a folder of sources is not built either.
+        let is_missing =
+            scope.resolve(command.path).filter(|_| language.is_some()).is_some_and(|it| {
+                Language::of(&it).is_some()
+                    && !it.contains('*')
+                    && self.context.path(path::folder(&it)).is_dir()
+                    && !self.context.path(&it).with_extension("ts").exists()
+            });
+        if is_missing {
+            return;
+        }
         let why = format!("`{}` is not known", command.path);
         let mut operands = own.iter().filter(|it| !it.starts_with('-'));
         let task = operands.find(|it| !is_in("run call exec task flake", it));
@@ -81,6 +112,17 @@ impl Walker<'_> {
                 || (*it == "check" && command.program == "nix")
         });
         let is_named = mentions_tests(file_name(command.path));
+        // `migrator upgrade head` and `loader run plan.json` have been told to do something else.
+        let has_other_work = task.is_some_and(|it| {
+            let is_folder = || scope.resolve(it).is_some_and(|it| self.context.path(it).is_dir());
+            is_known(it)
+                && !may_be_for_tests(it)
+                && !is_folder()
+                && (!command.has("run task") || it.contains(['.', '/']))
+        });
+        let is_placed_so = origin.is_for_tests()
+            && own.len() == command.arguments.len()
+            && (origin.is_in_package || !has_other_work);
         if is_named && command.path.contains('/') && language.is_none() {
             // A binary that CI has built.
             for language in [Language::CMake, Language::Go, Language::Rust] {
@@ -88,7 +130,7 @@ impl Walker<'_> {
             }
         } else if is_computed || is_named {
             self.reach.open_below(language, home, &why);
-        } else if is_asked_to || (origin.is_for_tests() && own.len() == command.arguments.len()) {
+        } else if is_asked_to || is_placed_so {
             self.reach.suspect(language, home, origin, &why);
         }
         for path in own.iter().filter(|it| mentions_tests(it) && origin.purpose != Purpose::Other) {
@@ -104,7 +146,8 @@ impl Walker<'_> {
     /// Code that is run and not followed.
     pub(super) fn foreign_code(&mut self, code: &str, own: Option<Language>) {
         for language in started_by(code, own, false) {
-            self.reach.open_below(language, "", "code that is not followed names a runner");
+            let why = format!("`{}` is not followed, and names a runner", shorten(code.trim(), 60));
+            self.reach.open_below(language, "", &why);
         }
     }
 }

@@ -198,11 +198,7 @@ impl<'a> Walker<'a> {
 
     /// For a file that is run and not followed.
     pub fn foreign_file(&mut self, path: &str) {
-        let mut text = self.read_once(path).unwrap_or_default();
-        // Of the settings of pre-commit, only an `entry` is run.
-        if path.contains("pre-commit") {
-            text = text.lines().filter(|it| it.contains("entry:")).collect::<Vec<_>>().join("\n");
-        }
+        let text = self.read_once(path).unwrap_or_default();
         for language in started_by(&text, Language::of(path), false) {
             self.reach.open_below(language, "", path);
         }

@@ -47,6 +47,7 @@ pub fn runs_no_test(words: &Invocation<'_>, is_for_tests: bool) -> bool {
         || (is_in("hack llvm-cov", words.subcommand())
             && words.has("check clippy build report clean")
             && !words.has("test"))
+        || (words.subcommand() == "miri" && words.has("setup"))
         || (words.subcommand() == "run"
             && !words.arguments.iter().any(|it| it.contains("task") || it.contains("test")))
 }
@@ -95,12 +96,19 @@ pub fn picks<'i>(
     folder: &str,
     tree: &Tree<'i>,
 ) -> Option<Vec<Pick<'i>>> {
-    if !is_in("test nextest llvm-cov", words.subcommand()) || words.has("--archive-file") {
+    let has_settings = ["tarpaulin.toml", ".tarpaulin.toml"].map(|it| tree.setting(folder, it));
+    let is_read = match words.subcommand() {
+        "tarpaulin" => has_settings == [None, None] && !words.has("--packages --config --root -r"),
+        "miri" => words.has("test nextest"),
+        other => is_in("test nextest llvm-cov", other),
+    };
+    if !is_read || words.has("--archive-file") {
         return None;
     }
     let own: Vec<_> = ["cargo"]
         .into_iter()
         .chain(words.arguments.iter().copied().take_while(|it| *it != "--"))
+        .filter(|it| *it != "miri")
         .collect();
     let words = Invocation::new(&own);
     let flags = words.flags_and_operands().0;

@@ -21,6 +21,7 @@ pub fn picks<'i>(
     tree: &Tree<'i>,
 ) -> Option<Vec<Pick<'i>>> {
     let takes_paths = is_in("pytest py.test ginkgo", &words.program)
+        || (words.program == "unittest" && words.bare_words().all(|it| it.ends_with(".py")))
         || (words.program == "go" && words.subcommand() == "test");
     (takes_paths && !words.has("--pyargs -C")).then_some(())?;
     let operands = words.flags_and_operands().1;

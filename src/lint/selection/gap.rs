@@ -3,26 +3,34 @@
 use std::collections::{HashMap, HashSet};
 
 use super::cargo;
+use super::mentioned::Mentioned;
 use super::pick::{Pick, Tree, folders, is_enabled};
 use crate::inventory::{Cause, Language, Role, TestFile};
 use crate::lint::reach::{Files, TestCommand, mentions_tests};
 use crate::syntax::name::{has_word, is_in};
-use crate::syntax::path::file_name;
+use crate::syntax::path::{self, file_name};
 
-/// With one of these, a folder sets up a runner for itself.
+/// With one of these, a folder of tests sets up a runner for itself.
 const SETTINGS: &str = "pytest.ini tox.ini pyproject.toml setup.cfg setup.py noxfile.py requirements.txt \
     package.json Makefile justfile Gemfile Rakefile .rspec Dockerfile docker-compose.yml compose.yaml";
+const TEST_FOLDERS: &str = "test tests spec specs";
+/// What these hold is no part of the product.
+const SAMPLES: &str = "examples benches fuzz";
+
+/// A command of CI, by the runner that its files import.
+type Commands<'i> = Vec<(Option<&'i str>, &'i TestCommand)>;
 
 pub struct Gaps<'g, 'i> {
     tree: &'g Tree<'i>,
-    /// For each suite that CI runs, one of its commands and the runner that its file imports.
-    suites: HashMap<(Language, String), (&'i TestCommand, Option<&'static str>)>,
+    /// Those of each suite that CI runs, and under `None` those of the whole language.
+    suites: HashMap<(Language, Option<&'i str>), Commands<'i>>,
+    /// The languages whose tests CI runs package by package.
+    piecewise: HashSet<Language>,
     /// The folders that hold a file which is run.
-    active: HashSet<&'i str>,
+    active: HashSet<(Language, &'i str)>,
     exclusions: Vec<&'g Pick<'i>>,
     tags: HashSet<&'g str>,
-    /// The paths that scripts, targets, settings and comments speak of.
-    mentioned: HashSet<String>,
+    mentioned: Mentioned,
     /// The names in the lines that load other code, and the folders of files that load by a search.
     loaded: HashSet<String>,
     searched: HashSet<&'i str>,
@@ -35,55 +43,36 @@ impl<'g, 'i> Gaps<'g, 'i> {
         run: &[(&'i TestFile, Option<&Pick<'i>>)],
         picks: impl Iterator<Item = &'g Pick<'i>>,
     ) -> Self {
-        let (suites, active, exclusions, tags, mentioned, loaded, searched) = Default::default();
-        let mut gaps = Self { tree, suites, active, exclusions, tags, mentioned, loaded, searched };
+        let mentioned = Mentioned::in_project(tree, files, run);
+        let (suites, piecewise, active, exclusions, tags, loaded, searched) = Default::default();
+        let mut gaps =
+            Self { tree, suites, piecewise, active, exclusions, tags, mentioned, loaded, searched };
         for pick in picks {
             gaps.exclusions
                 .extend((!pick.excluded.is_empty() || pick.settings.is_some()).then_some(pick));
             gaps.tags.extend(pick.tags.iter().flatten().map(String::as_str));
         }
         for (file, pick) in run {
-            gaps.active.extend(folders(&file.path));
+            gaps.active.extend(folders(&file.path).map(|it| (file.language, it)));
             if let Some(pick) = pick.filter(|_| !file.tests.is_empty()) {
-                gaps.suites
-                    .entry((file.language, suite(tree, file)))
-                    .or_insert((pick.command, file.runner));
+                gaps.note_suite(file, pick.command);
             }
         }
         let support = tree.inventory.files.iter().filter(|it| it.role == Role::Support);
         run.iter().map(|it| it.0).chain(support).for_each(|file| gaps.note_loads(file));
-        files.all().filter_map(|(_, it)| it).for_each(|it| gaps.note_mentions(it.file.text));
-        let tops: HashSet<_> =
-            gaps.suites.values().filter_map(|(it, _)| it.folder.as_deref()).chain([""]).collect();
-        for (folder, name) in tops.into_iter().flat_map(|top| {
-            SETTINGS
-                .split(' ')
-                .take(6)
-                .chain(["conftest.py", "Rakefile", "Taskfile.yml"])
-                .map(move |name| (top, name))
-        }) {
-            gaps.note_mentions(&tree.setting(folder, name).unwrap_or_default());
-        }
-        let is_setting = |name: &str| name.contains(".config.") || name.contains(".conf.");
-        for (path, _) in files.all().filter(|(path, _)| is_setting(file_name(path))) {
-            gaps.note_mentions(&tree.read(path).unwrap_or_default());
-        }
         gaps
     }
 
-    fn note_mentions(&mut self, text: &str) {
-        // A path in a trigger or a cache key says nothing about its tests.
-        for word in (text
-            .lines()
-            .filter(|it| mentions_tests(it) || has_word(it, "exclude ignore skip cd directory")))
-        .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)))
-        .filter(|it| it.contains(['/', '.', '_']))
-        {
-            let path = word.trim_matches(['.', '/']);
-            if !self.mentioned.contains(path) {
-                self.mentioned.insert(path.to_owned());
+    fn note_suite(&mut self, file: &'i TestFile, command: &'i TestCommand) {
+        let program = Some(&*command.words[0]).filter(|it| is_in("jest vitest playwright", it));
+        let runner = file.runner.or(program);
+        for suite in [Some(suite(self.tree, file)), None] {
+            let commands = self.suites.entry((file.language, suite)).or_default();
+            if commands.iter().all(|it| it.0 != runner) {
+                commands.push((runner, command));
             }
         }
+        self.piecewise.extend((!package(self.tree, file).is_empty()).then_some(file.language));
     }
 
     fn note_loads(&mut self, file: &'i TestFile) {
@@ -126,68 +115,128 @@ impl<'g, 'i> Gaps<'g, 'i> {
             && (file.language != Language::Rust || !is_in("lib main mod", stem)))
             || folders(&file.path).any(|it| self.searched.contains(it))
             || (file.language == Language::Rust
-                && folders(&file.path).any(|it| is_in("examples benches fuzz", file_name(it))))
+                && folders(&file.path).any(|it| is_in(SAMPLES, file_name(it))))
     }
 
-    /// A command that runs other tests of its suite, if it is a gap.
-    pub fn beside(&self, file: &TestFile) -> Option<&'i TestCommand> {
-        let (command, runner) = self.suites.get(&(file.language, suite(self.tree, file)))?;
-        let mut own = folders(&file.path).take_while(|it| !self.active.contains(it));
-        let is_mentioned = |path: &str| {
-            let ends = path
-                .match_indices('/')
-                .map(|(at, _)| &path[at + 1..])
-                .filter(|it| it.contains(['/', '.']));
-            ends.chain([path]).any(|it| self.mentioned.contains(it))
+    /// A command that runs other tests like it, if it is a gap.
+    pub fn beside(&self, file: &'i TestFile) -> Option<&'i TestCommand> {
+        let in_suite = |suite| {
+            let mut commands = self.suites.get(&(file.language, suite))?.iter();
+            commands.find(|(runner, _)| {
+                file.language != Language::JavaScript
+                    // Playwright has no globals, so each of its files imports it.
+                    || (file.runner.is_none() && *runner != Some("playwright"))
+                    || file.runner == *runner
+            })
         };
-        let is_set_up = |folder: &str| {
-            let entries = self.tree.context.path(folder).read_dir().into_iter().flatten().flatten();
-            entries
-                .map(|it| it.file_name().to_string_lossy().into_owned())
-                .any(|it| is_in(SETTINGS, &it) || it.contains(".config.") || it.ends_with(".sh"))
+        let command = in_suite(Some(suite(self.tree, file)))
+            .or_else(|| in_suite(None).filter(|_| self.is_usual_suite(file)))
+            .map(|it| it.1);
+        match command.map_or(Some("CI runs no tests like it"), |it| self.purpose(file, it)) {
+            Some(why) => crate::debug!("{} is no gap: {why}", file.path),
+            None => return command,
+        }
+        None
+    }
+
+    /// Whether its suite is that of some part of the product. One such as `e2e` stands apart.
+    fn is_usual_suite(&self, file: &TestFile) -> bool {
+        let name = file_name(suite(self.tree, file));
+        let is_usual = match file.language {
+            Language::Python | Language::Ruby => is_in(TEST_FOLDERS, name),
+            _ => !mentions_tests(name),
         };
+        is_usual && !folders(&file.path).any(|it| is_in(SAMPLES, file_name(it)))
+    }
+
+    /// The sign that it is left out on purpose.
+    fn purpose(&self, file: &TestFile, command: &TestCommand) -> Option<&'static str> {
+        let package = package(self.tree, file);
+        let own = folders(&file.path).take_while(|it| !self.active.contains(&(file.language, it)));
+        let (inner, outer): (Vec<_>, Vec<_>) = own.partition(|it| it.len() > package.len());
         let can_run = file.tests.iter().any(|test| {
             is_enabled(test, |tag| self.tags.contains(tag))
                 && test.conditions.iter().all(|it| it.cause == Cause::OptIn && it.removes)
         });
-        // Such a file is a script for a person to start and read.
-        let only_prints = || {
-            let text = self.tree.read(&file.path).unwrap_or_default();
-            text.contains("__main__") && !has_word(&text, "assert raise raises expect fail")
+        let is_exclusion = |word: &String| match file.language {
+            Language::CMake => is_in("-E --exclude-regex", word),
+            Language::Rust => word == "--exclude" || word.starts_with("--exclude="),
+            _ => false,
         };
-        let is_gap = can_run
-            && (file.language != Language::JavaScript
-                // Playwright has no globals, so each of its files imports it.
-                || (file.runner.is_none() && *runner != Some("playwright"))
-                || file.runner == *runner)
-            && !(file.language == Language::CMake
-                && command.words.iter().any(|it| is_in("-E --exclude-regex", it)))
-            && !command
-                .words
-                .iter()
-                .any(|it| file.language == Language::Rust && it.starts_with("--exclude"))
-            && !self.exclusions.iter().any(|pick| pick.excludes(&file.path))
-            && !is_mentioned(&file.path)
-            && !own.any(|folder| is_mentioned(folder) || is_set_up(folder))
-            && !only_prints();
-        is_gap.then_some(*command)
+        if !can_run {
+            Some("its tests need more than CI gives")
+        } else if command.words.iter().any(is_exclusion)
+            || self.exclusions.iter().any(|pick| pick.excludes(&file.path))
+        {
+            Some("it is excluded")
+        } else if inner.iter().chain([&&*file.path]).any(|it| self.mentioned.has(it))
+            || outer.iter().any(|it| self.mentioned.has_task_for(it))
+        {
+            Some("a script, target or setting names it")
+        } else if inner.iter().any(|it| self.is_set_up(it))
+            || (!self.piecewise.contains(&file.language)
+                && outer.iter().any(|it| self.has_own_runner(file.language, it)))
+        {
+            Some("it has a runner's settings of its own")
+        } else {
+            only_prints(self.tree, file).then_some("it is a script that only prints")
+        }
+    }
+
+    fn is_set_up(&self, folder: &str) -> bool {
+        let entries = self.tree.context.path(folder).read_dir().into_iter().flatten().flatten();
+        entries
+            .map(|it| it.file_name().to_string_lossy().into_owned())
+            .any(|it| is_in(SETTINGS, &it) || it.contains(".config.") || it.ends_with(".sh"))
+    }
+
+    /// For a package. Every one has a manifest, and every member of a workspace has a script.
+    fn has_own_runner(&self, language: Language, package: &str) -> bool {
+        let says = |folder, name, sign| {
+            self.tree.setting(folder, name).is_some_and(|it| it.contains(sign))
+        };
+        let is_member = || {
+            says("", "package.json", "\"workspaces\"")
+                || says("", "pnpm-workspace.yaml", "packages")
+        };
+        match language {
+            Language::Python => {
+                ["pytest.ini", "tox.ini", "noxfile.py"].iter().any(|it| says(package, it, ""))
+                    || says(package, "pyproject.toml", "[tool.pytest")
+            }
+            Language::JavaScript => says(package, "package.json", "\"test") && !is_member(),
+            _ => false,
+        }
     }
 }
 
+/// Such a file is for a person to start and read.
+pub fn only_prints(tree: &Tree<'_>, file: &TestFile) -> bool {
+    let text = tree.read(&file.path).unwrap_or_default();
+    text.contains("__main__") && !has_word(&text, "assert raise raises expect fail")
+}
+
 /// A top folder of tests in Python and Ruby, and otherwise a package, module or workspace.
-fn suite(tree: &Tree<'_>, file: &TestFile) -> String {
-    let nearest = |name| tree.nearest(&file.path, name).unwrap_or_default();
+fn suite<'i>(tree: &Tree<'_>, file: &'i TestFile) -> &'i str {
     match file.language {
         Language::Python | Language::Ruby => {
-            let named = folders(&file.path)
-                .filter(|it| has_word(file_name(it), "test tests spec specs"))
-                .last();
-            named.or(folders(&file.path).next()).unwrap_or_default()
+            let named = folders(&file.path).filter(|it| has_word(file_name(it), TEST_FOLDERS));
+            named.last().or(folders(&file.path).next()).unwrap_or_default()
         }
-        Language::JavaScript => nearest("package.json"),
-        Language::Go => tree.nearest(&file.path, "go.work").unwrap_or(nearest("go.mod")),
-        Language::Rust => cargo::workspace(tree, nearest("Cargo.toml")),
-        Language::Java | Language::CMake => "",
+        Language::Go => tree.nearest(&file.path, "go.work").unwrap_or(package(tree, file)),
+        Language::Rust => cargo::workspace(tree, package(tree, file)),
+        _ => package(tree, file),
     }
-    .to_owned()
+}
+
+/// The folder of the code that it tests.
+fn package<'i>(tree: &Tree<'_>, file: &'i TestFile) -> &'i str {
+    let manifest = match file.language {
+        Language::Python | Language::Ruby => return path::folder(suite(tree, file)),
+        Language::JavaScript => "package.json",
+        Language::Go => "go.mod",
+        Language::Rust => "Cargo.toml",
+        Language::Java | Language::CMake => return "",
+    };
+    tree.nearest(&file.path, manifest).unwrap_or_default()
 }

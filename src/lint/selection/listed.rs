@@ -6,8 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::Selection;
+use super::gap::only_prints;
+use super::pick::Pick;
 use crate::input::{MIB, read_text};
-use crate::inventory::{Language, Role, is_among_tests};
+use crate::inventory::{Language, Role, TestFile, is_among_tests};
 use crate::lint::reach::Files;
 use crate::syntax::name::{has_word, is_in, words};
 use crate::syntax::path::{file_name, folder};
@@ -27,7 +29,7 @@ const OTHER_WORK: &str = "shellcheck shfmt chmod format prettier eslint hash";
 pub struct Unlisted<'p> {
     pub path: &'p str,
     pub why: String,
-    /// Whether CI surely runs most files like it, by a list, and nothing else may run this one.
+    /// Whether CI runs files like it, and nothing else may run this one.
     pub is_gap: bool,
 }
 
@@ -161,6 +163,7 @@ impl Selection<'_> {
                 .map(|(list, it)| (members.iter().filter(|path| it.names(path)).count(), *list))
                 .max()
                 .filter(|(named, _)| *named > 0);
+            let started = members.iter().filter(|it| is_started(it)).count();
             for path in members.iter().copied().filter(|it| !is_started(it)) {
                 let others = || said.iter().filter(|(other, _)| *other != path);
                 let is_walked = |(other, it): &(&str, Mentions<'_>)| {
@@ -176,21 +179,47 @@ impl Selection<'_> {
                     (Some((named, list)), _) if 2 * named >= members.len() => Some(Unlisted {
                         path,
                         why: format!("nothing names it, while {list} lists {named} like it"),
-                        is_gap: named > 1
-                            && 3 * named >= 2 * members.len()
-                            && !is_open
-                            && !is_build_file(list),
+                        is_gap: named > 1 && !is_open && !is_build_file(list)
+                            && (3 * named >= 2 * members.len() || !self.may_be_selected(path)),
                     }),
                     (_, Some(file)) if file.role == Role::Support && !is_open => Some(Unlisted {
                         path,
                         why: "it has tests, its name does not fit the runner's pattern, and nothing loads it".into(),
-                        is_gap: false,
+                        is_gap: self.only_misses_pattern(file),
+                    }),
+                    _ if started > 1 && !is_open && !self.may_be_selected(path) => Some(Unlisted {
+                        path,
+                        why: format!("nothing names it, while CI starts {started} like it"),
+                        is_gap: true,
                     }),
                     _ => None,
                 });
             }
         }
         found
+    }
+
+    fn may_be_selected(&self, path: &str) -> bool {
+        Language::of(path).is_some_and(|it| self.around(it, path).any(|it| it.holds_path(path)))
+    }
+
+    /// Whether it lies among files that are run, and all that may get to it goes by a pattern.
+    fn only_misses_pattern(&self, file: &TestFile) -> bool {
+        let goes_by_pattern = |pick: &Pick<'_>| {
+            let is_named = pick.pattern.is_some() || pick.root == file.path;
+            !pick.is_guess
+                && !is_named
+                && is_in("pytest unittest jest vitest rspec", &pick.command.words[0])
+        };
+        let mut picks = self.around(file.language, &file.path).peekable();
+        let mut neighbours = self.tree.below(folder(&file.path));
+        file.tests.iter().any(|it| it.conditions.is_empty())
+            && picks.peek().is_some()
+            && picks.all(goes_by_pattern)
+            && !only_prints(&self.tree, file)
+            && neighbours.any(|it| {
+                folder(&it.path) == folder(&file.path) && self.is_found_by_runner(&it.path)
+            })
     }
 
     /// Whether a known runner selects it, so that it needs no list.

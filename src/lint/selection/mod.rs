@@ -1,13 +1,15 @@
 //! Which files of tests the commands of CI select, and which they leave out.
 //!
 //! Each runner's command line becomes some [`pick::Pick`]s. A pick never holds less than the runner
-//! would run: a filter on names or markers is ignored, and what cannot be resolved is taken whole.
+//! would run: what cannot be resolved is taken whole.
 
 mod cargo;
 mod claim;
 mod ends;
 mod gap;
 mod listed;
+mod mentioned;
+mod names;
 mod operands;
 mod pick;
 mod runners;
@@ -45,8 +47,10 @@ impl<'i> Selection<'i> {
         let of_programs = reach.programs.iter().flat_map(|it| runners::of_program(it, &tree));
         let (mut picks, mut whole) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
         for pick in of_runners.chain(of_programs) {
+            let TestCommand { words, origin, .. } = pick.command;
+            let how = pick.filter.is_some().then_some(words);
             if !pick.is_guess
-                || whole.insert((pick.language, pick.root.clone(), pick.command.origin.is_sure))
+                || whole.insert((pick.language, pick.root.clone(), origin.is_sure, how))
             {
                 picks.entry((pick.language, pick.root.clone())).or_default().push(pick);
             }
@@ -85,7 +89,10 @@ impl<'i> Selection<'i> {
             match (picks.next(), file.tests.iter().find(|test| is_due(test))) {
                 (Some(first), _) => {
                     let is_sure = |it: &&Pick<'_>| it.command.origin.is_sure && !it.is_guess;
-                    run.push((file, Some(first).filter(is_sure).or_else(|| picks.find(is_sure))));
+                    let best = [first].into_iter().chain(picks).find(is_sure).unwrap_or(first);
+                    // A guess at all that a language has shows no runner at work.
+                    let is_bounded = !best.root.is_empty() || best.filter.is_some();
+                    run.push((file, Some(best).filter(|it| !it.is_guess || is_bounded)));
                 }
                 _ if self.reach.is_open(Some(file.language), &file.path) => run.push((file, None)),
                 (None, Some(test)) => unrun.push((file, test.line)),

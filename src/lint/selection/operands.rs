@@ -4,14 +4,15 @@ use std::rc::Rc;
 
 use regex::{Regex, RegexBuilder};
 
-use super::cargo;
+use super::names::{self, of_runner};
 use super::pick::{Pick, Tree, folders, glob};
-use super::settings::Settings;
+use super::settings::{Settings, may_lead_out};
+use super::{cargo, is_named_as_test};
 use crate::command::Invocation;
 use crate::inventory::Language::{self, JavaScript, Python, Rust};
 use crate::lint::reach::TestCommand;
 use crate::lint::scope::Scope;
-use crate::syntax::name::is_in;
+use crate::syntax::name::{has_word, is_in};
 use crate::syntax::path::{file_name, joined_path};
 
 pub struct Reader<'r, 'i> {
@@ -27,6 +28,7 @@ impl<'i> Reader<'_, 'i> {
     pub fn picks(&self) -> Option<Vec<Pick<'i>>> {
         let mut picks = match &*self.words.program {
             "pytest" | "py.test" => self.pytest()?,
+            "manage.py" => self.django()?,
             "unittest" => self.unittest()?,
             "jest" | "vitest" | "playwright" | "react-scripts" | "bun" => self.by_filters()?,
             "mocha" | "_mocha" => self.mocha()?,
@@ -143,6 +145,9 @@ impl<'i> Reader<'_, 'i> {
             .filter_map(|it| self.path(it))
             .filter(exists);
         let mut picks = self.by_paths(&self.operands(), &defaults)?;
+        for pick in &mut picks {
+            pick.filter = names::of_pytest(&self.words);
+        }
         picks.extend(added.map(|it| Pick::guess(self.command, Python, &it)));
         Some(picks)
     }
@@ -157,17 +162,7 @@ impl<'i> Reader<'_, 'i> {
             ["discover", ref rest @ ..] => start.or(rest.first().copied()).into_iter().collect(),
             _ => operands,
         };
-        let file = |name: &&str| {
-            let (module, exists) = (name.replace('.', "/"), |it: &String| {
-                self.path(it).is_some_and(|it| self.tree.context.path(it).exists())
-            });
-            let shorter = module.rmatch_indices('/').map(|(at, _)| format!("{}.py", &module[..at]));
-            [(*name).to_owned(), module.clone(), format!("{module}.py")]
-                .into_iter()
-                .chain(shorter)
-                .find(exists)
-        };
-        let paths = names.iter().map(file).collect::<Option<Vec<_>>>()?;
+        let paths = names.iter().map(|it| self.module(it)).collect::<Option<Vec<_>>>()?;
         let paths: Vec<_> = paths.iter().map(String::as_str).collect();
         let mut picks = self.by_paths(&paths, &[self.folder.to_owned()])?;
         for pick in picks.iter_mut().filter(|_| discovers) {
@@ -182,6 +177,31 @@ impl<'i> Reader<'_, 'i> {
         Some(picks)
     }
 
+    /// The path of a name such as `shop.tests.CartTest`.
+    fn module(&self, name: &str) -> Option<String> {
+        let module = name.replace('.', "/");
+        let shorter = module.rmatch_indices('/').map(|(at, _)| format!("{}.py", &module[..at]));
+        let mut paths =
+            [name.to_owned(), module.clone(), format!("{module}.py")].into_iter().chain(shorter);
+        paths.find(|it| self.path(it).is_some_and(|it| self.tree.context.path(it).exists()))
+    }
+
+    /// `manage.py test shop billing.tests`
+    fn django(&self) -> Option<Vec<Pick<'i>>> {
+        let after_test =
+            self.words.arguments.windows(2).skip_while(|it| it[1] != "test" && it[0] != "test");
+        let (mut paths, mut has_label) = (Vec::new(), false);
+        for pair in after_test.filter(|it| it[1] != "test" && !it[1].starts_with('-')) {
+            let is_label = !pair[0].starts_with('-') || pair[0].contains('=');
+            let path = self.module(pair[1]);
+            (path.is_some() || !is_label).then_some(())?;
+            paths.extend(path);
+            has_label |= is_label;
+        }
+        let pick = |it: &String| Some(self.whole(&self.path(it)?));
+        has_label.then(|| paths.iter().map(pick).collect())?
+    }
+
     /// For the runners whose operands are looked for in each path below their folder.
     fn by_filters(&self) -> Option<Vec<Pick<'i>>> {
         let leaves_folder = self.words.arguments.iter().any(|it| it.contains(".."));
@@ -190,6 +210,8 @@ impl<'i> Reader<'_, 'i> {
         let flags = self.words.flags_and_operands().0.into_iter();
         filters
             .extend(flags.filter(|it| it.0.starts_with("--testPathPattern")).flat_map(|it| it.1));
+        let read = |path: &str| self.tree.setting("", path);
+        let top = if may_lead_out(&self.words, self.folder, &read) { "" } else { self.folder };
         let filter = |text: &&str| {
             let text = text.trim_start_matches("./").split(':').next()?;
             let pattern = RegexBuilder::new(text)
@@ -198,30 +220,42 @@ impl<'i> Reader<'_, 'i> {
                 .ok()
                 .filter(|_| !text.contains(['*', '^']));
             let pick = match pattern {
-                Some(_) if !text.starts_with('/') => Pick { pattern, ..self.whole(self.folder) },
+                Some(_) if !text.starts_with('/') => Pick { pattern, ..self.whole(top) },
                 _ => Pick::of_path(self.command, JavaScript, &self.path(text)?),
             };
-            self.selects_any(&pick).then_some(pick)
+            (self.selects_any(&pick) || self.is_stale(text)).then_some(pick)
         };
         let mut picks =
             filters.iter().map(filter).collect::<Option<Vec<_>>>().filter(|_| !leaves_folder)?;
         // With no settings of its own here, the runner looks for those of a folder above.
-        let probe = joined_path(self.folder, "_");
-        let root = self.tree.nearest(&probe, "package.json").unwrap_or(self.folder);
+        let probe = joined_path(top, "_");
+        let root = self.tree.nearest(&probe, "package.json").unwrap_or(top);
         picks.extend(picks.is_empty().then(|| self.whole(root)));
-        let is_playwright = self.words.program == "playwright";
-        let settings = Settings::of(&self.words, self.folder, &|path| self.tree.setting("", path));
+        let settings = Settings::of(&self.words, self.folder, &read);
         // Settings that leave no test are not understood.
         let settings = settings.map(Rc::new).filter(|it| {
             self.selects_any(&Pick { settings: Some(Rc::clone(it)), ..self.whole(root) })
         });
         for pick in &mut picks {
             pick.settings = settings.clone();
-            pick.filter = Some(Box::new(move |file, _| {
-                file.runner.is_none_or(|it| is_playwright == (it == "playwright"))
-            }));
+            pick.filter = of_runner(&self.words.program);
         }
         Some(picks)
+    }
+
+    /// Whether a filter that fits no tests is surely one, and is not for tests that are built.
+    fn is_stale(&self, filter: &str) -> bool {
+        let mut pairs = self.words.arguments.windows(2).filter(|it| it[1].contains(filter));
+        let is_value = pairs.any(|it| {
+            it[0].starts_with('-')
+                && !it[0].contains('=')
+                && !is_in("--run --testPathPattern", it[0])
+        });
+        let is_path = filter.contains('/') || is_named_as_test(filter);
+        (is_path || self.words.has("--testPathPattern --testPathPatterns"))
+            && !is_value
+            && !has_word(filter, "dist build out lib")
+            && !filter.contains(['*', '^', '\\'])
     }
 
     fn mocha(&self) -> Option<Vec<Pick<'i>>> {
@@ -291,9 +325,15 @@ impl<'i> Reader<'_, 'i> {
             let inside = joined_path(&root, "_");
             let module = self.tree.nearest(&inside, "go.mod").map(String::from);
             let mut pick = Pick { tags: Some(tags.clone()), ..self.whole(&root) };
-            pick.filter = Some(Box::new(move |file, tree| match is_deep {
-                true => module.is_none() || tree.nearest(&file.path, "go.mod") == module.as_deref(),
-                false => joined_path(&root, file_name(&file.path)) == file.path,
+            let by_name = names::of_go(&words);
+            pick.filter = Some(Box::new(move |file, tree| {
+                let is_inside = match is_deep {
+                    true => {
+                        module.is_none() || tree.nearest(&file.path, "go.mod") == module.as_deref()
+                    }
+                    false => joined_path(&root, file_name(&file.path)) == file.path,
+                };
+                is_inside && by_name.as_ref().is_none_or(|it| it(file, tree))
             }));
             Some(pick)
         };

@@ -70,7 +70,7 @@ impl<'i> Tree<'i> {
     }
 }
 
-type Filter = Box<dyn Fn(&TestFile, &Tree<'_>) -> bool>;
+pub type Filter = Box<dyn Fn(&TestFile, &Tree<'_>) -> bool>;
 
 pub struct Pick<'i> {
     pub command: &'i TestCommand,

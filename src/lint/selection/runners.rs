@@ -2,14 +2,15 @@
 
 use super::operands::Reader;
 use super::pick::{Pick, Tree, is_below};
-use super::{cargo, ends};
+use super::settings::may_lead_out;
+use super::{cargo, ends, names};
 use crate::command::{Invocation, ToolKind};
 use crate::inventory::Language::{self, CMake, Go, Java, JavaScript, Python, Ruby, Rust};
 use crate::inventory::Role;
 use crate::lint::check::names::says_only_check;
 use crate::lint::kind::FileKind;
 use crate::lint::program::Role::Test;
-use crate::lint::reach::{TestCommand, may_be_for_tests, mentions_tests, started_by};
+use crate::lint::reach::{TestCommand, is_for_tests, may_be_for_tests, mentions_tests, started_by};
 use crate::lint::scope::is_known;
 use crate::syntax::name::{has_word, is_in};
 use crate::syntax::path::{file_name, joined_path};
@@ -36,7 +37,7 @@ const PROGRAMS: [(Language, &str); 7] = [
 pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
     let written = cargo::without_alias(command, tree);
     let list: Vec<_> = written.iter().map(|it| known_part(it, &written[0])).collect();
-    let (program, words) = (list[0], Invocation::new(&list));
+    let (program, words) = (file_name(list[0]), Invocation::new(&list));
     let Some((language, _)) = PROGRAMS.into_iter().find(|(_, programs)| is_in(programs, program))
     else {
         let languages = match program {
@@ -87,7 +88,39 @@ pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
     let by_ends = || ends::picks(command, &Invocation::new(&list), language, tree);
     (reader.and_then(|it| it.picks()))
         .or_else(|| is_resolved.then(by_ends).flatten())
-        .unwrap_or_else(|| vec![guess(command, language, tree)])
+        .unwrap_or_else(|| vec![guess_of_runner(command, language, folder, tree)])
+}
+
+/// A known runner stays among the files that are for it.
+fn guess_of_runner<'i>(
+    command: &'i TestCommand,
+    language: Language,
+    folder: Option<&str>,
+    tree: &Tree<'i>,
+) -> Pick<'i> {
+    let (program, mut pick) = (&*command.words[0], guess(command, language, tree));
+    pick.filter = names::of_runner(program);
+    let Some(folder) = folder.filter(|_| !may_leave(command)) else { return pick };
+    let inside = joined_path(folder, "_");
+    let words: Vec<_> = command.words.iter().map(String::as_str).collect();
+    if may_lead_out(&Invocation::new(&words), folder, &|path| tree.setting("", path)) {
+        pick.root.clear();
+    } else if is_in("pytest py.test unittest rspec", program) || program.ends_with("manage.py") {
+        pick.root = folder.to_owned();
+    } else if let Some(module) = tree.nearest(&inside, "go.mod").map(String::from)
+        && program == "go"
+        && tree.nearest(&inside, "go.work").is_none()
+        && !command.words.iter().any(|it| it.starts_with("-C"))
+    {
+        pick.filter =
+            Some(Box::new(move |file, tree| tree.nearest(&file.path, "go.mod") == Some(&module)));
+    }
+    pick
+}
+
+fn may_leave(command: &TestCommand) -> bool {
+    let leaves = |it: &String| it.starts_with('/') || (it.contains("..") && !it.ends_with("/..."));
+    command.words.iter().any(leaves)
 }
 
 /// `tests/api/test_$NAME.py` may be anything in `tests/api`.
@@ -103,8 +136,7 @@ fn guess<'i>(command: &'i TestCommand, language: Language, tree: &Tree<'i>) -> P
     let inside = joined_path(command.folder.as_deref().unwrap_or_default(), "_");
     let nearest = |name| tree.nearest(&inside, name).unwrap_or_default();
     let root = match language {
-        _ if command.words.iter().any(|it| it.contains("..") && !it.ends_with("/...")) => "",
-        _ if command.words.iter().any(|it| it.starts_with('/')) => "",
+        _ if may_leave(command) => "",
         JavaScript => nearest("package.json"),
         Python => nearest("pyproject.toml"),
         Go => tree.nearest(&inside, "go.work").unwrap_or(nearest("go.mod")),
@@ -148,9 +180,21 @@ pub fn of_program<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>
         return vec![Pick::new(command, file.language, path)];
     }
     let name = file_name(path);
+    if name == "manage.py" && text.contains("execute_from_command_line") {
+        let runs_tests = command.words[1..].iter().any(|it| it == "test");
+        return if runs_tests { picks(command, tree) } else { Vec::new() };
+    }
     // One that is named as a test, such as `smoke.test.js`, checks for itself.
     let is_test = matches!(FileKind::by_name(name, false), Some(FileKind::Program(_, Test)));
-    let is_runner = (mentions_tests(name) && !is_test)
+    if is_test && text.is_empty() {
+        // It is a copy, or is built from its namesake.
+        let names = [name.to_owned(), name.replace(".js", ".ts"), name.replace(".js", ".tsx")];
+        let sources = names.iter().flat_map(|it| tree.named(it));
+        return sources
+            .filter_map(|it| Some(Pick::guess(command, Language::of(it)?, it)))
+            .collect();
+    }
+    let is_runner = (is_for_tests(name) && !is_test)
         || command.words[1..].iter().any(|it| is_in("test tests spec", it))
         || (command.origin.is_for_tests() && has_word(name, "run runner all main index ci"));
     // It is built, or is not text.

@@ -16,6 +16,8 @@ use crate::syntax::source::{self, Language, Syntax};
 
 const SUFFIXES: [&str; 7] = ["ts", "js", "mts", "mjs", "cts", "cjs", "json"];
 
+type Read<'r> = &'r dyn Fn(&str) -> Option<Rc<str>>;
+
 /// An empty list asks for nothing.
 #[derive(Default)]
 pub struct Settings {
@@ -26,28 +28,14 @@ pub struct Settings {
 
 impl Settings {
     /// Those of a command that starts in `folder`.
-    pub fn of(
-        words: &Invocation<'_>,
-        folder: &str,
-        read: &dyn Fn(&str) -> Option<Rc<str>>,
-    ) -> Option<Self> {
+    pub fn of(words: &Invocation<'_>, folder: &str, read: Read<'_>) -> Option<Self> {
         const OVERRIDES: &str = "--root -r --dir --rootDir --roots --testMatch --testRegex \
             --projects --workspace --runTestsByPath --testPathIgnorePatterns";
-        let has = |stem: &str| {
-            let mut names =
-                SUFFIXES.iter().map(|suffix| joined_path(folder, &format!("{stem}.{suffix}")));
-            names.find(|path| read(path).is_some())
-        };
-        let program = &*words.program;
-        let named = words.value("--config").or(words.value("-c")).map(|it| joined_path(folder, it));
-        let path =
-            named.or_else(|| has(&format!("{program}.config"))).or_else(|| match program {
-                "vitest" => has("vite.config"),
-                "jest" => Some(joined_path(folder, "package.json")),
-                _ => None,
-            })?;
+        let (program, path) = (&*words.program, file_of(words, folder, read)?);
         let mut text = read(&path)?.to_string();
-        if words.has(OVERRIDES) || text.contains("mergeConfig") || has("vitest.workspace").is_some()
+        if words.has(OVERRIDES)
+            || text.contains("mergeConfig")
+            || with_stem("vitest.workspace", folder, read).is_some()
         {
             return None;
         }
@@ -129,6 +117,33 @@ impl Settings {
         (self.roots.is_empty() || self.roots.iter().any(|it| Path::new(path).starts_with(it)))
             && (self.included.is_empty() || self.included.iter().any(|it| matches(it, path)))
     }
+}
+
+fn with_stem(stem: &str, folder: &str, read: Read<'_>) -> Option<String> {
+    let mut names = SUFFIXES.iter().map(|suffix| joined_path(folder, &format!("{stem}.{suffix}")));
+    names.find(|path| read(path).is_some())
+}
+
+fn file_of(words: &Invocation<'_>, folder: &str, read: Read<'_>) -> Option<String> {
+    let has = |stem: &str| with_stem(stem, folder, read);
+    let named = words.value("--config").or(words.value("-c")).map(|it| joined_path(folder, it));
+    named.or_else(|| has(&format!("{}.config", words.program))).or_else(|| match &*words.program {
+        "vitest" => has("vite.config"),
+        "jest" => Some(joined_path(folder, "package.json")),
+        _ => None,
+    })
+}
+
+/// Whether they may have the runner look above its folder, as `testDir: "../e2e"` does.
+pub fn may_lead_out(words: &Invocation<'_>, folder: &str, read: Read<'_>) -> bool {
+    let text = file_of(words, folder, read).and_then(|it| read(&it)).unwrap_or_default();
+    let keys = ["root", "rootDir", "roots", "projects", "include", "dir", "testDir", "testMatch"];
+    let rests = keys.iter().flat_map(|key| text.split(key).skip(1));
+    let mut values = rests.filter_map(|it| it.trim_start_matches(['"', '\'']).strip_prefix(':'));
+    values.any(|rest| {
+        let end = if rest.trim_start().starts_with('[') { ']' } else { '\n' };
+        rest.split(end).next().is_some_and(|it| it.replace("...", "").contains(".."))
+    })
 }
 
 /// The runners hold their patterns against absolute paths.
