@@ -22,6 +22,7 @@ fn a_file_of_tests_fails_only_as_a_gap_in_a_suite_that_runs() {
             ("pytest --ignore tests/api", "suspect"),
             ("mypy .", "suspect"),
             ("pytest --cov tests/unit", "none"),
+            ("pytest --strict-markers tests/unit", "failed"),
             ("pytest tests/*/test_*.py", "none"),
             ("pytest tests/unit $MORE", "none"),
             ("pytest tests/unit; nox", "none"),
@@ -47,6 +48,8 @@ fn each_runner_selects_in_its_own_way() {
             ("go test ./...", "none"),
             ("go test x.org/c/...", "none"),
             ("go test a/c", "failed"),
+            ("go test a/c; go run ./server", "failed"),
+            ("go test a/c; go run x.org/gotestsum", "none"),
             ("go test a/...", "none"),
         ],
     );
@@ -59,7 +62,13 @@ fn each_runner_selects_in_its_own_way() {
     statuses(
         &project,
         "test/deep/b.test.js:1:never-run",
-        &[("npx mocha", "failed"), ("npx mocha --recursive", "none"), ("npx jest deep", "none")],
+        &[
+            ("npx mocha", "failed"),
+            ("npx mocha --recursive", "none"),
+            ("npx jest deep", "none"),
+            ("deno test test/a.js", "failed"),
+            ("deno test", "none"),
+        ],
     );
 
     let test = "#[test] fn works() {}\n";
@@ -117,6 +126,10 @@ fn to_speak_of_tests_is_not_to_run_them() {
             ("run: mise run docs", "failed"),
             ("{name: Run the tests, run: mise run fast}", "none"),
             ("{name: Run the tests, run: migrator upgrade head}", "failed"),
+            ("{name: Load tests, run: loader run tests/plan.json}", "failed"),
+            ("{name: Run the tests, run: build/shop}", "failed"),
+            ("run: new=false; if changed; then new=true; fi; if $new; then ls; fi", "failed"),
+            ("run: $WORK", "none"),
             ("run: python tools/test_gone.py", "failed"),
             ("run: python /copy/test_b.py", "none"),
             ("run: notify 'ci/test.sh has failed'", "failed"),
@@ -237,9 +250,11 @@ fn a_workspace_is_one_suite() {
 }
 
 #[test]
-fn a_workflow_that_cannot_be_read_may_run_the_runners_that_it_names() {
+fn a_workflow_that_cannot_be_read_may_run_its_commands() {
     let project = two_folders().file(CI, workflow(&["pytest tests/unit"]));
-    for (command, is_found) in [("pytest", false), ("cargo test", true)] {
+    for (command, is_found) in
+        [("pytest", false), ("make check", false), ("pytest tests/unit", true)]
+    {
         project.write(".github/workflows/old.yml", format!("on: [push\nrun: {command}\n"));
         assert_eq!(project.judge("lint").report.to_string().contains(GAP), is_found);
     }
@@ -268,6 +283,7 @@ fn a_path_is_known_by_its_end_wherever_the_command_runs() {
             ("run: cd $COPY && pytest", "none"),
             ("run: cd $COPY && pytest --cov unit", "none"),
             ("run: pytest /mounted/unit", "none"),
+            ("run: pytest /app/tests/unit", "failed"),
             ("run: pytest tests\\api", "none"),
         ],
     );
@@ -427,4 +443,18 @@ fn settings_may_lead_a_runner_out_of_its_package() {
         let commands = ["cd web && npx jest", "cd web && npx jest $MORE"];
         statuses(&project, "shared/b.test.js:1:never-run", &commands.map(|it| (it, wanted)));
     }
+}
+
+#[test]
+fn a_task_of_rake_that_only_prepares_runs_no_test() {
+    let spec = "describe 'a' do\n  it 'works' do\n  end\nend\n";
+    let project = Project::new().file("Gemfile", "").file("spec/models/a_spec.rb", spec);
+    statuses(
+        &project.file("spec/jobs/b_spec.rb", spec),
+        "spec/jobs/b_spec.rb:2:never-run",
+        &[
+            ("rake db:test:prepare; rspec spec/models", "failed"),
+            ("rake spec:jobs; rspec spec/models", "none"),
+        ],
+    );
 }

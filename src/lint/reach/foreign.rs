@@ -115,7 +115,9 @@ pub fn started_by(code: &str, own: Option<Language>, is_runner: bool) -> Vec<Opt
     for (at, word) in words.iter().enumerate() {
         let name = file_name(word).trim_end_matches(".exe");
         let launches = || {
-            is_runner || words[at + 1..].iter().take(LAUNCHER_WORDS).any(|it| mentions_tests(it))
+            (is_runner
+                && (lists || has(&[".test.", ".spec.", "test_", "_test", "tests/", "test/"])))
+                || words[at + 1..].iter().take(LAUNCHER_WORDS).any(|it| mentions_tests(it))
         };
         let is_script = name.ends_with(".sh") || name.ends_with(".ps1");
         let language = match PROGRAMS.iter().find(|it| is_in(it.1, name) || is_in(it.2, name)) {

@@ -3,6 +3,7 @@
 use super::foreign::language_of;
 use super::label::{Purpose, may_be_for_tests, mentions_tests};
 use super::record::Origin;
+use super::unknown::starts_more;
 use super::walker::{Unit, Walker};
 use crate::inventory::Language;
 use crate::lint::parsed::Parsed;
@@ -138,6 +139,21 @@ impl<'a> Walker<'a> {
         }
     }
 
+    /// GitHub may take a workflow that we do not, so each line of its scripts may run, anywhere.
+    pub(super) fn invalid_workflow(&mut self, name: &str) {
+        let origin = self.reach.start(name, false);
+        let text = self.read_once(name).unwrap_or_default().replace("\\\n", " ");
+        let text = filled_in(&text, &|_| None, UNKNOWN);
+        for line in text.lines().map(|it| it.trim().trim_start_matches("- ")) {
+            let code = line.strip_prefix("run:").unwrap_or(line).trim();
+            let words: Vec<_> = code.split_whitespace().collect();
+            let is_key = words.first().is_none_or(|it| it.ends_with(':'));
+            if !is_key && words.iter().any(|it| starts_more(it)) {
+                self.code(code, Scope::default(), origin);
+            }
+        }
+    }
+
     /// Another project may call them, and may have them run this one's tests.
     pub(super) fn uncalled_workflows(&mut self) {
         for (name, parsed) in self.files.all() {
@@ -258,7 +274,11 @@ impl<'a> Walker<'a> {
                 scope.set("GITHUB_ACTION_PATH", format!("{TOP}/{path}"), true);
                 self.queue(Unit::Workflow(Some(inputs)), parsed, scope, origin);
             }
-            None => self.reach.open_all(&path),
+            // Another checkout may bring it.
+            None if may_be_for_tests(file_name(&path)) || origin.is_for_tests() => {
+                self.reach.open_all(&path)
+            }
+            None => {}
         }
     }
 

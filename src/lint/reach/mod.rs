@@ -35,9 +35,8 @@ pub fn follow<'a>(context: &'a Context, files: &'a Files<'a>) -> Option<Reach<'a
     let mut has_ci = false;
     for (name, parsed) in files.all().filter(|(name, _)| Host::is_entry(name)) {
         let Some((parsed, workflow)) = parsed.and_then(|it| Some((it, it.workflow()?))) else {
-            // GitHub starts no job of an invalid workflow, but it may take one that we do not.
             match name.starts_with(".github/") {
-                true => walker.foreign_file(name),
+                true => walker.invalid_workflow(name),
                 false => walker.reach.open_all(name),
             }
             continue;

@@ -113,6 +113,7 @@ impl<'a> Walker<'a> {
             if manifest(parsed).is_some_and(|it| it.script(name).is_some()) {
                 self.queue(Unit::Named(name.to_owned()), parsed, scope, origin);
             } else if origin.depth < 32
+                && !name.contains(':')
                 && (is_in("exec dlx x", name)
                     || (manager != "npm" && !(is_for_members && name == "test")))
             {

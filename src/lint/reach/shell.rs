@@ -236,6 +236,10 @@ impl<'a: 't, 't> Shell<'_, 'a, 't> {
             ["trap", action, ..] => {
                 action.split([' ', ';']).for_each(|name| self.call(name, &[], source))
             }
+            // `if $is_new`
+            [flag]
+                if flag.starts_with('$')
+                    && source.text.contains(&format!("{}=false", &flag[1..])) => {}
             ["eval", ref code @ ..] => {
                 drop(self.walker.code(&code.join(" "), self.scope.clone(), source.origin))
             }

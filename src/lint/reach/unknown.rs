@@ -13,7 +13,7 @@ use crate::report::words::shorten;
 use crate::syntax::name::{has_word, is_in};
 use crate::syntax::path::{self, file_name};
 
-fn starts_more(word: &str) -> bool {
+pub(super) fn starts_more(word: &str) -> bool {
     let program = program_name(word);
     Tool::is_known(&program)
         || is_interpreter(&program)
@@ -86,8 +86,12 @@ impl Walker<'_> {
 
     /// It may be a runner of tests itself, going by its name, its task, its paths or its place.
     fn own_work(&mut self, command: &Invocation<'_>, own: &[&str], scope: &Scope, origin: Origin) {
-        let language = (command.prefix.iter().find_map(|it| language_of(&program_name(it))))
-            .or(origin.is_in_package.then_some(Language::JavaScript));
+        let language = (command
+            .prefix
+            .iter()
+            .chain([&command.path])
+            .find_map(|it| language_of(&program_name(it))))
+        .or(origin.is_in_package.then_some(Language::JavaScript));
         let home = scope.folder.as_deref().filter(|_| origin.is_in_package).unwrap_or_default();
         // A script that is missing from a folder of sources is not built either.
         let is_missing =
@@ -113,20 +117,24 @@ impl Walker<'_> {
         });
         let is_named = mentions_tests(file_name(command.path));
         // `migrator upgrade head` and `loader run plan.json` have been told to do something else.
-        let has_other_work = task.is_some_and(|it| {
-            let is_folder = || scope.resolve(it).is_some_and(|it| self.context.path(it).is_dir());
-            is_known(it)
-                && !may_be_for_tests(it)
-                && !is_folder()
-                && (!command.has("run task") || it.contains(['.', '/']))
+        let has_other_work = task.is_some_and(|it| match it.contains(['.', '/']) {
+            _ if scope.resolve(it).is_some_and(|it| self.context.path(it).is_dir()) => false,
+            true => !it.contains('*'),
+            false => is_known(it) && !may_be_for_tests(it) && !command.has("run task"),
         });
         let is_placed_so = origin.is_for_tests()
             && own.len() == command.arguments.len()
             && (origin.is_in_package || !has_other_work);
-        if is_named && command.path.contains('/') && language.is_none() {
+        let is_built = command.path.contains('/') && is_known(command.path) && language.is_none();
+        if is_built
+            && (is_named || (is_placed_so && !is_asked_to && !has_script_suffix(command.path)))
+        {
             // A binary that CI has built.
             for language in [Language::CMake, Language::Go, Language::Rust] {
-                self.reach.open(language, &why);
+                match is_named {
+                    true => self.reach.open(language, &why),
+                    false => self.reach.suspect(Some(language), "", origin, &why),
+                }
             }
         } else if is_computed || is_named {
             self.reach.open_below(language, home, &why);

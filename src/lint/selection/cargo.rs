@@ -8,7 +8,6 @@ use super::pick::{Pick, Tree, folders, glob, is_below};
 use crate::command::Invocation;
 use crate::inventory::Language;
 use crate::lint::reach::{TestCommand, mentions_tests};
-use crate::lint::scope::is_known;
 use crate::syntax::name::is_in;
 use crate::syntax::path::joined_path;
 
@@ -38,9 +37,8 @@ pub fn runs_no_test(words: &Invocation<'_>, is_for_tests: bool) -> bool {
         msrv outdated sort bench fuzz zigbuild rustc";
     let is_suggested = is_for_tests
         || is_in("t llvm-cov make mutants", words.subcommand())
-        || words
-            .bare_words()
-            .any(|it| mentions_tests(it) || is_in("ci all coverage", it) || !is_known(it));
+        || words.bare_words().any(|it| mentions_tests(it) || is_in("ci all coverage", it))
+        || words.bare_words().take(2).any(|it| it.starts_with('$'));
     is_in(OWN, words.subcommand())
         || !is_suggested
         || words.subcommand().is_empty() && !words.arguments.iter().any(|it| it.starts_with('$'))

@@ -8,7 +8,7 @@ use crate::inventory::Language;
 use crate::lint::reach::TestCommand;
 use crate::lint::scope::is_known;
 use crate::syntax::name::is_in;
-use crate::syntax::path::{self, joined_path};
+use crate::syntax::path::{self, joined_path, tails};
 
 /// The most files and folders of one name among which a path is looked for.
 const MOST_NAMESAKES: usize = 256;
@@ -38,7 +38,10 @@ pub fn picks<'i>(
             ("", Some(folder)) if !folder.starts_with("..") => vec![folder],
             ("", _) => return None,
             // A mount or an import path may give a folder any name.
-            _ if path.starts_with('/') && !path.ends_with(".py") => return None,
+            _ if path.starts_with('/') && !path.ends_with(".py") => {
+                let end = tails(path).filter(|it| it.matches('/').count() == 1).last()?;
+                Some(ending_in(path, tree)?).filter(|all| all.iter().any(|it| it.ends_with(end)))?
+            }
             _ if language == Language::Go && !path.starts_with('.') => return None,
             _ => ending_in(path, tree)?,
         };

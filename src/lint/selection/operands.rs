@@ -10,7 +10,7 @@ use super::settings::{Settings, may_lead_out};
 use super::{cargo, is_named_as_test};
 use crate::command::Invocation;
 use crate::inventory::Language::{self, JavaScript, Python, Rust};
-use crate::lint::reach::TestCommand;
+use crate::lint::reach::{TestCommand, mentions_tests};
 use crate::lint::scope::Scope;
 use crate::syntax::name::{has_word, is_in};
 use crate::syntax::path::{file_name, joined_path};
@@ -35,6 +35,9 @@ impl<'i> Reader<'_, 'i> {
             "node" | "tsx" | "ava" | "tap" | "tape" | "rspec"
                 if !self.words.has("--pattern -P") =>
             {
+                self.by_paths(&self.operands(), &[self.folder.to_owned()])?
+            }
+            "deno" if self.words.subcommand() == "test" => {
                 self.by_paths(&self.operands(), &[self.folder.to_owned()])?
             }
             "go" | "gotestsum" => self.go()?,
@@ -90,7 +93,18 @@ impl<'i> Reader<'_, 'i> {
                 self.selects_any(&Pick::of_path(self.command, self.language, &path))
             })
         };
-        if !sure.is_empty() {
+        // Few flags take a path of tests, and their names say so.
+        let is_operand = |operand: &&str| {
+            let takes_path = |flag: &str| {
+                has_word(flag, "ignore exclude include path paths source from files roots")
+                    || flag.to_lowercase().ends_with("dir")
+                    || is_in("--cov --require", flag)
+            };
+            operand.contains('/')
+                && mentions_tests(operand)
+                && !arguments.windows(2).any(|it| it[1] == *operand && takes_path(it[0]))
+        };
+        if !sure.is_empty() || doubtful.iter().any(|it| is_operand(it) && has_tests(it)) {
             sure.extend(doubtful.into_iter().filter(has_tests));
         } else if doubtful.iter().any(has_tests) {
             sure.push(".");

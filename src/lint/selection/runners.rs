@@ -7,7 +7,7 @@ use super::{cargo, ends, names};
 use crate::command::{Invocation, ToolKind};
 use crate::inventory::Language::{self, CMake, Go, Java, JavaScript, Python, Ruby, Rust};
 use crate::inventory::Role;
-use crate::lint::check::names::says_only_check;
+use crate::lint::check::names::{is_check, says_only_check};
 use crate::lint::kind::FileKind;
 use crate::lint::program::Role::Test;
 use crate::lint::reach::{TestCommand, is_for_tests, may_be_for_tests, mentions_tests, started_by};
@@ -41,6 +41,15 @@ pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
     let Some((language, _)) = PROGRAMS.into_iter().find(|(_, programs)| is_in(programs, program))
     else {
         let languages = match program {
+            // `rake db:migrate`
+            "rake"
+                if words.bare_words().next().is_some()
+                    && words.bare_words().all(|it| {
+                        it.contains(':') && is_known(it) && !is_check(it) && !has_word(it, "ci all")
+                    }) =>
+            {
+                &[][..]
+            }
             "rake"
                 if !words.arguments.iter().any(|it| it.contains(':'))
                     || tree.setting("", "Gemfile").is_some() =>
@@ -61,10 +70,16 @@ pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
         return languages.iter().map(|it| whole(command, *it, "")).collect();
     };
     let is_idle = match program {
-        "go" => {
-            !is_in("test run generate", words.subcommand())
-                || (words.subcommand() != "test" && !command.origin.is_for_tests())
-        }
+        "go" => match words.subcommand() {
+            "test" => false,
+            "run" | "tool" if !words.has("cover") => !words.bare_words().take(3).any(|it| {
+                let is_hinted = may_be_for_tests(it) || !is_known(it);
+                mentions_tests(it)
+                    || has_word(it, "ginkgo")
+                    || (is_hinted && command.origin.is_for_tests())
+            }),
+            _ => true,
+        },
         "cargo" | "cross" => cargo::runs_no_test(&words, command.origin.is_for_tests()),
         "deno" => !is_in("test task run", words.subcommand()),
         "cmake" | "ninja" => {
@@ -203,7 +218,7 @@ pub fn of_program<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>
         false => started_by(&text, Language::of(path), is_runner),
     };
     // What a runner's own script needs may lie in the files that it imports.
-    if mentions_tests(name) && says_only_check(name) {
+    if mentions_tests(name) && says_only_check(name) && !is_test && !has_word(name, "smoke") {
         started.push(Language::of(path));
     }
     let is_started = |it: &&Language| started.contains(&None) || started.contains(&Some(**it));
