@@ -191,6 +191,8 @@ fn a_check_that_lacks_its_subject_or_its_task() {
             ("run: cd src && npx jest || true", "suspect"),
             ("run: cd api && npx jest || true", "failed"),
             ("run: pytest || true", "suspect"),
+            ("run: npx jest tests/load || true", "suspect"),
+            ("run: npx jest a.test || true", "failed"),
             ("run: npx prettier --check lib/ || true", "suspect"),
             ("run: npx prettier --check src/ || true", "failed"),
             ("run: npm run lint || true", "suspect"),

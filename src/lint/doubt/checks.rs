@@ -364,8 +364,12 @@ fn runs_in<'a>(
             let is_check = call.check.is_some() || is_mending;
             let run = Run {
                 file,
-                gives_outputs: step
-                    .is_some_and(|it| it.step.lines().any(|it| it.contains("GITHUB_OUTPUT"))),
+                gives_outputs: call.output == Output::Kept
+                    && step.is_some_and(|it| {
+                        it.step
+                            .lines()
+                            .any(|it| it.len() <= LONGEST_STEP && it.contains("GITHUB_OUTPUT"))
+                    }),
                 is_judged_later: is_fetched || last_verdict > Some(call.span.start),
                 precedes_code: last_code > Some(call.span.start),
                 call,

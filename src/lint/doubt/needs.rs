@@ -181,31 +181,35 @@ impl<'a> Tree<'a> {
         let (command, folder) = (run.call.invocation(), &*subject.folder);
         let is_missing = |path: &str| {
             let path = joined_path(folder, path.split("::").next().unwrap_or(path));
-            is_known(&path) && !path.contains(['*', '{']) && !self.has(&path)
+            run.is_placed && is_known(&path) && !path.contains(['*', '{']) && !self.has(&path)
         };
+        let Some(tool) = command.tool() else {
+            return has_script_suffix(command.path) && is_missing(command.path);
+        };
+        // The other languages keep their tests among the code, or under any name.
+        let language = language_of(&command.program).filter(|it| {
+            matches!(it, Language::Python | Language::JavaScript | Language::Go)
+                && tool.kind == ToolKind::TestRunner
+                && !is_in("npm yarn pnpm tox nox", &command.program)
+        });
+        let is_a_path = |operand: &str| match language {
+            // A runner may also take a name, an import path or a part of a path.
+            Some(_) if command.program != "pytest" => {
+                operand.starts_with("test")
+                    && operand.contains('/')
+                    && !command.has("--rootDir --root --dir")
+            }
+            _ => language.is_some() || !tool.endings.is_empty(),
+        };
+        let names_nothing = !subject.paths.is_empty()
+            && !command.has(". ./")
+            && subject.paths.iter().all(|it| is_a_path(it) && is_missing(it));
         let tests = || {
             let tests = self.paths.iter().filter(|it| has_word(it, "test tests spec specs cy e2e"));
             let tests = tests.filter_map(|it| Some((Language::of(it)?, it)));
             tests.flat_map(|(language, it)| folders(it).map(move |it| (language, it))).collect()
         };
-        let Some(tool) = command.tool() else {
-            return run.is_placed && has_script_suffix(command.path) && is_missing(command.path);
-        };
-        let takes_paths =
-            (command.program == "pytest" || !tool.endings.is_empty()) && !command.has(". ./");
-        // The others keep their tests among the code, or under any name.
-        let language = language_of(&command.program)
-            .filter(|it| matches!(it, Language::Python | Language::JavaScript | Language::Go));
-        let is_runner =
-            tool.kind == ToolKind::TestRunner && !is_in("npm yarn pnpm tox nox", &command.program);
-        (run.is_placed
-            && takes_paths
-            && !subject.paths.is_empty()
-            && subject.paths.iter().all(|it| is_missing(it)))
-            || language.is_some_and(|it| {
-                is_runner
-                    && is_known(folder)
-                    && !self.tested.get_or_init(tests).contains(&(it, folder))
-            })
+        let is_untested = |it| !self.tested.get_or_init(tests).contains(&(it, folder));
+        names_nothing || (is_known(folder) && language.is_some_and(is_untested))
     }
 }

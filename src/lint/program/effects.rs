@@ -109,7 +109,7 @@ pub fn decides_exit(program: &Program<'_>, value: Syntax<'_>) -> bool {
         std::iter::once(value).chain(value.ancestors()).take_while(|it| !it.is_function());
     let variable = outwards.find_map(Syntax::assignment).map(|(to, _)| to.text());
     let scope = function.or(value.ancestors().last()).into_iter().flat_map(Syntax::descendants);
-    let uses = scope.take(MOST_NODES).filter(|it| Some(it.text()) == variable);
+    let uses = scope.take(MOST_NODES).filter(|it| Some(it.text()) == variable).take(16);
     let calls = function.into_iter().flat_map(|it| program.calls_of(it.function_name()));
     uses.chain(calls.map(|it| it.node)).chain([value]).any(|it| is_at_exit(program, it))
 }
