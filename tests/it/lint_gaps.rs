@@ -403,7 +403,11 @@ fn a_filter_on_markers_or_names_leaves_out_the_files_that_lack_them() {
     statuses(
         &project.file("b_test.go", test("Tax")),
         "b_test.go:3:never-run",
-        &[("go test -run TestCart", "failed"), ("go test -run 'Cart|Tax'", "none")],
+        &[
+            ("go test -run TestCart", "failed"),
+            ("go test -run '^$'", "suspect"),
+            ("go test -run 'Cart|Tax'", "none"),
+        ],
     );
 }
 
@@ -457,4 +461,23 @@ fn a_task_of_rake_that_only_prepares_runs_no_test() {
             ("rake spec:jobs; rspec spec/models", "none"),
         ],
     );
+}
+
+#[test]
+fn settings_that_move_no_tests_hide_no_gap() {
+    let test = "#[test] fn works() {}\n";
+    let project = Project::new().file("src/main.rs", test).file("tests/tax.rs", test);
+    for (path, wanted) in [("src/main.rs", "failed"), ("tests/tax.rs", "none")] {
+        project.write("Cargo.toml", format!("[package]\nname = 'a'\n[[bin]]\npath = '{path}'\n"));
+        let commands = ["cargo test --bins", "cargo test --bins; cargo test --no-run"];
+        statuses(&project, "tests/tax.rs:1:never-run", &commands.map(|it| (it, wanted)));
+    }
+
+    let project = Project::new().file("package.json", "{}").file("test/a.test.js", SCRIPT);
+    let (project, item) = (project.file("test/b.test.js", SCRIPT), "test/b.test.js:1:never-run");
+    for (settings, wanted) in [("timeout: 9", "failed"), ("recursive: true", "none")] {
+        project.write(".mocharc.yml", settings);
+        statuses(&project, item, &[("npx mocha test/a.test.js", wanted)]);
+    }
+    statuses(&project, item, &[("npx jest a.test.js; npx detox test", "none")]);
 }

@@ -1,6 +1,6 @@
 //! npm, yarn, pnpm and bun, and the tools that run their scripts across a workspace.
 
-use globset::{Glob, GlobSetBuilder};
+use globset::{Glob, GlobSet};
 
 use super::label::{Purpose, mentions_tests};
 use super::record::Origin;
@@ -265,11 +265,9 @@ impl<'a> Walker<'a> {
                     .filter_map(|it| Some(it.text()?.to_owned())),
             );
         }
-        let mut set = GlobSetBuilder::new();
-        for glob in globs.iter().filter_map(|it| Glob::new(&joined_path(&top, it)).ok()) {
-            set.add(glob);
-        }
-        let (set, files) = (set.build().unwrap_or_default(), self.files);
+        let set =
+            GlobSet::new(globs.iter().filter_map(|it| Glob::new(&joined_path(&top, it)).ok()));
+        let (set, files) = (set.unwrap_or_default(), self.files);
         self.spend(files.named("package.json").len());
         let is_sure = filters.is_empty() && !globs.iter().any(|it| it.starts_with('!'));
         let all = files.named("package.json").iter().filter_map(|path| files.get(path)?.1);
@@ -278,15 +276,13 @@ impl<'a> Walker<'a> {
         let is_plain =
             |it: &&str| is_known(it) && !it.contains(['!', '[', '{', '^']) && !it.contains("..");
         let are_globs = filters.iter().all(is_plain) && filters.iter().any(|it| it.contains('*'));
+        let wanted = filters.iter().flat_map(|it| [(*it).to_owned(), joined_path(&top, it) + "*"]);
+        let wanted =
+            GlobSet::new(wanted.filter_map(|it| Glob::new(&it).ok())).ok().filter(|_| are_globs);
         let fits_filter = |parsed: &Parsed<'_>| {
             let name = manifest(parsed).map_or("", |it| &it.name);
-            let fits = |filter: &&str| {
-                let folders = joined_path(&top, filter) + "*";
-                may_fit(filter, name)
-                    || may_fit(filter, file_name(name))
-                    || may_fit(&folders, parsed.file.name)
-            };
-            !are_globs || filters.iter().any(fits)
+            let names = [name, file_name(name), parsed.file.name];
+            wanted.as_ref().is_none_or(|set| names.iter().any(|it| set.is_match(it)))
         };
         all.filter(|(it, is_member)| (*is_member || set.is_empty() || !is_sure) && fits_filter(it))
             .map(|(it, is_member)| (it, is_member && is_sure))

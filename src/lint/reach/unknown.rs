@@ -77,6 +77,7 @@ impl Walker<'_> {
     fn perhaps_make(&mut self, words: &[&str], scope: &Scope, origin: Origin) {
         let Some((_, goals)) = words.split_first().filter(|it| !is_known(it.0)) else { return };
         let makefile = scope.resolve("Makefile").and_then(|it| self.files.get(&it)?.1);
+        self.spend(makefile.map_or(0, |it| it.file.text.len() / 1024));
         let is_target =
             |goal: &&&str| makefile.is_some_and(|it| it.file.text.contains(&format!("\n{goal}:")));
         for goal in goals.iter().take(16).filter(is_target) {

@@ -173,11 +173,7 @@ pub fn picks<'i>(
             has_library: words.has("--lib"),
             has_binaries: words.has("--bins --bin"),
             tests: values("--test"),
-            has_own_layout: ["test", "bin", "lib"].iter().any(|key| {
-                settings
-                    .get(*key)
-                    .is_some_and(|it| strings(it).iter().any(|it| it.ends_with(".rs")))
-            }),
+            has_own_layout: has_own_layout(settings, words.has("--test")),
             is_for_docs: words.has("--doc"),
         };
         let (mut pick, package) =
@@ -192,12 +188,24 @@ pub fn picks<'i>(
     Some(picks)
 }
 
+/// Whether a target that may be chosen lies elsewhere than its kind and name say.
+fn has_own_layout(manifest: &Table, names_tests: bool) -> bool {
+    let mut code = ["lib", "bin"].iter().filter_map(|it| manifest.get(*it)).flat_map(strings);
+    let mut tests = manifest.get("test").and_then(Value::as_array).into_iter().flatten();
+    let is_moved = |test: &Value| {
+        let text = |key| test.get(key).and_then(Value::as_str);
+        text("path")
+            .is_some_and(|it| it != format!("tests/{}.rs", text("name").unwrap_or_default()))
+    };
+    code.any(|it| it.ends_with(".rs") && !it.starts_with("src/"))
+        || (names_tests && tests.any(is_moved))
+}
+
 struct Targets {
     is_narrowed: bool,
     has_library: bool,
     has_binaries: bool,
     tests: Vec<String>,
-    /// Whether the manifest gives some target a path.
     has_own_layout: bool,
     is_for_docs: bool,
 }

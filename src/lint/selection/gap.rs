@@ -28,7 +28,8 @@ pub struct Gaps<'g, 'i> {
     piecewise: HashSet<Language>,
     /// The folders that hold a file which is run.
     active: HashSet<(Language, &'i str)>,
-    exclusions: Vec<&'g Pick<'i>>,
+    /// By the folder in which their commands start.
+    exclusions: HashMap<&'i str, Vec<&'g Pick<'i>>>,
     tags: HashSet<&'g str>,
     mentioned: Mentioned,
     /// The names in the lines that load other code, and the folders of files that load by a search.
@@ -48,8 +49,10 @@ impl<'g, 'i> Gaps<'g, 'i> {
         let mut gaps =
             Self { tree, suites, piecewise, active, exclusions, tags, mentioned, loaded, searched };
         for pick in picks {
-            gaps.exclusions
-                .extend((!pick.excluded.is_empty() || pick.settings.is_some()).then_some(pick));
+            if !pick.excluded.is_empty() || pick.settings.is_some() {
+                let folder = pick.command.folder.as_deref().unwrap_or_default();
+                gaps.exclusions.entry(folder).or_default().push(pick);
+            }
             gaps.tags.extend(pick.tags.iter().flatten().map(String::as_str));
         }
         for (file, pick) in run {
@@ -166,7 +169,10 @@ impl<'g, 'i> Gaps<'g, 'i> {
         if !can_run {
             Some("its tests need more than CI gives")
         } else if command.words.iter().any(is_exclusion)
-            || self.exclusions.iter().any(|pick| pick.excludes(&file.path))
+            || folders(&file.path)
+                .filter_map(|it| self.exclusions.get(it))
+                .flatten()
+                .any(|pick| pick.excludes(&file.path))
         {
             Some("it is excluded")
         } else if inner.iter().chain([&&*file.path]).any(|it| self.mentioned.has(it))

@@ -200,7 +200,11 @@ impl Selection<'_> {
     }
 
     fn may_be_selected(&self, path: &str) -> bool {
-        Language::of(path).is_some_and(|it| self.around(it, path).any(|it| it.holds_path(path)))
+        match Language::of(path) {
+            Some(language) => self.around(language, path).any(|it| it.holds_path(path)),
+            // The others have runners that are not read.
+            None => !path.ends_with("sh"),
+        }
     }
 
     /// Whether it lies among files that are run, and all that may get to it goes by a pattern.
@@ -212,7 +216,8 @@ impl Selection<'_> {
                 && is_in("pytest unittest jest vitest rspec", &pick.command.words[0])
         };
         let mut picks = self.around(file.language, &file.path).peekable();
-        let mut neighbours = self.tree.below(folder(&file.path));
+        let mut neighbours =
+            self.tree.below(folder(&file.path)).filter(|it| it.role == Role::Tests);
         file.tests.iter().any(|it| it.conditions.is_empty())
             && picks.peek().is_some()
             && picks.all(goes_by_pattern)

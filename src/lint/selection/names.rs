@@ -57,6 +57,9 @@ pub fn of_go(words: &Invocation<'_>) -> Option<Filter> {
     let is_variable = |rest: &str| !rest.is_empty() && !rest.starts_with(['|', ')']);
     let pattern =
         Regex::new(written).ok().filter(|_| !written.split('$').skip(1).any(is_variable))?;
+    if written == "^$" {
+        return Some(Box::new(|_, _| false));
+    }
     Some(Box::new(move |file, tree| {
         let text = tree.read(&file.path).unwrap_or_default();
         let functions = text.lines().filter_map(|it| it.strip_prefix("func "));

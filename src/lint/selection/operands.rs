@@ -275,15 +275,17 @@ impl<'i> Reader<'_, 'i> {
     fn mocha(&self) -> Option<Vec<Pick<'i>>> {
         let settings =
             ["js", "cjs", "mjs", "json", "jsonc", "yml", "yaml"].map(|it| format!(".mocharc.{it}"));
-        let has_settings = settings
-            .iter()
-            .map(String::as_str)
-            .chain(["test/mocha.opts"])
-            .any(|it| self.tree.setting(self.folder, it).is_some())
-            || self
-                .tree
-                .setting(self.folder, "package.json")
-                .is_some_and(|it| it.contains("\"mocha\": {"))
+        let names = settings.iter().map(String::as_str).chain(["test/mocha.opts"]);
+        let mut texts = names.filter_map(|it| Some((it, self.tree.setting(self.folder, it)?)));
+        let has_settings = texts.any(|(name, text)| {
+            // Only these add to the files that a command names.
+            name.ends_with(".opts")
+                || has_word(&text, "spec file recursive extends")
+                || text.contains("require(")
+        }) || self
+            .tree
+            .setting(self.folder, "package.json")
+            .is_some_and(|it| it.contains("\"mocha\": {"))
             || self.words.has("--config --opts --spec --file");
         if has_settings {
             return Some(vec![self.whole(self.folder)]);

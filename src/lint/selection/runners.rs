@@ -25,7 +25,7 @@ const PROGRAMS: [(Language, &str); 7] = [
     ),
     (
         JavaScript,
-        "jest vitest mocha _mocha ava jasmine tap tape uvu qunit cucumber-js testcafe node tsx karma bun deno playwright react-scripts ng next vue-cli-service cypress gulp grunt",
+        "jest vitest mocha _mocha ava jasmine tap tape uvu qunit cucumber-js testcafe node tsx karma bun deno playwright react-scripts ng next vue-cli-service cypress detox gulp grunt",
     ),
     (Rust, "cargo cross wasm-pack x.py"),
     (Go, "go gotestsum ginkgo"),
@@ -88,7 +88,7 @@ pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
         }
         _ => false,
     };
-    if is_idle || words.has("--version --help --collect-only --co --listTests") {
+    if is_idle || words.has("--version --help --collect-only --co --listTests --no-run") {
         return Vec::new();
     }
     let folder = command
