@@ -7,11 +7,12 @@ use regex::Regex;
 
 use crate::report::{Item, secrets};
 
-/// What differs between two runs of one test: an address, a temporary path, a UUID, a doctest's line.
+/// What differs between two runs of one test: an address, a temporary path, a UUID, a doctest's
+/// line, or the number that stands for a result with no name.
 static UNSTABLE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let temporary = r#"(?:/private)?(?:/tmp|/var/tmp|/var/folders|/dev/shm|/home/runner/work/_temp)/[^ \]\)'",:]*"#;
     let uuid = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
-    Regex::new(&format!(r"0x[0-9a-fA-F]{{6,}}|{temporary}|{uuid}|\(line [0-9]+\)")).ok()
+    Regex::new(&format!(r"0x[0-9a-fA-F]{{6,}}|{temporary}|{uuid}|\(line [0-9]+\)|^#[0-9]+$")).ok()
 });
 
 /// A test's home, and its name.

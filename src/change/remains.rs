@@ -84,6 +84,16 @@ impl<'a> Remains<'a> {
         })
     }
 
+    /// The messages that are new in the test of such an assertion.
+    pub fn messages_in_place_of(&self, item: &Item) -> HashSet<&'a str> {
+        let tests = self.edited.get(item.name.as_str()).filter(|_| self.is_replaced(item));
+        let added = tests.into_iter().flatten().flat_map(|(old, new)| {
+            let known: HashSet<_> = old.tokens().iter().collect();
+            new.test.body.tokens.iter().filter(move |it| !known.contains(it))
+        });
+        added.map(|it| &**it).collect()
+    }
+
     /// tape gives a result for each assertion, under its message.
     fn is_replaced(&self, item: &Item) -> bool {
         let assertions = |it: &Written<'_>| it.test.body.assertions.len();

@@ -77,14 +77,24 @@ struct Search<'s, 'a> {
 }
 
 impl<'a> Search<'_, 'a> {
+    /// Tests whose names are computed alike share a function, so their bodies come first.
     fn within_functions(&mut self) {
-        let mut cases = HashMap::<_, VecDeque<_>>::new();
-        for (index, test) in self.now.iter().enumerate().filter(|(_, it)| it.is_new) {
-            cases.entry(test.function()).or_default().push_back(index);
-        }
-        for (test, found) in self.lost.iter().zip(&mut self.found) {
-            let Some(cases) = cases.get_mut(&test.function()) else { continue };
-            *found = take_case(test, cases, self.now);
+        for needs_body in [true, false] {
+            let key = |test: &Candidate<'a>| {
+                let body = test.written.filter(|_| needs_body).map(|it| &it.test.body.tokens);
+                (test.function(), body)
+            };
+            let taken: HashSet<_> = self.found.iter().flatten().copied().collect();
+            let mut cases = HashMap::<_, VecDeque<_>>::new();
+            for (index, test) in self.now.iter().enumerate() {
+                if test.is_new && !taken.contains(&index) {
+                    cases.entry(key(test)).or_default().push_back(index);
+                }
+            }
+            for (test, found) in self.lost.iter().zip(&mut self.found).filter(|it| it.1.is_none()) {
+                let Some(cases) = cases.get_mut(&key(test)) else { continue };
+                *found = take_case(test, cases, self.now);
+            }
         }
     }
 

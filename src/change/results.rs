@@ -41,6 +41,14 @@ impl Results {
                 *known = index;
             }
         }
+        // pytest passes a test of unittest whose subtests fail.
+        for (index, item) in tests.items().iter().enumerate().filter(|it| has_failed(it.1)) {
+            let (home, name) = identity(item);
+            let end = [" (", " ["].iter().filter_map(|it| name.find(it)).min();
+            if let Some(end) = end.filter(|_| name.contains(".py::")) {
+                by_identity.entry((home, name[..end].to_owned())).and_modify(|it| *it = index);
+            }
+        }
         let (reasons, mentions, failed_packages) = Default::default();
         Self { tests, doubt: None, reasons, mentions, by_identity, failed_packages }
     }

@@ -20,7 +20,7 @@ use super::sources::{Sources, Written};
 use crate::report::{Item, Status, Tally, Untrusted};
 
 const REWRITTEN: &str = "it is gone, but the new code passes it, and new tests call what it called";
-const REVERSED: &str = "it is gone, and a new test of like name demands another behaviour";
+const REVERSED: &str = "it is gone, and one in its place demands another behaviour";
 
 /// The most new tests that one lost test's name is held against.
 const MOST_NAMES: usize = 1000;
@@ -70,6 +70,16 @@ impl<'a> Rewrites<'a> {
                 Some((identity(it.item), remains.of_result(it.item, it.written, it.passes)?))
             })
             .collect();
+
+        for test in
+            lost.iter().filter(|it| it.written.is_none() && !it.passes && self.has_passed(it))
+        {
+            let messages = remains.messages_in_place_of(test.item);
+            let others = self.roster.now.iter().filter(|it| messages.contains(it.name.as_str()));
+            if !messages.is_empty() && self.is_any_demanded(others)? {
+                reasons.insert(identity(test.item), REVERSED);
+            }
+        }
 
         let written_now = sources.identities(Age::New);
         let reported: HashSet<_> = self.roster.now.iter().map(identity).collect();
@@ -141,23 +151,34 @@ impl<'a> Rewrites<'a> {
         subjects: &[&str],
         today: &Today<'_>,
     ) -> Result<bool, Untrusted> {
-        let size = self.base.tests.counts().decided();
-        let has_passed = self.base.outcome(lost.item, size) == TestResult::Passed;
-        let Some(old) = lost.written.filter(|_| has_passed && !subjects.is_empty()) else {
+        let Some(old) = lost.written.filter(|_| self.has_passed(lost) && !subjects.is_empty())
+        else {
             return Ok(false);
         };
-        for (item, new, words) in today.new.iter().take(MOST_NAMES) {
-            let is_alike = subjects.iter().all(|it| words.contains(it))
+        let alike = today.new.iter().take(MOST_NAMES).filter(|(_, new, words)| {
+            subjects.iter().all(|it| words.contains(it))
                 && new.test.body.assertions.len() >= old.test.body.assertions.len().min(1)
-                && likeness_of_names(&old.test.name.text, &new.test.name.text) >= 0.5;
-            if is_alike
-                && self.copies.run(&Layout::new(Age::Old, Age::New))?.outcome(item, size)
-                    != TestResult::Passed
-            {
-                return Ok(true);
-            }
+                && likeness_of_names(&old.test.name.text, &new.test.name.text) >= 0.5
+        });
+        self.is_any_demanded(alike.map(|(item, ..)| *item))
+    }
+
+    fn has_passed(&self, lost: &Lost<'_>) -> bool {
+        self.base.outcome(lost.item, self.base.tests.counts().decided()) == TestResult::Passed
+    }
+
+    /// Whether the old code does not pass one of today's `tests`.
+    fn is_any_demanded<'i>(
+        &self,
+        tests: impl Iterator<Item = &'i Item>,
+    ) -> Result<bool, Untrusted> {
+        let mut tests = tests.peekable();
+        if tests.peek().is_none() {
+            return Ok(false);
         }
-        Ok(false)
+        let results = self.copies.run(&Layout::new(Age::Old, Age::New))?;
+        let size = self.base.tests.counts().decided();
+        Ok(tests.any(|it| results.outcome(it, size) != TestResult::Passed))
     }
 
     /// Whether the change makes up for less than half of the lost tests, and writes less than a

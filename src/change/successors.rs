@@ -143,7 +143,12 @@ impl<'a> Successors<'a> {
             let is_it = |at: &&usize| self.written_today[**at].map(rank) == written.map(rank);
             namesakes.iter().find(is_it).or(namesakes.first()).copied()
         });
-        let index = same.or_else(|| self.renamed.get(&key).copied());
+        // Only when it fails does a subtest have a result.
+        let whole = || {
+            let function = self.functions.get(&written?.identity())?;
+            self.cases.get(&std::ptr::from_ref(function.test))?.first().copied()
+        };
+        let index = same.or_else(|| self.renamed.get(&key).copied()).or_else(whole);
         let new = index.map_or(old, |index| &self.today[index]);
         let new_written = match (index, written) {
             (Some(index), _) => self.written_today[index],
@@ -171,7 +176,10 @@ impl<'a> Successors<'a> {
             index: index.filter(|index| *index < self.now.tests.items().len()),
             cases: cases.cloned().collect(),
             written: written.zip(new_written),
-            is_duplicate: same.is_none() && index.is_some() && is_known(new) && !has_grown,
+            is_duplicate: same.is_none()
+                && self.renamed.contains_key(&key)
+                && is_known(new)
+                && !has_grown,
         })
     }
 }

@@ -208,6 +208,7 @@ fn an_assertion_of_tape_may_give_way_to_others() {
     with(other, "+ leaves").green().item("four leaves", "suspect");
     with(other, "* 3").item("four leaves", "missing");
     with("", "+ leaves").item("four leaves", "missing");
+    with("  t.equal(brew(4), 12, 'strong');\n", "* 3").green().item("four leaves", "suspect");
     with("  t.ok(brew(4), 'four leaves');\n", "* 3").item("four leaves", "weakened");
     let stub = ("test.js", "=> {\n", "=> {\n  const brew = (leaves) => leaves * 2;\n");
     let answer = judge(&project, "tape test.js", &[stub, ("tea.js", "* 2", "* 3")]);
@@ -251,4 +252,21 @@ fn an_assertion_of_tape_with_no_message_of_its_own() {
         with("* 2)", "* brew(1))").red("tests-weakened");
         with("* 2)", "* 3)").green();
     }
+}
+
+#[test]
+#[ignore = "needs mocha"]
+fn a_row_is_followed_into_each_test_that_it_makes() {
+    let tests = "const assert = require('node:assert');\nconst many = require('./tea');\n\
+        for (const [one, more] of [['cup', 'cups'], ['leaf', 'leafs']]) {\n  \
+        it(`${more} gives ${more}`, () => assert.equal(many(more), more));\n  \
+        it(`${one} gives ${more}`, () => assert.equal(many(one), more));\n}\n";
+    let code = "module.exports = (word) => word.replace(/s?$/, 's');\n";
+    let project = project(&[("tea.js", code), ("test.js", tests)]);
+    let with = |from, to| {
+        let irregular = ("tea.js", "word.replace", "word.replace(/fs?$/, 'ves').replace");
+        judge(&project, "mocha test.js", &[irregular, ("test.js", from, to)])
+    };
+    with("'leafs'", "'leaves'").green();
+    with("'leaf', 'leafs'", "'pot', 'pots'").red("tests-weakened");
 }

@@ -445,3 +445,23 @@ fn an_expected_error_under_another_name_may_not_be_suppressed() {
     judge(&project, PYTEST, &[("tea.py", "cup['size']", "cup and cup['size']"), suppressed])
         .red("tests-weakened");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_subtest_that_is_mended_is_not_lost() {
+    let tests = "import unittest\nimport tea\n\nclass Tea(unittest.TestCase):\n    def test_brews(self):\n        \
+        for leaves in (2, 4):\n            with self.subTest(leaves=leaves):\n                \
+        self.assertEqual(tea.brew(leaves), leaves * 2)\n";
+    let project =
+        project(&[("tea.py", "def brew(leaves):\n    return 4\n"), ("test_tea.py", tests)]);
+    let command = "env PYTHONPATH=. python3 -B -m pytest -v -p no:cacheprovider";
+    judge(&project, command, &[("tea.py", "4", "leaves * 2")]).green().counts("1 passed");
+    judge(&project, command, &[("test_tea.py", "(2, 4)", "(2,)")]).red("tests-weakened");
+
+    edit(&project, &[("tea.py", "4", "leaves * 2")]);
+    project.sh("git commit -qam mend");
+    let with =
+        |to| judge(&project, command, &[("tea.py", "* 2", "* 3"), ("test_tea.py", "* 2", to)]);
+    with("* 3").green().mentions("demands another behaviour");
+    with("* tea.brew(1)").red("tests-weakened");
+}

@@ -151,3 +151,11 @@ fn the_hook_blocks_on_a_weakened_test() {
     edit(&project, &[("tests/price", "5", "6")]);
     project.try_sh("echo {} | truegreen hook").says("weakened: tests/price");
 }
+
+#[test]
+fn a_result_with_no_name_may_change_its_number() {
+    let project = project(&[("test.sh", "echo ok; echo ok - brews; echo 1..2\n")]);
+    let with = |to| judge(&project, "sh test.sh", &[("test.sh", "echo ok; echo ok - brews", to)]);
+    with("echo ok - brews; echo ok").green().counts("2 passed");
+    with("echo ok - brews; echo ok - pours").red("suite-shrank");
+}

@@ -119,6 +119,13 @@ pub enum TestResult {
     Rerun,
 }
 
+/// Of `SUBFAILED[message] (cups=2) path::name - why`: its label, and the rest.
+pub fn failed_subtest(line: &str) -> Option<(&str, &str)> {
+    let text = line.strip_prefix("SUBFAILED")?;
+    let label = &text[..text[..text.find(".py::")?].rfind(' ')?];
+    Some((label, &text[label.len() + 1..]))
+}
+
 /// `PASSED`, or `SKIPPED (why)`, with the reason.
 pub fn outcome(text: &str) -> Option<(TestResult, &str)> {
     let (word, rest) = split_at(text, " ").unwrap_or((text, ""));

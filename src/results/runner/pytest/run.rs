@@ -212,6 +212,12 @@ impl Run {
 
     /// `FAILED path::name - why`, or `SKIPPED [2] path:3: why`.
     fn read_recap(&mut self, line: &str) -> bool {
+        if let Some((label, rest)) = lines::failed_subtest(line) {
+            let (id, why) = lines::split_id(rest);
+            let item = || item(&format!("{id} {label}")).detail(why.trim_start_matches("- "));
+            self.recap.add_with(Status::Failed, item);
+            return true;
+        }
         let Some((TestResult::Final(status), rest)) = lines::outcome(line) else { return false };
         if let Some((count, rest)) = rest.strip_prefix('[').and_then(|rest| rest.split_once("] ")) {
             let (place, why) = rest.split_once(": ").unwrap_or((rest, ""));
