@@ -200,8 +200,7 @@ impl Surveyor<'_> {
         }
         let excluded = files::globs(self.exclude.iter().cloned())?;
         let unrun = selection.unrun(files);
-        let mut unlisted = selection.unlisted(files, &listing.names);
-        unlisted.retain(|it| unrun.iter().all(|other| other.file.path != it.path));
+        let mut unlisted = selection.unlisted(files, &listing.names, &unrun);
         let unstarted = triggers::gap(files, &reach, &inventory, &listing.names);
         unlisted.extend(unstarted.map(|(path, why)| Unlisted { path, why, is_gap: false }));
         let unrun = unrun.iter().map(|it| (&*it.file.path, never_run(context, it, &reach)));

@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::Selection;
 use super::gap::only_prints;
 use super::pick::Pick;
+use super::{Selection, Unrun};
 use crate::input::{MIB, read_text};
 use crate::inventory::{Language, Role, TestFile, is_among_tests};
 use crate::lint::reach::Files;
@@ -119,18 +119,24 @@ fn as_glob(path: &str) -> Option<(String, String)> {
 }
 
 impl Selection<'_> {
-    /// `paths` are all the project's files.
-    pub fn unlisted<'p>(&self, files: &Files<'_>, paths: &'p [String]) -> Vec<Unlisted<'p>> {
+    /// `paths` are all the project's files. The `unrun` ones are found already.
+    pub fn unlisted<'p>(
+        &self,
+        files: &Files<'_>,
+        paths: &'p [String],
+        unrun: &[Unrun<'_>],
+    ) -> Vec<Unlisted<'p>> {
         let mut families = BTreeMap::<_, Vec<&str>>::new();
         for path in paths {
             if let Some(shape) = shape(path).filter(|_| !self.is_found_by_runner(path)) {
                 families.entry((home(path), shape)).or_default().push(path);
             }
         }
-        let is_started = |path: &str| {
-            self.reach.opens(path) || self.reach.programs.iter().any(|it| it.words[0] == path)
-        };
-        families.retain(|_, members| !members.iter().all(|it| is_started(it)));
+        let programs: HashSet<_> = self.reach.programs.iter().map(|it| &*it.words[0]).collect();
+        let is_started = |path: &str| self.reach.opens(path) || programs.contains(path);
+        let unrun: HashSet<_> = unrun.iter().map(|it| &*it.file.path).collect();
+        let is_in_question = |path: &&str| !is_started(path) && !unrun.contains(path);
+        families.retain(|_, members| members.iter().any(is_in_question));
         if families.is_empty() {
             return Vec::new();
         }
@@ -153,7 +159,8 @@ impl Selection<'_> {
             let text = read_text(self.tree.context, path.as_ref(), MIB).ok()?;
             Some((path.as_str(), Mentions::of(&text, &wanted)))
         };
-        let said: Vec<_> = paths.iter().filter(may_name).filter_map(read).collect();
+        let mut said: Vec<_> = paths.iter().filter(may_name).filter_map(read).collect();
+        said.retain(|(_, it)| !it.names.is_empty() || !it.globs.is_empty());
         let is_live = |path: &str| is_started(path) || is_build_file(path) || Host::is_entry(path);
 
         let mut found = Vec::new();
@@ -164,7 +171,7 @@ impl Selection<'_> {
                 .max()
                 .filter(|(named, _)| *named > 0);
             let started = members.iter().filter(|it| is_started(it)).count();
-            for path in members.iter().copied().filter(|it| !is_started(it)) {
+            for path in members.iter().copied().filter(is_in_question) {
                 let others = || said.iter().filter(|(other, _)| *other != path);
                 let is_walked = |(other, it): &(&str, Mentions<'_>)| {
                     it.may_cover(path) && (is_live(other) || !members.contains(other))
