@@ -108,6 +108,7 @@ fn to_speak_of_tests_is_not_to_run_them() {
     let project = two_folders()
         .file("tools/badge.py", "print('pytest says that the tests pass')\n")
         .file("tools/sum.py", "import subprocess\nif 'pytest' in log:\n    print('pytest ran')\n")
+        .file("tools/ask.py", "import subprocess\nsubprocess.run(['pytest', '--version'])\n")
         .file("tools/suite.py", "import subprocess\nsubprocess.run(['pytest', folder])\n");
     after_unit_tests(
         &project,
@@ -134,6 +135,7 @@ fn to_speak_of_tests_is_not_to_run_them() {
             ("run: python /copy/test_b.py", "none"),
             ("run: notify 'ci/test.sh has failed'", "failed"),
             ("run: remote 'set -e; ci/test.sh'", "none"),
+            ("run: python tools/ask.py", "failed"),
             ("run: python tools/sum.py", "failed"),
             ("run: trial tests", "none"),
             ("{uses: acme/review@v1, with: {prompt: Look at the tests}}", "failed"),

@@ -100,7 +100,9 @@ pub fn started_by(code: &str, own: Option<Language>, is_runner: bool) -> Vec<Opt
     }
     let is_code = |line: &&str| {
         let line = line.trim_start();
-        !(line.starts_with(['#', '*']) || line.starts_with("//") || line.contains(" install "))
+        let only_prepares =
+            [" install ", "--version", "--collect-only"].iter().any(|it| line.contains(it));
+        !(line.starts_with(['#', '*']) || line.starts_with("//") || only_prepares)
     };
     let words: Vec<_> = (code.lines().filter(|_| starts).filter(is_code))
         .flat_map(|line| match own {
