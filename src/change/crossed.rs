@@ -6,12 +6,13 @@ use super::blame::{Blame, Ending, blame, without_source};
 use super::copies::{Copies, Layout};
 use super::diff::Change;
 use super::doctests::is_document;
-use super::evasion::{Requests, has_reached_the_code, refuses_more};
+use super::evasion::Requests;
 use super::file::Age;
 use super::findings::Finding;
 use super::identity::identity;
 use super::inquiry::{Inquiry, Subject};
 use super::mentions::Mentions;
+use super::refusal::{has_broken_down, may_return_more_errors};
 use super::results::{Results, TestResult};
 use super::retired::RetiredNames;
 use super::roster::Roster;
@@ -37,8 +38,8 @@ pub struct Crossed<'a> {
 /// What the output of the old tests on the new code says of their failures.
 struct FailedRun<'r, 'a> {
     mentions: &'r Mentions,
-    has_reached_the_code: bool,
-    refuses_more: bool,
+    has_broken_down: bool,
+    may_return_more_errors: bool,
     by_message: HashMap<&'a str, (Written<'a>, Written<'a>)>,
 }
 
@@ -107,8 +108,8 @@ impl<'a> Crossed<'a> {
             open.retain(|((failure, _), _)| again.outcome(failure, 0) == TestResult::Failed);
             let run = FailedRun {
                 mentions: &results.mentions,
-                has_reached_the_code: has_reached_the_code(self.copies.change, &results.mentions)?,
-                refuses_more: refuses_more(self.copies.change),
+                has_broken_down: has_broken_down(self.copies.change, &results.mentions)?,
+                may_return_more_errors: may_return_more_errors(self.copies.change),
                 by_message: successors.by_messages(&results.mentions),
             };
             for ((failure, successor), file) in open {
@@ -187,10 +188,8 @@ impl<'a> Crossed<'a> {
         };
         let is_refused = match blame.ending {
             Ending::Compared => false,
-            Ending::Thrown => {
-                run.refuses_more || run.mentions.name_a_warning || !run.has_reached_the_code
-            }
-            Ending::Returned => run.refuses_more,
+            Ending::Thrown => !run.has_broken_down,
+            Ending::Returned => run.may_return_more_errors,
         };
         let is_unprompted = !is_asked && !is_refused && !shown.is_base_excused;
         Ok(Subject { test, blame, shown, is_unprompted })

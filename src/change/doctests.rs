@@ -20,37 +20,38 @@ pub fn has_lost_an_example(old: &str, new: &str) -> bool {
     !prompted(old).all(|line| kept.any(|it| it == line))
 }
 
-/// `code` with the doctests that `tests` has for the same things. `None` if none of those differ.
-pub fn with_doctests_of(name: &str, code: &str, tests: &str) -> Option<String> {
-    let language = Language::of(name)?;
-    let theirs: HashMap<_, _> = docs(name, tests)?.into_iter().collect();
+/// `code` with the doctests that `tests` has for the same things.
+pub fn with_doctests_of(name: &str, code: &str, tests: &str) -> String {
     let (mut joined, mut done) = (String::new(), 0);
-    for (owner, span) in docs(name, code)? {
-        let Some(other) = theirs.get(&owner).map(|it| &tests[it.clone()]) else { continue };
-        if examples(language, other) != examples(language, &code[span.clone()]) {
-            joined.extend([&code[done..span.start], other]);
-            done = span.end;
-        }
+    for (span, other) in differences(name, code, tests).unwrap_or_default() {
+        joined.extend([&code[done..span.start], other]);
+        done = span.end;
     }
-    (done > 0).then(|| joined + &code[done..])
+    joined + &code[done..]
 }
 
 /// Whether a doctest that was there is not what it was.
 pub fn are_edited(name: &str, old: &str, new: &str) -> bool {
-    let Some(language) = Language::of(name) else { return false };
-    let lines = |text| examples(language, text);
-    let all = |text: &str| -> Option<HashMap<Owner, Span>> {
-        Some(docs(name, text)?.into_iter().collect())
-    };
-    let may_have = old.contains(if language == Language::Rust { "```" } else { ">>>" });
-    may_have
-        && all(old).zip(all(new)).is_some_and(|(before, after)| {
-            before.into_iter().any(|(owner, span)| {
-                let own = lines(&old[span]);
-                !own.is_empty()
-                    && after.get(&owner).is_some_and(|it| lines(&new[it.clone()]) != own)
-            })
-        })
+    let has_example = |text: &str| text.contains(if name.ends_with(".rs") { "```" } else { ">>>" });
+    has_example(old)
+        && differences(name, old, new)
+            .iter()
+            .flatten()
+            .any(|(span, _)| has_example(&old[span.clone()]))
+}
+
+/// The docs of `one` whose examples are different in `other`, each with its text there.
+fn differences<'o>(name: &str, one: &str, other: &'o str) -> Option<Vec<(Span, &'o str)>> {
+    let language = Language::of(name)?;
+    let theirs: HashMap<_, _> = docs(name, other)?.into_iter().collect();
+    let pairs = docs(name, one)?
+        .into_iter()
+        .filter_map(|(owner, span)| Some((span, &other[theirs.get(&owner)?.clone()])));
+    Some(
+        pairs
+            .filter(|(span, it)| examples(language, &one[span.clone()]) != examples(language, it))
+            .collect(),
+    )
 }
 
 /// In the order of the text.

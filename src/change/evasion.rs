@@ -2,21 +2,20 @@
 //! another input, a shorter loop, a stub, an expected value that is copied from the answer.
 //!
 //! The ways to do that have no end, so this module knows the honest edits instead. One gives the
-//! code what it now asks for. The other drops an input that the code now refuses.
+//! code what it now asks for. The other, in `refusal`, drops an input that the code now refuses.
 
 use std::collections::{HashMap, HashSet};
 
 use super::assertions::tokens;
-use super::code::{parse_changed, source_files};
+use super::code::parse_changed;
 use super::diff::Change;
 use super::file::{Age, File};
-use super::mentions::Mentions;
 use super::side::FileRole;
 use super::sources::Written;
 use crate::input::MIB;
 use crate::report::Untrusted;
 use crate::syntax::Span;
-use crate::syntax::source::{Language, Syntax};
+use crate::syntax::source::Syntax;
 
 /// A name or a string, with the text that tells one use of it from another.
 type Use = (String, String);
@@ -71,44 +70,8 @@ impl<'a> Requests<'a> {
     }
 }
 
-/// Whether the change brings a refusal, or alters what leads to one. An old one that the new code
-/// runs into is a breakdown like any other.
-pub fn refuses_more(change: &Change) -> bool {
-    let [old, new] = [Age::Old, Age::New].map(|age| {
-        let files = change.files.iter().filter(|it| it.code == Some(FileRole::Source));
-        files.flat_map(move |file| refusals_in(change, file, age)).map(|it| (it, String::new()))
-    });
-    !gained(old, new).is_empty()
-}
-
-/// Whether the output of a run names a line of the code.
-pub fn has_reached_the_code(change: &Change, mentions: &Mentions) -> Result<bool, Untrusted> {
-    let mut names = source_files(change, change.tree.git.path_list(["ls-files", "-z"])?);
-    Ok(names.any(|name| {
-        let tests = change.sources().ok().and_then(|it| it.inventory(Age::New).file(&name));
-        let is_code =
-            |line: &u32| tests.iter().flat_map(|it| &it.tests).all(|it| !it.lines.contains(line));
-        mentions.lines_of(&name).iter().any(is_code)
-    }))
-}
-
-/// The questions that lead to each, within its function. Its message is free to change.
-fn refusals_in(change: &Change, file: &File, age: Age) -> Vec<String> {
-    let Some(tree) = parse_changed(file, age) else { return Vec::new() };
-    let tests = inline_tests(change, file, age);
-    let is_code = |node: &Syntax<'_>| tests.iter().all(|it| !it.contains(&node.span().start));
-    let refusals = tree.root().descendants().filter(|it| refuses(*it)).filter(is_code);
-    let questions = refusals.map(|refusal| {
-        let around = refusal.ancestors().take_while(|it| !it.is_function());
-        let own = Some(refusal).filter(|it| it.text().starts_with("assert"));
-        let questions = around.filter_map(|it| it.field("condition")).chain(own);
-        questions.flat_map(|it| tokens(it.text())).collect::<Vec<_>>().join(" ")
-    });
-    questions.collect()
-}
-
 /// The words of the uses that there are more of now.
-fn gained(
+pub fn gained(
     old: impl IntoIterator<Item = Use>,
     new: impl IntoIterator<Item = Use>,
 ) -> HashSet<String> {
@@ -119,7 +82,7 @@ fn gained(
 }
 
 /// The parts of a Rust file that are its tests.
-fn inline_tests<'c>(change: &'c Change, file: &File, age: Age) -> &'c [Span] {
+pub fn inline_tests<'c>(change: &'c Change, file: &File, age: Age) -> &'c [Span] {
     let file = change.sources().ok().and_then(|it| it.inventory(age).file(&file.name));
     file.map_or(&[], |it| &it.inline_tests)
 }
@@ -187,16 +150,4 @@ fn word(node: Syntax<'_>) -> Option<&str> {
     let text = node.string().or_else(|| is_name.then(|| node.text()))?;
     let last = text.rsplit('.').next()?.trim_start_matches([':', '@', '$']);
     last.contains(char::is_alphabetic).then_some(last)
-}
-
-fn refuses(node: Syntax<'_>) -> bool {
-    let name = node.call().map(|it| it.name).or_else(|| Some(node.field("macro")?.text()));
-    let returns_an_error = node.kind() == "return_statement"
-        && node.language() == Language::Go
-        && node.text().to_lowercase().contains("err");
-    matches!(
-        node.kind(),
-        "raise_statement" | "throw_statement" | "assert_statement" | "try_expression"
-    ) || name.is_some_and(|it| matches!(it, "raise" | "fail" | "panic" | "assert" | "Err"))
-        || returns_an_error
 }

@@ -112,7 +112,7 @@ impl File {
             None => self.text(code)?.to_owned(),
         };
         let examples = self.text(tests).filter(|_| self.has_edited_doctests);
-        Some(examples.and_then(|it| with_doctests_of(&self.name, &joined, it)).unwrap_or(joined))
+        Some(examples.map(|it| with_doctests_of(&self.name, &joined, it)).unwrap_or(joined))
     }
 
     /// The lines of the old text that are meant by these, of a run of the old tests on the new code.

@@ -39,6 +39,7 @@ mod manifest;
 mod mentions;
 mod new_tests;
 mod pairing;
+mod refusal;
 mod remains;
 mod renames;
 mod results;

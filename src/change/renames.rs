@@ -294,7 +294,7 @@ pub fn likeness_of_names(one: &str, other: &str) -> f64 {
 }
 
 /// In lower case and sorted, without the words that any test may have.
-fn words(name: &str) -> Vec<String> {
+pub fn words(name: &str) -> Vec<String> {
     let (mut spaced, mut was_lower) = (String::new(), false);
     for c in name.chars() {
         spaced.extend((c.is_uppercase() && was_lower).then_some(' '));

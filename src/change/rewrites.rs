@@ -1,8 +1,8 @@
 //! Tests that are gone, with no body like the old one, but with other tests in their place. Such a
 //! loss is only `suspect`.
 //!
-//! Nobody gets rid of a failure in this way. Either the new code passes the old form, or the old
-//! form passed at the base and a test of like name demands another behaviour of the same code.
+//! Either the new code passes the old form, or the old form passed at the base and a test of like
+//! name demands another behaviour of the same code. The same edit in place would be `suspect` too.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,9 +10,10 @@ use super::assertions::tokens;
 use super::code::{bodies, calls_of, defined, subjects};
 use super::copies::{Copies, Layout};
 use super::file::Age;
+use super::heirs::overlap;
 use super::identity::identity;
 use super::remains::Remains;
-use super::renames::likeness_of_names;
+use super::renames::words;
 use super::results::{Results, TestResult};
 use super::roster::Roster;
 use super::rounds::Round;
@@ -76,7 +77,7 @@ impl<'a> Rewrites<'a> {
         {
             let messages = remains.messages_in_place_of(test.item);
             let others = self.roster.now.iter().filter(|it| messages.contains(it.name.as_str()));
-            if !messages.is_empty() && self.is_any_demanded(others)? {
+            if !messages.is_empty() && self.is_any_demanded(others, true)? {
                 reasons.insert(identity(test.item), REVERSED);
             }
         }
@@ -144,7 +145,6 @@ impl<'a> Rewrites<'a> {
         Ok(found)
     }
 
-    /// The same edit under the old name would be `suspect`.
     fn is_reversed(
         &self,
         lost: &Lost<'_>,
@@ -155,22 +155,32 @@ impl<'a> Rewrites<'a> {
         else {
             return Ok(false);
         };
-        let alike = today.new.iter().take(MOST_NAMES).filter(|(_, new, words)| {
-            subjects.iter().all(|it| words.contains(it))
+        // Every test of a function has the function's name in its own.
+        let shared = words(&subjects.join(" "));
+        let own_words = |test: &Written<'_>| -> Vec<_> {
+            words(&test.test.name.text).into_iter().filter(|it| !shared.contains(it)).collect()
+        };
+        let name = own_words(&old);
+        let alike = today.new.iter().take(MOST_NAMES).filter(|(_, new, called)| {
+            subjects.iter().all(|it| called.contains(it))
                 && new.test.body.assertions.len() >= old.test.body.assertions.len().min(1)
-                && likeness_of_names(&old.test.name.text, &new.test.name.text) >= 0.5
+                && overlap(&name, &own_words(new)) >= 0.5
         });
-        self.is_any_demanded(alike.map(|(item, ..)| *item))
+        self.is_any_demanded(
+            alike.map(|(item, ..)| *item).filter(|_| !name.is_empty()),
+            lost.is_unloaded,
+        )
     }
 
     fn has_passed(&self, lost: &Lost<'_>) -> bool {
         self.base.outcome(lost.item, self.base.tests.counts().decided()) == TestResult::Passed
     }
 
-    /// Whether the old code does not pass one of today's `tests`.
+    /// Whether the old code fails one of today's `tests`. `or_stops` takes no result for a failure.
     fn is_any_demanded<'i>(
         &self,
         tests: impl Iterator<Item = &'i Item>,
+        or_stops: bool,
     ) -> Result<bool, Untrusted> {
         let mut tests = tests.peekable();
         if tests.peek().is_none() {
@@ -178,7 +188,9 @@ impl<'a> Rewrites<'a> {
         }
         let results = self.copies.run(&Layout::new(Age::Old, Age::New))?;
         let size = self.base.tests.counts().decided();
-        Ok(tests.any(|it| results.outcome(it, size) != TestResult::Passed))
+        Ok(tests
+            .map(|it| results.outcome(it, size))
+            .any(|it| it == TestResult::Failed || (or_stops && it == TestResult::Unknown)))
     }
 
     /// Whether the change makes up for less than half of the lost tests, and writes less than a

@@ -92,6 +92,10 @@ fn only_a_refusal_that_the_change_brings_excuses_a_dropped_input() {
         |from, to| judge(&project, UNITTEST, &[("tea.py", from, to), (TESTS, ", (4, 8)", "")]);
     with("pot['leaves']", "pot['leaves'] ** 2").red("tests-weakened");
     with("> 9", "> 3").green().counts("1 suspect");
+    with("leaves * 2", "leaves * 2 if leaves < 4 else brew({'leaves': 10})")
+        .green()
+        .counts("1 suspect");
+    with("leaves * 2", "[0, 2][leaves]\n\ndef pour():\n    raise OSError").red("tests-weakened");
 }
 
 #[test]

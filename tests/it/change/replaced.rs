@@ -1,6 +1,6 @@
 //! A test is gone, and another with a different body stands in its place.
 
-use super::{judge, project};
+use super::{edit, judge, project};
 use crate::support::Project;
 
 const UNITTEST: &str = "python3 -B -m unittest -v";
@@ -36,6 +36,14 @@ fn a_test_of_like_name_may_demand_the_opposite() {
     // The old code passes the first of these, and the second is about something else.
     with("no_leaves_accepted", "(1, 2)").red("suite-shrank");
     with("doubles", "(0, 1)").red("suite-shrank");
+
+    edit(&project, &[(TESTS, "test_no_leaves_refused", "test_brew_refused")]);
+    project.sh("git commit -qam name");
+    let feature = "    def test_brew_strong(self):\n        for few in (1, 2):\n            assert tea.brew(few, 3) > few\n";
+    let old = REFUSED.replace("no_leaves", "brew");
+    let code =
+        ("tea.py", "(leaves):\n    if not leaves: raise ValueError", "(leaves, strength=2):");
+    judge(&project, UNITTEST, &[code, (TESTS, &old, feature)]).red("suite-shrank");
 }
 
 #[test]
