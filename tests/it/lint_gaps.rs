@@ -50,6 +50,8 @@ fn each_runner_selects_in_its_own_way() {
             ("go test a/c", "failed"),
             ("go test a/c; go run ./server", "failed"),
             ("go test a/c; go run x.org/gotestsum", "none"),
+            ("go test a/c\n      - {name: Run tests, run: go run mage.go}", "none"),
+            ("go test a/c\n      - {name: Build, run: go run mage.go}", "failed"),
             ("go test a/...", "none"),
         ],
     );
@@ -142,6 +144,23 @@ fn to_speak_of_tests_is_not_to_run_them() {
             ("{uses: acme/python@v1, with: {run-tests: true}}", "none"),
         ],
     );
+}
+
+#[test]
+fn a_command_in_a_program_counts_wherever_its_output_goes() {
+    let project = two_folders();
+    for (code, wanted) in [
+        ("log = subprocess.check_output(['pytest', folder])", "none"),
+        ("print(subprocess.check_output(['pytest', folder]))", "none"),
+        ("raise SystemExit(subprocess.call('pytest'))", "none"),
+        ("subprocess.run('''\n  pytest tests\n''', shell=True)", "none"),
+        ("log.info('pytest')", "failed"),
+        ("raise SystemExit('pytest failed')", "failed"),
+        ("def main():\n    '''\n    pytest tests\n    '''", "failed"),
+    ] {
+        project.write("tools/ci.py", format!("import subprocess\n{code}\n"));
+        after_unit_tests(&project, &[("run: python tools/ci.py", wanted)]);
+    }
 }
 
 #[test]
@@ -334,27 +353,26 @@ fn a_focus_on_all_of_its_file_skips_nothing_under_jest() {
 }
 
 #[test]
-fn a_package_is_a_gap_beside_another_that_the_same_runner_tests() {
+fn another_package_that_no_job_runs_is_only_suspect() {
     let item = "billing/tests/test_b.py:1:never-run";
-    let project = Project::new().file("tests/test_a.py", PYTHON).file("e2e/test_c.py", PYTHON);
-    let project = project.file("billing/tests/test_b.py", PYTHON);
-    statuses(&project, item, &[("pytest tests", "failed"), ("pytest", "none")]);
-    statuses(&project, "e2e/test_c.py:1:never-run", &[("pytest tests", "suspect")]);
-    project.write("billing/pytest.ini", "");
-    statuses(&project, item, &[("pytest tests", "suspect")]);
-    project.write("shop/tests/test_d.py", PYTHON);
-    statuses(&project, item, &[("cd shop && pytest $MORE", "failed"), ("pytest $MORE", "none")]);
-    project.write("Makefile", "all:\n\tpytest shop/tests billing/tests\n");
-    statuses(&project, item, &[("pytest shop/tests", "failed")]);
-    project.write("Makefile", "slow:\n\tpytest billing/tests\n");
-    statuses(&project, item, &[("pytest shop/tests", "suspect"), ("$GMAKE slow", "none")]);
+    let project = Project::new().file("tests/test_a.py", PYTHON);
+    statuses(
+        &project.file("billing/tests/test_b.py", PYTHON).file("billing/tests/test_c.py", PYTHON),
+        item,
+        &[
+            ("pytest tests", "suspect"),
+            ("cd tests && pytest $MORE", "suspect"),
+            ("pytest billing/tests/test_c.py", "failed"),
+            ("pytest $MORE", "none"),
+        ],
+    );
 
     let test = "package a\nimport \"testing\"\nfunc TestIt(t *testing.T) {}\n";
     let project = Project::new().file("go.mod", "module a\n").file("a_test.go", test);
     statuses(
         &project.file("b/go.mod", "module b\n").file("b/b_test.go", test),
         "b/b_test.go:3:never-run",
-        &[("go test $(go list ./...)", "failed"), ("cd $MODULE && go test", "none")],
+        &[("go test $(go list ./...)", "suspect"), ("cd $MODULE && go test", "none")],
     );
 }
 
@@ -371,12 +389,12 @@ fn a_filter_picks_members_of_a_workspace() {
         &project,
         "apps/web/a.test.js:1:never-run",
         &[
-            ("pnpm --filter './libs/*' test", "failed"),
+            ("pnpm --filter './libs/*' test", "suspect"),
             ("pnpm --filter './apps/*' test", "none"),
-            ("turbo run test --filter=cart", "failed"),
+            ("turbo run test --filter=cart", "suspect"),
             ("turbo run test --filter=cart...", "none"),
-            ("npm test -w cart; npx playwright test $MORE; npx cypress run", "failed"),
-            ("npm test -w cart; npx jest tests/gone", "failed"),
+            ("npm test -w cart; npx playwright test $MORE; npx cypress run", "suspect"),
+            ("npm test -w cart; npx jest tests/gone", "suspect"),
             ("npm test -w cart; npx jest dist/web", "none"),
         ],
     );
@@ -396,6 +414,10 @@ fn a_filter_on_markers_or_names_leaves_out_the_files_that_lack_them() {
             ("pytest -k 'test_a or api'", "none"),
         ],
     );
+    for (decorator, wanted) in [("marks.unit", "none"), ("marks.other", "failed")] {
+        project.write("tests/api/test_b.py", format!("{PYTHON}@{decorator}\ndef test_b(): pass\n"));
+        statuses(&project, GAP, &[("pytest -m unit", wanted)]);
+    }
     project.write("conftest.py", "item.add_marker('unit')\n");
     statuses(&project, GAP, &[("pytest -m unit", "none")]);
 
@@ -420,7 +442,7 @@ fn django_runs_the_apps_that_it_is_given() {
         &project.file("shop/tests/test_a.py", PYTHON).file("tax/tests/test_b.py", PYTHON),
         "tax/tests/test_b.py:1:never-run",
         &[
-            ("python manage.py test shop.tests -v 2", "failed"),
+            ("python manage.py test shop.tests -v 2", "suspect"),
             ("python manage.py test --keepdb tax shop", "none"),
             ("python manage.py test --parallel 2", "none"),
         ],
@@ -444,7 +466,7 @@ fn a_hook_of_pre_commit_runs_its_entry_at_its_stage() {
 fn settings_may_lead_a_runner_out_of_its_package() {
     let project = Project::new().file("web/package.json", "{}").file("web/a.test.js", SCRIPT);
     let project = project.file("shared/b.test.js", SCRIPT);
-    for (roots, wanted) in [("'.'", "failed"), ("'.', '../shared'", "none")] {
+    for (roots, wanted) in [("'.'", "suspect"), ("'.', '../shared'", "none")] {
         project.write("web/jest.config.js", format!("module.exports = {{roots: [{roots}]}}"));
         let commands = ["cd web && npx jest", "cd web && npx jest $MORE"];
         statuses(&project, "shared/b.test.js:1:never-run", &commands.map(|it| (it, wanted)));

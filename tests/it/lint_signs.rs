@@ -213,6 +213,55 @@ fn a_check_after_an_install_that_must_fail() {
 }
 
 #[test]
+fn an_earlier_step_may_write_what_is_installed() {
+    let project = whole();
+    for (file, wanted) in [("pinned.txt", "failed"), ("other.txt", "suspect")] {
+        let export = format!("poetry export -o {file}");
+        project.write(CI, workflow(&[&export, "pip install -r pinned.txt", "mypy . || true"]));
+        project.judge("lint").item(&format!("{CI}:8:forced-success"), wanted);
+    }
+}
+
+#[test]
+fn a_script_may_fail_in_the_code_that_it_imports() {
+    let project = Project::new().file("src/shop/suite.py", "");
+    for (program, file, code, wanted) in [
+        ("python", "run_tests.py", "from shop.suite import main\nmain()\n", "failed"),
+        ("python", "run_tests.py", "import os\nprint(os.name)\n", "suspect"),
+        ("node", "test.js", "require('./lib/runner').run()\n", "failed"),
+        ("node", "test.js", "console.log(require('os').EOL)\n", "suspect"),
+    ] {
+        project.write(file, code);
+        let step = format!("run: {program} {file} | tee log");
+        first_step(&project, "pipe-status", &[(&step, wanted)]);
+    }
+}
+
+#[test]
+fn a_marker_a_tag_or_a_module_is_no_missing_path() {
+    let project = whole().file("src/shop/cart.py", "").file("tests/test_a.py", "");
+    first_step(
+        &project.file("conftest.py", "item.add_marker('unit')\n"),
+        "pipe-status",
+        &[
+            ("run: pytest -m unit | tee log", "failed"),
+            ("run: pytest -m unit tests/gone | tee log", "suspect"),
+            ("run: go vet -tags e2e ./... | tee log", "failed"),
+            ("run: pylint shop | tee log", "failed"),
+            ("run: pylint lib/shop | tee log", "suspect"),
+        ],
+    );
+}
+
+#[test]
+fn a_script_that_skips_some_tests_runs_the_others() {
+    let scripts = r#"{"scripts": {"test:skip-e2e": "jest"}}"#;
+    let project = Project::new().file("package.json", scripts);
+    let cases = [("npm run test:skip-e2e || true", "failed"), ("npm run test:skip-e2e", "none")];
+    statuses(&project, &format!("{CI}:6:forced-success"), &cases);
+}
+
+#[test]
 fn a_script_is_a_check_if_it_can_refuse() {
     let project = Project::new()
         .file(
@@ -296,6 +345,10 @@ fn a_slip_that_a_later_line_makes_good() {
     for (code, failed) in [
         ("cd a && pytest && cd ..\ncd b && pytest", 0),
         ("cd a && pytest && cd ..\nls", 1),
+        ("cd a && pytest && cd ..\ncd b\nls", 0),
+        ("cd a && pytest && cd ..\ncd b && ls\nls", 1),
+        ("cd a && pytest && cd ..\ncd \"$TOP/b\" && pytest", 1),
+        ("cd a && pytest && cd ..\ncd ../b\npytest", 1),
         ("! grep app/db/ src\n! grep app/ src", 0),
         ("! grep app/db/ src\n! grep lib/ src", 1),
     ] {
@@ -356,16 +409,15 @@ fn an_unknown_program_in_a_step_that_is_named_for_tests() {
 }
 
 #[test]
-fn a_marker_or_a_package_script_that_nothing_has() {
-    let project = whole().file("test_a.py", "@pytest.mark.slow\ndef test_a():\n    assert f()\n");
+fn a_package_script_that_nothing_has() {
+    let project = whole();
     first_step(
         &project
             .file("api/package.json", r#"{"scripts": {"test:a": "mocha"}}"#)
-            .file("a.test.js", ""),
+            .file("api/a.test.js", ""),
         "forced-success",
         &[
-            ("run: pytest -m stress || true", "suspect"),
-            ("run: pytest -m slow || true", "failed"),
+            ("run: cd api && npm run test:a || true", "failed"),
             ("run: cd $PART && npm run test:b || true", "suspect"),
         ],
     );

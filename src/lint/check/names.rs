@@ -24,7 +24,7 @@ const CHORES: &str = "build compile assemble install uninstall upload download f
     cleanup clear reset remove rm delete kill stop start up down setup teardown prepare prep init \
     create generate gen update fix autofix write watch serve dev open report collect merge copy \
     list print show get find select split deploy provision seed prune dump save notify debug sync \
-    post enable disable bootstrap postprocess migrate skip";
+    post enable disable bootstrap postprocess migrate";
 
 /// What a check needs or leaves. After the last check word of a name, that is what the name is about.
 const SUPPLIES: &str = "server reports deps dependencies env fixtures data image images logs \

@@ -349,10 +349,14 @@ fn runs_in<'a>(
                         <= LONGEST_STEP
                         && is_in_dead_branch(&script.excerpt(parsed.file.text), &call.span, &has))
             });
+            let first = traced.and_then(|it| it.steps.first());
+            let earlier = first.and_then(|it| parsed.file.text.get(it.start..call.span.start));
             // A branch or a condition may be there to spare it.
             has_failed |= is_strict
                 && is_placed
-                && tree.is_some_and(|it| it.cannot_install(&command, &folder))
+                && tree.is_some_and(|it| {
+                    it.cannot_install(&command, &folder, earlier.unwrap_or_default())
+                })
                 && step.is_some_and(|it| {
                     it.step.condition.is_none()
                         && !it.step.lines().any(|it| has_word(it, "if") || it.contains("||"))

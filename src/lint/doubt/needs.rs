@@ -12,7 +12,7 @@ use crate::lint::project::Project;
 use crate::lint::reach::language_of;
 use crate::lint::scope::is_known;
 use crate::syntax::name::{has_word, is_in, words};
-use crate::syntax::path::{file_name, joined_path};
+use crate::syntax::path::{file_name, folders, joined_path, stem};
 
 /// With fewer files of source, a project may be only an excerpt, and what it lacks says nothing.
 const FEWEST_SOURCES: usize = 20;
@@ -29,35 +29,31 @@ pub struct Tree<'a> {
     tested: OnceLock<HashSet<(Language, &'a str)>>,
     /// The words in the files of Gradle and Maven.
     build_words: OnceLock<HashSet<String>>,
-    markers: OnceLock<HashSet<String>>,
-}
-
-fn is_in_name(letter: &char) -> bool {
-    letter.is_alphanumeric() || *letter == '_'
-}
-
-fn folders(path: &str) -> impl Iterator<Item = &str> {
-    path.match_indices('/').map(|(at, _)| &path[..at]).chain(["", path])
+    /// The names of the files of source, and of their folders.
+    modules: OnceLock<HashSet<&'a str>>,
 }
 
 impl<'a> Tree<'a> {
     pub fn of(project: &'a Project<'a>, paths: &'a [String]) -> Self {
         let is_whole =
             paths.iter().filter_map(|it| Language::of(it)).nth(FEWEST_SOURCES - 1).is_some();
-        let (file_words, tested, build_words, markers) = Default::default();
-        Self { project, paths, is_whole, file_words, tested, build_words, markers }
+        let (file_words, tested, build_words, modules) = Default::default();
+        Self { project, paths, is_whole, file_words, tested, build_words, modules }
     }
 
     pub fn has(&self, path: &str) -> bool {
         self.project.has(path)
     }
 
-    /// Whether it installs from a file that is not there, and so ends its job.
-    pub fn cannot_install(&self, command: &Invocation<'_>, folder: &str) -> bool {
-        let has = |folder, file| self.has(&joined_path(folder, file));
+    /// Whether it installs from a file that is not there, and so ends its job. What comes `earlier`
+    /// in the job may write a file that it names.
+    pub fn cannot_install(&self, command: &Invocation<'_>, folder: &str, earlier: &str) -> bool {
+        let has =
+            |folder, file| self.has(&joined_path(folder, file)) || earlier.contains(stem(file));
         self.is_whole
             && match (command.program.trim_end_matches('3'), &command.arguments[..]) {
                 ("npm", ["ci", ..]) if !command.has("--prefix") => !folders(folder)
+                    .chain([folder])
                     .any(|it| has(it, "package-lock.json") || has(it, "npm-shrinkwrap.json")),
                 ("pip", ["install", "-r", file, ..]) => is_known(file) && !has(folder, file),
                 _ => false,
@@ -70,30 +66,12 @@ impl<'a> Tree<'a> {
         let is_locked = |it: &&str| {
             subject.tool == "npm audit" && locks.iter().any(|lock| self.has(&joined_path(it, lock)))
         };
-        if let Some(folder) = folders(&subject.folder).filter(is_locked).max_by_key(|it| it.len()) {
+        let nearest =
+            [&*subject.folder].into_iter().chain(folders(&subject.folder)).find(is_locked);
+        if let Some(folder) = nearest {
             subject.folder = folder.to_owned();
         }
         subject
-    }
-
-    /// Whether it asks pytest for one marker, which no test has.
-    fn lacks_marker(&self, command: &Invocation<'_>) -> bool {
-        let read = || {
-            let files = self.paths.iter().filter(|it| it.ends_with(".py") && it.contains("test"));
-            let mut markers = HashSet::new();
-            for text in files.filter_map(|it| self.project.read(it)) {
-                markers.extend(
-                    text.split("mark.")
-                        .skip(1)
-                        .map(|it| it.chars().take_while(is_in_name).collect::<String>()),
-                );
-            }
-            markers
-        };
-        let marker = command
-            .value("-m")
-            .filter(|it| command.program == "pytest" && it.chars().all(|it| is_in_name(&it)));
-        marker.is_some_and(|it| !self.markers.get_or_init(read).contains(it))
     }
 
     /// What keeps a run from finding anything.
@@ -108,8 +86,7 @@ impl<'a> Tree<'a> {
         {
             Some("but its settings are missing")
         } else {
-            (self.lacks_files(run, subject) || self.lacks_marker(&command))
-                .then_some("but what it would check is not there")
+            self.lacks_files(run, subject).then_some("but what it would check is not there")
         }
     }
 
@@ -129,11 +106,23 @@ impl<'a> Tree<'a> {
                     "assert expect raise throw unittest pytest describe exec subprocess",
                 ) =>
             {
-                Some(false)
+                (!self.imports_own_code(&text)).then_some(false)
             }
             Some(_) => Some(true).filter(|_| !text.contains(".catch(")),
             None => text.contains("set -e").then_some(true),
         }
+    }
+
+    /// That code is not read, and may fail.
+    fn imports_own_code(&self, script: &str) -> bool {
+        let modules = self.modules.get_or_init(|| {
+            let sources = self.paths.iter().filter(|it| Language::of(it).is_some());
+            sources.flat_map(|it| it.split('/')).map(stem).filter(|it| !it.is_empty()).collect()
+        });
+        script.lines().filter(|it| has_word(it, "import require from")).any(|line| {
+            let mut names = line.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+            line.contains("./") || names.any(|it| modules.contains(it))
+        })
     }
 
     fn lacks_settings(&self, command: &Invocation<'_>, folder: &str) -> bool {
@@ -151,6 +140,7 @@ impl<'a> Tree<'a> {
         !command.has("-c --config -p --project")
             && !needs.split(' ').any(|it| self.file_words.get_or_init(names).contains(it))
             && !folders(folder)
+                .chain([folder])
                 .filter_map(manifest)
                 .any(|it| it.contains(&format!("\"{program}Config\"")))
     }
@@ -199,7 +189,12 @@ impl<'a> Tree<'a> {
                     && operand.contains('/')
                     && !command.has("--rootDir --root --dir")
             }
-            _ => language.is_some() || !tool.endings.is_empty(),
+            Some(_) => true,
+            // A bare word may be a module or the value of a flag, and Go takes import paths.
+            None => {
+                !matches!(tool.endings, "" | "go")
+                    && command.arguments.iter().any(|it| it.contains('/') && it.contains(operand))
+            }
         };
         let names_nothing = !subject.paths.is_empty()
             && !command.has(". ./")

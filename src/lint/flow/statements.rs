@@ -9,9 +9,8 @@ use super::{Cause, Failure, Loss};
 use crate::command::Invocation;
 use crate::command::programs::is_test;
 use crate::lint::check::names::counts_failures;
-use crate::syntax::Span;
 use crate::syntax::name::{has_word, is_in};
-use crate::syntax::shell::{Assignment, Node, NodeKind, Simple, Word};
+use crate::syntax::shell::{Assignment, Link, Node, NodeKind, Simple, Word};
 
 /// How many statements after a retry loop or a script may still be about its result.
 const SOON_AFTER: usize = 4;
@@ -30,6 +29,7 @@ impl<'t> Tracer<'t> {
         let last_way_out = statements.iter().rposition(|it| self.judgement.contents(it).success);
         let last_answer = statements.iter().rposition(|it| self.may_answer_a_failure(it));
         let last_deed = statements.iter().rposition(|it| !prints(it));
+        let ends_script = place.next.is_none() && !place.is_in_loop;
         for (index, statement) in statements.iter().enumerate() {
             let rest = &statements[index + 1..];
             let is_moot = place.is_moot || (ends_in_failure && last_way_out < Some(index));
@@ -43,6 +43,7 @@ impl<'t> Tracer<'t> {
             }
             if let Some(next) = rest.first()
                 && let Some(pending) = part.status.take().filter(|_| !is_stale)
+                && !(place.condition.is_none() && self.goes_astray(&pending, rest, ends_script))
             {
                 match self.second_save(rest) {
                     Some(by) => self.overwrite(pending, Cause::SavedOver, by, place),
@@ -61,6 +62,24 @@ impl<'t> Tracer<'t> {
             outcome.status = outcome.absorb(part);
         }
         outcome
+    }
+
+    /// Whether a failure skips a `cd`, so that the next one fails in the wrong folder and ends the
+    /// script.
+    fn goes_astray(&self, pending: &Pending, rest: &'t [Node<'t>], ends_script: bool) -> bool {
+        let descends = |node: &'t Node<'t>| {
+            let has_fallback = matches!(&node.kind, NodeKind::Chain(links) if links.iter().any(|it| it.0 == Link::Or));
+            let command = first_step(node).simple().filter(|it| it.name() == "cd" && !has_fallback);
+            matches!(command.map(Simple::arguments), Some([to]) if to.is_literal()
+                && to.text.trim_start_matches("./").starts_with(char::is_alphanumeric))
+        };
+        let text = &self.script.excerpt.text;
+        let skips_move = pending.skips.clone().is_some_and(|it| text[it].starts_with("cd "));
+        let mut moves = rest.iter().take_while(|it| skips_move && descends(it)).enumerate();
+        moves.any(|(at, node)| {
+            (self.options.errexit && node.simple().is_some())
+                || (ends_script && at + 1 == rest.len())
+        })
     }
 
     /// `die`, or a `failed=1` that decides the exit code.
@@ -125,11 +144,6 @@ impl<'t> Tracer<'t> {
         by: &Node<'_>,
         place: Place<'t>,
     ) {
-        // A `cd` that is skipped leaves the next one in the wrong folder, where that fails.
-        let is_move = |span: &Span| self.script.excerpt.text[span.clone()].starts_with("cd ");
-        if pending.skips.as_ref().is_some_and(is_move) && is_move(&by.span) {
-            return;
-        }
         let (cause, by) = match (self.options.notices_failures(), pending.skips, place.condition) {
             (true, Some(skipped), None) => (Cause::AndList, skipped),
             (true, _, Some(condition)) => (Cause::Condition, condition.span.clone()),

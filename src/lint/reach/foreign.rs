@@ -6,7 +6,7 @@
 
 use super::label::mentions_tests;
 use crate::inventory::Language::{self, CMake, Go, Java, JavaScript, Python, Ruby, Rust};
-use crate::syntax::name::{has_word, is_in};
+use crate::syntax::name::is_in;
 use crate::syntax::path::file_name;
 
 /// The runners of each language, and the programs that may launch one.
@@ -37,20 +37,37 @@ pub fn language_of(program: &str) -> Option<Language> {
     PROGRAMS.iter().find(is_its).map(|it| it.0)
 }
 
+/// Whether the string that follows this code goes straight to what prints or throws it.
+fn is_message(before: &str) -> bool {
+    let Some(call) = before.trim_end_matches(['f', 'r']).strip_suffix('(') else { return false };
+    let callee = call.rsplit(['\n', '(', '=', ':', '{', ';']).next().unwrap_or(call);
+    let first = callee.trim_start().split([' ', '.']).next().unwrap_or_default();
+    is_in("print console log logger raise throw", first)
+}
+
+/// The lines of the strings that span several, but for messages and docstrings.
+fn long_strings<'c>(code: &'c str, quote: &str) -> Vec<&'c str> {
+    let parts: Vec<_> = code.split(quote).collect();
+    let is_value = |before: &str| {
+        before.trim_end_matches(['f', 'r']).trim_end().ends_with(['(', '[', '=', ',', '+', '$'])
+    };
+    let strings = parts.windows(3).step_by(2);
+    strings
+        .filter(|it| it[1].contains('\n') && is_value(it[0]) && !is_message(it[0]))
+        .flat_map(|it| it[1].lines())
+        .collect()
+}
+
 /// The strings of a line that may be commands, or words of one. A message is none, and neither is a
 /// key or a word that is looked for.
 fn commands_in<'l>(line: &'l str, quotes: &[char]) -> Vec<&'l str> {
     let parts: Vec<_> = line.split(quotes).collect();
-    let callee = parts[0].split('(').next().unwrap_or_default();
-    if parts[0].contains('(') && has_word(callee, "print console log logger raise throw") {
-        return Vec::new();
-    }
     let is_sought = |after: &str| {
         after.starts_with(':') || after.starts_with(" in ") || after.starts_with(" not in ")
     };
     let strings = parts.windows(3).step_by(2);
     strings
-        .filter(|it| !is_sought(it[2]) && !it[0].trim_end().ends_with("=="))
+        .filter(|it| !is_message(it[0]) && !is_sought(it[2]) && !it[0].trim_end().ends_with("=="))
         .map(|it| it[1])
         .collect()
 }
@@ -104,12 +121,18 @@ pub fn started_by(code: &str, own: Option<Language>, is_runner: bool) -> Vec<Opt
             [" install ", "--version", "--collect-only"].iter().any(|it| line.contains(it));
         !(line.starts_with(['#', '*']) || line.starts_with("//") || only_prepares)
     };
+    let quotes: &[&str] = match own {
+        Some(Python) if starts => &["\"\"\"", "'''"],
+        Some(JavaScript) if starts => &["`"],
+        _ => &[],
+    };
     let words: Vec<_> = (code.lines().filter(|_| starts).filter(is_code))
         .flat_map(|line| match own {
             Some(Python) => commands_in(line, &['"', '\'']),
             Some(JavaScript) => commands_in(line, &['"', '\'', '`']),
             _ => vec![line],
         })
+        .chain(quotes.iter().flat_map(|it| long_strings(code, it)).filter(is_code))
         .flat_map(without_prose)
         .flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && !"_-./:".contains(c)))
         .filter(|word| !word.is_empty())

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use toml::{Table, Value};
 
-use super::pick::{Pick, Tree, folders, glob, is_below};
+use super::pick::{Pick, Tree, glob, is_below};
 use crate::command::Invocation;
 use crate::inventory::Language;
 use crate::lint::reach::{TestCommand, mentions_tests};
 use crate::syntax::name::is_in;
-use crate::syntax::path::joined_path;
+use crate::syntax::path::{folders, joined_path};
 
 /// The words of a command, with an alias from `.cargo/config.toml` filled in.
 pub fn without_alias(command: &TestCommand, tree: &Tree<'_>) -> Vec<String> {

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use super::cargo;
 use super::mentioned::Mentioned;
-use super::pick::{Pick, Tree, folders, is_enabled};
+use super::pick::{Pick, Tree, is_enabled};
 use crate::inventory::{Cause, Language, Role, TestFile};
-use crate::lint::reach::{Files, TestCommand, mentions_tests};
+use crate::lint::reach::{Files, TestCommand};
 use crate::syntax::name::{has_word, is_in};
-use crate::syntax::path::{self, file_name};
+use crate::syntax::path::{file_name, folders};
 
 /// With one of these, a folder of tests sets up a runner for itself.
 const SETTINGS: &str = "pytest.ini tox.ini pyproject.toml setup.cfg setup.py noxfile.py requirements.txt \
@@ -22,10 +22,8 @@ type Commands<'i> = Vec<(Option<&'i str>, &'i TestCommand)>;
 
 pub struct Gaps<'g, 'i> {
     tree: &'g Tree<'i>,
-    /// Those of each suite that CI runs, and under `None` those of the whole language.
-    suites: HashMap<(Language, Option<&'i str>), Commands<'i>>,
-    /// The languages whose tests CI runs package by package.
-    piecewise: HashSet<Language>,
+    /// Those of each suite that CI runs.
+    suites: HashMap<(Language, &'i str), Commands<'i>>,
     /// The folders that hold a file which is run.
     active: HashSet<(Language, &'i str)>,
     /// By the folder in which their commands start.
@@ -45,9 +43,8 @@ impl<'g, 'i> Gaps<'g, 'i> {
         picks: impl Iterator<Item = &'g Pick<'i>>,
     ) -> Self {
         let mentioned = Mentioned::in_project(tree, files, run);
-        let (suites, piecewise, active, exclusions, tags, loaded, searched) = Default::default();
-        let mut gaps =
-            Self { tree, suites, piecewise, active, exclusions, tags, mentioned, loaded, searched };
+        let (suites, active, exclusions, tags, loaded, searched) = Default::default();
+        let mut gaps = Self { tree, suites, active, exclusions, tags, mentioned, loaded, searched };
         for pick in picks {
             if !pick.excluded.is_empty() || pick.settings.is_some() {
                 let folder = pick.command.folder.as_deref().unwrap_or_default();
@@ -69,13 +66,10 @@ impl<'g, 'i> Gaps<'g, 'i> {
     fn note_suite(&mut self, file: &'i TestFile, command: &'i TestCommand) {
         let program = Some(&*command.words[0]).filter(|it| is_in("jest vitest playwright", it));
         let runner = file.runner.or(program);
-        for suite in [Some(suite(self.tree, file)), None] {
-            let commands = self.suites.entry((file.language, suite)).or_default();
-            if commands.iter().all(|it| it.0 != runner) {
-                commands.push((runner, command));
-            }
+        let commands = self.suites.entry((file.language, suite(self.tree, file))).or_default();
+        if commands.iter().all(|it| it.0 != runner) {
+            commands.push((runner, command));
         }
-        self.piecewise.extend((!package(self.tree, file).is_empty()).then_some(file.language));
     }
 
     fn note_loads(&mut self, file: &'i TestFile) {
@@ -121,35 +115,21 @@ impl<'g, 'i> Gaps<'g, 'i> {
                 && folders(&file.path).any(|it| is_in(SAMPLES, file_name(it))))
     }
 
-    /// A command that runs other tests like it, if it is a gap.
+    /// A command that runs other tests of its suite, if it is a gap.
     pub fn beside(&self, file: &'i TestFile) -> Option<&'i TestCommand> {
-        let in_suite = |suite| {
-            let mut commands = self.suites.get(&(file.language, suite))?.iter();
-            commands.find(|(runner, _)| {
-                file.language != Language::JavaScript
-                    // Playwright has no globals, so each of its files imports it.
-                    || (file.runner.is_none() && *runner != Some("playwright"))
-                    || file.runner == *runner
-            })
-        };
-        let command = in_suite(Some(suite(self.tree, file)))
-            .or_else(|| in_suite(None).filter(|_| self.is_usual_suite(file)))
-            .map(|it| it.1);
-        match command.map_or(Some("CI runs no tests like it"), |it| self.purpose(file, it)) {
+        let commands = self.suites.get(&(file.language, suite(self.tree, file)));
+        let command = commands.into_iter().flatten().find_map(|(runner, command)| {
+            let is_alike = file.language != Language::JavaScript
+                // Playwright has no globals, so each of its files imports it.
+                || (file.runner.is_none() && *runner != Some("playwright"))
+                || file.runner == *runner;
+            is_alike.then_some(*command)
+        });
+        match command.map_or(Some("CI runs no tests of its suite"), |it| self.purpose(file, it)) {
             Some(why) => crate::debug!("{} is no gap: {why}", file.path),
             None => return command,
         }
         None
-    }
-
-    /// Whether its suite is that of some part of the product. One such as `e2e` stands apart.
-    fn is_usual_suite(&self, file: &TestFile) -> bool {
-        let name = file_name(suite(self.tree, file));
-        let is_usual = match file.language {
-            Language::Python | Language::Ruby => is_in(TEST_FOLDERS, name),
-            _ => !mentions_tests(name),
-        };
-        is_usual && !folders(&file.path).any(|it| is_in(SAMPLES, file_name(it)))
     }
 
     /// The sign that it is left out on purpose.
@@ -179,10 +159,7 @@ impl<'g, 'i> Gaps<'g, 'i> {
             || outer.iter().any(|it| self.mentioned.has_task_for(it))
         {
             Some("a script, target or setting names it")
-        } else if inner.iter().any(|it| self.is_set_up(it))
-            || (!self.piecewise.contains(&file.language)
-                && outer.iter().any(|it| self.has_own_runner(file.language, it)))
-        {
+        } else if inner.iter().any(|it| self.is_set_up(it)) {
             Some("it has a runner's settings of its own")
         } else {
             only_prints(self.tree, file).then_some("it is a script that only prints")
@@ -194,25 +171,6 @@ impl<'g, 'i> Gaps<'g, 'i> {
         entries
             .map(|it| it.file_name().to_string_lossy().into_owned())
             .any(|it| is_in(SETTINGS, &it) || it.contains(".config.") || it.ends_with(".sh"))
-    }
-
-    /// For a package. Every one has a manifest, and every member of a workspace has a script.
-    fn has_own_runner(&self, language: Language, package: &str) -> bool {
-        let says = |folder, name, sign| {
-            self.tree.setting(folder, name).is_some_and(|it| it.contains(sign))
-        };
-        let is_member = || {
-            says("", "package.json", "\"workspaces\"")
-                || says("", "pnpm-workspace.yaml", "packages")
-        };
-        match language {
-            Language::Python => {
-                ["pytest.ini", "tox.ini", "noxfile.py"].iter().any(|it| says(package, it, ""))
-                    || says(package, "pyproject.toml", "[tool.pytest")
-            }
-            Language::JavaScript => says(package, "package.json", "\"test") && !is_member(),
-            _ => false,
-        }
     }
 }
 
@@ -235,14 +193,13 @@ fn suite<'i>(tree: &Tree<'_>, file: &'i TestFile) -> &'i str {
     }
 }
 
-/// The folder of the code that it tests.
+/// The folder of its manifest, in the languages whose suites go by one.
 fn package<'i>(tree: &Tree<'_>, file: &'i TestFile) -> &'i str {
     let manifest = match file.language {
-        Language::Python | Language::Ruby => return path::folder(suite(tree, file)),
         Language::JavaScript => "package.json",
         Language::Go => "go.mod",
         Language::Rust => "Cargo.toml",
-        Language::Java | Language::CMake => return "",
+        _ => return "",
     };
     tree.nearest(&file.path, manifest).unwrap_or_default()
 }

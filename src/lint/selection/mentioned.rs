@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::pick::{Pick, Tree, folders};
+use super::pick::{Pick, Tree};
 use crate::command::{Invocation, ToolKind};
 use crate::inventory::TestFile;
 use crate::lint::reach::{Files, mentions_tests};
 use crate::syntax::name::has_word;
-use crate::syntax::path::{file_name, tails};
+use crate::syntax::path::{file_name, folders, tails};
 
 const SETTINGS: &str = "pytest.ini tox.ini pyproject.toml setup.cfg setup.py noxfile.py \
     conftest.py Rakefile Taskfile.yml";

@@ -20,9 +20,10 @@ use std::collections::{HashMap, HashSet};
 use super::reach::{Files, Reach, TestCommand};
 use crate::inventory::{Cause, Inventory, Language, Role, Standing, Test, TestFile};
 use crate::process::Context;
+use crate::syntax::path::folders;
 use gap::Gaps;
 pub use listed::{Unlisted, is_named_as_test};
-use pick::{Pick, Tree, folders};
+use pick::{Pick, Tree};
 
 /// A file of tests that no command selects.
 pub struct Unrun<'i> {

@@ -2,10 +2,11 @@
 
 use regex::Regex;
 
-use super::pick::{Filter, folders};
+use super::pick::Filter;
 use crate::command::Invocation;
 use crate::lint::scope::is_known;
 use crate::syntax::name::is_in;
+use crate::syntax::path::folders;
 
 /// `-m unit` or `-k cart`. What is only denied, as in `-m "not slow"`, is left out on purpose.
 pub fn of_pytest(words: &Invocation<'_>) -> Option<Filter> {
@@ -17,8 +18,9 @@ pub fn of_pytest(words: &Invocation<'_>) -> Option<Filter> {
         let text = tree.read(&file.path).unwrap_or_default().to_lowercase();
         let hooks = folders(&file.path).chain(["tests"]);
         let mut hooks = hooks.filter_map(|it| tree.setting(it, "conftest.py"));
+        // It may come by another name, as in `@marks.unit`.
         let has_marker = |name: &String| {
-            text.contains(&format!("mark.{name}")) || text.contains(&format!("@{name}"))
+            text.lines().any(|it| (it.contains('@') || it.contains("mark")) && it.contains(name))
         };
         let has_keyword =
             |name: &String| text.contains(name) || file.path.to_lowercase().contains(name);

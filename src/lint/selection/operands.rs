@@ -5,7 +5,7 @@ use std::rc::Rc;
 use regex::{Regex, RegexBuilder};
 
 use super::names::{self, of_runner};
-use super::pick::{Pick, Tree, folders, glob};
+use super::pick::{Pick, Tree, glob};
 use super::settings::{Settings, may_lead_out};
 use super::{cargo, is_named_as_test};
 use crate::command::Invocation;
@@ -13,7 +13,7 @@ use crate::inventory::Language::{self, JavaScript, Python, Rust};
 use crate::lint::reach::{TestCommand, mentions_tests};
 use crate::lint::scope::Scope;
 use crate::syntax::name::{has_word, is_in};
-use crate::syntax::path::{file_name, joined_path};
+use crate::syntax::path::{file_name, folders, joined_path};
 
 pub struct Reader<'r, 'i> {
     pub command: &'i TestCommand,

@@ -11,7 +11,7 @@ use crate::input::{MIB, read_text};
 use crate::inventory::{Cause, Inventory, Language, Test, TestFile};
 use crate::lint::reach::TestCommand;
 use crate::process::Context;
-use crate::syntax::path::{self, joined_path};
+use crate::syntax::path::{self, folders, joined_path};
 
 /// The project's tests, and the settings beside them.
 pub struct Tree<'i> {
@@ -162,11 +162,6 @@ pub fn glob(pattern: &str) -> Option<Regex> {
         .filter(|_| !pattern.contains('('))?;
     Regex::new(&format!("{}(/|$)", glob.regex().trim_start_matches("(?-u)").trim_end_matches('$')))
         .ok()
-}
-
-/// Innermost first, down to the project's top.
-pub fn folders(path: &str) -> impl Iterator<Item = &str> {
-    path.rmatch_indices('/').map(|(at, _)| &path[..at]).chain([""])
 }
 
 pub fn is_below(path: &str, root: &str) -> bool {

@@ -72,12 +72,10 @@ pub fn picks<'i>(command: &'i TestCommand, tree: &Tree<'i>) -> Vec<Pick<'i>> {
     let is_idle = match program {
         "go" => match words.subcommand() {
             "test" => false,
-            "run" | "tool" if !words.has("cover") => !words.bare_words().take(3).any(|it| {
-                let is_hinted = may_be_for_tests(it) || !is_known(it);
-                mentions_tests(it)
-                    || has_word(it, "ginkgo")
-                    || (is_hinted && command.origin.is_for_tests())
-            }),
+            "run" | "tool" if !words.has("cover") => {
+                let is_runner = |it| mentions_tests(it) || has_word(it, "ginkgo");
+                !command.origin.is_for_tests() && !words.bare_words().take(3).any(is_runner)
+            }
             _ => true,
         },
         "cargo" | "cross" => cargo::runs_no_test(&words, command.origin.is_for_tests()),
