@@ -11,7 +11,7 @@ use super::mentions::{Mentions, speaks_of_assertion};
 use super::side::is_snapshot;
 use super::sources::{Sources, Written};
 use super::twins::Forms;
-use crate::inventory::{Assertion, TestFile};
+use crate::inventory::{Assertion, Language, TestFile};
 use crate::report::{Item, Status};
 
 /// The name of an exception, at the start of a failure's message.
@@ -132,8 +132,9 @@ pub fn blame<'a>(
     let shown = gone.first().copied().unwrap_or(0);
     let is_guarded = |at: usize| twins[at].is_some_and(|it| forms.only_guards(blamed[at], it));
     let has_failed = blamed.iter().any(|it| is_named(it) || is_called(it));
-    let ending = match has_thrown || mentions.name_an_exception || (lines.is_empty() && !has_failed)
-    {
+    // Go's `t.Fail()` names no line either, and a panic is known by its own words.
+    let is_unplaced = lines.is_empty() && !has_failed && old.file.language != Language::Go;
+    let ending = match has_thrown || mentions.name_an_exception || is_unplaced {
         true => Ending::Thrown,
         false if has_failed && blamed.iter().copied().any(is_about_an_error) => Ending::Returned,
         false => Ending::Compared,

@@ -242,7 +242,7 @@ fn most_alike<'s, 'a>(
         let suites = f64::from(u8::from(new.test.suites == old.test.suites));
         let file = f64::from(u8::from(new.file.path == old.file.path));
         (is_named || body >= 0.8 || name >= 0.4)
-            .then_some((body + name / 2.0 + (suites + file) / 100.0, *choice))
+            .then_some((body + name / 2.0 + (suites + file) / 10.0, *choice))
     });
     scored.reduce(|best, other| if other.0 > best.0 { other } else { best }).map(|(_, it)| it)
 }

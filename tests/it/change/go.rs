@@ -142,3 +142,20 @@ fn the_text_of_an_error_is_an_answer_like_any_other() {
     with("").red("tests-weakened");
     with(" milk").green();
 }
+
+#[test]
+#[ignore = "needs go"]
+fn a_failure_that_names_no_line_is_no_refusal() {
+    let tests = "package tea\n\nimport \"testing\"\n\nfunc TestBrew(t *testing.T) {\n\tleaves := 4\n\t\
+        if Brew(leaves) != leaves*2 {\n\t\tt.Fail()\n\t}\n}\n";
+    let project = project(&[
+        ("go.mod", "module example.com/tea\n\ngo 1.21\n"),
+        ("tea.go", "package tea\n\nfunc Brew(leaves int) int { return leaves * 2 }\n"),
+        ("tea_test.go", tests),
+    ]);
+    let with = |from, to| {
+        judge(&project, "go test -v", &[("tea.go", "* 2", "* 3"), ("tea_test.go", from, to)])
+    };
+    with(":= 4", ":= 0").red("tests-weakened");
+    with("*2", "*3").green();
+}

@@ -109,3 +109,31 @@ fn a_name_in_another_case_is_the_same_name() {
     with("testNoLeavesRefused").green().mentions("taken as renamed");
     with("testNothing").red("suite-shrank");
 }
+
+#[test]
+#[ignore = "needs python3"]
+fn a_test_that_grows_in_its_place_comes_before_a_like_one_elsewhere() {
+    let head = "import unittest\nimport tea\n\nclass Tea(unittest.TestCase):\n";
+    let test = |name: &str, checks: &[&str]| {
+        let checks: String =
+            checks.iter().map(|it| format!("        self.assertEqual(tea.size{it})\n")).collect();
+        format!("    def test_{name}(self):\n{checks}")
+    };
+    let old = test("size_of_cup", &["('cup'), 1"]);
+    let code = "def size(name):\n    return {'cup': 1, 'pot': 4}.get(name)\n";
+    let project = project(&[("tea.py", code), (TESTS, &format!("{head}{old}"))]);
+    let other = format!("{head}{}", test("size_of_pot", &["('pot'), 4"]));
+    let with = |checks| {
+        let grown = test("size_of_cups", checks);
+        let edits = [
+            ("tea.py", "'cup'", "'cups': 1, 'mugs'"),
+            (TESTS, &old, &grown),
+            ("test_pot.py", "", &other),
+        ];
+        judge(&project, UNITTEST, &edits)
+    };
+    with(&["('cups'), 1", "('mugs'), 1"])
+        .green()
+        .mentions("old name: test_tea.Tea.test_size_of_cup");
+    with(&["('jug'), None", "('urn'), None"]).red("tests-weakened");
+}
