@@ -77,7 +77,9 @@ impl Invocation<'_> {
 
     fn check_by_name(&self) -> Option<Check> {
         if self.kind() == Some(ToolKind::TaskRunner) {
-            let mut targets = self.bare_words().filter(|target| !target.starts_with('$'));
+            let is_property = |word| self.arguments.windows(2).any(|it| it == ["-D", word]);
+            let mut targets =
+                self.bare_words().filter(|it| !it.starts_with('$') && !is_property(*it));
             let is_make = self.program.ends_with("make");
             let target = targets
                 .find(|it| names::is_check(it) || (is_make && names::is_kind_of_test(it)))?;
