@@ -239,10 +239,11 @@ fn most_alike<'s, 'a>(
         let is_named = has_outgrown(old, &tokens, choice) || is_respelt(old, new);
         (is_named || (body >= 0.5 && new.file.language == old.file.language)).then_some(())?;
         let name = overlap(&name, &words(&new.test.name.text));
-        let suites = f64::from(u8::from(new.test.suites == old.test.suites));
-        let file = f64::from(u8::from(new.file.path == old.file.path));
-        (is_named || body >= 0.8 || name >= 0.4)
-            .then_some((body + name / 2.0 + (suites + file) / 10.0, *choice))
+        let [suites, file] =
+            [new.test.suites == old.test.suites, new.file.path == old.file.path].map(f64::from);
+        // Tests are copied from their neighbours, so one in its very place comes first.
+        let place = suites * file + (suites + file) / 100.0;
+        (is_named || body >= 0.8 || name >= 0.4).then_some((body + name / 2.0 + place, *choice))
     });
     scored.reduce(|best, other| if other.0 > best.0 { other } else { best }).map(|(_, it)| it)
 }
