@@ -31,7 +31,11 @@ const WRAPPERS: &[Wrapper] = &[
     },
     Wrapper { programs: "timeout gtimeout", valued: "-k -s", operands: 1, ..PLAIN },
     Wrapper { programs: "bundle", subcommand: Some("exec"), ..PLAIN },
-    Wrapper { programs: "coverage", ..RUN },
+    Wrapper {
+        programs: "coverage",
+        valued: "--include --omit --data-file --context --concurrency --debug",
+        ..RUN
+    },
     Wrapper { programs: "rustup", operands: 1, ..RUN },
     Wrapper {
         programs: "uv poetry pipenv pdm hatch rye pixi pipx conda mamba micromamba",

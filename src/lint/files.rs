@@ -20,6 +20,7 @@ use crate::process::{Context, cores, in_parallel};
 use crate::report::codes::general::{BAD_USAGE, UNREADABLE};
 use crate::report::{Reason, Untrusted};
 use crate::syntax::Text;
+use crate::syntax::make::Expander;
 use crate::syntax::name::{has_word, is_in};
 use crate::syntax::path::file_name;
 use crate::tree::Git;
@@ -60,6 +61,8 @@ pub struct Listing {
     pub files: Vec<File>,
     /// They are read only if a CI file includes them.
     pub other_yaml: Vec<File>,
+    /// They are read only if a Makefile includes them.
+    others: Vec<File>,
     /// The names of the Dockerfiles.
     pub images: Vec<String>,
     /// The name of every file, whatever its kind.
@@ -103,6 +106,7 @@ pub fn find(
     let names: Vec<_> = found.files.iter().map(|it| context.display(&it.path)).collect();
     let may_have_tests = names.iter().any(|it| Language::of(it).is_some() || is_named_as_test(it));
     let (mut files, mut other_yaml, mut images) = (Vec::new(), Vec::new(), Vec::new());
+    let mut others = Vec::new();
     for (found, kind) in found.files.into_iter().zip(kinds) {
         let name = context.display(&found.path);
         match kind {
@@ -117,10 +121,13 @@ pub fn find(
                 other_yaml.push(File::new(found.path, name, FileKind::Yaml));
             }
             None if has_word(file_name(&name), "dockerfile containerfile") => images.push(name),
-            None => crate::debug!("passed over {name}: it is of no kind that lint reads"),
+            None => {
+                crate::debug!("passed over {name}: it is of no kind that lint reads");
+                others.push(File::new(found.path, name, FileKind::MakePart));
+            }
         }
     }
-    Ok(Listing { files, other_yaml, images, names, doubts, may_have_tests })
+    Ok(Listing { files, other_yaml, others, images, names, doubts, may_have_tests })
 }
 
 /// A file, and what came of parsing it.
@@ -128,15 +135,20 @@ pub type Loaded<'f> = (&'f File, Result<Option<Parsed<'f>>, Untrusted>);
 
 /// Parses all but the programs, which no other file depends on, and are too many to keep.
 pub fn load<'f>(context: &Context, listing: &'f Listing) -> Vec<Loaded<'f>> {
-    let Listing { files, other_yaml, .. } = listing;
+    let Listing { files, other_yaml, others, .. } = listing;
+    let mut others = Vec::from_iter(others);
     let mut pending: Vec<_> =
         files.iter().filter(|it| !it.kind.is_program()).map(|it| (it, it.kind)).collect();
     let (mut loaded, mut candidates) = (Vec::new(), Vec::from_iter(other_yaml));
     while !pending.is_empty() {
         let parsed = in_parallel(&pending, cores(), |&(file, kind)| {
             context.proceed()?;
-            Parsed::of(kind, file.kept(context)?)
+            match file.kept(context) {
+                Err(_) if kind == FileKind::MakePart => Ok(None),
+                text => Parsed::of(kind, text?),
+            }
         });
+        let parts: HashSet<_> = parsed.iter().flatten().flatten().flat_map(included_by).collect();
         for ((file, kind), parsed) in std::mem::take(&mut pending).into_iter().zip(parsed) {
             // A pipeline can be spread over files of any name.
             if let Ok(Some(Parsed { content: Content::Ci(workflow), .. })) = &parsed
@@ -149,8 +161,33 @@ pub fn load<'f>(context: &Context, listing: &'f Listing) -> Vec<Loaded<'f>> {
             }
             loaded.push((file, parsed));
         }
+        if !parts.is_empty()
+            && let Ok(parts) = globs(parts)
+        {
+            for file in others.extract_if(.., |file| parts.is_match(&file.name)) {
+                crate::debug!("reading {} after all: a Makefile includes it", file.name);
+                pending.push((file, file.kind));
+            }
+        }
     }
     loaded
+}
+
+/// Globs of what a Makefile includes. Only the end of a path counts, as make may start anywhere.
+fn included_by(parsed: &Parsed<'_>) -> Vec<String> {
+    let Content::Make(makefile) = &parsed.content else { return Vec::new() };
+    let is_plain = |part: &&str| {
+        !part.trim_matches('.').is_empty() && !part.contains(['$', '(', ')', '{', '}', '[', '\\'])
+    };
+    let glob = |path: &str| {
+        let parts: Vec<_> = path.rsplit('/').take_while(is_plain).collect();
+        // A hidden file, such as `.env`, holds settings that scripts source too.
+        let is_wanted = |name: &&&str| !name.starts_with('.') && !name.ends_with(".mk");
+        parts.first().filter(is_wanted).filter(|_| parts != ["*"])?;
+        Some(parts.iter().rfold("**".to_owned(), |glob, part| format!("{glob}/{part}")))
+    };
+    let lists = makefile.includes.iter().map(|it| Expander::new(makefile, "").list(it));
+    lists.flat_map(|it| it.split_whitespace().filter_map(glob).collect::<Vec<_>>()).collect()
 }
 
 /// As in `lib/zstd-1.5.7`.

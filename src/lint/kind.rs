@@ -15,6 +15,8 @@ pub enum FileKind {
     Yaml,
     Shell,
     Make,
+    /// A file of any name that a Makefile includes. If it does not parse, it is passed over.
+    MakePart,
     Package,
     Just,
     Tox,

@@ -44,6 +44,9 @@ impl Linter<'_> {
 
     fn lint_each<'f>(&self, files: &[&Loaded<'f>]) -> Vec<(&'f File, FileResult)> {
         in_parallel(files, cores(), |(file, parsed)| match parsed {
+            Ok(parsed) if file.kind == FileKind::MakePart => {
+                (*file, self.lint(parsed.as_ref()).or(Ok(None)))
+            }
             Ok(parsed) => (*file, self.lint(parsed.as_ref())),
             Err(doubt) => (*file, Err(doubt.clone())),
         })

@@ -35,6 +35,9 @@ impl<'a> Parsed<'a> {
             FileKind::Yaml => (Host::of_content(file)?.read)(file)?.map(Content::Ci),
             FileKind::Shell => script(file)?,
             FileKind::Make => Some(Content::Make(Makefile::read(file.text))),
+            FileKind::MakePart => Some(Makefile::read(file.text))
+                .filter(|it| it.stray_line.is_none())
+                .map(Content::Make),
             FileKind::Package => Some(Content::Package(Manifest::read(file)?)),
             FileKind::Just => Some(Content::Tasks(just::read(file.text))),
             FileKind::Tox => Some(Content::Tasks(tox::read(file.text))),

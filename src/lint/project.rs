@@ -18,6 +18,8 @@ pub struct Project<'a> {
     pub make: Options,
     pub is_one_shell: bool,
     pub workflows: HashMap<&'a str, &'a Workflow>,
+    /// The reusable workflows whose jobs are among the last of a pull request.
+    pub called_for_pulls: HashSet<&'a str>,
     context: Option<&'a Context>,
     pub libraries: Libraries<'a>,
     /// Those in steps, recipes and package scripts.
@@ -32,7 +34,8 @@ impl<'a> Project<'a> {
     pub fn of(context: &'a Context, files: &[&'a Parsed<'a>]) -> Self {
         let (mut project, mut scripts) =
             (Self { context: Some(context), ..Self::default() }, Vec::new());
-        for Parsed { file, content } in files {
+        for parsed @ Parsed { file, content } in files {
+            project.libraries.tasks.add(parsed);
             match content {
                 Content::Shell(tree, _) => scripts.push((*file, &tree.root)),
                 // Of those that only say `.POSIX`, each speaks for itself.
@@ -47,6 +50,7 @@ impl<'a> Project<'a> {
                 _ => {}
             }
         }
+        project.find_called_for_pulls();
         let outlines = in_parallel(&scripts, cores(), |(file, script)| {
             (file.name, Library::of(file.name, script), Run::all_in(*file, script))
         });
@@ -55,6 +59,24 @@ impl<'a> Project<'a> {
             project.runs_of_scripts.insert(name, runs);
         }
         project
+    }
+
+    fn find_called_for_pulls(&mut self) {
+        let is_of_event = |it: &str| it == "github.event_name" || it.starts_with("github.ref");
+        let mut pending: Vec<_> =
+            self.workflows.values().copied().filter(|it| it.is_for_pull_requests()).collect();
+        while let Some(Workflow { jobs, .. }) = pending.pop() {
+            for job in jobs {
+                if let Some(path) = job.calls.as_ref().and_then(|it| it.path.as_deref())
+                    && !job.condition.iter().any(|it| it.expression.contexts().any(is_of_event))
+                    && let key = job.key()
+                    && !jobs.iter().any(|it| it.needs.contains(&key))
+                    && self.called_for_pulls.insert(path)
+                {
+                    pending.extend(self.workflows.get(path));
+                }
+            }
+        }
     }
 
     /// A file of no kind that is linted.

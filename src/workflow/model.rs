@@ -248,6 +248,13 @@ fn without_parameters(text: &str) -> String {
     result
 }
 
+impl Workflow {
+    pub fn is_for_pull_requests(&self) -> bool {
+        (self.events.iter())
+            .any(|it| matches!(&**it, "pull_request" | "pull_request_target" | "merge_group"))
+    }
+}
+
 impl Action {
     /// A piece of work that the host or a library provides, with the keys of `inputs`.
     pub(super) fn named(name: &Node, inputs: Option<&Node>) -> Self {

@@ -440,3 +440,75 @@ fn a_dropped_exit_code_in_a_program_that_is_no_gate() {
         statuses(&Project::new().file(file, code), &item, &[(&format!("python {file}"), wanted)]);
     }
 }
+
+#[test]
+fn a_script_or_target_is_a_check_by_what_it_runs() {
+    let scripts = r#"{"scripts": {"all": "rm -rf out && jest && ls", "site": "vite build",
+        "build": "eslint . && vite build", "style": "eslint .", "both": "jest"}}"#;
+    let project = Project::new()
+        .file("package.json", scripts)
+        .file("web/package.json", r#"{"scripts": {"both": "vite build"}}"#)
+        .file("Makefile", "PY = python\nqa:\n\t$(PY) -m pytest\nsoft:\n\t-mypy .\nsite:\n\thugo\n");
+    statuses(
+        &project,
+        &format!("{CI}:6:pipe-status"),
+        &[
+            ("bun all | tee log", "failed"),
+            ("npm run style | tee log", "failed"),
+            ("make qa | tee log", "failed"),
+            ("set -o pipefail; make qa | tee log", "none"),
+            ("npm run style -- --fix | tee log", "none"),
+            ("npm run site | tee log", "none"),
+            ("npm run build | tee log", "none"),
+            ("cd web; npm run both | tee log", "none"),
+            ("make soft site | tee log", "none"),
+        ],
+    );
+}
+
+#[test]
+fn a_final_job_in_a_workflow_that_a_pull_request_calls() {
+    let called = "on: workflow_call\njobs:\n  unit: {runs-on: a, steps: [run: tox]}\n  \
+        required: {runs-on: a, needs: unit, steps: [run: echo ok]}\n";
+    let project = Project::new().file(".github/workflows/all.yml", called);
+    let judge = |event: &str, rest: &str| {
+        let call = "jobs:\n  all:\n    uses: ./.github/workflows/all.yml";
+        project.write(CI, format!("on: {event}\n{call}\n{rest}"));
+        project.judge("lint")
+    };
+    judge("pull_request", "").item(".github/workflows/all.yml:4:gate-skipped", "failed");
+    let verdict = "  ok: {runs-on: a, needs: all, if: always(), \
+        steps: [run: 'test ${{ needs.all.result }} = success']}";
+    let on_push = "    if: github.event_name == 'push'";
+    for (event, rest) in [("push", ""), ("pull_request", verdict), ("pull_request", on_push)] {
+        judge(event, rest).item(".github/workflows/all.yml", "passed");
+    }
+}
+
+#[test]
+fn a_file_of_any_name_that_a_makefile_includes() {
+    let include = "include $(TOP)/build/Makefile.rules\n";
+    let project = Project::new()
+        .file("Makefile", format!("TOP = .\n{include}"))
+        .file("build/Makefile.rules", "test:\n\tpytest | tee log\n");
+    let item = "build/Makefile.rules:2:pipe-status";
+    statuses(&project, item, &[("make test", "failed")]);
+    project.write("Makefile", format!("TOP = .\nSHELL = bash -o pipefail\n{include}"));
+    statuses(&project, item, &[("make test", "none")]);
+    for broken in ["not make at all\n", "test:\n\tif pytest\n", "\0"] {
+        project.write("build/Makefile.rules", broken);
+        assert_eq!(project.judge("lint").report["verdict"], "green", "{broken}");
+    }
+}
+
+#[test]
+fn coverage_is_looked_through_with_its_options() {
+    statuses(
+        &Project::new(),
+        &format!("{CI}:6:pipe-status"),
+        &[
+            ("python -m coverage run --include 'a/*' --omit b -m pytest | tee log", "failed"),
+            ("python -m coverage run --include tests/test_a.py serve.py | tee log", "none"),
+        ],
+    );
+}

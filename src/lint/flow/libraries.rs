@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::Options;
 use super::shapes::sourced_code;
+use super::tasks::Tasks;
 use crate::lint::mention::Mention;
 use crate::syntax::path::file_name;
 use crate::syntax::shell::Node;
@@ -29,9 +30,10 @@ impl Library {
     }
 }
 
-/// The shell scripts of a project.
+/// The code of a project that a script can call.
 #[derive(Default)]
 pub struct Libraries<'a> {
+    pub tasks: Tasks<'a>,
     by_path: HashMap<&'a str, Library>,
     by_file_name: HashMap<&'a str, Vec<&'a str>>,
 }

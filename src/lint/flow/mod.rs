@@ -15,6 +15,7 @@ mod pipelines;
 mod shapes;
 mod statements;
 mod subshells;
+mod tasks;
 #[cfg(test)]
 mod tests;
 mod tracer;

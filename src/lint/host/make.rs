@@ -8,6 +8,8 @@ use crate::lint::project::Project;
 use crate::report::{Reason, Untrusted};
 use crate::syntax::Text;
 use crate::syntax::make::{Expander, Makefile, Recipe};
+use crate::syntax::name::is_in;
+use crate::syntax::path::file_name;
 use crate::syntax::{Excerpt, Span};
 
 pub fn read<'a>(
@@ -25,7 +27,9 @@ pub fn read<'a>(
     if ["python", "pwsh", "powershell", "cmd", "node", "fish"].contains(&&*shell) {
         return Ok(facts);
     }
-    let is_part = !makefile.includes.is_empty() || file.name.ends_with(".mk");
+    let is_whole = is_in("makefile gnumakefile", &file_name(file.name).to_lowercase())
+        || file.text.starts_with("#!");
+    let is_part = !makefile.includes.is_empty() || !is_whole;
     let inherited = if is_part { project.make } else { Options::default() };
     let options = Options::of_makefile(makefile).or(inherited);
     let expander = Expander::new(makefile, file.text);

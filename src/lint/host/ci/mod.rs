@@ -55,8 +55,8 @@ pub fn read<'a>(
     project: &Project<'_>,
 ) -> Result<Facts<'a>, Untrusted> {
     let mut facts = Facts::default();
-    facts.workflow.is_for_pull_requests = (workflow.events.iter())
-        .any(|it| matches!(&**it, "pull_request" | "pull_request_target" | "merge_group"));
+    facts.workflow.is_for_pull_requests =
+        workflow.is_for_pull_requests() || project.called_for_pulls.contains(file.name);
     facts.workflow.events = &workflow.events;
     let readers = readers_by_need(&workflow.jobs);
     for job in &workflow.jobs {
