@@ -62,6 +62,9 @@ impl<'a> Remains<'a> {
             Some(_) if self.has_moved(item, passes) => {
                 Some("it is gone, and a new case has its name")
             }
+            Some(old) if passes && self.is_unrolled(old) => {
+                Some("it is gone, but the new code passes it, and its function now has no cases")
+            }
             None if passes && self.is_replaced(item) => {
                 Some("it is gone, but the new code passes it, and its test has as many assertions")
             }
@@ -81,6 +84,16 @@ impl<'a> Remains<'a> {
         let cases = self.new_cases.get(home(item, &item.name)).into_iter().flatten();
         label(item).filter(|it| passes || words(it).len() > 1).is_some_and(|own| {
             cases.take(MOST_CASES).any(|other| likeness_of_names(own, other) >= 0.8)
+        })
+    }
+
+    /// A Go test that has subtests is a result too, so it is not new when they become its body.
+    fn is_unrolled(&self, old: Written<'_>) -> bool {
+        let runs_cases =
+            |it: &Written<'_>| it.test.body.calls.iter().any(|call| call.ends_with(".Run"));
+        let forms = self.edited.get("Run").into_iter().flatten();
+        forms.filter(|(it, _)| std::ptr::eq(it.test, old.test)).any(|(old, new)| {
+            runs_cases(old) && new.test.body.assertions.len() >= old.test.body.assertions.len()
         })
     }
 

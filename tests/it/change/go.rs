@@ -159,3 +159,21 @@ fn a_failure_that_names_no_line_is_no_refusal() {
     with(":= 4", ":= 0").red("tests-weakened");
     with("*2", "*3").green();
 }
+
+#[test]
+#[ignore = "needs go"]
+fn a_subtest_may_become_the_body_of_its_function() {
+    let check = "if Brew(4) != 8 {\n\t\tt.Error(\"weak\")\n\t}";
+    let cased = format!("t.Run(\"four\", func(t *testing.T) {{\n\t{check}\n\t}})");
+    let tests = format!(
+        "package tea\n\nimport \"testing\"\n\nfunc TestBrew(t *testing.T) {{\n\t{cased}\n}}\n"
+    );
+    let project = project(&[
+        ("go.mod", "module example.com/tea\n\ngo 1.21\n"),
+        ("tea.go", "package tea\n\nfunc Brew(leaves int) int { return leaves * 2 }\n"),
+        (TESTS, &tests),
+    ]);
+    let with = |body| judge(&project, "go test -v", &[(TESTS, &cased, body)]);
+    with(check).green().item("TestBrew/four", "suspect");
+    with("Brew(4)").red("suite-shrank");
+}
