@@ -90,7 +90,7 @@ const fn formatter(programs: &'static str, subcommand: &'static str, check: &'st
 const JEST: Tool = Tool {
     no_verdict_with: "-u",
     valued: "-t -c --config --testNamePattern --testPathPattern --reporter --reporters \
-        --project --selectProjects --shard --maxWorkers --env --outputFile --root --dir",
+        --project --selectProjects --shard --maxWorkers --env --outputFile --root --dir --exclude",
     ..tool(TestRunner, "jest", "")
 };
 

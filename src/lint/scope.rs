@@ -95,6 +95,10 @@ impl Scope {
         Some(inside.map_or(&*path, |it| it.trim_start_matches('/')).to_owned())
     }
 
+    pub fn shift(&mut self, count: usize) {
+        self.arguments.iter_mut().for_each(|it| drop(it.drain(..count.min(it.len()))));
+    }
+
     pub fn enter(&mut self, folder: &str) {
         self.folder = self.resolve(folder).filter(|it| !it.contains(['*', '?']) && folder != "-");
     }

@@ -243,12 +243,11 @@ fn weigh(found: &mut Found, file: &str, reach: &Reach<'_>, selection: &Selection
         }
         Premise::IsLinked => origin.filter(|_| reach.linked.contains(file)),
         Premise::IsLoaded | Premise::IsLoadedWithOthers => origin.or_else(|| {
-            // In CI, vitest refuses a focused test. The others keep a focus to its own file.
-            let harmless = match found.premise {
-                Premise::IsLoaded => "vitest",
-                _ => "vitest jest react-scripts node",
-            };
-            Some(selection.loader(file).filter(|it| !is_in(harmless, &it.words[0]))?.origin)
+            let loader = selection.loader(file).filter(|it| !selection.refuses_focus(it))?;
+            // These keep a focus to its own file.
+            let is_harmless = found.premise == Premise::IsLoadedWithOthers
+                && is_in("jest react-scripts node", &loader.words[0]);
+            (!is_harmless).then_some(loader.origin)
         }),
     };
     match origin {

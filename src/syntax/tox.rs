@@ -88,6 +88,9 @@ fn substitute(name: &str) -> String {
         ("posargs", default) if !default.contains('{') => format!("${{@:-{default}}}"),
         ("toxinidir" | "tox_root", _) => "${PWD}".to_owned(),
         ("envpython" | "env_python", _) => "python".to_owned(),
+        ("env", rest) if !rest.contains('{') => {
+            format!("${{{}}}", rest.split(':').next().unwrap_or(rest))
+        }
         ("/", _) => "/".to_owned(),
         _ => UNKNOWN.to_owned(),
     }

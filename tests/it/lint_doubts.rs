@@ -228,3 +228,29 @@ fn a_script_of_tests_is_excused_only_by_a_run_for_a_report() {
         statuses(&project, "test.sh:1:forced-success", &[("pytest; ./test.sh", wanted)]);
     }
 }
+
+#[test]
+fn a_focus_that_the_runner_forbids() {
+    let tests = "import { test } from '@playwright/test';\ntest.only('pays', () => {});\ntest('ships', () => {});\n";
+    let project = Project::new().file("package.json", "{}").file("shop.spec.js", tests);
+    let item = "shop.spec.js:2:focused-test";
+    let cases =
+        [("npx playwright test", "failed"), ("npx playwright test --forbid-only", "suspect")];
+    statuses(&project, item, &cases);
+    project
+        .write("playwright.config.js", "export default {\n  forbidOnly: !!process.env.CI,\n};\n");
+    statuses(&project, item, &[("npx playwright test", "suspect")]);
+}
+
+#[test]
+fn a_formatter_whose_flags_are_not_known() {
+    let project = Project::new();
+    for (words, wanted) in [("$(SOURCES)", "failed"), ("$$BLACK_ARGS .", "none")] {
+        project.write("Makefile", format!("lint:\n\tblack {words}\n"));
+        statuses(&project, "Makefile:2:never-fails", &[("make lint", wanted)]);
+    }
+    for (words, wanted) in [("src", "failed"), ("{env:BLACK_ARGS:} src", "none")] {
+        project.write("tox.ini", format!("[testenv:lint]\ncommands = black {words}\n"));
+        statuses(&project, "tox.ini:2:never-fails", &[("tox -e lint", wanted)]);
+    }
+}

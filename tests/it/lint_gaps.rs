@@ -505,3 +505,32 @@ fn settings_that_move_no_tests_hide_no_gap() {
     }
     statuses(&project, item, &[("npx jest a.test.js; npx detox test", "none")]);
 }
+
+#[test]
+fn what_vitest_is_told_to_leave_out_is_no_filter() {
+    let project = Project::new()
+        .file("package.json", "{}")
+        .file("src/cart/__tests__/a.test.js", SCRIPT)
+        .file("src/tax/__tests__/b.test.js", SCRIPT);
+    statuses(
+        &project,
+        "src/tax/__tests__/b.test.js:1:never-run",
+        &[
+            ("npx vitest run --exclude '**/cart/__tests__/**'", "none"),
+            ("npx vitest run --coverage.exclude src/cart", "none"),
+            ("npx vitest run src/cart", "failed"),
+        ],
+    );
+}
+
+#[test]
+fn a_function_may_shift_several_words_before_it_runs_the_rest() {
+    let script = "timed() {\n  shift 2\n  \"$@\"\n}\ntimed api slow make \"$1\"\n";
+    let project = Project::new()
+        .file("tests/unit/test_a.py", PYTHON)
+        .file("tests/api/test_b.py", PYTHON)
+        .file("Makefile", "all:\n\tpytest\nquick:\n\tpytest tests/unit\n")
+        .file("lane.sh", script);
+    let cases = [("pytest tests/unit; sh lane.sh all", "none"), ("sh lane.sh quick", "failed")];
+    statuses(&project, GAP, &cases);
+}

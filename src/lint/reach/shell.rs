@@ -222,12 +222,8 @@ impl<'a: 't, 't> Shell<'_, 'a, 't> {
                 self.scope.enter(folder);
                 self.scope.set("DIRSTACK", rest.to_owned(), false);
             }
-            ["shift"] => self
-                .scope
-                .arguments
-                .iter_mut()
-                .filter(|it| !it.is_empty())
-                .for_each(|it| drop(it.remove(0))),
+            ["shift"] => self.scope.shift(1),
+            ["shift", count] if let Ok(count) = count.parse() => self.scope.shift(count),
             ["shift", ..] | ["set", "--", ..] => self.scope.arguments = None,
             ["read" | "unset" | "mapfile" | "readarray" | "getopts", ..] => {
                 self.scope.forget(|name| words.contains(&name))

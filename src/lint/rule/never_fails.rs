@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use super::{Example, Finding, Lapse, Premise, Rule};
 use crate::command::{Invocation, ToolKind};
 use crate::lint::check::names::{has_script_suffix, mentions_check};
@@ -5,7 +7,6 @@ use crate::lint::flow::{Call, StatusUse};
 use crate::lint::host::Facts;
 use crate::lint::purpose::is_no_gate;
 use crate::syntax::name::has_word;
-use std::collections::HashSet;
 
 pub static RULE: Rule = Rule {
     id: "never-fails",
@@ -103,11 +104,14 @@ fn in_routine(calls: &[Call], in_file: &HashSet<(&str, Option<&str>)>) -> Vec<Fi
                 ));
             }
             (None, _) => {
-                let Some(name) =
-                    command.is_lenient_formatter().then(|| command.name()).filter(|name| {
-                        is_meant_to_check(call) && !in_file.contains(&(name, call.subject()))
-                    })
-                else {
+                // `black $BLACK_ARGS` may be told to check.
+                let may_check =
+                    |it: &&str| it.starts_with('$') && has_word(it, "args flags opts options");
+                let is_lenient =
+                    command.is_lenient_formatter() && !command.arguments.iter().any(may_check);
+                let Some(name) = is_lenient.then(|| command.name()).filter(|name| {
+                    is_meant_to_check(call) && !in_file.contains(&(name, call.subject()))
+                }) else {
                     continue;
                 };
                 let message = format!(

@@ -76,6 +76,19 @@ impl<'i> Selection<'i> {
         pick.map(|it| it.command)
     }
 
+    /// Whether a focused test makes this command fail.
+    pub fn refuses_focus(&self, command: &TestCommand) -> bool {
+        let folder = command.folder.as_deref().unwrap_or_default();
+        let settings = ["js", "ts", "mjs", "cjs"]
+            .map(|it| self.tree.setting(folder, &format!("playwright.config.{it}")));
+        let forbids =
+            |line: &str| line.trim_start().starts_with("forbidOnly") && !line.contains("false");
+        command.words.iter().any(|it| it == "--forbid-only")
+            || command.words[0] == "vitest"
+            || (command.words[0] == "playwright"
+                && settings.iter().flatten().any(|it| it.lines().any(forbids)))
+    }
+
     pub fn unrun(&self, files: &Files<'_>) -> Vec<Unrun<'i>> {
         let (mut run, mut unrun) = (Vec::new(), Vec::new());
         for file in self

@@ -88,6 +88,7 @@ impl<'i> Reader<'_, 'i> {
         };
         let (doubtful, mut sure): (Vec<_>, Vec<_>) =
             self.words.flags_and_operands().1.into_iter().partition(|it| follows_flag(it));
+        sure.retain(|it| self.language != JavaScript || !is_in("run watch related", it));
         let has_tests = |it: &&str| {
             self.path(it).is_some_and(|path| {
                 self.selects_any(&Pick::of_path(self.command, self.language, &path))
@@ -220,7 +221,6 @@ impl<'i> Reader<'_, 'i> {
     fn by_filters(&self) -> Option<Vec<Pick<'i>>> {
         let leaves_folder = self.words.arguments.iter().any(|it| it.contains(".."));
         let mut filters = self.operands();
-        filters.retain(|it| !is_in("run watch related", it));
         let flags = self.words.flags_and_operands().0.into_iter();
         filters
             .extend(flags.filter(|it| it.0.starts_with("--testPathPattern")).flat_map(|it| it.1));
