@@ -55,6 +55,7 @@ const CUTS_THAT_CANNOT_BE_SEEN: &[&str] = &[
     "pytest/quiet-dies-then-another-passes",
     // All that follows the marks of `pytest -qq` is cut away.
     "pytest/quietest-failed-subtest",
+    "pytest/quietest-failed-subtest-unlisted",
     // What is cut is a test's own output, which only the command line shows to be that.
     "node/spec-quotes-other-runners",
     "unittest/quotes-on-the-other-stream",
