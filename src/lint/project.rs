@@ -34,8 +34,7 @@ impl<'a> Project<'a> {
     pub fn of(context: &'a Context, files: &[&'a Parsed<'a>]) -> Self {
         let (mut project, mut scripts) =
             (Self { context: Some(context), ..Self::default() }, Vec::new());
-        for parsed @ Parsed { file, content } in files {
-            project.libraries.tasks.add(parsed);
+        for Parsed { file, content } in files {
             match content {
                 Content::Shell(tree, _) => scripts.push((*file, &tree.root)),
                 // Of those that only say `.POSIX`, each speaks for itself.

@@ -442,31 +442,6 @@ fn a_dropped_exit_code_in_a_program_that_is_no_gate() {
 }
 
 #[test]
-fn a_script_or_target_is_a_check_by_what_it_runs() {
-    let scripts = r#"{"scripts": {"all": "rm -rf out && jest && ls", "site": "vite build",
-        "build": "eslint . && vite build", "style": "eslint .", "both": "jest"}}"#;
-    let project = Project::new()
-        .file("package.json", scripts)
-        .file("web/package.json", r#"{"scripts": {"both": "vite build"}}"#)
-        .file("Makefile", "PY = python\nqa:\n\t$(PY) -m pytest\nsoft:\n\t-mypy .\nsite:\n\thugo\n");
-    statuses(
-        &project,
-        &format!("{CI}:6:pipe-status"),
-        &[
-            ("bun all | tee log", "failed"),
-            ("npm run style | tee log", "failed"),
-            ("make qa | tee log", "failed"),
-            ("set -o pipefail; make qa | tee log", "none"),
-            ("npm run style -- --fix | tee log", "none"),
-            ("npm run site | tee log", "none"),
-            ("npm run build | tee log", "none"),
-            ("cd web; npm run both | tee log", "none"),
-            ("make soft site | tee log", "none"),
-        ],
-    );
-}
-
-#[test]
 fn a_final_job_in_a_workflow_that_a_pull_request_calls() {
     let called = "on: workflow_call\njobs:\n  unit: {runs-on: a, steps: [run: tox]}\n  \
         required: {runs-on: a, needs: unit, steps: [run: echo ok]}\n";

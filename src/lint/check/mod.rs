@@ -42,11 +42,7 @@ impl Invocation<'_> {
         let check = self.check_by_tool().map(Check::known);
         let check =
             check.or_else(|| self.check_by_name().filter(|_| !self.has("--fix --write --update")));
-        self.if_run_to_judge(check?)
-    }
-
-    pub(in crate::lint) fn if_run_to_judge(&self, check: Check) -> Option<Check> {
-        let check = Some(check).filter(|_| !self.only_informs() && !self.keeps_running());
+        let check = check.filter(|_| !self.only_informs() && !self.keeps_running());
         let records =
             || self.has("-update --bless --snapshot-update --updateSnapshot --update-golden");
         check.filter(|it| !(names::runs_tests(&it.name) && (records() || self.only_measures())))

@@ -101,8 +101,13 @@ impl<'c> Gates<'c> {
     fn doubt(&self, run: &Run<'c>, lapse: Lapse) -> Option<String> {
         let own = self.tree.placed(Subject::of(&run.call, &run.folder));
         let within = self.checks.within(run);
-        let lacks = within.iter().map(|(subject, it)| self.tree.lack(it, subject));
-        let lack = self.tree.lack(run, &own).or_else(|| lacks.collect::<Option<Vec<_>>>()?.pop());
+        let lacks = within
+            .iter()
+            .map(|(subject, it)| self.tree.lack(&it.call.invocation(), subject, it.is_placed));
+        let lack = self
+            .tree
+            .lack(&run.call.invocation(), &own, run.is_placed)
+            .or_else(|| lacks.collect::<Option<Vec<_>>>()?.pop());
         let within = within.into_iter().filter(|it| !it.1.is_a_guess(Lapse::Meant, false));
         let inner: Vec<_> = within.map(|it| it.0).collect();
         let reports = own.reports || inner.iter().any(|it| it.reports);
@@ -151,7 +156,7 @@ impl<'c> Gates<'c> {
                     || run.job.is_some_and(|it| it.commits)
             }
         };
-        let can_refuse = self.tree.can_refuse(run, &own) == Some(true);
+        let can_refuse = self.tree.can_refuse(&run.call.invocation(), &own) == Some(true);
         let doubt = match self.checks.target(run) {
             Target::Empty => "but that script is missing, or runs nothing",
             _ if inner.is_empty() && run.is_a_guess(lapse, can_refuse) => {

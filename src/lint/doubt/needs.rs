@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::sync::OnceLock;
 
-use super::checks::Run;
 use super::subject::Subject;
 use crate::command::{Invocation, Tool, ToolKind};
 use crate::inventory::Language;
@@ -74,25 +73,29 @@ impl<'a> Tree<'a> {
         subject
     }
 
-    /// What keeps a run from finding anything.
-    pub fn lack(&self, run: &Run<'_>, subject: &Subject) -> Option<&'static str> {
-        let command = run.call.invocation();
-        if self.can_refuse(run, subject) == Some(false) {
+    /// What keeps a command from finding anything. `is_placed` if its folder is known.
+    pub fn lack(
+        &self,
+        command: &Invocation<'_>,
+        subject: &Subject,
+        is_placed: bool,
+    ) -> Option<&'static str> {
+        if self.can_refuse(command, subject) == Some(false) {
             Some("but its script has no way to fail")
         } else if !self.is_whole {
             None
-        } else if self.lacks_settings(&command, &subject.folder)
-            || self.lacks_task(&command, subject)
+        } else if self.lacks_settings(command, &subject.folder) || self.lacks_task(command, subject)
         {
             Some("but its settings are missing")
         } else {
-            self.lacks_files(run, subject).then_some("but what it would check is not there")
+            self.lacks_files(command, subject, is_placed)
+                .then_some("but what it would check is not there")
         }
     }
 
     /// For a script of the project that can be read.
-    pub fn can_refuse(&self, run: &Run<'_>, subject: &Subject) -> Option<bool> {
-        let path = Some(run.call.invocation().path).filter(|it| has_script_suffix(it))?;
+    pub fn can_refuse(&self, command: &Invocation<'_>, subject: &Subject) -> Option<bool> {
+        let path = Some(command.path).filter(|it| has_script_suffix(it))?;
         let text = self.project.read(&joined_path(&subject.folder, path))?;
         let ends = ["exit(", "exitCode", "setFailed", "exit "]
             .iter()
@@ -167,11 +170,11 @@ impl<'a> Tree<'a> {
             })
     }
 
-    fn lacks_files(&self, run: &Run<'_>, subject: &Subject) -> bool {
-        let (command, folder) = (run.call.invocation(), &*subject.folder);
+    fn lacks_files(&self, command: &Invocation<'_>, subject: &Subject, is_placed: bool) -> bool {
+        let folder = &*subject.folder;
         let is_missing = |path: &str| {
             let path = joined_path(folder, path.split("::").next().unwrap_or(path));
-            run.is_placed && is_known(&path) && !path.contains(['*', '{']) && !self.has(&path)
+            is_placed && is_known(&path) && !path.contains(['*', '{']) && !self.has(&path)
         };
         let Some(tool) = command.tool() else {
             return has_script_suffix(command.path) && is_missing(command.path);

@@ -9,7 +9,6 @@ use std::ops::BitOr;
 use super::graph::{EXIT, Graph, NOWHERE, Vertex, output, reads, runs};
 use super::judged_contexts;
 use super::shapes::sourced_code;
-use super::tasks::Tasks;
 use super::{Judged, Script};
 use crate::command::programs::is_passive;
 use crate::lint::check::Check;
@@ -59,7 +58,6 @@ pub struct Judgement<'t> {
     pub kills: bool,
     pub(super) tree: &'t Tree<'t>,
     pub(super) later: &'t Judged,
-    pub(super) tasks: &'t Tasks<'t>,
     /// Where each variable is set, or is tested by the given vertex.
     pub(super) events: HashMap<Vertex, Vec<(usize, Option<Vertex>)>>,
     /// The file that a variable full of options tells a check to write.
@@ -79,7 +77,7 @@ pub struct Judgement<'t> {
 }
 
 impl<'t> Judgement<'t> {
-    pub fn of(script: &Script<'t>, tree: &'t Tree<'t>, later: &'t Judged) -> Self {
+    pub fn of(script: &Script<'_>, tree: &'t Tree<'t>, later: &'t Judged) -> Self {
         let functions = tree.root.walk().filter_map(|node| match &node.kind {
             NodeKind::Function { name, body } => Some((&**name, &**body)),
             _ => None,
@@ -97,7 +95,6 @@ impl<'t> Judgement<'t> {
             kills: script.excerpt.text.contains("kill"),
             tree,
             later,
-            tasks: &script.libraries.tasks,
             events: HashMap::new(),
             output_options: HashMap::new(),
             values: HashMap::new(),

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::Options;
 use super::shapes::sourced_code;
-use super::tasks::Tasks;
 use crate::lint::mention::Mention;
 use crate::syntax::path::file_name;
 use crate::syntax::shell::Node;
@@ -30,10 +29,9 @@ impl Library {
     }
 }
 
-/// The code of a project that a script can call.
+/// The shell scripts of a project.
 #[derive(Default)]
 pub struct Libraries<'a> {
-    pub tasks: Tasks<'a>,
     by_path: HashMap<&'a str, Library>,
     by_file_name: HashMap<&'a str, Vec<&'a str>>,
 }

@@ -15,7 +15,6 @@ mod pipelines;
 mod shapes;
 mod statements;
 mod subshells;
-mod tasks;
 #[cfg(test)]
 mod tests;
 mod tracer;

@@ -17,7 +17,7 @@ impl<'t> Judgement<'t> {
         status: Vertex,
     ) -> Contents {
         let invocation = Invocation::of(&command.words);
-        let check = invocation.check().or_else(|| self.tasks.check(&invocation));
+        let check = invocation.check();
         let is_check = check.is_some();
         let mut contents = self.assignments(node, command);
         self.arguments(node, command, check.as_ref());
