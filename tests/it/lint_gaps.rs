@@ -298,7 +298,7 @@ fn a_path_is_known_by_its_end_wherever_the_command_runs() {
         &[
             ("run: pytest tests/gone", "failed"),
             ("run: cd $COPY && pytest tests/unit", "failed"),
-            ("run: pytest /srv/app/tests/unit/test_a.py::test_it", "failed"),
+            ("run: pytest /opt/app/tests/unit/test_a.py::test_it", "failed"),
             ("run: cd $COPY && pytest api", "none"),
             ("run: cd $COPY && pytest ../tests/*/test_b.py", "none"),
             ("run: cd $COPY && pytest", "none"),
@@ -465,11 +465,11 @@ fn a_hook_of_pre_commit_runs_its_entry_at_its_stage() {
 #[test]
 fn settings_may_lead_a_runner_out_of_its_package() {
     let project = Project::new().file("web/package.json", "{}").file("web/a.test.js", SCRIPT);
-    let project = project.file("shared/b.test.js", SCRIPT);
-    for (roots, wanted) in [("'.'", "suspect"), ("'.', '../shared'", "none")] {
+    let project = project.file("common/b.test.js", SCRIPT);
+    for (roots, wanted) in [("'.'", "suspect"), ("'.', '../common'", "none")] {
         project.write("web/jest.config.js", format!("module.exports = {{roots: [{roots}]}}"));
         let commands = ["cd web && npx jest", "cd web && npx jest $MORE"];
-        statuses(&project, "shared/b.test.js:1:never-run", &commands.map(|it| (it, wanted)));
+        statuses(&project, "common/b.test.js:1:never-run", &commands.map(|it| (it, wanted)));
     }
 }
 
